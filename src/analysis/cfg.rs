@@ -1,0 +1,76 @@
+//! The control-flow graph.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::body::{BlockId, Code, Successors};
+
+#[derive(Clone, Default, PartialEq, Debug)]
+pub struct Cfg {
+    blocks: Vec<BlockId>,
+    successors: SecondaryMap<BlockId, Successors>,
+    predecessors: SecondaryMap<BlockId, Successors>,
+}
+
+impl Cfg {
+    pub fn of(code: &(impl Code + ?Sized)) -> Self {
+        Cfg::new(code.block_list(), |block| code.successors(block))
+    }
+
+    /// The graph over `blocks`, of which the first is the entry.
+    pub fn new(blocks: Vec<BlockId>, mut successors: impl FnMut(BlockId) -> Successors) -> Self {
+        let mut cfg = Cfg::default();
+        for &block in &blocks {
+            let targets = successors(block);
+            targets.iter().for_each(|&target| cfg.predecessors[target].push(block));
+            cfg.successors[block] = targets;
+        }
+        Cfg { blocks, ..cfg }
+    }
+
+    /// In layout order.
+    pub fn blocks(&self) -> &[BlockId] {
+        &self.blocks
+    }
+
+    pub fn entry(&self) -> Option<BlockId> {
+        self.blocks.first().copied()
+    }
+
+    /// One for each edge, in branch order.
+    pub fn successors(&self, block: BlockId) -> &[BlockId] {
+        &self.successors[block]
+    }
+
+    /// One for each edge, in layout order.
+    pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
+        &self.predecessors[block]
+    }
+
+    /// The reachable blocks, each before its successors except along back edges.
+    pub fn reverse_postorder(&self) -> Vec<BlockId> {
+        let mut order = Vec::with_capacity(self.blocks.len());
+        let mut seen = EntitySet::new();
+        seen.extend(self.entry());
+        let mut path: Vec<_> =
+            self.entry().map(|entry| (entry, self.successors(entry).iter())).into_iter().collect();
+        while let Some((block, rest)) = path.last_mut() {
+            match rest.find(|&&next| seen.insert(next)) {
+                Some(&next) => path.push((next, self.successors(next).iter())),
+                None => {
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+}
+
+/// A graph of `size` blocks with random edges, which is often irreducible.
+#[cfg(test)]
+pub fn random_cfg(random: &mut fastrand::Rng, size: u32) -> Cfg {
+    Cfg::new((0..size).map(BlockId::from_u32).collect(), |_| {
+        (0..random.usize(0..4)).map(|_| BlockId::from_u32(random.u32(1..size))).collect()
+    })
+}

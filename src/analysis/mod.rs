@@ -1,0 +1,11 @@
+//! Facts about a function that are computed from its code and change nothing.
+
+mod cfg;
+mod def_use;
+mod dominators;
+mod loops;
+
+pub use cfg::Cfg;
+pub use def_use::DefUse;
+pub use dominators::Dominators;
+pub use loops::{LoopId, Loops};

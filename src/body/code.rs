@@ -1,0 +1,169 @@
+//! The two traits between a function's shape and its language.
+
+use std::fmt::Debug;
+
+use smallvec::SmallVec;
+
+use super::{BlockId, Body, InstId, Symbol, Token, Var};
+
+pub type Vars = SmallVec<[Var; 4]>;
+pub type Successors = SmallVec<[BlockId; 2]>;
+
+/// How an instruction reads a variable.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Read {
+    Operand,
+    /// Only to describe it to a debugger.
+    Debug,
+}
+
+/// What instructions, labels and function headers are in one IR, and what they mean.
+///
+/// The methods that [`Code`] repeats are documented there.
+pub trait Language: Sized + Clone + Debug + Send + Sync + 'static {
+    type Header: Clone + Debug + Send + Sync;
+    type Label: Clone + Debug + Send + Sync;
+    type Inst: Clone + Debug + Send + Sync;
+
+    fn defs(id: InstId, inst: &Self::Inst) -> Vars;
+    /// Calls `visit` once for each operand that reads a variable.
+    fn reads(inst: &Self::Inst, visit: impl FnMut(Var, Read));
+    fn successors(body: &Body<Self>, block: BlockId) -> Successors;
+    fn inputs(body: &Body<Self>) -> Vars;
+
+    fn overlap(_body: &Body<Self>, a: Var, b: Var) -> bool {
+        a == b
+    }
+
+    fn clobbers(body: &Body<Self>, inst: InstId, var: Var) -> bool {
+        Self::defs(inst, &body[inst]).into_iter().any(|def| Self::overlap(body, def, var))
+    }
+
+    /// Drops the text that `inst` was read from, once that no longer says what it is.
+    fn forget_spelling(inst: &mut Self::Inst);
+
+    fn name(header: &Self::Header) -> Symbol;
+    fn block_name(body: &Body<Self>, block: BlockId) -> String;
+    fn var_name(body: &Body<Self>, var: Var) -> String;
+    fn header_text(body: &Body<Self>) -> String;
+    fn label_text(body: &Body<Self>, block: BlockId) -> String;
+    fn inst_text(body: &Body<Self>, inst: InstId) -> String;
+
+    fn assembly_text(_body: &Body<Self>, _inst: InstId) -> Option<String> {
+        None
+    }
+
+    fn tokens(line: &str) -> Vec<Token>;
+}
+
+/// A function in either IR, as analyses and panes see it.
+///
+/// Names and texts can be asked of erased instructions and blocks too. Texts have no indentation
+/// on their first line and no final line break, and they come straight from the user's file, so
+/// they may hold control characters.
+pub trait Code {
+    /// The function's name, without `@`.
+    fn name(&self) -> Symbol;
+    /// The blocks in layout order. The first is the entry.
+    fn block_list(&self) -> Vec<BlockId>;
+    fn inst_list(&self, block: BlockId) -> Vec<InstId>;
+    /// The block that holds `inst`, or `None` where it is erased or not made yet.
+    fn parent(&self, inst: InstId) -> Option<BlockId>;
+    /// In branch order, with a repeat for each further edge to the same block.
+    fn successors(&self, block: BlockId) -> Successors;
+    /// The variables that hold a value on entry.
+    fn inputs(&self) -> Vars;
+    fn defs(&self, inst: InstId) -> Vars;
+    /// The variables that `inst` reads, debug uses included.
+    fn uses(&self, inst: InstId) -> Vars;
+    /// Whether two variables share storage, as a register and its pair do.
+    fn overlap(&self, a: Var, b: Var) -> bool;
+    /// Whether `inst` may write any part of `var`.
+    fn clobbers(&self, inst: InstId, var: Var) -> bool;
+
+    /// A block's name without a sigil, such as `entry`, `12` or `bb.3`.
+    fn block_name(&self, block: BlockId) -> String;
+    /// A variable as instructions spell it, such as `%x` or `$m2`.
+    fn var_name(&self, var: Var) -> String;
+    fn header_text(&self) -> String;
+    /// The label, and any further lines that describe the block rather than run in it.
+    fn label_text(&self, block: BlockId) -> String;
+    /// One line, or several for an instruction such as `switch`.
+    fn inst_text(&self, inst: InstId) -> String;
+    /// The instruction as an assembler would write it, where the target is known.
+    fn assembly_text(&self, inst: InstId) -> Option<String>;
+    /// Splits one line of any of these texts.
+    fn tokens(&self, line: &str) -> Vec<Token>;
+}
+
+impl<L: Language> Code for Body<L> {
+    fn name(&self) -> Symbol {
+        L::name(self.header())
+    }
+
+    fn block_list(&self) -> Vec<BlockId> {
+        self.blocks().collect()
+    }
+
+    fn inst_list(&self, block: BlockId) -> Vec<InstId> {
+        self.insts_of(block).collect()
+    }
+
+    fn parent(&self, inst: InstId) -> Option<BlockId> {
+        self.block_of(inst)
+    }
+
+    fn successors(&self, block: BlockId) -> Successors {
+        L::successors(self, block)
+    }
+
+    fn inputs(&self) -> Vars {
+        L::inputs(self)
+    }
+
+    fn defs(&self, inst: InstId) -> Vars {
+        L::defs(inst, &self[inst])
+    }
+
+    fn uses(&self, inst: InstId) -> Vars {
+        let mut vars = Vars::new();
+        L::reads(&self[inst], |var, _| vars.push(var));
+        vars
+    }
+
+    fn overlap(&self, a: Var, b: Var) -> bool {
+        L::overlap(self, a, b)
+    }
+
+    fn clobbers(&self, inst: InstId, var: Var) -> bool {
+        L::clobbers(self, inst, var)
+    }
+
+    fn block_name(&self, block: BlockId) -> String {
+        L::block_name(self, block)
+    }
+
+    fn var_name(&self, var: Var) -> String {
+        L::var_name(self, var)
+    }
+
+    fn header_text(&self) -> String {
+        L::header_text(self)
+    }
+
+    fn label_text(&self, block: BlockId) -> String {
+        L::label_text(self, block)
+    }
+
+    fn inst_text(&self, inst: InstId) -> String {
+        L::inst_text(self, inst)
+    }
+
+    fn assembly_text(&self, inst: InstId) -> Option<String> {
+        L::assembly_text(self, inst)
+    }
+
+    fn tokens(&self, line: &str) -> Vec<Token> {
+        L::tokens(line)
+    }
+}

@@ -1,0 +1,72 @@
+//! Places in the text that a function was read from.
+
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+/// A range of bytes in a source text.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+
+    pub fn of(self, source: &str) -> &str {
+        source.get(self.range()).unwrap_or_default()
+    }
+}
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Self {
+        Span { start: range.start as u32, end: range.end as u32 }
+    }
+}
+
+/// A piece of a source text that keeps the text alive.
+#[derive(Clone, Default)]
+pub struct Snippet {
+    pub source: Arc<str>,
+    pub span: Span,
+}
+
+impl Snippet {
+    pub fn new(source: &Arc<str>, span: Span) -> Self {
+        Snippet { source: source.clone(), span }
+    }
+}
+
+impl Deref for Snippet {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.span.of(&self.source)
+    }
+}
+
+impl fmt::Debug for Snippet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+/// What is wrong with a text, and where.
+#[derive(Clone, Debug)]
+pub struct SourceError {
+    pub message: String,
+    pub span: Span,
+}
+
+impl SourceError {
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        SourceError { message: message.into(), span }
+    }
+}

@@ -1,0 +1,140 @@
+//! A place in a function's history, and the function as it is there.
+
+use std::sync::Arc;
+
+use super::{BranchId, Fork, Function, History, PassRun, Position, Step, Timeline};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Stride {
+    Move,
+    Step,
+    Pass,
+    /// As far as the timeline goes.
+    Whole,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+pub struct Cursor {
+    history: History,
+    branch: BranchId,
+    position: Position,
+    function: Function,
+}
+
+impl Cursor {
+    /// Stands on `input`, before anything has happened.
+    pub fn new(input: Function, trunk: Arc<Timeline>) -> Self {
+        let history = History::new(trunk);
+        Cursor { history, branch: History::TRUNK, position: Position::default(), function: input }
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub fn branch(&self) -> BranchId {
+        self.branch
+    }
+
+    pub fn timeline(&self) -> &Arc<Timeline> {
+        self.history.timeline(self.branch)
+    }
+
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    /// The latest step that has happened.
+    pub fn step(&self) -> Option<&Step> {
+        self.timeline().steps.get(self.position.steps.checked_sub(1)?)
+    }
+
+    /// Whether the latest step is still the news: the pass has not gone on to think of others.
+    pub fn is_on_step(&self) -> bool {
+        self.step().is_some() && self.position <= self.timeline().at_step(self.position.steps)
+    }
+
+    /// The function as it was before the latest step.
+    pub fn function_before_step(&self) -> Function {
+        let mut before = self.function.clone();
+        self.step().into_iter().for_each(|step| before.revert(&step.change));
+        before
+    }
+
+    /// Goes to a position that the timeline gave out.
+    pub fn go_to(&mut self, position: Position) {
+        let steps = &self.history.timeline(self.branch).steps;
+        for step in steps.get(self.position.steps..position.steps).unwrap_or_default() {
+            self.function.apply(&step.change);
+        }
+        for step in steps.get(position.steps..self.position.steps).unwrap_or_default().iter().rev() {
+            self.function.revert(&step.change);
+        }
+        self.position = position;
+    }
+
+    pub fn go_to_step(&mut self, number: usize) {
+        self.go_to(self.timeline().at_step(number));
+    }
+
+    /// Returns whether there was anywhere to go.
+    pub fn go(&mut self, stride: Stride, direction: Direction) -> bool {
+        let target = match direction {
+            Direction::Forward => self.ahead(stride).filter(|&target| target > self.position),
+            Direction::Backward => self.behind(stride).filter(|&target| target < self.position),
+        };
+        target.inspect(|&target| self.go_to(target)).is_some()
+    }
+
+    fn ahead(&self, stride: Stride) -> Option<Position> {
+        let (timeline, here) = (self.timeline(), self.position);
+        match stride {
+            Stride::Move => timeline.after(here),
+            Stride::Step => {
+                (here.steps < timeline.steps.len()).then(|| timeline.at_step(here.steps + 1))
+            }
+            Stride::Pass => timeline.runs.iter().map(|run| self.stop_in(run)).find(|&to| to > here),
+            Stride::Whole => Some(timeline.at_step(timeline.steps.len())),
+        }
+    }
+
+    fn behind(&self, stride: Stride) -> Option<Position> {
+        let (timeline, here) = (self.timeline(), self.position);
+        match stride {
+            Stride::Move => timeline.before(here),
+            Stride::Step => Some(timeline.at_step(here.steps - usize::from(self.is_on_step()))),
+            Stride::Pass => {
+                let mut stops = timeline.runs.iter().map(|run| self.stop_in(run));
+                Some(stops.rfind(|&to| to < here).unwrap_or_default())
+            }
+            Stride::Whole => Some(Position::default()),
+        }
+    }
+
+    /// Where finishing `run` lands: on its last step, which says more than its last idle move.
+    fn stop_in(&self, run: &PassRun) -> Position {
+        if run.steps.is_empty() { run.end() } else { self.timeline().at_step(run.steps.end) }
+    }
+
+    /// Changes branch, and stands on step `number` there.
+    pub fn switch(&mut self, branch: BranchId, number: usize) {
+        self.go_to(Position::default());
+        self.branch = branch;
+        self.go_to_step(number);
+    }
+
+    /// Adds a branch and stands on the last step that it shares with its parent.
+    pub fn branch_off(&mut self, fork: Fork, timeline: Arc<Timeline>) {
+        let branch = self.history.find(fork).unwrap_or_else(|| self.history.add(fork, timeline));
+        self.switch(branch, fork.skipped.saturating_sub(1));
+    }
+}

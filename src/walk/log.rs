@@ -1,0 +1,148 @@
+//! Moves: what a pass thought between its steps.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::fmt::Display;
+
+use super::List;
+use crate::body::{BlockId, InstId, Symbol, Var};
+
+/// How much of a run to keep. Each level keeps what the one before it does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Detail {
+    /// Which rules fired, but not what they changed or why.
+    Rules,
+    Steps,
+    Moves,
+}
+
+/// What a move is about.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Item {
+    Inst(InstId),
+    Block(BlockId),
+    Var(Var),
+    /// Something that has no identity in the function, such as a constant.
+    Text(Symbol),
+}
+
+impl From<InstId> for Item {
+    fn from(inst: InstId) -> Self {
+        Item::Inst(inst)
+    }
+}
+
+impl From<BlockId> for Item {
+    fn from(block: BlockId) -> Self {
+        Item::Block(block)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum MoveKind {
+    /// The pass turns to the item, taking it off a list if one is given. The moves up to the next
+    /// visit are one line of thought.
+    Visit(Option<&'static List>),
+    /// A search enters the item, a block, along the edge from this block.
+    Enter(Option<BlockId>),
+    /// The list starts again, empty, with the move's text as its title.
+    Open(&'static List),
+    Push(&'static List),
+    Pop(&'static List),
+    /// The item leaves the list out of turn.
+    Drop(&'static List),
+    Note,
+    Passed,
+    Failed,
+    /// The pass gives up on what it is visiting.
+    Refused,
+}
+
+#[derive(Clone, Debug)]
+pub struct Move {
+    pub kind: MoveKind,
+    pub item: Option<Item>,
+    /// The reason, test or remark. It may be empty.
+    pub text: Cow<'static, str>,
+}
+
+/// A transformation did not happen. The log has the reason.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Refused;
+
+pub type Attempt<T = ()> = Result<T, Refused>;
+
+/// The sentence that explains a step.
+pub struct Why(pub(super) String);
+
+/// Collects moves. Texts are `Display`, so one built with `format_args!` costs nothing in a run
+/// that nobody watches, and methods take `&self`, so code that only inspects can still report.
+pub struct Log {
+    detail: Detail,
+    moves: RefCell<Vec<Move>>,
+}
+
+impl Log {
+    pub fn new(detail: Detail) -> Self {
+        Log { detail, moves: RefCell::default() }
+    }
+
+    pub fn detail(&self) -> Detail {
+        self.detail
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.moves.borrow().len()
+    }
+
+    pub(super) fn into_moves(self) -> Vec<Move> {
+        self.moves.into_inner()
+    }
+
+    pub(super) fn add(&self, make: impl FnOnce() -> Move) {
+        if self.detail == Detail::Moves {
+            let made = make();
+            self.moves.borrow_mut().push(made);
+        }
+    }
+
+    pub(super) fn say(&self, kind: MoveKind, item: Option<Item>, text: impl Display) {
+        self.add(|| Move { kind, item, text: text.to_string().into() });
+    }
+
+    pub fn why(&self, sentence: impl Display) -> Why {
+        Why(if self.detail >= Detail::Steps { sentence.to_string() } else { String::new() })
+    }
+
+    pub fn visit(&self, item: impl Into<Item>, purpose: impl Display) {
+        self.say(MoveKind::Visit(None), Some(item.into()), purpose);
+    }
+
+    pub fn enter(&self, block: BlockId, from: Option<BlockId>, purpose: impl Display) {
+        self.say(MoveKind::Enter(from), Some(block.into()), purpose);
+    }
+
+    pub fn note(&self, remark: impl Display) {
+        self.say(MoveKind::Note, None, remark);
+    }
+
+    /// Logs a test and hands its outcome back.
+    pub fn test(&self, claim: impl Display, holds: bool) -> bool {
+        self.say(if holds { MoveKind::Passed } else { MoveKind::Failed }, None, claim);
+        holds
+    }
+
+    pub fn require(&self, claim: impl Display, holds: bool) -> Attempt {
+        self.require_some(claim, holds.then_some(()))
+    }
+
+    pub fn require_some<T>(&self, claim: impl Display, found: Option<T>) -> Attempt<T> {
+        self.test(claim, found.is_some());
+        found.ok_or(Refused)
+    }
+
+    pub fn refuse(&self, reason: impl Display) -> Refused {
+        self.say(MoveKind::Refused, None, reason);
+        Refused
+    }
+}

@@ -1,0 +1,20 @@
+//! The recorded history of a function under a list of passes.
+//!
+//! A pass runs once, start to end, against a [`Recorder`]. What it did and thought becomes a
+//! [`Timeline`]. The debugger is a [`Cursor`] over timelines, and never runs a pass backwards.
+
+mod cursor;
+mod function;
+mod history;
+mod log;
+mod recorder;
+mod timeline;
+mod worklist;
+
+pub use cursor::{Cursor, Direction, Stride};
+pub use function::{Change, Function, Recordable};
+pub use history::{BranchId, Fork, History, Withheld};
+pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
+pub use recorder::{Editor, Recorder};
+pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
+pub use worklist::{List, Order, Worklist};

@@ -1,0 +1,174 @@
+//! The only way in which a pass changes code.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{
+    Attempt, Counter, Detail, Function, Log, PassRun, Recordable, Rule, Step, Timeline, Why,
+    Withheld,
+};
+use crate::body::{BlockId, Body, Edit, InstId, Place, Symbol, Uses, Var};
+
+/// Holds one function while passes run on it. It derefs to its [`Log`], so a pass says
+/// `cx.require(…)` and `cx.step(…)` on the same object.
+pub struct Recorder<L: Recordable> {
+    body: Body<L>,
+    uses: Uses,
+    log: Log,
+    runs: Vec<PassRun>,
+    steps: Vec<Step>,
+    withheld: Vec<Withheld>,
+    edits: Vec<Edit<L>>,
+}
+
+impl<L: Recordable> Recorder<L> {
+    pub fn new(body: Body<L>, detail: Detail, withheld: &[Withheld]) -> Self {
+        Recorder {
+            uses: Uses::of(&body),
+            body,
+            log: Log::new(detail),
+            runs: Vec::new(),
+            steps: Vec::new(),
+            withheld: withheld.to_vec(),
+            edits: Vec::new(),
+        }
+    }
+
+    /// Records what `pass` does as one run under `name`.
+    pub fn run(&mut self, name: Symbol, pass: impl FnOnce(&mut Self)) {
+        let (steps, moves) = (self.steps.len(), self.log.len());
+        let (steps, moves) = (steps..steps, moves..moves);
+        self.runs.push(PassRun { pass: name, steps, moves, counters: Vec::new(), notice: None });
+        pass(self);
+        if let Some(run) = self.runs.last_mut() {
+            run.steps.end = self.steps.len();
+            run.moves.end = self.log.len();
+        }
+    }
+
+    /// The recording, and the function as the last run left it.
+    pub fn finish(self) -> (Timeline, Function) {
+        let timeline = Timeline { runs: self.runs, steps: self.steps, moves: self.log.into_moves() };
+        (timeline, L::function(self.body))
+    }
+
+    pub fn body(&self) -> &Body<L> {
+        &self.body
+    }
+
+    /// The readers of `var`, once for each operand, oldest use first. Debug uses are apart.
+    pub fn users(&self, var: Var) -> &[InstId] {
+        self.uses.users(var)
+    }
+
+    pub fn debug_users(&self, var: Var) -> &[InstId] {
+        self.uses.debug_users(var)
+    }
+
+    /// The edits of the latest step.
+    pub fn last_edits(&self) -> &[Edit<L>] {
+        &self.edits
+    }
+
+    pub fn count(&mut self, counter: &'static Counter) {
+        let Some(run) = self.runs.last_mut() else { return };
+        match run.counters.iter_mut().find(|(known, _)| std::ptr::eq(*known, counter)) {
+            Some((_, count)) => *count += 1,
+            None => run.counters.push((counter, 1)),
+        }
+    }
+
+    /// Tells the user why this run did nothing, or stopped early.
+    pub fn notice(&mut self, notice: impl Into<String>) {
+        if let Some(run) = self.runs.last_mut() {
+            run.notice = Some(notice.into());
+        }
+    }
+
+    /// Makes one transformation, unless the user has skipped this rule on this subject.
+    ///
+    /// A pass decides first and edits second: `edit` cannot fail, and leaves valid code.
+    pub fn step<T>(
+        &mut self,
+        rule: Rule,
+        subject: impl Into<Option<InstId>>,
+        why: Why,
+        edit: impl FnOnce(&mut Editor<L>) -> T,
+    ) -> Attempt<T> {
+        let (run, subject) = (self.runs.len().saturating_sub(1), subject.into());
+        if self.withheld.iter().any(|it| (it.run, it.rule, it.subject) == (run, rule, subject)) {
+            return Err(self.refuse(format_args!("{} is skipped on this branch", rule.name)));
+        }
+        let moves_before = self.log.len();
+        self.edits.clear();
+        let result = edit(&mut Editor { recorder: self });
+        let kept = if self.detail() >= Detail::Steps { self.edits.clone() } else { Vec::new() };
+        let change = L::change(kept);
+        self.steps.push(Step { run, rule, subject, why: why.0, change, moves_before });
+        Ok(result)
+    }
+}
+
+impl<L: Recordable> Deref for Recorder<L> {
+    type Target = Log;
+
+    fn deref(&self) -> &Log {
+        &self.log
+    }
+}
+
+/// A recorder in the middle of a step.
+pub struct Editor<'a, L: Recordable> {
+    recorder: &'a mut Recorder<L>,
+}
+
+impl<L: Recordable> Editor<'_, L> {
+    fn edit(&mut self, edit: Edit<L>) {
+        self.recorder.body.apply(&edit);
+        self.recorder.uses.update(&edit);
+        self.recorder.edits.push(edit);
+    }
+
+    pub fn insert(&mut self, inst: L::Inst, at: Place) -> InstId {
+        let id = InstId::from_u32(self.body().inst_ids() as u32);
+        self.edit(Edit::Insert { id, inst: Arc::new(inst), at });
+        id
+    }
+
+    pub fn erase(&mut self, id: InstId) {
+        if let Some(from) = self.body().place_after(id) {
+            self.edit(Edit::Erase { id, inst: self.body().shared(id).clone(), from });
+        }
+    }
+
+    pub fn move_to(&mut self, id: InstId, to: Place) {
+        let from = self.body().place_after(id);
+        if let Some(from) = from.filter(|&from| from != to && to != Place::Before(id)) {
+            self.edit(Edit::Move { id, from, to });
+        }
+    }
+
+    /// Rewrites an instruction in place. It keeps its id, so the diff shows it as one changed line.
+    pub fn modify(&mut self, id: InstId, change: impl FnOnce(&mut L::Inst)) {
+        let old = self.body().shared(id).clone();
+        let mut new = L::Inst::clone(&old);
+        change(&mut new);
+        L::forget_spelling(&mut new);
+        self.edit(Edit::Replace { id, old, new: Arc::new(new) });
+    }
+
+    pub fn modify_label(&mut self, id: BlockId, change: impl FnOnce(&mut L::Label)) {
+        let old = self.body().label(id).clone();
+        let mut new = L::Label::clone(&old);
+        change(&mut new);
+        self.edit(Edit::Relabel { id, old, new: Arc::new(new) });
+    }
+}
+
+impl<L: Recordable> Deref for Editor<'_, L> {
+    type Target = Recorder<L>;
+
+    fn deref(&self) -> &Recorder<L> {
+        self.recorder
+    }
+}

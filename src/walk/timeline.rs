@@ -1,0 +1,120 @@
+//! One future of one function: its pass runs, steps and moves, in order.
+
+use std::ops::Range;
+
+use super::{Change, Move, MoveKind};
+use crate::body::{InstId, Symbol};
+
+/// A kind of transformation, such as `mul-to-shl`, and the family that it is listed under.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Rule {
+    pub name: &'static str,
+    pub family: &'static str,
+}
+
+/// A statistic that the original of a pass keeps, under the original's name.
+#[derive(PartialEq, Eq, Hash, Debug)]
+pub struct Counter {
+    pub name: &'static str,
+    pub counts: &'static str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The index of its run in the timeline.
+    pub run: usize,
+    pub rule: Rule,
+    /// The instruction that the rule was applied to.
+    pub subject: Option<InstId>,
+    pub why: String,
+    pub change: Change,
+    /// How many of the timeline's moves come before it.
+    pub moves_before: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct PassRun {
+    /// The pipeline name, without parameters.
+    pub pass: Symbol,
+    pub steps: Range<usize>,
+    pub moves: Range<usize>,
+    pub counters: Vec<(&'static Counter, u64)>,
+    /// Why the pass left the function alone or stopped early, where the user should be told.
+    pub notice: Option<String>,
+}
+
+impl PassRun {
+    pub fn start(&self) -> Position {
+        Position { steps: self.steps.start, moves: self.moves.start }
+    }
+
+    pub fn end(&self) -> Position {
+        Position { steps: self.steps.end, moves: self.moves.end }
+    }
+}
+
+/// How many steps and moves have happened. At `steps == 7` the function is `f:7`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct Position {
+    pub steps: usize,
+    pub moves: usize,
+}
+
+#[derive(Clone, Default, Debug)]
+pub struct Timeline {
+    pub runs: Vec<PassRun>,
+    pub steps: Vec<Step>,
+    pub moves: Vec<Move>,
+}
+
+impl Timeline {
+    pub fn end(&self) -> Position {
+        Position { steps: self.steps.len(), moves: self.moves.len() }
+    }
+
+    /// The moves between step `number`, counted from 1, and the next step.
+    fn moves_after(&self, number: usize) -> Range<usize> {
+        let start = number.checked_sub(1).map_or(0, |index| self.steps[index].moves_before);
+        start..self.steps.get(number).map_or(self.moves.len(), |next| next.moves_before)
+    }
+
+    /// Where stepping to step `number` lands: after the step and the pushes that it caused.
+    pub fn at_step(&self, number: usize) -> Position {
+        let steps = number.min(self.steps.len());
+        let following = self.moves_after(steps);
+        let caused = self.moves[following.clone()]
+            .iter()
+            .take_while(|it| steps > 0 && matches!(it.kind, MoveKind::Push(_) | MoveKind::Drop(_)));
+        Position { steps, moves: following.start + caused.count() }
+    }
+
+    /// The position one move or one step later.
+    pub fn after(&self, at: Position) -> Option<Position> {
+        if at.moves < self.moves_after(at.steps).end {
+            Some(Position { moves: at.moves + 1, ..at })
+        } else {
+            (at.steps < self.steps.len()).then_some(Position { steps: at.steps + 1, ..at })
+        }
+    }
+
+    /// The position one move or one step earlier.
+    pub fn before(&self, at: Position) -> Option<Position> {
+        if at.moves > self.moves_after(at.steps).start {
+            Some(Position { moves: at.moves - 1, ..at })
+        } else {
+            Some(Position { steps: at.steps.checked_sub(1)?, ..at })
+        }
+    }
+
+    /// The run that the latest move or step belongs to; at the very start, the first run.
+    pub fn run_at(&self, at: Position) -> Option<&PassRun> {
+        self.runs.iter().find(|run| at <= run.end())
+    }
+
+    /// The line of thought that ends after `moves` moves of `run`: from its visit onwards.
+    pub fn thought(&self, run: &PassRun, moves: usize) -> &[Move] {
+        let so_far = self.moves.get(run.moves.start..moves).unwrap_or_default();
+        let visit = so_far.iter().rposition(|it| matches!(it.kind, MoveKind::Visit(_)));
+        &so_far[visit.unwrap_or(0)..]
+    }
+}
