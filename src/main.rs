@@ -2,5 +2,7 @@
 
 mod analysis;
 mod body;
+mod tui;
+mod view;
 
 fn main() {}

@@ -1,0 +1,3 @@
+//! The debugger in the terminal.
+
+pub mod theme;

@@ -1,0 +1,3 @@
+//! What is shown, free of any terminal.
+
+pub mod graph;
