@@ -4,6 +4,7 @@
 //! one, as near as their range allows to where they look best, and each narrows its neighbours'.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
 use super::layers::{Item, Kind, Layers};
 use super::nodes::Node;
@@ -23,16 +24,36 @@ pub fn assign(nodes: &[Node], layers: &mut Layers) {
             let wanted = among_siblings(nodes, layers, item).unwrap_or(centred);
             layers.items[item].x = room.pin(item, wanted);
         }
+        // A trunk that can drop straight from its source keeps that freedom from the boxes below.
+        for &line in layers.rows[layer].iter().filter(|&&item| item >= nodes.len()) {
+            if let Some(source) = only_source(nodes, &layers.items[line]) {
+                room.confine(line, nodes[source].bottom_side(layers.items[source].x));
+            }
+        }
     }
     let mut lines: Vec<usize> = (nodes.len()..layers.items.len()).collect();
     lines.sort_by_key(|&line| layers.items[line].bottom - layers.items[line].top);
     for line in lines {
-        let end = &layers.items[layers.items[line].node];
-        let wanted = among_siblings(nodes, layers, line).unwrap_or(end.centre());
+        let wanted = straightest(nodes, layers, &room, line);
         layers.items[line].x = room.pin(line, wanted);
     }
     let margin = layers.items.iter().map(|item| item.x).min().unwrap_or(0);
     layers.items.iter_mut().for_each(|item| item.x -= margin);
+}
+
+/// The column of `line` that spares the most edges a turn. A lane keeps close to its header.
+fn straightest(nodes: &[Node], layers: &Layers, room: &Room, line: usize) -> usize {
+    let (item, items) = (&layers.items[line], &layers.items);
+    let wanted = among_siblings(nodes, layers, line).unwrap_or(items[item.node].centre());
+    if item.kind == Kind::Lane {
+        return wanted;
+    }
+    let sources = nodes[item.node].parents.iter().filter(|&&from| nodes[from].layer < item.top);
+    let mut sides: Vec<_> = sources.map(|&from| nodes[from].bottom_side(items[from].x)).collect();
+    sides.push(nodes[item.node].top_side(items[item.node].x));
+    let turns = |x| sides.iter().filter(|side| !side.contains(&x)).count();
+    let columns = room.least[line]..=room.most[line];
+    columns.min_by_key(|&x| (turns(x), x.abs_diff(wanted))).unwrap_or(wanted)
 }
 
 /// The node that each one is centred under: its dominator in the picture. So after a branch, the
@@ -127,10 +148,19 @@ impl Room {
 
     fn pin(&mut self, item: usize, wanted: usize) -> usize {
         let x = wanted.clamp(self.least[item], self.most[item]);
-        (self.least[item], self.most[item]) = (x, x);
-        self.push_right(item);
-        self.push_left(item);
+        self.confine(item, x..=x);
         x
+    }
+
+    /// Keeps `item` within `columns`, if it can stand in any of them.
+    fn confine(&mut self, item: usize, columns: RangeInclusive<usize>) {
+        let least = self.least[item].max(*columns.start());
+        let most = self.most[item].min(*columns.end());
+        if least <= most {
+            (self.least[item], self.most[item]) = (least, most);
+            self.push_right(item);
+            self.push_left(item);
+        }
     }
 
     fn push_right(&mut self, start: usize) {

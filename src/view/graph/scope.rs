@@ -8,6 +8,8 @@ use crate::body::BlockId;
 
 /// The most blocks that a function can have and still be drawn whole.
 const WHOLE: usize = 48;
+/// The most successors that a block of such a function can have, as they stand side by side.
+const WIDEST: usize = 16;
 /// The size of a neighbourhood. It has room for a block and `FAN` neighbours on each side.
 const NEIGHBOURHOOD: usize = 20;
 /// The most successors, or predecessors, that a neighbourhood promises to show.
@@ -24,7 +26,8 @@ pub enum Scope {
 
 impl Scope {
     pub fn of(cfg: &Cfg, around: BlockId) -> Scope {
-        if cfg.blocks().len() <= WHOLE {
+        let is_narrow = |&block: &BlockId| distinct(cfg.successors(block)).count() <= WIDEST;
+        if cfg.blocks().len() <= WHOLE && cfg.blocks().iter().all(is_narrow) {
             return Scope::Whole;
         }
         let centre = if cfg.blocks().contains(&around) { around } else { cfg.blocks()[0] };

@@ -149,6 +149,13 @@ fn exits_stand_below_their_loop() {
 }
 
 #[test]
+fn a_new_block_at_the_end_moves_no_other() {
+    let before = shape(&[&[1], &[2, 3], &[4], &[4], &[1, 5], &[]]);
+    let after = shape(&[&[1], &[2, 3], &[4], &[4], &[1, 5], &[6], &[]]);
+    assert!((0..6).map(block).all(|it| before.box_of(it) == after.box_of(it)));
+}
+
+#[test]
 fn branches() {
     assert_snapshot!("diamond", text(&shape(&[&[1, 2], &[3], &[3], &[]])));
     assert_snapshot!("early_exits", text(&shape(&[&[1, 4], &[2, 4], &[3, 4], &[4], &[]])));
