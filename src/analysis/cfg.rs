@@ -48,16 +48,19 @@ impl Cfg {
 
     /// The reachable blocks, each before its successors except along back edges.
     pub fn reverse_postorder(&self) -> Vec<BlockId> {
+        self.reverse_postorder_from(self.entry().as_slice())
+    }
+
+    /// The same for what `roots` reach. Blocks that only a later root reaches come earlier.
+    pub fn reverse_postorder_from(&self, roots: &[BlockId]) -> Vec<BlockId> {
         let mut order = Vec::with_capacity(self.blocks.len());
         let mut seen = EntitySet::new();
-        seen.extend(self.entry());
-        let mut path: Vec<_> =
-            self.entry().map(|entry| (entry, self.successors(entry).iter())).into_iter().collect();
+        let mut path = vec![(None, roots.iter())];
         while let Some((block, rest)) = path.last_mut() {
             match rest.find(|&&next| seen.insert(next)) {
-                Some(&next) => path.push((next, self.successors(next).iter())),
+                Some(&next) => path.push((Some(next), self.successors(next).iter())),
                 None => {
-                    order.push(*block);
+                    order.extend(*block);
                     path.pop();
                 }
             }

@@ -2,7 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthChar;
 
@@ -55,7 +54,8 @@ pub fn build(
     scope: &Scope,
     name: &dyn Fn(BlockId) -> String,
 ) -> Vec<Node> {
-    let mut order = flow_order(cfg);
+    // Unreachable blocks come first, so their edges into the rest run forwards.
+    let mut order = cfg.reverse_postorder_from(cfg.blocks());
     order.retain(|&block| scope.shows(block));
     let index: FxHashMap<BlockId, usize> = order.iter().copied().zip(0..).collect();
     let mark = |side| match distinct(side).filter(|block| !index.contains_key(block)).count() {
@@ -83,27 +83,6 @@ pub fn build(
     assign_layers(&mut nodes, loops);
     lower_roots(&mut nodes, cfg.entry());
     nodes
-}
-
-/// Reverse postorder, with the unreachable blocks in front so that their edges run forwards.
-fn flow_order(cfg: &Cfg) -> Vec<BlockId> {
-    let (mut order, mut seen, mut path) = (Vec::new(), EntitySet::new(), Vec::new());
-    for &root in cfg.blocks() {
-        if seen.insert(root) {
-            path.push((root, cfg.successors(root).iter()));
-        }
-        while let Some((block, rest)) = path.last_mut() {
-            match rest.find(|&&next| seen.insert(next)) {
-                Some(&next) => path.push((next, cfg.successors(next).iter())),
-                None => {
-                    order.push(*block);
-                    path.pop();
-                }
-            }
-        }
-    }
-    order.reverse();
-    order
 }
 
 /// The outermost loop that an edge leaves.
