@@ -2,7 +2,9 @@
 
 mod analysis;
 mod body;
+mod ir;
 mod tui;
 mod view;
+mod walk;
 
 fn main() {}

@@ -70,3 +70,28 @@ impl SourceError {
         SourceError { message: message.into(), span }
     }
 }
+
+/// How an instruction or label stands in the input, with the comments and space around it.
+#[derive(Clone, Debug)]
+pub struct Spelling {
+    /// From the end of the item before to the end of this one's trailing comment.
+    pub whole: Snippet,
+    /// The item itself.
+    pub span: Span,
+    /// Whether the text still says what the item is. Its comments stay either way.
+    pub is_current: bool,
+}
+
+impl Spelling {
+    pub fn before(&self) -> &str {
+        Span { end: self.span.start, ..self.whole.span }.of(&self.whole.source)
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.is_current.then(|| self.span.of(&self.whole.source))
+    }
+
+    pub fn after(&self) -> &str {
+        Span { start: self.span.end, ..self.whole.span }.of(&self.whole.source)
+    }
+}

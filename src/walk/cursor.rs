@@ -76,7 +76,8 @@ impl Cursor {
         for step in steps.get(self.position.steps..position.steps).unwrap_or_default() {
             self.function.apply(&step.change);
         }
-        for step in steps.get(position.steps..self.position.steps).unwrap_or_default().iter().rev() {
+        for step in steps.get(position.steps..self.position.steps).unwrap_or_default().iter().rev()
+        {
             self.function.revert(&step.change);
         }
         self.position = position;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Item, Log, Move, MoveKind};
 
 /// Which item a list gives up next.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Order {
     /// The newest.
     Stack,

@@ -1,0 +1,38 @@
+//! LLVM IR: its types, constants and instructions, and its text in both directions.
+//!
+//! Types and constants are interned, so they are `Copy` and compare by address. Everything that is
+//! parsed keeps its text, and only what a step has rewritten is printed afresh.
+
+mod attributes;
+mod constant;
+mod data_layout;
+mod effects;
+mod float;
+mod function;
+mod highlight;
+mod inst;
+mod int;
+mod intrinsic;
+mod lexer;
+mod metadata;
+mod module;
+mod name;
+mod op;
+mod parse;
+mod print;
+mod types;
+
+pub use attributes::*;
+pub use constant::*;
+pub use data_layout::*;
+pub use effects::*;
+pub use float::*;
+pub use function::*;
+pub use inst::*;
+pub use int::*;
+pub use intrinsic::*;
+pub use metadata::*;
+pub use module::*;
+pub use name::*;
+pub use op::*;
+pub use types::*;

@@ -1,0 +1,169 @@
+//! A whole `.ll` file.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::{
+    AttrKind, AttrWord, Attrs, Const, DataLayout, Function, Inst, Signature, StructLayouts, Type,
+    TypeKind, Value,
+};
+use crate::body::{Span, Symbol};
+
+#[derive(Default)]
+pub struct Module {
+    pub source: Arc<str>,
+    /// The part of the source that is this module: in a MIR file, not all of it.
+    pub span: Span,
+    pub triple: Option<String>,
+    pub layout: DataLayout,
+    pub dialect: Dialect,
+    /// The body of each named struct, or `None` for an opaque one.
+    pub types: FxHashMap<Symbol, Option<Type>>,
+    /// By the spelling after `@`, in file order.
+    pub globals: IndexMap<Symbol, Global, FxBuildHasher>,
+    /// The functions that have a body, in file order.
+    pub functions: Vec<Function>,
+    /// Names for types other than structs, which LLVM reads as the type itself.
+    pub(super) type_aliases: FxHashMap<Symbol, Type>,
+    pub(super) groups: FxHashMap<u32, Attrs>,
+    pub(super) nodes: FxHashMap<u32, Span>,
+    /// Intrinsics that are called but not declared, which LLVM 18 and later allow.
+    pub(super) undeclared: FxHashSet<Symbol>,
+    /// The `uselistorder` directives outside functions.
+    pub(super) use_orders: Vec<Span>,
+    /// Whether some type is called `%0` or the like, as values are.
+    pub(super) has_numbered_types: bool,
+    pub(super) struct_layouts: StructLayouts,
+}
+
+/// The ways of writing IR that differ between LLVM releases. New text follows the input's.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub struct Dialect {
+    /// `i8*` rather than `ptr`.
+    pub typed_pointers: bool,
+    /// `splat (i8 1)` rather than `<i8 1, i8 1>`.
+    pub splats: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Global {
+    Variable(Variable),
+    /// `definition` indexes [`Module::functions`].
+    Function {
+        signature: Arc<Signature>,
+        definition: Option<usize>,
+    },
+    Alias {
+        attrs: Attrs,
+        target: Const,
+    },
+    IFunc,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub ty: Type,
+    /// Linkage and alignment are among these.
+    pub attrs: Attrs,
+    pub is_constant: bool,
+    pub initializer: Option<Const>,
+}
+
+impl Variable {
+    /// What the variable holds when the program starts, unless something outside may decide that.
+    pub fn initial_value(&self) -> Option<Const> {
+        let is_replaceable = self.attrs.linkage().is_some_and(|linkage| linkage.is_interposable())
+            || self.attrs.has(AttrWord::ExternallyInitialized);
+        self.initializer.filter(|_| !is_replaceable)
+    }
+}
+
+impl Module {
+    /// A pointer to `pointee`, in the module's own style.
+    pub fn pointer_to(&self, pointee: Type, space: u32) -> Type {
+        let pointee = self.dialect.typed_pointers.then_some(pointee);
+        Type::of(TypeKind::Pointer { pointee, space })
+    }
+
+    /// The body of a named struct; any other type, or an opaque struct, itself.
+    pub fn resolve(&self, ty: Type) -> Type {
+        match *ty {
+            TypeKind::Named(name) => self.types.get(&name).copied().flatten().unwrap_or(ty),
+            _ => ty,
+        }
+    }
+
+    pub fn fields(&self, ty: Type) -> Option<&'static [Type]> {
+        match self.resolve(ty).get() {
+            TypeKind::Struct { fields, .. } => Some(fields),
+            _ => None,
+        }
+    }
+
+    /// The type of the member at `index` of a struct, array or vector.
+    pub fn member_type(&self, ty: Type, index: u64) -> Option<Type> {
+        match *ty {
+            TypeKind::Array { element, length } => (index < length).then_some(element),
+            TypeKind::Vector { element, lanes, .. } => (index < lanes.into()).then_some(element),
+            _ => self.fields(ty)?.get(usize::try_from(index).ok()?).copied(),
+        }
+    }
+
+    /// The type that an `extractvalue` path leads to.
+    pub fn type_at(&self, aggregate: Type, path: &[u32]) -> Option<Type> {
+        path.iter().try_fold(aggregate, |ty, &index| {
+            self.member_type(ty, index.into()).filter(|_| ty.is_aggregate())
+        })
+    }
+
+    /// The type that a `getelementptr` index, other than the first, leads to from `ty`.
+    pub fn indexed_type(&self, ty: Type, index: Value) -> Option<Type> {
+        match *ty {
+            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => Some(element),
+            _ => self.member_type(ty, index.constant()?.uniform()?.as_int()?.to_u64()?),
+        }
+    }
+
+    /// The attributes of a function or call, with those of its groups.
+    pub fn expand(&self, attrs: Attrs) -> impl Iterator<Item = AttrKind> + '_ {
+        let grouped = attrs.kinds().filter_map(|kind| match kind {
+            AttrKind::Group(id) => self.groups.get(&id),
+            _ => None,
+        });
+        attrs.kinds().chain(grouped.flat_map(|group| group.kinds()))
+    }
+
+    pub fn has(&self, attrs: Attrs, word: AttrWord) -> bool {
+        self.expand(attrs).any(|kind| kind == AttrKind::Word(word))
+    }
+
+    /// The value of a string attribute such as `"target-cpu"`.
+    pub fn string_attr(&self, attrs: Attrs, wanted: &str) -> Option<Symbol> {
+        self.expand(attrs).find_map(|kind| match kind {
+            AttrKind::String { key, value } if &*key == wanted => Some(value),
+            _ => None,
+        })
+    }
+
+    pub fn variable(&self, name: Symbol) -> Option<&Variable> {
+        match self.globals.get(&name)? {
+            Global::Variable(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
+    pub fn signature(&self, name: Symbol) -> Option<&Signature> {
+        match self.globals.get(&name)? {
+            Global::Function { signature, .. } => Some(signature),
+            _ => None,
+        }
+    }
+
+    /// What a direct call calls, if it calls it at its own type.
+    pub fn callee(&self, call: &Inst) -> Option<&Signature> {
+        let site = call.op.call_site()?;
+        self.signature(call.callee_name()?).filter(|callee| callee.ty.agrees_with(site.ty))
+    }
+}

@@ -1,0 +1,181 @@
+//! Parsing constants.
+
+use num_bigint::BigInt;
+
+use super::instruction::Shape;
+use super::{Kind, Mention, Parse, Parser};
+use crate::body::{SourceError, Span, Symbol};
+use crate::ir::name::{canonical, unquote};
+use crate::ir::{
+    Const, ConstExpr, ConstKind, Float, InRange, Int, Name, Op, Type, TypeKind, Value,
+};
+
+/// Whether `word` starts a constant that is not an expression.
+pub fn is_constant_word(word: &str) -> bool {
+    matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer")
+        || matches!(word, "c" | "splat" | "blockaddress" | "asm")
+        || matches!(word, "dso_local_equivalent" | "no_cfi" | "ptrauth")
+}
+
+impl Parser<'_> {
+    pub fn typed_constant(&mut self) -> Parse<Const> {
+        let ty = self.ty()?;
+        self.constant(ty)
+    }
+
+    pub fn constant(&mut self, ty: Type) -> Parse<Const> {
+        let start = self.span;
+        let constant = self.nested(|parser| parser.constant_for(ty))?;
+        constant.filter(|constant| constant.ty.agrees_with(ty)).ok_or_else(|| {
+            let (span, text) = (self.since(start), self.text_since(start));
+            SourceError::new(span, format!("`{text:.40}` is not a constant of type `{ty}`"))
+        })
+    }
+
+    /// `None` for a constant that cannot have type `ty`.
+    fn constant_for(&mut self, ty: Type) -> Parse<Option<Const>> {
+        let start = self.span;
+        let pointer = |kind| ty.is_pointer().then(|| Const::of(ty, kind));
+        let holds_data = ty != Type::LABEL && ty != Type::METADATA;
+        match self.kind {
+            Kind::Int => return Ok(int_literal(self.advance(), ty)),
+            Kind::Float => {
+                let (literal, kind) = (self.advance(), ty.float_kind());
+                return Ok(kind.and_then(|kind| Float::parse(kind, literal)).map(Const::float));
+            }
+            Kind::Global => return Ok(pointer(ConstKind::Global(self.global_name()?))),
+            Kind::Open if self.text != "(" => return self.aggregate(ty),
+            Kind::Word if is_constant_word(self.text) => {}
+            Kind::Word if Shape::of(self.text).is_some() => return self.expression().map(Some),
+            _ => return Err(self.expected("a value")),
+        }
+        Ok(match self.advance() {
+            word @ ("true" | "false") => Some(Const::int(Int::bool(word == "true"))),
+            "null" => pointer(ConstKind::Zero),
+            "none" => Some(Const::zero(Type::TOKEN)),
+            "undef" => holds_data.then(|| Const::undef(ty)),
+            "poison" => holds_data.then(|| Const::poison(ty)),
+            "zeroinitializer" => holds_data.then(|| Const::zero(ty)),
+            "c" => {
+                let bytes = unquote(self.take(Kind::String, "a string")?);
+                let array = TypeKind::Array { element: Type::I8, length: bytes.len() as u64 };
+                Some(Const::of(Type::of(array), ConstKind::Bytes(bytes.into())))
+            }
+            "splat" => {
+                let lane = self.parenthesised(Self::typed_constant)?;
+                ty.is_vector().then(|| Const::splat(ty.with_scalar(lane.ty), lane))
+            }
+            "blockaddress" => pointer(self.parenthesised(Self::block_address)?),
+            "asm" => pointer(self.inline_asm(start)?),
+            word => {
+                match word {
+                    "ptrauth" => self.skip_brackets()?,
+                    _ => _ = self.global_name()?,
+                }
+                pointer(ConstKind::Other(self.text_since(start)))
+            }
+        })
+    }
+
+    fn global_name(&mut self) -> Parse<Symbol> {
+        let span = self.span;
+        let name = canonical(&self.take(Kind::Global, "the name of a global")?[1..]);
+        self.mention(Mention::Global(name), span);
+        Ok(name)
+    }
+
+    fn block_address(&mut self) -> Parse<ConstKind> {
+        let function = self.global_name()?;
+        self.expect(",")?;
+        let block = Name::parse(&self.take(Kind::Local, "the name of a block")?[1..]);
+        Ok(ConstKind::BlockAddress { function, block })
+    }
+
+    fn inline_asm(&mut self, start: Span) -> Parse<ConstKind> {
+        while self.kind == Kind::Word {
+            self.advance();
+        }
+        self.take(Kind::String, "the assembly text")?;
+        self.expect(",")?;
+        self.take(Kind::String, "the constraints")?;
+        Ok(ConstKind::InlineAsm(self.text_since(start)))
+    }
+
+    fn aggregate(&mut self, ty: Type) -> Parse<Option<Const>> {
+        let open = self.advance();
+        let is_packed = open == "<" && self.eat("{");
+        let close = match open {
+            "[" => "]",
+            "<" if !is_packed => ">",
+            _ => "}",
+        };
+        let members = self.list(close, Self::typed_constant)?;
+        if is_packed {
+            self.expect(">")?;
+        }
+        let all_are = |element: Type| members.iter().all(|member| member.ty.agrees_with(element));
+        let fits = match (close, self.module.resolve(ty).get()) {
+            ("]", &TypeKind::Array { element, length }) => {
+                length == members.len() as u64 && all_are(element)
+            }
+            (">", _) => ty.lanes() == Some(members.len() as u32) && all_are(ty.scalar()),
+            ("}", TypeKind::Struct { fields, packed }) => {
+                let mut pairs = fields.iter().zip(&members);
+                (*packed, fields.len()) == (is_packed, members.len())
+                    && pairs.all(|(&field, member)| member.ty.agrees_with(field))
+            }
+            _ => false,
+        };
+        Ok(fits.then(|| Const::aggregate(self.module, ty, members)))
+    }
+
+    /// An operation on constants, such as `add (i8 1, i8 2)`.
+    pub fn expression(&mut self) -> Parse<Const> {
+        let start = self.span;
+        let shape = Shape::of(self.text).ok_or_else(|| self.expected("a constant expression"))?;
+        self.advance();
+        let (flags, mut in_range) = (self.flags(), None);
+        if self.eat("inrange") {
+            self.expect("(")?;
+            if let [low, high] = self.list(")", |parser| parser.require("an offset"))?[..] {
+                in_range = Some(InRange::Bytes(low, high));
+            }
+        }
+        let mut op = self.predicate(shape)?;
+        self.expect("(")?;
+        if let Op::GetElementPtr(source) = &mut op {
+            *source = self.ty()?;
+            self.expect(",")?;
+        }
+        let mut operands = Vec::new();
+        while operands.is_empty() || self.eat_comma_before_operand() {
+            if self.eat("inrange") {
+                in_range = Some(InRange::Operand(operands.len()));
+            }
+            operands.push(self.typed_constant()?);
+        }
+        let typed: Vec<_> = operands.iter().map(|&it| (Value::Const(it), it.ty)).collect();
+        let (op, ty) = self.finish_operation(op, &typed, start)?;
+        self.expect(")")?;
+        let expr = ConstExpr { op, flags, operands: operands.into(), in_range };
+        Ok(Const::of(ty, ConstKind::Expr(expr)))
+    }
+}
+
+/// As in LLVM, a literal that is too large for its type loses its high bits.
+fn int_literal(literal: &str, ty: Type) -> Option<Const> {
+    let TypeKind::Int(width) = *ty else { return None };
+    if let Ok(small) = literal.parse() {
+        return Some(Const::int(Int::signed(width, small)));
+    }
+    let value = match literal.split_once("0x") {
+        None => literal.parse().ok()?,
+        Some((sign, digits)) => {
+            let value = BigInt::parse_bytes(digits.as_bytes(), 16)?;
+            // In the signed form, the highest bit that is set is the sign.
+            let is_negative = sign == "s" && value.bits() > 0;
+            if is_negative { &value - (BigInt::from(1) << value.bits()) } else { value }
+        }
+    };
+    Some(Const::int(Int::from_big(width, value)))
+}

@@ -1,0 +1,94 @@
+//! Printing constants.
+
+use std::fmt::{self, Display};
+
+use super::separated;
+use crate::ir::name::quote;
+use crate::ir::types::write_struct;
+use crate::ir::{
+    Const, ConstExpr, ConstKind, Constant, InRange, MetadataOperand, Op, Type, TypeKind,
+};
+
+impl Const {
+    /// With its type in front.
+    pub fn typed(self) -> impl Display + Copy {
+        Typed(self)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Typed(Const);
+
+impl Display for Typed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.0.ty)?;
+        self.0.fmt(f)
+    }
+}
+
+/// Without its type. The alternate form uses `splat (…)`, which LLVM 17 and earlier cannot read.
+impl Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            ConstKind::Int(value) => write!(f, "{value}"),
+            ConstKind::Float(value) => write!(f, "{value}"),
+            ConstKind::Zero if self.ty.is_pointer() => f.write_str("null"),
+            ConstKind::Zero if self.ty == Type::TOKEN => f.write_str("none"),
+            ConstKind::Zero => f.write_str("zeroinitializer"),
+            ConstKind::Undef => f.write_str("undef"),
+            ConstKind::Poison => f.write_str("poison"),
+            ConstKind::Splat(lane) => match self.ty.lanes().filter(|_| !f.alternate()) {
+                Some(lanes) => write!(f, "<{}>", separated((0..lanes).map(|_| lane.typed()))),
+                None => write!(f, "splat ({})", lane.typed()),
+            },
+            ConstKind::Aggregate(members) | ConstKind::Packed(members) => {
+                let members = members.iter().map(|member| member.typed());
+                match *self.ty {
+                    TypeKind::Vector { .. } => write!(f, "<{}>", separated(members)),
+                    TypeKind::Array { .. } => write!(f, "[{}]", separated(members)),
+                    _ => write_struct(f, members, matches!(self.kind, ConstKind::Packed(_))),
+                }
+            }
+            ConstKind::Bytes(bytes) => write!(f, "c{}", quote(bytes)),
+            ConstKind::Global(name) => write!(f, "@{name}"),
+            ConstKind::BlockAddress { function, block } => {
+                write!(f, "blockaddress(@{function}, %{block})")
+            }
+            ConstKind::Expr(expr) => write_expr(f, expr, self.ty),
+            ConstKind::Other(text) | ConstKind::InlineAsm(text) => f.write_str(text),
+            ConstKind::Metadata(MetadataOperand::Node(node)) => write!(f, "{node}"),
+            ConstKind::Metadata(_) => f.write_str("metadata"),
+        }
+    }
+}
+
+fn write_expr(f: &mut fmt::Formatter<'_>, expr: &ConstExpr, ty: Type) -> fmt::Result {
+    write!(f, "{}{}", expr.op.mnemonic(), expr.flags)?;
+    match (expr.op, expr.in_range) {
+        (Op::ICmp(predicate), _) => write!(f, " {predicate} (")?,
+        (Op::FCmp(predicate), _) => write!(f, " {predicate} (")?,
+        (Op::GetElementPtr(source), Some(InRange::Bytes(start, end))) => {
+            write!(f, " inrange({start}, {end}) ({source}, ")?;
+        }
+        (Op::GetElementPtr(source), _) => write!(f, " ({source}, ")?,
+        _ => f.write_str(" (")?,
+    }
+    let operands = expr.operands.iter().enumerate().map(|(index, operand)| {
+        let mark = if expr.in_range == Some(InRange::Operand(index)) { "inrange " } else { "" };
+        format!("{mark}{}", operand.typed())
+    });
+    write!(f, "{}", separated(operands))?;
+    match expr.op {
+        Op::Cast(_) => write!(f, " to {ty})"),
+        Op::ExtractValue(path) | Op::InsertValue(path) => {
+            write!(f, ", {})", separated(path.iter()))
+        }
+        _ => f.write_str(")"),
+    }
+}
+
+impl fmt::Debug for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {self}", self.ty)
+    }
+}

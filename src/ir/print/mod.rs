@@ -1,0 +1,19 @@
+//! IR to text.
+
+mod constant;
+mod inst;
+mod module;
+
+use std::fmt;
+
+pub use inst::Printer;
+
+/// The items, with commas between them.
+pub fn separated(items: impl Iterator<Item: fmt::Display> + Clone) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        items.clone().enumerate().try_for_each(|(index, item)| {
+            f.write_str(if index == 0 { "" } else { ", " })?;
+            fmt::Display::fmt(&item, f)
+        })
+    })
+}

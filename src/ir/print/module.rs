@@ -1,0 +1,274 @@
+//! Writing a module out: the input's own text, but for the functions that changed.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::inst::{Printer, Renumbering};
+use super::separated;
+use crate::body::{BlockId, InstId, Span, Spelling, Symbol};
+use crate::ir::lexer::{Kind, lex};
+use crate::ir::name::canonical;
+use crate::ir::{Function, Module, Name, Type, Value};
+
+impl Module {
+    /// The module's text. `changed` has, for each of its functions, the version to write instead.
+    pub fn print(&self, changed: &[Option<&Function>]) -> Cow<'_, str> {
+        let pairs = self.functions.par_iter().zip(changed);
+        let written: Vec<_> = pairs
+            .filter_map(|(input, output)| Some(Written::new(self, input, (*output)?)))
+            .collect();
+        if written.is_empty() {
+            return self.span.of(&self.source).into();
+        }
+
+        // Use-list orders count uses, so they are wrong once anything has changed.
+        let mut replaced: Vec<(Span, &str)> = self.use_orders.iter().map(|&it| (it, "")).collect();
+        replaced.extend(written.iter().map(|function| (function.replaces, &*function.text)));
+        replaced.sort_by_key(|(span, _)| span.start);
+        let (mut text, mut done) = (String::with_capacity(self.source.len()), self.span.start);
+        for (span, new) in replaced {
+            text.push_str(Span { start: done, end: span.start }.of(&self.source));
+            text.push_str(new);
+            done = span.end;
+        }
+        text.push_str(Span { start: done, ..self.span }.of(&self.source));
+
+        let callees: IndexMap<_, _> =
+            written.iter().flat_map(|it| &it.new_callees).copied().collect();
+        for (name, (result, params, variadic)) in
+            callees.iter().filter_map(|(name, ty)| Some((name, ty.signature()?)))
+        {
+            let params = params.iter().map(Type::to_string).chain(variadic.then(|| "...".into()));
+            let newline = self.newline();
+            _ = write!(text, "{newline}declare {result} @{name}({}){newline}", separated(params));
+        }
+        let numbers = written.iter().map(|function| (function.name, &function.numbers)).collect();
+        renumber_block_addresses(text, &numbers).into()
+    }
+
+    fn newline(&self) -> &'static str {
+        let first_line = self.source.split_inclusive('\n').next().unwrap_or_default();
+        if first_line.ends_with("\r\n") { "\r\n" } else { "\n" }
+    }
+}
+
+/// The text of one changed function.
+struct Written {
+    name: Symbol,
+    replaces: Span,
+    text: String,
+    numbers: Renumbering,
+    /// The functions that it calls and the module does not declare, with their types.
+    new_callees: Vec<(Symbol, Type)>,
+}
+
+impl Written {
+    fn new(module: &Module, input: &Function, function: &Function) -> Written {
+        let numbers = renumber(function);
+        let mut writer = Writer {
+            module,
+            function,
+            numbers: &numbers,
+            printer: Printer::renumbered(function, &numbers),
+            orphans: orphaned_comments(input, function),
+            newline: module.newline(),
+            text: function.header().text.to_string(),
+            in_comment: false,
+        };
+        writer.body();
+        let is_new =
+            |name| !module.globals.contains_key(&name) && !module.undeclared.contains(&name);
+        let calls = function.insts().map(|id| &function[id]);
+        let callees = calls.filter_map(|call| Some((call.callee_name()?, call.op.call_site()?.ty)));
+        let header = input.header();
+        Written {
+            name: header.name,
+            replaces: header.text.span.to(header.closing.span),
+            text: writer.text,
+            new_callees: callees.filter(|&(name, _)| is_new(name)).collect(),
+            numbers,
+        }
+    }
+}
+
+/// Numbers the unnamed blocks and values in order and without gaps, as every LLVM accepts.
+fn renumber(function: &Function) -> Renumbering {
+    let number = |value| match function.name_of(value) {
+        Name::Number(number) => Some(number),
+        _ => None,
+    };
+    let params = (0..function.header().params.len() as u32).map(Value::Param);
+    let first = params.filter_map(number).max().map_or(0, |last| last.saturating_add(1));
+    let values = function.blocks().flat_map(|block| {
+        let results = function.insts_of(block).filter(|&inst| function[inst].has_result());
+        [Value::Block(block)].into_iter().chain(results.map(Value::Inst))
+    });
+    values.filter_map(number).zip(first..=u32::MAX).collect()
+}
+
+/// The comment lines above erased instructions, by the next instruction that is still there.
+fn orphaned_comments<'a>(
+    input: &'a Function,
+    output: &Function,
+) -> FxHashMap<InstId, Vec<&'a str>> {
+    let (mut orphans, mut waiting) = (FxHashMap::default(), Vec::new());
+    for id in input.insts() {
+        if output.block_of(id).is_none() {
+            let above = input[id].spelling.as_ref().map_or("", |it| it.before().trim_end());
+            waiting.extend((!above.is_empty()).then_some(above));
+        } else if !waiting.is_empty() {
+            orphans.insert(id, std::mem::take(&mut waiting));
+        }
+    }
+    orphans
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    numbers: &'a Renumbering,
+    printer: Printer<'a>,
+    orphans: FxHashMap<InstId, Vec<&'a str>>,
+    newline: &'static str,
+    text: String,
+    /// Whether the text so far ends inside a comment.
+    in_comment: bool,
+}
+
+impl Writer<'_> {
+    fn body(&mut self) {
+        let function = self.function;
+        let mut predecessors: FxHashMap<BlockId, Vec<BlockId>> = FxHashMap::default();
+        for block in function.blocks() {
+            let targets =
+                function.last_inst(block).into_iter().flat_map(|it| function[it].destinations());
+            targets.for_each(|target| predecessors.entry(target).or_default().push(block));
+        }
+        for block in function.blocks() {
+            self.label(block, predecessors.get(&block).map_or(&[], |blocks| blocks));
+            function.insts_of(block).for_each(|inst| self.inst(inst));
+        }
+        let closing = &function.header().closing;
+        let orders_uses = lex(closing).any(|(kind, _)| kind == Kind::Word);
+        let bare = [self.newline, "}"].concat();
+        self.space(if orders_uses { &bare } else { closing });
+    }
+
+    /// Adds what stands between two items, which may end in a comment.
+    fn space(&mut self, between: &str) {
+        if self.in_comment && !between.is_empty() && !between.starts_with(['\r', '\n']) {
+            self.text.push_str(self.newline);
+        }
+        self.text.push_str(between);
+        self.in_comment &= between.is_empty();
+    }
+
+    fn comment(&mut self, comment: &str) {
+        self.space(comment);
+        self.in_comment |= !comment.is_empty();
+    }
+
+    fn label(&mut self, block: BlockId, predecessors: &[BlockId]) {
+        let name = self.printer.name(Value::Block(block));
+        let Some(spelling) = &self.function.label(block).spelling else {
+            self.space(&self.newline.repeat(2));
+            _ = write!(self.text, "{name}:");
+            return;
+        };
+        self.space(spelling.before());
+        let start = self.text.len();
+        match spelling.text() {
+            Some(text) if text.is_empty() || matches!(name, Name::Text(_)) => {
+                self.text.push_str(text)
+            }
+            _ => _ = write!(self.text, "{name}:"),
+        }
+        match spelling.after().split_once("; preds = ") {
+            Some((padding, listed)) => {
+                let column = spelling.span.range().len() + padding.len();
+                let padding = column.saturating_sub(self.text.len() - start).max(1);
+                let listed = self.predecessor_list(listed, predecessors);
+                self.comment(&format!("{:padding$}; preds = {listed}", ""));
+            }
+            None => self.comment(spelling.after()),
+        }
+    }
+
+    /// The input's list, in its own order, for as long as it is true.
+    fn predecessor_list(&self, listed: &str, predecessors: &[BlockId]) -> String {
+        let listed = self.renumbered(listed).unwrap_or(listed.into());
+        let name = |&block| self.printer.value(Value::Block(block)).to_string();
+        let mut actual: Vec<String> = predecessors.iter().rev().map(name).collect();
+        let true_list = actual.join(", ");
+        let mut claimed: Vec<&str> = listed.trim_end().split(", ").collect();
+        actual.sort_unstable();
+        claimed.sort_unstable();
+        if actual == claimed { listed.into_owned() } else { true_list }
+    }
+
+    fn inst(&mut self, id: InstId) {
+        for comment in self.orphans.remove(&id).unwrap_or_default() {
+            self.comment(comment);
+        }
+        let spelling = self.function[id].spelling.as_ref();
+        match spelling.map(Spelling::before).filter(|space| !space.is_empty()) {
+            Some(space) => self.space(space),
+            None => self.space(&[self.newline, "  "].concat()),
+        }
+        match spelling.and_then(Spelling::text).and_then(|text| self.renumbered(text)) {
+            Some(text) => self.text.push_str(&text),
+            None if self.newline == "\n" => _ = write!(self.text, "{}", self.printer.inst(id)),
+            None => {
+                self.text.push_str(&self.printer.inst(id).to_string().replace('\n', self.newline))
+            }
+        }
+        self.comment(spelling.map_or("", Spelling::after));
+    }
+
+    /// `text` with its new numbers. `None` where a number could also be that of a type, or of a
+    /// block in another function: only the instruction itself can tell.
+    fn renumbered<'t>(&self, text: &'t str) -> Option<Cow<'t, str>> {
+        let (mut result, mut done) = (String::new(), 0);
+        for (kind, range) in lex(text) {
+            let token = &text[range.clone()];
+            let old = token.strip_prefix('%').and_then(|number| number.parse().ok());
+            if kind == Kind::Word && token == "blockaddress" {
+                return None;
+            }
+            if let Some(new) = old.and_then(|old| self.numbers.get(&old).filter(|&&new| new != old))
+            {
+                if self.module.has_numbered_types
+                    && self.module.types.contains_key(&Symbol::new(&token[1..]))
+                {
+                    return None;
+                }
+                _ = write!(result, "{}%{new}", &text[done..range.start]);
+                done = range.end;
+            }
+        }
+        Some(if done == 0 { text.into() } else { (result + &text[done..]).into() })
+    }
+}
+
+/// A `blockaddress` can stand anywhere in the module, and names its block by the input's number.
+fn renumber_block_addresses(text: String, numbers: &FxHashMap<Symbol, &Renumbering>) -> String {
+    if memchr::memmem::find(text.as_bytes(), b"blockaddress").is_none() {
+        return text;
+    }
+    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    let mut tokens = lex(&text).filter(|(kind, _)| *kind != Kind::Comment).map(|(_, range)| range);
+    while tokens.any(|range| &text[range] == "blockaddress") {
+        let (Some(function), Some(block)) = (tokens.nth(1), tokens.nth(1)) else { break };
+        let function = text[function].strip_prefix('@').and_then(|it| numbers.get(&canonical(it)));
+        let old = text[block.clone()].strip_prefix('%').and_then(|number| number.parse().ok());
+        if let Some(new) = function.zip(old).and_then(|(numbers, old)| numbers.get(&old)) {
+            _ = write!(result, "{}%{new}", &text[done..block.start]);
+            done = block.end;
+        }
+    }
+    result + &text[done..]
+}
