@@ -1,10 +1,17 @@
 //! passwalk: a step-through debugger for compiler passes. `docs/architecture.md` is the map.
 
 mod analysis;
+mod arch;
 mod body;
+mod cli;
+mod engine;
 mod ir;
+mod passes;
 mod tui;
+mod verify;
 mod view;
 mod walk;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,54 @@
+//! `passwalk list`.
+
+use anyhow::Result;
+
+use super::output;
+use crate::engine::{PASSES, SAMPLES, TARGETS};
+use crate::tui::theme::Theme;
+
+#[derive(clap::Args)]
+pub struct List {
+    what: Catalogue,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Catalogue {
+    Targets,
+    Passes,
+    Rules,
+    Samples,
+    Themes,
+}
+
+impl List {
+    pub fn execute(self) -> Result<()> {
+        let mut rows: Vec<Vec<String>> = Vec::new();
+        let mut row =
+            |cells: &[&str]| rows.push(cells.iter().map(|&cell| cell.to_owned()).collect());
+        match self.what {
+            Catalogue::Targets => {
+                TARGETS
+                    .iter()
+                    .for_each(|it| row(&[it.name, &it.input.to_string(), it.about, it.pipeline]));
+            }
+            Catalogue::Passes => {
+                for pass in PASSES {
+                    row(&[pass.name, pass.about]);
+                    pass.params
+                        .iter()
+                        .for_each(|(word, about)| row(&[&format!("  <{word}>"), about]));
+                }
+            }
+            Catalogue::Rules => {
+                for pass in PASSES {
+                    (pass.rules)()
+                        .iter()
+                        .for_each(|(it, about)| row(&[it.name, pass.name, it.family, about]));
+                }
+            }
+            Catalogue::Samples => SAMPLES.iter().for_each(|it| row(&[it.name, it.about])),
+            Catalogue::Themes => Theme::NAMES.iter().for_each(|name| row(&[name])),
+        }
+        output::results(output::table(&rows))
+    }
+}

@@ -1,0 +1,108 @@
+//! The command line. Each subcommand has a file, and only formats what the engine gives it.
+
+mod list;
+mod output;
+mod run;
+mod trace;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::engine::{Program, Request, SAMPLES, Walk};
+
+/// A step-through debugger for compiler passes.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    /// The file to open in the debugger, or `-`. Without one, pick from the built-in samples
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    walk: WalkArgs,
+    /// The colours: dark, light, high-contrast, or a .tmTheme file
+    #[arg(long, global = true, value_name = "NAME|FILE")]
+    theme: Option<String>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the passes and print the result
+    Run(run::Run),
+    /// Print every step, with its reason and its diff
+    Trace(trace::Trace),
+    /// List what is built in
+    List(list::List),
+}
+
+#[derive(Args)]
+struct WalkArgs {
+    /// The target, if not the one that the file names. See `list targets`
+    #[arg(long, value_name = "T")]
+    target: Option<String>,
+    /// The passes, with commas between, or `none`; by default the target's. See `list passes`
+    #[arg(long, value_name = "LIST")]
+    passes: Option<String>,
+    /// Only this function
+    #[arg(long, value_name = "F")]
+    function: Option<String>,
+}
+
+/// The arguments of every subcommand that works on a walk.
+#[derive(Args)]
+struct Input {
+    /// The file to read, the name of a built-in sample, or `-` for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    walk: WalkArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+impl WalkArgs {
+    fn open(self, file: &Path) -> Result<Walk> {
+        let sample = SAMPLES.iter().find(|sample| file == Path::new(sample.name) && !file.exists());
+        let program = match sample {
+            Some(sample) => Program::parse(sample.name, sample.text)?,
+            None => Program::open(file)?,
+        };
+        let WalkArgs { target, passes, function } = self;
+        Walk::new(Arc::new(program), &Request { target, passes, function })
+    }
+}
+
+impl Input {
+    /// The walk lasts until the process ends, which frees a large module faster than dropping it.
+    fn open(self) -> Result<&'static Walk> {
+        Ok(Box::leak(Box::new(self.walk.open(&self.file)?)))
+    }
+}
+
+/// The exit status for bad usage, bad input and tools that fail.
+const TROUBLE: u8 = 2;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        Some(Command::Run(run)) => run.execute(),
+        Some(Command::Trace(trace)) => trace.execute(),
+        Some(Command::List(list)) => list.execute(),
+        None => cli.file.map(|file| cli.walk.open(&file)).transpose().map(drop),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::message(&format!("error: {error:#}"));
+            ExitCode::from(TROUBLE)
+        }
+    }
+}

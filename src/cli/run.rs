@@ -1,0 +1,53 @@
+//! `passwalk run`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Input, output};
+use crate::engine::{Stats, StepAddress, write_atomically};
+
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    input: Input,
+    /// Write to this file, whole or not at all
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Stop after step N of function F
+    #[arg(long, value_name = "F:N")]
+    stop_after: Option<StepAddress>,
+    /// Print step counts by rule, and LLVM's counters, to standard error
+    #[arg(long)]
+    stats: bool,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<()> {
+        let result = self.input.open()?.run(self.stop_after.as_ref())?;
+        output::notices(&result.notices);
+        match self.output.filter(|path| path != Path::new("-")) {
+            Some(path) => write_atomically(&path, result.text.as_bytes())?,
+            None => output::results([&result.text])?,
+        }
+        if self.stats {
+            output::message(stats_table(&result.stats).concat().trim_end());
+        }
+        Ok(())
+    }
+}
+
+fn stats_table(stats: &Stats) -> Vec<String> {
+    let row = |count: String, rest: &[&str]| {
+        [format!("{count:>8}")].into_iter().chain(rest.iter().map(|&it| it.to_owned())).collect()
+    };
+    let mut steps: Vec<_> = stats.steps.iter().collect();
+    steps.sort_by_key(|&(&(pass, _), &count)| (pass, std::cmp::Reverse(count)));
+    let total = row(stats.steps.values().sum::<usize>().to_string(), &["steps"]);
+    let steps =
+        steps.into_iter().map(|(&(pass, rule), count)| row(count.to_string(), &[pass, rule]));
+    let counters = stats.counters.iter();
+    let counters = counters
+        .map(|(&(pass, name, counts), count)| row(count.to_string(), &[pass, name, counts]));
+    output::table(&[total].into_iter().chain(steps).chain(counters).collect::<Vec<_>>())
+}

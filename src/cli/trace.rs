@@ -1,0 +1,71 @@
+//! `passwalk trace`.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+
+use super::{Format, Input, output};
+use crate::engine::{Traced, TracedMove};
+use crate::walk::Detail;
+
+#[derive(clap::Args)]
+pub struct Trace {
+    #[command(flatten)]
+    input: Input,
+    /// Also print what each pass thought: worklist traffic, tests and refusals
+    #[arg(long)]
+    moves: bool,
+    /// JSON is one object a line
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Trace {
+    pub fn execute(self) -> Result<()> {
+        let detail = if self.moves { Detail::Moves } else { Detail::Steps };
+        let render = if self.format == Format::Json { as_json } else { as_text };
+        let (pieces, notices) = self.input.open()?.trace(detail, render);
+        output::notices(&notices);
+        output::results(pieces)
+    }
+}
+
+fn as_json(traced: Traced, out: &mut String) {
+    let object = match traced {
+        Traced::Step(step) => serde_json::to_string(&step),
+        // Every line has the keys of a step, so that a reader needs no second case.
+        Traced::Rest { function, pass, moves } => serde_json::to_string(&serde_json::json!({
+            "function": function, "step": null, "pass": pass, "rule": null, "family": null,
+            "why": null, "removed": [], "added": [], "moves": moves,
+        })),
+    };
+    out.extend(object.map(|object| object + "\n"));
+}
+
+fn as_text(traced: Traced, out: &mut String) {
+    match traced {
+        Traced::Step(step) => {
+            write_moves(step.function, step.pass, &step.moves.unwrap_or_default(), out);
+            _ = writeln!(out, "{}:{}  {}  {}", step.function, step.step, step.pass, step.rule);
+            _ = writeln!(out, "  {}", step.why);
+            step.removed.iter().for_each(|line| _ = writeln!(out, "  - {line}"));
+            step.added.iter().for_each(|line| _ = writeln!(out, "  + {line}"));
+        }
+        Traced::Rest { function, pass, moves } => write_moves(function, pass, &moves, out),
+    }
+    out.push('\n');
+}
+
+fn write_moves(function: &str, pass: &str, moves: &[TracedMove], out: &mut String) {
+    if !moves.is_empty() {
+        _ = writeln!(out, "{function}  {pass}  moves");
+    }
+    for it in moves {
+        let list = it.list.filter(|_| it.kind != "open").map(|list| format!("[{list}]"));
+        let parts =
+            [list.as_deref(), it.item.as_deref(), Some(it.text).filter(|text| !text.is_empty())];
+        let indent = if it.kind == "visit" { "" } else { "  " };
+        let parts = parts.into_iter().flatten().collect::<Vec<_>>().join("  ");
+        _ = writeln!(out, "  {indent}{} {parts}", it.kind);
+    }
+}

@@ -1,0 +1,66 @@
+//! Reading the user's files, and writing ours without putting theirs at risk.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// Offsets into a text are 32 bits wide, and decoding can make a file half as long again.
+const MAX_FILE_SIZE: u64 = 1 << 30;
+
+/// The contents of a file, or of standard input for `-`.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let read = || -> Result<Vec<u8>> {
+        let (input, size): (Box<dyn Read>, u64) = match path == Path::new("-") {
+            true => (Box::new(io::stdin()), 0),
+            false => (Box::new(File::open(path)?), fs::metadata(path)?.len()),
+        };
+        let too_large = "it is larger than 1 GiB";
+        ensure!(size <= MAX_FILE_SIZE, too_large);
+        let mut bytes = Vec::with_capacity(size as usize);
+        ensure!(
+            input.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_SIZE,
+            too_large
+        );
+        Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// UTF-8, or whatever a byte-order mark announces.
+pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<std::borrow::Cow<'a, str>> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    ensure!(
+        !text.contains('\0'),
+        "{name} is not text: it is binary, or UTF-16 without a byte-order mark"
+    );
+    if is_malformed {
+        let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
+        bail!("{name} is not UTF-8 text: line {line} has a byte of another encoding");
+    }
+    ensure!(!text.trim_start().is_empty(), "{name} is empty");
+    Ok(text)
+}
+
+/// Afterwards the file has either all of `contents` or all that it had before.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let old = fs::metadata(path).ok();
+        // A device or a pipe has no contents to protect, and must not be replaced.
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return fs::write(path, contents);
+        }
+        let real = fs::canonicalize(path).unwrap_or(path.to_owned());
+        let folder = real.parent().unwrap_or(Path::new("."));
+        // Unlike a plain temporary file, this one gets the permissions of any new file.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.write_all(contents)?;
+        if let Some(old) = old {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        Ok(file.persist(real).map(drop)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

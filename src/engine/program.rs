@@ -1,0 +1,127 @@
+//! An input file, read and verified.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use cranelift_entity::{EntityRef, entity_impl};
+
+use super::diagnostic::locate;
+use super::files;
+use crate::arch::Arch;
+use crate::body::{Code, Symbol};
+use crate::passes::{InputKind, Target};
+use crate::walk::Function;
+use crate::{ir, verify};
+
+/// One of the functions that a program defines.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId);
+
+pub struct Program {
+    name: String,
+    pub(super) module: Module,
+}
+
+pub(super) enum Module {
+    Ir(ir::Module),
+}
+
+/// Enough of a function to list it.
+#[derive(Clone, Copy, Debug)]
+pub struct Outline {
+    pub name: Symbol,
+    pub blocks: usize,
+    pub insts: usize,
+}
+
+impl Program {
+    /// Reads a file, or standard input for `-`. What it holds decides its kind, not its name.
+    pub fn open(path: &Path) -> Result<Program> {
+        let name =
+            if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
+        let bytes = files::read_bytes(path)?;
+        let is_bitcode = bytes.starts_with(b"BC\xc0\xde");
+        ensure!(
+            !is_bitcode,
+            "{name} is LLVM bitcode: `llvm-dis` turns it into the text that passwalk reads"
+        );
+        Program::parse(&name, &files::decode(&name, &bytes)?)
+    }
+
+    pub fn parse(name: &str, text: &str) -> Result<Program> {
+        let source: Arc<str> = text.into();
+        let located = |error| locate(&error, name, text);
+        let module = ir::Module::parse(source).map_err(located)?;
+        verify::ir::module(&module).map_err(located)?;
+        Ok(Program { name: name.to_owned(), module: Module::Ir(module) })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn kind(&self) -> InputKind {
+        match self.module {
+            Module::Ir(_) => InputKind::Ir,
+        }
+    }
+
+    pub fn fits(&self, target: &Target) -> bool {
+        self.kind() == target.input
+    }
+
+    pub(super) fn arch(&self) -> Option<Arch> {
+        match &self.module {
+            Module::Ir(module) => Arch::of_triple(module.triple.as_ref()?),
+        }
+    }
+
+    /// In file order.
+    pub fn functions(&self) -> Vec<FunctionId> {
+        let count = match &self.module {
+            Module::Ir(module) => module.functions.len(),
+        };
+        (0..count).map(FunctionId::new).collect()
+    }
+
+    pub(super) fn code(&self, id: FunctionId) -> &dyn Code {
+        match &self.module {
+            Module::Ir(module) => &module.functions[id.index()],
+        }
+    }
+
+    pub(super) fn function(&self, id: FunctionId) -> Function {
+        match &self.module {
+            Module::Ir(module) => Function::Ir(module.functions[id.index()].clone()),
+        }
+    }
+
+    /// The function called `name`, with or without its `@`.
+    pub fn find(&self, name: &str) -> Result<FunctionId> {
+        let wanted = ir::plain_name(name.strip_prefix('@').unwrap_or(name));
+        let names = self.functions().into_iter().map(|id| (id, self.code(id).name()));
+        if let Some((id, _)) = names.clone().find(|(_, it)| **it == *wanted || &**it == name) {
+            return Ok(id);
+        }
+        let resembles = |it: &Symbol| it.to_lowercase().contains(&wanted.to_lowercase());
+        let mut names: Vec<Symbol> = names.map(|(_, name)| name).collect();
+        names.sort_by_key(|it| !resembles(it));
+        let mut some: Vec<&str> = names.iter().take(5).map(|it| it.get()).collect();
+        some.extend((names.len() > some.len()).then_some("…"));
+        let defined = if some.is_empty() { "none".into() } else { some.join(", ") };
+        bail!("{} defines no function `{wanted}`. It defines: {defined}", self.name)
+    }
+
+    /// The program's text, with the given version of each function that has one.
+    pub(super) fn print(&self, changed: &[Option<Function>]) -> Cow<'_, str> {
+        match &self.module {
+            Module::Ir(module) => {
+                let bodies = changed.iter().map(|it| it.as_ref().map(|Function::Ir(body)| body));
+                module.print(&bodies.collect::<Vec<_>>())
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Running a walk to its end, or to a given step, for the code that results.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+use cranelift_entity::EntityRef;
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::{FunctionId, Walk};
+use crate::body::Symbol;
+use crate::walk::{Detail, Function, Timeline};
+
+/// `f:7`, the seventh step of `f`. `f:0` is its input.
+#[derive(Clone, Debug)]
+pub struct StepAddress {
+    pub function: String,
+    pub step: usize,
+}
+
+impl FromStr for StepAddress {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parts = text.rsplit_once(':').and_then(|(name, step)| Some((name, step.parse().ok()?)));
+        let (function, step) =
+            parts.context("expected a function and a step number, such as `main:7`")?;
+        Ok(StepAddress { function: function.to_owned(), step })
+    }
+}
+
+/// How often each rule fired, and the counters that the originals of the passes keep.
+#[derive(Default)]
+pub struct Stats {
+    /// By pass and rule.
+    pub steps: BTreeMap<(&'static str, &'static str), usize>,
+    /// By pass, name and meaning.
+    pub counters: BTreeMap<(&'static str, &'static str, &'static str), u64>,
+}
+
+impl Stats {
+    /// Counts the first `steps` steps, and the counters of the runs that they complete.
+    fn add(&mut self, timeline: &Timeline, steps: usize) {
+        for step in &timeline.steps[..steps] {
+            *self.steps.entry((timeline.runs[step.run].pass.get(), step.rule.name)).or_default() +=
+                1;
+        }
+        for run in timeline.runs.iter().filter(|run| run.steps.end <= steps) {
+            for (counter, count) in &run.counters {
+                *self
+                    .counters
+                    .entry((run.pass.get(), counter.name, counter.counts))
+                    .or_default() += count;
+            }
+        }
+    }
+
+    fn merge(&mut self, other: Stats) {
+        other.steps.into_iter().for_each(|(key, n)| *self.steps.entry(key).or_default() += n);
+        other.counters.into_iter().for_each(|(key, n)| *self.counters.entry(key).or_default() += n);
+    }
+}
+
+/// What passes had to say about functions, with the same remark said once.
+#[derive(Default)]
+pub struct Notices(IndexMap<String, Vec<Symbol>>);
+
+impl Notices {
+    pub(super) fn of(timeline: &Timeline) -> Vec<String> {
+        timeline.runs.iter().filter_map(|run| run.notice.clone()).collect()
+    }
+
+    pub(super) fn add(&mut self, function: Symbol, notices: Vec<String>) {
+        for notice in notices {
+            let functions = self.0.entry(notice).or_default();
+            functions.extend((functions.last() != Some(&function)).then_some(function));
+        }
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(notice, functions)| match &functions[..] {
+            [first, rest @ ..] if !rest.is_empty() => {
+                format!("@{first} and {} more: {notice}", rest.len())
+            }
+            functions => format!("@{}: {notice}", functions.first().map_or("", |it| it.get())),
+        })
+    }
+}
+
+pub struct Output<'a> {
+    pub text: Cow<'a, str>,
+    pub stats: Stats,
+    pub notices: Notices,
+}
+
+/// A point in the order of the whole module: pass by pass, and within a pass function by function.
+#[derive(Clone, Copy)]
+struct Stop {
+    function: FunctionId,
+    run: usize,
+    step: usize,
+}
+
+impl Stop {
+    /// How many steps of function `id` come before this point.
+    fn steps_of(self, id: FunctionId, timeline: &Timeline) -> usize {
+        let run = timeline.runs.get(self.run).map_or(0..0, |run| run.steps.clone());
+        match id.cmp(&self.function) {
+            std::cmp::Ordering::Less => run.end,
+            std::cmp::Ordering::Equal => self.step,
+            std::cmp::Ordering::Greater => run.start,
+        }
+    }
+}
+
+impl Walk {
+    pub fn run(&self, stop_after: Option<&StepAddress>) -> Result<Output<'_>> {
+        let stop = stop_after.map(|address| self.stop_at(address)).transpose()?;
+        let selected = if self.pipeline.len() == 0 { Vec::new() } else { self.selected() };
+        let results: Vec<_> = selected.par_iter().map(|&id| self.run_one(id, stop)).collect();
+
+        let mut changed = vec![None; self.functions().len()];
+        let (mut stats, mut notices) = (Stats::default(), Notices::default());
+        for (id, (function, its_stats, its_notices)) in selected.into_iter().zip(results) {
+            changed[id.index()] = function;
+            stats.merge(its_stats);
+            notices.add(self.program().code(id).name(), its_notices);
+        }
+        Ok(Output { text: self.program().print(&changed), stats, notices })
+    }
+
+    fn run_one(
+        &self,
+        id: FunctionId,
+        stop: Option<Stop>,
+    ) -> (Option<Function>, Stats, Vec<String>) {
+        let detail = if stop.is_some() { Detail::Steps } else { Detail::Rules };
+        let (timeline, mut function) = self.record(id, detail, &[]);
+        let steps = stop.map_or(timeline.steps.len(), |stop| stop.steps_of(id, &timeline));
+        timeline.steps[steps..].iter().rev().for_each(|step| function.revert(&step.change));
+        let mut stats = Stats::default();
+        stats.add(&timeline, steps);
+        ((steps > 0).then_some(function), stats, Notices::of(&timeline))
+    }
+
+    fn stop_at(&self, address: &StepAddress) -> Result<Stop> {
+        let (function, step) = (self.program().find(&address.function)?, address.step);
+        let name = &address.function;
+        ensure!(
+            self.selected().contains(&function),
+            "--function leaves out `{name}`, where --stop-after is"
+        );
+        let (timeline, _) = self.record(function, Detail::Rules, &[]);
+        let count = timeline.steps.len();
+        ensure!(step <= count, "there is no step {name}:{step}: the last is {name}:{count}");
+        let run = step.checked_sub(1).map_or(0, |index| timeline.steps[index].run);
+        Ok(Stop { function, run, step })
+    }
+}

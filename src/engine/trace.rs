@@ -1,0 +1,163 @@
+//! Every step of a walk as text, in the order of the whole module.
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{FunctionId, Notices, Walk};
+use crate::body::{BlockId, Code, InstId};
+use crate::walk::{Change, Detail, Function, Item, Move, MoveKind, PassRun, Timeline};
+
+pub enum Traced<'a> {
+    Step(TracedStep<'a>),
+    /// The moves that a run makes after its last step.
+    Rest {
+        function: &'a str,
+        pass: &'a str,
+        moves: Vec<TracedMove<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+pub struct TracedStep<'a> {
+    pub function: &'a str,
+    pub step: usize,
+    pub pass: &'a str,
+    pub rule: &'a str,
+    pub family: &'a str,
+    pub why: &'a str,
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
+    /// Those since the step before, if moves were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moves: Option<Vec<TracedMove<'a>>>,
+}
+
+#[derive(Serialize)]
+pub struct TracedMove<'a> {
+    pub kind: &'static str,
+    pub list: Option<&'static str>,
+    pub item: Option<String>,
+    pub text: &'a str,
+}
+
+impl Walk {
+    /// Gives the text that `render` makes of the walk, in pieces that are to be joined. Functions
+    /// are rendered in parallel, and none of their recordings is kept.
+    pub fn trace(
+        &self,
+        detail: Detail,
+        render: impl Fn(Traced, &mut String) + Sync,
+    ) -> (Vec<String>, Notices) {
+        let selected = self.selected();
+        let traced = selected.par_iter().map(|&id| self.trace_one(id, detail, &render));
+        let (mut texts, said): (Vec<_>, Vec<_>) = traced.unzip();
+
+        let mut notices = Notices::default();
+        for (&id, said) in selected.iter().zip(said) {
+            notices.add(self.program().code(id).name(), said);
+        }
+        let mut pieces = Vec::new();
+        for run in 0..self.pipeline.len() {
+            pieces.extend(texts.iter_mut().map(|runs| std::mem::take(&mut runs[run])));
+        }
+        (pieces, notices)
+    }
+
+    /// The text of each run on one function, and the notices.
+    fn trace_one(
+        &self,
+        id: FunctionId,
+        detail: Detail,
+        render: &impl Fn(Traced, &mut String),
+    ) -> (Vec<String>, Vec<String>) {
+        let (timeline, _) = self.record(id, detail, &[]);
+        let mut replay = Replay { timeline: &timeline, function: self.input(id), detail };
+        let texts = timeline.runs.iter().map(|run| replay.run(run, render)).collect();
+        (texts, Notices::of(&timeline))
+    }
+}
+
+struct Replay<'a> {
+    timeline: &'a Timeline,
+    function: Function,
+    detail: Detail,
+}
+
+impl<'a> Replay<'a> {
+    fn run(&mut self, run: &PassRun, render: &impl Fn(Traced, &mut String)) -> String {
+        let (function, pass) = (self.function.code().name().get(), run.pass.get());
+        let (mut text, mut moves_done) = (String::new(), run.moves.start);
+        for index in run.steps.clone() {
+            let step = &self.timeline.steps[index];
+            let moves =
+                (self.detail == Detail::Moves).then(|| self.moves(moves_done..step.moves_before));
+            moves_done = step.moves_before;
+            let (removed, added) = self.apply(&step.change);
+            let (rule, family, why) = (step.rule.name, step.rule.family, &step.why);
+            let step = TracedStep {
+                function,
+                step: index + 1,
+                pass,
+                rule,
+                family,
+                why,
+                removed,
+                added,
+                moves,
+            };
+            render(Traced::Step(step), &mut text);
+        }
+        if moves_done < run.moves.end {
+            let moves = self.moves(moves_done..run.moves.end);
+            render(Traced::Rest { function, pass, moves }, &mut text);
+        }
+        text
+    }
+
+    /// Makes a change, and gives the lines that it removed and added.
+    fn apply(&mut self, change: &Change) -> (Vec<String>, Vec<String>) {
+        let insts: IndexSet<InstId> = change.insts().into_iter().collect();
+        let blocks: IndexSet<BlockId> = change.blocks().into_iter().collect();
+        let lines = |code: &dyn Code| -> Vec<String> {
+            let present = if blocks.is_empty() { Vec::new() } else { code.block_list() };
+            let labels =
+                blocks.iter().filter(|it| present.contains(it)).map(|&it| code.label_text(it));
+            let insts =
+                insts.iter().filter(|&&it| code.parent(it).is_some()).map(|&it| code.inst_text(it));
+            labels
+                .chain(insts)
+                .flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>())
+                .collect()
+        };
+        let removed = lines(self.function.code());
+        self.function.apply(change);
+        (removed, lines(self.function.code()))
+    }
+
+    fn moves(&self, range: std::ops::Range<usize>) -> Vec<TracedMove<'a>> {
+        self.timeline.moves[range].iter().map(|it| describe(self.function.code(), it)).collect()
+    }
+}
+
+fn describe<'a>(code: &dyn Code, it: &'a Move) -> TracedMove<'a> {
+    let (kind, list) = match it.kind {
+        MoveKind::Visit(list) => ("visit", list),
+        MoveKind::Enter(_) => ("enter", None),
+        MoveKind::Open(list) => ("open", Some(list)),
+        MoveKind::Push(list) => ("push", Some(list)),
+        MoveKind::Pop(list) => ("pop", Some(list)),
+        MoveKind::Drop(list) => ("drop", Some(list)),
+        MoveKind::Note => ("note", None),
+        MoveKind::Passed => ("passed", None),
+        MoveKind::Failed => ("failed", None),
+        MoveKind::Refused => ("refused", None),
+    };
+    let item = it.item.map(|item| match item {
+        Item::Inst(inst) => code.inst_text(inst).lines().next().unwrap_or_default().to_owned(),
+        Item::Block(block) => code.block_name(block),
+        Item::Var(var) => code.var_name(var),
+        Item::Text(text) => text.to_string(),
+    });
+    TracedMove { kind, list: list.map(|list| list.name), item, text: &it.text }
+}

@@ -1,0 +1,119 @@
+//! A program together with the passes that are to run on it.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use cranelift_entity::EntityRef;
+
+use super::program::Module;
+use super::{FunctionId, Outline, Program};
+use crate::passes::{Pipeline, TARGETS, Target};
+use crate::walk::{Detail, Function, Recorder, Timeline, Withheld};
+
+/// The user's choices. What is left open follows from the program.
+#[derive(Clone, Default, Debug)]
+pub struct Request {
+    pub target: Option<String>,
+    pub passes: Option<String>,
+    pub function: Option<String>,
+}
+
+/// Nothing runs until a function is asked for. The built-in passes each look at one function and
+/// at parts of the module that none of them changes, so functions can be recorded in any order.
+pub struct Walk {
+    program: Arc<Program>,
+    request: Request,
+    target: &'static Target,
+    pub(super) pipeline: Pipeline,
+    chosen: Option<FunctionId>,
+}
+
+impl Walk {
+    pub fn new(program: Arc<Program>, request: &Request) -> Result<Walk> {
+        let target = match &request.target {
+            Some(name) => named_target(&program, name)?,
+            None => Target::detect(program.kind(), program.arch()),
+        };
+        let pipeline =
+            Pipeline::parse(request.passes.as_deref().unwrap_or(target.pipeline), target)?;
+        let chosen = request.function.as_ref().map(|name| program.find(name)).transpose()?;
+        Ok(Walk { program, request: request.clone(), target, pipeline, chosen })
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn target(&self) -> &'static Target {
+        self.target
+    }
+
+    pub fn pipeline(&self) -> String {
+        self.pipeline.to_string()
+    }
+
+    pub fn functions(&self) -> Vec<FunctionId> {
+        self.program.functions()
+    }
+
+    /// The one function that the user asked for.
+    pub fn chosen(&self) -> Option<FunctionId> {
+        self.chosen
+    }
+
+    /// The functions that a command without a screen works on.
+    pub(super) fn selected(&self) -> Vec<FunctionId> {
+        self.chosen.map_or_else(|| self.functions(), |chosen| vec![chosen])
+    }
+
+    pub fn input(&self, id: FunctionId) -> Function {
+        self.program.function(id)
+    }
+
+    pub fn outline(&self, id: FunctionId) -> Outline {
+        let code = self.program.code(id);
+        let blocks = code.block_list();
+        let insts = blocks.iter().map(|&block| code.inst_list(block).len()).sum();
+        Outline { name: code.name(), blocks: blocks.len(), insts }
+    }
+
+    /// Runs the pipeline on one function. Gives what happened, and the function at the end.
+    pub fn record(
+        &self,
+        id: FunctionId,
+        detail: Detail,
+        withheld: &[Withheld],
+    ) -> (Timeline, Function) {
+        match &self.program.module {
+            Module::Ir(module) => {
+                let mut recorder =
+                    Recorder::new(module.functions[id.index()].clone(), detail, withheld);
+                self.pipeline.run_on_ir(&mut recorder, module);
+                recorder.finish()
+            }
+        }
+    }
+}
+
+fn named_target(program: &Program, name: &str) -> Result<&'static Target> {
+    let names = |wanted: &dyn Fn(&Target) -> bool| {
+        TARGETS.iter().filter(|it| wanted(it)).map(|it| it.name).collect::<Vec<_>>().join(", ")
+    };
+    let target = TARGETS.iter().find(|target| target.name == name);
+    let target = target.with_context(|| {
+        format!("there is no target `{name}`. The targets are: {}", names(&|_| true))
+    })?;
+    ensure!(
+        program.fits(target),
+        "target `{name}` takes {}, but {} is {}. The targets that fit it are: {}",
+        target.input,
+        program.name(),
+        program.kind(),
+        names(&|it| program.fits(it)),
+    );
+    Ok(target)
+}

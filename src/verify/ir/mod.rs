@@ -1,0 +1,34 @@
+//! The verifier for LLVM IR.
+
+mod calls;
+mod flow;
+mod types;
+
+use rayon::prelude::*;
+
+use super::Checked;
+use crate::analysis::Cfg;
+use crate::body::SourceError;
+use crate::ir::{Function, Module};
+
+pub fn function(module: &Module, function: &Function) -> Checked {
+    flow::check_blocks(function)?;
+    let cfg = Cfg::of(function);
+    flow::check_edges(function, &cfg)?;
+    flow::check_dominance(function, &cfg)?;
+    function.insts().try_for_each(|inst| {
+        types::check(module, function, inst)?;
+        calls::check(function, inst)
+    })
+}
+
+/// Verifies each function of a module that has just been read, and points into its text.
+pub fn module(module: &Module) -> Result<(), SourceError> {
+    let error = module.functions.par_iter().find_map_first(|f| {
+        let fault = function(module, f).err()?;
+        let spelling = fault.inst.and_then(|inst| f[inst].spelling.as_ref());
+        let span = spelling.map_or(f.header().text.span, |spelling| spelling.span);
+        Some(SourceError::new(span, format!("in @{}: {}", f.header().name, fault.message)))
+    });
+    error.map_or(Ok(()), Err)
+}
