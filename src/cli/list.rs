@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::output;
 use crate::engine::{PASSES, SAMPLES, TARGETS};
-use crate::tui::theme::Theme;
+use crate::tui::Theme;
 
 #[derive(clap::Args)]
 pub struct List {

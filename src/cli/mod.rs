@@ -13,6 +13,7 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::engine::{Program, Request, SAMPLES, Walk};
+use crate::tui;
 
 /// A step-through debugger for compiler passes.
 #[derive(Parser)]
@@ -96,7 +97,10 @@ pub fn main() -> ExitCode {
         Some(Command::Run(run)) => run.execute(),
         Some(Command::Trace(trace)) => trace.execute(),
         Some(Command::List(list)) => list.execute(),
-        None => cli.file.map(|file| cli.walk.open(&file)).transpose().map(drop),
+        None => {
+            let walk = cli.file.map(|file| cli.walk.open(&file)).transpose();
+            walk.and_then(|walk| tui::run(walk, cli.theme.as_deref()))
+        }
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

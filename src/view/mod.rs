@@ -1,3 +1,21 @@
 //! What is shown, free of any terminal.
+//!
+//! Every list is built as rows of ids, which is cheap, and a row becomes text only when it is
+//! asked for. That keeps a step quick in a function of any size.
 
+mod demangle;
+pub mod dominance;
 pub mod graph;
+mod inline_diff;
+pub mod listing;
+pub mod outline;
+mod scene;
+mod shape;
+mod text;
+pub mod values;
+pub mod why;
+pub mod worklists;
+
+pub use demangle::demangle;
+pub use scene::{Scene, Target};
+pub use text::{Text, Tone, count};

@@ -1,8 +1,9 @@
 //! A place in a function's history, and the function as it is there.
 
+use std::iter::successors;
 use std::sync::Arc;
 
-use super::{BranchId, Fork, Function, History, PassRun, Position, Step, Timeline};
+use super::{BranchId, Fork, Function, History, MoveKind, PassRun, Position, Step, Timeline};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Stride {
@@ -17,6 +18,30 @@ pub enum Stride {
 pub enum Direction {
     Forward,
     Backward,
+}
+
+impl Direction {
+    pub fn signed(self, distance: usize) -> isize {
+        let distance = isize::try_from(distance).unwrap_or(isize::MAX);
+        if self == Direction::Forward { distance } else { -distance }
+    }
+
+    /// The indices below `len` that lie this way of `from`, nearest first. From nowhere, all do.
+    pub fn onward(self, from: Option<usize>, len: usize) -> impl Iterator<Item = usize> {
+        let mut rest = match self {
+            Direction::Forward => from.map_or(0, |from| from + 1)..len,
+            Direction::Backward => 0..from.unwrap_or(len).min(len),
+        };
+        std::iter::from_fn(move || match self {
+            Direction::Forward => rest.next(),
+            Direction::Backward => rest.next_back(),
+        })
+    }
+
+    /// Like [`Direction::onward`], but goes on from the other end, until it is back at `from`.
+    pub fn around(self, from: usize, len: usize) -> impl Iterator<Item = usize> {
+        self.onward(Some(from), len).chain(self.onward(None, len)).take(len)
+    }
 }
 
 pub struct Cursor {
@@ -99,7 +124,8 @@ impl Cursor {
     fn ahead(&self, stride: Stride) -> Option<Position> {
         let (timeline, here) = (self.timeline(), self.position);
         match stride {
-            Stride::Move => timeline.after(here),
+            Stride::Move => successors(timeline.after(here), |&at| timeline.after(at))
+                .find(|&at| !self.splits_batch(at)),
             Stride::Step => {
                 (here.steps < timeline.steps.len()).then(|| timeline.at_step(here.steps + 1))
             }
@@ -111,7 +137,8 @@ impl Cursor {
     fn behind(&self, stride: Stride) -> Option<Position> {
         let (timeline, here) = (self.timeline(), self.position);
         match stride {
-            Stride::Move => timeline.before(here),
+            Stride::Move => successors(timeline.before(here), |&at| timeline.before(at))
+                .find(|&at| !self.splits_batch(at)),
             Stride::Step => Some(timeline.at_step(here.steps - usize::from(self.is_on_step()))),
             Stride::Pass => {
                 let mut stops = timeline.runs.iter().map(|run| self.stop_in(run));
@@ -119,6 +146,20 @@ impl Cursor {
             }
             Stride::Whole => Some(Position::default()),
         }
+    }
+
+    /// Whether `at` lies between two pushes with one reason. They count as one move, or the user
+    /// would need a key press for each instruction that a worklist is filled with.
+    fn splits_batch(&self, at: Position) -> bool {
+        let timeline = self.timeline();
+        let pair = at.moves.checked_sub(1).and_then(|last| timeline.moves.get(last..=at.moves));
+        let Some([last, next]) = pair else { return false };
+        let is_between_moves = [timeline.before(at), timeline.after(at)]
+            .iter()
+            .all(|beside| beside.is_some_and(|it| it.steps == at.steps));
+        matches!(last.kind, MoveKind::Push(_))
+            && (last.kind, &last.text) == (next.kind, &next.text)
+            && is_between_moves
     }
 
     /// Where finishing `run` lands: on its last step, which says more than its last idle move.

@@ -1,0 +1,103 @@
+//! Which panes are in view, and where.
+
+use ratatui::layout::Constraint::{self, Fill, Length};
+use ratatui::layout::{Layout, Rect, Spacing};
+
+use super::panes::Pane;
+
+/// The least room, between the header and the hint line, for all the panes and for two of them.
+const ROOM_FOR_ALL: (u16, u16) = (120, 28);
+const ROOM_FOR_TWO: (u16, u16) = (60, 14);
+
+pub struct Arrangement {
+    pub focus: Pane,
+    pub is_zoomed: bool,
+    /// What a small screen shows above Why. The left one stays, and the right one changes.
+    pair: [Pane; 2],
+}
+
+pub struct Placement {
+    /// Empty where all panes are in view.
+    pub tabs: Rect,
+    /// Frames included. Neighbours share the line between them.
+    pub panes: Vec<(Pane, Rect)>,
+}
+
+impl Default for Arrangement {
+    fn default() -> Self {
+        Arrangement { focus: Pane::Diff, is_zoomed: false, pair: [Pane::Diff, Pane::Cfg] }
+    }
+}
+
+impl Arrangement {
+    pub fn show(&mut self, pane: Pane) {
+        if pane != Pane::Why && !self.pair.contains(&pane) {
+            self.pair[1] = pane;
+        }
+        self.focus = pane;
+    }
+
+    /// Like `show`, but the keys stay with the pane that has them if that is still in view.
+    pub fn reveal(&mut self, pane: Pane, in_view: &[(Pane, Rect)]) {
+        if !in_view.iter().any(|&(it, _)| it == pane) {
+            self.show(pane);
+        }
+    }
+
+    pub fn swap(&mut self) {
+        self.pair.reverse();
+    }
+
+    pub fn place(&self, area: Rect) -> Placement {
+        let fits = |(width, height)| area.width >= width && area.height >= height;
+        if fits(ROOM_FOR_ALL) && !self.is_zoomed {
+            return Placement { tabs: Rect::ZERO, panes: all(area) };
+        }
+        let [tabs, area] = Layout::vertical([Length(1), Fill(1)]).areas(area);
+        if self.is_zoomed || !fits(ROOM_FOR_TWO) {
+            return Placement { tabs, panes: vec![(self.focus, area)] };
+        }
+        let [top, why] = rows(area, [Fill(1), Length((area.height / 4 + 1).min(9))]);
+        let [left, right] = columns(top, self.pair.map(|pane| Fill(appetite(pane))));
+        Placement {
+            tabs,
+            panes: vec![(self.pair[0], left), (self.pair[1], right), (Pane::Why, why)],
+        }
+    }
+}
+
+fn all(area: Rect) -> Vec<(Pane, Rect)> {
+    let [main, side] = columns(area, [Fill(1), Length(area.width * 27 / 100)]);
+    let [top, why, bottom] =
+        rows(main, [Fill(1), Length(area.height / 5 + 2), Length(area.height * 3 / 10)]);
+    let [steps, diff] = columns(top, [Length((area.width / 5 + 2).min(34)), Fill(1)]);
+    let [worklist, def_use] = columns(bottom, [Fill(1), Fill(1)]);
+    let [cfg, dominators] = rows(side, [Fill(1), Length(bottom.height)]);
+    vec![
+        (Pane::Steps, steps),
+        (Pane::Diff, diff),
+        (Pane::Why, why),
+        (Pane::Worklist, worklist),
+        (Pane::DefUse, def_use),
+        (Pane::Cfg, cfg),
+        (Pane::Dominators, dominators),
+    ]
+}
+
+/// A pane's share of the width that it splits with another.
+fn appetite(pane: Pane) -> u16 {
+    match pane {
+        Pane::Diff => 10,
+        Pane::Why | Pane::Worklist | Pane::DefUse => 8,
+        Pane::Cfg => 6,
+        Pane::Steps | Pane::Dominators => 5,
+    }
+}
+
+fn rows<const N: usize>(area: Rect, heights: [Constraint; N]) -> [Rect; N] {
+    Layout::vertical(heights).spacing(Spacing::Overlap(1)).areas(area)
+}
+
+fn columns<const N: usize>(area: Rect, widths: [Constraint; N]) -> [Rect; N] {
+    Layout::horizontal(widths).spacing(Spacing::Overlap(1)).areas(area)
+}

@@ -1,0 +1,168 @@
+//! Drawing the whole screen, and the lines around the panes.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use strum::VariantArray;
+
+use super::app::{App, Overlay};
+use super::canvas::Canvas;
+use super::commands::{Action, Command, key_of};
+use super::panes::{Context, Pane};
+use super::theme::Role;
+use super::walker::Walker;
+use crate::view::{Text, Tone, demangle};
+use crate::walk::Position;
+
+impl App {
+    pub fn draw(&mut self, buffer: &mut Buffer) {
+        let screen = buffer.area;
+        let theme = self.theme.clone();
+        let canvas = &mut Canvas { buffer, theme: &theme };
+        canvas.tint(screen, Role::Text);
+        let [header, body, footer] =
+            Layout::vertical([Length(1), Fill(1), Length(1)]).areas(screen);
+        draw_header(canvas, header, self.walker.as_ref());
+        self.draw_panes(canvas, body);
+        match &mut self.overlay {
+            Some(Overlay::Command(prompt) | Overlay::Search(prompt)) => {
+                return prompt.draw(canvas, footer);
+            }
+            Some(Overlay::Picker(picker)) => picker.draw(canvas, body),
+            Some(Overlay::Help(help)) => help.draw(canvas, body),
+            None => {}
+        }
+        match (&self.message, &self.overlay) {
+            (Some(message), _) => draw_message(canvas, screen, message),
+            (None, Some(Overlay::Picker(_))) => {
+                let keys = [("↑ ↓", "select"), ("Enter", "open"), ("Esc", "close")];
+                canvas.text(footer, &joined(keys.map(|(key, word)| hint(key, word))));
+            }
+            (None, _) => canvas.text(footer, &hints(footer.width.into())),
+        }
+    }
+
+    fn draw_panes(&mut self, canvas: &mut Canvas, body: Rect) {
+        (self.pane_areas, self.tab_areas) = Default::default();
+        let Some(scene) = self.walker.as_ref().and_then(Walker::scene) else {
+            let state = match self.walker {
+                Some(_) => "The file defines no function",
+                None => "No file is open",
+            };
+            let advice = format!(" {state}. {} opens a sample.", key_of(Action::Sample));
+            let advice = if self.overlay.is_some() { "" } else { &advice };
+            return canvas.text(body, &Text::new(Tone::Dim, advice));
+        };
+        let (focus, placement) = (self.arrangement.focus, self.arrangement.place(body));
+        // The focused frame goes last, to lie over the lines that it shares.
+        for is_focused in [false, true] {
+            let panes = placement.panes.iter().filter(|&&(pane, _)| (pane == focus) == is_focused);
+            panes.for_each(|&(_, area)| canvas.frame(area, is_focused));
+        }
+        for &(pane, area) in &placement.panes {
+            self.panes.draw(canvas, pane, area, Context { scene, options: &self.options, focus });
+        }
+        self.tab_areas = draw_tabs(canvas, placement.tabs, &placement.panes, focus);
+        self.pane_areas = placement.panes;
+    }
+}
+
+fn draw_header(canvas: &mut Canvas, line: Rect, walker: Option<&Walker>) {
+    canvas.tint(line, Role::Header);
+    let product = Text::new(Tone::Accent, " passwalk");
+    let Some(walker) = walker else {
+        return canvas.text(line, &product.and(Tone::Plain, "  a debugger for compiler passes"));
+    };
+    let rest = canvas.text_right(line, &progress(walker));
+    let field = |tone, words: &str| Text::new(tone, format!("  {words}"));
+    let (walk, cursor) = (walker.walk(), walker.scene().map(|scene| scene.cursor()));
+    let function = walker.scene().map(|scene| scene.code().name());
+    let function = function.map(|name| demangle(&name).unwrap_or_else(|| format!("@{name}")));
+    let run = cursor.and_then(|cursor| cursor.timeline().run_at(cursor.position()));
+    let pass = run.map_or_else(|| walk.pipeline(), |run| run.pass.to_string());
+    let file = walk.program().name().rsplit(std::path::is_separator).next().unwrap_or_default();
+    let fields = [
+        (2, product),
+        (1, field(Tone::Plain, file).clipped(32)),
+        (4, field(Tone::Title, &function.unwrap_or_default()).clipped(usize::from(rest.width) / 2)),
+        (0, field(Tone::Plain, walk.target().name)),
+        (3, field(Tone::Plain, &pass)),
+    ];
+    canvas.text(rest, &most_important(fields.into(), rest.width.into()));
+}
+
+fn progress(walker: &Walker) -> Text {
+    let Some(scene) = walker.scene() else { return Text::default() };
+    let (cursor, mut text) = (scene.cursor(), Text::default());
+    let (timeline, here) = (cursor.timeline(), cursor.position());
+    if walker.is_busy() {
+        text = text.and(Tone::Warning, "  recording…");
+    }
+    if let branches @ 2.. = cursor.history().branches().len() {
+        let branch = cursor.branch().as_u32() + 1;
+        text = text.and(Tone::Warning, format!("  branch {branch}/{branches}"));
+    }
+    if !cursor.is_on_step() && here != Position::default() {
+        text = text.and(Tone::Plain, format!("  move {}/{}", here.moves, timeline.moves.len()));
+    }
+    let total = if scene.is_recorded() { timeline.steps.len().to_string() } else { "?".into() };
+    text.and(Tone::Title, format!("  step {}/{total} ", here.steps))
+}
+
+/// Returns where each tab is.
+fn draw_tabs(
+    canvas: &mut Canvas,
+    line: Rect,
+    in_view: &[(Pane, Rect)],
+    focus: Pane,
+) -> Vec<(Pane, Rect)> {
+    let mut x = line.x;
+    let tab = |&pane: &Pane| {
+        let (tone, open, close) = match in_view.iter().any(|&(it, _)| it == pane) {
+            true if pane == focus => (Tone::Accent, '[', ']'),
+            true => (Tone::Title, '[', ']'),
+            false => (Tone::Dim, ' ', ' '),
+        };
+        let text = Text::new(tone, format!("{open}{} {pane}{close}", key_of(Action::Show(pane))));
+        let area = Rect { x, width: text.width() as u16, ..line }.intersection(line);
+        x += text.width() as u16;
+        canvas.text(area, &text);
+        (pane, area)
+    };
+    Pane::VARIANTS.iter().map(tab).collect()
+}
+
+/// A long message grows upwards, over the panes.
+fn draw_message(canvas: &mut Canvas, screen: Rect, message: &Text) {
+    let lines = Text::new(Tone::Plain, ' ').then(message.clone()).wrapped(screen.width.into(), 1);
+    for (row, line) in screen.rows().rev().zip(lines.iter().rev()) {
+        canvas.clear(row);
+        canvas.text(row, line);
+    }
+}
+
+/// As many hints as fit. The way to the other keys, and the way out, go last of all.
+fn hints(width: usize) -> Text {
+    let hinted = Command::all().filter_map(|it| Some((it, it.keys.first()?, it.hint?)));
+    let ranked = hinted.map(|(command, key, word)| {
+        let is_vital = matches!(command.action, Action::Help | Action::Quit);
+        (u8::from(is_vital), hint(&key.to_string(), word))
+    });
+    most_important(ranked.collect(), width)
+}
+
+fn hint(key: &str, word: &str) -> Text {
+    Text::new(Tone::Key, format!(" {key}")).and(Tone::Dim, format!(" {word} "))
+}
+
+/// Leaves out the lowest ranks, last first, until the rest fits.
+fn most_important(mut parts: Vec<(u8, Text)>, width: usize) -> Text {
+    while parts.len() > 1 && parts.iter().map(|(_, part)| part.width()).sum::<usize>() > width {
+        parts.remove((0..parts.len()).rev().min_by_key(|&index| parts[index].0).unwrap_or(0));
+    }
+    joined(parts.into_iter().map(|(_, part)| part))
+}
+
+fn joined(parts: impl IntoIterator<Item = Text>) -> Text {
+    parts.into_iter().fold(Text::default(), Text::then)
+}

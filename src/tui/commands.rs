@@ -1,0 +1,204 @@
+//! The one table behind the keys, the `:` prompt, the hint line, the help screen and the manual.
+
+use crossterm::event::KeyCode::{
+    BackTab, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
+};
+
+use super::key::Key::{self, Char, Ctrl, Named};
+use super::panes::Pane;
+use crate::walk::Direction::{self, Backward, Forward};
+use crate::walk::Stride;
+
+/// How far a selection goes within its pane.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Reach {
+    Row,
+    Page,
+    End,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Action {
+    Go(Stride, Direction),
+    Skip,
+    Branch(Direction),
+    Select(Reach, Direction),
+    Scroll(Direction),
+    Value(Direction),
+    Definition,
+    Change(Direction),
+    Search,
+    Match(Direction),
+    TurnPane(Direction),
+    Show(Pane),
+    Swap,
+    Zoom,
+    PostDominators,
+    Frontiers,
+    Assembly,
+    Function,
+    Target,
+    Sample,
+    Prompt,
+    Help,
+    Cancel,
+    Redraw,
+    Suspend,
+    Quit,
+}
+
+impl Action {
+    /// Whether it moves through the recording, and so has to wait for one.
+    pub fn travels(self) -> bool {
+        matches!(self, Action::Go(..) | Action::Skip | Action::Branch(_))
+    }
+}
+
+pub struct Command {
+    pub name: &'static str,
+    /// What may follow the name at the prompt.
+    pub argument: Option<&'static str>,
+    pub keys: &'static [Key],
+    pub action: Action,
+    pub about: &'static str,
+    /// Its word in the hint line, if it has a place there.
+    pub hint: Option<&'static str>,
+}
+
+const fn command(
+    name: &'static str,
+    keys: &'static [Key],
+    action: Action,
+    about: &'static str,
+) -> Command {
+    Command { name, argument: None, keys, action, about, hint: None }
+}
+
+impl Command {
+    const fn taking(self, argument: &'static str) -> Self {
+        Command { argument: Some(argument), ..self }
+    }
+
+    const fn hinted(self, hint: &'static str) -> Self {
+        Command { hint: Some(hint), ..self }
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Command> {
+        GROUPS.iter().flat_map(|(_, commands)| *commands)
+    }
+
+    pub fn of_key(key: Key) -> Option<&'static Command> {
+        Command::all().find(|command| command.keys.contains(&key))
+    }
+
+    pub fn named(name: &str) -> Option<&'static Command> {
+        Command::all().find(|command| command.name == name)
+    }
+
+    /// Such as `step [N]`.
+    pub fn usage(&self) -> String {
+        self.argument.map_or(self.name.to_owned(), |it| format!("{} [{it}]", self.name))
+    }
+}
+
+/// The first key that does `action`, for use in a sentence.
+pub fn key_of(action: Action) -> String {
+    let command = Command::all().find(|command| command.action == action);
+    command.and_then(|it| it.keys.first()).map(Key::to_string).unwrap_or_default()
+}
+
+pub const GROUPS: &[(&str, &[Command])] =
+    &[("Walk", WALK), ("Select", SELECT), ("Panes", PANES), ("General", GENERAL)];
+
+#[rustfmt::skip]
+const WALK: &[Command] = &[
+    command("step", &[Char('s'), Named(Right), Char('U')], Action::Go(Stride::Step, Forward), "next step, or step N").taking("N").hinted("step"),
+    command("back", &[Char('S'), Named(Left), Char('u')], Action::Go(Stride::Step, Backward), "previous step").hinted("back"),
+    command("move", &[Char('i')], Action::Go(Stride::Move, Forward), "next move of the pass").hinted("move"),
+    command("move-back", &[Char('I')], Action::Go(Stride::Move, Backward), "previous move"),
+    command("pass", &[Char('n')], Action::Go(Stride::Pass, Forward), "finish the pass").hinted("pass"),
+    command("pass-back", &[Char('N')], Action::Go(Stride::Pass, Backward), "back to before the pass"),
+    command("continue", &[Char('c'), Char('G')], Action::Go(Stride::Whole, Forward), "run to the last step").hinted("continue"),
+    command("start", &[Char('C'), Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
+    command("skip", &[Char('x')], Action::Skip, "skip this step, on a new branch").hinted("skip"),
+    command("branch", &[Char('b')], Action::Branch(Forward), "next branch"),
+    command("branch-back", &[Char('B')], Action::Branch(Backward), "previous branch"),
+];
+
+#[rustfmt::skip]
+const SELECT: &[Command] = &[
+    command("down", &[Char('j'), Named(Down)], Action::Select(Reach::Row, Forward), "next row of the pane"),
+    command("up", &[Char('k'), Named(Up)], Action::Select(Reach::Row, Backward), "previous row"),
+    command("page-down", &[Named(PageDown), Ctrl('d')], Action::Select(Reach::Page, Forward), "a page down"),
+    command("page-up", &[Named(PageUp), Ctrl('u')], Action::Select(Reach::Page, Backward), "a page up"),
+    command("top", &[Named(Home)], Action::Select(Reach::End, Backward), "first row"),
+    command("bottom", &[Named(End)], Action::Select(Reach::End, Forward), "last row"),
+    command("value", &[Char('l')], Action::Value(Forward), "next operand, for Def-use"),
+    command("value-back", &[Char('h')], Action::Value(Backward), "previous operand"),
+    command("definition", &[Named(Enter)], Action::Definition, "go to the operand's definition"),
+    command("change", &[Char(']')], Action::Change(Forward), "next line this step changed"),
+    command("change-back", &[Char('[')], Action::Change(Backward), "previous changed line"),
+    command("search", &[Char('/')], Action::Search, "search the function").taking("TEXT").hinted("search"),
+    command("match", &[Char('.')], Action::Match(Forward), "next match"),
+    command("match-back", &[Char(',')], Action::Match(Backward), "previous match"),
+];
+
+#[rustfmt::skip]
+const PANES: &[Command] = &[
+    command("pane", &[Named(Tab)], Action::TurnPane(Forward), "next pane").hinted("pane"),
+    command("pane-back", &[Named(BackTab)], Action::TurnPane(Backward), "previous pane"),
+    command("steps", &[Char('1')], Action::Show(Pane::Steps), "the Steps pane"),
+    command("diff", &[Char('2')], Action::Show(Pane::Diff), "the Diff pane"),
+    command("why", &[Char('3')], Action::Show(Pane::Why), "the Why pane"),
+    command("worklist", &[Char('4')], Action::Show(Pane::Worklist), "the Worklist pane"),
+    command("def-use", &[Char('5')], Action::Show(Pane::DefUse), "the Def-use pane"),
+    command("cfg", &[Char('6')], Action::Show(Pane::Cfg), "the CFG pane"),
+    command("dominators", &[Char('7')], Action::Show(Pane::Dominators), "the Dominators pane"),
+    command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen").hinted("zoom"),
+    command("swap", &[Char('o')], Action::Swap, "swap a small screen's two panes"),
+    command("scroll-down", &[Char('J')], Action::Scroll(Forward), "scroll the pane down"),
+    command("scroll-up", &[Char('K')], Action::Scroll(Backward), "scroll the pane up"),
+    command("post-dominators", &[Char('p')], Action::PostDominators, "post-dominators on or off"),
+    command("frontiers", &[Char('f')], Action::Frontiers, "frontiers on or off"),
+    command("assembly", &[Char('a')], Action::Assembly, "machine code as assembly"),
+];
+
+#[rustfmt::skip]
+const GENERAL: &[Command] = &[
+    command("function", &[Char('F')], Action::Function, "pick a function").taking("NAME").hinted("function"),
+    command("target", &[Char('T')], Action::Target, "pick a target or type passes").taking("NAME").hinted("target"),
+    command("sample", &[Char('O')], Action::Sample, "open a sample").taking("NAME"),
+    command("command", &[Char(':')], Action::Prompt, "run a command by name"),
+    command("cancel", &[Named(Esc)], Action::Cancel, "back out of zoom or search"),
+    command("redraw", &[Ctrl('l')], Action::Redraw, "draw the screen again"),
+    command("suspend", &[Ctrl('z')], Action::Suspend, "back to the shell for now"),
+    command("help", &[Char('?')], Action::Help, "list the keys").hinted("help"),
+    command("quit", &[Char('q'), Ctrl('c')], Action::Quit, "quit").hinted("quit"),
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_key_or_name_is_taken_twice() {
+        for command in Command::all() {
+            assert!(std::ptr::eq(Command::named(command.name).unwrap(), command));
+            for &key in command.keys {
+                assert_eq!(Command::of_key(key).unwrap().name, command.name, "{key}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_manual_has_this_table() {
+        let row = |command: &Command| {
+            let keys: Vec<_> = command.keys.iter().map(|key| format!("`{key}`")).collect();
+            format!("| {} | `{}` | {} |", keys.join(" "), command.usage(), command.about)
+        };
+        let expected: Vec<_> = Command::all().map(row).collect();
+        let (_, keys) = include_str!("../../docs/debugger.md").split_once("## Keys").unwrap();
+        let found: Vec<_> = keys.lines().filter(|line| line.starts_with("| `")).collect();
+        assert!(found == expected, "docs/debugger.md should have:\n{}", expected.join("\n"));
+    }
+}

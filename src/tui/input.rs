@@ -1,0 +1,162 @@
+//! From keys, clicks and typed commands to actions.
+
+use anyhow::{Context, Result, ensure};
+use crossterm::event::{
+    Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent,
+    MouseEventKind,
+};
+use ratatui::layout::{Position, Rect};
+
+use super::Event;
+use super::app::{App, Overlay};
+use super::commands::{Action, Command, Reach, key_of};
+use super::key::Key;
+use super::panes::Pane;
+use crate::walk::Direction;
+
+/// How many lines a notch of the wheel scrolls.
+const NOTCH: usize = 3;
+
+impl App {
+    pub fn handle(&mut self, event: Event) {
+        match event {
+            Event::Input(Input::Key(key)) if key.kind != KeyEventKind::Release => self.accept(key),
+            Event::Input(Input::Mouse(mouse)) => {
+                let outcome = self.point(mouse);
+                self.report(outcome);
+            }
+            Event::Input(_) => {}
+            Event::Signal(wish) => self.wish = Some(wish),
+            Event::Recorded(recording) => {
+                self.receive(*recording);
+                std::mem::take(&mut self.typed_ahead).into_iter().for_each(|key| self.accept(key));
+            }
+        }
+    }
+
+    /// A key that needs the recording waits for it, and so do the keys after it. The user can
+    /// always leave, though.
+    fn accept(&mut self, event: KeyEvent) {
+        let action = |event: KeyEvent| Command::of_key(event.into()).map(|command| command.action);
+        let travels = |&event: &KeyEvent| action(event).is_some_and(Action::travels);
+        let is_chord = event.modifiers.contains(KeyModifiers::CONTROL);
+        let is_plain = self.overlay.is_none() && self.typed_ahead.iter().all(travels);
+        let needs_recording = match self.overlay {
+            Some(Overlay::Command(_)) => event.code == KeyCode::Enter,
+            Some(_) => false,
+            None => travels(&event),
+        };
+        let outcome = match action(event) {
+            Some(it @ (Action::Quit | Action::Suspend)) if is_chord || is_plain => self.act(it, ""),
+            _ if self.is_busy() && (needs_recording || !self.typed_ahead.is_empty()) => {
+                return self.typed_ahead.push(event);
+            }
+            _ => self.press(event),
+        };
+        self.report(outcome);
+    }
+
+    fn press(&mut self, event: KeyEvent) -> Result<()> {
+        self.message = None;
+        let key = Key::from(event);
+        let action = Command::of_key(key).map(|command| command.action);
+        let Some(mut overlay) = self.overlay.take() else {
+            let help = key_of(Action::Help);
+            return self.act(
+                action.with_context(|| format!("{key} does nothing; {help} lists the keys"))?,
+                "",
+            );
+        };
+        let is_enter = matches!(key, Key::Named(KeyCode::Enter) | Key::Ctrl('j' | 'm'));
+        match &mut overlay {
+            _ if action == Some(Action::Cancel) => return Ok(()),
+            Overlay::Command(prompt) if is_enter => return self.run_line(prompt.typed()),
+            Overlay::Search(prompt) if is_enter => {
+                return self.search(prompt.typed(), Direction::Forward);
+            }
+            Overlay::Command(prompt) | Overlay::Search(prompt) => _ = prompt.edit(event),
+            Overlay::Picker(picker) if is_enter => {
+                // A pick that fails leaves the picker open, so that what was typed can be mended.
+                match picker.pick().map(|pick| self.choose(pick)) {
+                    Some(Ok(())) => return Ok(()),
+                    failed => self.report(failed.unwrap_or(Ok(()))),
+                }
+            }
+            Overlay::Picker(picker) => picker.press(event),
+            Overlay::Help(help) => match action {
+                Some(Action::Select(Reach::Row, way) | Action::Scroll(way)) => {
+                    help.viewport.scroll(way.signed(1));
+                }
+                Some(Action::Select(Reach::Page, way)) => help.viewport.scroll(way.signed(15)),
+                Some(Action::Select(Reach::End, way)) => {
+                    help.viewport.scroll(way.signed(usize::MAX))
+                }
+                _ => return Ok(()),
+            },
+        }
+        self.overlay = Some(overlay);
+        Ok(())
+    }
+
+    /// Runs what was typed at the `:` prompt. A bare number is a step, and a key stands for its
+    /// command, so `:q` quits.
+    fn run_line(&mut self, line: &str) -> Result<()> {
+        let (name, argument) = match line.split_once(char::is_whitespace) {
+            _ if line.is_empty() => return Ok(()),
+            _ if line.starts_with(|it: char| it.is_ascii_digit()) => ("step", line),
+            Some((name, argument)) => (name, argument.trim()),
+            None => (line, ""),
+        };
+        let command =
+            Command::named(name).or_else(|| Command::of_key(Key::Char(name.parse().ok()?)));
+        let command = command.with_context(|| {
+            format!("there is no command `{name}`; {} lists them", key_of(Action::Help))
+        })?;
+        ensure!(argument.is_empty() || command.argument.is_some(), "`{name}` takes no argument");
+        self.act(command.action, argument)
+    }
+
+    fn point(&mut self, mouse: MouseEvent) -> Result<()> {
+        let at = Position::new(mouse.column, mouse.row);
+        let (direction, is_sideways) = match mouse.kind {
+            MouseEventKind::Down(MouseButton::Left) => return self.click(at),
+            MouseEventKind::ScrollDown => (Direction::Forward, false),
+            MouseEventKind::ScrollUp => (Direction::Backward, false),
+            MouseEventKind::ScrollRight => (Direction::Forward, true),
+            MouseEventKind::ScrollLeft => (Direction::Backward, true),
+            _ => return Ok(()),
+        };
+        let lines = direction.signed(NOTCH);
+        let is_sideways = is_sideways || mouse.modifiers.contains(KeyModifiers::SHIFT);
+        match (&mut self.overlay, pane_at(&self.pane_areas, at)) {
+            (Some(Overlay::Picker(picker)), _) => picker.advance(NOTCH, direction),
+            (Some(Overlay::Help(help)), _) => help.viewport.scroll(lines),
+            (_, Some(pane)) if is_sideways => self.panes.scroll(pane, 2 * lines, 0),
+            (_, Some(pane)) => self.panes.scroll(pane, 0, lines),
+            (_, None) => {}
+        }
+        Ok(())
+    }
+
+    fn click(&mut self, at: Position) -> Result<()> {
+        self.message = None;
+        match self.overlay.take() {
+            Some(Overlay::Picker(mut picker)) => {
+                return picker.click(at).map_or(Ok(()), |pick| self.choose(pick));
+            }
+            Some(_) => return Ok(()),
+            None => {}
+        }
+        if let Some(pane) = pane_at(&self.pane_areas, at) {
+            self.select_by(|panes, cx| panes.target_at(pane, cx, at))?;
+        }
+        let pane = pane_at(&self.pane_areas, at).or(pane_at(&self.tab_areas, at));
+        pane.into_iter().for_each(|pane| self.arrangement.show(pane));
+        Ok(())
+    }
+}
+
+/// On a line that two panes share, the later one wins, since its title is there.
+fn pane_at(areas: &[(Pane, Rect)], at: Position) -> Option<Pane> {
+    areas.iter().rfind(|(_, area)| area.contains(at)).map(|&(pane, _)| pane)
+}

@@ -1,0 +1,93 @@
+//! The function, with what the step changed.
+
+use std::ops::Range;
+
+use super::{Context, List};
+use crate::tui::commands::{Action, key_of};
+use crate::tui::theme::Role;
+use crate::tui::viewport::{Line, Rows};
+use crate::view::listing::{Notation, Status};
+use crate::view::{Target, Text, Tone};
+use crate::walk::Direction;
+
+/// How far the later lines of a wrapped instruction are set in.
+const HANGING_INDENT: usize = 6;
+
+pub struct Diff<'a> {
+    cx: Context<'a>,
+    height: usize,
+    /// The name of the selected value.
+    value: String,
+}
+
+impl<'a> Diff<'a> {
+    pub fn new(cx: Context<'a>, height: usize) -> Self {
+        let value = cx.scene.value().map(|it| cx.scene.selected_code().var_name(it.var));
+        Diff { cx, height, value: value.unwrap_or_default() }
+    }
+}
+
+impl Rows for Diff<'_> {
+    fn len(&self) -> usize {
+        self.cx.scene.listing().rows.len()
+    }
+
+    fn lines(&self, index: usize, width: usize) -> Vec<Line> {
+        let Context { scene, options, .. } = self.cx;
+        let mut lines = Vec::new();
+        for (status, text) in scene.sides().lines(scene.listing().rows[index], options.notation) {
+            let text = text.mark_name(&self.value).mark_matches(&options.search);
+            // What the user is looking at is shown whole. The rest is context, and is cut off.
+            let parts = match status != Status::Same || index == scene.selected() {
+                true => text.wrapped(width.saturating_sub(2), HANGING_INDENT),
+                false => vec![text],
+            };
+            let signs = std::iter::once(status).chain(std::iter::repeat(Status::Same));
+            lines.extend(signs.zip(parts).map(|(sign, part)| Line {
+                text: sign.sign().and(Tone::Plain, ' ').then(part),
+                tint: tint(status),
+            }));
+        }
+        lines
+    }
+}
+
+fn tint(status: Status) -> Option<Role> {
+    match status {
+        Status::Same => None,
+        Status::Added | Status::MovedHere => Some(Role::AddedLine),
+        Status::Removed | Status::MovedAway => Some(Role::RemovedLine),
+        Status::Changed => Some(Role::ChangedLine),
+    }
+}
+
+impl List for Diff<'_> {
+    fn target(&self, row: usize) -> Option<Target> {
+        Some(Target::Row(row))
+    }
+
+    fn current(&self) -> Option<usize> {
+        Some(self.cx.scene.selected())
+    }
+
+    /// The selection and, if it is a change, the other changes that may fit beside it.
+    fn wanted(&self, _current: Option<usize>) -> Vec<usize> {
+        let (selected, changes) = (self.cx.scene.selected(), &self.cx.scene.listing().changes);
+        let reach = if changes.contains(&selected) { self.height } else { 0 };
+        let near = changes.iter().copied().filter(|row| row.abs_diff(selected) < reach);
+        near.clone().max().into_iter().chain(near.min()).chain([selected]).collect()
+    }
+
+    fn title(&self) -> Option<String> {
+        (self.cx.options.notation == Notation::Assembly).then(|| "Diff: assembly".to_owned())
+    }
+
+    fn caption(&self, visible: Range<usize>) -> Text {
+        let changes = &self.cx.scene.listing().changes;
+        match changes.iter().filter(|row| !visible.contains(row)).count() {
+            0 => Text::default(),
+            hidden => Text::new(Tone::Key, key_of(Action::Change(Direction::Forward)))
+                .and(Tone::Changed, format!(" {hidden} more changed")),
+        }
+    }
+}

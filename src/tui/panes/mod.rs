@@ -1,0 +1,197 @@
+//! The panes. All but the CFG are lists, and share their scrolling, selecting and clicking.
+
+mod cfg;
+mod def_use;
+mod diff;
+mod dominators;
+mod steps;
+mod why;
+mod worklist;
+
+use std::ops::Range;
+
+use ratatui::layout::{Margin, Position, Rect};
+use strum::EnumCount;
+
+use super::canvas::Canvas;
+use super::commands::Reach;
+use super::viewport::{Rows, Viewport};
+use crate::view::dominance::Relation;
+use crate::view::listing::Notation;
+use crate::view::{Scene, Target, Text, Tone};
+use crate::walk::Direction;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display, EnumCount, strum::VariantArray)]
+pub enum Pane {
+    Steps,
+    Diff,
+    Why,
+    Worklist,
+    #[strum(to_string = "Def-use")]
+    DefUse,
+    #[strum(to_string = "CFG")]
+    Cfg,
+    Dominators,
+}
+
+/// The user's choices of what the panes show.
+#[derive(Default)]
+pub struct Options {
+    pub notation: Notation,
+    pub relation: Relation,
+    pub frontiers: bool,
+    pub search: String,
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub scene: &'a Scene,
+    pub options: &'a Options,
+    pub focus: Pane,
+}
+
+trait List: Rows {
+    /// Where choosing `row` leads.
+    fn target(&self, _row: usize) -> Option<Target> {
+        None
+    }
+
+    /// The row that stands for the selection.
+    fn current(&self) -> Option<usize> {
+        None
+    }
+
+    /// Rows to bring into view when the scene has changed, the most important last.
+    fn wanted(&self, current: Option<usize>) -> Vec<usize> {
+        Vec::from_iter(current)
+    }
+
+    /// Where the pane's name is not enough.
+    fn title(&self) -> Option<String> {
+        None
+    }
+
+    fn caption(&self, _visible: Range<usize>) -> Text {
+        Text::default()
+    }
+
+    /// What to say in place of no rows.
+    fn vacancy(&self) -> String {
+        String::new()
+    }
+}
+
+/// `None` for the pane that is no list.
+fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 'a>> {
+    let height = usize::from(inside.height);
+    Some(match pane {
+        Pane::Steps => Box::new(steps::Steps(cx.scene)),
+        Pane::Diff => Box::new(diff::Diff::new(cx, height)),
+        Pane::Why => Box::new(why::Why::new(cx.scene)),
+        Pane::Worklist => Box::new(worklist::Worklist::new(cx, height)),
+        Pane::DefUse => Box::new(def_use::DefUse::new(cx.scene)),
+        Pane::Dominators => Box::new(dominators::Dominators::new(cx, inside.width.into())),
+        Pane::Cfg => return None,
+    })
+}
+
+/// What one pane remembers between frames.
+#[derive(Default)]
+struct Window {
+    viewport: Viewport,
+    inside: Rect,
+    /// Whether it has brought the selection into view, and may now be scrolled away from it.
+    is_settled: bool,
+    /// The row that the user chose here. It tells apart rows that lead to the same place.
+    chosen: Option<usize>,
+}
+
+impl Window {
+    fn current(&self, list: &dyn List) -> Option<usize> {
+        let current = list.current()?;
+        let is_alike = |&row: &usize| row < list.len() && list.target(row) == list.target(current);
+        self.chosen.filter(is_alike).or(Some(current))
+    }
+
+    /// How many rows `reach` stands for.
+    fn distance(&self, reach: Reach) -> usize {
+        match reach {
+            Reach::Row => 1,
+            Reach::Page => usize::from(self.inside.height).saturating_sub(1).max(1),
+            Reach::End => usize::MAX,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Panes {
+    windows: [Window; Pane::COUNT],
+    camera: cfg::Camera,
+}
+
+impl Panes {
+    /// Makes every pane turn to the selection when it is next drawn.
+    pub fn unsettle(&mut self) {
+        self.windows.iter_mut().for_each(|window| window.is_settled = false);
+    }
+
+    /// Draws everything but the frame.
+    pub fn draw(&mut self, canvas: &mut Canvas, pane: Pane, area: Rect, cx: Context) {
+        let (window, inside) = (&mut self.windows[pane as usize], area.inner(Margin::new(1, 1)));
+        let follows = !window.is_settled || window.inside != inside;
+        (window.is_settled, window.inside) = (true, inside);
+        let tone = if pane == cx.focus { Tone::Accent } else { Tone::Title };
+        let Some(list) = list(pane, cx, inside) else {
+            let caption = self.camera.draw(canvas, inside, cx.scene, follows);
+            return canvas.title(area, Text::new(tone, pane), caption);
+        };
+        let current = window.current(&*list);
+        let wanted = if follows { list.wanted(current) } else { Vec::new() };
+        window.viewport.draw(canvas, inside, &*list, current, &wanted);
+        if list.len() == 0 {
+            let inside = inside.inner(Margin::new(1, 0));
+            let lines = Text::new(Tone::Dim, list.vacancy()).wrapped(inside.width.into(), 0);
+            inside.rows().zip(&lines).for_each(|(row, line)| canvas.text(row, line));
+        }
+        let (caption, arrows) = (list.caption(window.viewport.visible()), window.viewport.arrows());
+        let gap = if caption.width() > 0 && arrows.width() > 0 { " " } else { "" };
+        let title = Text::new(tone, list.title().unwrap_or_else(|| pane.to_string()));
+        canvas.title(area, title, caption.and(Tone::Plain, gap).then(arrows));
+    }
+
+    /// Where moving the selection in the focused pane leads. One with nothing to select scrolls.
+    pub fn select(&mut self, cx: Context, reach: Reach, direction: Direction) -> Option<Target> {
+        let window = &mut self.windows[cx.focus as usize];
+        let distance = window.distance(reach);
+        let Some(list) = list(cx.focus, cx, window.inside) else {
+            return cfg::neighbour(cx.scene, distance, direction);
+        };
+        let current = window.current(&*list);
+        let onward = direction.onward(current, list.len());
+        let choices = onward.filter_map(|row| Some((row, list.target(row)?)));
+        let Some((row, target)) = choices.take(distance).last() else {
+            window.viewport.scroll(direction.signed(distance));
+            return None;
+        };
+        window.chosen = Some(row);
+        Some(target)
+    }
+
+    pub fn scroll(&mut self, pane: Pane, across: isize, down: isize) {
+        match pane {
+            Pane::Cfg => self.camera.pan(across, down),
+            _ => self.windows[pane as usize].viewport.scroll(down),
+        }
+    }
+
+    /// Where a click leads.
+    pub fn target_at(&mut self, pane: Pane, cx: Context, at: Position) -> Option<Target> {
+        let window = Some(&mut self.windows[pane as usize]).filter(|it| it.inside.contains(at))?;
+        let (x, y) = (usize::from(at.x - window.inside.x), usize::from(at.y - window.inside.y));
+        let Some(list) = list(pane, cx, window.inside) else {
+            return self.camera.target_at(cx.scene, x, y);
+        };
+        window.chosen = window.viewport.row_on(y).filter(|&row| row < list.len());
+        list.target(window.chosen?)
+    }
+}

@@ -1,0 +1,39 @@
+//! The reason for the step, or the pass's line of thought.
+
+use super::List;
+use crate::tui::viewport::{Line, Rows};
+use crate::view::Scene;
+use crate::view::why::{Row, rows};
+
+pub struct Why<'a> {
+    scene: &'a Scene,
+    rows: Vec<Row<'a>>,
+}
+
+impl<'a> Why<'a> {
+    pub fn new(scene: &'a Scene) -> Self {
+        Why { scene, rows: rows(scene) }
+    }
+}
+
+impl Rows for Why<'_> {
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn lines(&self, row: usize, width: usize) -> Vec<Line> {
+        // The tests were made on the code as it was before the step.
+        let text = self.rows[row].text(self.scene.sides().before);
+        text.wrapped(width.saturating_sub(1), 2).into_iter().map(Line::from).collect()
+    }
+}
+
+impl List for Why<'_> {
+    /// A reason is read from its start, and a thought grows at its end.
+    fn wanted(&self, _current: Option<usize>) -> Vec<usize> {
+        match self.rows.first() {
+            Some(Row::Move(_)) => vec![0, self.rows.len() - 1],
+            _ => vec![0],
+        }
+    }
+}

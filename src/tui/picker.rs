@@ -1,0 +1,206 @@
+//! Choosing a function, a target or a sample by typing parts of its name.
+
+use crossterm::event::{KeyCode, KeyEvent};
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Position, Rect};
+
+use super::canvas::Canvas;
+use super::key::Key;
+use super::prompt::Prompt;
+use super::viewport::{Line, Rows, Viewport};
+use crate::engine::{FunctionId, SAMPLES, Sample, TARGETS, Walk};
+use crate::view::{Text, Tone, count, demangle};
+use crate::walk::Direction;
+
+#[derive(Clone)]
+pub enum Pick {
+    Function(FunctionId),
+    Target(&'static str),
+    Pipeline(String),
+    Sample(&'static Sample),
+}
+
+struct Choice {
+    /// As the command line spells it.
+    name: &'static str,
+    label: String,
+    detail: String,
+    pick: Pick,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+enum Topic {
+    Function,
+    #[strum(to_string = "Target, or passes with commas between them")]
+    Target,
+    Sample,
+}
+
+pub struct Picker {
+    topic: Topic,
+    choices: Vec<Choice>,
+    query: Prompt,
+    /// Indices of the choices that fit the query, best first.
+    matches: Vec<usize>,
+    selected: usize,
+    viewport: Viewport,
+    list_area: Rect,
+}
+
+impl Picker {
+    pub fn functions(walk: &Walk, current: Option<FunctionId>, query: &str) -> Self {
+        let functions = walk.functions();
+        let choices = functions.iter().map(|&function| {
+            let outline = walk.outline(function);
+            let (name, blocks) = (outline.name.get(), count(outline.blocks, "block"));
+            let detail = format!("{blocks:>11} {:>18}", count(outline.insts, "instruction"));
+            let label = demangle(name).unwrap_or_else(|| name.to_owned());
+            Choice { name, label, detail, pick: Pick::Function(function) }
+        });
+        let current = functions.iter().position(|&function| Some(function) == current);
+        Picker::new(Topic::Function, choices.collect(), current, query.trim_start_matches('@'))
+    }
+
+    pub fn targets(walk: &Walk, query: &str) -> Self {
+        let fitting = TARGETS.iter().filter(|target| walk.program().fits(target));
+        let choices = fitting.map(|it| Choice::plain(it.name, it.pipeline, Pick::Target(it.name)));
+        let choices: Vec<_> = choices.collect();
+        let current = choices.iter().position(|choice| choice.name == walk.target().name);
+        Picker::new(Topic::Target, choices, current, query)
+    }
+
+    pub fn samples(query: &str) -> Self {
+        let choices = SAMPLES.iter().map(|it| Choice::plain(it.name, it.about, Pick::Sample(it)));
+        Picker::new(Topic::Sample, choices.collect(), None, query)
+    }
+
+    fn new(topic: Topic, choices: Vec<Choice>, current: Option<usize>, query: &str) -> Self {
+        let (matches, viewport, list_area) = Default::default();
+        let query = Prompt::new(" > ", query);
+        let mut picker =
+            Picker { topic, choices, query, matches, selected: 0, viewport, list_area };
+        picker.filter();
+        picker.selected = current.filter(|_| picker.query.typed().is_empty()).unwrap_or(0);
+        picker
+    }
+
+    /// What Enter would choose.
+    pub fn pick(&self) -> Option<Pick> {
+        match self.matches.get(self.selected) {
+            Some(&choice) => Some(self.choices[choice].pick.clone()),
+            None => self.pipeline().map(|passes| Pick::Pipeline(passes.to_owned())),
+        }
+    }
+
+    /// The pick, if the query leaves no doubt about it.
+    pub fn certain_pick(&self) -> Option<Pick> {
+        let is_named = self.matches.first().is_some_and(|&it| self.is_named(&self.choices[it]));
+        let is_only = self.len() == 1 && !self.query.typed().is_empty();
+        self.pick().filter(|_| is_named || is_only)
+    }
+
+    pub fn press(&mut self, event: KeyEvent) {
+        let page = usize::from(self.list_area.height);
+        match Key::from(event) {
+            Key::Named(KeyCode::Down | KeyCode::Tab) | Key::Ctrl('n') => {
+                self.advance(1, Direction::Forward);
+            }
+            Key::Named(KeyCode::Up | KeyCode::BackTab) | Key::Ctrl('p') => {
+                self.advance(1, Direction::Backward);
+            }
+            Key::Named(KeyCode::PageDown) => self.advance(page, Direction::Forward),
+            Key::Named(KeyCode::PageUp) => self.advance(page, Direction::Backward),
+            _ if self.query.edit(event) => self.filter(),
+            _ => {}
+        }
+    }
+
+    pub fn advance(&mut self, rows: usize, direction: Direction) {
+        let onward = direction.onward(Some(self.selected), self.len());
+        self.selected = onward.take(rows).last().unwrap_or(self.selected);
+    }
+
+    pub fn click(&mut self, at: Position) -> Option<Pick> {
+        let line = self.list_area.contains(at).then(|| at.y - self.list_area.y)?;
+        self.selected = self.viewport.row_on(line.into())?;
+        self.pick()
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas, over: Rect) {
+        let height = (self.choices.len() + 4).clamp(7, 30) as u16;
+        let caption =
+            Text::new(Tone::Dim, format!("{}/{}", self.matches.len(), self.choices.len()));
+        let width = (over.width / 4 * 3).max(100);
+        let inside = canvas.dialog(over, (width, height), &self.topic.to_string(), caption);
+        let [query, list] = Layout::vertical([Length(1), Fill(1)]).areas(inside);
+        self.query.draw(canvas, query);
+        self.list_area = list;
+        let mut viewport = std::mem::take(&mut self.viewport);
+        viewport.draw(canvas, list, self, Some(self.selected), &[self.selected]);
+        self.viewport = viewport;
+        if self.len() == 0 {
+            canvas.text(list, &Text::new(Tone::Dim, "  Nothing matches."));
+        }
+    }
+
+    /// The query, where it may be meant as a list of passes. It follows the matches.
+    fn pipeline(&self) -> Option<&str> {
+        Some(self.query.typed()).filter(|typed| self.topic == Topic::Target && !typed.is_empty())
+    }
+
+    fn is_named(&self, choice: &Choice) -> bool {
+        [choice.name, &choice.label].contains(&self.query.typed())
+    }
+
+    fn filter(&mut self) {
+        let (typed, mut matcher) = (self.query.typed(), Matcher::new(Config::DEFAULT));
+        let pattern =
+            Pattern::new(typed, CaseMatching::Smart, Normalization::Smart, AtomKind::Fuzzy);
+        let mut chars = Vec::new();
+        let ranks = self.choices.iter().enumerate().filter_map(|(index, choice)| {
+            let score = match self.is_named(choice) {
+                true => u32::MAX,
+                false => pattern.score(Utf32Str::new(&choice.label, &mut chars), &mut matcher)?,
+            };
+            let length = if typed.is_empty() { 0 } else { choice.label.len() };
+            Some((std::cmp::Reverse(score), length, index))
+        });
+        let mut ranks: Vec<_> = ranks.collect();
+        ranks.sort_unstable();
+        self.matches = ranks.into_iter().map(|(.., index)| index).collect();
+        self.selected = 0;
+    }
+}
+
+impl Choice {
+    fn plain(name: &'static str, detail: &str, pick: Pick) -> Self {
+        Choice { name, label: name.to_owned(), detail: detail.to_owned(), pick }
+    }
+}
+
+impl Rows for Picker {
+    fn len(&self) -> usize {
+        self.matches.len() + usize::from(self.pipeline().is_some())
+    }
+
+    fn lines(&self, row: usize, width: usize) -> Vec<Line> {
+        let Some(choice) = self.matches.get(row).map(|&index| &self.choices[index]) else {
+            let passes =
+                Text::new(Tone::Dim, " run the passes ").and(Tone::Plain, self.query.typed());
+            return vec![passes.into()];
+        };
+        let column = match self.topic {
+            Topic::Function => width.saturating_sub(choice.detail.len() + 4).max(width / 2),
+            _ => self.choices.iter().map(|it| it.label.len()).max().unwrap_or(0),
+        };
+        let label = Text::new(Tone::Plain, &choice.label).padded(column);
+        let text =
+            Text::new(Tone::Plain, ' ').then(label).and(Tone::Dim, format!("  {}", choice.detail));
+        match self.topic {
+            Topic::Function => vec![text.into()],
+            _ => text.wrapped(width, column + 3).into_iter().map(Line::from).collect(),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Taking the terminal over, and giving it back however the program ends.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout, stdout};
+use std::sync::mpsc::Sender;
+use std::{panic, process, thread};
+
+use anyhow::{Context, Result, ensure};
+use crossterm::event::DisableMouseCapture;
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, event, execute};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+use ratatui::buffer::Buffer;
+
+use super::{Event, Wish};
+
+const NO_TERMINAL: &str =
+    "the debugger needs a terminal; `passwalk trace` and `passwalk run` work without one";
+
+/// What Rust itself exits with after a panic.
+const PANIC_STATUS: i32 = 101;
+
+pub struct Screen {
+    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+}
+
+impl Screen {
+    /// Keys and signals go to `events` from now on. Keys come from the controlling terminal where
+    /// standard input was the user's file.
+    pub fn open(events: &Sender<Event>) -> Result<Self> {
+        ensure!(stdout().is_terminal(), NO_TERMINAL);
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout()));
+        let screen = Screen { terminal: Terminal::new(backend).context(NO_TERMINAL)? };
+        signals::forward(events.clone())?;
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            leave();
+            report(info);
+            // If it was a worker that panicked, the screen would go on drawing over the shell.
+            process::exit(PANIC_STATUS);
+        }));
+        enter().context(NO_TERMINAL)?;
+        let events = events.clone();
+        thread::Builder::new().spawn(move || {
+            while event::read().is_ok_and(|input| events.send(Event::Input(input)).is_ok()) {}
+            _ = events.send(Event::Signal(Wish::Quit));
+        })?;
+        Ok(screen)
+    }
+
+    pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) -> io::Result<()> {
+        self.terminal.draw(|frame| paint(frame.buffer_mut())).map(drop)
+    }
+
+    /// Returns when the shell has brought the program back.
+    pub fn suspend(&mut self) -> io::Result<()> {
+        leave();
+        signals::stop()?;
+        self.reclaim()
+    }
+
+    /// Sets the terminal up again and forgets what is on it, since another program may have had it.
+    pub fn reclaim(&mut self) -> io::Result<()> {
+        terminal::disable_raw_mode()?;
+        enter()?;
+        // `Terminal::clear` would wait for a cursor report, which the input thread takes.
+        let size = self.terminal.size()?;
+        self.terminal.resize(size.into())
+    }
+
+    /// Ends the program as `signal` would have, so that its parent can tell.
+    pub fn die(self, signal: i32) -> Result<()> {
+        drop(self);
+        Ok(signals::obey(signal)?)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        leave();
+    }
+}
+
+fn enter() -> io::Result<()> {
+    terminal::enable_raw_mode()?;
+    execute!(stdout(), EnterAlternateScreen, event::EnableMouseCapture, cursor::Hide)
+}
+
+/// Errors are dropped: they mean that the terminal is gone.
+fn leave() {
+    if terminal::is_raw_mode_enabled().unwrap_or(true) {
+        _ = execute!(stdout(), DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+        _ = terminal::disable_raw_mode();
+    }
+}
+
+#[cfg(unix)]
+mod signals {
+    use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+    use signal_hook::iterator::Signals;
+    pub use signal_hook::low_level::emulate_default_handler as obey;
+
+    use super::{Event, Sender, Wish, io, thread};
+
+    pub fn forward(events: Sender<Event>) -> io::Result<()> {
+        let mut signals = Signals::new([SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+        let forward = move || {
+            signals.forever().try_for_each(|signal| {
+                let wish = match signal {
+                    SIGCONT => Wish::Redraw,
+                    SIGTSTP => Wish::Suspend,
+                    _ => Wish::Die(signal),
+                };
+                events.send(Event::Signal(wish))
+            })
+        };
+        thread::Builder::new().spawn(forward).map(drop)
+    }
+
+    pub fn stop() -> io::Result<()> {
+        obey(SIGTSTP)
+    }
+}
+
+/// Other systems have neither signals nor job control.
+#[cfg(not(unix))]
+mod signals {
+    use super::{Event, Sender, io};
+
+    pub fn forward(_events: Sender<Event>) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn stop() -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn obey(_signal: i32) -> io::Result<()> {
+        Ok(())
+    }
+}

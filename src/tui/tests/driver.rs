@@ -1,0 +1,131 @@
+//! A user at a screen that is only in memory.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+
+use crossterm::event::{
+    Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::buffer::Buffer;
+
+use crate::engine::{Program, Request, Walk};
+use crate::tui::commands::Command;
+use crate::tui::key::Key;
+use crate::tui::{App, Event, Theme};
+
+pub struct Driver {
+    pub app: App,
+    events: Receiver<Event>,
+    terminal: Terminal<TestBackend>,
+}
+
+pub fn walk_of(path: &Path, passes: &str) -> Walk {
+    let request = Request { passes: Some(passes.into()), ..Request::default() };
+    Walk::new(Arc::new(Program::open(path).unwrap()), &request).unwrap()
+}
+
+impl Driver {
+    /// The first frame, with nothing recorded yet.
+    pub fn starting(walk: Option<Walk>, (width, height): (u16, u16)) -> Self {
+        let (sender, events) = channel();
+        let app = App::new(walk, Theme::monochrome(), sender);
+        let terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+        let mut driver = Driver { app, events, terminal };
+        driver.draw();
+        driver
+    }
+
+    pub fn new(walk: Option<Walk>, size: (u16, u16)) -> Self {
+        let mut driver = Driver::starting(walk, size);
+        driver.settle();
+        driver
+    }
+
+    pub fn settle(&mut self) {
+        while self.app.is_busy() {
+            self.app.handle(self.events.recv().unwrap());
+        }
+        self.draw();
+    }
+
+    pub fn resize(&mut self, width: u16, height: u16) {
+        self.terminal.backend_mut().resize(width, height);
+        self.draw();
+    }
+
+    fn draw(&mut self) {
+        self.terminal.draw(|frame| self.app.draw(frame.buffer_mut())).unwrap();
+    }
+
+    /// Presses a key without waiting for what it starts.
+    pub fn hit(&mut self, key: Key) {
+        let event = match key {
+            Key::Char(it) => KeyCode::Char(it).into(),
+            Key::Ctrl(it) => KeyEvent::new(KeyCode::Char(it), KeyModifiers::CONTROL),
+            Key::Named(code) => code.into(),
+        };
+        self.app.handle(Event::Input(Input::Key(event)));
+    }
+
+    /// Types characters, and named keys such as `<Enter>`.
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        for (index, part) in keys.split(['<', '>']).enumerate() {
+            let mut bound = Command::all().flat_map(|command| command.keys).copied();
+            let keys = match index % 2 {
+                0 => part.chars().map(Key::Char).collect(),
+                _ => vec![bound.find(|key| key.to_string() == part).unwrap()],
+            };
+            for key in keys {
+                self.hit(key);
+                self.settle();
+            }
+        }
+        self
+    }
+
+    pub fn mouse(&mut self, kind: MouseEventKind, (column, row): (u16, u16)) -> &mut Self {
+        let event = MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE };
+        self.app.handle(Event::Input(Input::Mouse(event)));
+        self.settle();
+        self
+    }
+
+    pub fn click(&mut self, text: &str) -> &mut Self {
+        self.mouse(MouseEventKind::Down(MouseButton::Left), self.find(text))
+    }
+
+    /// The column and row at which `text` first shows.
+    pub fn find(&self, text: &str) -> (u16, u16) {
+        let screen = self.screen();
+        let found = screen.lines().enumerate().find_map(|(row, line)| {
+            Some((line[..line.find(text)?].chars().count() as u16, row as u16))
+        });
+        found.unwrap_or_else(|| panic!("no `{text}` in\n{screen}"))
+    }
+
+    #[track_caller]
+    pub fn shows(&mut self, text: &str) -> &mut Self {
+        assert!(self.screen().contains(text), "no `{text}` in\n{}", self.screen());
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(&mut self, text: &str) -> &mut Self {
+        assert!(!self.screen().contains(text), "`{text}` is in\n{}", self.screen());
+        self
+    }
+
+    pub fn buffer(&self) -> &Buffer {
+        self.terminal.backend().buffer()
+    }
+
+    pub fn screen(&self) -> String {
+        let buffer = self.buffer();
+        let rows = buffer.content.chunks(usize::from(buffer.area.width).max(1));
+        let lines = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
+        lines.map(|line| format!("{}\n", line.trim_end())).collect()
+    }
+}

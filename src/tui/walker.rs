@@ -1,0 +1,145 @@
+//! The walk that is on screen, and the recordings that are made for it in the background.
+
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Weak};
+use std::thread;
+
+use rustc_hash::FxHashMap;
+
+use super::Event;
+use crate::engine::{FunctionId, Walk};
+use crate::view::Scene;
+use crate::walk::{Detail, Fork, Timeline, Withheld};
+
+enum Job {
+    Function(FunctionId),
+    /// The first function that has steps, or failing that the one given.
+    FirstWithSteps(FunctionId),
+    Branch(FunctionId, Fork, Vec<Withheld>),
+}
+
+pub struct Recording {
+    ticket: Ticket,
+    function: FunctionId,
+    timeline: Arc<Timeline>,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    Function,
+    NoFunctionHasSteps,
+    Branch(Fork),
+}
+
+/// Alive for as long as the screen waits for the job that holds it.
+type Ticket = Weak<()>;
+
+pub struct Walker {
+    walk: Arc<Walk>,
+    events: Sender<Event>,
+    function: Option<FunctionId>,
+    /// Each function that has been on screen keeps its position and its branches.
+    scenes: FxHashMap<FunctionId, Scene>,
+    awaited: Option<Arc<()>>,
+}
+
+impl Walker {
+    /// Opens `function`, or else the one that the walk names, or else the first that has steps.
+    pub fn new(walk: Walk, function: Option<FunctionId>, events: Sender<Event>) -> Self {
+        let (chosen, first) = (function.or(walk.chosen()), walk.functions().first().copied());
+        let (walk, scenes) = (Arc::new(walk), FxHashMap::default());
+        let mut walker = Walker { walk, events, function: None, scenes, awaited: None };
+        if let Some(function) = chosen {
+            walker.open(function);
+        } else if let Some(first) = first {
+            walker.show(first);
+            walker.start(Job::FirstWithSteps(first));
+        }
+        walker
+    }
+
+    pub fn walk(&self) -> &Walk {
+        &self.walk
+    }
+
+    pub fn function(&self) -> Option<FunctionId> {
+        self.function
+    }
+
+    /// `None` where the file defines no function.
+    pub fn scene(&self) -> Option<&Scene> {
+        self.scenes.get(&self.function?)
+    }
+
+    pub fn scene_mut(&mut self) -> Option<&mut Scene> {
+        self.scenes.get_mut(&self.function?)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.awaited.is_some()
+    }
+
+    pub fn open(&mut self, function: FunctionId) {
+        self.awaited = None;
+        if !self.show(function).is_recorded() {
+            self.start(Job::Function(function));
+        }
+    }
+
+    /// Records the branch that starts at `fork`, and then goes there.
+    pub fn branch_off(&mut self, fork: Fork) {
+        if let Some((function, scene)) = self.function.zip(self.scene()) {
+            let withheld = scene.cursor().history().withheld_for(fork);
+            self.start(Job::Branch(function, fork, withheld));
+        }
+    }
+
+    /// Shows a recording. Returns false for one that the user has stopped waiting for.
+    pub fn receive(&mut self, recording: Recording) -> bool {
+        let Recording { ticket, function, timeline, outcome } = recording;
+        if ticket.strong_count() == 0 {
+            return false;
+        }
+        self.awaited = None;
+        if let Outcome::Branch(fork) = outcome {
+            self.show(function).travel(|cursor| cursor.branch_off(fork, timeline));
+        } else {
+            self.scenes.insert(function, Scene::new(self.walk.input(function), Some(timeline)));
+            self.function = Some(function);
+        }
+        true
+    }
+
+    fn show(&mut self, function: FunctionId) -> &mut Scene {
+        self.function = Some(function);
+        self.scenes.entry(function).or_insert_with(|| Scene::new(self.walk.input(function), None))
+    }
+
+    fn start(&mut self, job: Job) {
+        let ticket = Arc::downgrade(self.awaited.insert(Arc::new(())));
+        let (walk, events) = (self.walk.clone(), self.events.clone());
+        thread::spawn(move || {
+            _ = events.send(Event::Recorded(Box::new(job.run(&walk, ticket))));
+        });
+    }
+}
+
+impl Job {
+    fn run(self, walk: &Walk, ticket: Ticket) -> Recording {
+        let (function, withheld, outcome) = match self {
+            Job::Function(function) => (function, Vec::new(), Outcome::Function),
+            Job::Branch(function, fork, withheld) => (function, withheld, Outcome::Branch(fork)),
+            Job::FirstWithSteps(fallback) => {
+                let has_steps = |&it: &_| !walk.record(it, Detail::Rules, &[]).0.steps.is_empty();
+                let functions = walk.functions().into_iter();
+                match functions.take_while(|_| ticket.strong_count() > 0).find(has_steps) {
+                    Some(function) => (function, Vec::new(), Outcome::Function),
+                    None => (fallback, Vec::new(), Outcome::NoFunctionHasSteps),
+                }
+            }
+        };
+        let timeline = Arc::new(walk.record(function, Detail::Moves, &withheld).0);
+        Recording { ticket, function, timeline, outcome }
+    }
+}

@@ -1,0 +1,73 @@
+//! What changed inside one line.
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+
+use super::{Text, Tone};
+
+/// More marks than this make a line harder to read than its two versions are.
+const MOST_MARKS: usize = 3;
+
+pub enum LineDiff {
+    /// One line, with `[old→new]`, `[+new]` and `[-old]` in it.
+    Merged(Text),
+    Apart {
+        old: Text,
+        new: Text,
+    },
+}
+
+/// Both texts are lines of code, so their spans are their tokens.
+pub fn compare(old: &Text, new: &Text) -> LineDiff {
+    let mut input = InternedInput::default();
+    input.update_before(tokens(old));
+    input.update_after(tokens(new));
+    let diff = Diff::compute(Algorithm::Myers, &input);
+    let hunks: Vec<_> =
+        diff.hunks().map(|hunk| (bytes(old, hunk.before), bytes(new, hunk.after))).collect();
+    if hunks.len() > MOST_MARKS {
+        let old = marked(old, hunks.iter().map(|hunk| hunk.0.clone()), Tone::Removed);
+        let new = marked(new, hunks.iter().map(|hunk| hunk.1.clone()), Tone::Added);
+        return LineDiff::Apart { old, new };
+    }
+    let (mut merged, mut done) = (Text::default(), 0);
+    for (gone, come) in hunks {
+        let is_word = old.as_str()[..gone.start].ends_with(' ') && come.is_empty();
+        merged = merged.then(new.slice(done..come.start));
+        merged = merged.and(Tone::Plain, if is_word { " " } else { "" });
+        merged = merged.then(replacement(&old.as_str()[gone], new.slice(come.clone())));
+        done = come.end;
+    }
+    LineDiff::Merged(merged.then(new.slice(done..new.as_str().len())))
+}
+
+fn replacement(gone: &str, come: Text) -> Text {
+    let (open, arrow) = match (gone, come.as_str()) {
+        ("", _) => ("[+", ""),
+        (_, "") => ("[-", ""),
+        _ => ("[", "→"),
+    };
+    let text = Text::new(Tone::Changed, open).and(Tone::Removed, gone).and(Tone::Changed, arrow);
+    text.then(come.toned(Tone::Added)).and(Tone::Changed, ']')
+}
+
+fn marked(line: &Text, ranges: impl Iterator<Item = Range<usize>>, tone: Tone) -> Text {
+    let (mut text, mut done) = (Text::default(), 0);
+    for range in ranges {
+        text = text.then(line.slice(done..range.start)).then(line.slice(range.clone()).toned(tone));
+        done = range.end;
+    }
+    text.then(line.slice(done..line.as_str().len()))
+}
+
+fn tokens(line: &Text) -> impl Iterator<Item = &str> {
+    line.spans().iter().map(|(range, _)| &line.as_str()[range.clone()])
+}
+
+/// The bytes that a run of tokens covers. An empty run lies at the end of the token before it.
+fn bytes(line: &Text, tokens: Range<u32>) -> Range<usize> {
+    let range = |index: u32| &line.spans()[index as usize].0;
+    let end = tokens.end.checked_sub(1).map_or(0, |last| range(last).end);
+    if tokens.is_empty() { end..end } else { range(tokens.start).start..end }
+}

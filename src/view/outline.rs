@@ -1,0 +1,92 @@
+//! The steps of one branch, grouped by pass.
+
+use super::{Text, Tone};
+use crate::walk::{Cursor, Fork, Position, Rule};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Row {
+    Input,
+    /// By its index in the timeline.
+    Run(usize),
+    /// By its number, counted from 1.
+    Step(usize),
+    /// The step that this branch goes without.
+    Skipped(Rule),
+}
+
+pub struct Outline {
+    pub rows: Vec<Row>,
+}
+
+impl Outline {
+    pub fn new(cursor: &Cursor) -> Self {
+        let history = cursor.history();
+        let skipped = history.fork_of(cursor.branch()).and_then(|fork| {
+            let step = history.timeline(fork.parent).steps.get(fork.skipped.checked_sub(1)?)?;
+            Some((fork.skipped, step))
+        });
+        let mut rows = vec![Row::Input];
+        for (index, run) in cursor.timeline().runs.iter().enumerate() {
+            rows.push(Row::Run(index));
+            let first = rows.len();
+            rows.extend(run.steps.clone().map(|step| Row::Step(step + 1)));
+            if let Some((number, step)) = skipped.filter(|(_, step)| step.run == index) {
+                let at = first + (number - 1).saturating_sub(run.steps.start);
+                rows.insert(at.min(rows.len()), Row::Skipped(step.rule));
+            }
+        }
+        Outline { rows }
+    }
+
+    /// The row of the latest step, or of the running pass if that has made none yet.
+    pub fn current(&self, cursor: &Cursor) -> Option<usize> {
+        let (timeline, here) = (cursor.timeline(), cursor.position());
+        let wanted = match timeline.runs.iter().position(|run| here <= run.end()) {
+            _ if here == Position::default() => Row::Input,
+            Some(run) if timeline.runs[run].steps.start == here.steps => Row::Run(run),
+            _ => Row::Step(here.steps),
+        };
+        self.rows.iter().position(|&row| row == wanted)
+    }
+}
+
+impl Row {
+    pub fn position(self, cursor: &Cursor) -> Option<Position> {
+        let timeline = cursor.timeline();
+        match self {
+            Row::Input => Some(Position::default()),
+            Row::Run(index) => {
+                let run = timeline.runs.get(index)?;
+                let first = timeline.after(run.start()).filter(|&it| it <= run.end());
+                first.filter(|it| it.steps == run.steps.start)
+            }
+            Row::Step(number) => Some(timeline.at_step(number)),
+            Row::Skipped(_) => None,
+        }
+    }
+
+    pub fn text(self, cursor: &Cursor) -> Text {
+        let timeline = cursor.timeline();
+        let digits = timeline.steps.len().to_string().len();
+        match self {
+            Row::Input => {
+                Text::new(Tone::Dim, format!(" {:>digits$} ", 0)).and(Tone::Plain, "input")
+            }
+            Row::Run(index) => {
+                let run = &timeline.runs[index];
+                let name = Text::new(Tone::Title, format!("▾ {}", run.pass));
+                name.and(Tone::Dim, format!(" ({})", run.steps.len()))
+            }
+            Row::Step(number) => {
+                let fork = Fork { parent: cursor.branch(), skipped: number };
+                let tone = if number <= cursor.position().steps { Tone::Plain } else { Tone::Dim };
+                Text::new(Tone::Dim, format!(" {number:>digits$} "))
+                    .and(tone, timeline.steps[number - 1].rule.name)
+                    .and(Tone::Accent, cursor.history().find(fork).map_or("", |_| " ↳"))
+            }
+            Row::Skipped(rule) => {
+                Text::new(Tone::Warning, format!(" {:>digits$} skipped {}", '✗', rule.name))
+            }
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! One function at one position, with the selection that all panes share.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::graph::Graph;
+use super::listing::{Listing, Notation, Row, Sides, Status, Subject};
+use super::outline::Outline;
+use super::shape::Shape;
+use super::values::{Occurrence, occurrences_in};
+use super::worklists::Worklists;
+use crate::analysis::Cfg;
+use crate::body::{BlockId, Code, Var};
+use crate::walk::{
+    BranchId, Cursor, Direction, Function, Item, MoveKind, Position, Step, Timeline,
+};
+
+/// Something that the user can go to.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Target {
+    /// A row of the listing.
+    Row(usize),
+    Subject(Subject),
+    Occurrence(Occurrence),
+    Position(Position),
+}
+
+pub struct Scene {
+    cursor: Cursor,
+    is_recorded: bool,
+    /// The function before the step that is shown, if one is.
+    before: Option<Function>,
+    listing: Listing,
+    shape: Shape,
+    outline: Outline,
+    /// One for each run.
+    worklists: Vec<Worklists>,
+    /// A row of the listing, which is never empty.
+    selected: usize,
+    /// An index into the selected row's values.
+    value: usize,
+    web: OnceCell<Vec<Occurrence>>,
+}
+
+impl Scene {
+    /// Without a timeline, the scene shows the input while the passes run.
+    pub fn new(input: Function, timeline: Option<Arc<Timeline>>) -> Self {
+        let is_recorded = timeline.is_some();
+        let cursor = Cursor::new(input, timeline.unwrap_or_default());
+        let mut scene = Scene {
+            outline: Outline::new(&cursor),
+            worklists: worklists(&cursor),
+            cursor,
+            is_recorded,
+            before: None,
+            listing: Listing::default(),
+            shape: Shape::default(),
+            selected: 0,
+            value: 0,
+            web: OnceCell::new(),
+        };
+        scene.relist();
+        let mut rows = scene.listing.rows.iter();
+        scene.select(rows.position(|row| matches!(row.subject, Subject::Inst(_))).unwrap_or(0));
+        scene
+    }
+
+    pub fn cursor(&self) -> &Cursor {
+        &self.cursor
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.is_recorded
+    }
+
+    pub fn code(&self) -> &dyn Code {
+        self.cursor.function().code()
+    }
+
+    pub fn sides(&self) -> Sides<'_> {
+        Sides {
+            before: self.before.as_ref().map_or(self.code(), Function::code),
+            after: self.code(),
+        }
+    }
+
+    pub fn listing(&self) -> &Listing {
+        &self.listing
+    }
+
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    pub fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    /// The step whose changes the listing shows.
+    pub fn shown_step(&self) -> Option<&Step> {
+        self.cursor.step().filter(|_| self.cursor.is_on_step())
+    }
+
+    /// The lists of the pass that is running.
+    pub fn worklists(&self) -> Option<&Worklists> {
+        let here = self.cursor.position();
+        self.worklists.get(self.cursor.timeline().runs.iter().position(|run| here <= run.end())?)
+    }
+
+    /// The moves of the present line of thought.
+    pub fn thought(&self) -> Range<usize> {
+        let (timeline, here) = (self.cursor.timeline(), self.cursor.position());
+        let length = timeline.run_at(here).map_or(0, |run| timeline.thought(run, here.moves).len());
+        here.moves - length..here.moves
+    }
+
+    pub fn selected(&self) -> usize {
+        self.selected
+    }
+
+    pub fn selected_row(&self) -> Row {
+        self.listing.rows[self.selected]
+    }
+
+    /// The block of the selection. The entry stands in for the header and for an erased block.
+    pub fn selected_block(&self) -> Option<BlockId> {
+        let cfg = &self.shape.cfg;
+        self.selected_row().block.filter(|block| cfg.blocks().contains(block)).or(cfg.entry())
+    }
+
+    /// The code that holds the selection, which for an erased row is that before the step.
+    pub fn selected_code(&self) -> &dyn Code {
+        self.sides().of(self.selected_row())
+    }
+
+    pub fn graph(&self) -> Option<&Graph> {
+        Some(self.shape.graph(self.code(), self.selected_block()?))
+    }
+
+    pub fn values(&self) -> Vec<Occurrence> {
+        occurrences_in(self.selected_code(), self.selected_row().subject)
+    }
+
+    pub fn value(&self) -> Option<Occurrence> {
+        self.values().get(self.value).copied()
+    }
+
+    /// The definitions and uses of the selected value.
+    pub fn web(&self) -> &[Occurrence] {
+        self.web.get_or_init(|| {
+            let code = self.selected_code();
+            let old_cfg = self.selected_row().status.is_gone().then(|| Cfg::of(code));
+            let cfg = old_cfg.as_ref().unwrap_or(&self.shape.cfg);
+            self.value().map(|value| value.web(code, cfg)).unwrap_or_default()
+        })
+    }
+
+    /// Moves the cursor, and lets the selection follow what the pass is working on.
+    pub fn travel<T>(&mut self, journey: impl FnOnce(&mut Cursor) -> T) -> T {
+        let (was, position, subject) = (self.shown(), self.cursor.position(), self.selected_row());
+        let outcome = journey(&mut self.cursor);
+        if self.shown().0 != was.0 {
+            self.outline = Outline::new(&self.cursor);
+            self.worklists = worklists(&self.cursor);
+        }
+        if self.shown() != was {
+            self.relist();
+        } else if self.cursor.position() == position {
+            return outcome;
+        }
+        let row = self.row_of_interest().or_else(|| self.listing.find(subject.subject));
+        self.select(row.unwrap_or(self.selected));
+        outcome
+    }
+
+    pub fn go_to(&mut self, target: Target) {
+        match target {
+            Target::Row(row) => self.select(row),
+            Target::Subject(subject) => self.listing.find(subject).into_iter().for_each(|row| {
+                self.select(row);
+            }),
+            Target::Occurrence(wanted) => {
+                self.go_to(Target::Subject(wanted.subject));
+                let code = self.selected_code();
+                let is_wanted = |it: &Occurrence| {
+                    it.access == wanted.access && code.overlap(it.var, wanted.var)
+                };
+                self.value = self.values().iter().position(is_wanted).unwrap_or(0);
+            }
+            Target::Position(position) => self.travel(|cursor| cursor.go_to(position)),
+        }
+    }
+
+    /// Goes round the result and the operands of the selection.
+    pub fn turn_value(&mut self, direction: Direction) {
+        self.value = direction.around(self.value, self.values().len()).next().unwrap_or(0);
+        self.web.take();
+    }
+
+    /// Selects the nearest row that mentions `needle`. Returns whether there is one.
+    pub fn search(&mut self, needle: &str, notation: Notation, direction: Direction) -> bool {
+        let (sides, rows) = (self.sides(), &self.listing.rows);
+        let mut order = direction.around(self.selected, rows.len());
+        let found = order.find(|&row| sides.mentions(rows[row], needle, notation));
+        found.map(|row| self.select(row)).is_some()
+    }
+
+    /// Selects the nearest row that the step changed. Returns whether there is one.
+    pub fn turn_change(&mut self, direction: Direction) -> bool {
+        let rows = &self.listing.rows;
+        let mut order = direction.around(self.selected, rows.len());
+        order.find(|&row| rows[row].status != Status::Same).map(|row| self.select(row)).is_some()
+    }
+
+    fn select(&mut self, row: usize) {
+        self.selected = row.min(self.listing.rows.len() - 1);
+        self.value = 0;
+        self.web.take();
+        self.selected_block().into_iter().for_each(|block| self.shape.turn_to(block));
+    }
+
+    /// What the listing depends on.
+    fn shown(&self) -> (BranchId, usize, bool) {
+        (self.cursor.branch(), self.cursor.position().steps, self.cursor.is_on_step())
+    }
+
+    fn relist(&mut self) {
+        self.before = self.cursor.is_on_step().then(|| self.cursor.function_before_step());
+        self.listing = Listing::new(self.sides(), self.shown_step().map(|step| &step.change));
+        self.shape.update(self.cursor.function().code());
+    }
+
+    fn row_of_interest(&self) -> Option<usize> {
+        if let Some(step) = self.shown_step() {
+            let subject = step.subject.and_then(|inst| self.listing.find(Subject::Inst(inst)));
+            let changed = subject.filter(|row| self.listing.changes.contains(row));
+            return changed.or(self.listing.changes.first().copied()).or(subject);
+        }
+        let thought = self.cursor.timeline().moves[self.thought()].iter().rev();
+        let mut attended = thought.filter(|it| {
+            matches!(it.kind, MoveKind::Visit(_) | MoveKind::Enter(_) | MoveKind::Pop(_))
+        });
+        self.listing.find(attended.find_map(|it| self.subject_of(it.item?))?)
+    }
+
+    /// What stands for `item` in the listing, if anything still does.
+    pub fn subject_of(&self, item: Item) -> Option<Subject> {
+        match item {
+            Item::Inst(inst) | Item::Var(Var::Result(inst)) => {
+                let Sides { before, after } = self.sides();
+                after.parent(inst).or(before.parent(inst)).map(|_| Subject::Inst(inst))
+            }
+            Item::Block(block) => Some(Subject::Label(block)),
+            Item::Var(Var::Param(_)) => Some(Subject::Header),
+            Item::Var(_) | Item::Text(_) => None,
+        }
+    }
+}
+
+fn worklists(cursor: &Cursor) -> Vec<Worklists> {
+    let timeline = cursor.timeline();
+    timeline.runs.iter().map(|run| Worklists::new(run, &timeline.moves)).collect()
+}

@@ -1,0 +1,141 @@
+//! The reason for a step, and the line of thought that a pass is on.
+
+use rustc_hash::FxHashMap;
+
+use super::{Scene, Text, Tone, count};
+use crate::analysis::Cfg;
+use crate::body::{BlockId, Code};
+use crate::walk::{Item, Move, MoveKind, Position, Step};
+
+/// The Diff pane has the rest of a longer instruction.
+const LONGEST_ITEM: usize = 70;
+
+pub enum Row<'a> {
+    Sentence(Text),
+    Move(&'a Move),
+}
+
+/// On a step, its reason and then the tests that led to it. Between steps, the thought so far.
+pub fn rows(scene: &Scene) -> Vec<Row<'_>> {
+    let cursor = scene.cursor();
+    if let Some(step) = scene.shown_step() {
+        return step_rows(scene, step);
+    }
+    let (timeline, here) = (cursor.timeline(), cursor.position());
+    let at_start = here == Position::default();
+    let runs = timeline.runs.iter().filter(|run| at_start || run.end() == here);
+    let notices = runs.filter_map(|run| Some(format!("{}: {}", run.pass, run.notice.as_ref()?)));
+    let mut notices: Vec<_> =
+        notices.map(|it| Row::Sentence(Text::new(Tone::Warning, it))).collect();
+    if at_start {
+        notices.push(Row::Sentence(introduction(scene)));
+        return notices;
+    }
+    // The lists have a pane of their own, so only the latest move on one is told here.
+    let thought = &timeline.moves[scene.thought()];
+    let told = thought.iter().enumerate();
+    let told = told.filter(|(index, it)| !is_bookkeeping(it) || index + 1 == thought.len());
+    let ended = timeline.run_at(here).filter(|run| run.end() == here).map(|run| {
+        let end = format!("{} has finished, with {}.", run.pass, count(run.steps.len(), "step"));
+        Row::Sentence(Text::new(Tone::Dim, end))
+    });
+    told.map(|(_, it)| Row::Move(it)).chain(notices).chain(ended).collect()
+}
+
+fn step_rows<'a>(scene: &'a Scene, step: &Step) -> Vec<Row<'a>> {
+    let timeline = scene.cursor().timeline();
+    let reason =
+        Text::new(Tone::Accent, format!("{}: ", step.rule.name)).and(Tone::Plain, &step.why);
+    let thought = timeline.thought(&timeline.runs[step.run], step.moves_before).iter();
+    let tests = thought.filter(|it| !is_bookkeeping(it) && !matches!(it.kind, MoveKind::Visit(_)));
+    std::iter::once(Row::Sentence(reason)).chain(tests.map(Row::Move)).collect()
+}
+
+fn introduction(scene: &Scene) -> Text {
+    let timeline = scene.cursor().timeline();
+    let sentence = match timeline.steps.len() {
+        _ if !scene.is_recorded() => "This is the input. The passes are still running.".to_owned(),
+        _ if timeline.runs.is_empty() => "This is the input. The pipeline has no pass.".to_owned(),
+        0 if timeline.moves.is_empty() => {
+            "No steps: the passes leave this function alone.".to_owned()
+        }
+        0 => "No steps: the passes leave this function alone. Their moves show why.".to_owned(),
+        steps => format!("This is the input, with {} ahead.", count(steps, "step")),
+    };
+    Text::new(Tone::Plain, sentence)
+}
+
+fn is_bookkeeping(it: &Move) -> bool {
+    matches!(it.kind, MoveKind::Open(_) | MoveKind::Push(_) | MoveKind::Pop(_) | MoveKind::Drop(_))
+}
+
+impl Row<'_> {
+    pub fn text(&self, code: &dyn Code) -> Text {
+        match self {
+            Row::Sentence(text) => text.clone(),
+            Row::Move(it) => move_text(code, it),
+        }
+    }
+}
+
+fn move_text(code: &dyn Code, it: &Move) -> Text {
+    let (tone, verb) = match it.kind {
+        MoveKind::Visit(_) => (Tone::Accent, "visit".to_owned()),
+        MoveKind::Enter(_) => (Tone::Accent, "→ enter".to_owned()),
+        MoveKind::Open(list) => (Tone::Dim, format!("new list “{}”", list.name)),
+        MoveKind::Push(list) => (Tone::Good, format!("+ push onto “{}”", list.name)),
+        MoveKind::Pop(list) => (Tone::Accent, format!("← pop from “{}”", list.name)),
+        MoveKind::Drop(list) => (Tone::Bad, format!("- drop from “{}”", list.name)),
+        MoveKind::Note => (Tone::Dim, "·".to_owned()),
+        MoveKind::Passed => (Tone::Good, "✓".to_owned()),
+        MoveKind::Failed => (Tone::Bad, "✗".to_owned()),
+        MoveKind::Refused => (Tone::Warning, "✗ refused:".to_owned()),
+    };
+    let text = Text::new(tone, verb).and(Tone::Plain, ' ');
+    match it.item.map(|item| item_text(code, item).clipped(LONGEST_ITEM)) {
+        None if matches!(it.kind, MoveKind::Open(_)) => text,
+        None => text.and(Tone::Plain, &it.text),
+        Some(item) if it.text.is_empty() => text.then(item),
+        Some(item) => text.then(item).and(Tone::Dim, " — ").and(Tone::Plain, &it.text),
+    }
+}
+
+pub fn item_text(code: &dyn Code, item: Item) -> Text {
+    match item {
+        Item::Inst(inst) => Text::code_in_brief(code, &code.inst_text(inst)),
+        Item::Block(block) => super::shape::block_text(code, block),
+        Item::Var(var) => Text::code(code, &code.var_name(var)),
+        Item::Text(text) => Text::code_in_brief(code, &text),
+    }
+}
+
+/// Where the search of one line of thought has been.
+#[derive(Default)]
+pub struct SearchPath {
+    /// Every block that it entered.
+    pub blocks: Vec<BlockId>,
+    /// The edges by which it came to the latest of them, each as control flows.
+    pub edges: Vec<(BlockId, BlockId)>,
+}
+
+impl SearchPath {
+    pub fn new(thought: &[Move], cfg: &Cfg) -> Self {
+        let (mut path, mut came_from) = (SearchPath::default(), FxHashMap::default());
+        for it in thought {
+            if let (MoveKind::Enter(from), Some(Item::Block(block))) = (it.kind, it.item) {
+                path.blocks.push(block);
+                came_from.insert(block, from);
+            }
+        }
+        let mut latest = path.blocks.last().copied();
+        while let Some(block) = latest {
+            latest = came_from.remove(&block).flatten();
+            path.edges.extend(latest.map(|from| (from, block)));
+        }
+        // A move does not say whether its search runs with the edges or against them.
+        if path.edges.iter().all(|&(from, to)| cfg.predecessors(from).contains(&to)) {
+            path.edges.iter_mut().for_each(|(from, to)| std::mem::swap(from, to));
+        }
+        path
+    }
+}

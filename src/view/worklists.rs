@@ -1,0 +1,187 @@
+//! What is on a pass's lists, replayed from its moves.
+//!
+//! The moves are read once, into the stretch of time that each item spent on a list. Any position
+//! is then a filter over those stays, and going backwards costs no more than going forwards.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::why::item_text;
+use super::{Text, Tone};
+use crate::body::Code;
+use crate::walk::{Item, List, Move, MoveKind, Order, PassRun};
+
+/// One item's time on a list, as indices of moves.
+#[derive(Clone, Copy)]
+struct Stay {
+    item: Item,
+    pushed: usize,
+    left: usize,
+}
+
+/// A list from one opening to the next.
+struct Filling {
+    opened: usize,
+    stays: Vec<Stay>,
+}
+
+/// The lists of one run, in the order in which it first opened them.
+pub struct Worklists {
+    lists: IndexMap<&'static List, Vec<Filling>, FxBuildHasher>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Row {
+    Title {
+        list: &'static List,
+        opened: usize,
+        waiting: usize,
+    },
+    /// `news` is the move of the present line of thought that pushed it or took it off.
+    Entry {
+        item: Item,
+        news: Option<usize>,
+    },
+    More(usize),
+}
+
+impl Worklists {
+    pub fn new(run: &PassRun, moves: &[Move]) -> Self {
+        let mut lists: IndexMap<_, Vec<Filling>, _> = IndexMap::default();
+        let mut waiting = FxHashMap::default();
+        for at in run.moves.clone() {
+            let Some(list) = list_of(moves[at].kind) else { continue };
+            let entry = lists.entry(list);
+            let (index, fillings) = (entry.index(), entry.or_default());
+            match (moves[at].kind, moves[at].item, fillings.last_mut()) {
+                (MoveKind::Open(_), ..) => fillings.push(Filling { opened: at, stays: Vec::new() }),
+                (MoveKind::Push(_), Some(item), Some(filling)) => {
+                    waiting.insert((index, item), filling.stays.len());
+                    filling.stays.push(Stay { item, pushed: at, left: usize::MAX });
+                }
+                (_, Some(item), Some(filling)) => {
+                    let stay = waiting.remove(&(index, item));
+                    stay.and_then(|it| filling.stays.get_mut(it)).into_iter().for_each(|it| {
+                        it.left = at;
+                    });
+                }
+                _ => {}
+            }
+        }
+        Worklists { lists }
+    }
+
+    /// Every open list at the end of `thought`, cut down to `room` rows in all where that can be.
+    pub fn rows(&self, thought: Range<usize>, room: usize) -> Vec<Row> {
+        let open = self.lists.iter().filter_map(|(&list, fillings)| {
+            let opened = fillings.partition_point(|it| it.opened < thought.end);
+            Some(fillings[..opened].last()?.rows(list, &thought))
+        });
+        let lists: Vec<(Row, Vec<Row>)> = open.collect();
+        let lengths = lists.iter().map(|(_, entries)| entries.len()).collect();
+        let share = fair_share(lengths, room.saturating_sub(lists.len()));
+        let lists = lists.into_iter();
+        lists
+            .flat_map(|(title, entries)| [vec![title], shortened(entries, share)])
+            .flatten()
+            .collect()
+    }
+}
+
+impl Filling {
+    /// The title, then what has just left, then what waits, next out first.
+    fn rows(&self, list: &'static List, thought: &Range<usize>) -> (Row, Vec<Row>) {
+        let so_far = &self.stays[..self.stays.partition_point(|it| it.pushed < thought.end)];
+        let entry = |stay: &Stay, at| Row::Entry {
+            item: stay.item,
+            news: Some(at).filter(|at| thought.contains(at)),
+        };
+        let mut left: Vec<_> = so_far.iter().filter(|it| thought.contains(&it.left)).collect();
+        left.sort_by_key(|stay| stay.left);
+        let mut rows: Vec<Row> = left.iter().map(|stay| entry(stay, stay.left)).collect();
+        let waiting = so_far.iter().filter(|stay| stay.left >= thought.end);
+        rows.extend(waiting.map(|stay| entry(stay, stay.pushed)));
+        if list.order == Order::Stack {
+            rows[left.len()..].reverse();
+        }
+        (Row::Title { list, opened: self.opened, waiting: rows.len() - left.len() }, rows)
+    }
+}
+
+fn list_of(kind: MoveKind) -> Option<&'static List> {
+    match kind {
+        MoveKind::Visit(list) => list,
+        MoveKind::Open(list) | MoveKind::Push(list) | MoveKind::Pop(list) => Some(list),
+        MoveKind::Drop(list) => Some(list),
+        _ => None,
+    }
+}
+
+/// The most rows that one list may take, when short lists leave their spare room to long ones.
+fn fair_share(mut lengths: Vec<usize>, mut room: usize) -> usize {
+    lengths.sort_unstable();
+    for (index, &length) in lengths.iter().enumerate() {
+        let share = room / (lengths.len() - index);
+        if length > share {
+            return share.max(2);
+        }
+        room -= length;
+    }
+    usize::MAX
+}
+
+/// Keeps the latest news, and then what comes first.
+fn shortened(entries: Vec<Row>, room: usize) -> Vec<Row> {
+    if entries.len() <= room {
+        return entries;
+    }
+    let mut kept: Vec<usize> = (0..entries.len()).collect();
+    kept.select_nth_unstable_by_key(room - 1, |&index| match entries[index] {
+        Row::Entry { news, .. } => (Reverse(news), index),
+        _ => (Reverse(None), index),
+    });
+    kept.truncate(room - 1);
+    kept.sort_unstable();
+    let more = Row::More(entries.len() - kept.len());
+    kept.into_iter().map(|index| entries[index]).chain([more]).collect()
+}
+
+impl Row {
+    pub fn text(self, code: &dyn Code, moves: &[Move], width: usize) -> Text {
+        match self {
+            Row::Title { list, opened, waiting } => {
+                let title =
+                    if moves[opened].text.is_empty() { list.name } else { &moves[opened].text };
+                let order = match list.order {
+                    Order::Stack => "stack",
+                    Order::Queue => "queue",
+                    Order::Set => "set",
+                };
+                let size = Text::new(Tone::Dim, format!("  {order} of {waiting}"));
+                Text::new(Tone::Title, title).clipped(width.saturating_sub(size.width())).then(size)
+            }
+            Row::Entry { item, news: None } => {
+                Text::new(Tone::Plain, "  ").then(item_text(code, item))
+            }
+            Row::Entry { item, news: Some(at) } => {
+                news_text(item_text(code, item), &moves[at], width)
+            }
+            Row::More(hidden) => Text::new(Tone::Dim, format!("  … {hidden} more")),
+        }
+    }
+}
+
+fn news_text(item: Text, news: &Move, width: usize) -> Text {
+    let (sign, tone, verb) = match news.kind {
+        MoveKind::Push(_) => ("+ ", Tone::Good, "pushed"),
+        MoveKind::Drop(_) => ("- ", Tone::Bad, "dropped"),
+        _ => ("← ", Tone::Accent, "popped"),
+    };
+    let reason = Text::new(tone, if news.text.is_empty() { verb } else { &news.text });
+    // The reason is what this pane adds, so the instruction gives way to it.
+    let room = width.saturating_sub(reason.width() + 3).max(width / 4);
+    Text::new(tone, sign).then(item.padded(room)).and(Tone::Plain, ' ').then(reason)
+}
