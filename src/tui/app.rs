@@ -80,10 +80,6 @@ impl App {
         }
     }
 
-    pub fn take_wish(&mut self) -> Option<Wish> {
-        self.wish.take()
-    }
-
     pub fn is_busy(&self) -> bool {
         self.walker.as_ref().is_some_and(Walker::is_busy)
     }
@@ -176,18 +172,16 @@ impl App {
         if scene.travel(|cursor| cursor.go(stride, direction)) {
             return Ok(());
         }
-        let has_steps = !scene.cursor().timeline().steps.is_empty();
+        let timeline = scene.cursor().timeline();
+        let has_only_moves = timeline.steps.is_empty() && !timeline.moves.is_empty();
         let news = match (stride, direction) {
             (_, Direction::Backward) => "this is the input".to_owned(),
-            (Stride::Step | Stride::Whole, _) if !has_steps => {
+            (Stride::Step | Stride::Whole, _) if has_only_moves => {
                 let moves = key_of(Action::Go(Stride::Move, Direction::Forward));
                 let functions = key_of(Action::Function);
                 format!("this function has no steps; {moves} shows why, {functions} picks another")
             }
-            _ => format!(
-                "that was the last one; {} picks another function",
-                key_of(Action::Function)
-            ),
+            _ => format!("this is the end; {} picks another function", key_of(Action::Function)),
         };
         self.say(news);
         Ok(())

@@ -37,7 +37,7 @@ impl Arrangement {
         self.focus = pane;
     }
 
-    /// Like `show`, but the keys stay with the pane that has them if that is still in view.
+    /// Shows `pane` unless it is in view already, in which case the focus stays where it is.
     pub fn reveal(&mut self, pane: Pane, in_view: &[(Pane, Rect)]) {
         if !in_view.iter().any(|&(it, _)| it == pane) {
             self.show(pane);

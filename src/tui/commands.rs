@@ -120,7 +120,7 @@ const WALK: &[Command] = &[
     command("pass-back", &[Char('N')], Action::Go(Stride::Pass, Backward), "back to before the pass"),
     command("continue", &[Char('c'), Char('G')], Action::Go(Stride::Whole, Forward), "run to the last step").hinted("continue"),
     command("start", &[Char('C'), Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
-    command("skip", &[Char('x')], Action::Skip, "skip this step, on a new branch").hinted("skip"),
+    command("skip", &[Char('x')], Action::Skip, "skip the step, on a new branch").hinted("skip"),
     command("branch", &[Char('b')], Action::Branch(Forward), "next branch"),
     command("branch-back", &[Char('B')], Action::Branch(Backward), "previous branch"),
 ];
@@ -155,7 +155,7 @@ const PANES: &[Command] = &[
     command("cfg", &[Char('6')], Action::Show(Pane::Cfg), "the CFG pane"),
     command("dominators", &[Char('7')], Action::Show(Pane::Dominators), "the Dominators pane"),
     command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen").hinted("zoom"),
-    command("swap", &[Char('o')], Action::Swap, "swap a small screen's two panes"),
+    command("swap", &[Char('o')], Action::Swap, "swap a small screen's panes"),
     command("scroll-down", &[Char('J')], Action::Scroll(Forward), "scroll the pane down"),
     command("scroll-up", &[Char('K')], Action::Scroll(Backward), "scroll the pane up"),
     command("post-dominators", &[Char('p')], Action::PostDominators, "post-dominators on or off"),

@@ -38,10 +38,7 @@ enum Event {
 
 /// Runs the debugger until the user quits. With no walk, it starts at the picker of samples.
 pub fn run(walk: Option<Walk>, theme: Option<&str>) -> Result<()> {
-    let theme = match theme {
-        Some(name) => Theme::load(name)?,
-        None => Theme::load(Theme::NAMES[0])?,
-    };
+    let theme = Theme::load(theme.unwrap_or(Theme::NAMES[0]))?;
     let theme = if Colored::ansi_color_disabled() { Theme::monochrome() } else { theme };
     let (sender, events) = mpsc::channel();
     let mut screen = Screen::open(&sender)?;
@@ -51,7 +48,7 @@ pub fn run(walk: Option<Walk>, theme: Option<&str>) -> Result<()> {
         // Keys that came in during a frame share the next one, so a held key never lags behind.
         for event in std::iter::once(events.recv()?).chain(events.try_iter()) {
             app.handle(event);
-            match app.take_wish() {
+            match app.wish.take() {
                 Some(Wish::Quit) => return Ok(()),
                 Some(Wish::Suspend) => screen.suspend()?,
                 Some(Wish::Redraw) => screen.reclaim()?,

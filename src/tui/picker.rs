@@ -11,7 +11,7 @@ use super::key::Key;
 use super::prompt::Prompt;
 use super::viewport::{Line, Rows, Viewport};
 use crate::engine::{FunctionId, SAMPLES, Sample, TARGETS, Walk};
-use crate::view::{Text, Tone, count, demangle};
+use crate::view::{Text, Tone, count, demangle, matches};
 use crate::walk::Direction;
 
 #[derive(Clone)]
@@ -129,7 +129,7 @@ impl Picker {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, over: Rect) {
-        let height = (self.choices.len() + 4).clamp(7, 30) as u16;
+        let height = (self.choices.len() + 4).clamp(6, 30) as u16;
         let caption =
             Text::new(Tone::Dim, format!("{}/{}", self.matches.len(), self.choices.len()));
         let width = (over.width / 4 * 3).max(100);
@@ -165,7 +165,9 @@ impl Picker {
                 false => pattern.score(Utf32Str::new(&choice.label, &mut chars), &mut matcher)?,
             };
             let length = if typed.is_empty() { 0 } else { choice.label.len() };
-            Some((std::cmp::Reverse(score), length, index))
+            // Letters that stand together beat scattered ones, even ones that start the name.
+            let is_whole = self.is_named(choice) || !matches(&choice.label, typed).is_empty();
+            Some((std::cmp::Reverse((is_whole, score)), length, index))
         });
         let mut ranks: Vec<_> = ranks.collect();
         ranks.sort_unstable();

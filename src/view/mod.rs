@@ -18,4 +18,4 @@ pub mod worklists;
 
 pub use demangle::demangle;
 pub use scene::{Scene, Target};
-pub use text::{Text, Tone, count};
+pub use text::{Text, Tone, count, matches};

@@ -1,7 +1,5 @@
 //! A user at a screen that is only in memory.
 
-use std::path::Path;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
 use crossterm::event::{
@@ -11,20 +9,17 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 
-use crate::engine::{Program, Request, Walk};
+use crate::engine::Walk;
 use crate::tui::commands::Command;
 use crate::tui::key::Key;
 use crate::tui::{App, Event, Theme};
+use crate::view::Scene;
+use crate::walk::Function;
 
 pub struct Driver {
     pub app: App,
     events: Receiver<Event>,
     terminal: Terminal<TestBackend>,
-}
-
-pub fn walk_of(path: &Path, passes: &str) -> Walk {
-    let request = Request { passes: Some(passes.into()), ..Request::default() };
-    Walk::new(Arc::new(Program::open(path).unwrap()), &request).unwrap()
 }
 
 impl Driver {
@@ -42,6 +37,17 @@ impl Driver {
         let mut driver = Driver::starting(walk, size);
         driver.settle();
         driver
+    }
+
+    /// Puts `scene` in place of the one on screen.
+    pub fn stage(&mut self, scene: Scene) {
+        *self.app.walker.as_mut().unwrap().scene_mut().unwrap() = scene;
+    }
+
+    /// The function on screen, as it was read.
+    pub fn input(&self) -> Function {
+        let walker = self.app.walker.as_ref().unwrap();
+        walker.walk().input(walker.function().unwrap())
     }
 
     pub fn settle(&mut self) {

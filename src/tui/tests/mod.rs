@@ -1,8 +1,9 @@
 //! Tests that press keys and read the screen. `INSTA_UPDATE=always cargo test` renews the snapshots.
 
 mod driver;
+mod staged;
 
-use std::path::Path;
+use std::sync::Arc;
 
 use crossterm::event::{MouseButton, MouseEventKind};
 use insta::assert_snapshot;
@@ -11,22 +12,24 @@ use ratatui::style::{Color, Modifier};
 use super::Wish;
 use super::commands::Command;
 use super::key::Key;
-use crate::engine::{SAMPLES, Walk};
-use driver::{Driver, walk_of};
+use crate::engine::{Program, Request, SAMPLES, Walk};
+use crate::view::Scene;
+use driver::Driver;
 
 const SMALL: (u16, u16) = (80, 24);
 const FULL: (u16, u16) = (120, 36);
-const PASS: &str = "ppc-bool-ret-to-int";
 
 fn flags() -> Option<Walk> {
-    Some(walk_of(Path::new("tests/screen/flags.ll"), PASS))
+    walk_of("flags.ll", include_str!("../../../tests/screen/flags.ll"))
 }
 
 fn from_text(text: &str) -> Option<Walk> {
-    let file = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
-    let triple = "target triple = \"powerpc64le-unknown-linux-gnu\"";
-    std::fs::write(&file, format!("{triple}\n{text}")).unwrap();
-    Some(walk_of(file.path(), PASS))
+    walk_of("text.ll", &format!("target triple = \"powerpc64le-unknown-linux-gnu\"\n{text}"))
+}
+
+fn walk_of(name: &str, text: &str) -> Option<Walk> {
+    let request = Request { passes: Some("ppc-bool-ret-to-int".into()), ..Request::default() };
+    Some(Walk::new(Arc::new(Program::parse(name, text).unwrap()), &request).unwrap())
 }
 
 fn after(size: (u16, u16), keys: &str) -> String {
@@ -74,7 +77,7 @@ fn the_first_frame_does_not_wait_and_keys_do() {
 fn quitting_does_not_wait_for_a_recording() {
     let mut driver = Driver::starting(flags(), FULL);
     "sq".chars().for_each(|key| driver.hit(Key::Char(key)));
-    assert_eq!(driver.app.take_wish(), Some(Wish::Quit));
+    assert_eq!(driver.app.wish, Some(Wish::Quit));
 }
 
 #[test]
@@ -135,7 +138,7 @@ fn the_prompt_runs_commands_and_names_mistakes() {
     driver.press(":dance<Enter>").shows("there is no command `dance`");
     driver.press(":zoom 2<Enter>").shows("`zoom` takes no argument");
     driver.press("a").shows("only machine code");
-    assert_eq!(driver.press(":q<Enter>").app.take_wish(), Some(Wish::Quit));
+    assert_eq!(driver.press(":q<Enter>").app.wish, Some(Wish::Quit));
 }
 
 #[test]
@@ -217,10 +220,7 @@ fn random_keys_at_random_sizes_lead_back_to_the_input() {
             driver.settle();
         }
         let reached = code(driver.press("<Esc>g"));
-        let walker = driver.app.walker.as_ref().unwrap();
-        let input = walker.walk().input(walker.function().unwrap());
-        *driver.app.walker.as_mut().unwrap().scene_mut().unwrap() =
-            crate::view::Scene::new(input, None);
+        driver.stage(Scene::new(driver.input(), None));
         assert_eq!(reached, code(&driver), "seed {seed}");
     }
 }
