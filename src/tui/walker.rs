@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Event;
 use crate::engine::{FunctionId, Walk};
-use crate::view::Scene;
+use crate::view::{Scene, Target};
 use crate::walk::{Detail, Fork, Timeline, Withheld};
 
 enum Job {
@@ -105,7 +105,12 @@ impl Walker {
         if let Outcome::Branch(fork) = outcome {
             self.show(function).travel(|cursor| cursor.branch_off(fork, timeline));
         } else {
-            self.scenes.insert(function, Scene::new(self.walk.input(function), Some(timeline)));
+            let mut scene = Scene::new(self.walk.input(function), Some(timeline));
+            // The user may have been reading the input meanwhile.
+            if let Some(unrecorded) = self.scenes.get(&function) {
+                scene.go_to(Target::Row(unrecorded.selected()));
+            }
+            self.scenes.insert(function, scene);
             self.function = Some(function);
         }
         true

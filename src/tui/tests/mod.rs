@@ -5,7 +5,7 @@ mod staged;
 
 use std::sync::Arc;
 
-use crossterm::event::{MouseButton, MouseEventKind};
+use crossterm::event::{KeyCode, MouseButton, MouseEventKind};
 use insta::assert_snapshot;
 use ratatui::style::{Color, Modifier};
 
@@ -71,6 +71,16 @@ fn the_first_frame_does_not_wait_and_keys_do() {
     "ssz".chars().for_each(|key| driver.hit(Key::Char(key)));
     driver.settle();
     assert_eq!(driver.screen(), after(FULL, "ssz"));
+}
+
+#[test]
+fn a_selection_outlasts_the_wait_for_a_recording() {
+    let mut driver = Driver::new(flags(), FULL);
+    driver.press("Fgeo").hit(Key::Named(KeyCode::Enter));
+    driver.hit(Key::Char('j'));
+    assert!(driver.app.is_busy());
+    driver.settle();
+    driver.shows("▶    ret i1 %same");
 }
 
 #[test]
