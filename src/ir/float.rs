@@ -61,7 +61,14 @@ impl Float {
         (bits.unbounded_shr(kind.width()) == 0).then_some(Float { kind, bits })
     }
 
-    fn from_double(kind: FloatKind, double: u64) -> Option<Float> {
+    /// With the other sign. Each half of a `ppc_fp128` has a sign of its own.
+    pub fn negated(self) -> Float {
+        let low_sign = u128::from(self.kind == FloatKind::PpcFp128) << 63;
+        Float { bits: self.bits ^ 1 << (self.kind.width() - 1) ^ low_sign, ..self }
+    }
+
+    /// The `double` with these bits in a format that is no wider, if that holds it exactly.
+    pub fn from_double(kind: FloatKind, double: u64) -> Option<Float> {
         fn narrow<F: rustc_apfloat::Float>(double: u64) -> Option<u128>
         where
             ieee::Double: FloatConvert<F>,

@@ -19,6 +19,7 @@ mod module;
 mod name;
 mod op;
 mod parse;
+mod predicate;
 mod print;
 mod types;
 

@@ -1,0 +1,249 @@
+//! From a match to the code that takes the root's place.
+//!
+//! The result is typed and worked out in full before anything is edited, so a rule whose result
+//! makes no sense at the matched types does not apply, and never leaves invalid code.
+
+use super::datum::{Datum, Predicate};
+use super::{FlagTerm, InstTerm, Match, Opcode, Term};
+use crate::body::{InstId, Place, Symbol};
+use crate::ir::{
+    Attrs, CallSite, CastOp, Const, ConstKind, Flags, FloatKind, Inst, Intrinsic, Ir, Module, Op, Type,
+    TypeKind, Value,
+};
+use crate::passes::fold::Folder;
+use crate::walk::Editor;
+
+/// What an instruction is to become.
+pub enum Plan {
+    Existing(Value),
+    New { op: Op, ty: Type, flags: Flags, operands: Vec<Plan> },
+}
+
+impl Plan {
+    /// Replaces `root`. A new instruction takes over its line and its name.
+    pub fn replace(self, root: InstId, edit: &mut Editor<Ir>) {
+        match self.emit_operands(root, edit) {
+            Emitted::Value(value) => {
+                edit.replace_uses(root, value);
+                edit.discard(root);
+            }
+            Emitted::Inst(new) => edit.modify(root, |inst| {
+                *inst = Inst { name: inst.name, spelling: inst.spelling.take(), ..new };
+            }),
+        }
+    }
+
+    /// Inserts what the outermost instruction needs before `root`, but not that instruction.
+    fn emit_operands(self, root: InstId, edit: &mut Editor<Ir>) -> Emitted {
+        let (op, ty, flags, operands) = match self {
+            Plan::Existing(value) => return Emitted::Value(value),
+            Plan::New { op, ty, flags, operands } => (op, ty, flags, operands),
+        };
+        let operands = operands.into_iter().map(|plan| match plan.emit_operands(root, edit) {
+            Emitted::Value(value) => value,
+            Emitted::Inst(inst) => edit.insert(inst, Place::Before(root)).into(),
+        });
+        let inst = Inst { flags, ..Inst::new(op, ty, operands) };
+        Emitted::Inst(inst.located_like(&edit.body()[root]))
+    }
+
+    fn constant(&self) -> Option<Const> {
+        if let Plan::Existing(value) = self { value.constant() } else { None }
+    }
+}
+
+enum Emitted {
+    Value(Value),
+    Inst(Inst),
+}
+
+impl Match<'_> {
+    pub fn plan(&self, module: &Module, folder: Folder) -> Option<Plan> {
+        let root_type = self.matcher.function()[self.root].ty;
+        Builder { found: self, module, folder, root_type }.term(&self.rewrite.result, root_type)
+    }
+}
+
+struct Builder<'a> {
+    found: &'a Match<'a>,
+    module: &'a Module,
+    folder: Folder<'a>,
+    /// Gives constants and type variables their number of lanes.
+    root_type: Type,
+}
+
+impl Builder<'_> {
+    fn term(&self, term: &Term, ty: Type) -> Option<Plan> {
+        match term {
+            Term::Expr(expr) => {
+                let value = self.found.eval(expr)?.operand(ty, self.found.matcher.function())?;
+                (value != self.found.root.into()).then_some(Plan::Existing(value))
+            }
+            Term::Inst(inst) => self.inst(inst, ty),
+        }
+    }
+
+    fn inst(&self, inst: &InstTerm, ty: Type) -> Option<Plan> {
+        let (op, types) = self.signature(inst, ty)?;
+        let operands = inst.operands.iter().zip(types).map(|(term, ty)| self.term(term, ty));
+        let mut operands: Vec<Plan> = operands.collect::<Option<_>>()?;
+        let constants: Option<Vec<Const>> = operands.iter().map(Plan::constant).collect();
+        if let Some(folded) = constants.and_then(|it| self.folder.apply(op, ty, &it)) {
+            return Some(Plan::Existing(folded.into()));
+        }
+        if let (Opcode::Intrinsic(intrinsic), Op::Call(site)) = (inst.opcode, op) {
+            if has_immediate(intrinsic) {
+                operands.last()?.constant()?.as_int()?;
+            }
+            operands.push(Plan::Existing(self.callee(intrinsic, ty, site.ty)?.into()));
+        }
+        let mut flags = inst.flags.iter().map(|term| self.flags(term)).collect();
+        if ty.float_kind().is_none() && inst.opcode != Opcode::FCmp {
+            flags -= Flags::FAST;
+        }
+        Some(Plan::New { op, ty, flags, operands })
+    }
+
+    /// The operation that gives a `ty`, and the types of its operands, if there is one.
+    fn signature(&self, inst: &InstTerm, ty: Type) -> Option<(Op, [Type; 3])> {
+        let (is_int, is_float) = (ty.int_width().is_some(), ty.float_kind().is_some());
+        match inst.opcode {
+            Opcode::Binary(op) => {
+                (if op.is_float() { is_float } else { is_int }).then_some((Op::Binary(op), [ty; 3]))
+            }
+            Opcode::FNeg => is_float.then_some((Op::FNeg, [ty; 3])),
+            Opcode::Freeze => Some((Op::Freeze, [ty; 3])),
+            Opcode::Select => {
+                let mask = ty.with_scalar(Type::I1);
+                let condition = self.type_of(inst.operands.first()?).unwrap_or(mask);
+                [Type::I1, mask].contains(&condition).then_some((Op::Select, [condition, ty, ty]))
+            }
+            Opcode::Cast(op) => {
+                let from = self.type_of(inst.operands.first()?)?;
+                can_cast(op, from, ty).then_some((Op::Cast(op), [from; 3]))
+            }
+            Opcode::ICmp | Opcode::FCmp => self.comparison(inst, ty),
+            Opcode::Intrinsic(intrinsic) => {
+                let types = [ty, if has_immediate(intrinsic) { Type::I1 } else { ty }, ty];
+                let fits = if takes_floats(intrinsic) { is_float } else { is_int }
+                    && (intrinsic != Intrinsic::Bswap || ty.int_width()?.is_multiple_of(16));
+                fits.then(|| (call(ty, &types[..inst.operands.len()]), types))
+            }
+        }
+    }
+
+    fn comparison(&self, inst: &InstTerm, ty: Type) -> Option<(Op, [Type; 3])> {
+        let compared = inst.operands.iter().find_map(|operand| self.type_of(operand))?;
+        let is_float = compared.float_kind().is_some();
+        let op = match (inst.opcode, self.found.eval(inst.detail.as_ref()?)?.predicate()?) {
+            (Opcode::FCmp, Predicate::Float(predicate)) if is_float => Op::FCmp(predicate),
+            (Opcode::ICmp, Predicate::Int(predicate))
+                if compared.int_width().or(compared.address_space()).is_some() =>
+            {
+                Op::ICmp(predicate)
+            }
+            _ => return None,
+        };
+        (ty == compared.with_scalar(Type::I1)).then_some((op, [compared; 3]))
+    }
+
+    /// The type that a term has wherever it stands. A literal has none.
+    fn type_of(&self, term: &Term) -> Option<Type> {
+        let function = self.found.matcher.function();
+        let of_expr = |expr| match self.found.eval(expr)? {
+            Datum::Value(value) => Some(function.type_of(value)),
+            datum => Some(self.root_type.with_scalar(datum.lane_type(function)?)),
+        };
+        let inst = match term {
+            Term::Expr(expr) => return of_expr(expr),
+            Term::Inst(inst) => inst,
+        };
+        let mut types = inst.operands.iter().map(|operand| self.type_of(operand));
+        match inst.opcode {
+            Opcode::Cast(_) => of_expr(inst.detail.as_ref()?),
+            Opcode::ICmp | Opcode::FCmp => Some(types.flatten().next()?.with_scalar(Type::I1)),
+            Opcode::Select => types.skip(1).flatten().next(),
+            _ => types.find_map(|ty| ty),
+        }
+    }
+
+    fn flags(&self, term: &FlagTerm) -> Flags {
+        if term.condition.as_ref().is_some_and(|test| !self.found.passes(test)) {
+            return Flags::empty();
+        }
+        let function = self.found.matcher.function();
+        let present = term.kept_from.iter().map(|&slot| function[self.found.matched(slot)].flags);
+        present.fold(term.flags, Flags::intersection)
+    }
+
+    /// The intrinsic at type `ty`. Writing the module out declares it if need be.
+    fn callee(&self, intrinsic: Intrinsic, ty: Type, function_type: Type) -> Option<Const> {
+        let lane = match *ty.scalar() {
+            TypeKind::Float(FloatKind::BFloat) => "bf16".into(),
+            TypeKind::Float(FloatKind::PpcFp128) => "ppcf128".into(),
+            TypeKind::Float(kind) => format!("f{}", kind.width()),
+            _ => ty.scalar().to_string(),
+        };
+        let shape = match *ty {
+            TypeKind::Vector { lanes, scalable: true, .. } => format!("nxv{lanes}"),
+            TypeKind::Vector { lanes, .. } => format!("v{lanes}"),
+            _ => String::new(),
+        };
+        let base = <&str>::from(intrinsic).replace('_', ".");
+        let name = Symbol::new(&format!("llvm.{base}.{shape}{lane}"));
+        let is_free = !self.module.globals.contains_key(&name);
+        let pointer = self.module.pointer_to(function_type, self.module.layout.program_space);
+        (is_free || self.module.signature(name)?.ty == function_type)
+            .then(|| Const::of(pointer, ConstKind::Global(name)))
+    }
+}
+
+fn call(result: Type, params: &[Type]) -> Op {
+    let site = CallSite {
+        ty: Type::function(result, params.iter().copied(), false),
+        tail: None,
+        result_attrs: Attrs::default(),
+        arg_attrs: vec![Attrs::default(); params.len()].into(),
+        attrs: Attrs::default(),
+        bundles: Box::default(),
+    };
+    Op::Call(site.intern())
+}
+
+/// Whether the last operand is a constant `i1`.
+fn has_immediate(intrinsic: Intrinsic) -> bool {
+    matches!(intrinsic, Intrinsic::Abs | Intrinsic::Ctlz | Intrinsic::Cttz)
+}
+
+fn takes_floats(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(intrinsic, Fabs | Sqrt | Floor | Ceil | Trunc | Round | Rint | Copysign)
+        || matches!(intrinsic, Minnum | Maxnum | Minimum | Maximum | Fma | Fmuladd)
+}
+
+fn can_cast(op: CastOp, from: Type, to: Type) -> bool {
+    use CastOp::*;
+    let float_width = |ty: Type| Some(ty.float_kind()?.width());
+    let grows = |from: Option<u32>, to: Option<u32>| from.is_some() && from < to;
+    let bits = |ty: Type| {
+        let lanes = if ty.is_vector() { ty.lanes()? } else { 1 };
+        Some(u64::from(ty.int_width().or(float_width(ty))?) * u64::from(lanes))
+    };
+    let spaces = from.address_space().zip(to.address_space());
+    match op {
+        BitCast if spaces.is_none() => bits(from).is_some() && bits(from) == bits(to),
+        _ if from.with_scalar(Type::I1) != to.with_scalar(Type::I1) => false,
+        BitCast => spaces.is_some_and(|(from, to)| from == to),
+        AddrSpaceCast => spaces.is_some_and(|(from, to)| from != to),
+        ZExt | SExt => grows(from.int_width(), to.int_width()),
+        Trunc => grows(to.int_width(), from.int_width()),
+        FpExt => grows(float_width(from), float_width(to)),
+        FpTrunc => grows(float_width(to), float_width(from)),
+        FpToUi | FpToSi => float_width(from).and(to.int_width()).is_some(),
+        UiToFp | SiToFp => from.int_width().and(float_width(to)).is_some(),
+        PtrToInt => from.address_space().and(to.int_width()).is_some(),
+        IntToPtr => from.int_width().and(to.address_space()).is_some(),
+        // Its width has to be the data layout's, which no rule can ask about.
+        PtrToAddr => false,
+    }
+}

@@ -1,0 +1,173 @@
+//! The operators and functions of guards and constant expressions. A new one is a new row.
+
+use std::cmp::Ordering;
+
+use super::Matcher;
+use super::datum::{Datum, Predicate};
+use crate::ir::Signedness::{self, Signed, Unsigned};
+use crate::ir::Int;
+
+/// What an expression is. The parser checks this, so that a misuse gets a located error.
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Sort {
+    #[strum(serialize = "a value")]
+    Value,
+    #[strum(serialize = "a constant")]
+    Constant,
+    #[strum(serialize = "a test")]
+    Test,
+    #[strum(serialize = "a predicate")]
+    Predicate,
+    #[strum(serialize = "a type")]
+    Type,
+}
+
+impl Sort {
+    /// A test is an `i1` constant, and whatever has a type can stand for that type.
+    pub fn serves_as(self, wanted: Sort) -> bool {
+        match wanted {
+            Sort::Value => matches!(self, Sort::Value | Sort::Constant | Sort::Test),
+            Sort::Type => matches!(self, Sort::Type | Sort::Value | Sort::Constant),
+            _ => self == wanted,
+        }
+    }
+}
+
+pub struct Builtin {
+    pub name: &'static str,
+    pub params: &'static [Sort],
+    pub result: Sort,
+    /// `None` where it has no value, and then the rule does not apply.
+    pub eval: fn(&Matcher, &[Datum]) -> Option<Datum>,
+}
+
+pub fn find(name: &str) -> Option<&'static Builtin> {
+    BUILTINS.iter().find(|builtin| builtin.name == name)
+}
+
+macro_rules! builtins {
+    ($($name:literal ($($arg:ident: $sort:ident),*) $(in $matcher:ident)? -> $result:ident = $body:expr;)*) => {
+        &[$(Builtin {
+            name: $name,
+            params: &[$(Sort::$sort),*],
+            result: Sort::$result,
+            eval: |_matcher, args| {
+                let [$($arg),*] = args else { return None };
+                $(let $matcher = _matcher;)?
+                Some($body.into())
+            },
+        }),*]
+    };
+}
+
+static BUILTINS: &[Builtin] = builtins! {
+    "+"(a: Constant, b: Constant) -> Constant = arithmetic(a, b, i128::checked_add, |a, b| a + b)?;
+    "-"(a: Constant, b: Constant) -> Constant = arithmetic(a, b, i128::checked_sub, |a, b| a - b)?;
+    "*"(a: Constant, b: Constant) -> Constant = arithmetic(a, b, i128::checked_mul, |a, b| a * b)?;
+    "&"(a: Constant, b: Constant) -> Constant = arithmetic(a, b, |a, b| Some(a & b), |a, b| a & b)?;
+    "|"(a: Constant, b: Constant) -> Constant = arithmetic(a, b, |a, b| Some(a | b), |a, b| a | b)?;
+    "^"(a: Constant, b: Constant) -> Constant = arithmetic(a, b, |a, b| Some(a ^ b), |a, b| a ^ b)?;
+    "<<"(a: Constant, b: Constant) -> Constant = shift(a, b, Int::shl)?;
+    "u>>"(a: Constant, b: Constant) -> Constant = shift(a, b, Int::lshr)?;
+    "s>>"(a: Constant, b: Constant) -> Constant = shift(a, b, Int::ashr)?;
+    "~"(a: Constant) -> Constant = !a.int()?;
+    "negate"(a: Constant) -> Constant = match a {
+        Datum::Float(value) => Datum::Float(value.negated()),
+        _ => arithmetic(&Datum::number(0), a, i128::checked_sub, |a, b| a - b)?,
+    };
+
+    "=="(a: Constant, b: Constant) -> Test = a.compare(b, Unsigned)?.is_eq();
+    "!="(a: Constant, b: Constant) -> Test = a.compare(b, Unsigned)?.is_ne();
+    "u<"(a: Constant, b: Constant) -> Test = a.compare(b, Unsigned)?.is_lt();
+    "u>"(a: Constant, b: Constant) -> Test = a.compare(b, Unsigned)?.is_gt();
+    "u>="(a: Constant, b: Constant) -> Test = a.compare(b, Unsigned)?.is_ge();
+    "u<="(a: Constant, b: Constant) -> Test = a.compare(b, Unsigned)?.is_le();
+    "s<"(a: Constant, b: Constant) -> Test = a.compare(b, Signed)?.is_lt();
+    "s>"(a: Constant, b: Constant) -> Test = a.compare(b, Signed)?.is_gt();
+    "s>="(a: Constant, b: Constant) -> Test = a.compare(b, Signed)?.is_ge();
+    "s<="(a: Constant, b: Constant) -> Test = a.compare(b, Signed)?.is_le();
+    "!"(a: Test) -> Test = !a.is_true();
+    "&&"(a: Test, b: Test) -> Test = a.is_true() && b.is_true();
+    "||"(a: Test, b: Test) -> Test = a.is_true() || b.is_true();
+
+    "is_power_of_two"(c: Constant) -> Test = c.int()?.is_power_of_two();
+    "log2"(c: Constant) -> Constant = {
+        let value = c.int().filter(|value| value.is_power_of_two())?;
+        Int::new(value.width(), value.trailing_zeros().into())
+    };
+    "signed_add_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::add_overflows, Signed)?;
+    "signed_sub_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::sub_overflows, Signed)?;
+    "signed_mul_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::mul_overflows, Signed)?;
+    "unsigned_mul_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::mul_overflows, Unsigned)?;
+
+    "width"(t: Type) in matcher -> Constant = Datum::number(width(t, matcher)?);
+    "is_integer"(t: Type) in matcher -> Test = width(t, matcher).is_some();
+    "same_type"(a: Type, b: Type) in matcher -> Test =
+        a.lane_type(matcher.function())? == b.lane_type(matcher.function())?;
+    "low_bits"(count: Constant, t: Type) in matcher -> Constant = Int::low_bits(width(t, matcher)?, count.count()?);
+    "zero_resize"(c: Constant, t: Type) in matcher -> Constant = c.int()?.resize(width(t, matcher)?, Unsigned);
+    "sign_resize"(c: Constant, t: Type) in matcher -> Constant = c.int()?.resize(width(t, matcher)?, Signed);
+    "fits_unsigned"(c: Constant, t: Type) in matcher -> Test = fits(c.int()?, width(t, matcher)?, Unsigned);
+    "fits_signed"(c: Constant, t: Type) in matcher -> Test = fits(c.int()?, width(t, matcher)?, Signed);
+    "is_constant"(x: Value) -> Test = !matches!(x, Datum::Value(value) if value.constant().is_none());
+
+    "inverse"(p: Predicate) -> Predicate = Datum::Predicate(p.predicate()?.inverse());
+    "swapped"(p: Predicate) -> Predicate = Datum::Predicate(p.predicate()?.swapped());
+    "unsigned"(p: Predicate) -> Predicate =
+        Datum::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(Unsigned)));
+    "is_equality"(p: Predicate) -> Test = p.int_predicate()?.signedness().is_none();
+    "is_signed"(p: Predicate) -> Test = p.int_predicate()?.signedness() == Some(Signed);
+    "is_unsigned"(p: Predicate) -> Test = p.int_predicate()?.signedness() == Some(Unsigned);
+    "holds_when_equal"(p: Predicate) -> Test = p.int_predicate()?.accepts(Ordering::Equal);
+    "holds"(p: Predicate, a: Constant, b: Constant) -> Test = {
+        let predicate = p.int_predicate()?;
+        predicate.accepts(a.compare(b, predicate.signedness().unwrap_or(Unsigned))?)
+    };
+};
+
+impl From<bool> for Datum {
+    fn from(holds: bool) -> Datum {
+        Datum::truth(holds)
+    }
+}
+
+impl From<Int> for Datum {
+    fn from(value: Int) -> Datum {
+        Datum::Int(value)
+    }
+}
+
+/// Exact on two plain numbers, and wrapping where either operand has a width.
+fn arithmetic(
+    a: &Datum,
+    b: &Datum,
+    exact: fn(i128, i128) -> Option<i128>,
+    wrapping: fn(&Int, &Int) -> Int,
+) -> Option<Datum> {
+    match (a.as_number(), b.as_number()) {
+        (Some(a), Some(b)) => exact(a, b).map(Datum::number),
+        _ => a.pair(b).map(|(a, b)| wrapping(&a, &b).into()),
+    }
+}
+
+fn shift(value: &Datum, amount: &Datum, by: fn(&Int, u32) -> Int) -> Option<Int> {
+    let (value, amount) = value.pair(amount)?;
+    Some(by(&value, amount.to_shift()?))
+}
+
+fn overflows(
+    a: &Datum,
+    b: &Datum,
+    test: fn(&Int, &Int, Signedness) -> bool,
+    sign: Signedness,
+) -> Option<bool> {
+    a.pair(b).map(|(a, b)| test(&a, &b, sign))
+}
+
+fn width(of: &Datum, matcher: &Matcher) -> Option<u32> {
+    of.int().map(Int::width).or_else(|| of.lane_type(matcher.function())?.int_width())
+}
+
+fn fits(value: &Int, width: u32, sign: Signedness) -> bool {
+    value.resize(width, sign).resize(value.width(), sign) == *value
+}

@@ -1,0 +1,218 @@
+//! What a rule's variables and expressions stand for.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use crate::ir::Signedness::{self, Signed};
+use crate::ir::{
+    Const, ConstKind, Float, FloatKind, FloatPredicate, Function, Int, IntPredicate, Op, Type, Value,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Predicate {
+    Int(IntPredicate),
+    Float(FloatPredicate),
+}
+
+impl Predicate {
+    pub fn of(op: Op) -> Option<Predicate> {
+        match op {
+            Op::ICmp(predicate) => Some(Predicate::Int(predicate)),
+            Op::FCmp(predicate) => Some(Predicate::Float(predicate)),
+            _ => None,
+        }
+    }
+
+    pub fn swapped(self) -> Predicate {
+        match self {
+            Predicate::Int(it) => Predicate::Int(it.swapped()),
+            Predicate::Float(it) => Predicate::Float(it.swapped()),
+        }
+    }
+
+    pub fn inverse(self) -> Predicate {
+        match self {
+            Predicate::Int(it) => Predicate::Int(it.inverse()),
+            Predicate::Float(it) => Predicate::Float(it.inverse()),
+        }
+    }
+}
+
+/// A constant that takes its type from where it stands.
+#[derive(Clone, Copy)]
+pub enum Literal {
+    Number(i128),
+    Float(f64),
+    Bool(bool),
+    SignedMin,
+    SignedMax,
+    Undef,
+    Poison,
+}
+
+impl Literal {
+    /// A number has to fit the width, signed or unsigned: `2` is no `i1`.
+    pub fn int(self, width: u32) -> Option<Int> {
+        match self {
+            Literal::Number(number) => {
+                let fits = number.unbounded_shr(width) == 0 || number.unbounded_shr(width - 1) == -1;
+                fits.then(|| Int::signed(width, number))
+            }
+            Literal::Bool(value) => (width == 1).then(|| Int::bool(value)),
+            Literal::SignedMin => Some(Int::min(width, Signed)),
+            Literal::SignedMax => Some(Int::max(width, Signed)),
+            Literal::Float(_) | Literal::Undef | Literal::Poison => None,
+        }
+    }
+
+    fn float(self, kind: FloatKind) -> Option<Float> {
+        let Literal::Float(value) = self else { return None };
+        Float::from_double(kind, value.to_bits())
+    }
+
+    pub fn is(self, lane: Const) -> bool {
+        match (&lane.kind, self) {
+            (ConstKind::Int(value), _) => self.int(value.width()).as_ref() == Some(value),
+            (ConstKind::Float(value), _) => self.float(value.kind) == Some(*value),
+            (ConstKind::Zero, Literal::Number(0)) => lane.ty.is_pointer(),
+            (ConstKind::Undef, Literal::Undef) | (ConstKind::Poison, Literal::Poison) => true,
+            _ => false,
+        }
+    }
+
+    fn at(self, ty: Type) -> Option<Const> {
+        match self {
+            Literal::Undef => Some(Const::undef(ty)),
+            Literal::Poison => Some(Const::poison(ty)),
+            Literal::Number(0) if ty.is_pointer() => Some(Const::zero(ty)),
+            Literal::Float(_) => self.float(ty.float_kind()?).map(Const::float),
+            _ => self.int(ty.int_width()?).map(Const::int),
+        }
+    }
+}
+
+/// What a slot holds. A constant variable holds one lane, and a type variable a lane's type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Bound {
+    Value(Value),
+    Lane(Const),
+    Predicate(Predicate),
+    Type(Type),
+}
+
+/// The value of an expression. The outcome of a test is an `i1`.
+#[derive(Clone)]
+pub enum Datum {
+    Value(Value),
+    Int(Int),
+    Float(Float),
+    Literal(Literal),
+    Predicate(Predicate),
+    Type(Type),
+}
+
+impl Datum {
+    pub fn of(bound: Bound) -> Datum {
+        match bound {
+            Bound::Value(value) => Datum::Value(value),
+            Bound::Lane(lane) => match &lane.kind {
+                ConstKind::Int(value) => Datum::Int(value.clone()),
+                ConstKind::Float(value) => Datum::Float(*value),
+                _ => Datum::Value(lane.into()),
+            },
+            Bound::Predicate(predicate) => Datum::Predicate(predicate),
+            Bound::Type(ty) => Datum::Type(ty),
+        }
+    }
+
+    pub fn number(number: impl Into<i128>) -> Datum {
+        Datum::Literal(Literal::Number(number.into()))
+    }
+
+    pub fn truth(holds: bool) -> Datum {
+        Datum::Int(Int::bool(holds))
+    }
+
+    pub fn is_true(&self) -> bool {
+        matches!(self, Datum::Literal(Literal::Bool(true))) || self.int().is_some_and(Int::is_one)
+    }
+
+    pub fn int(&self) -> Option<&Int> {
+        if let Datum::Int(value) = self { Some(value) } else { None }
+    }
+
+    pub fn as_number(&self) -> Option<i128> {
+        if let Datum::Literal(Literal::Number(number)) = self { Some(*number) } else { None }
+    }
+
+    /// A number of bits.
+    pub fn count(&self) -> Option<u32> {
+        self.as_number().or_else(|| self.int()?.to_u64().map(i128::from))?.try_into().ok()
+    }
+
+    pub fn predicate(&self) -> Option<Predicate> {
+        if let Datum::Predicate(predicate) = self { Some(*predicate) } else { None }
+    }
+
+    pub fn int_predicate(&self) -> Option<IntPredicate> {
+        if let Predicate::Int(predicate) = self.predicate()? { Some(predicate) } else { None }
+    }
+
+    /// The type of one lane, which a literal does not have.
+    pub fn lane_type(&self, function: &Function) -> Option<Type> {
+        match self {
+            Datum::Value(value) => Some(function.type_of(*value).scalar()),
+            Datum::Int(value) => Some(Type::int(value.width())),
+            Datum::Float(value) => Some(Const::float(*value).ty),
+            Datum::Type(ty) => Some(*ty),
+            Datum::Literal(_) | Datum::Predicate(_) => None,
+        }
+    }
+
+    /// Two integers of one width. A literal takes the width of the other.
+    pub fn pair(&self, other: &Datum) -> Option<(Int, Int)> {
+        let width = self.int().or(other.int())?.width();
+        let sized = |datum: &Datum| match datum {
+            Datum::Literal(literal) => literal.int(width),
+            _ => datum.int().filter(|it| it.width() == width).cloned(),
+        };
+        Some((sized(self)?, sized(other)?))
+    }
+
+    pub fn compare(&self, other: &Datum, sign: Signedness) -> Option<Ordering> {
+        match (self.as_number(), other.as_number()) {
+            (Some(a), Some(b)) => Some(a.cmp(&b)),
+            _ => self.pair(other).map(|(a, b)| a.compare(&b, sign)),
+        }
+    }
+
+    /// As an operand of type `ty`, if it can be one.
+    pub fn operand(&self, ty: Type, function: &Function) -> Option<Value> {
+        let lane = match self {
+            Datum::Value(value) => return function.type_of(*value).agrees_with(ty).then_some(*value),
+            Datum::Int(value) => Const::int(value.clone()),
+            Datum::Float(value) => Const::float(*value),
+            Datum::Literal(literal) => literal.at(ty.scalar())?,
+            Datum::Predicate(_) | Datum::Type(_) => return None,
+        };
+        (lane.ty == ty.scalar()).then(|| Const::splat(ty, lane).into())
+    }
+
+    pub fn show(&self, function: &Function) -> impl fmt::Display {
+        fmt::from_fn(move |f| match self {
+            Datum::Value(value) => write!(f, "{}", function.show(*value)),
+            Datum::Int(value) => write!(f, "{value}"),
+            Datum::Float(value) => write!(f, "{value}"),
+            Datum::Predicate(Predicate::Int(predicate)) => write!(f, "{predicate}"),
+            Datum::Predicate(Predicate::Float(predicate)) => write!(f, "{predicate}"),
+            Datum::Type(ty) => write!(f, "{ty}"),
+            Datum::Literal(Literal::Number(number)) => write!(f, "{number}"),
+            Datum::Literal(Literal::Float(number)) => write!(f, "{number:?}"),
+            Datum::Literal(Literal::Bool(value)) => write!(f, "{value}"),
+            Datum::Literal(Literal::SignedMin) => f.write_str("SMIN"),
+            Datum::Literal(Literal::SignedMax) => f.write_str("SMAX"),
+            Datum::Literal(Literal::Undef) => f.write_str("undef"),
+            Datum::Literal(Literal::Poison) => f.write_str("poison"),
+        })
+    }
+}

@@ -1,0 +1,53 @@
+//! The tokens of a rule file.
+
+use logos::Logos;
+
+use crate::body::{SourceError, Span};
+
+#[derive(Logos, Clone, Copy, PartialEq, Eq, Debug)]
+#[logos(skip r"[ \t\r\n\u{feff}]+")]
+#[logos(skip(r";[^\n]*", allow_greedy = true))]
+pub enum Kind {
+    /// A rule's name with its colon.
+    #[regex(r"[a-z][a-z0-9_-]*:")]
+    Label,
+    #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
+    Word,
+    #[regex(r"%[A-Za-z0-9_.]+")]
+    Local,
+    #[regex(r"@[A-Za-z0-9_.]+")]
+    Global,
+    #[regex(r"[0-9]+(\.[0-9]+)?")]
+    Number,
+    #[regex(r#""[^"\n]*""#)]
+    Sentence,
+    #[regex(r"=>|==|!=|&&|\|\||<<|[us](<|<=|>|>=|>>)|[-+*&|^~!?=,()\[\]]")]
+    Sign,
+    End,
+}
+
+#[derive(Clone, Copy)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub span: Span,
+}
+
+/// The tokens in one part of `source`.
+pub fn tokens(source: &str, within: Span) -> Result<Vec<Token<'_>>, SourceError> {
+    let mut lexer = Kind::lexer(&source[..within.end as usize]);
+    lexer.bump(within.start as usize);
+    let token = |(kind, range): (Result<Kind, ()>, std::ops::Range<usize>)| {
+        let span = Span::from(range);
+        let text = span.of(source);
+        kind.map(|kind| Token { kind, text, span }).map_err(|()| {
+            let problem = match text.chars().next() {
+                Some('"') => "this sentence does not end on its line",
+                Some('<' | '>') => "say whether this is signed or unsigned, as in `s<` or `u>>`",
+                _ => "this cannot be part of a rule",
+            };
+            SourceError::new(span, problem)
+        })
+    };
+    lexer.spanned().map(token).collect()
+}
