@@ -28,6 +28,7 @@ impl Sort {
         match wanted {
             Sort::Value => matches!(self, Sort::Value | Sort::Constant | Sort::Test),
             Sort::Type => matches!(self, Sort::Type | Sort::Value | Sort::Constant),
+            Sort::Constant => matches!(self, Sort::Constant | Sort::Test),
             _ => self == wanted,
         }
     }

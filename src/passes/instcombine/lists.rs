@@ -1,0 +1,66 @@
+//! The worklist and its deferred list, and what a change puts on them.
+
+use crate::body::{Edit, InstId, Var};
+use crate::ir::{Inst, Ir};
+use crate::walk::{List, Log, Order, Recorder, Worklist};
+
+static WORK: List = List { name: "worklist", order: Order::Stack };
+static DEFERRED: List = List { name: "deferred", order: Order::Stack };
+
+pub struct Lists {
+    pub work: Worklist<InstId>,
+    /// Emptied on to the worklist before each visit. Passing through two stacks puts the new
+    /// instructions of a fold back in the order that they were made in.
+    pub deferred: Worklist<InstId>,
+}
+
+impl Lists {
+    pub fn open(log: &Log) -> Lists {
+        Lists {
+            work: Worklist::open(log, &WORK, "instructions to visit"),
+            deferred: Worklist::open(log, &DEFERRED, "new, or may now be dead"),
+        }
+    }
+
+    /// Queues whatever the latest step, made on `subject`, may have made foldable or dead.
+    pub fn follow_step(&mut self, cx: &Recorder<Ir>, subject: InstId) {
+        for edit in cx.last_edits() {
+            match edit {
+                Edit::Insert { id, .. } => {
+                    self.deferred.push(cx, *id, "is new");
+                }
+                Edit::Erase { id, inst, .. } => {
+                    self.work.remove(cx, *id, "was erased");
+                    self.deferred.remove(cx, *id, "was erased");
+                    self.release_operands(cx, inst, None);
+                }
+                Edit::Replace { id, old, new } if *id == subject => {
+                    self.release_operands(cx, old, Some(new));
+                    for &user in cx.users(Var::Result(*id)).iter().rev() {
+                        self.work.push(cx, user, "its operand was rewritten");
+                    }
+                    self.work.push(cx, *id, "was rewritten");
+                }
+                Edit::Replace { id, new, .. } if is_present(cx, *id) && !new.is_debug_info() => {
+                    self.work.push(cx, *id, "its operand was replaced");
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// An operand that loses a use may be dead, or may now pass a test for having only one.
+    fn release_operands(&mut self, cx: &Recorder<Ir>, old: &Inst, new: Option<&Inst>) {
+        let released = old.operands.iter().filter(|it| new.is_none_or(|new| !new.operands.contains(it)));
+        for operand in released.filter_map(|it| it.inst()).filter(|&it| is_present(cx, it)) {
+            self.deferred.push(cx, operand, "lost a use");
+            if let &[user] = cx.users(Var::Result(operand)) {
+                self.deferred.push(cx, user, "is now its operand's only user");
+            }
+        }
+    }
+}
+
+fn is_present(cx: &Recorder<Ir>, id: InstId) -> bool {
+    cx.body().block_of(id).is_some()
+}

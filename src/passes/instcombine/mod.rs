@@ -1,0 +1,193 @@
+//! `instcombine`: local rewrites, driven by a worklist until none applies.
+//!
+//! This is one iteration of LLVM's pass, as in `instcombine<no-verify-fixpoint>`. An opening
+//! sweep fills the worklist. Each instruction taken from it is folded by the first thing that
+//! applies, and whatever that may have made foldable goes back on.
+
+mod dead;
+mod folds;
+mod lists;
+mod rule;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+use std::cell::{OnceCell, RefCell};
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use self::lists::Lists;
+use self::rule::{Book, Matcher, Miss, Plan};
+use super::Env;
+use super::fold::Folder;
+use crate::analysis::{Cfg, Dominators};
+use crate::body::{BlockId, Edit, InstId, Symbol};
+use crate::ir::{Intrinsic, Ir, Module};
+use crate::walk::{Attempt, Counter, Detail, Editor, Recorder, Refused, Rule, Why};
+
+static ITERATIONS: Counter =
+    Counter { name: "NumWorklistIterations", counts: "times the worklist was filled and emptied" };
+static COMBINED: Counter = Counter { name: "NumCombined", counts: "instructions combined" };
+static CONSTANTS: Counter =
+    Counter { name: "NumConstProp", counts: "constants folded in the opening sweep" };
+static DEAD: Counter = Counter { name: "NumDeadInst", counts: "dead instructions erased" };
+static REASSOCIATED: Counter = Counter { name: "NumReassoc", counts: "reassociations" };
+
+/// How many rewrites in a row one instruction and its offspring may go through. Sound rule sets
+/// stay far below this, so reaching it means that rules are undoing each other.
+const MAX_GENERATIONS: u32 = 400;
+/// How many of the last generations are searched for the rules to blame.
+const BLAMED_GENERATIONS: u32 = 40;
+
+pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
+    match Book::built_in() {
+        Ok(book) => combine(cx, env.module, book),
+        Err(error) => cx.notice(error),
+    }
+}
+
+pub fn rules() -> Vec<(Rule, &'static str)> {
+    let written = Book::built_in().into_iter().flat_map(Book::all);
+    let written = written.map(|it| (it.rule, Symbol::new(&it.description()).get()));
+    dead::RULES.iter().chain(folds::RULES).copied().chain(written).collect()
+}
+
+fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book) {
+    cx.count(&ITERATIONS);
+    let mut combiner = Combiner {
+        module,
+        book,
+        folder: Folder::new(module, cx.body()),
+        cfg: Cfg::of(cx.body()),
+        dominators: OnceCell::new(),
+        lists: Lists::open(cx),
+        live: EntitySet::new(),
+        intrinsics: RefCell::default(),
+        generations: SecondaryMap::new(),
+        looping: IndexSet::new(),
+        cx,
+    };
+    combiner.sweep();
+    combiner.drain();
+}
+
+struct Combiner<'a> {
+    cx: &'a mut Recorder<Ir>,
+    module: &'a Module,
+    book: &'a Book,
+    folder: Folder<'a>,
+    /// No fold adds or removes an edge, so this stays true.
+    cfg: Cfg,
+    dominators: OnceCell<Dominators>,
+    lists: Lists,
+    /// The blocks that can run. Code elsewhere may use itself, so it is never visited.
+    live: EntitySet<BlockId>,
+    intrinsics: RefCell<FxHashMap<Symbol, Option<Intrinsic>>>,
+    /// How many rewrites have led to each instruction.
+    generations: SecondaryMap<InstId, u32>,
+    /// The rules that fired on instructions near the limit of generations.
+    looping: IndexSet<&'static str>,
+}
+
+impl Combiner<'_> {
+    fn drain(&mut self) {
+        while let Some(id) = self.next() {
+            if self.generations[id] >= MAX_GENERATIONS {
+                let rules = Vec::from_iter(self.looping.iter().copied()).join(", ");
+                let name = self.cx.body().show(id);
+                let notice = format!("stopped at {name}: these rules never settle: {rules}");
+                return self.cx.notice(notice);
+            }
+            if self.erase_if_dead(id).is_err() && self.visit(id).is_ok() {
+                self.cx.count(&COMBINED);
+            }
+        }
+    }
+
+    /// Moves the deferred instructions that are still needed to the worklist, then takes its top.
+    fn next(&mut self) -> Option<InstId> {
+        loop {
+            while let Some(id) = self.lists.deferred.pop(self.cx) {
+                if self.erase_if_dead(id).is_err() {
+                    self.lists.work.push(self.cx, id, "was deferred");
+                }
+            }
+            let id = self.lists.work.visit_next(self.cx)?;
+            if self.cx.body().block_of(id).is_some_and(|block| self.live.contains(block)) {
+                return Some(id);
+            }
+            self.cx.refuse("its block never runs");
+        }
+    }
+
+    fn visit(&mut self, id: InstId) -> Attempt {
+        self.fold_constant(id)
+            .or_else(|_| self.order_operands(id))
+            .or_else(|_| self.fold_phi(id))
+            .or_else(|_| self.apply_rules(id))
+    }
+
+    fn apply_rules(&mut self, id: InstId) -> Attempt {
+        let opcode = self.matcher().opcode(&self.cx.body()[id]).ok_or(Refused)?;
+        for rewrite in self.book.rooted_at(opcode) {
+            let Ok((plan, why)) = self.try_rule(rewrite, id) else { continue };
+            if self.step(rewrite.rule, id, why, |edit| plan.replace(id, edit)).is_ok() {
+                if rewrite.rule.family == "reassociate" {
+                    self.cx.count(&REASSOCIATED);
+                }
+                return Ok(());
+            }
+        }
+        Err(Refused)
+    }
+
+    fn try_rule(&self, rewrite: &rule::Rewrite, id: InstId) -> Attempt<(Plan, Why)> {
+        let name = rewrite.rule.name;
+        let mut found = self.matcher().lay(rewrite, id);
+        if let Err(miss) = found.search() {
+            // Most rules fail on their shape, and listing those would bury the near misses.
+            if matches!(miss, Miss::Condition(_)) {
+                self.cx.test(format_args!("{name}: {}", found.explain(miss)), false);
+            }
+            return Err(Refused);
+        }
+        let Some(plan) = found.plan(self.module, self.folder) else {
+            self.cx.test(format_args!("{name}: its result cannot be built at these types"), false);
+            return Err(Refused);
+        };
+        if self.cx.detail() == Detail::Moves {
+            found.log();
+        }
+        Ok((plan, self.cx.why(found.sentence())))
+    }
+
+    fn matcher(&self) -> Matcher<'_> {
+        Matcher { cx: self.cx, intrinsics: &self.intrinsics }
+    }
+
+    /// Every change after the sweep goes through here, so no fold has to think of the worklist.
+    fn step(
+        &mut self,
+        rule: Rule,
+        subject: InstId,
+        why: Why,
+        edit: impl FnOnce(&mut Editor<Ir>),
+    ) -> Attempt {
+        self.cx.step(rule, subject, why, edit)?;
+        self.lists.follow_step(self.cx, subject);
+
+        let generation = self.generations[subject] + 1;
+        self.generations[subject] = generation;
+        for edit in self.cx.last_edits() {
+            if let Edit::Insert { id, .. } = edit {
+                self.generations[*id] = generation;
+            }
+        }
+        if generation + BLAMED_GENERATIONS > MAX_GENERATIONS {
+            self.looping.insert(rule.name);
+        }
+        Ok(())
+    }
+}

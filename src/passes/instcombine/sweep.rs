@@ -1,0 +1,101 @@
+//! The opening sweep: find the code that can run, fold its constants, and fill the worklist.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
+use super::{CONSTANTS, Combiner, DEAD, dead, folds};
+use crate::body::{BlockId, InstId, Successors, Var};
+use crate::ir::{ConstKind, Inst, Op};
+
+/// Edges that can be taken, each as the block that it leaves and the one that it enters.
+pub type Edges = FxHashSet<(BlockId, BlockId)>;
+
+impl Combiner<'_> {
+    pub(super) fn sweep(&mut self) {
+        let mut found = Vec::new();
+        let edges = self.sweep_live_blocks(&mut found);
+        for block in self.cfg.blocks().to_vec() {
+            if self.live.contains(block) {
+                self.forget_dead_edges(block, &edges);
+            }
+        }
+        self.empty_dead_blocks();
+
+        // Backwards, so that a dead chain goes in one pass and the first instruction ends on top.
+        for id in found.into_iter().rev() {
+            if self.is_dead(id) {
+                self.cx.visit(id, "nothing uses it");
+                let why = self.why_dead(id);
+                if self.cx.step(dead::ERASE, id, why, |edit| edit.discard(id)).is_ok() {
+                    self.cx.count(&DEAD);
+                    continue;
+                }
+            }
+            self.lists.work.push(self.cx, id, "found by the opening sweep");
+        }
+    }
+
+    /// In reverse post-order. A block waits for a live edge rather than being passed over for
+    /// good, because in an irreducible loop its only live edge may come from a later block.
+    fn sweep_live_blocks(&mut self, found: &mut Vec<InstId>) -> Edges {
+        let mut rank = SecondaryMap::new();
+        for (index, block) in self.cfg.reverse_postorder().into_iter().enumerate() {
+            rank[block] = index;
+        }
+        let mut edges = Edges::default();
+        let mut ready = BinaryHeap::from_iter(self.cfg.entry().map(|it| Reverse((0, it, None))));
+        while let Some(Reverse((_, block, from))) = ready.pop() {
+            if !self.live.insert(block) {
+                continue;
+            }
+            self.cx.enter(block, from, "fold its constants");
+            self.sweep_block(block, found);
+            let last = self.cx.body().last_inst(block).map(|last| &self.cx.body()[last]);
+            for target in last.into_iter().flat_map(live_targets) {
+                edges.insert((block, target));
+                ready.push(Reverse((rank[target], target, Some(block))));
+            }
+        }
+        edges
+    }
+
+    fn sweep_block(&mut self, block: BlockId, found: &mut Vec<InstId>) {
+        let mut next = self.cx.body().first_inst(block);
+        while let Some(id) = next {
+            next = self.cx.body().next(id);
+            let is_used = !self.cx.users(Var::Result(id)).is_empty();
+            if is_used && let Some((plan, why)) = self.constant_result(id) {
+                self.cx.visit(id, "its operands are constants");
+                if self.cx.step(folds::CONSTANT, id, why, |edit| plan.replace(id, edit)).is_ok() {
+                    self.cx.count(&CONSTANTS);
+                    continue;
+                }
+            }
+            if !self.cx.body()[id].is_debug_info() {
+                found.push(id);
+            }
+        }
+    }
+}
+
+/// Where a terminator can go. Branching on undef or poison is undefined, so that goes nowhere.
+fn live_targets(terminator: &Inst) -> Successors {
+    let mut targets = terminator.destinations();
+    let condition = terminator.operands.first().and_then(|it| it.constant());
+    let Some(condition) = condition.filter(|_| matches!(terminator.op, Op::Br | Op::Switch)) else {
+        return targets.collect();
+    };
+    let taken = match &condition.kind {
+        ConstKind::Undef | ConstKind::Poison => None,
+        ConstKind::Int(value) if terminator.op == Op::Br => targets.nth(value.is_zero().into()),
+        ConstKind::Int(_) => {
+            let case = terminator.cases().find(|&(case, _)| case == condition);
+            case.map(|(_, block)| block).or_else(|| targets.next())
+        }
+        _ => return targets.collect(),
+    };
+    taken.into_iter().collect()
+}
