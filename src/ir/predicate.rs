@@ -48,7 +48,8 @@ impl FloatPredicate {
 
     fn from_bits(bits: usize) -> Self {
         use FloatPredicate::*;
-        [False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True][bits % 16]
+        [False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True]
+            [bits % 16]
     }
 
     /// Whether it holds of operands that stand in this order, which is `None` if either is a NaN.

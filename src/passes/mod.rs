@@ -1,5 +1,7 @@
 //! The built-in passes. To add one, write its file and give it a row in [`PASSES`].
 
+mod fold;
+mod instcombine;
 mod pipeline;
 mod ppc_bool_ret_to_int;
 mod rewrite;
@@ -11,14 +13,27 @@ pub use targets::{InputKind, TARGETS, Target};
 use crate::ir::{self, Ir};
 use crate::walk::{Recorder, Rule};
 
-pub const PASSES: &[Pass] = &[Pass {
-    name: "ppc-bool-ret-to-int",
-    about: "carries i1 values to returns and calls at register width",
-    targets: &["ppc64", "ppc32"],
-    params: &[],
-    rules: || ppc_bool_ret_to_int::RULES.to_vec(),
-    run: Run::Ir(ppc_bool_ret_to_int::run),
-}];
+pub const PASSES: &[Pass] = &[
+    Pass {
+        name: "instcombine",
+        about: "simplifies instructions by local rewrites, driven by a worklist",
+        targets: &[],
+        params: &[(
+            "no-verify-fixpoint",
+            "changes nothing: accepted so that opt's pipelines work here",
+        )],
+        rules: instcombine::rules,
+        run: Run::Ir(instcombine::run),
+    },
+    Pass {
+        name: "ppc-bool-ret-to-int",
+        about: "carries i1 values to returns and calls at register width",
+        targets: &["ppc64", "ppc32"],
+        params: &[],
+        rules: || ppc_bool_ret_to_int::RULES.to_vec(),
+        run: Run::Ir(ppc_bool_ret_to_int::run),
+    },
+];
 
 pub struct Pass {
     pub name: &'static str,

@@ -23,21 +23,21 @@ pub const TARGETS: &[Target] = &[
         about: "any LLVM IR",
         arch: None,
         input: InputKind::Ir,
-        pipeline: "none",
+        pipeline: "instcombine",
     },
     Target {
         name: "ppc64",
         about: "64-bit PowerPC",
         arch: Some(Arch::PowerPc64),
         input: InputKind::Ir,
-        pipeline: "ppc-bool-ret-to-int",
+        pipeline: "instcombine,ppc-bool-ret-to-int",
     },
     Target {
         name: "ppc32",
         about: "32-bit PowerPC",
         arch: Some(Arch::PowerPc32),
         input: InputKind::Ir,
-        pipeline: "ppc-bool-ret-to-int",
+        pipeline: "instcombine,ppc-bool-ret-to-int",
     },
 ];
 

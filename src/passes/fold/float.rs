@@ -32,7 +32,8 @@ impl Folder<'_> {
     /// The number in `value`, unless the function's modes make its meaning uncertain.
     pub(super) fn float(self, value: Const) -> Option<Float> {
         let ConstKind::Float(float) = value.kind else { return None };
-        let is_denormal = in_format!(float.kind, F => Some(F::from_bits(float.bits).is_denormal()))?;
+        let is_denormal =
+            in_format!(float.kind, F => Some(F::from_bits(float.bits).is_denormal()))?;
         (!(is_denormal && self.has_float_modes)).then_some(float)
     }
 
@@ -70,8 +71,7 @@ impl Folder<'_> {
         // A quad holds every other format exactly, so there is only one rounding.
         let wide: ieee::Quad =
             in_format!(value.kind, F => Some(F::from_bits(value.bits).convert(&mut false).value))?;
-        let bits =
-            in_format!(to, F => Some(FloatConvert::<F>::convert(wide, &mut false).value.to_bits()))?;
+        let bits = in_format!(to, F => Some(FloatConvert::<F>::convert(wide, &mut false).value.to_bits()))?;
         self.float_result(to, bits)
     }
 
@@ -91,7 +91,12 @@ impl Folder<'_> {
         Some(if result.resize(exact.width(), sign) == exact { Const::int(result) } else { poison })
     }
 
-    pub(super) fn int_to_float(self, value: &Int, to: FloatKind, sign: Signedness) -> Option<Const> {
+    pub(super) fn int_to_float(
+        self,
+        value: &Int,
+        to: FloatKind,
+        sign: Signedness,
+    ) -> Option<Const> {
         let bits = in_format!(to, F => Some(match sign {
             Signedness::Signed => F::from_i128(value.to_i128()?).value.to_bits(),
             Signedness::Unsigned => F::from_u128(value.to_u128()?).value.to_bits(),
@@ -136,7 +141,9 @@ fn call<F: rustc_apfloat::Float>(intrinsic: Intrinsic, args: &[F]) -> Option<u12
         (Ceil, &[x]) => x.round_to_integral(Rounding::TowardPositive).value,
         (Trunc, &[x]) => x.round_to_integral(Rounding::TowardZero).value,
         (Round, &[x]) => x.round_to_integral(Rounding::NearestTiesToAway).value,
-        (Roundeven | Rint | Nearbyint, &[x]) => x.round_to_integral(Rounding::NearestTiesToEven).value,
+        (Roundeven | Rint | Nearbyint, &[x]) => {
+            x.round_to_integral(Rounding::NearestTiesToEven).value
+        }
         (Fma | Fmuladd, &[a, b, c]) => a.mul_add(b, c).value,
         (Minnum | Maxnum, &[nan, x] | &[x, nan]) if nan.is_nan() => x,
         (Minimum | Maximum, &[nan, _] | &[_, nan]) if nan.is_nan() => nan,

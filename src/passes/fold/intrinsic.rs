@@ -26,12 +26,22 @@ impl Folder<'_> {
             let known = |&lane: &Const| if is_poison(lane) { Const::zero(lane.ty) } else { lane };
             let ints: Vec<_> = lanes.iter().map(|it| known(it).as_int()).collect::<Option<_>>()?;
             let result = integer(intrinsic, lane_type.int_width()?, &ints)?;
-            Some(if lanes.iter().any(|&it| is_poison(it)) { Const::poison(lane_type) } else { result })
+            Some(if lanes.iter().any(|&it| is_poison(it)) {
+                Const::poison(lane_type)
+            } else {
+                result
+            })
         });
         result.filter(|result| result.ty == ty)
     }
 
-    fn with_overflow(self, op: BinaryOp, sign: Signedness, ty: Type, args: &[Const]) -> Option<Const> {
+    fn with_overflow(
+        self,
+        op: BinaryOp,
+        sign: Signedness,
+        ty: Type,
+        args: &[Const],
+    ) -> Option<Const> {
         let &[value_type, flag_type] = self.module.fields(ty)? else { return None };
         let overflows = self.lanewise(flag_type, args, |lanes| {
             let [a, b] = lanes else { return None };

@@ -35,7 +35,8 @@ impl Folder<'_> {
             TypeKind::Struct { fields, .. } => fields.len() as u64,
             _ => value.ty.lanes()?.into(),
         };
-        let member = |index| value.member(index as usize, self.module.member_type(value.ty, index)?);
+        let member =
+            |index| value.member(index as usize, self.module.member_type(value.ty, index)?);
         (count <= MAX_MEMBERS).then(|| (0..count).map(member).collect())?
     }
 
@@ -86,7 +87,8 @@ impl Folder<'_> {
         let lane_width = |ty: Type| ty.int_width().or(ty.float_kind().map(FloatKind::width));
         let (from_width, to_width) = (lane_width(value.ty)?, lane_width(to)?);
         if from_width == to_width && value.ty.is_vector() == to.is_vector() {
-            return self.lanewise(to, &[value], |lanes| from_bits(bits(*lanes.first()?)?, to.scalar()));
+            return self
+                .lanewise(to, &[value], |lanes| from_bits(bits(*lanes.first()?)?, to.scalar()));
         }
 
         let mut lanes = if value.ty.is_vector() { self.members(value)? } else { vec![value] };
@@ -99,7 +101,8 @@ impl Folder<'_> {
         let whole = lanes.iter().rev().try_fold(Int::zero(total), |whole, &lane| {
             Some(&whole.shl(from_width) | &bits(lane)?.resize(total, Unsigned))
         })?;
-        let part = |at| from_bits(whole.lshr(at * to_width).resize(to_width, Unsigned), to.scalar());
+        let part =
+            |at| from_bits(whole.lshr(at * to_width).resize(to_width, Unsigned), to.scalar());
         let mut lanes: Vec<_> = (0..total / to_width).map(part).collect::<Option<_>>()?;
         self.lowest_first(&mut lanes);
         if to.is_vector() { Some(Const::aggregate(self.module, to, lanes)) } else { lanes.pop() }

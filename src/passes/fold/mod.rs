@@ -56,9 +56,10 @@ impl<'a> Folder<'a> {
             (Op::Select, &[condition, yes, no]) if !condition.ty.is_vector() => {
                 select(condition, yes, no)
             }
-            (Op::Binary(_) | Op::FNeg | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select, _) => {
-                self.lanewise(ty, operands, |lanes| self.scalar(op, ty.scalar(), lanes))
-            }
+            (
+                Op::Binary(_) | Op::FNeg | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select,
+                _,
+            ) => self.lanewise(ty, operands, |lanes| self.scalar(op, ty.scalar(), lanes)),
             (Op::Freeze, &[value]) => self.freeze(value),
             (Op::ExtractElement, &[vector, index]) => members::extract_element(vector, index),
             (Op::InsertElement, &[vector, lane, index]) => self.insert_element(vector, lane, index),
@@ -129,7 +130,9 @@ impl<'a> Folder<'a> {
             let lane = *lanes.first()?;
             match lane.kind {
                 // A target type need not have a zero.
-                ConstKind::Undef | ConstKind::Poison if self.module.layout.bit_width(lane.ty).is_some() => {
+                ConstKind::Undef | ConstKind::Poison
+                    if self.module.layout.bit_width(lane.ty).is_some() =>
+                {
                     Some(Const::zero(lane.ty))
                 }
                 _ => is_well_defined(lane).then_some(lane),

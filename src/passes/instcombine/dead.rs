@@ -33,9 +33,10 @@ impl Combiner<'_> {
     pub(super) fn why_dead(&self, id: InstId) -> Why {
         let body = self.cx.body();
         match body[id].callee() {
-            Some(callee) if !body[id].has_result() => self
-                .cx
-                .why(format_args!("This call of {} has no result and no effect.", body.show(callee))),
+            Some(callee) if !body[id].has_result() => self.cx.why(format_args!(
+                "This call of {} has no result and no effect.",
+                body.show(callee)
+            )),
             _ => self.cx.why(format_args!("Nothing uses {}, and it has no effect.", body.show(id))),
         }
     }
@@ -57,7 +58,8 @@ impl Combiner<'_> {
         for phi in self.cx.body().phis(block).collect::<Vec<_>>() {
             let body = self.cx.body();
             let poison = Value::from(Const::poison(body[phi].ty));
-            let stale = body[phi].incoming().find(|&(value, from)| value != poison && !is_live(from));
+            let stale =
+                body[phi].incoming().find(|&(value, from)| value != poison && !is_live(from));
             let Some((value, from)) = stale else { continue };
             self.cx.visit(phi, "it has an edge that is never taken");
             let why = self.cx.why(format_args!(

@@ -65,14 +65,16 @@ impl Combiner<'_> {
     pub(super) fn constant_result(&self, id: InstId) -> Option<(Plan, Why)> {
         let body = self.cx.body();
         let result = self.folder.fold(&body[id])?;
-        let operands = if body[id].callee().is_some() { body[id].args() } else { &body[id].operands };
+        let operands =
+            if body[id].callee().is_some() { body[id].args() } else { &body[id].operands };
         let operands = fmt::from_fn(|f| {
             operands.iter().enumerate().try_for_each(|(index, &operand)| {
                 write!(f, "{}{}", if index == 0 { "" } else { " and " }, body.show(operand))
             })
         });
         let (name, shown) = (body.show(id), body.show(result));
-        let why = self.cx.why(format_args!("{name} depends only on {operands}, and comes to {shown}."));
+        let why =
+            self.cx.why(format_args!("{name} depends only on {operands}, and comes to {shown}."));
         Some((Plan::Existing(result.into()), why))
     }
 
@@ -84,7 +86,9 @@ impl Combiner<'_> {
     pub(super) fn order_operands(&mut self, id: InstId) -> Attempt {
         let body = self.cx.body();
         let opcode = self.matcher().opcode(&body[id]).filter(|it| it.commutes()).ok_or(Refused)?;
-        let (&[left, right] | &[left, right, _]) = &body[id].operands[..] else { return Err(Refused) };
+        let (&[left, right] | &[left, right, _]) = &body[id].operands[..] else {
+            return Err(Refused);
+        };
         let (low, high) = (Complexity::of(body, left), Complexity::of(body, right));
         // In a call, only constants move.
         let is_call = matches!(opcode, Opcode::Intrinsic(_));
@@ -106,13 +110,23 @@ impl Combiner<'_> {
     }
 
     fn fold_phi_of_one_value(&mut self, id: InstId) -> Attempt {
+        let value = self.only_value(id)?;
+        let (name, shown) = (self.cx.body().show(id), self.cx.body().show(value));
+        let why = self.cx.why(format_args!("{shown} is the only value that {name} has to give."));
+        self.step(PHI_OF_ONE_VALUE, id, why, |edit| Plan::Existing(value).replace(id, edit))
+    }
+
+    /// What a phi can be replaced with, where its other values are itself, undef or poison.
+    fn only_value(&self, id: InstId) -> Attempt<Value> {
         let body = self.cx.body();
         let incoming = body[id].incoming().map(|(value, _)| value).filter(|&it| it != id.into());
-        let has = |test: fn(Const) -> bool| incoming.clone().any(|it| it.constant().is_some_and(test));
-        let mut defined =
-            incoming.clone().filter(|it| !it.constant().is_some_and(|it| is_undef(it) || is_poison(it)));
-        let value = match defined.next() {
-            Some(value) if !defined.all(|other| other == value) => return Err(Refused),
+        let has =
+            |test: fn(Const) -> bool| incoming.clone().any(|it| it.constant().is_some_and(test));
+        let defined = incoming
+            .clone()
+            .filter(|it| !it.constant().is_some_and(|it| is_undef(it) || is_poison(it)));
+        let value = match defined.clone().next() {
+            Some(value) if defined.clone().any(|other| other != value) => return Err(Refused),
             Some(value) => value,
             None if has(is_undef) => Const::undef(body[id].ty).into(),
             None => Const::poison(body[id].ty).into(),
@@ -123,10 +137,10 @@ impl Combiner<'_> {
             self.cx.require(claim, is_never_poison(body, value))?;
         }
         if has(is_undef) || has(is_poison) {
-            self.cx.require(format_args!("{shown} dominates {name}"), self.dominates_phi(value, id))?;
+            self.cx
+                .require(format_args!("{shown} dominates {name}"), self.dominates_phi(value, id))?;
         }
-        let why = self.cx.why(format_args!("{shown} is the only value that {name} has to give."));
-        self.step(PHI_OF_ONE_VALUE, id, why, |edit| Plan::Existing(value).replace(id, edit))
+        Ok(value)
     }
 
     fn dominates_phi(&self, value: Value, phi: InstId) -> bool {
@@ -134,9 +148,10 @@ impl Combiner<'_> {
         let dominators = self.dominators.get_or_init(|| Dominators::of(&self.cfg));
         // The result of an `invoke` exists only along one of its edges.
         !body[def].op.is_terminator()
-            && body.block_of(def).zip(body.block_of(phi)).is_some_and(|(above, below)| {
-                above != below && dominators.dominates(above, below)
-            })
+            && body
+                .block_of(def)
+                .zip(body.block_of(phi))
+                .is_some_and(|(above, below)| above != below && dominators.dominates(above, below))
     }
 
     fn erase_phi_cycle(&mut self, id: InstId) -> Attempt {

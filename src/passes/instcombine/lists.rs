@@ -51,7 +51,8 @@ impl Lists {
 
     /// An operand that loses a use may be dead, or may now pass a test for having only one.
     fn release_operands(&mut self, cx: &Recorder<Ir>, old: &Inst, new: Option<&Inst>) {
-        let released = old.operands.iter().filter(|it| new.is_none_or(|new| !new.operands.contains(it)));
+        let released =
+            old.operands.iter().filter(|it| new.is_none_or(|new| !new.operands.contains(it)));
         for operand in released.filter_map(|it| it.inst()).filter(|&it| is_present(cx, it)) {
             self.deferred.push(cx, operand, "lost a use");
             if let &[user] = cx.users(Var::Result(operand)) {

@@ -14,8 +14,17 @@ macro_rules! families {
 }
 
 /// In the order that they are tried: rules that leave no new instruction come first.
-const FAMILIES: &[(&str, &str)] =
-    families!["undef", "identity", "reassociate", "strength", "logic", "cast", "compare", "select", "float"];
+const FAMILIES: &[(&str, &str)] = families![
+    "undef",
+    "identity",
+    "reassociate",
+    "strength",
+    "logic",
+    "cast",
+    "compare",
+    "select",
+    "float"
+];
 
 #[derive(Default)]
 pub struct Book {
@@ -43,7 +52,10 @@ impl Book {
         for (name_span, rewrite) in parse::file(family, source)? {
             let name = rewrite.rule.name;
             if self.rewrites.iter().any(|other| other.rule.name == name) {
-                return Err(SourceError::new(name_span, format!("there is already a rule `{name}`")));
+                return Err(SourceError::new(
+                    name_span,
+                    format!("there is already a rule `{name}`"),
+                ));
             }
             self.by_opcode.entry(rewrite.pattern.opcode).or_default().push(self.rewrites.len());
             self.rewrites.push(rewrite);

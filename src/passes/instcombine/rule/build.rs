@@ -7,8 +7,8 @@ use super::datum::{Datum, Predicate};
 use super::{FlagTerm, InstTerm, Match, Opcode, Term};
 use crate::body::{InstId, Place, Symbol};
 use crate::ir::{
-    Attrs, CallSite, CastOp, Const, ConstKind, Flags, FloatKind, Inst, Intrinsic, Ir, Module, Op, Type,
-    TypeKind, Value,
+    Attrs, CallSite, CastOp, Const, ConstKind, Flags, FloatKind, Inst, Intrinsic, Ir, Module, Op,
+    Type, TypeKind, Value,
 };
 use crate::passes::fold::Folder;
 use crate::walk::Editor;

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use super::Matcher;
 use super::datum::{Datum, Predicate};
-use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::Int;
+use crate::ir::Signedness::{self, Signed, Unsigned};
 
 /// What an expression is. The parser checks this, so that a misuse gets a located error.
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]

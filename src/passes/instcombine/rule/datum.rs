@@ -5,7 +5,8 @@ use std::fmt;
 
 use crate::ir::Signedness::{self, Signed};
 use crate::ir::{
-    Const, ConstKind, Float, FloatKind, FloatPredicate, Function, Int, IntPredicate, Op, Type, Value,
+    Const, ConstKind, Float, FloatKind, FloatPredicate, Function, Int, IntPredicate, Op, Type,
+    Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +56,8 @@ impl Literal {
     pub fn int(self, width: u32) -> Option<Int> {
         match self {
             Literal::Number(number) => {
-                let fits = number.unbounded_shr(width) == 0 || number.unbounded_shr(width - 1) == -1;
+                let fits =
+                    number.unbounded_shr(width) == 0 || number.unbounded_shr(width - 1) == -1;
                 fits.then(|| Int::signed(width, number))
             }
             Literal::Bool(value) => (width == 1).then(|| Int::bool(value)),
@@ -189,7 +191,9 @@ impl Datum {
     /// As an operand of type `ty`, if it can be one.
     pub fn operand(&self, ty: Type, function: &Function) -> Option<Value> {
         let lane = match self {
-            Datum::Value(value) => return function.type_of(*value).agrees_with(ty).then_some(*value),
+            Datum::Value(value) => {
+                return function.type_of(*value).agrees_with(ty).then_some(*value);
+            }
             Datum::Int(value) => Const::int(value.clone()),
             Datum::Float(value) => Const::float(*value),
             Datum::Literal(literal) => literal.at(ty.scalar())?,

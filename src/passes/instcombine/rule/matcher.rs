@@ -152,7 +152,9 @@ impl Match<'_> {
                 Bound::Lane(value.constant().ok_or(value)?)
             }
             Pattern::Any(_) => Bound::Value(value),
-            Pattern::Same(slot) if matches!(self.slots[*slot], Bound::Value(_)) => Bound::Value(value),
+            Pattern::Same(slot) if matches!(self.slots[*slot], Bound::Value(_)) => {
+                Bound::Value(value)
+            }
             _ => Bound::Lane(value.constant().and_then(|it| self.lane(it)).ok_or(value)?),
         };
         self.bind(pattern, bound).ok_or(value)
@@ -182,7 +184,9 @@ impl Match<'_> {
     /// does not go on using the instruction that has it.
     fn lane(&self, constant: Const) -> Option<Const> {
         match &constant.kind {
-            ConstKind::Aggregate(lanes) if constant.ty.is_vector() && !self.rewrite.keeps_matched => {
+            ConstKind::Aggregate(lanes)
+                if constant.ty.is_vector() && !self.rewrite.keeps_matched =>
+            {
                 let mut lanes = lanes.iter().filter(|&&lane| !is_poison(lane));
                 let first = lanes.next()?;
                 lanes.all(|lane| lane == first).then_some(*first)
@@ -235,10 +239,14 @@ impl Match<'_> {
         let function = self.matcher.function();
         let name = move |slot: &Slot| function.show(self.matched(*slot));
         fmt::from_fn(move |f| match miss {
-            Miss::Shape { value, .. } => write!(f, "{} does not fit the pattern", function.show(value)),
+            Miss::Shape { value, .. } => {
+                write!(f, "{} does not fit the pattern", function.show(value))
+            }
             Miss::Condition(index) => match &self.rewrite.conditions[index] {
                 Condition::Flags(slot, flags) => write!(f, "{} needs{flags}", name(slot)),
-                Condition::OneUse(slot) => write!(f, "{} has {} uses", name(slot), self.uses(*slot)),
+                Condition::OneUse(slot) => {
+                    write!(f, "{} has {} uses", name(slot), self.uses(*slot))
+                }
                 Condition::Guard { text, .. } => write!(f, "needs {text}, but {}", self.bindings()),
             },
         })
@@ -252,8 +260,12 @@ impl Match<'_> {
         let name = |slot: &Slot| function.show(self.matched(*slot));
         for condition in &self.rewrite.conditions {
             match condition {
-                Condition::Flags(slot, flags) => log.test(format_args!("{} has{flags}", name(slot)), true),
-                Condition::OneUse(slot) => log.test(format_args!("{} has one use", name(slot)), true),
+                Condition::Flags(slot, flags) => {
+                    log.test(format_args!("{} has{flags}", name(slot)), true)
+                }
+                Condition::OneUse(slot) => {
+                    log.test(format_args!("{} has one use", name(slot)), true)
+                }
                 Condition::Guard { text, .. } => log.test(text, true),
             };
         }
@@ -261,7 +273,8 @@ impl Match<'_> {
 
     fn bindings(&self) -> impl fmt::Display {
         fmt::from_fn(|f| {
-            let named = self.rewrite.names.iter().zip(self.slots).filter(|(name, _)| !name.is_empty());
+            let named =
+                self.rewrite.names.iter().zip(self.slots).filter(|(name, _)| !name.is_empty());
             named.enumerate().try_for_each(|(index, (name, bound))| {
                 let comma = if index == 0 { "" } else { ", " };
                 write!(f, "{comma}{name} = {}", Datum::of(bound).show(self.matcher.function()))

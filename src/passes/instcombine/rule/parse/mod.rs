@@ -27,7 +27,6 @@ pub fn file(family: &'static str, source: &str) -> Parse<Vec<(Span, Rewrite)>> {
 #[derive(Clone)]
 struct Variable<'a> {
     name: &'a str,
-    sort: Sort,
     /// For an instruction of the pattern.
     opcode: Option<Opcode>,
 }
@@ -51,7 +50,15 @@ impl<'a> Parser<'a> {
             return Err(SourceError::new(token.span, "this rule is too long"));
         }
         let (last, conditions) = (Span::default(), Vec::new());
-        Ok(Parser { source, rest, last, variables, conditions, commutable: 0, keeps_matched: false })
+        Ok(Parser {
+            source,
+            rest,
+            last,
+            variables,
+            conditions,
+            commutable: 0,
+            keeps_matched: false,
+        })
     }
 
     fn rule(mut self, family: &'static str) -> Parse<(Span, Rewrite)> {
@@ -113,11 +120,12 @@ impl<'a> Parser<'a> {
         Ok(phrases)
     }
 
-    fn declare(&mut self, name: &'a str, sort: Sort, opcode: Option<Opcode>) -> Parse<Slot> {
+    fn declare(&mut self, name: &'a str, opcode: Option<Opcode>) -> Parse<Slot> {
         if self.variables.len() == MAX_SLOTS {
-            return self.fail(format!("a pattern has at most {MAX_SLOTS} variables and instructions"));
+            return self
+                .fail(format!("a pattern has at most {MAX_SLOTS} variables and instructions"));
         }
-        self.variables.push(Variable { name, sort, opcode });
+        self.variables.push(Variable { name, opcode });
         Ok(self.variables.len() - 1)
     }
 
@@ -180,7 +188,11 @@ impl<'a> Parser<'a> {
     }
 
     fn peek_at(&self, ahead: usize) -> Token<'a> {
-        self.rest.get(ahead).copied().unwrap_or(Token { kind: Kind::End, text: "", span: self.last })
+        self.rest.get(ahead).copied().unwrap_or(Token {
+            kind: Kind::End,
+            text: "",
+            span: self.last,
+        })
     }
 
     fn advance(&mut self) -> Token<'a> {

@@ -9,7 +9,7 @@ impl<'a> Parser<'a> {
     pub(super) fn inst_pattern(&mut self, name: &'a str) -> Parse<InstPattern> {
         let has_one_use = self.eat("one_use");
         let (opcode, count) = self.opcode()?;
-        let slot = self.declare(name, Sort::Value, Some(opcode))?;
+        let slot = self.declare(name, Some(opcode))?;
         if has_one_use {
             self.conditions.push(Condition::OneUse(slot));
         }
@@ -81,8 +81,8 @@ impl<'a> Parser<'a> {
         }
         Ok(match self.slot_of(token.text) {
             Some(slot) => Pattern::Same(slot),
-            None if sort == Sort::Constant => Pattern::Constant(self.declare(token.text, sort, None)?),
-            None => Pattern::Any(self.declare(token.text, sort, None)?),
+            None if sort == Sort::Constant => Pattern::Constant(self.declare(token.text, None)?),
+            None => Pattern::Any(self.declare(token.text, None)?),
         })
     }
 }

@@ -60,7 +60,8 @@ impl Parser<'_> {
             return Ok(term);
         }
         let expr = self.expr(Sort::Value)?;
-        self.keeps_matched |= matches!(expr, Expr::Slot(slot) if self.variables[slot].opcode.is_some());
+        self.keeps_matched |=
+            matches!(expr, Expr::Slot(slot) if self.variables[slot].opcode.is_some());
         Ok(Term::Expr(expr))
     }
 }
