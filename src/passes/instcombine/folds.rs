@@ -5,7 +5,7 @@ use std::fmt;
 use super::Combiner;
 use super::rule::{Opcode, Plan};
 use crate::analysis::Dominators;
-use crate::body::{InstId, Var};
+use crate::body::{InstId, Symbol, Var};
 use crate::ir::{AttrWord, BinaryOp, CallSite, Const, Function, Inst, Int, Op, Value};
 use crate::passes::fold::{is_poison, is_undef, is_well_defined};
 use crate::walk::{Attempt, Refused, Rule, Why};
@@ -69,12 +69,19 @@ impl Combiner<'_> {
             if body[id].callee().is_some() { body[id].args() } else { &body[id].operands };
         let operands = fmt::from_fn(|f| {
             operands.iter().enumerate().try_for_each(|(index, &operand)| {
-                write!(f, "{}{}", if index == 0 { "" } else { " and " }, body.show(operand))
+                let separator = match index {
+                    0 => "",
+                    _ if index + 1 == operands.len() => " and ",
+                    _ => ", ",
+                };
+                write!(f, "{separator}{}", body.show(operand))
             })
         });
         let (name, shown) = (body.show(id), body.show(result));
-        let why =
-            self.cx.why(format_args!("{name} depends only on {operands}, and comes to {shown}."));
+        let operation = body[id].callee_name().map_or(body[id].op.mnemonic(), Symbol::get);
+        let why = self.cx.why(format_args!(
+            "The {operation} of {operands} can be worked out now: {name} is {shown}."
+        ));
         Some((Plan::Existing(result.into()), why))
     }
 
