@@ -24,8 +24,19 @@ pub fn compare(old: &Text, new: &Text) -> LineDiff {
     input.update_before(tokens(old));
     input.update_after(tokens(new));
     let diff = Diff::compute(Algorithm::Myers, &input);
+    let mut hunks: Vec<_> = diff.hunks().collect();
+    // Two operands that change places read better as one replacement than as two halves of one.
+    hunks.dedup_by(|next, last| {
+        let is_swap = next.before.start - last.before.end == 1
+            && ((last.is_pure_removal() && next.is_pure_insertion())
+                || (last.is_pure_insertion() && next.is_pure_removal()));
+        if is_swap {
+            (last.before.end, last.after.end) = (next.before.end, next.after.end);
+        }
+        is_swap
+    });
     let hunks: Vec<_> =
-        diff.hunks().map(|hunk| (bytes(old, hunk.before), bytes(new, hunk.after))).collect();
+        hunks.into_iter().map(|hunk| (bytes(old, hunk.before), bytes(new, hunk.after))).collect();
     if hunks.len() > MOST_MARKS {
         let old = marked(old, hunks.iter().map(|hunk| hunk.0.clone()), Tone::Removed);
         let new = marked(new, hunks.iter().map(|hunk| hunk.1.clone()), Tone::Added);

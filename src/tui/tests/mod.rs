@@ -84,6 +84,13 @@ fn a_selection_outlasts_the_wait_for_a_recording() {
 }
 
 #[test]
+fn swapped_operands_are_one_mark() {
+    let text = "define i32 @f(i32 %x) {\n %y = mul i32 7, %x\n ret i32 %y\n}";
+    let mut driver = Driver::new(from_text(text), FULL);
+    driver.press("Tinstcombine<Enter>s").shows("%y = mul i32 [7, %x→%x, 7]");
+}
+
+#[test]
 fn quitting_does_not_wait_for_a_recording() {
     let mut driver = Driver::starting(flags(), FULL);
     "sq".chars().for_each(|key| driver.hit(Key::Char(key)));
