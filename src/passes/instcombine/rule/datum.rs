@@ -192,7 +192,7 @@ impl Datum {
     pub fn operand(&self, ty: Type, function: &Function) -> Option<Value> {
         let lane = match self {
             Datum::Value(value) => {
-                return function.type_of(*value).agrees_with(ty).then_some(*value);
+                return (function.type_of(*value) == ty).then_some(*value);
             }
             Datum::Int(value) => Const::int(value.clone()),
             Datum::Float(value) => Const::float(*value),
