@@ -12,7 +12,7 @@ use super::files;
 use crate::arch::Arch;
 use crate::body::{Code, Symbol};
 use crate::passes::{InputKind, Target};
-use crate::walk::Function;
+use crate::walk::{Function, Recordable};
 use crate::{ir, verify};
 
 /// One of the functions that a program defines.
@@ -119,7 +119,7 @@ impl Program {
     pub(super) fn print(&self, changed: &[Option<Function>]) -> Cow<'_, str> {
         match &self.module {
             Module::Ir(module) => {
-                let bodies = changed.iter().map(|it| it.as_ref().map(|Function::Ir(body)| body));
+                let bodies = changed.iter().map(|it| ir::Ir::body(it.as_ref()?));
                 module.print(&bodies.collect::<Vec<_>>())
             }
         }

@@ -18,6 +18,8 @@ pub enum Change {
 pub trait Recordable: Language {
     fn function(body: Body<Self>) -> Function;
     fn change(edits: Vec<Edit<Self>>) -> Change;
+    /// The function, if it is in this language.
+    fn body(function: &Function) -> Option<&Body<Self>>;
 }
 
 impl Recordable for Ir {
@@ -27,6 +29,11 @@ impl Recordable for Ir {
 
     fn change(edits: Vec<Edit<Ir>>) -> Change {
         Change::Ir(edits)
+    }
+
+    fn body(function: &Function) -> Option<&Body<Ir>> {
+        let Function::Ir(body) = function;
+        Some(body)
     }
 }
 

@@ -8,6 +8,8 @@ mod function;
 mod history;
 mod log;
 mod recorder;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod worklist;
 

@@ -3,6 +3,8 @@
 mod constant;
 mod inst;
 mod module;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 

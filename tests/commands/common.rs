@@ -1,0 +1,70 @@
+//! Running the real binary, and the real LLVM.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+
+pub struct Ran {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    /// The standard output of a run that has to succeed.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self.stdout
+    }
+
+    /// The message of a run that has to be refused.
+    #[track_caller]
+    pub fn refused(self) -> String {
+        assert_eq!((self.status, &*self.stdout), (Some(2), ""), "{}", self.stderr);
+        self.stderr
+    }
+}
+
+pub fn tool(program: &str, args: &[&str], input: impl Into<Vec<u8>>) -> Ran {
+    let output = Command::new(program).args(args).write_stdin(input).output();
+    let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ran { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
+
+pub fn passwalk(args: &[&str]) -> Ran {
+    passwalk_on("", args)
+}
+
+/// With `input` on standard input.
+pub fn passwalk_on(input: impl Into<Vec<u8>>, args: &[&str]) -> Ran {
+    tool(env!("CARGO_BIN_EXE_passwalk"), args, input)
+}
+
+/// The paths, from the project's root, of a folder's files with this extension.
+pub fn files(folder: &str, extension: &str) -> Vec<String> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let wanted = |path: &PathBuf| path.extension().is_some_and(|it| it == extension);
+    let mut files: Vec<_> = paths.filter(wanted).map(|path| path.display().to_string()).collect();
+    assert!(!files.is_empty(), "{folder} has no .{extension} file");
+    files.sort();
+    files
+}
+
+pub fn read(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(path).unwrap()
+}
+
+/// Compares `actual` with the snapshot beside `input`. `INSTA_UPDATE=always` rewrites it.
+#[track_caller]
+pub fn expect_beside(input: &str, actual: &str) {
+    let input = Path::new(env!("CARGO_MANIFEST_DIR")).join(input);
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path(input.parent().unwrap());
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    let name = input.file_name().unwrap().to_str().unwrap();
+    settings.bind(|| insta::assert_snapshot!(name, actual));
+}
