@@ -19,7 +19,7 @@ fn main() -> Result<()> {
     ensure!(!files.is_empty(), "usage: cargo bench -- FILE…");
     for file in &files {
         println!("{file}\n{:<34}{:>10}{:>10}{:>8}", "", "passwalk", "LLVM", "ratio");
-        on_ir(file)?;
+        if file.ends_with(".mir") { on_mir(file)? } else { on_ir(file)? }
     }
     Ok(())
 }
@@ -38,6 +38,11 @@ fn on_ir(file: &str) -> Result<()> {
         || time("opt-22", &["-S", REAL_INSTCOMBINE, file]),
     )?;
     key_to_frame(file)
+}
+
+fn on_mir(file: &str) -> Result<()> {
+    let reprint = || time("llc-22", &["-run-pass=none", file, "-o", "-"]);
+    compare("machine pass, against no pass", || time(PASSWALK, &["run", file]), reprint)
 }
 
 /// Takes turns, so that both sides see the same machine, and prints the medians.

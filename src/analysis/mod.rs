@@ -3,9 +3,11 @@
 mod cfg;
 mod def_use;
 mod dominators;
+mod liveness;
 mod loops;
 
 pub use cfg::Cfg;
 pub use def_use::DefUse;
 pub use dominators::Dominators;
+pub use liveness::Liveness;
 pub use loops::{LoopId, Loops};

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use smallvec::SmallVec;
 
-use super::{BlockId, Body, InstId, Symbol, Token, Var};
+use super::{BlockId, Body, InstId, Spelling, Symbol, Token, Var};
 
 pub type Vars = SmallVec<[Var; 4]>;
 pub type Successors = SmallVec<[BlockId; 2]>;
@@ -39,6 +39,7 @@ pub trait Language: Sized + Clone + Debug + Send + Sync + 'static {
         Self::defs(inst, &body[inst]).into_iter().any(|def| Self::overlap(body, def, var))
     }
 
+    fn spelling(inst: &Self::Inst) -> Option<&Spelling>;
     /// Drops the text that `inst` was read from, once that no longer says what it is.
     fn forget_spelling(inst: &mut Self::Inst);
 

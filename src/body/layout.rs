@@ -153,7 +153,7 @@ impl<L: Language> Body<L> {
         self.blocks.push(slot)
     }
 
-    pub(super) fn set_header(&mut self, header: Arc<L::Header>) {
+    pub fn set_header(&mut self, header: Arc<L::Header>) {
         self.header = header;
     }
 

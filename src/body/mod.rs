@@ -16,7 +16,7 @@ pub use code::{Code, Language, Read, Successors, Vars};
 pub use edit::Edit;
 pub use intern::{Interned, Interner, Symbol};
 pub use layout::{Body, Place};
-pub use source::{Snippet, SourceError, Span, Spelling};
+pub use source::{Snippet, SourceError, Span, Spelling, for_screen, newline_of, splice};
 pub use token::{Token, TokenClass};
 pub use uses::Uses;
 

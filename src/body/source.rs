@@ -4,6 +4,10 @@ use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use super::{Body, InstId, Language};
+
 /// A range of bytes in a source text.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Span {
@@ -94,4 +98,44 @@ impl Spelling {
     pub fn after(&self) -> &str {
         Span { start: self.span.end, ..self.whole.span }.of(&self.whole.source)
     }
+}
+
+impl<L: Language> Body<L> {
+    /// The comments and blank lines that stood above instructions which have been erased since
+    /// `input`, by the next instruction that is still there.
+    pub fn orphaned_lines<'a>(&self, input: &'a Self) -> FxHashMap<InstId, Vec<&'a str>> {
+        let (mut orphans, mut waiting) = (FxHashMap::default(), Vec::new());
+        for id in input.insts() {
+            if self.block_of(id).is_none() {
+                let above = L::spelling(&input[id]).and_then(|it| it.before().rsplit_once('\n'));
+                let above = above.map(|(lines, _indent)| lines.trim_end_matches('\r'));
+                waiting.extend(above.filter(|lines| !lines.is_empty()));
+            } else if !waiting.is_empty() {
+                orphans.insert(id, std::mem::take(&mut waiting));
+            }
+        }
+        orphans
+    }
+}
+
+/// `within` of `source`, with new text in place of some spans, which do not overlap.
+pub fn splice(source: &str, within: Span, mut replaced: Vec<(Span, impl AsRef<str>)>) -> String {
+    replaced.sort_by_key(|(span, _)| span.start);
+    let (mut text, mut done) = (String::with_capacity(source.len()), within.start);
+    for (span, new) in &replaced {
+        text.extend([Span { start: done, end: span.start }.of(source), new.as_ref()]);
+        done = span.end;
+    }
+    text + Span { start: done, ..within }.of(source)
+}
+
+/// The line ending that new lines in `source` should have.
+pub fn newline_of(source: &str) -> &'static str {
+    let first_line = source.split_inclusive('\n').next().unwrap_or_default();
+    if first_line.ends_with("\r\n") { "\r\n" } else { "\n" }
+}
+
+/// Text from the input, the same whichever line ends and trailing blanks its file has.
+pub fn for_screen(text: &str) -> String {
+    text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::engine::{Program, Request, SAMPLES, Walk};
+use crate::engine::{self, Program, Request, SAMPLES, Walk};
 use crate::tui;
 
 /// A step-through debugger for compiler passes.
@@ -51,6 +51,12 @@ struct WalkArgs {
     /// Only this function
     #[arg(long, value_name = "F")]
     function: Option<String>,
+    /// Have this llc turn LLVM IR into the Machine IR that the target's pass takes
+    #[arg(long, value_name = "PROGRAM")]
+    lower_with: Option<PathBuf>,
+    /// More arguments for llc, such as -mattr=+zba
+    #[arg(last = true, value_name = "ARGS", requires = "lower_with")]
+    tool_args: Vec<String>,
 }
 
 /// The arguments of every subcommand that works on a walk.
@@ -72,11 +78,14 @@ enum Format {
 impl WalkArgs {
     fn open(self, file: &Path) -> Result<Walk> {
         let sample = SAMPLES.iter().find(|sample| file == Path::new(sample.name) && !file.exists());
-        let program = match sample {
+        let mut program = match sample {
             Some(sample) => Program::parse(sample.name, sample.text)?,
             None => Program::open(file)?,
         };
-        let WalkArgs { target, passes, function } = self;
+        let WalkArgs { target, passes, function, lower_with, tool_args } = self;
+        if let Some(llc) = lower_with {
+            program = program.lower(&llc, target.as_deref(), &tool_args)?;
+        }
         Walk::new(Arc::new(program), &Request { target, passes, function })
     }
 }
@@ -88,20 +97,27 @@ impl Input {
     }
 }
 
+impl Cli {
+    fn execute(self) -> Result<()> {
+        let Some(command) = self.command else {
+            let walk = self.file.map(|file| self.walk.open(&file)).transpose()?;
+            return tui::run(walk, self.theme.as_deref());
+        };
+        engine::stop_all_on_signal()?;
+        match command {
+            Command::Run(run) => run.execute(),
+            Command::Trace(trace) => trace.execute(),
+            Command::List(list) => list.execute(),
+        }
+    }
+}
+
 /// The exit status for bad usage, bad input and tools that fail.
 const TROUBLE: u8 = 2;
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let outcome = match cli.command {
-        Some(Command::Run(run)) => run.execute(),
-        Some(Command::Trace(trace)) => trace.execute(),
-        Some(Command::List(list)) => list.execute(),
-        None => {
-            let walk = cli.file.map(|file| cli.walk.open(&file)).transpose();
-            walk.and_then(|walk| tui::run(walk, cli.theme.as_deref()))
-        }
-    };
+    let outcome = Cli::parse().execute();
+    engine::stop_all();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

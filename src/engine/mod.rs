@@ -2,6 +2,7 @@
 
 mod diagnostic;
 mod files;
+mod lower;
 mod program;
 mod run;
 mod samples;
@@ -16,3 +17,4 @@ pub use trace::{Traced, TracedMove, TracedStep};
 pub use walk::{Request, Walk};
 
 pub use crate::passes::{PASSES, TARGETS, Target};
+pub use crate::toolchain::{stop_all, stop_all_on_signal};

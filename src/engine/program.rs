@@ -10,10 +10,10 @@ use cranelift_entity::{EntityRef, entity_impl};
 use super::diagnostic::locate;
 use super::files;
 use crate::arch::Arch;
-use crate::body::{Code, Symbol};
+use crate::body::{Body, Code, SourceError, Symbol};
 use crate::passes::{InputKind, Target};
 use crate::walk::{Function, Recordable};
-use crate::{ir, verify};
+use crate::{ir, mir, verify};
 
 /// One of the functions that a program defines.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,6 +27,19 @@ pub struct Program {
 
 pub(super) enum Module {
     Ir(ir::Module),
+    Mir(mir::Module),
+}
+
+impl Module {
+    fn parse(source: Arc<str>) -> Result<Module, SourceError> {
+        if mir::is_mir(&source) {
+            let module = mir::Module::parse(source)?;
+            verify::mir::module(&module).map(|()| Module::Mir(module))
+        } else {
+            let module = ir::Module::parse(source)?;
+            verify::ir::module(&module).map(|()| Module::Ir(module))
+        }
+    }
 }
 
 /// Enough of a function to list it.
@@ -52,11 +65,8 @@ impl Program {
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Program> {
-        let source: Arc<str> = text.into();
-        let located = |error| locate(&error, name, text);
-        let module = ir::Module::parse(source).map_err(located)?;
-        verify::ir::module(&module).map_err(located)?;
-        Ok(Program { name: name.to_owned(), module: Module::Ir(module) })
+        let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
+        Ok(Program { name: name.to_owned(), module })
     }
 
     pub fn name(&self) -> &str {
@@ -66,6 +76,7 @@ impl Program {
     pub fn kind(&self) -> InputKind {
         match self.module {
             Module::Ir(_) => InputKind::Ir,
+            Module::Mir(_) => InputKind::Mir,
         }
     }
 
@@ -76,6 +87,7 @@ impl Program {
     pub(super) fn arch(&self) -> Option<Arch> {
         match &self.module {
             Module::Ir(module) => Arch::of_triple(module.triple.as_ref()?),
+            Module::Mir(module) => module.arch,
         }
     }
 
@@ -83,6 +95,7 @@ impl Program {
     pub fn functions(&self) -> Vec<FunctionId> {
         let count = match &self.module {
             Module::Ir(module) => module.functions.len(),
+            Module::Mir(module) => module.functions.len(),
         };
         (0..count).map(FunctionId::new).collect()
     }
@@ -90,12 +103,14 @@ impl Program {
     pub(super) fn code(&self, id: FunctionId) -> &dyn Code {
         match &self.module {
             Module::Ir(module) => &module.functions[id.index()],
+            Module::Mir(module) => &module.functions[id.index()],
         }
     }
 
     pub(super) fn function(&self, id: FunctionId) -> Function {
         match &self.module {
             Module::Ir(module) => Function::Ir(module.functions[id.index()].clone()),
+            Module::Mir(module) => Function::Mir(module.functions[id.index()].clone()),
         }
     }
 
@@ -117,11 +132,12 @@ impl Program {
 
     /// The program's text, with the given version of each function that has one.
     pub(super) fn print(&self, changed: &[Option<Function>]) -> Cow<'_, str> {
+        fn bodies<L: Recordable>(changed: &[Option<Function>]) -> Vec<Option<&Body<L>>> {
+            changed.iter().map(|it| L::body(it.as_ref()?)).collect()
+        }
         match &self.module {
-            Module::Ir(module) => {
-                let bodies = changed.iter().map(|it| ir::Ir::body(it.as_ref()?));
-                module.print(&bodies.collect::<Vec<_>>())
-            }
+            Module::Ir(module) => module.print(&bodies(changed)),
+            Module::Mir(module) => module.print(&bodies(changed)),
         }
     }
 }

@@ -95,6 +95,12 @@ impl Walk {
                 self.pipeline.run_on_ir(&mut recorder, module);
                 recorder.finish()
             }
+            Module::Mir(module) => {
+                let mut recorder =
+                    Recorder::new(module.functions[id.index()].clone(), detail, withheld);
+                self.pipeline.run_on_mir(&mut recorder, module);
+                recorder.finish()
+            }
         }
     }
 }
@@ -109,11 +115,12 @@ fn named_target(program: &Program, name: &str) -> Result<&'static Target> {
     })?;
     ensure!(
         program.fits(target),
-        "target `{name}` takes {}, but {} is {}. The targets that fit it are: {}",
+        "target `{name}` takes {}, but {} is {}. The targets that fit it are: {}{}",
         target.input,
         program.name(),
         program.kind(),
         names(&|it| program.fits(it)),
+        target.input.advice(),
     );
     Ok(target)
 }

@@ -6,7 +6,7 @@ use super::print::Printer;
 use super::{Attrs, Dialect, Inst, Name, Op, Type, Value, highlight, plain_name};
 use crate::body::{
     BlockId, Body, InstId, Language, Place, Read, Snippet, Spelling, Successors, Symbol, Token,
-    Var, Vars,
+    Var, Vars, for_screen,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -117,6 +117,10 @@ impl Language for Ir {
         (0..body.header().params.len() as u32).map(Var::Param).collect()
     }
 
+    fn spelling(inst: &Inst) -> Option<&Spelling> {
+        inst.spelling.as_ref()
+    }
+
     fn forget_spelling(inst: &mut Inst) {
         inst.spelling.iter_mut().for_each(|spelling| spelling.is_current = false);
     }
@@ -138,7 +142,7 @@ impl Language for Ir {
     }
 
     fn header_text(body: &Function) -> String {
-        highlight::for_screen(&body.header().text)
+        for_screen(&body.header().text)
     }
 
     fn label_text(body: &Function, block: BlockId) -> String {
@@ -148,9 +152,7 @@ impl Language for Ir {
     fn inst_text(body: &Function, inst: InstId) -> String {
         match body[inst].spelling.as_ref().and_then(Spelling::text) {
             // An unnamed result may go without its number in the input, but its uses show it.
-            Some(text) if !body[inst].has_result() || text.starts_with('%') => {
-                highlight::for_screen(text)
-            }
+            Some(text) if !body[inst].has_result() || text.starts_with('%') => for_screen(text),
             _ => Printer::on_screen(body).inst(inst).to_string(),
         }
     }

@@ -1,13 +1,8 @@
-//! IR as the screen wants it.
+//! Splitting a line of IR for the screen.
 
 use super::lexer::{Kind, lex};
 use super::parse::{is_constant_word, is_opcode, is_type_word};
 use crate::body::{Token, TokenClass};
-
-/// Text from the input, the same whichever line ends and trailing blanks its file has.
-pub fn for_screen(text: &str) -> String {
-    text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
-}
 
 pub fn tokens(line: &str) -> Vec<Token> {
     let lexed: Vec<_> = lex(line).collect();

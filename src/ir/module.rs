@@ -56,6 +56,7 @@ pub enum Global {
         definition: Option<usize>,
     },
     Alias {
+        ty: Type,
         attrs: Attrs,
         target: Const,
     },

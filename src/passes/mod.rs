@@ -1,16 +1,19 @@
 //! The built-in passes. To add one, write its file and give it a row in [`PASSES`].
 
+mod colossus_and_elim;
 mod fold;
 mod instcombine;
 mod pipeline;
 mod ppc_bool_ret_to_int;
 mod rewrite;
+mod riscv_merge_base_offset;
 mod targets;
 
 pub use pipeline::{Params, Pipeline};
 pub use targets::{InputKind, TARGETS, Target};
 
 use crate::ir::{self, Ir};
+use crate::mir::{Mir, Release};
 use crate::walk::{Recorder, Rule};
 
 pub const PASSES: &[Pass] = &[
@@ -33,6 +36,22 @@ pub const PASSES: &[Pass] = &[
         rules: || ppc_bool_ret_to_int::RULES.to_vec(),
         run: Run::Ir(ppc_bool_ret_to_int::run),
     },
+    Pass {
+        name: "riscv-merge-base-offset",
+        about: "moves constant offsets into the relocations of symbols",
+        targets: &["riscv64", "riscv32"],
+        params: riscv_merge_base_offset::PARAMS,
+        rules: || riscv_merge_base_offset::RULES.to_vec(),
+        run: Run::Mir(riscv_merge_base_offset::run),
+    },
+    Pass {
+        name: "colossus-and-elim",
+        about: "removes masks of values that loads have already zero-extended",
+        targets: &["colossus"],
+        params: colossus_and_elim::PARAMS,
+        rules: || colossus_and_elim::RULES.to_vec(),
+        run: Run::Mir(colossus_and_elim::run),
+    },
 ];
 
 pub struct Pass {
@@ -49,11 +68,15 @@ pub struct Pass {
 
 enum Run {
     Ir(fn(&mut Recorder<Ir>, &Env)),
+    Mir(fn(&mut Recorder<Mir>, &Env)),
 }
 
 /// What a pass can see besides its function.
 pub struct Env<'a> {
+    /// For a machine pass, the LLVM IR that its file embeds.
     pub module: &'a ir::Module,
+    /// The LLVM that printed the file, where that shows.
+    pub release: Option<Release>,
     pub target: &'static Target,
     pub params: &'a Params,
 }
@@ -62,6 +85,7 @@ impl Pass {
     pub fn input(&self) -> InputKind {
         match self.run {
             Run::Ir(_) => InputKind::Ir,
+            Run::Mir(_) => InputKind::Mir,
         }
     }
 

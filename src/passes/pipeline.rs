@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Env, PASSES, Pass, Run, TARGETS, Target};
 use crate::body::Symbol;
-use crate::ir::{self, AttrWord, Ir};
-use crate::walk::Recorder;
+use crate::ir::{self, AttrWord, Attrs, Ir};
+use crate::mir::{self, Mir, Release};
+use crate::walk::{Recordable, Recorder};
 
 const OPTNONE_NOTICE: &str = "it is marked optnone, so passes skip it, as LLVM's do. For IR without \
     optnone, compile with `clang -O1 -Xclang -disable-llvm-passes` or add \
@@ -40,12 +41,45 @@ impl Pipeline {
         self.passes.len()
     }
 
+    /// The first pass's name.
+    pub fn first(&self) -> Option<&'static str> {
+        self.passes.first().map(|(pass, _)| pass.name)
+    }
+
     pub fn run_on_ir(&self, cx: &mut Recorder<Ir>, module: &ir::Module) {
-        let is_optnone = module.has(cx.body().header().attrs, AttrWord::OptNone);
+        let attrs = cx.body().header().attrs;
+        self.run(
+            cx,
+            module,
+            attrs,
+            None,
+            |run| if let Run::Ir(run) = run { Some(*run) } else { None },
+        );
+    }
+
+    pub fn run_on_mir(&self, cx: &mut Recorder<Mir>, module: &mir::Module) {
+        let signature = module.ir.signature(ir::spell(cx.body().header().name.as_bytes()));
+        let attrs = signature.map(|signature| signature.attrs).unwrap_or_default();
+        let entry = |run: &Run| if let Run::Mir(run) = run { Some(*run) } else { None };
+        self.run(cx, &module.ir, attrs, module.release, entry);
+    }
+
+    fn run<L: Recordable>(
+        &self,
+        cx: &mut Recorder<L>,
+        module: &ir::Module,
+        attrs: Attrs,
+        release: Option<Release>,
+        entry: impl Fn(&Run) -> Option<fn(&mut Recorder<L>, &Env)>,
+    ) {
+        let is_optnone = module.has(attrs, AttrWord::OptNone);
         for (pass, params) in &self.passes {
-            cx.run(Symbol::new(pass.name), |cx| match pass.run {
-                _ if is_optnone => cx.notice(OPTNONE_NOTICE),
-                Run::Ir(run) => run(cx, &Env { module, target: self.target, params }),
+            cx.run(Symbol::new(pass.name), |cx| match entry(&pass.run) {
+                Some(run) if !is_optnone => {
+                    run(cx, &Env { module, release, target: self.target, params })
+                }
+                Some(_) => cx.notice(OPTNONE_NOTICE),
+                None => {}
             });
         }
     }
@@ -62,16 +96,7 @@ fn parse_entry(entry: &str, target: &Target) -> Result<(&'static Pass, Params)> 
         let known = PASSES.iter().map(|pass| pass.name).collect::<Vec<_>>().join(", ");
         bail!("there is no pass `{name}`. The passes are: {known}, none");
     };
-    ensure!(pass.suits(target), {
-        let fitting = TARGETS.iter().filter(|it| pass.suits(it)).map(|it| it.name);
-        format!(
-            "`{name}` works on {} for --target {}, but this is {} for {}",
-            pass.input(),
-            fitting.collect::<Vec<_>>().join(" or "),
-            target.input,
-            target.name,
-        )
-    });
+    ensure!(pass.suits(target), misfit(pass, target));
     let known = || pass.params.iter().map(|&(word, _)| word);
     let params = words.split(';').filter(|word| !word.is_empty()).map(|word| {
         known().find(|&known| known == word).with_context(|| match known().collect::<Vec<_>>() {
@@ -80,6 +105,25 @@ fn parse_entry(entry: &str, target: &Target) -> Result<(&'static Pass, Params)> 
         })
     });
     Ok((pass, Params(params.collect::<Result<_>>()?)))
+}
+
+fn misfit(pass: &Pass, target: &Target) -> String {
+    let names = |wanted: &dyn Fn(&Target) -> bool| {
+        TARGETS.iter().filter(|it| wanted(it)).map(|it| it.name).collect::<Vec<_>>().join(", ")
+    };
+    let (name, input, own) = (pass.name, pass.input(), names(&|it| pass.suits(it)));
+    if input == target.input {
+        return format!(
+            "`{name}` is not for target {}. Name one of its own with --target: {own}",
+            target.name
+        );
+    }
+    let fitting = names(&|it| it.input == target.input);
+    format!(
+        "`{name}` takes {input} (targets {own}), but this is {}. The targets that fit it are: {fitting}{}",
+        target.input,
+        input.advice(),
+    )
 }
 
 impl fmt::Display for Pipeline {

@@ -1,9 +1,10 @@
-//! The edits that every pass on LLVM IR makes.
+//! The edits that many passes make.
 
 use indexmap::IndexSet;
 
 use crate::body::{InstId, Var};
 use crate::ir::{Const, Ir, Value};
+use crate::mir::Mir;
 use crate::walk::Editor;
 
 impl Editor<'_, Ir> {
@@ -23,6 +24,21 @@ impl Editor<'_, Ir> {
         self.erase(inst);
         if self.body()[inst].has_result() {
             self.replace_uses(inst, Const::poison(self.body()[inst].ty).into());
+        }
+    }
+}
+
+impl Editor<'_, Mir> {
+    /// Makes everything that reads the virtual register `old` read `new`. Flags stay as they are.
+    pub fn rename(&mut self, old: Var, new: Var) {
+        let users: IndexSet<InstId> =
+            self.users(old).iter().chain(self.debug_users(old)).copied().collect();
+        for user in users {
+            self.modify(user, |inst| {
+                for operand in inst.registers_mut().filter(|it| it.reads(old)) {
+                    (operand.var, operand.class) = (Some(new), None);
+                }
+            });
         }
     }
 }

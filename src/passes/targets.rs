@@ -6,6 +6,18 @@ use crate::arch::Arch;
 pub enum InputKind {
     #[strum(serialize = "LLVM IR")]
     Ir,
+    #[strum(serialize = "Machine IR")]
+    Mir,
+}
+
+impl InputKind {
+    /// The end of a message for someone who needs this kind and has the other.
+    pub fn advice(self) -> &'static str {
+        match self {
+            InputKind::Ir => "",
+            InputKind::Mir => ". With `--lower-with llc`, your llc makes Machine IR of it",
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -38,6 +50,34 @@ pub const TARGETS: &[Target] = &[
         arch: Some(Arch::PowerPc32),
         input: InputKind::Ir,
         pipeline: "instcombine,ppc-bool-ret-to-int",
+    },
+    Target {
+        name: "riscv64",
+        about: "64-bit RISC-V",
+        arch: Some(Arch::RiscV64),
+        input: InputKind::Mir,
+        pipeline: "riscv-merge-base-offset",
+    },
+    Target {
+        name: "riscv32",
+        about: "32-bit RISC-V",
+        arch: Some(Arch::RiscV32),
+        input: InputKind::Mir,
+        pipeline: "riscv-merge-base-offset",
+    },
+    Target {
+        name: "colossus",
+        about: "Graphcore's Colossus",
+        arch: Some(Arch::Colossus),
+        input: InputKind::Mir,
+        pipeline: "colossus-and-elim",
+    },
+    Target {
+        name: "machine",
+        about: "any other Machine IR, to look at",
+        arch: None,
+        input: InputKind::Mir,
+        pipeline: "none",
     },
 ];
 

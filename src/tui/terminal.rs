@@ -71,6 +71,7 @@ impl Screen {
     /// Ends the program as `signal` would have, so that its parent can tell.
     pub fn die(self, signal: i32) -> Result<()> {
         drop(self);
+        crate::engine::stop_all();
         Ok(signals::obey(signal)?)
     }
 }

@@ -1,8 +1,9 @@
 //! Is this code well formed?
 
 pub mod ir;
+pub mod mir;
 
-use crate::body::InstId;
+use crate::body::{Body, InstId, Language, SourceError, Span};
 
 /// The first thing that is wrong with a function.
 #[derive(Clone, Debug)]
@@ -12,6 +13,13 @@ pub struct Fault {
 }
 
 pub type Checked = Result<(), Fault>;
+
+/// Points into the input: at the instruction, or else at `whole`.
+fn locate<L: Language>(function: &Body<L>, whole: Span, fault: Fault) -> SourceError {
+    let spelling = fault.inst.and_then(|inst| L::spelling(&function[inst]));
+    let message = format!("in @{}: {}", L::name(function.header()), fault.message);
+    SourceError::new(spelling.map_or(whole, |spelling| spelling.span), message)
+}
 
 /// Fails at `$inst`, with a formatted message, unless `$holds`.
 macro_rules! require {

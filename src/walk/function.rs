@@ -2,16 +2,19 @@
 
 use crate::body::{BlockId, Body, Code, Edit, InstId, Language};
 use crate::ir::Ir;
+use crate::mir::Mir;
 
 #[derive(Clone, Debug)]
 pub enum Function {
     Ir(Body<Ir>),
+    Mir(Body<Mir>),
 }
 
 /// The edits of one step, in the order they were made.
 #[derive(Clone, Debug)]
 pub enum Change {
     Ir(Vec<Edit<Ir>>),
+    Mir(Vec<Edit<Mir>>),
 }
 
 /// A language whose functions can be walked.
@@ -22,37 +25,48 @@ pub trait Recordable: Language {
     fn body(function: &Function) -> Option<&Body<Self>>;
 }
 
-impl Recordable for Ir {
-    fn function(body: Body<Ir>) -> Function {
-        Function::Ir(body)
-    }
+macro_rules! recordable {
+    ($($language:ident),*) => {$(
+        impl Recordable for $language {
+            fn function(body: Body<Self>) -> Function {
+                Function::$language(body)
+            }
 
-    fn change(edits: Vec<Edit<Ir>>) -> Change {
-        Change::Ir(edits)
-    }
+            fn change(edits: Vec<Edit<Self>>) -> Change {
+                Change::$language(edits)
+            }
 
-    fn body(function: &Function) -> Option<&Body<Ir>> {
-        let Function::Ir(body) = function;
-        Some(body)
-    }
+            fn body(function: &Function) -> Option<&Body<Self>> {
+                if let Function::$language(body) = function { Some(body) } else { None }
+            }
+        }
+    )*};
 }
+
+recordable!(Ir, Mir);
 
 impl Function {
     pub fn code(&self) -> &dyn Code {
         match self {
             Function::Ir(body) => body,
+            Function::Mir(body) => body,
         }
     }
 
+    /// A change comes from the same timeline as the function, so their languages agree.
     pub fn apply(&mut self, change: &Change) {
         match (self, change) {
             (Function::Ir(body), Change::Ir(edits)) => body.apply_all(edits),
+            (Function::Mir(body), Change::Mir(edits)) => body.apply_all(edits),
+            _ => {}
         }
     }
 
     pub fn revert(&mut self, change: &Change) {
         match (self, change) {
             (Function::Ir(body), Change::Ir(edits)) => body.revert_all(edits),
+            (Function::Mir(body), Change::Mir(edits)) => body.revert_all(edits),
+            _ => {}
         }
     }
 }
@@ -62,6 +76,7 @@ impl Change {
     pub fn insts(&self) -> Vec<InstId> {
         match self {
             Change::Ir(edits) => edits.iter().filter_map(Edit::inst).collect(),
+            Change::Mir(edits) => edits.iter().filter_map(Edit::inst).collect(),
         }
     }
 
@@ -73,6 +88,7 @@ impl Change {
         }
         match self {
             Change::Ir(edits) => moved(edits),
+            Change::Mir(edits) => moved(edits),
         }
     }
 
@@ -80,6 +96,7 @@ impl Change {
     pub fn blocks(&self) -> Vec<BlockId> {
         match self {
             Change::Ir(edits) => edits.iter().filter_map(Edit::block).collect(),
+            Change::Mir(edits) => edits.iter().filter_map(Edit::block).collect(),
         }
     }
 }

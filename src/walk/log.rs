@@ -91,7 +91,8 @@ impl Log {
         self.detail
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// How many moves there have been.
+    pub fn len(&self) -> usize {
         self.moves.borrow().len()
     }
 
@@ -139,6 +140,14 @@ impl Log {
     pub fn require_some<T>(&self, claim: impl Display, found: Option<T>) -> Attempt<T> {
         self.test(claim, found.is_some());
         found.ok_or(Refused)
+    }
+
+    /// Repeats the tests that passed among earlier moves, for a pass that acts long after it decides.
+    pub fn recall(&self, moves: std::ops::Range<usize>) {
+        let mut all = self.moves.borrow_mut();
+        let passed: Vec<_> =
+            all[moves].iter().filter(|it| it.kind == MoveKind::Passed).cloned().collect();
+        all.extend(passed);
     }
 
     pub fn refuse(&self, reason: impl Display) -> Refused {

@@ -11,6 +11,7 @@ mod recorder;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod verdict;
 mod worklist;
 
 pub use cursor::{Cursor, Direction, Stride};
@@ -19,4 +20,5 @@ pub use history::{BranchId, Fork, History, Withheld};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
 pub use recorder::{Editor, Recorder};
 pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
+pub use verdict::{Execution, Harm, Proof, Verdict, Witness};
 pub use worklist::{List, Order, Worklist};

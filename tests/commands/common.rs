@@ -68,3 +68,10 @@ pub fn expect_beside(input: &str, actual: &str) {
     let name = input.file_name().unwrap().to_str().unwrap();
     settings.bind(|| insta::assert_snapshot!(name, actual));
 }
+
+/// What follows `KEY: ` in a file's comments.
+pub fn header(file: &str, key: &str) -> String {
+    let text = read(file);
+    let value = text.lines().find_map(|line| line.split_once(&format!(" {key}: ")));
+    value.unwrap_or_else(|| panic!("{file} has no {key}")).1.to_owned()
+}

@@ -2,7 +2,10 @@
 #![cfg(test)]
 
 mod bad_input;
+mod colossus;
 mod common;
+mod mir;
 mod ppc;
+mod riscv;
 mod run;
 mod trace;

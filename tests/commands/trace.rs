@@ -25,7 +25,7 @@ fn json_has_the_keys_of_the_contract() {
 
 #[test]
 fn files_as_people_save_them_give_the_same_steps() {
-    for file in files("samples", "ll") {
+    for file in [files("samples", "ll"), files("samples", "mir")].concat() {
         let (text, trace) =
             (read(&file), |input: Vec<u8>| passwalk_on(input, &["trace", "-"]).ok());
         let utf16 =
@@ -33,7 +33,7 @@ fn files_as_people_save_them_give_the_same_steps() {
         let variants = [
             text.replace('\n', "\r\n").into(),
             text.replace('\n', " \t\n").into(),
-            text.replace("\n  ", "\n\t").into(),
+            text.replace("\n    ", "\n  \t").replace("\n  %", "\n\t%").into(),
             ["\u{feff}", text.trim_end()].concat().into(),
             utf16,
         ];

@@ -57,7 +57,7 @@ fn dialect_of(text: &str) -> Dialect {
         has_star |= &text[range.clone()] == "*";
         &text[range] == "ptr"
     });
-    let splats = memchr::memmem::find(text.as_bytes(), b"> splat (").is_some();
+    let splats = memchr::memmem::find(text.as_bytes(), b" splat (").is_some();
     Dialect { typed_pointers: has_star && !has_ptr, splats }
 }
 
@@ -344,7 +344,7 @@ impl Parser<'_> {
         let attrs = Attrs::new(&attrs);
         Ok(match (kind, value) {
             ("ifunc", _) => Global::IFunc,
-            ("alias", Some(target)) => Global::Alias { attrs, target },
+            ("alias", Some(target)) => Global::Alias { ty, attrs, target },
             (_, initializer) => Global::Variable(Variable {
                 ty,
                 attrs,

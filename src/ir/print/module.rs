@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::inst::{Printer, Renumbering};
 use super::separated;
-use crate::body::{BlockId, InstId, Span, Spelling, Symbol};
+use crate::body::{BlockId, InstId, Span, Spelling, Symbol, newline_of, splice};
 use crate::ir::lexer::{Kind, lex};
 use crate::ir::name::canonical;
 use crate::ir::{Function, Module, Name, Type, Value};
@@ -28,14 +28,7 @@ impl Module {
         // Use-list orders count uses, so they are wrong once anything has changed.
         let mut replaced: Vec<(Span, &str)> = self.use_orders.iter().map(|&it| (it, "")).collect();
         replaced.extend(written.iter().map(|function| (function.replaces, &*function.text)));
-        replaced.sort_by_key(|(span, _)| span.start);
-        let (mut text, mut done) = (String::with_capacity(self.source.len()), self.span.start);
-        for (span, new) in replaced {
-            text.push_str(Span { start: done, end: span.start }.of(&self.source));
-            text.push_str(new);
-            done = span.end;
-        }
-        text.push_str(Span { start: done, ..self.span }.of(&self.source));
+        let mut text = splice(&self.source, self.span, replaced);
 
         let callees: IndexMap<_, _> =
             written.iter().flat_map(|it| &it.new_callees).copied().collect();
@@ -43,16 +36,11 @@ impl Module {
             callees.iter().filter_map(|(name, ty)| Some((name, ty.signature()?)))
         {
             let params = params.iter().map(Type::to_string).chain(variadic.then(|| "...".into()));
-            let newline = self.newline();
+            let newline = newline_of(&self.source);
             _ = write!(text, "{newline}declare {result} @{name}({}){newline}", separated(params));
         }
         let numbers = written.iter().map(|function| (function.name, &function.numbers)).collect();
         renumber_block_addresses(text, &numbers).into()
-    }
-
-    fn newline(&self) -> &'static str {
-        let first_line = self.source.split_inclusive('\n').next().unwrap_or_default();
-        if first_line.ends_with("\r\n") { "\r\n" } else { "\n" }
     }
 }
 
@@ -74,8 +62,8 @@ impl Written {
             function,
             numbers: &numbers,
             printer: Printer::renumbered(function, &numbers),
-            orphans: orphaned_comments(input, function),
-            newline: module.newline(),
+            orphans: function.orphaned_lines(input),
+            newline: newline_of(&module.source),
             text: function.header().text.to_string(),
             in_comment: false,
         };
@@ -108,23 +96,6 @@ fn renumber(function: &Function) -> Renumbering {
         [Value::Block(block)].into_iter().chain(results.map(Value::Inst))
     });
     values.filter_map(number).zip(first..=u32::MAX).collect()
-}
-
-/// The comment lines above erased instructions, by the next instruction that is still there.
-fn orphaned_comments<'a>(
-    input: &'a Function,
-    output: &Function,
-) -> FxHashMap<InstId, Vec<&'a str>> {
-    let (mut orphans, mut waiting) = (FxHashMap::default(), Vec::new());
-    for id in input.insts() {
-        if output.block_of(id).is_none() {
-            let above = input[id].spelling.as_ref().map_or("", |it| it.before().trim_end());
-            waiting.extend((!above.is_empty()).then_some(above));
-        } else if !waiting.is_empty() {
-            orphans.insert(id, std::mem::take(&mut waiting));
-        }
-    }
-    orphans
 }
 
 struct Writer<'a> {

@@ -37,7 +37,7 @@ fn record(
     driver: &Driver,
     pass: impl FnOnce(&mut Recorder<Ir>, &[InstId], &[BlockId]),
 ) -> Timeline {
-    let Function::Ir(body) = driver.input();
+    let Function::Ir(body) = driver.input() else { panic!("not LLVM IR") };
     let (insts, blocks): (Vec<_>, Vec<_>) = (body.insts().collect(), body.blocks().collect());
     let mut recorder = Recorder::new(body, Detail::Moves, &[]);
     recorder.run(Symbol::new("staged"), |cx| pass(cx, &insts, &blocks));

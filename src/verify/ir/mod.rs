@@ -6,7 +6,7 @@ mod types;
 
 use rayon::prelude::*;
 
-use super::Checked;
+use super::{Checked, locate};
 use crate::analysis::Cfg;
 use crate::body::SourceError;
 use crate::ir::{Function, Module};
@@ -24,11 +24,9 @@ pub fn function(module: &Module, function: &Function) -> Checked {
 
 /// Verifies each function of a module that has just been read, and points into its text.
 pub fn module(module: &Module) -> Result<(), SourceError> {
-    let error = module.functions.par_iter().find_map_first(|f| {
-        let fault = function(module, f).err()?;
-        let spelling = fault.inst.and_then(|inst| f[inst].spelling.as_ref());
-        let span = spelling.map_or(f.header().text.span, |spelling| spelling.span);
-        Some(SourceError::new(span, format!("in @{}: {}", f.header().name, fault.message)))
-    });
+    let error = module
+        .functions
+        .par_iter()
+        .find_map_first(|f| Some(locate(f, f.header().text.span, function(module, f).err()?)));
     error.map_or(Ok(()), Err)
 }

@@ -1,0 +1,138 @@
+//! Machine functions, and how they look to the code that both IRs share.
+
+use rustc_hash::FxHashMap;
+
+use super::{Inst, assembly, highlight, overlap, print};
+use crate::arch::Arch;
+use crate::body::{
+    BlockId, Body, InstId, Language, Read, Snippet, Span, Spelling, Successors, Symbol, Token, Var,
+    Vars, for_screen,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mir;
+
+pub type Function = Body<Mir>;
+
+/// What a function's YAML document says besides its body.
+#[derive(Clone, Debug)]
+pub struct Header {
+    pub name: Symbol,
+    pub arch: Option<Arch>,
+    pub tracks_liveness: bool,
+    /// The class that `registers:` gives each virtual register, and where it does so.
+    pub classes: FxHashMap<Var, (Symbol, Span)>,
+    /// The whole document.
+    pub document: Snippet,
+    /// The part of the document that the blocks' spellings cover.
+    pub body: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    /// `bb.3`.
+    pub name: Symbol,
+    /// As listed, or else as LLVM infers them from the branches.
+    pub successors: Successors,
+    pub live_ins: Vec<Var>,
+    /// From `bb.3:` to the end of its lists. It stops being current when the live-ins change.
+    pub spelling: Spelling,
+}
+
+impl Label {
+    pub fn set_live_ins(&mut self, live_ins: Vec<Var>) {
+        self.live_ins = live_ins;
+        self.spelling.is_current = false;
+    }
+}
+
+/// A register as MIR spells it.
+pub fn register_name(var: Var) -> &'static str {
+    match var {
+        Var::Virtual(name) | Var::Physical(name) => name.get(),
+        Var::Result(_) | Var::Param(_) => "$noreg",
+    }
+}
+
+impl Function {
+    /// The class of the virtual register that `def` gives as its first result.
+    pub fn result_class(&self, def: InstId) -> Option<Symbol> {
+        let result = self[def].registers().next()?;
+        result.class.or_else(|| Some(self.header().classes.get(&result.var?)?.0))
+    }
+}
+
+impl Language for Mir {
+    type Header = Header;
+    type Label = Label;
+    type Inst = Inst;
+
+    fn defs(_: InstId, inst: &Inst) -> Vars {
+        inst.registers().filter(|it| it.is_def()).filter_map(|it| it.var).collect()
+    }
+
+    fn reads(inst: &Inst, mut visit: impl FnMut(Var, Read)) {
+        let how = if inst.is_debug() { Read::Debug } else { Read::Operand };
+        inst.registers()
+            .filter(|it| !it.is_def())
+            .filter_map(|it| it.var)
+            .for_each(|var| visit(var, how));
+    }
+
+    fn successors(body: &Function, block: BlockId) -> Successors {
+        body.label(block).successors.clone()
+    }
+
+    fn inputs(body: &Function) -> Vars {
+        body.entry().into_iter().flat_map(|entry| body.label(entry).live_ins.clone()).collect()
+    }
+
+    fn overlap(body: &Function, a: Var, b: Var) -> bool {
+        overlap(body.header().arch, a, b)
+    }
+
+    fn clobbers(body: &Function, inst: InstId, var: Var) -> bool {
+        body[inst].clobbers(body.header().arch, var)
+    }
+
+    fn spelling(inst: &Inst) -> Option<&Spelling> {
+        inst.spelling.as_ref()
+    }
+
+    fn forget_spelling(inst: &mut Inst) {
+        inst.spelling.iter_mut().for_each(|spelling| spelling.is_current = false);
+    }
+
+    fn name(header: &Header) -> Symbol {
+        header.name
+    }
+
+    fn block_name(body: &Function, block: BlockId) -> String {
+        body.label(block).name.to_string()
+    }
+
+    fn var_name(_: &Function, var: Var) -> String {
+        register_name(var).to_owned()
+    }
+
+    fn header_text(body: &Function) -> String {
+        format!("name: {}", body.header().name)
+    }
+
+    fn label_text(body: &Function, block: BlockId) -> String {
+        let text = print::label(body.label(block), "\n");
+        text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n  ")
+    }
+
+    fn inst_text(body: &Function, inst: InstId) -> String {
+        for_screen(&print::inst(body, inst))
+    }
+
+    fn assembly_text(body: &Function, inst: InstId) -> Option<String> {
+        assembly::text(body, &body[inst])
+    }
+
+    fn tokens(line: &str) -> Vec<Token> {
+        highlight::tokens(line)
+    }
+}

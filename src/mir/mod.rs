@@ -1,0 +1,16 @@
+//! Machine IR, for any target.
+//!
+//! An opcode is only a name here: what it does is in [`crate::arch`]. Operands say for themselves
+//! whether they are read or written, which is enough for control flow and def-use.
+
+mod assembly;
+mod function;
+mod highlight;
+mod inst;
+mod module;
+mod parse;
+mod print;
+
+pub use function::*;
+pub use inst::*;
+pub use module::*;

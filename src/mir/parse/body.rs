@@ -1,0 +1,135 @@
+//! A function's body: its blocks, line by line.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::inst::{self, Blocks};
+use super::{Parse, Text};
+use crate::arch::is_barrier;
+use crate::body::{BlockId, Place, Snippet, Span, Spelling, Successors, Symbol, Var};
+use crate::mir::{Function, Header, Inst, Label};
+
+/// The lines of one block, without comments or indentation.
+struct Lines<'a> {
+    label: Text<'a>,
+    /// `successors:` and `liveins:`.
+    lists: Vec<Text<'a>>,
+    insts: Vec<Text<'a>>,
+}
+
+pub fn function(mut header: Header, body: Option<Text>) -> Parse<Function> {
+    let blocks = body.map(split).transpose()?.unwrap_or_default();
+    let mut numbers = FxHashMap::default();
+    for (index, block) in (0..).zip(&blocks) {
+        let number = block_number(block.label)?;
+        if numbers.insert(number, BlockId::from_u32(index)).is_some() {
+            return Err(block.label.error(format!("bb.{number} is defined twice")));
+        }
+    }
+    let start = body.map_or(header.body.start, |body| body.span().start);
+    let mut reader =
+        Reader { source: header.document.source.clone(), blocks: Blocks(numbers), spelled: start };
+    let mut parsed = Vec::new();
+    for (index, block) in (1..).zip(&blocks) {
+        let next = ((index as usize) < blocks.len()).then(|| BlockId::from_u32(index));
+        parsed.push(reader.block(block, next)?);
+    }
+
+    header.body = Span { start, end: reader.spelled };
+    let mut function = Function::new(Arc::new(header));
+    for (label, insts) in parsed {
+        let block = function.declare_block(Arc::new(label));
+        function.link_block(block, None);
+        for inst in insts {
+            let inst = function.declare_inst(Arc::new(inst));
+            function.link_inst(inst, Place::End(block));
+        }
+    }
+    Ok(function)
+}
+
+fn split(body: Text) -> Parse<Vec<Lines>> {
+    let mut blocks = Vec::<Lines>::new();
+    for line in body.lines().map(inst::without_comment).filter(|line| !line.text.is_empty()) {
+        let is_list = line.text.starts_with("successors:") || line.text.starts_with("liveins:");
+        match blocks.last_mut() {
+            _ if line.text.starts_with("bb.") => {
+                blocks.push(Lines { label: line, lists: Vec::new(), insts: Vec::new() });
+            }
+            None => return Err(line.error("expected a block's label, such as `bb.0:`")),
+            Some(block) if is_list && block.insts.is_empty() => block.lists.push(line),
+            Some(block) => match block.insts.last_mut() {
+                // The brace that closes a bundle belongs to its last instruction.
+                Some(last) if line.text == "}" => *last = last.to(line),
+                _ => block.insts.push(line),
+            },
+        }
+    }
+    Ok(blocks)
+}
+
+fn block_number(label: Text) -> Parse<u32> {
+    let number =
+        inst::leading_number(&label.text["bb.".len()..]).filter(|_| label.text.ends_with(':'));
+    number.ok_or_else(|| label.error("a block's label is `bb.` and a number, and ends in `:`"))
+}
+
+struct Reader {
+    source: Arc<str>,
+    blocks: Blocks,
+    /// Where the last spelling ended.
+    spelled: u32,
+}
+
+impl Reader {
+    fn spelling(&mut self, item: Text) -> Spelling {
+        let span = item.span();
+        let rest = item.source[span.end as usize..].lines().next().unwrap_or_default();
+        let end = span.end + rest.len() as u32;
+        let whole = Span { start: std::mem::replace(&mut self.spelled, end), end };
+        Spelling { whole: Snippet::new(&self.source, whole), span, is_current: true }
+    }
+
+    /// `next` is the block that this one would fall into.
+    fn block(&mut self, lines: &Lines, next: Option<BlockId>) -> Parse<(Label, Vec<Inst>)> {
+        let spelling = self.spelling(lines.label.to(*lines.lists.last().unwrap_or(&lines.label)));
+        let (mut listed, mut live_ins) = (None::<Successors>, Vec::new());
+        for list in &lines.lists {
+            let (kind, rest) = list.text.split_once(':').unwrap_or_default();
+            let entries = inst::split_operands(list.at(rest))?.into_iter();
+            if kind == "liveins" {
+                live_ins.extend(entries.map(live_in).collect::<Parse<Vec<_>>>()?);
+            } else {
+                let blocks = entries.map(|entry| self.blocks.named(entry));
+                listed.get_or_insert_default().extend(blocks.collect::<Parse<Vec<_>>>()?);
+            }
+        }
+        let mut insts = Vec::with_capacity(lines.insts.len());
+        for &line in &lines.insts {
+            let inst = inst::parse(line, &self.blocks)?;
+            insts.push(Inst { spelling: Some(self.spelling(line)), ..inst });
+        }
+        let successors = listed.unwrap_or_else(|| inferred_successors(&insts, next));
+        let name = Symbol::new(&format!("bb.{}", block_number(lines.label)?));
+        Ok((Label { name, successors, live_ins, spelling }, insts))
+    }
+}
+
+fn live_in(entry: Text) -> Parse<Var> {
+    let name = entry.text.split(':').next().filter(|name| name.starts_with('$'));
+    let name = name.ok_or_else(|| entry.error("expected a physical register"))?;
+    Ok(Var::Physical(Symbol::new(name)))
+}
+
+fn inferred_successors(insts: &[Inst], next: Option<BlockId>) -> Successors {
+    let falls_through =
+        !insts.iter().rfind(|it| !it.is_debug()).is_some_and(|it| is_barrier(&it.opcode));
+    let mut successors = Successors::new();
+    for block in insts.iter().flat_map(Inst::destinations).chain(next.filter(|_| falls_through)) {
+        if !successors.contains(&block) {
+            successors.push(block);
+        }
+    }
+    successors
+}

@@ -1,0 +1,108 @@
+//! One function's YAML document.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use saphyr::{LoadableYamlNode, MarkedYaml, Marker};
+
+use super::{Parse, Text, body};
+use crate::body::{Snippet, Span, Symbol, Var};
+use crate::mir::{Function, Header, Release};
+
+/// `None` for a document with nothing in it.
+pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Option<Release>)>> {
+    let is_body = |line: &Text| {
+        line.text.strip_prefix("body:").is_some_and(|it| it.trim_start().starts_with('|'))
+    };
+    let body = document.lines().find(is_body).map(|line| document.block_after(line));
+    let yaml = Yaml::without(document, body);
+    let nodes = MarkedYaml::load_from_str(&yaml.text).map_err(|error| {
+        yaml.place(*error.marker()).error(format!("this is not YAML: {}", error.info()))
+    })?;
+    let Some(root) = nodes.first().filter(|root| !root.data.is_null() && !root.data.is_badvalue())
+    else {
+        return Ok(None);
+    };
+    let name = field(root, "name").map(|name| yaml.scalar(name));
+    let name = name.ok_or_else(|| document.error("a machine function needs a `name:`"))?;
+    let has_other_body = field(root, "body").is_some_and(|it| it.data.as_str() != Some(""));
+    if body.is_none() && has_other_body {
+        return Err(document.error("a function's blocks go on indented lines after `body: |`"));
+    }
+
+    let header = Header {
+        name,
+        arch: None,
+        tracks_liveness: field(root, "tracksRegLiveness").and_then(|it| it.data.as_bool())
+            == Some(true),
+        classes: classes(&yaml, root),
+        document: Snippet::new(source, document.span()),
+        body: Span { start: document.span().end, ..document.span() },
+    };
+    let nested = field(root, "frameInfo").into_iter().flat_map(keys);
+    let release = keys(root).chain(nested).filter_map(Release::of_key).max();
+    Ok(Some((body::function(header, body)?, release)))
+}
+
+fn field<'a, 'y>(node: &'a MarkedYaml<'y>, key: &str) -> Option<&'a MarkedYaml<'y>> {
+    node.data
+        .as_mapping()?
+        .iter()
+        .find(|(it, _)| it.data.as_str() == Some(key))
+        .map(|(_, value)| value)
+}
+
+fn keys<'a>(node: &'a MarkedYaml) -> impl Iterator<Item = &'a str> {
+    node.data.as_mapping().into_iter().flatten().filter_map(|(key, _)| key.data.as_str())
+}
+
+fn entries<'a, 'y>(node: &'a MarkedYaml<'y>, key: &str) -> &'a [MarkedYaml<'y>] {
+    field(node, key).and_then(|list| list.data.as_sequence()).map_or(&[], |list| list)
+}
+
+fn classes(yaml: &Yaml, root: &MarkedYaml) -> FxHashMap<Var, (Symbol, Span)> {
+    let class = |entry: &MarkedYaml| {
+        let (id, class) = (field(entry, "id")?.data.as_integer()?, field(entry, "class")?);
+        let var = Var::Virtual(Symbol::new(&format!("%{id}")));
+        Some((var, (yaml.scalar(class), yaml.spelling(class).span())))
+    };
+    entries(root, "registers").iter().filter_map(class).collect()
+}
+
+/// A document without its body, and the way back from the library's positions to the file's.
+struct Yaml<'a> {
+    text: String,
+    lines: Vec<Text<'a>>,
+    document: Text<'a>,
+}
+
+impl<'a> Yaml<'a> {
+    fn without(document: Text<'a>, body: Option<Text>) -> Self {
+        let cut = body.map_or(0..0, |body| body.span().range());
+        let is_kept = |line: &Text| !cut.contains(&(line.span().start as usize));
+        let lines: Vec<Text> = document.lines().filter(is_kept).collect();
+        // YAML forbids the tabs that an editor may have put in front of a line.
+        let text =
+            lines.iter().flat_map(|line| [line.text, "\n"]).collect::<String>().replace('\t', " ");
+        Yaml { text, lines, document }
+    }
+
+    /// The rest of the line from `marker`, which counts characters.
+    fn place(&self, marker: Marker) -> Text<'a> {
+        let line = self.lines.get(marker.line().saturating_sub(1)).or(self.lines.last());
+        let line = line.copied().unwrap_or(self.document);
+        let start =
+            line.text.char_indices().nth(marker.col()).map_or(line.text.len(), |(at, _)| at);
+        line.at(&line.text[start..])
+    }
+
+    fn spelling(&self, node: &MarkedYaml) -> Text<'a> {
+        let (start, end) = (self.place(node.span.start), self.place(node.span.end));
+        start.to(end.at(&end.text[..0]))
+    }
+
+    /// A scalar as text, even where YAML would read it as a number or a truth value.
+    fn scalar(&self, node: &MarkedYaml) -> Symbol {
+        Symbol::new(node.data.as_str().unwrap_or_else(|| self.spelling(node).text))
+    }
+}

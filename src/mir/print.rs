@@ -1,0 +1,121 @@
+//! MIR to text.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+use super::{Address, Function, Label, Module, Operand, Register, RegisterFlags, register_name};
+use crate::body::{InstId, Span, Spelling, newline_of, splice};
+
+impl Module {
+    /// The file's text. `changed` has, for each of its functions, the version to write instead.
+    pub fn print(&self, changed: &[Option<&Function>]) -> Cow<'_, str> {
+        let source = &*self.ir.source;
+        let mut replaced = Vec::new();
+        for (input, output) in
+            self.functions.iter().zip(changed).filter_map(|(a, b)| Some((a, (*b)?)))
+        {
+            replaced.extend(changed_classes(output));
+            replaced.push((input.header().body, body(input, output, newline_of(source))));
+        }
+        splice(source, Span::from(0..source.len()), replaced).into()
+    }
+}
+
+/// LLVM refuses a register that has one class in `registers:` and another in the body.
+fn changed_classes(function: &Function) -> Vec<(Span, String)> {
+    let defs =
+        function.insts().flat_map(|inst| function[inst].registers()).filter(|it| it.is_def());
+    let changed = defs.filter_map(|def| {
+        let (class, &(listed, span)) = (def.class?, function.header().classes.get(&def.var?)?);
+        (class != listed).then(|| (span, class.to_string()))
+    });
+    changed.collect()
+}
+
+fn body(input: &Function, function: &Function, newline: &str) -> String {
+    let (mut text, mut orphans) = (String::new(), function.orphaned_lines(input));
+    for block in function.blocks() {
+        let it = function.label(block);
+        text.extend([it.spelling.before(), &label(it, newline), it.spelling.after()]);
+        for id in function.insts_of(block) {
+            text.extend(orphans.remove(&id).unwrap_or_default());
+            match &function[id].spelling {
+                Some(spelling) => {
+                    text.extend([spelling.before(), &inst(function, id), spelling.after()])
+                }
+                None => text.extend([newline, "    ", &inst(function, id)]),
+            }
+        }
+    }
+    text
+}
+
+pub fn label<'a>(label: &'a Label, newline: &str) -> Cow<'a, str> {
+    if let Some(text) = label.spelling.text() {
+        return text.into();
+    }
+    let old = label.spelling.span.of(&label.spelling.whole.source).lines();
+    let mut lines: Vec<_> = old.filter(|line| !line.trim_start().starts_with("liveins:")).collect();
+    let indent = label.spelling.before().rsplit('\n').next().unwrap_or_default();
+    let names: Vec<_> = label.live_ins.iter().map(|&var| register_name(var)).collect();
+    let live_ins = format!("{indent}  liveins: {}", names.join(", "));
+    lines.extend((!names.is_empty()).then_some(&*live_ins));
+    lines.join(newline).into()
+}
+
+pub fn inst(function: &Function, id: InstId) -> Cow<'_, str> {
+    let inst = &function[id];
+    if let Some(text) = inst.spelling.as_ref().and_then(Spelling::text) {
+        return text.into();
+    }
+    let spell = |operand: &Operand, is_result| match *operand {
+        Operand::Register(it) if is_result => {
+            Register { flags: it.flags - RegisterFlags::DEF, ..it }.to_string()
+        }
+        Operand::Register(it) => it.to_string(),
+        Operand::Immediate(value, None) => value.to_string(),
+        Operand::Immediate(value, Some(comment)) => format!("{value} {comment}"),
+        Operand::Block(block) => format!("%{}", function.label(block).name),
+        Operand::Address(address) => format!("{address:#}"),
+        Operand::Stack(text) | Operand::Mask(text) | Operand::Other(text) => text.to_string(),
+    };
+    let list = |operands: &[Operand], are_results| {
+        operands.iter().map(|it| spell(it, are_results)).collect::<Vec<_>>().join(", ")
+    };
+    let (results, inputs) = inst.operands.split_at(inst.results);
+    let mut text = list(results, true);
+    text.push_str(if results.is_empty() { "" } else { " = " });
+    _ = write!(text, "{}{}", inst.flags.as_deref().unwrap_or_default(), inst.opcode);
+    text.extend([if inputs.is_empty() { "" } else { " " }, &list(inputs, false), &inst.trailer]);
+    text.into()
+}
+
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut flags = self.flags;
+        for (word, flag) in RegisterFlags::KEYWORDS {
+            if flags.contains(flag) {
+                flags -= flag;
+                write!(f, "{word} ")?;
+            }
+        }
+        f.write_str(self.var.map_or("$noreg", register_name))?;
+        self.part.iter().try_for_each(|part| write!(f, ".{part}"))?;
+        self.class.iter().try_for_each(|class| write!(f, ":{class}"))?;
+        f.write_str(self.suffix.as_deref().unwrap_or_default())
+    }
+}
+
+/// The symbol and its offset. The alternate form has the target flags too.
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(part) = self.part.filter(|_| f.alternate()) {
+            write!(f, "target-flags({part}) ")?;
+        }
+        match self.offset {
+            0 => write!(f, "{}", self.symbol),
+            1.. => write!(f, "{} + {}", self.symbol, self.offset),
+            _ => write!(f, "{} - {}", self.symbol, self.offset.unsigned_abs()),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Running a program under limits, and leaving nothing of it behind.
+//!
+//! Each program gets a process group of its own. Killing only the child would miss the real tool
+//! behind a wrapper script.
+
+use std::ffi::OsStr;
+use std::io::{self, Read, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use super::Tool;
+
+/// How long a cancellation may go unnoticed.
+const PATIENCE: Duration = Duration::from_millis(25);
+
+/// The groups that are running, or `None` once passwalk is on its way out.
+static RUNNING: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
+
+/// Asks work on another thread to stop.
+#[derive(Clone, Default, Debug)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub time: Duration,
+    /// In bytes, for each of the two streams.
+    pub output: u64,
+    pub cancel: Cancel,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits { time: Duration::from_secs(600), output: 1 << 30, cancel: Cancel::default() }
+    }
+}
+
+/// What a program that ended by itself left.
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Why a program did not get to end by itself.
+#[derive(Debug)]
+pub enum Failure {
+    Io(io::Error),
+    TimedOut(Duration),
+    Flooded(u64),
+    Cancelled,
+}
+
+/// To follow the program's name.
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Failure::Io(error) => write!(f, "could not be run: {error}"),
+            Failure::TimedOut(limit) => write!(f, "did not finish in {limit:?}"),
+            Failure::Flooded(limit) => write!(f, "wrote more than {} MiB", limit >> 20),
+            Failure::Cancelled => f.write_str("was cancelled"),
+        }
+    }
+}
+
+impl Tool {
+    /// Runs the program, without a shell, on `input`.
+    pub fn run(
+        &self,
+        args: &[impl AsRef<OsStr>],
+        input: &str,
+        limits: &Limits,
+    ) -> Result<Output, Failure> {
+        let mut command = Command::new(&self.path);
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut group = Group::start(command)?;
+        let (stdin, input) = (group.0.stdin.take(), input.to_owned());
+        // A program that stops reading early will say why on its own streams.
+        thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
+        let stdout = collect(group.0.stdout.take(), limits.output);
+        let stderr = collect(group.0.stderr.take(), limits.output);
+        let (sender, ended) = mpsc::channel();
+        let [stdout, stderr] = [stdout, stderr].map(|read| {
+            let sender = sender.clone();
+            thread::spawn(move || {
+                let text = read();
+                _ = sender.send(text.is_some());
+                text.unwrap_or_default()
+            })
+        });
+
+        let (deadline, mut open_streams) = (Instant::now() + limits.time, 2);
+        let status = loop {
+            if limits.cancel.is_requested() {
+                return Err(Failure::Cancelled);
+            } else if Instant::now() > deadline {
+                return Err(Failure::TimedOut(limits.time));
+            }
+            match group.0.try_wait().map_err(Failure::Io)? {
+                Some(status) if open_streams == 0 => break status,
+                // Something that it started still holds the streams.
+                Some(_) => kill(group.0.id()),
+                None => {}
+            }
+            match ended.recv_timeout(if open_streams == 0 { PATIENCE / 100 } else { PATIENCE }) {
+                Ok(true) => open_streams -= 1,
+                Ok(false) => return Err(Failure::Flooded(limits.output)),
+                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
+            }
+        };
+        let text = |reader: thread::JoinHandle<String>| reader.join().unwrap_or_default();
+        Ok(Output { status, stdout: text(stdout), stderr: text(stderr) })
+    }
+
+    /// The standard output of a run that has to succeed. Any other end is an error that says why.
+    pub fn output(
+        &self,
+        args: &[impl AsRef<OsStr>],
+        input: &str,
+        limits: &Limits,
+    ) -> anyhow::Result<String> {
+        let name = self.name();
+        let output =
+            self.run(args, input, limits).map_err(|failure| anyhow::anyhow!("{name} {failure}"))?;
+        let said: Vec<_> = output.stderr.lines().take(12).collect();
+        anyhow::ensure!(
+            output.status.success(),
+            "{name} failed ({}):\n{}",
+            output.status,
+            said.join("\n")
+        );
+        Ok(output.stdout)
+    }
+}
+
+/// A job that reads a stream to its end, and gives `None` if it is longer than `limit`.
+fn collect(
+    stream: Option<impl Read + Send + 'static>,
+    limit: u64,
+) -> Box<dyn FnOnce() -> Option<String> + Send> {
+    Box::new(move || {
+        let mut bytes = Vec::new();
+        _ = stream?.take(limit + 1).read_to_end(&mut bytes);
+        (bytes.len() as u64 <= limit).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    })
+}
+
+/// A running program. Dropping it ends the program and all that it started.
+struct Group(Child);
+
+fn running() -> MutexGuard<'static, Option<Vec<u32>>> {
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Group {
+    fn start(mut command: Command) -> Result<Group, Failure> {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut running = running();
+        let groups = running.as_mut().ok_or(Failure::Cancelled)?;
+        let child = command.spawn().map_err(Failure::Io)?;
+        groups.push(child.id());
+        Ok(Group(child))
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        kill(self.0.id());
+        _ = self.0.kill();
+        _ = self.0.wait();
+        running().iter_mut().for_each(|groups| groups.retain(|&id| id != self.0.id()));
+    }
+}
+
+#[cfg(unix)]
+fn kill(group: u32) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    Pid::from_raw(group as i32)
+        .into_iter()
+        .for_each(|group| _ = kill_process_group(group, Signal::KILL));
+}
+
+#[cfg(not(unix))]
+fn kill(_group: u32) {}
+
+/// Ends every program that is running, and starts no more. For the end of the process.
+pub fn stop_all() {
+    running().take().into_iter().flatten().for_each(kill);
+}
+
+/// The terminal's Ctrl-C does not reach other process groups, so it has to be passed on.
+pub fn stop_all_on_signal() -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+        thread::spawn(move || {
+            for signal in &mut signals {
+                stop_all();
+                _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! Finding a program.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+/// A program that exists.
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub(super) path: PathBuf,
+}
+
+impl Tool {
+    /// The program that the user named. Where only versioned names exist, `llc` finds `llc-22`.
+    pub fn named(name: &Path, how_to_get: &str) -> Result<Tool> {
+        let exact = which::which(name).ok().map(|path| Tool { path });
+        let found = exact.or_else(|| Tool::newest(name.to_str()?));
+        found.with_context(|| format!("cannot find the program `{}`. {how_to_get}", name.display()))
+    }
+
+    /// The highest `family-N` on `PATH`, or else plain `family`.
+    pub fn newest(family: &str) -> Option<Tool> {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let entries =
+            std::env::split_paths(&path).filter_map(|folder| folder.read_dir().ok()).flatten();
+        let versions = entries.filter_map(|entry| {
+            let name = entry.ok()?.file_name();
+            name.to_str()?.strip_prefix(family)?.strip_prefix('-')?.parse::<u32>().ok()
+        });
+        let name =
+            versions.max().map_or(family.to_owned(), |version| format!("{family}-{version}"));
+        which::which(name).ok().map(|path| Tool { path })
+    }
+
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
