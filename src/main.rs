@@ -3,6 +3,7 @@
 mod analysis;
 mod arch;
 mod body;
+mod check;
 mod cli;
 mod engine;
 mod ir;

@@ -1,0 +1,7 @@
+//! Did a step keep the program's meaning?
+//!
+//! Nothing here may use `passes`, so that one mistake cannot both make a wrong step and pass it.
+
+mod side;
+
+pub use side::{Pair, Side};

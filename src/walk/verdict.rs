@@ -1,0 +1,77 @@
+//! What the checker knows about a step. `docs/verdicts.md` says what each verdict promises.
+
+use crate::body::InstId;
+
+/// Whether the code after a step refines the code before it.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// It does, for all inputs.
+    Proved(Proof),
+    /// No difference on this many inputs, at least one of which is defined and runs the change.
+    Tested { inputs: usize },
+    /// It does not, and the interpreter has seen that.
+    Wrong(Box<Witness>),
+    /// The code after fails the verifier, with this message, and the code before does not.
+    Invalid(String),
+    /// None of these, for this reason.
+    Unknown(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Proof {
+    /// The step changes no code, or only code that has no effect.
+    NoEffect,
+    EveryInput,
+    Solver,
+}
+
+/// How the code after differs.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Harm {
+    Value,
+    Poison,
+    Ub,
+    Memory,
+}
+
+/// An input on which the code before is defined and the code after differs.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    /// The function that the inputs are for, without `@`.
+    pub entry: String,
+    /// Arguments first, such as `("%x", "i8 3")`, then the memory and call results that were read.
+    pub inputs: Vec<(String, String)>,
+    pub harm: Harm,
+    /// The outcome of each says what differs, such as `i8 -2` and `poison`.
+    pub before: Execution,
+    pub after: Execution,
+}
+
+/// One run of a function.
+#[derive(Clone, Default, Debug)]
+pub struct Execution {
+    /// The function's own instructions as they ran, each with its result, which may be empty. A long
+    /// run keeps only its start.
+    pub values: Vec<(InstId, String)>,
+    /// The typed result, `poison`, or `ub: ` and the reason.
+    pub outcome: String,
+    /// What the program printed.
+    pub output: String,
+}
+
+impl Verdict {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Verdict::Proved(_) => "proved",
+            Verdict::Tested { .. } => "tested",
+            Verdict::Wrong(_) => "wrong",
+            Verdict::Invalid(_) => "invalid",
+            Verdict::Unknown(_) => "unknown",
+        }
+    }
+
+    pub fn is_bad(&self) -> bool {
+        matches!(self, Verdict::Wrong(_) | Verdict::Invalid(_))
+    }
+}
