@@ -27,7 +27,7 @@ const TELLTALES: &[(Arch, &[&str])] = &[
 /// The starts of the names of opcodes after which control never falls through, on any target.
 #[rustfmt::skip]
 const BARRIERS: &[&str] = &[
-    "RET", "RTN", "JMP", "BLR8", "BCTR", "BRIND", "TCRETURN", "TAILJMP", "G_BRJT", "G_BRINDIRECT",
+    "RET", "RTN", "JMP", "BLR8", "BRIND", "TCRETURN", "TAILJMP", "G_BRJT", "G_BRINDIRECT",
     "PseudoRET", "PseudoBR", "PseudoTAIL", "PseudoJump",
 ];
 
@@ -69,7 +69,9 @@ impl Arch {
 }
 
 pub fn is_barrier(opcode: &str) -> bool {
-    matches!(opcode, "B" | "BR" | "G_BR") || BARRIERS.iter().any(|start| opcode.starts_with(start))
+    // These are whole names, since calls such as `BCTRL` start in the same way.
+    matches!(opcode, "B" | "BR" | "G_BR" | "BCTR" | "BCTR8")
+        || BARRIERS.iter().any(|start| opcode.starts_with(start))
 }
 
 /// What an opcode takes as one of its operands.
@@ -85,4 +87,15 @@ pub enum Slot {
     Immediate,
     #[strum(serialize = "a block")]
     Block,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_indirect_call_is_no_barrier() {
+        assert!(is_barrier("BCTR") && is_barrier("BCTR8"));
+        assert!(!is_barrier("BCTRL") && !is_barrier("BCTRL8_LDinto_toc"));
+    }
 }

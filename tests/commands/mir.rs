@@ -48,6 +48,19 @@ fn broken_files_get_located_errors() {
 }
 
 #[test]
+fn what_llc_wrote_may_not_stop_in_the_middle_of_a_function() {
+    let head = "---\nname: f\nexposesReturnsTwice: false\n";
+    let body = format!("{head}body: |\n  bb.0:\n    $x10 = ADDI $x0, 1\n");
+    for (cut, line) in [(head, ":3:1"), (&body, ":6:5")] {
+        let message = passwalk_on(cut, &["run", "-"]).refused();
+        assert!(message.contains("in the middle of f") && message.contains(line), "{message}");
+    }
+    for whole in [format!("{body}...\n"), format!("{body}    PseudoRET\n")] {
+        assert_eq!(passwalk_on(whole.clone(), &["run", "-", "--passes=none"]).ok(), whole);
+    }
+}
+
+#[test]
 fn the_wrong_kind_of_file_is_told_which_targets_fit() {
     let errors = [
         passwalk(&["run", "samples/strcmp.mir", "--passes=instcombine"]),

@@ -18,7 +18,8 @@ struct Lines<'a> {
     insts: Vec<Text<'a>>,
 }
 
-pub fn function(mut header: Header, body: Option<Text>) -> Parse<Function> {
+/// `is_in_full` says that the header is as llc writes it without `-simplify-mir`.
+pub fn function(mut header: Header, body: Option<Text>, is_in_full: bool) -> Parse<Function> {
     let blocks = body.map(split).transpose()?.unwrap_or_default();
     let mut numbers = FxHashMap::default();
     for (index, block) in (0..).zip(&blocks) {
@@ -30,9 +31,13 @@ pub fn function(mut header: Header, body: Option<Text>) -> Parse<Function> {
     let start = body.map_or(header.body.start, |body| body.span().start);
     let mut reader =
         Reader { source: header.document.source.clone(), blocks: Blocks(numbers), spelled: start };
+    // Where every edge is listed, we need not know the target's returns to see that a block is an exit.
+    let mut lists = blocks.iter().flat_map(|block| &block.lists);
+    let lists_every_edge = is_in_full && lists.any(|list| list.text.starts_with("successors:"));
     let mut parsed = Vec::new();
     for (index, block) in (1..).zip(&blocks) {
         let next = ((index as usize) < blocks.len()).then(|| BlockId::from_u32(index));
+        let next = next.filter(|_| !lists_every_edge || block.insts.is_empty());
         parsed.push(reader.block(block, next)?);
     }
 

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use saphyr::{LoadableYamlNode, MarkedYaml, Marker};
 
 use super::{Parse, Text, body};
+use crate::arch::is_barrier;
 use crate::body::{Snippet, Span, Symbol, Var};
 use crate::mir::{Function, Header, Release};
 
@@ -41,7 +42,23 @@ pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Op
     };
     let nested = field(root, "frameInfo").into_iter().flat_map(keys);
     let release = keys(root).chain(nested).filter_map(Release::of_key).max();
-    Ok(Some((body::function(header, body)?, release)))
+    // Only llc spells this key out, and then it also lists every edge and closes every document.
+    let is_in_full = field(root, "exposesReturnsTwice").is_some();
+    let function = body::function(header, body, is_in_full)?;
+    if is_in_full && is_cut_off(&function, document) {
+        let last = document.lines().filter(|line| !line.text.trim().is_empty()).last();
+        return Err(last.map_or(document, |line| line.at(line.text.trim())).error(format!(
+            "the file ends in the middle of {name}; if nothing is missing, add a line `...`"
+        )));
+    }
+    Ok(Some((function, release)))
+}
+
+/// Whether the file ends with no `...`, at a place where control would run on.
+fn is_cut_off(function: &Function, document: Text) -> bool {
+    let is_open = document.source[document.span().end as usize..].trim().is_empty();
+    let last = || function.blocks().last().and_then(|block| function.insts_of(block).last());
+    is_open && !last().is_some_and(|inst| is_barrier(&function[inst].opcode))
 }
 
 fn field<'a, 'y>(node: &'a MarkedYaml<'y>, key: &str) -> Option<&'a MarkedYaml<'y>> {
