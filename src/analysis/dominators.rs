@@ -64,10 +64,6 @@ impl Dominators {
         search.finish()
     }
 
-    pub fn roots(&self) -> &[BlockId] {
-        &self.roots
-    }
-
     pub fn immediate(&self, block: BlockId) -> Option<BlockId> {
         self.nodes[block].parent
     }

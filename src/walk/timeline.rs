@@ -68,10 +68,6 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn end(&self) -> Position {
-        Position { steps: self.steps.len(), moves: self.moves.len() }
-    }
-
     /// The moves between step `number`, counted from 1, and the next step.
     fn moves_after(&self, number: usize) -> Range<usize> {
         let start = number.checked_sub(1).map_or(0, |index| self.steps[index].moves_before);

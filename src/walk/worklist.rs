@@ -45,10 +45,6 @@ impl<T: Copy + Eq + Hash + Into<Item>> Worklist<T> {
         self.tickets.contains_key(&item)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.tickets.is_empty()
-    }
-
     /// Oldest first.
     pub fn iter(&self) -> impl Iterator<Item = T> + '_ {
         let present = |(item, ticket): &&(T, u32)| self.tickets.get(item) == Some(ticket);
