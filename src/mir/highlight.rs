@@ -32,11 +32,14 @@ enum Kind {
 pub fn tokens(line: &str) -> Vec<Token> {
     // MIR's opcodes have capitals. A line that has none is assembly, and starts with its opcode.
     let is_assembly = !line.contains(|c: char| c.is_ascii_uppercase()) && !line.contains(':');
+    // A block's lists stand among its instructions, and must not be taken for them.
+    let is_list = ["successors:", "liveins:"].iter().any(|it| line.trim_start().starts_with(it));
     let mut has_opcode = false;
     let classify = |(kind, range): (Result<Kind, ()>, std::ops::Range<usize>)| {
         let is_opcode =
             is_assembly || line[range.clone()].contains(|c: char| c.is_ascii_uppercase());
         let class = match kind {
+            _ if is_list => TokenClass::Comment,
             Ok(Kind::Comment) => TokenClass::Comment,
             Ok(Kind::Block) => TokenClass::Label,
             Ok(Kind::Symbol) => TokenClass::Global,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Scene, Text, Tone, count};
 use crate::analysis::Cfg;
 use crate::body::{BlockId, Code};
-use crate::walk::{Item, Move, MoveKind, Position, Step};
+use crate::walk::{Item, Move, MoveKind, Position, Step, Timeline};
 
 /// The Diff pane has the rest of a longer instruction.
 const LONGEST_ITEM: usize = 70;
@@ -46,9 +46,29 @@ fn step_rows<'a>(scene: &'a Scene, step: &Step) -> Vec<Row<'a>> {
     let timeline = scene.cursor().timeline();
     let reason =
         Text::new(Tone::Accent, format!("{}: ", step.rule.name)).and(Tone::Plain, &step.why);
-    let thought = timeline.thought(&timeline.runs[step.run], step.moves_before).iter();
-    let tests = thought.filter(|it| !is_bookkeeping(it) && !matches!(it.kind, MoveKind::Visit(_)));
-    std::iter::once(Row::Sentence(reason)).chain(tests.map(Row::Move)).collect()
+    let tests: Vec<&Move> = grounds(timeline, step)
+        .iter()
+        .filter(|it| !is_bookkeeping(it) && !matches!(it.kind, MoveKind::Visit(_)))
+        .collect();
+    // A note opens the tests of the rule that fired. What failed before it matters less.
+    let winner = tests.iter().rposition(|it| it.kind == MoveKind::Note).unwrap_or(0);
+    let (earlier, own) = tests.split_at(winner);
+    let heading = (!earlier.is_empty()).then(|| Text::new(Tone::Dim, "Tried first:"));
+    let mut rows = vec![Row::Sentence(reason)];
+    rows.extend(own.iter().copied().map(Row::Move));
+    rows.extend(heading.map(Row::Sentence));
+    rows.extend(earlier.iter().copied().map(Row::Move));
+    rows
+}
+
+/// The line of thought behind `step`, less what was about the item of an earlier step.
+fn grounds<'a>(timeline: &'a Timeline, step: &Step) -> &'a [Move] {
+    let thought = timeline.thought(&timeline.runs[step.run], step.moves_before);
+    let earlier = timeline.steps.partition_point(|it| it.moves_before < step.moves_before);
+    let last_step = timeline.steps[..earlier].last().map_or(0, |it| it.moves_before);
+    let since = &thought[thought.len().saturating_sub(step.moves_before - last_step)..];
+    let has_turned_away = since.iter().any(|it| matches!(it.kind, MoveKind::Pop(_)));
+    if has_turned_away { since } else { thought }
 }
 
 fn introduction(scene: &Scene) -> Text {

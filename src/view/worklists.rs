@@ -81,11 +81,11 @@ impl Worklists {
             Some(fillings[..opened].last()?.rows(list, &thought))
         });
         let lists: Vec<(Row, Vec<Row>)> = open.collect();
-        let lengths = lists.iter().map(|(_, entries)| entries.len()).collect();
-        let share = fair_share(lengths, room.saturating_sub(lists.len()));
-        let lists = lists.into_iter();
+        let lengths: Vec<_> = lists.iter().map(|(_, entries)| entries.len()).collect();
+        let shares = fair_shares(&lengths, room.saturating_sub(lists.len()));
+        let lists = lists.into_iter().zip(shares);
         lists
-            .flat_map(|(title, entries)| [vec![title], shortened(entries, share)])
+            .flat_map(|((title, entries), share)| [vec![title], shortened(entries, share)])
             .flatten()
             .collect()
     }
@@ -120,17 +120,17 @@ fn list_of(kind: MoveKind) -> Option<&'static List> {
     }
 }
 
-/// The most rows that one list may take, when short lists leave their spare room to long ones.
-fn fair_share(mut lengths: Vec<usize>, mut room: usize) -> usize {
-    lengths.sort_unstable();
-    for (index, &length) in lengths.iter().enumerate() {
-        let share = room / (lengths.len() - index);
-        if length > share {
-            return share.max(2);
-        }
-        room -= length;
+/// How many rows each list may take, when short lists leave their spare room to long ones.
+fn fair_shares(lengths: &[usize], mut room: usize) -> Vec<usize> {
+    let mut shortest_first: Vec<usize> = (0..lengths.len()).collect();
+    shortest_first.sort_by_key(|&list| lengths[list]);
+    let mut shares = lengths.to_vec();
+    for (served, list) in shortest_first.into_iter().enumerate() {
+        // One row for an item, and one to say how many more there are.
+        shares[list] = lengths[list].min(room.div_ceil(lengths.len() - served).max(2));
+        room = room.saturating_sub(shares[list]);
     }
-    usize::MAX
+    shares
 }
 
 /// Keeps the latest news, and then what comes first.
@@ -184,4 +184,17 @@ fn news_text(item: Text, news: &Move, width: usize) -> Text {
     // The reason is what this pane adds, so the instruction gives way to it.
     let room = width.saturating_sub(reason.width() + 3).max(width / 4);
     Text::new(tone, sign).then(item.padded(room)).and(Tone::Plain, ' ').then(reason)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_row_is_left_spare_while_a_list_is_shortened() {
+        assert_eq!(fair_shares(&[0, 3, 3], 5), [0, 3, 2]);
+        assert_eq!(fair_shares(&[40, 1, 9], 10), [4, 1, 5]);
+        assert_eq!(fair_shares(&[40, 1, 9], usize::MAX), [40, 1, 9]);
+        assert_eq!(fair_shares(&[5, 5], 0), [2, 2]);
+    }
 }
