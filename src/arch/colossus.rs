@@ -98,6 +98,26 @@ impl Opcode {
     }
 }
 
+/// The registers that MIR does not call by their numbers.
+const NAMED: &[(&str, &str)] = &[
+    ("$bp", "$m8"),
+    ("$fp", "$m9"),
+    ("$lr", "$m10"),
+    ("$sp", "$m11"),
+    ("$mworker_base", "$m12"),
+    ("$mvertex_base", "$m13"),
+    ("$mzero", "$m15"),
+    ("$azero", "$a15"),
+    ("$azeros", "$ad7"),
+    ("$aqzero", "$aq3"),
+];
+
+/// MIR's name for a 32-bit register.
+pub fn register_name(is_float: bool, number: u32) -> String {
+    let numbered = Register { is_float, first: number, count: 1 }.to_string();
+    NAMED.iter().find(|it| it.1 == numbered).map_or(numbered.clone(), |it| it.0.to_owned())
+}
+
 /// One or more neighbouring 32-bit registers.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Register {
@@ -109,19 +129,7 @@ pub struct Register {
 impl Register {
     /// Reads MIR's name, such as `$m2`, `$sp` or `$md1`.
     pub fn parse(name: &str) -> Option<Register> {
-        let numbered = match name {
-            "$bp" => "$m8",
-            "$fp" => "$m9",
-            "$lr" => "$m10",
-            "$sp" => "$m11",
-            "$mworker_base" => "$m12",
-            "$mvertex_base" => "$m13",
-            "$mzero" => "$m15",
-            "$azero" => "$a15",
-            "$azeros" => "$ad7",
-            "$aqzero" => "$aq3",
-            name => name,
-        };
+        let numbered = NAMED.iter().find(|it| it.0 == name).map_or(name, |it| it.1);
         let (prefix, number) = numbered.split_at(numbered.find(|c: char| c.is_ascii_digit())?);
         let count = match prefix {
             "$m" | "$a" => 1,

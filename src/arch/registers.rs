@@ -1,6 +1,6 @@
 //! Which registers share storage, and which a call leaves alone.
 
-use super::{Arch, colossus};
+use super::{Arch, colossus, riscv};
 
 /// A register's storage, as a set of cells in one of its machine's banks.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +47,43 @@ impl Arch {
             _ => 0,
         };
         cells & !preserved == 0
+    }
+
+    /// The registers that make up a RISC-V or Colossus register, lowest first, each under one name
+    /// whatever width it is used at.
+    pub fn parts(self, register: &str) -> Vec<String> {
+        let Some(Storage { bank, cells }) = self.storage(register) else {
+            return vec![register.to_owned()];
+        };
+        let name = |cell| match (self, bank) {
+            (Arch::Colossus, _) => colossus::register_name(bank == Bank::Float, cell),
+            (_, Bank::Integer) => format!("$x{cell}"),
+            (_, Bank::Float) => format!("$f{cell}_d"),
+            _ => format!("$v{cell}"),
+        };
+        (0..64).filter(|cell| cells >> cell & 1 == 1).map(name).collect()
+    }
+
+    /// MIR's spelling of a register that a user typed, perhaps without `$` or by its ABI name.
+    pub fn register_named(self, typed: &str) -> Option<String> {
+        let bare = typed.trim_start_matches('$');
+        let numbered = (0..32).flat_map(|n| [format!("$x{n}"), format!("$f{n}_d")]);
+        let mut by_abi = numbered.filter(|it| riscv::abi_name(it) == Some(bare));
+        let name = by_abi.next().filter(|_| self != Arch::Colossus).unwrap_or(format!("${bare}"));
+        self.storage(&name).map(|_| name)
+    }
+
+    /// Whether one of [`Arch::parts`] always holds a value, so that liveness says nothing of it.
+    pub fn is_reserved(self, register: &str) -> bool {
+        let Some(Storage { bank, cells }) = self.storage(register) else { return true };
+        let reserved = match (self, bank) {
+            (Arch::Colossus, Bank::Integer) => run(8, 15),
+            (Arch::Colossus, _) => run(15, 15),
+            (Arch::RiscV64 | Arch::RiscV32, Bank::Integer) => 0b11101 | run(8, 8),
+            (Arch::RiscV64 | Arch::RiscV32, Bank::Float) => 0,
+            _ => u64::MAX,
+        };
+        cells & reserved != 0
     }
 
     fn storage(self, register: &str) -> Option<Storage> {

@@ -119,3 +119,35 @@ pub fn common_class<'a>(a: &'a str, b: &'a str) -> Option<&'a str> {
     let common = class_members(a)? & class_members(b)?;
     CLASSES.iter().find(|&&(_, members)| members == common).map(|&(name, _)| name)
 }
+
+/// The class that the register in operand `index` of an opcode has to be in, if it is an integer
+/// register.
+pub fn operand_class(opcode: &str, index: usize) -> Option<&'static str> {
+    use Opcode::*;
+    match (opcode, index) {
+        ("PseudoTAILIndirect", 0) => Some("gprtc"),
+        ("PseudoTAILIndirectNonX7", 0) => Some("gprtcnonx7"),
+        ("PseudoCALLIndirect" | "PseudoBRIND", 0) => Some("gprjalr"),
+        ("PseudoCALLIndirectNonX7" | "PseudoBRINDNonX7", 0) => Some("gprjalrnonx7"),
+        ("PseudoCALLIndirectX7" | "PseudoBRINDX7" | "PseudoTAILIndirectX7", 0) => Some("gprx7"),
+        ("QC_E_LI" | "QC_E_ADDAI" | "QC_E_ADDI", 0 | 1) => Some("gprnox0"),
+        _ => match opcode.parse().ok()? {
+            Flh | Flw | Fld | Fsh | Fsw | Fsd if index == 0 => None,
+            LhInx | LwInx | LdRv32 | ShInx | SwInx | SdRv32 if index == 0 => None,
+            _ => Some("gpr"),
+        },
+    }
+}
+
+/// Whether every register of a class, or the one register of this name, is in the integer class
+/// `wanted`. `None` for a class that we do not know.
+pub fn is_within(class_or_register: &str, wanted: &str) -> Option<bool> {
+    if ["fpr", "$f", "vr", "$v"].iter().any(|start| class_or_register.starts_with(start)) {
+        return Some(false);
+    }
+    let members = match class_or_register.strip_prefix("$x") {
+        Some(number) => 1u32.checked_shl(number.parse().ok()?)?,
+        None => class_members(class_or_register)?,
+    };
+    Some(members & !class_members(wanted)? == 0)
+}

@@ -2,6 +2,7 @@
 //!
 //! Nothing here may use `passes`, so that one mistake cannot both make a wrong step and pass it.
 
+pub mod machine;
 mod side;
 
 pub use side::{Pair, Side};

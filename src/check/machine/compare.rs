@@ -1,0 +1,148 @@
+//! Do two runs on one input do the same?
+
+use std::collections::BTreeSet;
+
+use super::input::{Input, Location};
+use super::program::{Meaning, Program};
+use super::run::{Event, Registers, Run};
+use super::state::Stop;
+use crate::mir::{Inst, Operand};
+use crate::walk::Harm;
+
+pub enum Comparison {
+    Same,
+    /// The run before is undefined, or was cut short where the two cannot be compared.
+    Void,
+    /// Something differs, for all we know harmlessly.
+    Unclear(String),
+    Different(Difference),
+}
+
+pub struct Difference {
+    pub harm: Harm,
+    /// What each side did.
+    pub outcomes: [String; 2],
+    /// A byte that differs although only one side wrote it, so that its old value matters.
+    pub byte: Option<u64>,
+}
+
+fn different(harm: Harm, outcomes: [String; 2]) -> Comparison {
+    Comparison::Different(Difference { harm, outcomes, byte: None })
+}
+
+pub fn compare(program: &Program, input: &Input, [before, after]: &[Run; 2]) -> Comparison {
+    let calls = before.events.iter().zip(&after.events).find(|(a, b)| a != b);
+    match (&before.end, &after.end) {
+        (Err(Stop::Undefined(_) | Stop::Link(_)), _) => Comparison::Void,
+        (_, Err(Stop::Link(why))) => Comparison::Unclear(format!("the code would not link: {why}")),
+        (Err(Stop::Fuel), _) => match calls {
+            Some((a, b)) => Comparison::Unclear(format!("a long run has {a} before and {b} after")),
+            None if before.history == after.history && before.end == after.end => Comparison::Same,
+            None => Comparison::Void,
+        },
+        (Ok(_), Err(Stop::Fuel)) => Comparison::Unclear("the code after may not end".to_owned()),
+        (Ok(_), Err(Stop::Undefined(_))) => different(Harm::Ub, [before, after].map(Run::outcome)),
+        (Ok(old), Ok(new)) => {
+            let unclear = match compare_events(&before.events, &after.events) {
+                Comparison::Different(difference) => return Comparison::Different(difference),
+                comparison => comparison,
+            };
+            if !have_same_names(old, new) {
+                Comparison::Unclear("the result is in other registers".to_owned())
+            } else if old != new {
+                different(Harm::Value, [before, after].map(Run::outcome))
+            } else {
+                compare_memory(program, input, [before, after])
+                    .map_or(unclear, Comparison::Different)
+            }
+        }
+    }
+}
+
+fn have_same_names(a: &Registers, b: &Registers) -> bool {
+    a.iter().map(|it| it.0).eq(b.iter().map(|it| it.0))
+}
+
+fn compare_events(before: &[Event], after: &[Event]) -> Comparison {
+    let is_same = |index: &usize| match (before.get(*index), after.get(*index)) {
+        (Some(a), Some(b)) => a.target == b.target && a.arguments == b.arguments,
+        _ => false,
+    };
+    if let Some(index) = (0..before.len().max(after.len())).find(|index| !is_same(index)) {
+        let pair = [before, after].map(|events| events.get(index));
+        if let [Some(a), Some(b)] = pair
+            && a.target == b.target
+            && !have_same_names(&a.arguments, &b.arguments)
+        {
+            return Comparison::Unclear(format!("{a} takes other registers"));
+        }
+        let say = |event: Option<&Event>| match event {
+            Some(event) => format!("call {} is {event}", index + 1),
+            None => format!("no call {}", index + 1),
+        };
+        return different(Harm::Value, pair.map(say));
+    }
+    // The callee may well not look at the bytes that differ.
+    match before.iter().zip(after).find(|(a, b)| a != b) {
+        Some((call, _)) => Comparison::Unclear(format!("memory differs at {call}")),
+        None => Comparison::Same,
+    }
+}
+
+fn compare_memory(program: &Program, input: &Input, runs: [&Run; 2]) -> Option<Difference> {
+    let bytes_at = |address: u64| {
+        let old = || input.value(program.context, Location::Byte(address)) as u8;
+        runs.map(|run| run.stored.get(&address).copied().unwrap_or_else(old))
+    };
+    let written = runs.iter().flat_map(|run| run.stored.keys().copied());
+    let address = written.filter(|&address| matches!(bytes_at(address), [a, b] if a != b)).min()?;
+    Some(Difference {
+        harm: Harm::Memory,
+        outcomes: bytes_at(address).map(|byte| format!("mem[{address:#x}] = {byte:02x}")),
+        byte: runs.iter().any(|run| !run.stored.contains_key(&address)).then_some(address),
+    })
+}
+
+/// Why no difference between these two can be trusted: the step may rest on facts about the frame,
+/// aliasing or callees that our made-up inputs ignore.
+pub fn caveat([before, after]: &[Program; 2]) -> Option<&'static str> {
+    let objects = |program: &Program| -> BTreeSet<&str> {
+        let name = |operand: &Operand| match operand {
+            Operand::Stack(object) => Some(object.get()),
+            _ => None,
+        };
+        program.operands().filter_map(name).collect()
+    };
+    let accesses = |program: &Program| -> Vec<String> {
+        let described = program.insts().filter_map(|inst| inst.trailer.split_once("::"));
+        described.filter(|(_, it)| it.contains(['%', '@', '!'])).map(|(_, it)| it.into()).collect()
+    };
+    let calls = |program: &Program| -> Vec<_> {
+        let f = program.function;
+        let is_call = |id: &_| matches!(program.meanings[*id], Meaning::Call | Meaning::TailCall);
+        let call = |id| (program.meanings[id], f[id].address(f[id].results).map(|it| it.symbol));
+        f.insts().filter(is_call).map(call).collect()
+    };
+    if mixes_symbols(before) {
+        Some("the code before joins the high part of one symbol to the low part of another")
+    } else if objects(before) != objects(after) {
+        Some("the step changes the stack frame")
+    } else if accesses(before) != accesses(after) {
+        Some("the step may rely on what aliases what")
+    } else {
+        (calls(before) != calls(after)).then_some("the step may rely on what a callee does")
+    }
+}
+
+/// Such a sum is the address of nothing: what it comes to is the linker's choice.
+fn mixes_symbols(program: &Program) -> bool {
+    let part = |inst: &Inst, index, part| {
+        inst.address(index).filter(|it| it.part.as_deref() == Some(part)).map(|it| it.symbol)
+    };
+    let is_mixed = |inst: &Inst| {
+        let base = inst.var(1).and_then(|var| program.defs.get(&var));
+        let high = base.map_or(inst, |&def| &program.function[def]);
+        Some(part(high, 1, "riscv-hi")? != part(inst, 2, "riscv-lo")?)
+    };
+    program.insts().any(|inst| is_mixed(inst) == Some(true))
+}

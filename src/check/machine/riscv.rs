@@ -1,0 +1,152 @@
+//! RISC-V's integer instructions, loads, stores and relocations.
+
+use super::input::{Location, digest, mix};
+use super::state::{Flow, Machine, Stop, branch, signed};
+use crate::arch::riscv::Opcode;
+use crate::mir::{Address, AddressKind, Inst};
+
+/// Where every `AUIPC` is taken to stand. Only its distance from a symbol matters.
+const PC: u64 = 0x1_0000;
+
+/// The opcode that does what `name` does, to the operands that `name` has.
+pub fn opcode(name: &str) -> Option<Opcode> {
+    match name {
+        "QC_E_LI" | "PseudoLI" => Some(Opcode::Lla),
+        "QC_E_ADDI" | "QC_E_ADDAI" => Some(Opcode::Addi),
+        _ => name.parse().ok(),
+    }
+}
+
+pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Stop> {
+    use Opcode::*;
+    let xlen = m.context.arch.word_width();
+    if let Some(transfer) = opcode.transfer() {
+        let address = m.get(inst, 1)?.wrapping_add(m.get(inst, 2)?);
+        if transfer.is_store {
+            let value = m.get(inst, 0)?;
+            m.store(address, transfer.bytes, value);
+        } else {
+            let value = m.load(address, transfer.bytes);
+            let extended = m.context.word(signed(value, 8 * transfer.bytes) as u64);
+            m.set(inst, 0, if matches!(opcode, Lb | Lh | Lw) { extended } else { value });
+        }
+        return Ok(Flow::Next);
+    }
+    let upper = |part: u64| signed(part << 12, 32) as u64;
+    let value = match opcode {
+        Jump => return Ok(branch(inst, true)),
+        Beq | Bne | Blt | Bge | Bltu | Bgeu => {
+            let (a, b) = (m.get(inst, 0)?, m.get(inst, 1)?);
+            let holds = match opcode {
+                Beq | Bne => a == b,
+                Blt | Bge => signed(a, xlen) < signed(b, xlen),
+                _ => a < b,
+            };
+            return Ok(branch(inst, holds == matches!(opcode, Beq | Blt | Bltu)));
+        }
+        Lui => upper(m.get(inst, 1)?),
+        Auipc => PC.wrapping_add(upper(m.get(inst, 1)?)),
+        MovAddr => upper(m.get(inst, 1)?).wrapping_add(m.get(inst, 2)?),
+        Lla => m.get(inst, 1)?,
+        _ => {
+            let (a, b) = (m.get(inst, 1)?, m.get(inst, 2)?);
+            compute(opcode, xlen, a, b).unwrap_or_else(|| m.guess(inst.opcode, mix(a, b)))
+        }
+    };
+    m.set(inst, 0, m.context.word(value));
+    Ok(Flow::Next)
+}
+
+/// `a` and `b` have no bits above `xlen`. The result may.
+fn compute(opcode: Opcode, xlen: u32, a: u64, b: u64) -> Option<u64> {
+    use Opcode::*;
+    let (x, y) = (signed(a, xlen), signed(b, xlen));
+    let (shift, low) = (b % u64::from(xlen), |value: u64| value & 0xffff_ffff);
+    let narrow = |opcode| Some(signed(compute(opcode, 32, low(a), low(b))?, 32) as u64);
+    Some(match opcode {
+        Add | Addi => a.wrapping_add(b),
+        Sub => a.wrapping_sub(b),
+        And | Andi => a & b,
+        Or | Ori => a | b,
+        Xor | Xori => a ^ b,
+        Andn => a & !b,
+        Orn => a | !b,
+        Xnor => !(a ^ b),
+        Slt | Slti => (x < y).into(),
+        Sltu | Sltiu => (a < b).into(),
+        Sll | Slli => a << shift,
+        Srl | Srli => a >> shift,
+        Sra | Srai => (x >> shift) as u64,
+        Min => x.min(y) as u64,
+        Max => x.max(y) as u64,
+        Minu => a.min(b),
+        Maxu => a.max(b),
+        Mul => a.wrapping_mul(b),
+        Mulh => ((i128::from(x) * i128::from(y)) >> xlen) as u64,
+        Mulhsu => ((i128::from(x) * i128::from(b)) >> xlen) as u64,
+        Mulhu => ((u128::from(a) * u128::from(b)) >> xlen) as u64,
+        // Division does not trap: by zero it gives all ones, and leaves the dividend.
+        Div if b == 0 => u64::MAX,
+        Rem if b == 0 => a,
+        Div => x.wrapping_div(y) as u64,
+        Rem => x.wrapping_rem(y) as u64,
+        Divu => a.checked_div(b).unwrap_or(u64::MAX),
+        Remu => a.checked_rem(b).unwrap_or(a),
+        Sh1add => (a << 1).wrapping_add(b),
+        Sh2add => (a << 2).wrapping_add(b),
+        Sh3add => (a << 3).wrapping_add(b),
+        AddUw => low(a).wrapping_add(b),
+        Sh1addUw => (low(a) << 1).wrapping_add(b),
+        Sh2addUw => (low(a) << 2).wrapping_add(b),
+        Sh3addUw => (low(a) << 3).wrapping_add(b),
+        SlliUw => low(a) << shift,
+        Addw | Addiw => narrow(Add)?,
+        Subw => narrow(Sub)?,
+        Mulw => narrow(Mul)?,
+        Sllw | Slliw => narrow(Sll)?,
+        Srlw | Srliw => narrow(Srl)?,
+        Sraw | Sraiw => narrow(Sra)?,
+        Divw => narrow(Div)?,
+        Divuw => narrow(Divu)?,
+        Remw => narrow(Rem)?,
+        Remuw => narrow(Remu)?,
+        _ => return None,
+    })
+}
+
+/// The number that the linker puts in place of a symbol operand.
+pub fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Stop> {
+    // The low half of a pc-relative pair names the label of the high half.
+    let anchor =
+        m.program.anchors.get(&operand.symbol).filter(|_| operand.kind == AddressKind::Label);
+    let target = anchor.copied().unwrap_or(operand);
+    let part = |address: Address| address.part.map(|part| part.get());
+    let (origin, is_high) = match (part(operand), part(target)) {
+        (None, None) => return Ok(address_of(m, target)),
+        (Some("riscv-hi"), _) => (0, true),
+        (Some("riscv-lo"), _) => (0, false),
+        (Some("riscv-pcrel-hi"), _) => (PC, true),
+        (Some("riscv-pcrel-lo"), Some("riscv-pcrel-hi")) => (PC, false),
+        _ => {
+            let place = mix(digest(&target.symbol), target.offset as u64);
+            return Ok(m.guess(operand.part.unwrap_or(operand.symbol), place));
+        }
+    };
+    let distance = address_of(m, target).wrapping_sub(origin);
+    if !is_high {
+        return Ok(m.context.word(signed(distance, 12) as u64));
+    }
+    let rounded = distance.wrapping_add(0x800);
+    if m.context.arch.word_width() == 64 && i32::try_from(rounded as i64).is_err() {
+        let Address { symbol, offset, .. } = target;
+        return Err(Stop::Link(format!(
+            "{symbol}{offset:+} is out of the range of its relocation"
+        )));
+    }
+    Ok(rounded >> 12 & 0xf_ffff)
+}
+
+fn address_of(m: &mut Machine, target: Address) -> u64 {
+    let start = m.read_input(Location::Symbol(target.symbol));
+    m.context.word(start.wrapping_add_signed(target.offset))
+}

@@ -1,0 +1,387 @@
+//! Running a function: control flow, calls, and the instructions that every target has.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::input::{Input, Values, digest, mix};
+use super::program::{Meaning, Program};
+use super::state::{Doubt, Flow, Machine, Stop};
+use super::{colossus, riscv};
+use crate::arch::is_barrier;
+use crate::body::{BlockId, InstId, Symbol, Var};
+use crate::mir::{AddressKind, Inst, Operand, RegisterFlags};
+use crate::walk::Execution;
+
+/// How many results of a run are kept for display.
+const KEPT_VALUES: usize = 10_000;
+/// The kind, in the low bits of an inline-assembly flag word, of a memory operand.
+const ASM_MEMORY: i64 = 6;
+/// The conventions under which a call preserves no register that we take it to clobber.
+const USUAL_MASKS: &[&str] = &["cc_save", "csr_ilp32_lp64", "csr_ilp32f_lp64f", "csr_ilp32d_lp64d"];
+
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// The block to begin at, with the block that it is entered from. `None` is the entry.
+    pub start: Option<(BlockId, Option<BlockId>)>,
+    /// How many blocks the run may enter. Instructions would not do: the two sides of a step have
+    /// different numbers of them, and should stop at the same place.
+    pub fuel: usize,
+    pub keeps_values: bool,
+}
+
+pub type Registers = Vec<(Symbol, u64)>;
+
+/// Something that the outside sees: a call, or an unknown instruction that may have an effect.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Event {
+    pub target: Target,
+    pub arguments: Registers,
+    pub memory_digest: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Target {
+    Named(Symbol, i64),
+    Address(u64),
+    /// An opcode, and a digest of its inputs.
+    Unknown(Symbol, u64),
+}
+
+pub struct Run {
+    /// The registers that hold the result.
+    pub end: Result<Registers, Stop>,
+    pub events: Vec<Event>,
+    pub stored: FxHashMap<u64, u8>,
+    pub reads: Values,
+    pub doubt: Option<Doubt>,
+    /// Equal for two runs that took the same path, made the same accesses and stored the same.
+    pub history: u64,
+    pub edges: FxHashSet<(BlockId, BlockId)>,
+    /// The changed instructions that ran.
+    pub reached: FxHashSet<InstId>,
+    pub values: Vec<(InstId, String)>,
+}
+
+pub fn run(program: &Program, input: &Input, plan: Plan) -> Run {
+    let mut runner = Runner {
+        machine: Machine::new(program, input, plan.start.is_none()),
+        plan,
+        events: Vec::new(),
+        result: Registers::new(),
+        edges: FxHashSet::default(),
+        reached: FxHashSet::default(),
+        values: Vec::new(),
+    };
+    let end = runner.run();
+    let Runner { mut machine, events, result, edges, reached, values, .. } = runner;
+    Run {
+        end: end.map(|()| result),
+        events,
+        stored: machine.lasting_stores(),
+        doubt: machine.doubt,
+        history: mix(machine.history, machine.memory_digest),
+        reads: machine.reads,
+        edges,
+        reached,
+        values,
+    }
+}
+
+struct Runner<'a> {
+    machine: Machine<'a>,
+    plan: Plan,
+    events: Vec<Event>,
+    result: Registers,
+    edges: FxHashSet<(BlockId, BlockId)>,
+    reached: FxHashSet<InstId>,
+    values: Vec<(InstId, String)>,
+}
+
+impl Runner<'_> {
+    fn run(&mut self) -> Result<(), Stop> {
+        let f = self.machine.program.function;
+        let start = self.plan.start.or_else(|| Some((f.entry()?, None)));
+        let (mut block, mut from) =
+            start.ok_or_else(|| Stop::Undefined("the function has no code".to_owned()))?;
+        for _ in 0..self.plan.fuel {
+            self.machine.history = mix(self.machine.history, block.as_u32().into());
+            self.enter(block, from)?;
+            let next = match self.run_block(block)? {
+                Flow::Leave => return Ok(()),
+                Flow::Jump(next) => Some(next),
+                Flow::Next => {
+                    f.next_block(block).filter(|it| f.label(block).successors.contains(it))
+                }
+            };
+            let Some(next) = next else { return self.fall_off(block) };
+            self.edges.insert((block, next));
+            (block, from) = (next, Some(block));
+        }
+        Err(Stop::Fuel)
+    }
+
+    /// A block with nowhere to go ends in a call that does not return, or is unreachable.
+    fn fall_off(&self, block: BlockId) -> Result<(), Stop> {
+        let program = self.machine.program;
+        let mut meanings = program.function.insts_of(block).map(|id| program.meanings[id]);
+        if meanings.any(|meaning| meaning == Meaning::Call) {
+            return Ok(());
+        }
+        let name = program.function.label(block).name;
+        Err(Stop::Undefined(format!("control runs off the end of {name}")))
+    }
+
+    /// The phis of a block all read before any of them writes.
+    fn enter(&mut self, block: BlockId, from: Option<BlockId>) -> Result<(), Stop> {
+        let program = self.machine.program;
+        let f = program.function;
+        let mut chosen = Vec::new();
+        for id in f.insts_of(block).filter(|&id| program.meanings[id] == Meaning::Phi) {
+            let edge = from.map(Operand::Block);
+            let at = f[id].operands.iter().position(|operand| Some(*operand) == edge);
+            let missing = || Stop::Undefined("a PHI has no value for the edge taken".to_owned());
+            let index = at.and_then(|at| at.checked_sub(1)).ok_or_else(missing)?;
+            chosen.push((id, self.machine.get(&f[id], index)?));
+        }
+        chosen.into_iter().for_each(|(id, value)| self.machine.set(&f[id], 0, value));
+        Ok(())
+    }
+
+    fn run_block(&mut self, block: BlockId) -> Result<Flow, Stop> {
+        let program = self.machine.program;
+        for id in program.function.insts_of(block) {
+            if program.changed.contains(id) {
+                self.reached.insert(id);
+            }
+            let events = self.events.len();
+            let flow = match program.meanings[id] {
+                Meaning::Call => self.call(id).map(|()| Flow::Next)?,
+                Meaning::TailCall => self.call(id).map(|()| Flow::Leave)?,
+                Meaning::Return => self.leave(id),
+                Meaning::Unknown => self.unknown(block, id)?,
+                _ => self.machine.perform(id)?,
+            };
+            if self.plan.keeps_values && self.values.len() < KEPT_VALUES {
+                self.keep_value(id, events, &flow);
+            }
+            if !matches!(flow, Flow::Next) {
+                return Ok(flow);
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    fn keep_value(&mut self, id: InstId, earlier_events: usize, flow: &Flow) {
+        let program = self.machine.program;
+        let inst = &program.function[id];
+        let mut parts = Vec::new();
+        match (program.meanings[id], flow) {
+            (Meaning::Nothing, _) => return,
+            (Meaning::Call | Meaning::TailCall, _) => {
+                parts.extend(self.events[earlier_events..].iter().map(|it| list(&it.arguments)));
+            }
+            (Meaning::Return, _) => parts.push(list(&self.result)),
+            (_, Flow::Jump(block)) => {
+                parts.push(format!("to {}", program.function.label(*block).name))
+            }
+            _ => {
+                let results = inst.registers().take(inst.results).filter_map(|it| it.var);
+                parts.extend(results.map(|var| format!("{:#x}", self.machine.read_var(var))));
+                let store = self.machine.last_store.take();
+                parts.extend(store.map(|(address, value)| format!("[{address:#x}] = {value:#x}")));
+            }
+        }
+        self.values.push((id, parts.join(", ")));
+    }
+
+    /// The physical registers that `inst` reads implicitly, other than the stack pointer.
+    fn passed(&mut self, inst: &Inst) -> Registers {
+        let context = self.machine.context;
+        let uses = inst.registers().filter(|it| it.is_implicit() && !it.is_def());
+        let mut passed = Registers::new();
+        for register in uses {
+            let Some(Var::Physical(name)) = register.var else { continue };
+            let is_undefined = register.flags.contains(RegisterFlags::UNDEF);
+            for cell in context.cells(name).into_iter().filter(|&it| it != context.stack_pointer) {
+                passed.push((cell, if is_undefined { 0 } else { self.machine.read_cell(cell) }));
+            }
+        }
+        passed
+    }
+
+    fn call(&mut self, id: InstId) -> Result<(), Stop> {
+        let inst = &self.machine.program.function[id];
+        let target = match inst.address(inst.results) {
+            Some(callee) => Target::Named(callee.symbol, callee.offset),
+            None => Target::Address(self.machine.get(inst, inst.results)?),
+        };
+        let arguments = self.passed(inst);
+        self.events.push(Event { target, arguments, memory_digest: self.machine.memory_digest });
+        self.machine.return_from_call();
+        for operand in &inst.operands {
+            if let Operand::Mask(mask) = *operand
+                && !USUAL_MASKS.contains(&&*mask)
+            {
+                self.machine.suspect(Doubt::Unmodelled(mask));
+            }
+        }
+
+        let context = self.machine.context;
+        let is_result = |var: Var| match var {
+            Var::Physical(name) => !context.arch.call_preserves(&name) && &*name != "$x1",
+            _ => false,
+        };
+        let has_result = inst.registers().any(|it| it.is_def() && it.var.is_some_and(is_result));
+        if let Target::Named(callee, _) = target
+            && has_result
+            && context.defines(callee)
+        {
+            self.machine.suspect(Doubt::Callee(callee));
+        }
+        Ok(())
+    }
+
+    /// Colossus names the result on the line after the return.
+    fn leave(&mut self, id: InstId) -> Flow {
+        let f = self.machine.program.function;
+        let holder = f.insts_after(id).find(|&next| f[next].is("RTN_REG_HOLDER"));
+        self.result = self.passed(&f[holder.unwrap_or(id)]);
+        Flow::Leave
+    }
+
+    /// Two runs that give an unknown instruction the same inputs get the same from it. If it may do
+    /// more than compute, then memory and its place among the events are inputs too.
+    fn unknown(&mut self, block: BlockId, id: InstId) -> Result<Flow, Stop> {
+        let f = self.machine.program.function;
+        let inst = &f[id];
+        let mut inputs = self.digest_inputs(inst)?;
+        if inst.results == 0 || inst.trailer.contains("::") {
+            let memory_digest = self.machine.memory_digest;
+            let target = Target::Unknown(inst.opcode, inputs);
+            self.events.push(Event { target, arguments: Registers::new(), memory_digest });
+            inputs = mix(mix(inputs, memory_digest), self.events.len() as u64);
+        }
+        let outputs = inst.registers().filter(|it| it.is_def());
+        for (index, register) in (1..).zip(outputs) {
+            let value = self.machine.guess(inst.opcode, mix(inputs, index));
+            self.machine.write(register, value);
+        }
+        self.machine.suspect(Doubt::Unmodelled(inst.opcode));
+        Ok(self.machine.unknown_flow(block, inst, inputs))
+    }
+
+    fn digest_inputs(&mut self, inst: &Inst) -> Result<u64, Stop> {
+        let (mut inputs, mut index) = (0, 0);
+        while let Some(operand) = inst.operands.get(index) {
+            let value = match *operand {
+                Operand::Register(register) if register.is_def() => 0,
+                Operand::Address(text) if index == 0 && text.kind == AddressKind::External => {
+                    digest(&text.symbol)
+                }
+                // Only the sum of a memory operand's base and offset matters.
+                Operand::Immediate(flags, _) if is_asm_address(inst, index) => {
+                    let sum = self.machine.get(inst, index + 1)?;
+                    let sum = sum.wrapping_add(self.machine.get(inst, index + 2)?);
+                    index += 2;
+                    mix(flags as u64, self.machine.context.word(sum))
+                }
+                _ => self.machine.evaluate(operand)?,
+            };
+            (inputs, index) = (mix(inputs, value), index + 1);
+        }
+        Ok(inputs)
+    }
+}
+
+/// Whether operand `index` is the flag word of an inline-assembly base and offset.
+fn is_asm_address(inst: &Inst, index: usize) -> bool {
+    if !inst.opcode.starts_with("INLINEASM") {
+        return false;
+    }
+    let count = |flags: i64| (flags >> 3 & 0x1fff) as usize;
+    let mut words = std::iter::successors(Some(2), |&at| Some(at + 1 + count(inst.immediate(at)?)));
+    words.any(|at| at == index)
+        && inst.immediate(index).is_some_and(|flags| flags & 7 == ASM_MEMORY && count(flags) == 2)
+}
+
+impl Machine<'_> {
+    /// Runs an instruction that the outside does not see.
+    pub fn perform(&mut self, id: InstId) -> Result<Flow, Stop> {
+        let inst = &self.program.function[id];
+        match self.program.meanings[id] {
+            Meaning::RiscV(opcode) => return riscv::perform(self, inst, opcode),
+            Meaning::Colossus(opcode) => return colossus::perform(self, inst, opcode),
+            Meaning::Copy if inst.is("COPY") || matches!(inst.var(0), Some(Var::Virtual(_))) => {
+                let value = self.get(inst, 1)?;
+                self.set(inst, 0, value);
+            }
+            Meaning::Undefined => {
+                self.suspect(Doubt::Undefined);
+                self.set(inst, 0, 0);
+            }
+            _ => {}
+        }
+        Ok(Flow::Next)
+    }
+
+    /// Whether an instruction's result depends on virtual registers and constants alone.
+    pub fn is_arithmetic(&self, id: InstId) -> bool {
+        let computes = match self.program.meanings[id] {
+            Meaning::RiscV(opcode) => opcode.transfer().is_none(),
+            meaning => meaning == Meaning::Copy,
+        };
+        let varies = |var: Var| matches!(var, Var::Physical(name) if &*name != "$x0");
+        computes && !self.program.function[id].registers().filter_map(|it| it.var).any(varies)
+    }
+
+    /// An unknown branch, or a jump through a table, goes wherever its inputs happen to say.
+    fn unknown_flow(&self, block: BlockId, inst: &Inst, inputs: u64) -> Flow {
+        let successors = &self.program.function.label(block).successors;
+        let mut flows: Vec<Flow> = inst.destinations().map(Flow::Jump).collect();
+        if !is_barrier(&inst.opcode) {
+            flows.push(Flow::Next);
+        } else if flows.is_empty() {
+            flows.extend(successors.iter().copied().map(Flow::Jump));
+        }
+        let choice = mix(self.input.seed.unwrap_or_default(), inputs) as usize % flows.len().max(1);
+        flows.into_iter().nth(choice).unwrap_or(Flow::Leave)
+    }
+}
+
+fn list(registers: &Registers) -> String {
+    let each = registers.iter().map(|(name, value)| format!("{name} = {value:#x}"));
+    each.collect::<Vec<_>>().join(", ")
+}
+
+impl std::fmt::Display for Event {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.target {
+            Target::Named(name, 0) | Target::Unknown(name, _) => write!(f, "{name}"),
+            Target::Named(name, offset) => write!(f, "{name}{offset:+}"),
+            Target::Address(address) => write!(f, "{address:#x}"),
+        }?;
+        write!(f, "({})", list(&self.arguments))
+    }
+}
+
+impl Run {
+    pub fn outcome(&self) -> String {
+        match &self.end {
+            Ok(result) if result.is_empty() => "void".to_owned(),
+            Ok(result) => list(result),
+            Err(Stop::Undefined(why)) => format!("ub: {why}"),
+            Err(Stop::Link(why)) => format!("link error: {why}"),
+            Err(Stop::Fuel) => "unknown: the run did not end".to_owned(),
+        }
+    }
+
+    pub fn into_execution(self) -> Execution {
+        let outcome = match self.doubt.filter(|_| self.end.is_ok()) {
+            Some(doubt @ (Doubt::Unmodelled(_) | Doubt::FixedContents)) => {
+                format!("unknown: {doubt}")
+            }
+            Some(Doubt::Promise) | None => self.outcome(),
+            Some(doubt) => format!("{} ({doubt})", self.outcome()),
+        };
+        Execution { values: self.values, outcome, output: String::new() }
+    }
+}
