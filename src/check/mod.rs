@@ -4,5 +4,6 @@
 
 pub mod machine;
 mod side;
+pub mod smt;
 
 pub use side::{Pair, Side};

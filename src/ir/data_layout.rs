@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Module, Type, TypeKind, parse::MAX_NESTING};
 
 /// Widths are in bits and alignments in bytes. In each list, a later entry overrides an earlier.
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct DataLayout {
     pub big_endian: bool,
     /// The integer widths that the target has registers for.
@@ -24,7 +24,7 @@ pub struct DataLayout {
     aggregate_align: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug)]
 pub struct PointerLayout {
     space: u32,
     pub width: u32,

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{
-    AttrKind, AttrWord, Attrs, Const, DataLayout, Function, Inst, Signature, StructLayouts, Type,
-    TypeKind, Value,
+    Attr, AttrKind, AttrWord, Attrs, Const, DataLayout, Function, Inst, Signature, StructLayouts,
+    Type, TypeKind, Value,
 };
 use crate::body::{Span, Symbol};
 
@@ -129,11 +129,15 @@ impl Module {
 
     /// The attributes of a function or call, with those of its groups.
     pub fn expand(&self, attrs: Attrs) -> impl Iterator<Item = AttrKind> + '_ {
+        self.expand_with_texts(attrs).map(|attr| attr.kind)
+    }
+
+    pub fn expand_with_texts(&self, attrs: Attrs) -> impl Iterator<Item = Attr> + '_ {
         let grouped = attrs.kinds().filter_map(|kind| match kind {
             AttrKind::Group(id) => self.groups.get(&id),
             _ => None,
         });
-        attrs.kinds().chain(grouped.flat_map(|group| group.kinds()))
+        attrs.list().iter().chain(grouped.flat_map(|group| group.list())).copied()
     }
 
     pub fn has(&self, attrs: Attrs, word: AttrWord) -> bool {

@@ -1,9 +1,12 @@
 //! Everything that starts another program and reads what it says.
 
+mod conversation;
 mod llc;
 mod process;
+mod solver;
 mod tool;
 
 pub use llc::lower;
 pub use process::{Cancel, Failure, Limits, Output, stop_all, stop_all_on_signal};
+pub use solver::{Reply, Solver};
 pub use tool::Tool;

@@ -15,7 +15,7 @@ use std::{fmt, thread};
 use super::Tool;
 
 /// How long a cancellation may go unnoticed.
-const PATIENCE: Duration = Duration::from_millis(25);
+pub(super) const PATIENCE: Duration = Duration::from_millis(25);
 
 /// The groups that are running, or `None` once passwalk is on its way out.
 static RUNNING: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
@@ -159,14 +159,14 @@ fn collect(
 }
 
 /// A running program. Dropping it ends the program and all that it started.
-struct Group(Child);
+pub(super) struct Group(pub Child);
 
 fn running() -> MutexGuard<'static, Option<Vec<u32>>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Group {
-    fn start(mut command: Command) -> Result<Group, Failure> {
+    pub fn start(mut command: Command) -> Result<Group, Failure> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut running = running();

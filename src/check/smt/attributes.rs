@@ -1,0 +1,190 @@
+//! Attributes and metadata. Those that speak of a value become poison and undefined behaviour.
+//! The rest form a contract, to which the after side may add nothing.
+
+use super::Encoded;
+use super::encoder::Encoder;
+use super::float::{Float, precision};
+use super::pointer::Pointer;
+use super::term::Term;
+use super::value::{Symbolic, lane_types};
+use crate::ir::{Attr, AttrKind, AttrWord, Attrs, Const, Inst, Module, Type};
+
+/// Attributes without a kind of their own that promise nothing.
+#[rustfmt::skip]
+const HINTS: &[&str] = &[
+    "cold", "hot", "noinline", "alwaysinline", "inlinehint", "uwtable", "local_unnamed_addr",
+    "nonlazybind", "nomerge", "hidden", "protected",
+];
+
+/// Attributes without a kind of their own that change how values are passed or computed.
+const CONVENTIONS: &[&str] =
+    &["sret", "inreg", "inalloca", "preallocated", "byref", "nest", "swift", "\"denormal-fp-math"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Position {
+    Function,
+    Result,
+    Param(usize),
+}
+
+/// The attributes of a function or a call that the encoding does not fully model.
+#[derive(Default)]
+pub struct Contract {
+    /// Breaking one is poison or undefined behaviour, so it is safe to drop.
+    promises: Vec<(Position, Attr)>,
+    /// These have to stay as they are. Each is with the number of the list that it came from.
+    conventions: Vec<(usize, Attr)>,
+    lists: usize,
+}
+
+impl Contract {
+    pub fn add(&mut self, module: &Module, position: Position, attrs: Attrs) {
+        use {AttrKind::*, AttrWord::*};
+        let is_copied = attrs.kinds().any(|kind| matches!(kind, ByVal(_)));
+        self.lists += 1;
+        for attr in module.expand_with_texts(attrs) {
+            let is_among = |words: &[&str]| words.iter().any(|it| attr.text.starts_with(it));
+            match attr.kind {
+                Convention if &*attr.text == "ccc" => {}
+                Align(_) if is_copied => self.conventions.push((self.lists, attr)),
+                Word(NoUndef | NonNull | NoReturn) | Align(_) | Range { .. } | NoFpClass(_) => {}
+                Word(ImmArg | OptNone | OptSize | MinSize | DsoLocal | UnnamedAddr) => {}
+                Linkage(_) | Group(_) => {}
+                Other if is_among(HINTS) => {}
+                Word(SignExt | ZeroExt | SwiftError | StrictFp | NullPointerIsValid | Naked)
+                | Word(ReturnsTwice | NoBuiltin)
+                | Convention
+                | AddressSpace(_)
+                | ByVal(_) => self.conventions.push((self.lists, attr)),
+                _ if is_among(CONVENTIONS) => self.conventions.push((self.lists, attr)),
+                _ => self.promises.push((position, attr)),
+            }
+        }
+    }
+
+    /// Checks that code under `after` is defined wherever the same code under `self` is.
+    pub fn admits(&self, after: &Contract) -> Encoded<()> {
+        let (old, new) = (&self.conventions, &after.conventions);
+        let changed = old.iter().chain(new).find(|it| !old.contains(it) || !new.contains(it));
+        let added = after.promises.iter().find(|(position, new)| {
+            !self.promises.iter().any(|(at, old)| at == position && implies(old, new))
+        });
+        match changed.map(|it| it.1).or(added.map(|it| it.1)) {
+            Some(attr) => Err(format!("the attribute `{}` is not modelled", attr.text)),
+            None => Ok(()),
+        }
+    }
+
+    /// Forgets what is promised of the callee as a whole.
+    pub fn of_values(mut self) -> Contract {
+        self.promises.retain(|(position, _)| *position != Position::Function);
+        self
+    }
+}
+
+fn implies(old: &Attr, new: &Attr) -> bool {
+    use AttrKind::*;
+    match (old.kind, new.kind) {
+        (Dereferenceable(old), Dereferenceable(new) | DereferenceableOrNull(new)) => old >= new,
+        (Word(old), Word(new)) => old == new,
+        _ => old.text == new.text,
+    }
+}
+
+fn is_in_range<'t>(bits: Term<'t>, low: Const, high: Const) -> Encoded<Term<'t>> {
+    let bound = |bound: Const| {
+        let value = bound.as_int().filter(|value| value.width() == bits.width());
+        value.map(|value| bits.terms.int(value.clone())).ok_or("a range has the wrong type")
+    };
+    Ok((bits - bound(low)?).below(bound(high)? - bound(low)?))
+}
+
+impl<'t> Encoder<'_, '_, 't> {
+    /// Applies the attributes of a parameter, an argument or a result.
+    pub fn constrain(
+        &mut self,
+        value: &mut Symbolic<'t>,
+        ty: Type,
+        lists: &[Attrs],
+    ) -> Encoded<()> {
+        let kinds: Vec<_> = lists.iter().flat_map(|attrs| attrs.kinds()).collect();
+        self.constrain_by(value, ty, &kinds)
+    }
+
+    fn constrain_by(
+        &mut self,
+        value: &mut Symbolic<'t>,
+        ty: Type,
+        kinds: &[AttrKind],
+    ) -> Encoded<()> {
+        use AttrKind::*;
+        if kinds.is_empty() {
+            return Ok(());
+        }
+        let is_copied = kinds.iter().any(|kind| matches!(kind, ByVal(_)));
+        for (lane, ty) in value.lanes.iter_mut().zip(lane_types(self.module, ty)?) {
+            for &kind in kinds.iter().filter(|_| !is_copied) {
+                *lane = lane.poison_if(self.breaks(kind, lane.bits, ty)?);
+            }
+        }
+        let demands_a_value = |kind: &AttrKind| {
+            matches!(kind, Word(AttrWord::NoUndef) | Dereferenceable(_) | DereferenceableOrNull(_))
+        };
+        if kinds.iter().any(demands_a_value) {
+            self.require_defined(value);
+        }
+        Ok(())
+    }
+
+    fn breaks(&self, kind: AttrKind, bits: Term<'t>, ty: Type) -> Encoded<Term<'t>> {
+        let pointer = ty.is_pointer().then(|| Pointer::from(bits));
+        Ok(match (kind, pointer, ty.float_kind()) {
+            (AttrKind::Range { low, high }, ..) => !is_in_range(bits, low, high)?,
+            (AttrKind::NoFpClass(mask), _, Some(kind)) => {
+                precision(kind).ok_or_else(|| format!("`nofpclass` on {kind} is not modelled"))?;
+                Float { kind, bits }.is_in(mask)
+            }
+            (AttrKind::Word(AttrWord::NonNull), Some(pointer), _) => pointer.address.is_zero(),
+            (AttrKind::Align(bytes), Some(pointer), _) => !pointer.is_aligned(bytes),
+            (AttrKind::Dereferenceable(bytes @ 1..), Some(pointer), _) => {
+                !pointer.spans(bytes, self.null_is_valid(ty))
+            }
+            _ => self.terms.bool(false),
+        })
+    }
+
+    /// Applies the attributes and the metadata that describe the result of a load or a call.
+    pub fn constrain_result(
+        &mut self,
+        value: &mut Symbolic<'t>,
+        inst: &Inst,
+        lists: &[Attrs],
+    ) -> Encoded<()> {
+        let mut kinds: Vec<_> = lists.iter().flat_map(|attrs| attrs.kinds()).collect();
+        for attachment in &inst.attachments {
+            let constants = || {
+                let node = self.module.node(attachment.node).ok_or("metadata is missing");
+                node.map(|node| node.constants().collect::<Vec<_>>())
+            };
+            match &*attachment.kind {
+                "noundef" => kinds.push(AttrKind::Word(AttrWord::NoUndef)),
+                "nonnull" => kinds.push(AttrKind::Word(AttrWord::NonNull)),
+                "align" => {
+                    let bytes = constants()?.first().and_then(|bytes| bytes.as_int()?.to_u64());
+                    kinds.push(AttrKind::Align(bytes.ok_or("`!align` has no number")?));
+                }
+                "range" => {
+                    let bounds = constants()?;
+                    for lane in &mut value.lanes {
+                        let ranges = bounds.chunks_exact(2);
+                        let inside = ranges.map(|it| is_in_range(lane.bits, it[0], it[1]));
+                        *lane =
+                            lane.poison_if(!self.terms.any(inside.collect::<Encoded<Vec<_>>>()?));
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.constrain_by(value, inst.ty, &kinds)
+    }
+}

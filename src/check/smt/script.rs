@@ -1,0 +1,167 @@
+//! Terms as SMT-LIB text. Names count from zero in each script, so equal questions have equal texts.
+
+use indexmap::IndexSet;
+use num_bigint::BigInt;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::float::format_of;
+use super::term::{Kind, Sort, Term, parts};
+use crate::ir::{BinaryOp, Int, Signedness};
+
+pub struct Script<'t> {
+    pub text: String,
+    /// The free variables, each with its name.
+    pub vars: Vec<(Term<'t>, String)>,
+}
+
+#[derive(Default)]
+struct Writer<'t> {
+    names: FxHashMap<Term<'t>, String>,
+    /// The terms that depend on a quantified variable.
+    bound: FxHashSet<Term<'t>>,
+    functions: IndexSet<String>,
+    definitions: String,
+    binders: String,
+    lets: Vec<String>,
+    /// What has to hold under the quantifier for bits and floats to agree.
+    axioms: String,
+    vars: Vec<(Term<'t>, String)>,
+}
+
+impl<'t> Script<'t> {
+    /// Asks whether `claim` can hold for all values of `quantified` at once.
+    pub fn new(claim: Term<'t>, quantified: &[Term<'t>]) -> Self {
+        let mut writer =
+            Writer { bound: quantified.iter().copied().collect(), ..Writer::default() };
+        let parts = parts([claim]);
+        parts.iter().for_each(|&term| writer.add(term));
+        let Writer { definitions, binders, lets, axioms, .. } = &writer;
+        let mut body = writer.names[&claim].clone();
+        if !binders.is_empty() {
+            let (open, close) = (lets.concat(), ")".repeat(lets.len()));
+            body = format!("(forall ({binders}) {open}(and true {body}{axioms}){close})");
+        }
+        let has_floats = parts.iter().any(|term| matches!(term.sort(), Sort::Float(_)));
+        let logic = match (binders.is_empty(), writer.functions.is_empty(), has_floats) {
+            (true, true, false) => "QF_BV",
+            (true, false, false) => "QF_UFBV",
+            (true, true, true) => "QF_BVFP",
+            (false, true, false) => "BV",
+            _ => "ALL",
+        };
+        let functions: String = writer.functions.iter().map(String::as_str).collect();
+        let text = format!("(set-logic {logic})\n{functions}{definitions}(assert {body})\n");
+        Script { text, vars: writer.vars }
+    }
+}
+
+impl<'t> Writer<'t> {
+    fn add(&mut self, term: Term<'t>) {
+        let (mut name, sort) = (format!("t{}", self.names.len()), sort_name(term.sort()));
+        if term.args().iter().any(|arg| self.bound.contains(arg)) {
+            self.bound.insert(term);
+        }
+        match (term.kind(), self.bound.contains(&term)) {
+            (Kind::Const(value), _) => name = literal(&value),
+            (Kind::Var(_), true) => self.binders += &format!("({name} {sort})"),
+            (Kind::Var(_), false) => {
+                self.definitions += &format!("(declare-const {name} {sort})\n");
+                self.vars.push((term, name.clone()));
+            }
+            (_, true) => {
+                let value = self.expression(term);
+                self.lets.push(format!("(let (({name} {value}))\n"));
+            }
+            (_, false) => {
+                let value = self.expression(term);
+                self.definitions += &format!("(define-fun {name} () {sort} {value})\n");
+            }
+        }
+        self.names.insert(term, name);
+    }
+
+    fn expression(&mut self, term: Term<'t>) -> String {
+        use BinaryOp::{And, Or, Xor};
+        let (args, width) = (term.args(), term.width());
+        let plain = args.iter().map(|arg| &*self.names[arg]).collect::<Vec<_>>().join(" ");
+        let bits = args.iter().map(|&arg| self.as_bits(arg)).collect::<Vec<_>>().join(" ");
+        let head = match term.kind() {
+            Kind::Const(_) | Kind::Var(_) => return plain,
+            Kind::Not if width == 1 => return format!("(not {plain})"),
+            Kind::Binary(op @ (And | Or | Xor)) if width == 1 => return format!("({op} {plain})"),
+            Kind::Equal => return format!("(= {plain})"),
+            Kind::IfElse => return format!("(ite {plain})"),
+            Kind::Less(Signedness::Signed) => return format!("(bvslt {bits})"),
+            Kind::Less(Signedness::Unsigned) => return format!("(bvult {bits})"),
+            Kind::Theory(head) => return format!("({head} {plain})"),
+            Kind::Unpack => return unpack(term.sort(), &plain),
+            Kind::Pack => return self.pack(term, args[0], args[1]),
+            Kind::Opaque(name) => return self.apply(name, args[0], term.sort()),
+            Kind::Not => "bvnot".to_owned(),
+            Kind::Binary(op) => format!("bv{op}"),
+            Kind::Concat => "concat".to_owned(),
+            Kind::Extract(low) => format!("(_ extract {} {low})", low + width - 1),
+            Kind::SignExtend => format!("(_ sign_extend {})", width - args[0].width()),
+        };
+        if width == 1 { format!("(= ({head} {bits}) #b1)") } else { format!("({head} {bits})") }
+    }
+
+    fn as_bits(&self, term: Term<'t>) -> String {
+        let name = &self.names[&term];
+        if term.width() == 1 { format!("(ite {name} #b1 #b0)") } else { name.clone() }
+    }
+
+    fn apply(&mut self, function: &str, arg: Term<'t>, result: Sort) -> String {
+        let (from, to) = (sort_name(arg.sort()), sort_name(result));
+        let function = format!("|{function} {from} {to}|");
+        self.functions.insert(format!("(declare-fun {function} ({from}) {to})\n"));
+        format!("({function} {})", self.names[&arg])
+    }
+
+    /// SMT-LIB converts bits to a float but not back, so the bits are whatever converts to it.
+    fn pack(&mut self, term: Term<'t>, float: Term<'t>, nan: Term<'t>) -> String {
+        let name = self.names[&float].clone();
+        let agree = |bits: &str| format!("(= {} {name})", unpack(float.sort(), bits));
+        let mut bits = format!("{name}.bits");
+        if self.bound.contains(&float) {
+            bits = self.apply("bits", float, term.sort());
+            self.axioms += &agree(&bits);
+        } else {
+            let declaration = format!("(declare-const {bits} {})\n", sort_name(term.sort()));
+            if !self.definitions.contains(&declaration) {
+                self.definitions += &format!("{declaration}(assert {})\n", agree(&bits));
+            }
+        }
+        format!("(ite (fp.isNaN {name}) {} {bits})", self.names[&nan])
+    }
+}
+
+fn unpack(sort: Sort, bits: &str) -> String {
+    format!("({} {bits})", sort_name(sort).replace("FloatingPoint", "to_fp"))
+}
+
+fn sort_name(sort: Sort) -> String {
+    match sort {
+        Sort::Bits(1) => "Bool".to_owned(),
+        Sort::Bits(width) => format!("(_ BitVec {width})"),
+        Sort::Float(kind) => format!("(_ FloatingPoint {})", format_of(kind)),
+    }
+}
+
+fn literal(value: &Int) -> String {
+    match value.width() {
+        1 => value.to_string(),
+        width => format!("(_ bv{} {width})", value.to_big(Signedness::Unsigned)),
+    }
+}
+
+/// Reads a value from a model.
+pub fn parse_literal(text: &str, width: u32) -> Option<Int> {
+    let number = match text.split_at_checked(2)? {
+        ("#b", digits) => BigInt::parse_bytes(digits.as_bytes(), 2)?,
+        ("#x", digits) => BigInt::parse_bytes(digits.as_bytes(), 16)?,
+        ("bv", digits) => digits.parse().ok()?,
+        _ => u8::from(text.parse::<bool>().ok()?).into(),
+    };
+    Some(Int::from_big(width, number))
+}

@@ -1,0 +1,1 @@
+//! Pairs whose answers are known.
