@@ -1,6 +1,8 @@
 //! What an instruction may do besides giving its result.
 
-use super::{AttrKind, AttrWord, Flags, Inst, Intrinsic, MemoryEffects, Module, Op, Ordering};
+use super::{
+    AttrKind, AttrWord, Attrs, Flags, Inst, Intrinsic, MemoryEffects, Module, Op, Ordering,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Effects {
@@ -70,6 +72,11 @@ impl Module {
             op if op.is_pad() => Effects::ANY,
             _ => Effects::NONE,
         }
+    }
+
+    /// The most that a function or call with these attributes may do.
+    pub fn promised_effects(&self, attrs: Attrs) -> Effects {
+        self.expand(attrs).fold(Effects::ANY, Effects::narrowed_by)
     }
 
     fn call_effects(&self, call: &Inst) -> Effects {

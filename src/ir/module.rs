@@ -166,6 +166,13 @@ impl Module {
         }
     }
 
+    pub fn definition(&self, name: Symbol) -> Option<&Function> {
+        match self.globals.get(&name)? {
+            Global::Function { definition, .. } => self.functions.get((*definition)?),
+            _ => None,
+        }
+    }
+
     /// What a direct call calls, if it calls it at its own type.
     pub fn callee(&self, call: &Inst) -> Option<&Signature> {
         let site = call.op.call_site()?;

@@ -7,7 +7,7 @@ use super::{Kind, Mention, Parse, Parser};
 use crate::body::{SourceError, Span, Symbol};
 use crate::ir::name::{canonical, unquote};
 use crate::ir::{
-    Const, ConstExpr, ConstKind, Float, InRange, Int, Name, Op, Type, TypeKind, Value,
+    Const, ConstExpr, ConstKind, Float, InRange, Int, Module, Name, Op, Type, TypeKind, Value,
 };
 
 /// Whether `word` starts a constant that is not an expression.
@@ -15,6 +15,21 @@ pub fn is_constant_word(word: &str) -> bool {
     matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer")
         || matches!(word, "c" | "splat" | "blockaddress" | "asm")
         || matches!(word, "dso_local_equivalent" | "no_cfi" | "ptrauth")
+}
+
+impl Module {
+    /// Reads typed constants with commas between them, such as `i8 3, ptr @g`.
+    pub fn constants(&self, text: &str) -> Result<Vec<Const>, SourceError> {
+        let mut parser = Parser::new(self, text, Span::from(0..text.len()));
+        // The text of the token at the end is empty.
+        let constants = parser.list("", Parser::typed_constant)?;
+        match parser.unresolved.first() {
+            Some(&(_, span)) => {
+                Err(SourceError::new(span, format!("there is no {}", span.of(text))))
+            }
+            None => Ok(constants),
+        }
+    }
 }
 
 impl Parser<'_> {

@@ -1,0 +1,334 @@
+//! Calls: passing arguments and results under their attributes, and entering a definition.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::access::Request;
+use super::flow::Frame;
+use super::memory::{Backing, Kind, Life};
+use super::promise::{Loan, Promises};
+use super::{
+    Byte, Callee, Machine, Object, ObjectId, Pointer, Run, Source, Stop, Val, undefined,
+    unsupported,
+};
+use crate::body::{InstId, Symbol};
+use crate::ir::{
+    AttrWord, Attrs, ConstKind, Effects, Function, Global, Inst, Intrinsic, MemoryEffects, Module,
+    Op, Signature, Type,
+};
+
+/// The interpreter recurses, and has only a thread's stack to do it on.
+const MAX_DEPTH: usize = 120;
+const MAX_DEPTH_OF_A_PROGRAM: usize = 20_000;
+
+/// What is worked out once about a function.
+pub struct Traits {
+    effects: Effects,
+    never_returns: bool,
+    pub is_null_valid: bool,
+    pub has_odd_floats: bool,
+    /// The allocas that have a `llvm.lifetime.start`, and so are dead until it runs.
+    pub start_dormant: FxHashSet<InstId>,
+}
+
+/// What a running function has promised.
+pub struct Contract {
+    pub traits: Rc<Traits>,
+    pub memory: MemoryEffects,
+    pub must_return: bool,
+    /// The objects that its arguments point into.
+    pub arguments: Vec<ObjectId>,
+    /// Local objects from this one on are its own.
+    pub first_local: usize,
+    pub loans: Vec<Loan>,
+}
+
+/// A call whose arguments have been evaluated.
+pub struct Call<'a> {
+    pub inst: &'a Inst,
+    pub callee: Callee,
+    pub args: Vec<Argument>,
+    /// The callee's declaration, if the call names it at its own type.
+    pub declared: Option<&'a Signature>,
+}
+
+pub struct Argument {
+    pub value: Val,
+    pub ty: Type,
+    /// Those of the call, and those of the declaration.
+    pub promises: [Promises; 2],
+}
+
+impl Argument {
+    pub fn is(&self, promised: impl Fn(&Promises) -> bool) -> bool {
+        self.promises.iter().any(promised)
+    }
+}
+
+impl Traits {
+    fn of(module: &Module, f: &Function) -> Traits {
+        let attrs = f.header().attrs;
+        let starts = f.insts().filter(|&it| f[it].intrinsic() == Some(Intrinsic::LifetimeStart));
+        let modes =
+            ["denormal-fp-math", "denormal-fp-math-f32"].map(|key| module.string_attr(attrs, key));
+        Traits {
+            effects: module.promised_effects(attrs),
+            never_returns: module.has(attrs, AttrWord::NoReturn),
+            is_null_valid: module.has(attrs, AttrWord::NullPointerIsValid),
+            has_odd_floats: module.has(attrs, AttrWord::StrictFp)
+                || modes.iter().flatten().any(|it| !matches!(&**it, "ieee" | "ieee,ieee")),
+            start_dormant: starts.filter_map(|it| f[it].args().last()?.inst()).collect(),
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// Runs the side's own function on the world's arguments.
+    pub(super) fn enter(&mut self) -> Run<Val> {
+        let mut args = Vec::new();
+        for (index, param) in self.side.function.header().params.iter().enumerate() {
+            let mut promises = Promises::of(param.attrs);
+            let copied = promises.by_value.map(|ty| self.layout(ty)).transpose()?;
+            promises.dereferenceable = promises.dereferenceable.max(copied.map_or(0, |it| it.size));
+            self.check_width(param.ty)?;
+            let value =
+                self.world.ask(self.module, Source::Argument(index), param.ty, &promises)?;
+            if let (Val::Pointer(Pointer { object: Some(id), .. }), true) =
+                (&value, promises.is_dead_on_return)
+            {
+                self.object(*id)?.is_observed = false;
+            }
+            args.push(Argument {
+                value,
+                ty: param.ty,
+                promises: [Promises::default(), Promises::of(param.attrs)],
+            });
+        }
+        let nobody = Inst::new(Op::Unreachable, Type::VOID, []);
+        self.pass_arguments(&nobody, &mut args)?;
+        let result = self.run_function(self.side.function, args, None)?;
+        let header = self.side.function.header();
+        self.hold_to(&Promises::of(header.result_attrs), result, header.result, "the result")
+    }
+
+    pub(super) fn call(&mut self, frame: &mut Frame<'a>, inst: &'a Inst) -> Run<Val> {
+        let Some(site) = inst.op.call_site().filter(|_| !inst.is_debug_info()) else {
+            return Ok(Val::void());
+        };
+        let callee = self.callee(frame, inst)?;
+        let name = if let Callee::Named(name) = callee { Some(name) } else { None };
+        let declared =
+            name.and_then(|name| self.signature(name)).filter(|it| it.ty.agrees_with(site.ty));
+        let mut args = Vec::with_capacity(site.arg_attrs.len());
+        for (index, (&arg, &attrs)) in inst.args().iter().zip(&site.arg_attrs).enumerate() {
+            let of_param =
+                declared.and_then(|it| it.params.get(index)).map(|it| it.attrs).unwrap_or_default();
+            let promises = [Promises::of(attrs), Promises::of(of_param)];
+            args.push(Argument {
+                value: self.value(frame, arg)?,
+                ty: frame.function.type_of(arg),
+                promises,
+            });
+        }
+        if declared.is_some_and(|it| it.result_attrs.convention() != site.result_attrs.convention())
+        {
+            return undefined("a call with the wrong calling convention");
+        }
+        self.pass_arguments(inst, &mut args)?;
+        let call = Call { inst, callee, args, declared };
+
+        let definition = name.and_then(|name| self.definition(name));
+        let mut result = match (inst.intrinsic(), definition) {
+            (Some(intrinsic), _) => self.intrinsic(intrinsic, frame, &call)?,
+            (_, Some(_)) if declared.is_none() => {
+                return unsupported("a call at another type than the callee's");
+            }
+            (_, Some(function)) => self.run_function(function, call.args, Some(site.attrs))?,
+            _ => self.call_outside(&call)?,
+        };
+        if self.module.has(site.attrs, AttrWord::NoReturn) {
+            return undefined("a noreturn call returns");
+        }
+        if inst.intrinsic().is_none() {
+            result = self.apply_flags(inst.flags, inst.ty, result)?;
+        }
+        let of_callee = declared.map(|it| it.result_attrs).unwrap_or_default();
+        let promises = [
+            Promises::of_metadata(self.module, inst),
+            Promises::of(of_callee),
+            Promises::of(site.result_attrs),
+        ];
+        self.hold_to_all(&promises, result, inst.ty, "the result of a call")
+    }
+
+    /// Any of the promises can make the poison that another rules out, so each is held to twice.
+    fn hold_to_all(&mut self, promises: &[Promises], value: Val, ty: Type, role: &str) -> Run<Val> {
+        let held =
+            promises.iter().try_fold(value, |value, it| self.hold_to(it, value, ty, role))?;
+        match promises.iter().find(|it| it.is_defined) {
+            Some(strictest) if held.is_ill_defined() => self.hold_to(strictest, held, ty, role),
+            _ => Ok(held),
+        }
+    }
+
+    fn pass_arguments(&mut self, inst: &Inst, args: &mut [Argument]) -> Run<()> {
+        for arg in args {
+            if let Some(ty) = arg.promises.iter().find_map(|it| it.by_value) {
+                let layout = self.layout(ty)?;
+                let align = arg.promises.iter().map(|it| it.align).fold(layout.align, u64::max);
+                let source = self.reach(
+                    &arg.value,
+                    Request { inst, length: layout.size, align: 1, is_write: false },
+                )?;
+                // The copy shares what the world has yet to draw.
+                let mut copy = Object::new(Kind::Stack, layout.size, Backing::Every(Byte::UNDEF));
+                let original = self.object(source.id)?.clone();
+                match original.backing {
+                    Backing::Drawn { region, origin } if original.written.is_empty() => {
+                        copy.backing =
+                            Backing::Drawn { region, origin: origin.wrapping_sub(source.offset) };
+                    }
+                    _ => {
+                        copy.backing =
+                            Backing::Image(self.read(source, layout.size, None)?.to_vec().into())
+                    }
+                }
+                arg.value = Val::Pointer(self.allocate(copy, align)?);
+            }
+            arg.value =
+                self.hold_to_all(&arg.promises, arg.value.clone(), arg.ty, "an argument")?;
+        }
+        Ok(())
+    }
+
+    fn callee(&mut self, frame: &Frame, inst: &Inst) -> Run<Callee> {
+        let Some(callee) = inst.callee() else { return unsupported("a call without a callee") };
+        match callee.constant().map(|it| &it.get().kind) {
+            Some(&ConstKind::InlineAsm(text)) => return Ok(Callee::Assembly(text)),
+            Some(&ConstKind::Global(name))
+                if !matches!(self.module.globals.get(&name), Some(Global::Alias { .. })) =>
+            {
+                return Ok(Callee::Named(name));
+            }
+            _ => {}
+        }
+        let Val::Pointer(pointer) = self.value(frame, callee)? else {
+            return undefined("a call of poison or undef");
+        };
+        let object = self
+            .object_of(pointer)
+            .map(|id| self.object(id).map(|it| (it.kind, it.base)))
+            .transpose()?;
+        match object {
+            Some((Kind::Global(name), base))
+                if base == pointer.address && self.signature(name).is_some() =>
+            {
+                Ok(Callee::Named(name))
+            }
+            Some((Kind::Input, _)) => Ok(Callee::At(pointer.address)),
+            None if pointer.address != 0 => unsupported("a call of a fixed address"),
+            _ => undefined("a call of something that is no function"),
+        }
+    }
+
+    fn signature(&self, name: Symbol) -> Option<&'a Signature> {
+        let own = self.side.function.header();
+        if own.name == name { Some(own) } else { self.module.signature(name) }
+    }
+
+    fn definition(&self, name: Symbol) -> Option<&'a Function> {
+        if self.side.function.header().name == name {
+            Some(self.side.function)
+        } else {
+            self.module.definition(name)
+        }
+    }
+
+    /// `site` has the attributes of the call, which bind the callee as its own do.
+    fn run_function(
+        &mut self,
+        function: &'a Function,
+        args: Vec<Argument>,
+        site: Option<Attrs>,
+    ) -> Run<Val> {
+        if self.contracts.len()
+            == if self.world.is_closed() { MAX_DEPTH_OF_A_PROGRAM } else { MAX_DEPTH }
+        {
+            return Err(Stop::OutOfFuel);
+        }
+        self.burn(4 + function.inst_ids() as u64 / 32)?;
+        let traits = self
+            .traits
+            .entry(function.header().name)
+            .or_insert_with(|| Rc::new(Traits::of(self.module, function)))
+            .clone();
+        let of_site = self.module.promised_effects(site.unwrap_or_default());
+        let mut contract = Contract {
+            memory: traits.effects.memory & of_site.memory,
+            must_return: !traits.effects.may_not_return || !of_site.may_not_return,
+            traits,
+            arguments: Vec::new(),
+            first_local: self.memory.local_count(),
+            loans: Vec::new(),
+        };
+        let returned =
+            args.iter().find(|arg| arg.is(|it| it.is_returned)).map(|arg| arg.value.clone());
+        let args = args.into_iter().map(|arg| self.lend(arg, &mut contract)).collect();
+        self.contracts.push(contract);
+
+        let values = vec![Val::Poison; function.inst_ids()];
+        let mut frame = Frame { function, args, values, allocas: Vec::new() };
+        let result = self.run_body(&mut frame)?;
+        let escapes = |loan: &Loan| {
+            self.loans.terms(*loan).never_escapes && result.any(&|it| matches!(it, Val::Pointer(it) if self.loans.behind(*it).any(|it| it.0 == *loan)))
+        };
+        let Some(contract) = self.contracts.pop() else { return Ok(result) };
+        if contract.traits.never_returns {
+            return undefined("a noreturn function returns");
+        } else if contract.loans.iter().any(escapes) {
+            return undefined("a nocapture pointer is returned");
+        } else if returned.is_some_and(|returned| self.differ(&returned, &result)) {
+            return undefined("the result is not the `returned` argument");
+        }
+        contract.loans.into_iter().for_each(|loan| self.loans.close(loan));
+        frame.allocas.into_iter().try_for_each(|id| self.end_life(id, Life::Dead))?;
+        Ok(result)
+    }
+
+    /// Whether two values differ or, for the code before a step, may.
+    fn differ(&mut self, a: &Val, b: &Val) -> bool {
+        match (a, b) {
+            (Val::Pointer(a), Val::Pointer(b)) => a.address != b.address,
+            _ => a != b && (!a.is_ill_defined() && !b.is_ill_defined() || self.must_cover()),
+        }
+    }
+
+    fn lend(&mut self, arg: Argument, contract: &mut Contract) -> Val {
+        contract.arguments.extend(
+            arg.value.lanes().iter().filter_map(|it| {
+                if let Val::Pointer(it) = it { self.object_of(*it) } else { None }
+            }),
+        );
+        let Val::Pointer(mut pointer) = arg.value else { return arg.value };
+        if arg.is(|it| it.by_value.is_some()) {
+            contract.first_local =
+                contract.first_local.min(pointer.object.map_or(usize::MAX, ObjectId::index));
+            return arg.value;
+        }
+        for promises in &arg.promises {
+            if let Some(loan) = self.loans.open(pointer, promises) {
+                pointer.loan = Some(loan);
+                contract.loans.push(loan);
+            }
+        }
+        Val::Pointer(pointer)
+    }
+
+    pub(super) fn end_life(&mut self, id: ObjectId, life: Life) -> Run<()> {
+        let object = self.object(id)?;
+        object.life = life;
+        object.reset(Backing::Every(Byte::UNDEF));
+        Ok(())
+    }
+}

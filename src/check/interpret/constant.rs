@@ -1,0 +1,217 @@
+//! Constants and globals.
+
+use std::rc::Rc;
+
+use super::memory::{Backing, Kind};
+use super::operation::Operation;
+use super::value::{member_types, width_of};
+use super::{Byte, Machine, Object, ObjectId, Pointer, Run, Val, unsupported};
+use crate::body::Symbol;
+use crate::check::search::Scope;
+use crate::ir::{Const, ConstKind, Global, Int, Linkage, Module, Name, Type};
+
+/// What a declaration such as `[0 x i8]` is taken to have.
+const UNKNOWN_SIZE: u64 = 256;
+const MAX_INITIALISER: u64 = 1 << 24;
+
+/// The value of a constant that mentions no global.
+pub fn plain_constant(module: &Module, constant: Const) -> Run<Val> {
+    evaluate(module, constant, &mut |it| unsupported(format!("the constant {it}")))
+}
+
+/// `other` is asked for each part that depends on memory or on arithmetic.
+fn evaluate(
+    module: &Module,
+    constant: Const,
+    other: &mut dyn FnMut(Const) -> Run<Val>,
+) -> Run<Val> {
+    let mut each =
+        |leaf: &dyn Fn(Type) -> Val| Val::build(module, constant.ty, &mut |ty| Ok(leaf(ty)));
+    match &constant.kind {
+        ConstKind::Int(value) => Ok(Val::Bits(value.clone())),
+        ConstKind::Float(value) => Ok(Val::Bits(Int::new(value.kind.width(), value.bits))),
+        ConstKind::Poison => each(&|_| Val::Poison),
+        ConstKind::Undef => each(&|ty| Val::undef(width_of(module, ty))),
+        ConstKind::Zero => each(&|ty| match ty.is_pointer() {
+            true => Val::Pointer(Pointer::default()),
+            false => Val::Bits(Int::zero(width_of(module, ty))),
+        }),
+        ConstKind::Splat(_)
+        | ConstKind::Aggregate(_)
+        | ConstKind::Packed(_)
+        | ConstKind::Bytes(_) => {
+            let types =
+                member_types(module, constant.ty)?.unwrap_or_default().into_iter().enumerate();
+            let members = types.filter_map(|(index, ty)| constant.member(index, ty));
+            members
+                .map(|member| evaluate(module, member, other))
+                .collect::<Run<_>>()
+                .map(Val::Members)
+        }
+        _ => other(constant),
+    }
+}
+
+fn size_of(module: &Module, name: Symbol) -> u64 {
+    let Some(variable) = module.variable(name) else { return 1 };
+    let size = module.layout_of(variable.ty).map(|layout| layout.size);
+    size.filter(|&size| size > 0 || variable.initializer.is_some()).unwrap_or(UNKNOWN_SIZE)
+}
+
+fn linkage_of(global: &Global) -> Option<Linkage> {
+    match global {
+        Global::Variable(variable) => variable.attrs.linkage(),
+        Global::Function { signature, .. } => signature.result_attrs.linkage(),
+        Global::Alias { attrs, .. } => attrs.linkage(),
+        Global::IFunc => None,
+    }
+}
+
+/// The symbol that stands for a block's address.
+pub fn block_symbol(function: Symbol, block: Name) -> Symbol {
+    Symbol::new(&format!("{function}%{block}"))
+}
+
+impl Machine<'_> {
+    pub(super) fn constant(&mut self, constant: Const) -> Run<Val> {
+        if let ConstKind::Int(value) = &constant.kind {
+            self.check_width(constant.ty)?;
+            return Ok(Val::Bits(value.clone()));
+        }
+        if let Some(known) = self.constants.get(&constant) {
+            return Ok(known.clone());
+        }
+        let value = evaluate(self.module, constant, &mut |part| self.symbolic(part))?;
+        self.constants.insert(constant, value.clone());
+        Ok(value)
+    }
+
+    fn symbolic(&mut self, constant: Const) -> Run<Val> {
+        self.check_width(constant.ty)?;
+        match &constant.kind {
+            ConstKind::Global(name) => self.global(*name),
+            &ConstKind::BlockAddress { function, block } => {
+                self.global(block_symbol(function, block))
+            }
+            ConstKind::Expr(expr) => {
+                let operands =
+                    expr.operands.iter().map(|&it| self.constant(it)).collect::<Run<Vec<_>>>()?;
+                let from = expr.operands.first().map_or(constant.ty, |first| first.ty);
+                self.operate(
+                    Operation { op: expr.op, flags: expr.flags, from, to: constant.ty },
+                    &operands,
+                )
+            }
+            _ => unsupported(format!("the constant {constant}")),
+        }
+    }
+
+    /// Whether a step may rename, merge or replace this global unnoticed.
+    fn is_private(&self, name: Symbol) -> bool {
+        let is_local =
+            self.module.globals.get(&name).and_then(linkage_of).is_some_and(Linkage::is_local);
+        let is_new_or_gone = !self.settings.other.globals.contains_key(&name);
+        is_local && (self.world.scope == Scope::Module || is_new_or_gone)
+            || name.contains('%') && !name.starts_with('"')
+    }
+
+    pub(super) fn global(&mut self, name: Symbol) -> Run<Val> {
+        let id = match (self.globals.get(&name), self.module.globals.get(&name)) {
+            (Some(&id), _) => id,
+            (_, Some(Global::Alias { target, .. })) => {
+                // An alias of itself runs out of fuel.
+                self.burn(self.settings.fuel / 50 + 1)?;
+                return self.constant(*target);
+            }
+            (_, Some(Global::IFunc)) => return unsupported("an ifunc"),
+            _ if self.is_private(name) => self.private_global(name)?,
+            (_, global) => {
+                let is_exposed = !global.and_then(linkage_of).is_some_and(Linkage::is_local);
+                let is_shared =
+                    is_exposed && self.module.variable(name).is_some_and(|it| !it.is_constant);
+                self.world.global(name, size_of(self.module, name), is_shared)?
+            }
+        };
+        self.globals.insert(name, id);
+        let base =
+            self.world.plot(id).map(|plot| plot.base).or_else(|| Some(self.memory.get(id)?.base));
+        Ok(Val::Pointer(Pointer {
+            address: base.unwrap_or_default(),
+            object: Some(id),
+            loan: None,
+        }))
+    }
+
+    /// Its contents wait until they are used, since they may lead to any number of other globals.
+    fn private_global(&mut self, name: Symbol) -> Run<ObjectId> {
+        let mut object =
+            Object::new(Kind::Global(name), size_of(self.module, name), Backing::Pending);
+        object.is_constant = self.module.variable(name).is_none_or(|it| it.is_constant);
+        let align = self.module.variable(name).and_then(|it| it.attrs.align()).unwrap_or(1).max(64);
+        self.allocate(object, align)?.object.map_or_else(|| unsupported("this global"), Ok)
+    }
+
+    /// A global as this side's module has it. `drawn` is for one whose contents are an input.
+    pub(super) fn global_object(&self, name: Symbol, drawn: Backing) -> Object {
+        let variable = self.module.variable(name);
+        let is_constant = variable.is_none_or(|it| it.is_constant);
+        let is_known = variable.and_then(|it| it.initial_value()).is_some()
+            && (is_constant || self.world.is_pristine);
+        let backing = if is_known || self.world.is_closed() { Backing::Pending } else { drawn };
+        Object {
+            is_constant,
+            ..Object::new(Kind::Global(name), size_of(self.module, name), backing)
+        }
+    }
+
+    /// Gives a global its initial contents, if it is still waiting for them.
+    pub(super) fn initialise(&mut self, id: ObjectId) -> Run<()> {
+        let &mut Object { kind: Kind::Global(name), backing: Backing::Pending, size, .. } =
+            self.object(id)?
+        else {
+            return Ok(());
+        };
+        let backing = match self.module.variable(name).and_then(|it| it.initializer) {
+            Some(zero) if zero.is_zero() => Backing::Every(Byte::of(0)),
+            Some(initialiser) if size <= MAX_INITIALISER => {
+                self.burn(size / 16)?;
+                let mut image = vec![Byte::UNDEF; size as usize];
+                self.paint(initialiser, &mut image)?;
+                Backing::Image(Rc::from(image))
+            }
+            _ => return unsupported(format!("the contents of @{name}")),
+        };
+        self.object(id)?.backing = backing;
+        Ok(())
+    }
+
+    /// Writes a constant at the start of `image`, member by member, as it may be too large for a value.
+    fn paint(&mut self, constant: Const, image: &mut [Byte]) -> Run<()> {
+        let size = (self.layout(constant.ty)?.stored as usize).min(image.len());
+        match &constant.kind {
+            ConstKind::Zero => image[..size].fill(Byte::of(0)),
+            ConstKind::Undef => {}
+            ConstKind::Bytes(bytes) => {
+                image.iter_mut().zip(bytes).for_each(|(to, &byte)| *to = Byte::of(byte))
+            }
+            ConstKind::Aggregate(members) | ConstKind::Packed(members)
+                if constant.ty.is_aggregate() =>
+            {
+                let offsets = self.module.field_offsets(constant.ty);
+                for (index, &member) in members.iter().enumerate() {
+                    let in_array = self.layout(member.ty)?.size * index as u64;
+                    let offset = offsets.as_ref().map_or(in_array, |offsets| offsets[index]);
+                    self.paint(member, image.get_mut(offset as usize..).unwrap_or_default())?;
+                }
+            }
+            _ => {
+                let value = self.constant(constant)?;
+                image
+                    .iter_mut()
+                    .zip(self.bytes_of(&value, constant.ty)?)
+                    .for_each(|(to, byte)| *to = byte);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! Running a function by itself, on arguments that the user typed.
+
+use std::thread;
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+use super::access::Spot;
+use super::memory::{Backing, Kind};
+use super::{Byte, Choices, Machine, Object, Run, Settings, Source, Stop, Val, World};
+use crate::check::Side;
+use crate::check::search::Scope;
+use crate::ir::{Const, Int, Type};
+use crate::walk::Execution;
+
+const FUEL: u64 = 400_000_000;
+/// Room for as many calls as the interpreter allows a program.
+const STACK_SIZE: usize = 1 << 30;
+
+/// Globals start from their initialisers, undef is zero, and `main` needs no arguments.
+pub fn execute(side: Side, args: &str) -> Result<Execution> {
+    let header = side.function.header();
+    let types: Vec<Type> = header.params.iter().map(|param| param.ty).collect();
+    let args = side
+        .module
+        .constants(args)
+        .map_err(|error| anyhow!("cannot read the arguments: {}", error.message))?;
+    let is_bare_main = args.is_empty()
+        && &*header.name == "main"
+        && matches!(types[..], [argc, argv] if argc == Type::I32 && argv.is_pointer());
+    let fits = args.len() == types.len()
+        && args.iter().zip(&types).all(|(arg, &ty)| arg.ty.agrees_with(ty));
+    let listed = types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+    ensure!(
+        fits || is_bare_main,
+        "@{} takes ({listed}): give each with its type, as in `i32 1,ptr null`",
+        header.name
+    );
+
+    thread::scope(|scope| {
+        let runner = thread::Builder::new()
+            .stack_size(STACK_SIZE)
+            .spawn_scoped(scope, || run(side, &args))?;
+        runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn run(side: Side, args: &[Const]) -> Result<Execution> {
+    let mut world = World::new(Scope::Function, None);
+    let settings = Settings {
+        choices: Choices::One,
+        other: side.module,
+        fuel: FUEL,
+        luck: 0,
+        is_careful: true,
+    };
+    let mut machine = Machine::new(side, &mut world, settings);
+    let result = machine.give(args).and_then(|()| machine.enter());
+    let Machine { memory, notes, .. } = machine;
+    if let Err(stop @ (Stop::OutOfFuel | Stop::Unsupported(_))) = result {
+        bail!("cannot run @{} to its end: {stop}", side.function.header().name);
+    }
+    let outcome = world.outcome(side.module, &memory, &result, side.function.header().result);
+    Ok(Execution {
+        values: notes.values,
+        outcome,
+        output: String::from_utf8_lossy(&notes.output).into_owned(),
+    })
+}
+
+impl Machine<'_> {
+    fn give(&mut self, args: &[Const]) -> Run<()> {
+        let params = &self.side.function.header().params;
+        let values = match args.len() == params.len() {
+            true => args.iter().map(|&arg| self.constant(arg)).collect::<Run<_>>()?,
+            false => self.command_line(params[1].ty)?,
+        };
+        for (index, (value, param)) in values.into_iter().zip(params).enumerate() {
+            self.world.answers.insert(Source::Argument(index), (param.ty, value));
+        }
+        Ok(())
+    }
+
+    /// `argc` and `argv`, for a program with an empty name and no arguments.
+    fn command_line(&mut self, pointer: Type) -> Run<Vec<Val>> {
+        let zeros = || Object::new(Kind::Heap, 16, Backing::Every(Byte::of(0)));
+        let (name, argv) = (self.allocate(zeros(), 16)?, self.allocate(zeros(), 16)?);
+        argv.object.map_or(Ok(()), |id| {
+            self.store(Spot { id, offset: 0 }, &Val::Pointer(name), pointer)
+        })?;
+        Ok(vec![Val::Bits(Int::one(32)), Val::Pointer(argv)])
+    }
+}

@@ -1,0 +1,39 @@
+//! The functions whose meaning LLVM knows by their name.
+//!
+//! It rightly turns `fprintf` into `fputc`, and folds `cos(0)`. Where we cannot follow it, a
+//! difference after such a call proves nothing. Too long a list costs verdicts, never truth.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
+/// Whole families: strings, memory, the C++ runtime, reserved names and intrinsics.
+const PREFIXES: &[&str] = &[
+    "str", "stp", "mem", "wcs", "wmem", "_Zn", "_Zd", "_ZS", "__", "_IO", "llvm.", "objc_", "\"",
+    "vec_",
+];
+
+/// Without the endings `f`, `l`, `ll`, `64` and `_unlocked`.
+const NAMES: &str = "
+    abort abs access acos acosh aligned_alloc asin asinh atan atan2 atanh atexit atof atoi atol bcmp
+    bcopy bzero cabs calloc cbrt ceil chmod chown clearerr closedir copysign cos cosh cospi ctermid
+    erf erfc execl execle execlp execv execve execvp exit _Exit exp exp10 exp2 expm1 fabs fclose fdim
+    fdopen feof ferror fflush ffs fgetc fgetpos fgets fileno fiprintf flockfile floor fls fma fmax
+    fmaximum_num fmin fminimum_num fmod fopen fork fprintf fputc fputs fread free frexp fscanf fseek
+    fseeko fsetpos fstat fstatvfs ftell ftello ftrylockfile funlockfile fwrite getc getchar getenv
+    getitimer getlogin_r getpwnam gets gettimeofday htonl htons hypot ilogb iprintf isascii isdigit
+    labs lchown ldexp llabs llrint llround log log10 log1p log2 logb lrint lround lstat malloc mkdir
+    mktime modf nan nearbyint nextafter nexttoward ntohl ntohs open opendir pclose perror popen
+    posix_memalign pow pread printf putc putchar puts pvalloc pwrite qsort read readlink realloc
+    reallocarray realpath remainder remove remquo rename rewind rint rmdir round roundeven scalbln
+    scalbn scanf setbuf setitimer setvbuf sin sincos sinh sinpi siprintf snprintf sprintf sqrt sscanf
+    stat statvfs system tan tanh tgamma times tmpfile toascii trunc uname ungetc unlink unsetenv utime
+    utimes valloc vfprintf vfscanf vprintf vscanf vsnprintf vsprintf vsscanf write";
+
+pub fn is_library(name: &str) -> bool {
+    static KNOWN: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| NAMES.split_ascii_whitespace().collect());
+    let mut stems =
+        ["", "f", "l", "ll", "64", "_unlocked"].into_iter().filter_map(|it| name.strip_suffix(it));
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || stems.any(|stem| KNOWN.contains(stem))
+}

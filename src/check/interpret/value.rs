@@ -1,0 +1,263 @@
+//! Values at run time, and operating on those that are not fully known.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::promise::Loan;
+use super::{Machine, ObjectId, Run, undefined, unsupported};
+use crate::ir::{Int, Module, Signedness, Type, TypeKind};
+
+/// Past this many scalars in one value, or bits in one integer, a run is too slow to be of use.
+const MAX_SIZE: u64 = 1 << 14;
+
+/// With up to this many undef bits among its operands, an operation is tried on every value.
+const MAX_ENUMERATED_BITS: usize = 8;
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Val {
+    Poison,
+    /// An integer, or the bits of a float.
+    Bits(Int),
+    Undef(Rc<Undef>),
+    /// Any NaN, perhaps of a known sign. Only a run that covers all choices has these.
+    Nan {
+        is_negative: Option<bool>,
+    },
+    Pointer(Pointer),
+    /// A vector, array or struct, which is never poison as a whole. With no members, also `void`.
+    Members(Rc<[Val]>),
+}
+
+/// A scalar in which each use may see any values at the `free` bits, of which there are some.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Undef {
+    /// Zero at the free bits.
+    pub fixed: Int,
+    pub free: Int,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Pointer {
+    pub address: u64,
+    /// Its provenance. One that was made from an integer may use whichever object it points into.
+    pub object: Option<ObjectId>,
+    pub loan: Option<Loan>,
+}
+
+/// The worst that an operation can do for some operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hazard {
+    None,
+    Poison,
+    Undefined,
+}
+
+impl Hazard {
+    pub fn poison_if(may: bool) -> Hazard {
+        if may { Hazard::Poison } else { Hazard::None }
+    }
+}
+
+impl Val {
+    pub fn void() -> Val {
+        Val::Members(Rc::new([]))
+    }
+
+    pub fn bool(value: bool) -> Val {
+        Val::Bits(Int::bool(value))
+    }
+
+    pub fn undef(width: u32) -> Val {
+        Val::partly(Int::zero(width), Int::all_ones(width))
+    }
+
+    pub fn partly(bits: Int, free: Int) -> Val {
+        if free.is_zero() {
+            Val::Bits(bits)
+        } else {
+            Val::Undef(Rc::new(Undef { fixed: &bits & &!&free, free }))
+        }
+    }
+
+    pub fn unless(is_poison: bool, bits: Int) -> Val {
+        if is_poison { Val::Poison } else { Val::Bits(bits) }
+    }
+
+    /// The fixed bits and the mask of the free ones.
+    pub fn masks(&self) -> Option<(Int, Int)> {
+        match self {
+            Val::Bits(bits) => Some((bits.clone(), Int::zero(bits.width()))),
+            Val::Undef(it) => Some((it.fixed.clone(), it.free.clone())),
+            _ => None,
+        }
+    }
+
+    /// Its members, or itself if it is a scalar.
+    pub fn lanes(&self) -> &[Val] {
+        match self {
+            Val::Members(members) => members,
+            scalar => std::slice::from_ref(scalar),
+        }
+    }
+
+    pub fn any(&self, is_wanted: &impl Fn(&Val) -> bool) -> bool {
+        match self {
+            Val::Members(members) => members.iter().any(|member| member.any(is_wanted)),
+            scalar => is_wanted(scalar),
+        }
+    }
+
+    /// Whether it would break a promise of `noundef`.
+    pub fn is_ill_defined(&self) -> bool {
+        self.any(&|it| matches!(it, Val::Poison | Val::Undef(_)))
+    }
+
+    /// A value of type `ty`, with each scalar made by `leaf`.
+    pub fn build(module: &Module, ty: Type, leaf: &mut impl FnMut(Type) -> Run<Val>) -> Run<Val> {
+        let Some(members) = member_types(module, ty)? else { return leaf(ty) };
+        if module.layout_of(ty).is_none_or(|layout| layout.size > 8 * MAX_SIZE) {
+            return unsupported(format!("values of type {ty}"));
+        }
+        members
+            .into_iter()
+            .map(|member| Val::build(module, member, leaf))
+            .collect::<Run<_>>()
+            .map(Val::Members)
+    }
+}
+
+/// The types of the members of a vector, array or struct; `None` for a scalar.
+pub fn member_types(module: &Module, ty: Type) -> Run<Option<Vec<Type>>> {
+    let (element, count) = match *module.resolve(ty) {
+        TypeKind::Int(width) if u64::from(width) <= MAX_SIZE => return Ok(None),
+        TypeKind::Float(_) | TypeKind::Pointer { .. } => return Ok(None),
+        TypeKind::Struct { ref fields, .. } => return Ok(Some(fields.to_vec())),
+        TypeKind::Vector { element, lanes, scalable: false } if u64::from(lanes) <= MAX_SIZE => {
+            (element, lanes.into())
+        }
+        TypeKind::Array { element, length: length @ ..=MAX_SIZE } => (element, length),
+        _ => return unsupported(format!("values of type {ty}")),
+    };
+    Ok(Some(vec![element; count as usize]))
+}
+
+/// The number of bits in a scalar, or in each lane of a vector.
+pub fn width_of(module: &Module, ty: Type) -> u32 {
+    module.layout.bit_width(ty.scalar()).map_or(1, |width| width as u32)
+}
+
+impl Machine<'_> {
+    pub(super) fn width(&self, ty: Type) -> u32 {
+        width_of(self.module, ty)
+    }
+
+    pub(super) fn poison(&self, ty: Type) -> Run<Val> {
+        Val::build(self.module, ty, &mut |_| Ok(Val::Poison))
+    }
+
+    /// Applies `op` to each lane of the operands that are vectors, and the whole of the others.
+    pub(super) fn lanewise(
+        &mut self,
+        operands: &[Val],
+        mut op: impl FnMut(&mut Self, &[Val]) -> Run<Val>,
+    ) -> Run<Val> {
+        let Some(vector) = operands.iter().find(|it| matches!(it, Val::Members(_))) else {
+            return op(self, operands);
+        };
+        self.burn(vector.lanes().len() as u64 / 2)?;
+        let lane = |at: usize| {
+            let lanes = operands.iter().map(|it| it.lanes().get(at).unwrap_or(it).clone());
+            op(self, &lanes.collect::<SmallVec<[Val; 3]>>())
+        };
+        (0..vector.lanes().len()).map(lane).collect::<Run<_>>().map(Val::Members)
+    }
+
+    /// One of the values that an undef may have at this use.
+    pub(super) fn pick(&mut self, undef: &Undef) -> Int {
+        let width = undef.free.width();
+        let noise = match self.luck.u8(0..4) {
+            _ if self.world.is_closed() => Int::zero(width),
+            0 => Int::zero(width),
+            1 => Int::all_ones(width),
+            _ => Int::new(128, self.luck.u128(..)).resize(width, Signedness::Signed),
+        };
+        &undef.fixed | &(&noise & &undef.free)
+    }
+
+    /// Applies an operation on plain bits to scalars that may be poison or undef. Its result has
+    /// `width` bits, and `hazard` says what else it may do.
+    pub(super) fn lift(
+        &mut self,
+        operands: &[Val],
+        width: u32,
+        hazard: Hazard,
+        op: impl Fn(&[Int]) -> Run<Val>,
+    ) -> Run<Val> {
+        let mut bits = SmallVec::<[Int; 3]>::new();
+        let mut free = SmallVec::<[(usize, u32); 8]>::new();
+        for (index, operand) in operands.iter().enumerate() {
+            bits.push(match operand {
+                Val::Bits(bits) => bits.clone(),
+                Val::Undef(it) if self.must_cover() => {
+                    let positions = (0..it.free.width()).filter(|&bit| it.free.bit(bit));
+                    free.extend(positions.take(MAX_ENUMERATED_BITS + 1).map(|bit| (index, bit)));
+                    it.fixed.clone()
+                }
+                Val::Undef(it) => self.pick(it),
+                Val::Poison => return Ok(Val::Poison),
+                _ => return unsupported("an operand of the wrong kind"),
+            });
+        }
+        if free.len() > MAX_ENUMERATED_BITS {
+            return match hazard {
+                Hazard::None => Ok(Val::undef(width)),
+                Hazard::Poison => Ok(Val::Poison),
+                Hazard::Undefined => undefined("an undef operand may make this undefined"),
+            };
+        }
+        let mut result = op(&bits)?;
+        // A Gray code reaches each combination by flipping one bit of the last.
+        for turn in 1..1u32 << free.len() {
+            self.burn(1)?;
+            let (index, bit) = free[turn.trailing_zeros() as usize];
+            bits[index] = &bits[index] ^ &Int::one(bits[index].width()).shl(bit);
+            result = merge(&result, &op(&bits)?);
+        }
+        Ok(result)
+    }
+
+    /// A result that may be either of two.
+    pub(super) fn either(&mut self, first: Val, second: Val) -> Val {
+        match first == second {
+            true => first,
+            false if self.must_cover() => merge(&first, &second),
+            false if self.world.is_closed() || self.luck.bool() => first,
+            false => second,
+        }
+    }
+
+    /// The value of a scalar that steers the run, and so must be neither undef nor poison.
+    pub(super) fn definite(&mut self, value: &Val, purpose: &str) -> Run<Int> {
+        match value {
+            Val::Bits(bits) => Ok(bits.clone()),
+            Val::Poison => undefined(format!("{purpose} poison")),
+            _ => undefined(format!("{purpose} undef")),
+        }
+    }
+}
+
+/// A value that covers both.
+pub fn merge(a: &Val, b: &Val) -> Val {
+    match (a, b, a.masks().zip(b.masks())) {
+        _ if a == b => a.clone(),
+        (Val::Members(a), Val::Members(b), _) => {
+            Val::Members(a.iter().zip(&**b).map(|(a, b)| merge(a, b)).collect())
+        }
+        (Val::Nan { .. }, Val::Nan { .. }, _) => Val::Nan { is_negative: None },
+        (.., Some(((a, a_free), (b, b_free)))) => {
+            Val::partly(a.clone(), &(&a ^ &b) | &(&a_free | &b_free))
+        }
+        _ => Val::Poison,
+    }
+}

@@ -1,0 +1,188 @@
+//! Looking for an input on which the code after a step does something that the code before cannot.
+
+mod exhaustive;
+mod refinement;
+mod steering;
+mod trial;
+mod witness;
+
+use super::Pair;
+use super::interpret::{Source, Temper, World, plain_constant};
+use crate::body::BlockId;
+use crate::ir::Const;
+use crate::toolchain::Cancel;
+use crate::walk::{Proof, Verdict, Witness};
+use steering::Steering;
+use trial::{Finding, Trial};
+
+/// What can be seen of a function from outside.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Scope {
+    /// Every mutable global is an input, and what it holds at the end counts.
+    Function,
+    /// Internal globals start from their initialisers, and are the module's own business.
+    Module,
+}
+
+/// Effort is counted in instructions rather than seconds, so that verdicts can be reproduced.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Effort {
+    Quick,
+    Normal,
+    Thorough,
+}
+
+impl Effort {
+    /// The most inputs to try, and the most instructions to run for all of them.
+    fn budget(self) -> (usize, u64) {
+        match self {
+            Effort::Quick => (128, 20_000),
+            Effort::Normal => (2_000, 1_000_000),
+            Effort::Thorough => (20_000, 20_000_000),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Options<'a> {
+    pub scope: Scope,
+    /// An input counts if it reaches one of these blocks of the code before, or if there are none.
+    pub changed: &'a [BlockId],
+    pub effort: Effort,
+    pub cancel: Cancel,
+}
+
+/// The state of one search.
+struct Search<'a> {
+    pair: Pair<'a>,
+    options: &'a Options<'a>,
+    fuel: u64,
+    tried: usize,
+    /// The inputs that were defined and made no difference, and how many of them ran the change.
+    agreed: usize,
+    reached: usize,
+    /// A difference that may or may not be one.
+    doubt: Option<String>,
+    /// Why the latest input was of no use.
+    obstacle: Option<String>,
+}
+
+pub fn test(pair: Pair, options: &Options) -> Verdict {
+    if !pair.before.function.header().ty.agrees_with(pair.after.function.header().ty) {
+        return Verdict::Unknown("the function's type changed".into());
+    }
+    let mut search = Search::new(pair, options);
+    match search
+        .every_input()
+        .and_then(|is_proof| if is_proof { Ok(true) } else { search.some_inputs().map(|()| false) })
+    {
+        Err(witness) => Verdict::Wrong(witness),
+        Ok(true) => Verdict::Proved(Proof::EveryInput),
+        Ok(false) => search.conclusion(),
+    }
+}
+
+/// Replays a solver's counterexample. What it leaves open, memory included, is drawn a few times over.
+pub fn confirm(pair: Pair, args: &[Option<Const>], options: &Options) -> Option<Witness> {
+    if !pair.before.function.header().ty.agrees_with(pair.after.function.header().ty) {
+        return None;
+    }
+    let (mut search, mut steering) = (Search::new(pair, options), Steering::new(pair, options));
+    let given = args.iter().enumerate().filter_map(|(index, arg)| {
+        Some((
+            Source::Argument(index),
+            (arg.as_ref()?.ty, plain_constant(pair.before.module, (*arg)?).ok()?),
+        ))
+    });
+    let given: Vec<_> = given.collect();
+    let found = (0..64).try_for_each(|_| {
+        let mut world = steering.fresh_world(Temper::Plain);
+        world.answers.extend(given.iter().cloned());
+        search.attempt(&mut world).map(drop)
+    });
+    found.err().map(|witness| *witness)
+}
+
+/// A search ends early only with a witness.
+type Searching<T> = Result<T, Box<Witness>>;
+
+impl<'a> Search<'a> {
+    fn new(pair: Pair<'a>, options: &'a Options<'a>) -> Self {
+        Search {
+            pair,
+            options,
+            fuel: options.effort.budget().1,
+            tried: 0,
+            agreed: 0,
+            reached: 0,
+            doubt: None,
+            obstacle: None,
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.fuel == 0 || self.options.cancel.is_requested()
+    }
+
+    fn attempt(&mut self, world: &mut World) -> Searching<Trial> {
+        // The first run may be of a whole program. Later ones must not spend it all on one long loop.
+        let share = self.options.effort.budget().1 / if self.tried == 0 { 2 } else { 40 };
+        let luck = self.tried as u64;
+        let trial = Trial::run(self.pair, world, share.max(2000), luck, false);
+        self.fuel = self.fuel.saturating_sub(trial.fuel_used());
+        self.tried += 1;
+        match &trial.finding {
+            Finding::Agrees => {
+                let path = &trial.before.notes.path;
+                let changed = self.options.changed;
+                self.agreed += 1;
+                self.reached += usize::from(
+                    changed.is_empty() || changed.iter().any(|it| path.contains_key(it)),
+                );
+            }
+            Finding::Useless(stop) => self.obstacle = Some(stop.to_string()),
+            Finding::Doubtful(reason) => self.doubt = Some(reason.clone()),
+            Finding::Differs(_) => {
+                if let Some(witness) = witness::build(self.pair, world, &trial, luck) {
+                    return Err(Box::new(witness));
+                }
+            }
+        }
+        Ok(trial)
+    }
+
+    fn some_inputs(&mut self) -> Searching<()> {
+        let (inputs, fuel) = self.options.effort.budget();
+        let mut steering = Steering::new(self.pair, self.options);
+        for round in 0..inputs {
+            if self.is_over() {
+                break;
+            }
+            let progress = (100 * round / inputs).max((100 - 100 * self.fuel / fuel) as usize);
+            let temper = match progress {
+                ..75 if round % 3 == 0 => Temper::Mild,
+                ..75 => Temper::Plain,
+                75..88 => Temper::Poison,
+                _ => Temper::Undef,
+            };
+            let mut world = steering.next_world(temper);
+            let trial = self.attempt(&mut world)?;
+            if world.asked.is_empty() && !trial.met_choice() {
+                break;
+            }
+            steering.learn(world, &trial);
+        }
+        Ok(())
+    }
+
+    fn conclusion(self) -> Verdict {
+        Verdict::Unknown(match (self.doubt, self.obstacle) {
+            _ if self.options.cancel.is_requested() => "the check was cancelled".into(),
+            (Some(doubt), _) => doubt,
+            _ if self.reached > 0 => return Verdict::Tested { inputs: self.agreed },
+            (_, Some(obstacle)) if self.agreed == 0 && !obstacle.starts_with("ub:") => obstacle,
+            _ if self.agreed == 0 => "no input was found on which the code is defined".into(),
+            _ => "no input was found that is defined and reaches the change".into(),
+        })
+    }
+}
