@@ -3,12 +3,12 @@
 //! The algorithm is Semi-NCA. The simpler iterative one is quadratic on functions with many early
 //! exits, which generated code has.
 
-use std::iter::successors;
+use std::iter::{repeat, successors};
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Cfg;
-use crate::body::BlockId;
+use crate::body::{BlockId, Body, InstId, Language};
 
 /// A forest over the blocks. Dominators have one root, the entry, and leave out what it cannot
 /// reach. Post-dominators have a root for each exit and for each block that leads to several.
@@ -85,6 +85,22 @@ impl Dominators {
     /// A block dominates itself. As in LLVM, every block dominates an unreachable one.
     pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
         !self.is_reachable(b) || self.nodes[a].subtree.contains(&self.nodes[b].subtree.start)
+    }
+
+    /// Whether `a` has run on every path to `b`.
+    pub fn precedes<L: Language>(&self, body: &Body<L>, a: InstId, b: InstId) -> bool {
+        match (body.block_of(a), body.block_of(b)) {
+            // Searching both ways at once takes no longer than the two are apart.
+            (Some(x), Some(y)) if x == y => {
+                let mut outwards =
+                    body.insts_before(b).zip(body.insts_before(a).map(Some).chain(repeat(None)));
+                outwards
+                    .find(|&(above_b, above_a)| above_b == a || above_a == Some(b))
+                    .is_some_and(|it| it.0 == a)
+            }
+            (Some(x), Some(y)) => self.dominates(x, y),
+            _ => false,
+        }
     }
 
     /// Every block of the forest, each before its children.

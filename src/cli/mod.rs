@@ -1,7 +1,11 @@
 //! The command line. Each subcommand has a file, and only formats what the engine gives it.
 
+mod check;
+mod compare;
+mod exec;
 mod list;
 mod output;
+mod report;
 mod run;
 mod trace;
 
@@ -12,7 +16,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::engine::{self, Program, Request, SAMPLES, Walk};
+use crate::engine::{self, Checker, Program, Request, SAMPLES, Walk};
 use crate::tui;
 
 /// A step-through debugger for compiler passes.
@@ -26,6 +30,9 @@ struct Cli {
     /// The colours: dark, light, high-contrast, or a .tmTheme file
     #[arg(long, global = true, value_name = "NAME|FILE")]
     theme: Option<String>,
+    /// The SMT solver, or `none`; by default the first of z3, cvc5 and bitwuzla on PATH
+    #[arg(long, global = true, value_name = "PROGRAM|none")]
+    solver: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -36,11 +43,17 @@ enum Command {
     Run(run::Run),
     /// Print every step, with its reason and its diff
     Trace(trace::Trace),
+    /// Judge whether each step kept the program's meaning
+    Check(check::Check),
+    /// Judge whether one file, or function, refines another
+    Compare(compare::Compare),
+    /// Run a function in the interpreter
+    Exec(exec::Exec),
     /// List what is built in
     List(list::List),
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 struct WalkArgs {
     /// The target, if not the one that the file names. See `list targets`
     #[arg(long, value_name = "T")]
@@ -98,17 +111,22 @@ impl Input {
 }
 
 impl Cli {
-    fn execute(self) -> Result<()> {
+    fn execute(self) -> Result<ExitCode> {
+        let checker = || Checker::new(self.solver.as_deref());
         let Some(command) = self.command else {
             let walk = self.file.map(|file| self.walk.open(&file)).transpose()?;
-            return tui::run(walk, self.theme.as_deref());
+            return tui::run(walk, self.theme.as_deref()).map(|()| ExitCode::SUCCESS);
         };
         engine::stop_all_on_signal()?;
         match command {
-            Command::Run(run) => run.execute(),
-            Command::Trace(trace) => trace.execute(),
-            Command::List(list) => list.execute(),
+            Command::Run(run) => run.execute()?,
+            Command::Trace(trace) => trace.execute()?,
+            Command::Check(check) => return check.execute(&checker()),
+            Command::Compare(compare) => return compare.execute(&checker()),
+            Command::Exec(exec) => exec.execute()?,
+            Command::List(list) => list.execute()?,
         }
+        Ok(ExitCode::SUCCESS)
     }
 }
 
@@ -119,7 +137,7 @@ pub fn main() -> ExitCode {
     let outcome = Cli::parse().execute();
     engine::stop_all();
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             output::message(&format!("error: {error:#}"));
             ExitCode::from(TROUBLE)

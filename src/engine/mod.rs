@@ -1,20 +1,27 @@
 //! What a user can ask for, free of any interface.
 
+mod check;
+mod compare;
 mod diagnostic;
 mod files;
 mod lower;
 mod program;
+mod report;
 mod run;
 mod samples;
 mod trace;
 mod walk;
 
+pub use check::Judgement;
+pub use compare::compare;
 pub use files::write_atomically;
 pub use program::{FunctionId, Outline, Program};
+pub use report::{Finding, Report, Tally};
 pub use run::{Notices, Stats, StepAddress};
 pub use samples::{SAMPLES, Sample};
 pub use trace::{Traced, TracedMove, TracedStep};
 pub use walk::{Request, Walk};
 
+pub use crate::check::Checker;
 pub use crate::passes::{PASSES, TARGETS, Target};
 pub use crate::toolchain::{stop_all, stop_all_on_signal};

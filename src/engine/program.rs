@@ -32,12 +32,9 @@ pub(super) enum Module {
 
 impl Module {
     fn parse(source: Arc<str>) -> Result<Module, SourceError> {
-        if mir::is_mir(&source) {
-            let module = mir::Module::parse(source)?;
-            verify::mir::module(&module).map(|()| Module::Mir(module))
-        } else {
-            let module = ir::Module::parse(source)?;
-            verify::ir::module(&module).map(|()| Module::Ir(module))
+        match mir::is_mir(&source) {
+            true => mir::Module::parse(source).map(Module::Mir),
+            false => ir::Module::parse(source).map(Module::Ir),
         }
     }
 }
@@ -53,6 +50,10 @@ pub struct Outline {
 impl Program {
     /// Reads a file, or standard input for `-`. What it holds decides its kind, not its name.
     pub fn open(path: &Path) -> Result<Program> {
+        Program::open_unverified(path)?.verified()
+    }
+
+    pub(super) fn open_unverified(path: &Path) -> Result<Program> {
         let name =
             if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
         let bytes = files::read_bytes(path)?;
@@ -61,12 +62,29 @@ impl Program {
             !is_bitcode,
             "{name} is LLVM bitcode: `llvm-dis` turns it into the text that passwalk reads"
         );
-        Program::parse(&name, &files::decode(&name, &bytes)?)
+        Program::parse_unverified(&name, &files::decode(&name, &bytes)?)
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Program> {
+        Program::parse_unverified(name, text)?.verified()
+    }
+
+    fn parse_unverified(name: &str, text: &str) -> Result<Program> {
         let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
         Ok(Program { name: name.to_owned(), module })
+    }
+
+    fn verified(self) -> Result<Program> {
+        let (checked, source) = match &self.module {
+            Module::Ir(module) => (verify::ir::module(module), &module.source),
+            Module::Mir(module) => (verify::mir::module(module), &module.ir.source),
+        };
+        checked.map_err(|error| locate(&error, &self.name, source))?;
+        Ok(self)
+    }
+
+    pub fn is_ir(&self) -> bool {
+        self.kind() == InputKind::Ir
     }
 
     pub fn name(&self) -> &str {

@@ -93,7 +93,7 @@ impl<'a> Replay<'a> {
             let moves =
                 (self.detail == Detail::Moves).then(|| self.moves(moves_done..step.moves_before));
             moves_done = step.moves_before;
-            let (removed, added) = self.apply(&step.change);
+            let (removed, added) = apply_showing_lines(&mut self.function, &step.change);
             let (rule, family, why) = (step.rule.name, step.rule.family, &step.why);
             let step = TracedStep {
                 function,
@@ -115,29 +115,31 @@ impl<'a> Replay<'a> {
         text
     }
 
-    /// Makes a change, and gives the lines that it removed and added.
-    fn apply(&mut self, change: &Change) -> (Vec<String>, Vec<String>) {
-        let insts: IndexSet<InstId> = change.insts().into_iter().collect();
-        let blocks: IndexSet<BlockId> = change.blocks().into_iter().collect();
-        let lines = |code: &dyn Code| -> Vec<String> {
-            let present = if blocks.is_empty() { Vec::new() } else { code.block_list() };
-            let labels =
-                blocks.iter().filter(|it| present.contains(it)).map(|&it| code.label_text(it));
-            let insts =
-                insts.iter().filter(|&&it| code.parent(it).is_some()).map(|&it| code.inst_text(it));
-            labels
-                .chain(insts)
-                .flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>())
-                .collect()
-        };
-        let removed = lines(self.function.code());
-        self.function.apply(change);
-        (removed, lines(self.function.code()))
-    }
-
     fn moves(&self, range: std::ops::Range<usize>) -> Vec<TracedMove<'a>> {
         self.timeline.moves[range].iter().map(|it| describe(self.function.code(), it)).collect()
     }
+}
+
+/// Makes a change, and gives the lines that it removed and added.
+pub(super) fn apply_showing_lines(
+    function: &mut Function,
+    change: &Change,
+) -> (Vec<String>, Vec<String>) {
+    let insts: IndexSet<InstId> = change.insts().into_iter().collect();
+    let blocks: IndexSet<BlockId> = change.blocks().into_iter().collect();
+    let lines = |code: &dyn Code| -> Vec<String> {
+        let present = if blocks.is_empty() { Vec::new() } else { code.block_list() };
+        let labels = blocks.iter().filter(|it| present.contains(it)).map(|&it| code.label_text(it));
+        let insts =
+            insts.iter().filter(|&&it| code.parent(it).is_some()).map(|&it| code.inst_text(it));
+        labels
+            .chain(insts)
+            .flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>())
+            .collect()
+    };
+    let removed = lines(function.code());
+    function.apply(change);
+    (removed, lines(function.code()))
 }
 
 fn describe<'a>(code: &dyn Code, it: &'a Move) -> TracedMove<'a> {

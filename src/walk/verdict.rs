@@ -17,10 +17,13 @@ pub enum Verdict {
     Unknown(String),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+/// From the plainest to the hardest won.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Proof {
     /// The step changes no code, or only code that has no effect.
     NoEffect,
+    /// Both sides compute the same expressions, perhaps spelled differently.
+    SameExpression,
     EveryInput,
     Solver,
 }

@@ -88,7 +88,7 @@ pub fn check_edges(f: &Function, cfg: &Cfg) -> Checked {
 }
 
 /// `predecessors` is sorted, with one entry for each edge.
-fn check_phi(f: &Function, phi: InstId, predecessors: &[BlockId]) -> Checked {
+pub fn check_phi(f: &Function, phi: InstId, predecessors: &[BlockId]) -> Checked {
     let (name, label) = (f.show(phi), |block| f.show(Value::Block(block)));
     let mut incoming: Vec<_> = f[phi].incoming().collect();
     incoming.sort_by_key(|&(_, from)| from);

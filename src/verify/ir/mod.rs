@@ -1,8 +1,11 @@
 //! The verifier for LLVM IR.
 
 mod calls;
+mod edited;
 mod flow;
 mod types;
+
+pub use edited::Edited;
 
 use rayon::prelude::*;
 
@@ -24,9 +27,15 @@ pub fn function(module: &Module, function: &Function) -> Checked {
 
 /// Verifies each function of a module that has just been read, and points into its text.
 pub fn module(module: &Module) -> Result<(), SourceError> {
-    let error = module
-        .functions
-        .par_iter()
+    functions(module, &module.functions)
+}
+
+pub fn functions<'a>(
+    module: &Module,
+    some: impl IntoIterator<Item = &'a Function>,
+) -> Result<(), SourceError> {
+    let error = Vec::from_iter(some)
+        .into_par_iter()
         .find_map_first(|f| Some(locate(f, f.header().text.span, function(module, f).err()?)));
     error.map_or(Ok(()), Err)
 }

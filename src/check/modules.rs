@@ -1,0 +1,186 @@
+//! What has to be judged when a whole module has changed, and from where.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::search::{Effort, Options, Scope};
+use super::{Checker, Pair, Side};
+use crate::body::Symbol;
+use crate::ir::{Const, ConstKind, Function, Global, Linkage, Module};
+use crate::toolchain::Cancel;
+use crate::walk::Verdict;
+
+/// Two versions of a module, which both verify.
+pub struct Modules<'a> {
+    before: &'a Module,
+    after: &'a Module,
+    /// The functions and globals of `before` that `after` has differently, or not at all.
+    changed: FxHashSet<Symbol>,
+    /// The functions and globals of `before` that mention each symbol.
+    mentioners: FxHashMap<Symbol, Vec<Symbol>>,
+    /// Whether more than the insides of functions differ.
+    is_reshaped: bool,
+}
+
+fn definition(module: &Module, name: Symbol) -> Option<&Function> {
+    match module.globals.get(&name)? {
+        Global::Function { definition, .. } => module.functions.get((*definition)?),
+        _ => None,
+    }
+}
+
+fn linkage(function: &Function) -> Linkage {
+    function.header().result_attrs.linkage().unwrap_or(Linkage::External)
+}
+
+impl<'a> Modules<'a> {
+    pub fn new(before: &'a Module, after: &'a Module) -> Self {
+        let (changed, mentioners) = (FxHashSet::default(), mentioners(before));
+        let mut modules = Modules { before, after, changed, mentioners, is_reshaped: false };
+        for (&name, global) in &before.globals {
+            let (is_same, keeps_shape) = match (global, modules.pair(name)) {
+                (_, Some(pair)) => (pair.is_identical(), pair.has_one_type()),
+                (Global::Function { definition: None, .. }, _) => (true, true),
+                (old, None) => {
+                    let is_same =
+                        after.globals.get(&name).is_some_and(|new| is_same_data(old, new));
+                    (is_same, is_same)
+                }
+            };
+            modules.changed.extend((!is_same).then_some(name));
+            modules.is_reshaped |= !keeps_shape;
+        }
+        modules.is_reshaped |= after.functions.len() != before.functions.len();
+        modules
+    }
+
+    fn pair(&self, name: Symbol) -> Option<Pair<'a>> {
+        let side = |module| Some(Side { module, function: definition(module, name)? });
+        Some(Pair { before: side(self.before)?, after: side(self.after)? })
+    }
+
+    /// The functions of `before` that need a verdict, in its order.
+    pub fn subjects(&self) -> Vec<&'a Function> {
+        let affected = self.reaching(self.changed.iter().copied());
+        let is_subject = |function: &&Function| {
+            let name = function.header().name;
+            match self.is_reshaped {
+                true => affected.contains(&name) && self.is_entry(function),
+                false => self.changed.contains(&name),
+            }
+        };
+        self.before.functions.iter().filter(is_subject).collect()
+    }
+
+    /// Whether code outside the module can call it, and may count on finding it here.
+    fn is_entry(&self, function: &Function) -> bool {
+        use Linkage::*;
+        match linkage(function) {
+            Linkonce | LinkonceOdr | AvailableExternally => {
+                self.pair(function.header().name).is_some()
+            }
+            other => !other.is_local(),
+        }
+    }
+
+    /// `targets`, and all that leads to them.
+    fn reaching(&self, targets: impl IntoIterator<Item = Symbol>) -> FxHashSet<Symbol> {
+        let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(targets));
+        while let Some(name) = pending.pop() {
+            if found.insert(name) {
+                pending.extend(self.mentioners.get(&name).into_iter().flatten());
+            }
+        }
+        found
+    }
+
+    /// Judges one of the [`Modules::subjects`].
+    pub fn judge(
+        &self,
+        checker: &Checker,
+        function: &Function,
+        effort: Effort,
+        cancel: &Cancel,
+    ) -> Verdict {
+        let name = function.header().name;
+        let judge = |name, scope| match self.pair(name) {
+            Some(pair) => pair
+                .judge(checker, &Options { scope, changed: &[], effort, cancel: cancel.clone() }),
+            None => Verdict::Unknown("the code after does not define it".into()),
+        };
+        if self.is_reshaped {
+            return judge(name, Scope::Module);
+        }
+        // A pass may use what it knows of all the calls of an internal function, and of all the
+        // writes to an internal global. Then only a run from outside can show it wrong.
+        let is_called_inside = linkage(function).is_local() && self.mentioners.contains_key(&name);
+        match judge(name, Scope::Function) {
+            Verdict::Wrong(_) if is_called_inside || self.sees_internal_state(name) => {
+                let callers = self.reaching([name]);
+                let entries = self.before.functions.iter().filter(|it| self.is_entry(it));
+                let entries = entries.map(|it| it.header().name).filter(|it| callers.contains(it));
+                let wrong = entries
+                    .take(MAX_ENTRIES)
+                    .map(|it| judge(it, Scope::Module))
+                    .find(Verdict::is_bad);
+                wrong.unwrap_or_else(|| Verdict::Unknown(UNREACHED.into()))
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn sees_internal_state(&self, function: Symbol) -> bool {
+        let is_state = |global: &Global| matches!(global, Global::Variable(it) if !it.is_constant && it.attrs.linkage().is_some_and(Linkage::is_local));
+        let state = self.before.globals.iter().filter(|it| is_state(it.1)).map(|it| *it.0);
+        self.reaching(state).contains(&function)
+    }
+}
+
+/// How many of a function's outside callers are searched for an input that reaches its difference.
+const MAX_ENTRIES: usize = 8;
+const UNREACHED: &str =
+    "it differs on an input that no call from outside the module was seen to give";
+
+fn is_same_data(old: &Global, new: &Global) -> bool {
+    match (old, new) {
+        (Global::Variable(a), Global::Variable(b)) => {
+            (a.ty, a.is_constant, a.initializer, a.attrs.linkage())
+                == (b.ty, b.is_constant, b.initializer, b.attrs.linkage())
+        }
+        (Global::Alias { target: a, .. }, Global::Alias { target: b, .. }) => a == b,
+        (Global::IFunc, Global::IFunc) => true,
+        _ => false,
+    }
+}
+
+fn mentioners(module: &Module) -> FxHashMap<Symbol, Vec<Symbol>> {
+    let mut mentioners: FxHashMap<Symbol, Vec<Symbol>> = FxHashMap::default();
+    for (&name, global) in &module.globals {
+        let mentioned = match global {
+            Global::Variable(variable) => globals_in(variable.initializer),
+            Global::Alias { target, .. } => globals_in([*target]),
+            _ => definition(module, name).map(mentions).unwrap_or_default(),
+        };
+        mentioned.into_iter().for_each(|it| mentioners.entry(it).or_default().push(name));
+    }
+    mentioners
+}
+
+fn mentions(function: &Function) -> FxHashSet<Symbol> {
+    globals_in(
+        function.insts().flat_map(|id| &function[id].operands).filter_map(|it| it.constant()),
+    )
+}
+
+fn globals_in(constants: impl IntoIterator<Item = Const>) -> FxHashSet<Symbol> {
+    let (mut names, mut pending) = (FxHashSet::default(), Vec::from_iter(constants));
+    while let Some(constant) = pending.pop() {
+        match &constant.kind {
+            ConstKind::Global(name) => _ = names.insert(*name),
+            ConstKind::Splat(lane) => pending.push(*lane),
+            ConstKind::Aggregate(parts) | ConstKind::Packed(parts) => pending.extend(parts),
+            ConstKind::Expr(expr) => pending.extend(&expr.operands),
+            _ => {}
+        }
+    }
+    names
+}

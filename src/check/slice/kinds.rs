@@ -1,0 +1,105 @@
+//! What an instruction does, as far as that decides whether a slice may hold it.
+
+use super::Step;
+use crate::ir::{
+    Attachment, Attr, AttrKind, AttrWord, Attrs, CastOp, Flags, Inst, Intrinsic, Module, Op,
+};
+
+impl Step<'_> {
+    /// Whether the result depends on the operands alone, and nothing else happens but perhaps
+    /// undefined behaviour.
+    pub(super) fn is_pure(&self, inst: &Inst) -> bool {
+        use Op::*;
+        let computes = match inst.op {
+            Binary(_) | FNeg | Cast(_) | ICmp(_) | FCmp(_) | Select | Freeze => true,
+            GetElementPtr(_) | ExtractElement | InsertElement | ShuffleVector => true,
+            ExtractValue(_) | InsertValue(_) => true,
+            Call(site) => site.bundles.is_empty() && inst.intrinsic().is_some_and(is_arithmetic),
+            _ => false,
+        };
+        computes && meaningful(inst).next().is_none() && !self.depends_on_float_mode(inst)
+    }
+
+    /// A slice runs in the default floating-point environment.
+    fn depends_on_float_mode(&self, inst: &Inst) -> bool {
+        let attrs = self.before.header().attrs;
+        let flushes = |key| self.module.string_attr(attrs, key).is_some();
+        (inst.ty.float_kind().is_some()
+            || matches!(inst.op, Op::FCmp(_) | Op::Cast(CastOp::FpToSi | CastOp::FpToUi)))
+            && (self.module.has(attrs, AttrWord::StrictFp)
+                || flushes("denormal-fp-math")
+                || flushes("denormal-fp-math-f32"))
+    }
+
+    pub(super) fn null_is_valid(&self) -> bool {
+        self.module.has(self.before.header().attrs, AttrWord::NullPointerIsValid)
+    }
+}
+
+fn is_arithmetic(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    intrinsic.memory_effects().is_empty()
+        && !matches!(intrinsic, Objectsize | IsConstant | ThreadlocalAddress | Donothing)
+}
+
+/// Whether some operands make a pure instruction undefined behaviour.
+pub fn may_trap(module: &Module, inst: &Inst) -> bool {
+    let insists = |attrs: Attrs| {
+        module.expand(attrs).any(|kind| {
+            matches!(kind, AttrKind::Word(AttrWord::NoUndef | AttrWord::NoReturn))
+                || matches!(kind, AttrKind::Dereferenceable(_) | AttrKind::DereferenceableOrNull(_))
+        })
+    };
+    match inst.op {
+        Op::Binary(op) => op.is_division(),
+        Op::Call(site) => {
+            let declared = module.callee(inst).into_iter().flat_map(|callee| {
+                callee.params.iter().map(|it| it.attrs).chain([callee.result_attrs, callee.attrs])
+            });
+            let written = site.arg_attrs.iter().copied().chain([site.result_attrs, site.attrs]);
+            written.chain(declared).any(insists)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a pure instruction may give different results on the same operands, and all its users
+/// then see the same one: `freeze`, the bits of a NaN, the sign of a zero under `nsz`.
+pub fn chooses(inst: &Inst) -> bool {
+    let makes_nans = match inst.op {
+        Op::Binary(op) => op.is_float(),
+        Op::Cast(op) => matches!(op, CastOp::FpTrunc | CastOp::FpExt),
+        Op::Call(_) => {
+            inst.ty.float_kind().is_some()
+                && !matches!(inst.intrinsic(), Some(Intrinsic::Fabs | Intrinsic::Copysign))
+        }
+        _ => false,
+    };
+    let is_loose = inst.flags.intersects(Flags::FAST - Flags::NNAN - Flags::NINF);
+    inst.op == Op::Freeze || makes_nans || is_loose
+}
+
+/// The metadata that may bear on what the instruction does.
+pub fn meaningful(inst: &Inst) -> impl Iterator<Item = &Attachment> {
+    let is_remark = |kind| matches!(kind, "dbg" | "prof" | "unpredictable" | "annotation");
+    inst.attachments.iter().filter(move |it| !is_remark(it.kind.get()))
+}
+
+/// Whether `new` has no flag or metadata that `old` lacks.
+pub fn promises_no_more(old: &Inst, new: &Inst) -> bool {
+    let fixed = Flags::WEAK | Flags::VOLATILE | Flags::INALLOCA | Flags::SWIFTERROR;
+    old.flags.contains(new.flags)
+        && old.flags & fixed == new.flags & fixed
+        && meaningful(new).all(|it| old.attachments.contains(it))
+}
+
+/// Whether the attribute speaks of a value alone, so that it means the same on a slice's parameter
+/// or result as where it was found.
+pub fn is_about_value(attr: &Attr) -> bool {
+    matches!(
+        attr.kind,
+        AttrKind::Word(AttrWord::NoUndef | AttrWord::NonNull)
+            | AttrKind::Range { .. }
+            | AttrKind::NoFpClass(_)
+    )
+}

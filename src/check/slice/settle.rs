@@ -1,0 +1,232 @@
+//! The search for a proof: which claims a step owes, and how wide a slice each one needs.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::claim::{Claim, Operands, Point, incoming};
+use super::cone::{Cone, Reach};
+use super::kinds::{chooses, may_trap, meaningful};
+use super::{Evidence, Insts, Slice, Step};
+use crate::body::{BlockId, InstId, Var};
+use crate::ir::{Intrinsic, Op, Value};
+
+/// How many instructions may turn out to give new values before the step counts as not local.
+const MAX_ALTERED: usize = 8;
+/// How many unchanged instructions deep each attempt looks. Narrow slices repeat most often.
+const DEPTHS: [usize; 4] = [0, 1, 2, 6];
+const MAX_EDGES: usize = 32;
+
+/// `decide` says what is known of a slice, or `None` if it may not hold.
+pub fn prove(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<Evidence> {
+    let mut altered = Insts::default();
+    for &id in step.moved.iter().filter(|&&id| step.is_in_both(id) && step.matters(id)) {
+        if step.is_pure(&step.before[id]) && !chooses(&step.before[id]) {
+            altered.insert(id);
+        } else if !step.sinks_safely(id) {
+            return None;
+        }
+    }
+    // A claim may have leant on the value that is now known to differ, so all start again.
+    for _ in 0..=MAX_ALTERED {
+        let mut attempt = Attempt::new(step, &altered, decide);
+        match attempt.settle_all() {
+            Ok(evidence) => return Some(evidence),
+            Err(id) if step.is_in_both(id) && step.is_pure_in_both(id) && altered.insert(id) => {}
+            Err(_) => return None,
+        }
+    }
+    None
+}
+
+impl Step<'_> {
+    /// Whether the instruction can run on either side, and is more than debug information.
+    fn matters(&self, id: InstId) -> bool {
+        [self.before, self.after].into_iter().any(|body| {
+            body.block_of(id).is_some_and(|it| self.flow.is_live(it) && !body[id].is_debug_info())
+        })
+    }
+
+    fn is_pure_in_both(&self, id: InstId) -> bool {
+        self.is_pure(&self.before[id]) && self.is_pure(&self.after[id])
+    }
+
+    /// The first instruction from `id` on, in the code after, that the step left in its place.
+    fn anchor(&self, id: InstId) -> Option<InstId> {
+        let mut onwards = [id].into_iter().chain(self.after.insts_after(id));
+        onwards.find(|it| self.is_in_both(*it) && !self.moved.contains(it))
+    }
+}
+
+struct Attempt<'a> {
+    step: &'a Step<'a>,
+    /// Pure instructions that are not claimed to refine their old selves. Their users owe claims.
+    altered: &'a Insts,
+    decide: &'a dyn Fn(Slice) -> Option<Evidence>,
+    /// What is known of claims whatever their point.
+    anywhere: FxHashMap<Claim, Option<Evidence>>,
+    /// The choices of the code before that some claim has made to suit itself.
+    spent_choices: FxHashSet<InstId>,
+}
+
+impl<'a> Attempt<'a> {
+    fn new(
+        step: &'a Step<'a>,
+        altered: &'a Insts,
+        decide: &'a dyn Fn(Slice) -> Option<Evidence>,
+    ) -> Self {
+        let (anywhere, spent_choices) = Default::default();
+        Attempt { step, altered, decide, anywhere, spent_choices }
+    }
+
+    /// Fails with the first instruction that cannot be accounted for.
+    fn settle_all(&mut self) -> Result<Evidence, InstId> {
+        let step = self.step;
+        let users = self.altered.iter().flat_map(|&id| step.uses.users(Var::Result(id)));
+        let owing = step.touched.iter().chain(self.altered).chain(users);
+        owing
+            .filter(|&&id| step.matters(id))
+            .try_fold(Evidence::NO_EFFECT, |so_far, &id| Ok(so_far.and(self.settle(id).ok_or(id)?)))
+    }
+
+    fn settle(&mut self, id: InstId) -> Option<Evidence> {
+        let step = self.step;
+        if step.after.block_of(id).is_none() {
+            let old = &step.before[id];
+            let is_idle = !step.module.effects(old).are_observable()
+                || old.intrinsic() == Some(Intrinsic::Assume);
+            return (is_idle || step.is_idle_store(id)).then_some(Evidence::NO_EFFECT);
+        }
+        let new = &step.after[id];
+        if step.before.block_of(id).is_none() {
+            return match new.op {
+                Op::Phi => meaningful(new).next().is_none().then_some(Evidence::NO_EFFECT),
+                _ => step.is_pure(new).then(|| self.show_safe(id))?,
+            };
+        }
+        if self.altered.contains(&id) {
+            return Some(self.show_safe(id)?.and(Evidence::SAME));
+        }
+        self.show_operands(id).or_else(|| self.show_whole(id))
+    }
+
+    /// Every operation is monotonic: with operands that refine the old ones, so does what it does.
+    fn show_operands(&mut self, id: InstId) -> Option<Evidence> {
+        let start =
+            if self.step.moved.contains(&id) { Evidence::SAME } else { Evidence::NO_EFFECT };
+        let mut pairs = self.step.operand_pairs(id)?.into_iter();
+        pairs
+            .try_fold(start, |so_far, (pair, point)| Some(so_far.and(self.show_pair(pair, point)?)))
+    }
+
+    fn show_whole(&mut self, id: InstId) -> Option<Evidence> {
+        let (old, new) = (&self.step.before[id], &self.step.after[id]);
+        let is_branch = |op| matches!(op, Op::Br | Op::Switch);
+        if is_branch(old.op) && is_branch(new.op) {
+            let keeps_promises = meaningful(new).all(|it| old.attachments.contains(it));
+            return keeps_promises.then(|| self.show(Claim::Branch(id), Point::Before(id)))?;
+        }
+        let is_comparable = self.step.is_pure_in_both(id)
+            && old.ty.agrees_with(new.ty)
+            && !self.step.moved.contains(&id);
+        let result = is_comparable.then(|| self.show(Claim::Result(id), Point::Before(id)))??;
+        Some(result.and(self.show_safe(id)?))
+    }
+
+    fn show_safe(&mut self, id: InstId) -> Option<Evidence> {
+        match may_trap(self.step.module, &self.step.after[id]) {
+            true => self.show(Claim::Safe(id), Point::Before(self.step.anchor(id)?)),
+            false => Some(Evidence::NO_EFFECT),
+        }
+    }
+
+    fn show_pair(&mut self, pair: Operands, point: Point) -> Option<Evidence> {
+        let is_altered = pair.old.inst().is_some_and(|it| self.altered.contains(&it));
+        if pair == Operands::new(pair.old, pair.old) && !is_altered {
+            return Some(Evidence::NO_EFFECT);
+        }
+        self.show_by_induction(pair).or_else(|| self.show(Claim::Operand(pair), point))
+    }
+
+    /// Two webs of phis agree if all that enters them does, however they loop.
+    fn show_by_induction(&mut self, pair: Operands) -> Option<Evidence> {
+        let after = self.step.after;
+        let pair = match after.def(pair.new) {
+            Some(cast)
+                if matches!(cast.op, Op::Cast(_)) && self.step.is_pure(cast) && !chooses(cast) =>
+            {
+                Operands { new: cast.operands[0], cast: pair.new.inst(), ..pair }
+            }
+            _ => pair,
+        };
+        let (mut seen, mut pending) = (FxHashSet::from_iter([pair]), self.sources(pair)?);
+        let mut evidence = Evidence::SAME;
+        while let Some((source, point)) = pending.pop() {
+            let source = Operands { cast: pair.cast, ..source };
+            match self.sources(source) {
+                Some(sources) if seen.insert(source) => pending.extend(sources),
+                Some(_) => {}
+                None => evidence = evidence.and(self.show(Claim::Operand(source), point)?),
+            }
+        }
+        Some(evidence)
+    }
+
+    /// The pairs that flow into a pair, if its old value is a phi and its new one is either a phi of
+    /// the same block or fixed before that block.
+    fn sources(&self, pair: Operands) -> Option<Vec<(Operands, Point)>> {
+        let step = self.step;
+        let is_plain_phi = |inst: &crate::ir::Inst| inst.op == Op::Phi && inst.flags.is_empty();
+        let phi = pair.old.inst().filter(|&it| is_plain_phi(&step.before[it]))?;
+        let block = step.before.block_of(phi)?;
+        match pair.new {
+            _ if pair.attrs != Default::default() || pair.old == pair.new => None,
+            Value::Inst(new) if step.after.block_of(new) == Some(block) => {
+                let new = Some(&step.after[new]).filter(|it| is_plain_phi(it))?;
+                step.incoming_pairs(phi, |from| incoming(new, from))
+            }
+            Value::Inst(new) if !step.flow.dominates(step.after.block_of(new)?, block) => None,
+            new => step.incoming_pairs(phi, |_| Some(new)),
+        }
+    }
+
+    fn show(&mut self, claim: Claim, point: Point) -> Option<Evidence> {
+        if !self.anywhere.contains_key(&claim) {
+            let evidence = self.show_anywhere(claim, point);
+            self.anywhere.insert(claim, evidence);
+        }
+        self.anywhere[&claim].or_else(|| {
+            let with_facts = |depth| Reach { depth, facts: true, edge: None };
+            let mut reaches = [1, 6].map(with_facts).into_iter();
+            reaches.find_map(|reach| self.try_slice(claim, point, reach))
+        })
+    }
+
+    fn show_anywhere(&mut self, claim: Claim, point: Point) -> Option<Evidence> {
+        let plain = |depth| Reach { depth, facts: false, edge: None };
+        let found = DEPTHS.into_iter().find_map(|depth| self.try_slice(claim, point, plain(depth)));
+        found.or_else(|| {
+            let join = Cone::new(self.step, self.altered, claim, point, plain(3)).nearest_join()?;
+            self.show_on_each_edge(claim, point, join)
+        })
+    }
+
+    fn show_on_each_edge(&mut self, claim: Claim, point: Point, to: BlockId) -> Option<Evidence> {
+        let step = self.step;
+        let sources = Some(step.flow.predecessors(to)).filter(|it| it.len() <= MAX_EDGES)?;
+        let mut taken = sources.iter().filter(|&&from| step.flow.is_taken(step.before, from, to));
+        taken.try_fold(Evidence::SAME, |so_far, &from| {
+            let reach = |depth| Reach { depth, facts: false, edge: Some((from, to)) };
+            let found = [1, 4].into_iter().find_map(|it| self.try_slice(claim, point, reach(it)));
+            Some(so_far.and(found?))
+        })
+    }
+
+    fn try_slice(&mut self, claim: Claim, point: Point, reach: Reach) -> Option<Evidence> {
+        let (slice, choices) = Cone::new(self.step, self.altered, claim, point, reach).slice()?;
+        if choices.iter().any(|it| self.spent_choices.contains(it)) {
+            return None;
+        }
+        let evidence = if slice.is_evident() { Evidence::SAME } else { (self.decide)(slice)? };
+        self.spent_choices.extend(choices);
+        Some(evidence)
+    }
+}

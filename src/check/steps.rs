@@ -1,0 +1,141 @@
+//! Following one IR function through its steps, at a cost that does not grow with the function.
+
+use super::flow::{Flow, fixed_targets};
+use super::search::{Effort, Options, Scope};
+use super::slice::{self, Evidence, Insts};
+use super::{Checker, Pair, Side};
+use crate::body::{BlockId, Edit, InstId, Uses};
+use crate::ir::{Function, Ir, Module};
+use crate::toolchain::Cancel;
+use crate::verify;
+use crate::walk::Verdict;
+
+pub const ALREADY_INVALID: &str = "an earlier step left the function invalid";
+
+/// Between steps, `before` and `after` are the same.
+pub struct Steps<'a> {
+    module: &'a Module,
+    before: Function,
+    after: Function,
+    uses: Uses,
+    flow: Flow,
+    is_valid: bool,
+}
+
+impl<'a> Steps<'a> {
+    /// `input` has passed the verifier.
+    pub fn new(module: &'a Module, input: &Function) -> Self {
+        let (uses, flow) = (Uses::of(input), Flow::of(input));
+        Steps { module, before: input.clone(), after: input.clone(), uses, flow, is_valid: true }
+    }
+
+    /// Makes the next step, and judges it.
+    pub fn judge(&mut self, checker: &Checker, edits: &[Edit<Ir>], cancel: &Cancel) -> Verdict {
+        self.after.apply_all(edits);
+        edits.iter().for_each(|edit| self.uses.update(edit));
+        let touched: Insts = edits.iter().filter_map(Edit::inst).collect();
+        let moved = self.moved(edits);
+        let keeps_cfg = edits.iter().all(|edit| edit.inst().is_some())
+            && touched.iter().all(|&id| self.keeps_edges(id, &moved));
+
+        let fault = self.verify(&touched, &moved, keeps_cfg).err();
+        let was_valid = std::mem::replace(&mut self.is_valid, fault.is_none());
+        let verdict = match fault {
+            _ if !was_valid => Verdict::Unknown(ALREADY_INVALID.into()),
+            Some(fault) => Verdict::Invalid(fault.message),
+            None => keeps_cfg
+                .then(|| self.judge_slices(checker, &touched, &moved, cancel))
+                .flatten()
+                .unwrap_or_else(|| self.judge_whole(checker, &touched, cancel)),
+        };
+
+        let is_fixed =
+            |body: &Function, id| body.block_of(id).and_then(|_| fixed_targets(&body[id]));
+        if !keeps_cfg
+            || touched.iter().any(|&id| is_fixed(&self.before, id) != is_fixed(&self.after, id))
+        {
+            self.flow = Flow::of(&self.after);
+        }
+        self.before.apply_all(edits);
+        verdict
+    }
+
+    /// Erasing an instruction and inserting it again is a move too.
+    fn moved(&self, edits: &[Edit<Ir>]) -> Insts {
+        let moved = edits.iter().filter_map(|edit| match *edit {
+            Edit::Move { id, .. } | Edit::Insert { id, .. } => self.before.block_of(id).map(|_| id),
+            _ => None,
+        });
+        moved.collect()
+    }
+
+    fn keeps_edges(&self, id: InstId, moved: &Insts) -> bool {
+        let edges = |body: &Function| {
+            let block = body.block_of(id).filter(|_| body[id].op.is_terminator())?;
+            let mut targets: Vec<BlockId> = body[id].destinations().collect();
+            targets.sort_unstable();
+            Some((block, targets))
+        };
+        let old = edges(&self.before);
+        old == edges(&self.after) && (old.is_none() || !moved.contains(&id))
+    }
+
+    fn verify(&self, touched: &Insts, moved: &Insts, keeps_cfg: bool) -> verify::Checked {
+        let (cfg, dominators) = self.flow.graph();
+        let edited = verify::ir::Edited {
+            module: self.module,
+            before: &self.before,
+            after: &self.after,
+            uses: &self.uses,
+            cfg,
+            dominators,
+        };
+        if self.is_valid
+            && keeps_cfg
+            && touched.iter().all(|id| edited.is_plainly_valid(*id, moved.contains(id)))
+        {
+            return Ok(());
+        }
+        verify::ir::function(self.module, &self.after)
+    }
+
+    fn judge_slices(
+        &self,
+        checker: &Checker,
+        touched: &Insts,
+        moved: &Insts,
+        cancel: &Cancel,
+    ) -> Option<Verdict> {
+        let Steps { module, before, after, uses, flow, .. } = self;
+        let step = slice::Step { module, before, after, flow, uses, touched, moved };
+        Some(match slice::prove(&step, &|slice| checker.decide(module, slice, cancel))? {
+            Evidence::Proved(proof) => Verdict::Proved(proof),
+            Evidence::Tested { inputs } => Verdict::Tested { inputs },
+        })
+    }
+
+    fn judge_whole(&self, checker: &Checker, touched: &Insts, cancel: &Cancel) -> Verdict {
+        let side = |function| Side { module: self.module, function };
+        let pair = Pair { before: side(&self.before), after: side(&self.after) };
+        let changed = self.changed_blocks(touched);
+        let options = Options {
+            scope: Scope::Function,
+            changed: &changed,
+            effort: Effort::Normal,
+            cancel: cancel.clone(),
+        };
+        checker.judge(pair, &options)
+    }
+
+    /// The blocks of the code before in which something other than debug information changes.
+    fn changed_blocks(&self, touched: &Insts) -> Vec<BlockId> {
+        let homes = touched.iter().flat_map(|&id| {
+            [&self.before, &self.after]
+                .map(|body| body.block_of(id).filter(|_| !body[id].is_debug_info()))
+        });
+        let mut blocks: Vec<BlockId> = homes.flatten().collect();
+        blocks.sort_unstable();
+        blocks.dedup();
+        blocks
+    }
+}

@@ -1,0 +1,150 @@
+//! A verdict on every step of a walk.
+
+use anyhow::{Context, Result, bail};
+use cranelift_entity::EntityRef;
+use rayon::prelude::*;
+
+use super::program::Module;
+use super::report::{Finding, Report};
+use super::trace::apply_showing_lines;
+use super::{FunctionId, Notices, Walk};
+use crate::check::{self, Checker, Side};
+use crate::toolchain::Cancel;
+use crate::walk::{Change, Detail, Execution, Function, Timeline, Verdict};
+use crate::{mir, verify};
+
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// What the step left stale that does not change what the code does, such as a kill flag.
+    pub warnings: Vec<String>,
+}
+
+impl From<Verdict> for Judgement {
+    fn from(verdict: Verdict) -> Self {
+        Judgement { verdict, warnings: Vec::new() }
+    }
+}
+
+const NO_ARCH: &str = "passwalk cannot run the instructions of this target";
+
+impl Walk {
+    /// Judges the steps of one timeline of a function, in order, until they end or `cancel` is set.
+    pub fn judge(
+        &self,
+        checker: &Checker,
+        id: FunctionId,
+        timeline: &Timeline,
+        cancel: &Cancel,
+        mut report: impl FnMut(usize, Judgement),
+    ) {
+        let mut next: Box<dyn FnMut(&Change) -> Option<Judgement>> = match &self.program().module {
+            Module::Ir(module) => {
+                let mut steps = check::Steps::new(module, &module.functions[id.index()]);
+                Box::new(move |change| match change {
+                    Change::Ir(edits) => Some(steps.judge(checker, edits, cancel).into()),
+                    Change::Mir(_) => None,
+                })
+            }
+            Module::Mir(module) => {
+                let mut function = module.functions[id.index()].clone();
+                Box::new(move |change| {
+                    let Change::Mir(edits) = change else { return None };
+                    let before = function.clone();
+                    function.apply_all(edits);
+                    Some(judge_machine(module, &before, &function, &change.insts(), cancel))
+                })
+            }
+        };
+        for (index, step) in timeline.steps.iter().enumerate() {
+            match next(&step.change) {
+                Some(judgement) if !cancel.is_requested() => report(index, judgement),
+                _ => return,
+            }
+        }
+    }
+
+    /// Judges every step. `progress` hears of each function that is done, and of how many there are.
+    pub fn check(&self, checker: &Checker, progress: impl Fn(usize) + Sync) -> (Report, Notices) {
+        let mut selected = self.selected();
+        // The largest first, so that no core is left alone with it at the end.
+        selected.sort_by_cached_key(|&id| std::cmp::Reverse(self.outline(id).insts));
+        let check_one = |&id: &FunctionId| {
+            let checked = self.check_one(checker, id);
+            progress(selected.len());
+            (id, checked)
+        };
+        let mut checked: Vec<_> = selected.iter().par_bridge().map(check_one).collect();
+        checked.sort_by_key(|it| it.0);
+
+        let (mut report, mut notices) = (Report::default(), Notices::default());
+        for (id, (its_report, its_notices)) in checked {
+            report.merge(its_report);
+            notices.add(self.program().code(id).name(), its_notices);
+        }
+        (report.in_module_order(), notices)
+    }
+
+    fn check_one(&self, checker: &Checker, id: FunctionId) -> (Report, Vec<String>) {
+        let (timeline, _) = self.record(id, Detail::Steps, &[]);
+        let (name, mut report) = (self.program().code(id).name(), Report::default());
+        // Only a bad step is shown with its lines, so the replay waits until there is one.
+        let mut replay: Option<(Function, usize)> = None;
+        self.judge(checker, id, &timeline, &Cancel::default(), |index, judgement| {
+            report.add(judgement, |judgement| {
+                let step = &timeline.steps[index];
+                let mut finding = Finding {
+                    step: index + 1,
+                    run: step.run,
+                    pass: Some(timeline.runs[step.run].pass),
+                    rule: Some(step.rule.name),
+                    why: Some(step.why.clone()),
+                    ..Finding::new(name, judgement)
+                };
+                if finding.judgement.verdict.is_bad() {
+                    let (function, done) = replay.get_or_insert_with(|| (self.input(id), 0));
+                    timeline.steps[*done..index].iter().for_each(|it| function.apply(&it.change));
+                    (finding.removed, finding.added) = apply_showing_lines(function, &step.change);
+                    *done = index + 1;
+                }
+                finding
+            });
+        });
+        (report, Notices::of(&timeline))
+    }
+
+    /// Runs a version of one of the program's functions. `args` are as `exec --args` takes them.
+    pub fn execute(&self, function: &Function, args: &str) -> Result<Execution> {
+        match (&self.program().module, function) {
+            (Module::Ir(module), Function::Ir(function)) => {
+                check::interpret::execute(Side { module, function }, args)
+            }
+            (Module::Mir(module), Function::Mir(function)) => {
+                let arch = module.arch.or(self.target().arch).context(NO_ARCH)?;
+                check::machine::execute(module, arch, function, args)
+            }
+            _ => bail!("the function is not in the language of {}", self.program().name()),
+        }
+    }
+}
+
+pub(super) fn judge_machine(
+    module: &mir::Module,
+    before: &mir::Function,
+    after: &mir::Function,
+    changed: &[crate::body::InstId],
+    cancel: &Cancel,
+) -> Judgement {
+    let verdict = match (verify::mir::function(before), verify::mir::function(after), module.arch) {
+        (Err(_), ..) => Verdict::Unknown(check::ALREADY_INVALID.into()),
+        (_, Err(fault), _) => Verdict::Invalid(fault.message),
+        (.., None) => Verdict::Unknown(NO_ARCH.into()),
+        (.., Some(arch)) => check::machine::test(module, arch, before, after, changed, cancel),
+    };
+    let mut warnings = verify::mir::warnings(after);
+    if !warnings.is_empty() {
+        let old = verify::mir::warnings(before);
+        warnings.retain(|it| !old.contains(it));
+    }
+    Judgement { verdict, warnings }
+}

@@ -1,0 +1,130 @@
+//! Judging code that something else has transformed: one file against another, or `@src` against
+//! `@tgt`.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use cranelift_entity::EntityRef;
+use rayon::prelude::*;
+
+use super::check::judge_machine;
+use super::diagnostic::locate;
+use super::program::Module;
+use super::report::{Finding, Report};
+use super::{Judgement, Program};
+use crate::body::{Code, Symbol};
+use crate::check::search::{Effort, Options, Scope};
+use crate::check::{Checker, Modules, Pair, Side};
+use crate::toolchain::Cancel;
+use crate::walk::Verdict;
+use crate::{ir, mir, verify};
+
+/// With more changed functions than this, each gets a shorter search.
+const FEW_FUNCTIONS: usize = 8;
+
+/// `progress` hears of each function that is done, and of how many there are.
+pub fn compare(
+    checker: &Checker,
+    before: &Path,
+    after: Option<&Path>,
+    progress: impl Fn(usize) + Sync,
+) -> Result<Report> {
+    let judged = match after {
+        None => vec![source_and_target(checker, &Program::open_unverified(before)?)?],
+        Some(after) => {
+            let is_input = |path| path == Path::new("-");
+            ensure!(
+                !is_input(before) || !is_input(after),
+                "only one of the files can be standard input"
+            );
+            let (before, after) = (Program::open(before)?, Program::open_unverified(after)?);
+            match (&before.module, &after.module) {
+                (Module::Ir(old), Module::Ir(new)) => modules(checker, old, new, progress),
+                (Module::Mir(old), Module::Mir(new)) => machine_modules(old, new),
+                _ => bail!(
+                    "{} is {}, but {} is {}",
+                    before.name(),
+                    before.kind(),
+                    after.name(),
+                    after.kind()
+                ),
+            }
+        }
+    };
+    let mut report = Report::default();
+    for (function, judgement) in judged {
+        report.add(judgement, |judgement| Finding::new(function, judgement));
+    }
+    Ok(report)
+}
+
+fn source_and_target(checker: &Checker, program: &Program) -> Result<(Symbol, Judgement)> {
+    let (Module::Ir(module), Ok(source), Ok(target)) =
+        (&program.module, program.find("src"), program.find("tgt"))
+    else {
+        bail!(
+            "{} does not define both @src and @tgt in LLVM IR. To compare two files, name both",
+            program.name()
+        );
+    };
+    let (source, target) = (&module.functions[source.index()], &module.functions[target.index()]);
+    let others = module.functions.iter().filter(|&it| !std::ptr::eq(it, target));
+    verify::ir::functions(module, others)
+        .map_err(|it| locate(&it, program.name(), &module.source))?;
+    let side = |function| Side { module, function };
+    let options = Options {
+        scope: Scope::Function,
+        changed: &[],
+        effort: Effort::Thorough,
+        cancel: Cancel::default(),
+    };
+    let verdict = match verify::ir::function(module, target) {
+        Ok(()) => Pair { before: side(source), after: side(target) }.judge(checker, &options),
+        Err(fault) => Verdict::Invalid(fault.message),
+    };
+    Ok((source.name(), verdict.into()))
+}
+
+fn modules(
+    checker: &Checker,
+    before: &ir::Module,
+    after: &ir::Module,
+    progress: impl Fn(usize) + Sync,
+) -> Vec<(Symbol, Judgement)> {
+    let fault = |it: &ir::Function| {
+        Some((it.name(), Verdict::Invalid(verify::ir::function(after, it).err()?.message).into()))
+    };
+    let invalid: Vec<_> = after.functions.par_iter().filter_map(fault).collect();
+    // Any other function might call one of these, so nothing can be run.
+    if !invalid.is_empty() {
+        return invalid;
+    }
+    let modules = Modules::new(before, after);
+    let subjects = modules.subjects();
+    let effort = if subjects.len() <= FEW_FUNCTIONS { Effort::Thorough } else { Effort::Normal };
+    let judge = |function: &&ir::Function| {
+        let verdict = modules.judge(checker, function, effort, &Cancel::default());
+        progress(subjects.len());
+        (function.name(), verdict.into())
+    };
+    subjects.par_iter().with_max_len(1).map(judge).collect()
+}
+
+fn machine_modules(before: &mir::Module, after: &mir::Module) -> Vec<(Symbol, Judgement)> {
+    let lines = |code: &dyn Code| -> Vec<String> {
+        let of_block = |block| {
+            let insts = code.inst_list(block).into_iter().map(|it| code.inst_text(it));
+            [code.label_text(block)].into_iter().chain(insts)
+        };
+        code.block_list().into_iter().flat_map(of_block).collect()
+    };
+    let judge = |old: &mir::Function| {
+        let judgement = match after.functions.iter().find(|it| it.name() == old.name()) {
+            Some(new) if lines(old) == lines(new) => return None,
+            Some(new) => judge_machine(before, old, new, &[], &Cancel::default()),
+            None => Verdict::Unknown("the code after does not define it".into()).into(),
+        };
+        Some((old.name(), judgement))
+    };
+    before.functions.par_iter().filter_map(judge).collect()
+}

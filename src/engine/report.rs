@@ -1,0 +1,114 @@
+//! The verdicts on many steps, summed up.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::Judgement;
+use crate::body::Symbol;
+use crate::walk::Verdict;
+
+#[derive(Clone, Copy, Default, Debug, Serialize)]
+pub struct Tally {
+    pub proved: usize,
+    pub tested: usize,
+    pub wrong: usize,
+    pub invalid: usize,
+    pub unknown: usize,
+}
+
+impl Tally {
+    pub fn total(self) -> usize {
+        self.proved + self.tested + self.wrong + self.invalid + self.unknown
+    }
+}
+
+/// A step that the user should hear of: it is bad, could not be judged, or has a warning.
+pub struct Finding {
+    pub function: Symbol,
+    /// Counted from 1.
+    pub step: usize,
+    /// The index of its pass in the pipeline.
+    pub run: usize,
+    pub pass: Option<Symbol>,
+    pub rule: Option<&'static str>,
+    pub why: Option<String>,
+    /// Lines of code, for a bad step.
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
+    pub judgement: Judgement,
+}
+
+impl Finding {
+    /// The one step of a function that no known pass made.
+    pub(super) fn new(function: Symbol, judgement: Judgement) -> Self {
+        let (removed, added) = (Vec::new(), Vec::new());
+        Finding {
+            function,
+            step: 1,
+            run: 0,
+            pass: None,
+            rule: None,
+            why: None,
+            removed,
+            added,
+            judgement,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub tally: Tally,
+    pub findings: Vec<Finding>,
+}
+
+impl Report {
+    pub(super) fn add(
+        &mut self,
+        judgement: Judgement,
+        describe: impl FnOnce(Judgement) -> Finding,
+    ) {
+        let (count, is_fine) = match judgement.verdict {
+            Verdict::Proved(_) => (&mut self.tally.proved, true),
+            Verdict::Tested { .. } => (&mut self.tally.tested, true),
+            Verdict::Wrong(_) => (&mut self.tally.wrong, false),
+            Verdict::Invalid(_) => (&mut self.tally.invalid, false),
+            Verdict::Unknown(_) => (&mut self.tally.unknown, false),
+        };
+        *count += 1;
+        if !is_fine || !judgement.warnings.is_empty() {
+            self.findings.push(describe(judgement));
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: Report) {
+        self.tally.proved += other.tally.proved;
+        self.tally.tested += other.tally.tested;
+        self.tally.wrong += other.tally.wrong;
+        self.tally.invalid += other.tally.invalid;
+        self.tally.unknown += other.tally.unknown;
+        self.findings.extend(other.findings);
+    }
+
+    /// From function by function to pass by pass.
+    pub(super) fn in_module_order(mut self) -> Report {
+        self.findings.sort_by_key(|it| it.run);
+        self
+    }
+
+    pub fn bad(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|it| it.judgement.verdict.is_bad())
+    }
+
+    /// The steps that could not be judged, by reason, the most common first.
+    pub fn unjudged(&self) -> IndexMap<&str, Vec<&Finding>> {
+        let mut groups: IndexMap<&str, Vec<&Finding>> = IndexMap::new();
+        for finding in &self.findings {
+            if let Verdict::Unknown(reason) = &finding.judgement.verdict {
+                groups.entry(reason).or_default().push(finding);
+            }
+        }
+        groups.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
+        groups
+    }
+}
