@@ -109,10 +109,13 @@ impl Machine<'_> {
         let is_lenient = !is_write && self.settings.choices == Choices::One;
         let allows = |contract: &Contract| {
             let is_own = id.is_local() && id.index() >= contract.first_local && self.is_dynamic(id);
-            let place = if contract.arguments.contains(&id) {
-                !MemoryEffects::HIDDEN
-            } else {
-                MemoryEffects::OTHER
+            let is_through_argument =
+                self.loans.behind(pointer).any(|it| contract.loans.contains(&it.0));
+            let place = match self.settings.choices {
+                Choices::All if is_through_argument => MemoryEffects::ARGUMENTS,
+                // A pass may have put an equal pointer in the place of the argument.
+                Choices::One if contract.arguments.contains(&id) => !MemoryEffects::HIDDEN,
+                _ => MemoryEffects::OTHER,
             };
             let needed = if is_lenient { place } else { place & wanted };
             is_own || contract.memory.intersects(needed)

@@ -117,6 +117,9 @@ impl<'a> Machine<'a> {
             return Ok(Val::void());
         };
         let callee = self.callee(frame, inst)?;
+        if inst.attachment("callees").is_some() && matches!(callee, Callee::At(_)) {
+            return undefined("a call of a function that !callees does not list");
+        }
         let name = if let Callee::Named(name) = callee { Some(name) } else { None };
         let declared =
             name.and_then(|name| self.signature(name)).filter(|it| it.ty.agrees_with(site.ty));
@@ -311,16 +314,20 @@ impl<'a> Machine<'a> {
             }),
         );
         let Val::Pointer(mut pointer) = arg.value else { return arg.value };
-        if arg.is(|it| it.by_value.is_some()) {
+        let [of_call, of_param] = &arg.promises;
+        let is_copy = arg.is(|it| it.by_value.is_some());
+        if is_copy {
             contract.first_local =
                 contract.first_local.min(pointer.object.map_or(usize::MAX, ObjectId::index));
-            return arg.value;
         }
-        for promises in &arg.promises {
-            if let Some(loan) = self.loans.open(pointer, promises) {
-                pointer.loan = Some(loan);
-                contract.loans.push(loan);
-            }
+        // Where the function may touch only some memory, the loan tells an argument's from other.
+        let of_param = Some(of_param)
+            .filter(|it| it.restricts_use() || contract.memory != MemoryEffects::all());
+        for promises in
+            Some(of_call).filter(|it| it.restricts_use() && !is_copy).into_iter().chain(of_param)
+        {
+            pointer.loan = Some(self.loans.open(pointer, promises));
+            contract.loans.extend(pointer.loan);
         }
         Val::Pointer(pointer)
     }

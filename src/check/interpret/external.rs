@@ -20,6 +20,9 @@ const MAX_EVENTS: usize = 5000;
 /// Only the first few events keep the memory that their callee could see.
 const MAX_EVENTS_WITH_SIGHTS: usize = 64;
 
+const PLACES: [MemoryEffects; 3] =
+    [MemoryEffects::ARGUMENTS, MemoryEffects::HIDDEN, MemoryEffects::OTHER];
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Callee {
     Named(Symbol),
@@ -61,6 +64,8 @@ impl Machine<'_> {
         };
         if let Some(result) = self.libc(&name, call)? {
             return Ok(result);
+        } else if let Some(result) = self.x86_intrinsic(&name, call)? {
+            return Ok(result);
         } else if self.world.is_closed() {
             return unsupported(format!("a call of {name}, which the module does not define"));
         }
@@ -81,16 +86,18 @@ impl Machine<'_> {
         let is_quiet = !effects.writes()
             || !Effects { memory: effects.memory - MemoryEffects::ARGUMENTS, ..effects }
                 .are_observable();
-        if is_quiet && !never_returns {
+        let lasting = effects.memory & (MemoryEffects::WRITE - MemoryEffects::ARGUMENTS);
+        let forbids = self.contracts.iter().rposition(|it| !it.memory.contains(lasting));
+        // A callee that does nothing keeps any promise. But only the outermost function is sure to
+        // have that promise on both sides: the others may have been inlined.
+        if (is_quiet || forbids == Some(0)) && !never_returns {
             return self.pure_result(name, call);
+        } else if forbids.is_some() {
+            return self.breach("a call that an attribute rules out");
         }
-        let lasting = effects.memory & MemoryEffects::WRITE - MemoryEffects::ARGUMENTS;
-        if !self.contracts.iter().all(|it| it.memory.contains(lasting)) {
-            return if self.must_cover() || !is_known_to_llvm {
-                undefined("a call that an attribute rules out")
-            } else {
-                unsupported("this call")
-            };
+        // A callee that cannot read what it writes does the same thing if it is called twice.
+        if !PLACES.iter().any(|&place| effects.memory.contains(place)) {
+            self.notes.library.get_or_insert(name);
         }
 
         let event = self.notes.events.len();
@@ -98,11 +105,7 @@ impl Machine<'_> {
         self.note(seen)?;
         let may_end = effects.may_not_return && !self.contracts.iter().any(|it| it.must_return);
         if never_returns && !may_end {
-            return if self.must_cover() {
-                undefined("a willreturn function does not return")
-            } else {
-                unsupported("this call")
-            };
+            return self.breach("a willreturn function does not return");
         } else if never_returns || may_end && self.world.decide(self.module, Source::Ends(event))? {
             return Err(Stop::Ended(format!("{name} does not return")));
         }
@@ -110,6 +113,11 @@ impl Machine<'_> {
             self.write_behind_arguments(call, event)?;
         }
         self.drawn_result(Source::Result(event, call.inst.ty), call)
+    }
+
+    /// For what is probably undefined, but too much our own reading to hold against a step.
+    fn breach<T>(&mut self, what: &str) -> Run<T> {
+        if self.must_cover() { undefined(what) } else { unsupported(what) }
     }
 
     /// The callee that we choose looks only at its integer arguments.

@@ -84,6 +84,16 @@ impl Machine<'_> {
         operands: &[Val],
     ) -> Run<Val> {
         let same_sign = flags.contains(Flags::SAMESIGN);
+        if let [a, b] = operands
+            && (a.is_ill_defined() || b.is_ill_defined())
+            && let Some(holds) = a
+                .masks()
+                .zip(b.masks())
+                .and_then(|(a, b)| decided(test, a, b))
+                .filter(|_| !same_sign)
+        {
+            return Ok(Val::bool(holds));
+        }
         self.lift(operands, 1, Hazard::poison_if(same_sign), |bits| {
             let (a, b) = (&bits[0], &bits[1]);
             let holds = test.accepts(a.compare(b, test.signedness().unwrap_or(Unsigned)));
@@ -112,7 +122,23 @@ impl Machine<'_> {
     }
 }
 
-pub fn binary(op: BinaryOp, flags: Flags, a: &Int, b: &Int) -> Run<Val> {
+/// The result of a comparison, if it is the same whatever the free bits are.
+fn decided(test: IntPredicate, a: (Int, Int), b: (Int, Int)) -> Option<bool> {
+    let Some(sign) = test.signedness() else {
+        let differs = !(&(&a.0 ^ &b.0) & &!&(&a.1 | &b.1)).is_zero();
+        return differs.then_some(test == IntPredicate::Ne);
+    };
+    let bounds = |(fixed, free): &(Int, Int)| {
+        let lowest = fixed | &(free & &Int::min(free.width(), sign));
+        (lowest.clone(), &lowest ^ free)
+    };
+    let ((a_low, a_high), (b_low, b_high)) = (bounds(&a), bounds(&b));
+    let extremes =
+        [a_low.compare(&b_high, sign), a_high.compare(&b_low, sign)].map(|it| test.accepts(it));
+    (extremes[0] == extremes[1]).then_some(extremes[0])
+}
+
+fn binary(op: BinaryOp, flags: Flags, a: &Int, b: &Int) -> Run<Val> {
     use BinaryOp::*;
     let wraps = |overflows: &dyn Fn(_) -> bool| {
         flags.contains(Flags::NUW) && overflows(Unsigned)

@@ -239,13 +239,17 @@ impl Machine<'_> {
         let mut rest = &call.inst.operands[call.args.len()..];
         for bundle in call.inst.op.call_site().into_iter().flat_map(|site| &site.bundles) {
             let operands = rest.split_off(..bundle.operands).unwrap_or_default();
-            let values = self.values(frame, operands)?;
+            let mut values = self.values(frame, operands)?;
             let mut promises = Promises { is_defined: true, ..Promises::default() };
-            match (bundle.tag.trim_matches('"'), &values[..]) {
+            match (bundle.tag.trim_matches('"'), &mut values[..]) {
                 ("ignore" | "cold", _) => continue,
                 ("noundef", [_]) => {}
                 ("nonnull", [_]) => promises.is_non_null = true,
                 ("align", [_, align]) => promises.align = self.count(align)?,
+                ("align", [Val::Pointer(pointer), align, offset]) => {
+                    pointer.address = pointer.address.wrapping_sub(self.count(offset)?);
+                    promises.align = self.count(align)?;
+                }
                 ("dereferenceable", [_, bytes]) => promises.dereferenceable = self.count(bytes)?,
                 (tag, _) => return unsupported(format!("the assumption \"{tag}\"")),
             }

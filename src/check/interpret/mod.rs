@@ -26,6 +26,7 @@ mod promise;
 mod show;
 mod value;
 mod world;
+mod x86;
 
 use std::rc::Rc;
 

@@ -36,6 +36,9 @@ impl Machine<'_> {
         for (position, index) in operands[1..].iter().enumerate() {
             let Some(Val::Bits(index)) = self.settle(index, false) else { return Ok(Val::Poison) };
             let fields = self.module.field_offsets(current).filter(|_| position > 0);
+            // The lanes of a vector have no padding between them, whatever their type's alignment.
+            let lane_size =
+                (position > 0 && current.is_vector()).then(|| u64::from(self.width(current) / 8));
             if position > 0 {
                 let next =
                     self.module.indexed_type(current, Value::Const(Const::int(index.clone())));
@@ -47,7 +50,7 @@ impl Machine<'_> {
                     None => {
                         let (count, size) = (
                             index.resize(width, Signed),
-                            Int::new(width, self.layout(current)?.size.into()),
+                            Int::new(width, lane_size.unwrap_or(self.layout(current)?.size).into()),
                         );
                         is_poison |= index.width() > width
                             && wraps(&|sign| count.resize(index.width(), sign) != index);
@@ -125,6 +128,7 @@ impl Machine<'_> {
             }
             CastOp::AddrSpaceCast => unsupported("this addrspacecast"),
             _ => {
+                self.check_escape(value)?;
                 let number = self.address(value, from);
                 Ok(match self.resize(CastOp::ZExt, Flags::empty(), self.width(to), &number)? {
                     Val::Bits(address) if op == CastOp::IntToPtr => from_address(&address),

@@ -105,6 +105,10 @@ impl Promises {
         it
     }
 
+    pub fn restricts_use(&self) -> bool {
+        self.is_unaliased || self.never_reads || self.never_writes || self.never_escapes
+    }
+
     fn restricts_value(&self) -> bool {
         self.is_non_null || self.align > 1 || !self.ranges.is_empty() || self.banned_classes != 0
     }
@@ -135,20 +139,18 @@ pub struct Terms {
 pub struct Loans(Vec<Terms>);
 
 impl Loans {
-    /// Lends `pointer` on the terms of `promises`, if they have any.
-    pub fn open(&mut self, pointer: Pointer, promises: &Promises) -> Option<Loan> {
+    /// Lends `pointer` on the terms of `promises`.
+    pub fn open(&mut self, pointer: Pointer, promises: &Promises) -> Loan {
         let Promises { is_unaliased, never_reads, never_writes, never_escapes, .. } = *promises;
-        (is_unaliased || never_reads || never_writes || never_escapes).then(|| {
-            self.0.push(Terms {
-                pointer,
-                is_open: true,
-                is_unaliased,
-                never_reads,
-                never_writes,
-                never_escapes,
-            });
-            Loan(NonZeroU32::MIN.saturating_add(self.0.len() as u32 - 1))
-        })
+        self.0.push(Terms {
+            pointer,
+            is_open: true,
+            is_unaliased,
+            never_reads,
+            never_writes,
+            never_escapes,
+        });
+        Loan(NonZeroU32::MIN.saturating_add(self.0.len() as u32 - 1))
     }
 
     pub fn close(&mut self, loan: Loan) {

@@ -3,11 +3,13 @@
 mod exhaustive;
 mod refinement;
 mod steering;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod witness;
 
 use super::Pair;
-use super::interpret::{Source, Temper, World, plain_constant};
+use super::interpret::{Source, Stop, Temper, World, plain_constant};
 use crate::body::BlockId;
 use crate::ir::Const;
 use crate::toolchain::Cancel;
@@ -57,6 +59,8 @@ struct Search<'a> {
     pair: Pair<'a>,
     options: &'a Options<'a>,
     fuel: u64,
+    /// The fuel for one run.
+    share: u64,
     tried: usize,
     /// The inputs that were defined and made no difference, and how many of them ran the change.
     agreed: usize,
@@ -64,7 +68,7 @@ struct Search<'a> {
     /// A difference that may or may not be one.
     doubt: Option<String>,
     /// Why the latest input was of no use.
-    obstacle: Option<String>,
+    obstacle: Option<Stop>,
 }
 
 pub fn test(pair: Pair, options: &Options) -> Verdict {
@@ -112,6 +116,7 @@ impl<'a> Search<'a> {
             pair,
             options,
             fuel: options.effort.budget().1,
+            share: 2000,
             tried: 0,
             agreed: 0,
             reached: 0,
@@ -125,22 +130,31 @@ impl<'a> Search<'a> {
     }
 
     fn attempt(&mut self, world: &mut World) -> Searching<Trial> {
-        // The first run may be of a whole program. Later ones must not spend it all on one long loop.
-        let share = self.options.effort.budget().1 / if self.tried == 0 { 2 } else { 40 };
+        // Most runs are kept short, so that a few long loops cannot spend everything.
+        let share = if self.tried % 64 == 63 { 25 * self.share } else { self.share };
         let luck = self.tried as u64;
-        let trial = Trial::run(self.pair, world, share.max(2000), luck, false);
+        let trial = Trial::run(self.pair, world, share.min(self.fuel), luck, false);
         self.fuel = self.fuel.saturating_sub(trial.fuel_used());
         self.tried += 1;
         match &trial.finding {
             Finding::Agrees => {
                 let path = &trial.before.notes.path;
                 let changed = self.options.changed;
-                self.agreed += 1;
+                (self.agreed, self.obstacle) = (self.agreed + 1, None);
                 self.reached += usize::from(
                     changed.is_empty() || changed.iter().any(|it| path.contains_key(it)),
                 );
             }
-            Finding::Useless(stop) => self.obstacle = Some(stop.to_string()),
+            Finding::Useless(stop) => {
+                // Where inputs hardly matter, as in a whole program, only more fuel can help.
+                if *stop == Stop::OutOfFuel
+                    && self.reached == 0
+                    && (world.asked.len() < 4 || self.tried % 16 == 0)
+                {
+                    self.share *= 4;
+                }
+                self.obstacle = Some(stop.clone());
+            }
             Finding::Doubtful(reason) => self.doubt = Some(reason.clone()),
             Finding::Differs(_) => {
                 if let Some(witness) = witness::build(self.pair, world, &trial, luck) {
@@ -167,7 +181,10 @@ impl<'a> Search<'a> {
             };
             let mut world = steering.next_world(temper);
             let trial = self.attempt(&mut world)?;
-            if world.asked.is_empty() && !trial.met_choice() {
+            if world.asked.is_empty()
+                && !trial.met_choice()
+                && self.obstacle != Some(Stop::OutOfFuel)
+            {
                 break;
             }
             steering.learn(world, &trial);
@@ -180,7 +197,9 @@ impl<'a> Search<'a> {
             _ if self.options.cancel.is_requested() => "the check was cancelled".into(),
             (Some(doubt), _) => doubt,
             _ if self.reached > 0 => return Verdict::Tested { inputs: self.agreed },
-            (_, Some(obstacle)) if self.agreed == 0 && !obstacle.starts_with("ub:") => obstacle,
+            (_, Some(stop @ (Stop::OutOfFuel | Stop::Unsupported(_)))) if self.agreed == 0 => {
+                stop.to_string()
+            }
             _ if self.agreed == 0 => "no input was found on which the code is defined".into(),
             _ => "no input was found that is defined and reaches the change".into(),
         })

@@ -249,9 +249,11 @@ fn value_harm(module: &Module, before: &Val, after: &Val, ty: Type) -> Option<Ha
                     && is_negative.is_none_or(|it| it == bits.is_negative() && !free.is_negative())
             })
         }
-        (Val::Pointer(a), Val::Pointer(b)) => {
-            a.address == b.address || a.object.is_some_and(ObjectId::is_local) && b.address != 0
-        }
+        (Val::Pointer(a), Val::Pointer(b)) => match (a.object, b.object) {
+            (Some(object), _) if object.is_local() => b.address != 0,
+            (Some(x), Some(y)) if x != y => false,
+            _ => a.address == b.address,
+        },
         (Val::Undef(_), Val::Pointer(_)) => true,
         _ => before.masks().zip(after.masks()).is_some_and(|((a, a_free), (b, b_free))| {
             (&(&(&a ^ &b) | &b_free) & &!&a_free).is_zero()
