@@ -52,7 +52,7 @@ impl Contract {
                 Linkage(_) | Group(_) => {}
                 Other if is_among(HINTS) => {}
                 Word(SignExt | ZeroExt | SwiftError | StrictFp | NullPointerIsValid | Naked)
-                | Word(ReturnsTwice | NoBuiltin)
+                | Word(ReturnsTwice | NoBuiltin | Convergent)
                 | Convention
                 | AddressSpace(_)
                 | ByVal(_) => self.conventions.push((self.lists, attr)),
@@ -80,6 +80,12 @@ impl Contract {
         self.promises.retain(|(position, _)| *position != Position::Function);
         self
     }
+}
+
+/// Whether undef and poison are undefined behaviour under this attribute.
+pub fn demands_a_value(kind: AttrKind) -> bool {
+    use AttrKind::*;
+    matches!(kind, Word(AttrWord::NoUndef) | Dereferenceable(_) | DereferenceableOrNull(_))
 }
 
 fn implies(old: &Attr, new: &Attr) -> bool {
@@ -123,14 +129,12 @@ impl<'t> Encoder<'_, '_, 't> {
         }
         let is_copied = kinds.iter().any(|kind| matches!(kind, ByVal(_)));
         for (lane, ty) in value.lanes.iter_mut().zip(lane_types(self.module, ty)?) {
-            for &kind in kinds.iter().filter(|_| !is_copied) {
+            for &kind in kinds.iter().filter(|kind| !(is_copied && matches!(kind, Align(_)))) {
                 *lane = lane.poison_if(self.breaks(kind, lane.bits, ty)?);
             }
         }
-        let demands_a_value = |kind: &AttrKind| {
-            matches!(kind, Word(AttrWord::NoUndef) | Dereferenceable(_) | DereferenceableOrNull(_))
-        };
-        if kinds.iter().any(demands_a_value) {
+
+        if kinds.iter().copied().any(demands_a_value) {
             self.require_defined(value);
         }
         Ok(())

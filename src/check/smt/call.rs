@@ -163,6 +163,9 @@ impl<'t> Encoder<'_, '_, 't> {
         let is_first_right = match form {
             Form::Float => first.float_kind().is_some(),
             _ if intrinsic == Ptrmask => first.address_space().is_some(),
+            Form::Integer | Form::Reduction if !matches!(intrinsic, Scmp | Ucmp) => {
+                first.int_width().is_some() && first.scalar() == inst.ty.scalar()
+            }
             _ => first.int_width().is_some() || intrinsic == VectorReverse,
         };
         is_first_right

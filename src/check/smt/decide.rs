@@ -15,7 +15,7 @@ use crate::ir::{Const, Float, Int, Type, TypeKind};
 use crate::toolchain::{Limits, Reply, Solver};
 
 /// Up to this many bits of choice are written out case by case, which spares a quantifier.
-const MAX_EXPANDED_BITS: u32 = 5;
+const MAX_EXPANDED_BITS: u32 = 7;
 
 type Model<'t> = FxHashMap<Term<'t>, Int>;
 

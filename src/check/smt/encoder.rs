@@ -3,9 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Encoded;
-use super::attributes::{Contract, Position};
+use super::attributes::{Contract, Position, demands_a_value};
 use super::choice::{Choices, Input, Role, Source};
 use super::event::Events;
+use super::memory::{Loads, Remembered};
 use super::pointer::Globals;
 use super::term::{Term, Terms, substitute};
 use super::value::{Lane, Symbolic, lane_types, lane_width, terms_of};
@@ -24,7 +25,10 @@ pub struct World<'a, 't> {
     pub choices: Choices<'t>,
     pub params: Vec<Vec<Input<'t>>>,
     pub globals: Globals<'t>,
+    /// What holds wherever globals and stack slots are placed.
+    pub facts: Vec<Term<'t>>,
     pub events: Events<'t>,
+    pub loads: Loads,
     /// The flags that every float operation of the before side has, if it has any.
     pub float_flags: Option<Flags>,
 }
@@ -48,21 +52,25 @@ pub struct Encoder<'w, 'a, 't> {
     pub reached: Term<'t>,
     /// The picks in what the current instruction has read.
     pub picks: Vec<Term<'t>>,
+    pub remembered: Vec<Remembered<'t>>,
     values: FxHashMap<Value, Symbolic<'t>>,
     used: FxHashSet<Value>,
+    is_in_entry: bool,
     edges: FxHashMap<(BlockId, BlockId), Term<'t>>,
     run: Run<'t>,
 }
 
 impl<'a, 't> World<'a, 't> {
-    pub fn new(pair: Pair<'a>, terms: &'t Terms) -> Self {
+    pub fn new(pair: Pair<'a>, terms: &'t Terms, loads: Loads) -> Self {
         World {
             pair,
             terms,
             choices: Choices::new(terms),
             params: Vec::new(),
             globals: Globals::default(),
+            facts: Vec::new(),
             events: Events::default(),
+            loads,
             float_flags: None,
         }
     }
@@ -83,8 +91,10 @@ impl<'a, 't> World<'a, 't> {
             function: side.function,
             reached: !never,
             picks: Vec::new(),
+            remembered: Vec::new(),
             values: FxHashMap::default(),
             used: FxHashSet::default(),
+            is_in_entry: true,
             edges: FxHashMap::default(),
             run: Run { ub: never, returns: never, result: None, contract: Contract::default() },
         };
@@ -103,7 +113,7 @@ impl<'t> Encoder<'_, '_, 't> {
         for (index, param) in header.params.iter().enumerate() {
             contract.add(self.module, Position::Param(index), param.attrs);
             if self.role == Role::Before {
-                let inputs = self.inputs(param.ty, param.attrs.has(AttrWord::NoUndef))?;
+                let inputs = self.inputs(param.ty, param.attrs.kinds().any(demands_a_value))?;
                 self.world.params.push(inputs);
             }
             let mut value = self.world.choices.read(self.role, &self.world.params[index]);
@@ -128,7 +138,8 @@ impl<'t> Encoder<'_, '_, 't> {
         let (function, cfg) = (self.function, Cfg::of(self.function));
         let mut done = FxHashSet::default();
         for block in cfg.reverse_postorder() {
-            if !done.is_empty() {
+            self.is_in_entry = done.is_empty();
+            if !self.is_in_entry {
                 let edges = cfg.predecessors(block).iter();
                 let edges = edges.filter_map(|&from| self.edges.get(&(from, block)).copied());
                 self.reached = self.terms.any(edges);
@@ -181,6 +192,7 @@ impl<'t> Encoder<'_, '_, 't> {
         if inst.operands[0].block().is_none() {
             let mut tested = self.read(inst.operands[0])?;
             self.require_defined(&mut tested);
+            self.learn(inst.operands[0], &tested);
             let bits = tested.lanes[0].bits;
             conditions = vec![bits, !bits];
             if inst.op == Op::Switch {
@@ -244,7 +256,7 @@ impl<'t> Encoder<'_, '_, 't> {
         value.lanes
     }
 
-    fn pick_again(&mut self, value: &Symbolic<'t>) -> Symbolic<'t> {
+    pub fn pick_again(&mut self, value: &Symbolic<'t>) -> Symbolic<'t> {
         let mut picks = Vec::new();
         let terms = substitute(&terms_of(&value.lanes), &value.picks, |pick| {
             let again = self.world.choices.repeat(pick);
@@ -264,6 +276,13 @@ impl<'t> Encoder<'_, '_, 't> {
             *lane = Lane::defined(lane.bits);
         }
         value.picks.clear();
+    }
+
+    /// Spares later uses their picks, once every run has had to find `value` defined.
+    pub fn learn(&mut self, value: Value, defined: &Symbolic<'t>) {
+        if self.is_in_entry && value.var().is_some() {
+            self.values.insert(value, defined.clone());
+        }
     }
 
     pub fn choose(&mut self, source: Source<'t>, width: u32) -> Term<'t> {

@@ -5,7 +5,7 @@
 //! then both may be given the same arbitrary results.
 
 use super::Encoded;
-use super::attributes::{Contract, Position};
+use super::attributes::{Contract, Position, demands_a_value};
 use super::call::{attrs_at, contract_of, never_returns};
 use super::choice::{Input, Role};
 use super::encoder::Encoder;
@@ -13,8 +13,8 @@ use super::pointer::is_unchanged;
 use super::term::Term;
 use super::value::{Lane, Symbolic};
 use crate::ir::{
-    Access, Attachment, AttrWord, Bundle, Const, ConstKind, FieldValue, Flags, Inst, Intrinsic,
-    MetadataOperand, Module, NodeRef, Op, TailCall, Type,
+    Access, Attachment, AttrKind, Attrs, Bundle, Const, ConstKind, FieldValue, Flags, Inst,
+    Intrinsic, MetadataOperand, Module, NodeRef, Op, TailCall, Type,
 };
 
 /// Metadata that is modelled, or that promises nothing.
@@ -34,7 +34,7 @@ pub fn promised_metadata(inst: &Inst) -> impl Iterator<Item = &Attachment> {
 /// What has to be equal in two events that match.
 #[derive(PartialEq)]
 struct Action {
-    /// `None` for a call. The alignment of a load or a store is left out.
+    /// `None` for a call.
     op: Option<Op>,
     flags: Flags,
     call: Option<(Type, Box<[Bundle]>)>,
@@ -69,14 +69,37 @@ pub struct Events<'t> {
 
 impl<'t> Encoder<'_, '_, 't> {
     pub fn event(&mut self, inst: &Inst) -> Encoded<Vec<Lane<'t>>> {
-        let (action, occurrence) = self.describe(inst)?;
+        let (mut action, mut occurrence) = self.describe(inst)?;
+        let spot = self.access(inst, &mut occurrence.operands);
+        if let Some((pointer, (_, defined))) =
+            spot.and(inst.operands.last()).zip(occurrence.operands.last())
+        {
+            self.learn(*pointer, defined);
+            // The access has been held to its alignment.
+            action.op = action.op.map(|op| match op {
+                Op::Load(_) => Op::Load(Access::default()),
+                _ => Op::Store(Access::default()),
+            });
+        }
+        let stored = occurrence.operands.first().map(|(_, value)| value.clone());
         let index = match self.role {
             Role::Before => self.record(inst, action, occurrence)?,
             Role::After => self.repeat(inst, &action, occurrence)?,
         };
+        if self.module.effects(inst).writes() {
+            self.overwrite(spot);
+        }
         let event = &self.world.events.list[index];
         self.reached = self.reached & event.comes_back;
         let mut result = self.world.choices.read(self.role, &event.results);
+        match (spot, stored) {
+            (Some(spot), _) if inst.has_result() => {
+                result = self.recall(spot, result);
+                self.remember(spot, result.clone());
+            }
+            (Some(spot), Some(stored)) => self.remember(spot, stored),
+            _ => {}
+        }
         self.ub_if(self.terms.bool(never_returns(self.module, inst)));
         self.constrain_result(&mut result, inst, &attrs_at(self.module, inst, Position::Result))?;
         Ok(self.absorb(result))
@@ -91,16 +114,7 @@ impl<'t> Encoder<'_, '_, 't> {
                 _ => operands.push((self.function.type_of(operand), self.argument(inst, index)?)),
             }
         }
-        let op = match inst.op {
-            Op::Call(_) => None,
-            Op::Load(access) if access.align.is_some() => {
-                Some(Op::Load(Access { align: Some(1), ..access }))
-            }
-            Op::Store(access) if access.align.is_some() => {
-                Some(Op::Store(Access { align: Some(1), ..access }))
-            }
-            op => Some(op),
-        };
+        let op = Some(inst.op).filter(|op| op.call_site().is_none());
         let types = inst.operands.iter().map(|&operand| self.function.type_of(operand));
         let action = Action {
             op,
@@ -129,16 +143,14 @@ impl<'t> Encoder<'_, '_, 't> {
     fn record(&mut self, inst: &Inst, action: Action, before: Occurrence<'t>) -> Encoded<usize> {
         let effects = self.module.effects(inst);
         let may_leave = effects.may_not_return || effects.may_unwind;
-        let is_defined = matches!(inst.op, Op::Alloca { .. }) && inst.operands.is_empty()
-            || inst.attachment("noundef").is_some()
-            || attrs_at(self.module, inst, Position::Result)
-                .iter()
-                .any(|it| it.has(AttrWord::NoUndef));
+        let mut attrs =
+            attrs_at(self.module, inst, Position::Result).into_iter().flat_map(Attrs::kinds);
+        let is_defined = inst.attachment("noundef").is_some() || attrs.any(demands_a_value);
         let event = Event {
             action,
             inst: inst.clone(),
             contract: contract_of(self.module, inst),
-            results: self.inputs(inst.ty, is_defined)?,
+            results: self.results(inst, is_defined)?,
             comes_back: if may_leave { self.terms.var(1) } else { self.terms.bool(true) },
             is_removable: !effects.are_observable() || inst.intrinsic() == Some(Intrinsic::Assume),
             before,
@@ -150,7 +162,14 @@ impl<'t> Encoder<'_, '_, 't> {
 
     fn repeat(&mut self, inst: &Inst, action: &Action, after: Occurrence<'t>) -> Encoded<usize> {
         let Events { list, next } = &self.world.events;
-        let index = (*next..list.len()).find(|&index| list[index].action == *action);
+        // Only removable events can be passed over. Of those that fit, a namesake is the likeliest.
+        let mut fitting = (*next..list.len()).filter(|&at| list[at].action == *action);
+        let is_namesake = |&at: &usize| {
+            inst.has_result()
+                && list[at].inst.name == inst.name
+                && list[*next..at].iter().all(|event| event.is_removable)
+        };
+        let index = fitting.clone().find(is_namesake).or(fitting.next());
         let index = index.ok_or_else(|| match inst.callee_name() {
             Some(name) => format!("a call of @{name} is new or has moved"),
             None => format!("a `{}` is new or has moved", inst.op.mnemonic()),
@@ -167,18 +186,13 @@ impl<'t> Encoder<'_, '_, 't> {
     /// Something besides an attribute that `new` claims and `old` does not.
     fn new_promise(&self, old: &Inst, new: &Inst) -> Option<String> {
         let modules = [self.world.pair.before.module, self.module];
-        let align = |inst: &Inst| match inst.op {
-            Op::Load(access) | Op::Store(access) => access.align,
-            _ => None,
-        };
+
         let tail = |inst: &Inst| inst.op.call_site()?.tail.filter(|&it| it != TailCall::NoTail);
         let is_old = |it: &Attachment| {
             old.attachment(&it.kind).is_some_and(|node| is_same_node(modules, [node, it.node], 0))
         };
         if !old.flags.contains(new.flags) {
             Some("a new flag".into())
-        } else if align(new) > align(old) {
-            Some("a greater alignment".into())
         } else if tail(new) != tail(old)
             && (old.is_musttail() || tail(new).is_some() && self.has_frame())
         {
@@ -193,7 +207,7 @@ impl<'t> Encoder<'_, '_, 't> {
         let header = self.function.header();
         let mut attrs = header.params.iter().flat_map(|param| param.attrs.kinds());
         header.ty.signature().is_some_and(|(_, _, is_variadic)| is_variadic)
-            || attrs.any(|kind| matches!(kind, crate::ir::AttrKind::ByVal(_)))
+            || attrs.any(|kind| matches!(kind, AttrKind::ByVal(_)))
             || self.function.insts().any(|id| matches!(self.function[id].op, Op::Alloca { .. }))
     }
 }

@@ -54,11 +54,6 @@ fn test<'t>(head: &str, args: &[Term<'t>]) -> Term<'t> {
     theory(head, Sort::Bits(1), args)
 }
 
-/// Sums and products commute, and solvers are very slow to see it.
-fn commuting<'t>(head: &str, a: Term<'t>, b: Term<'t>) -> Term<'t> {
-    arithmetic(head, &if a.id <= b.id { [a, b] } else { [b, a] })
-}
-
 fn from_integer<'t>(value: Term<'t>, sign: Signedness, kind: FloatKind, mode: &str) -> Term<'t> {
     let head = format!("(_ to_fp {}) {mode}", format_of(kind));
     theory(&head, Sort::Float(kind), &[value.resize(value.width() + 2, sign)])
@@ -113,7 +108,7 @@ impl<'t> Float<'t> {
         let cases = [
             (Some(Less), test("fp.lt", &[a, b])),
             (Some(Greater), test("fp.lt", &[b, a])),
-            (Some(Equal), test("fp.eq", &if a.id <= b.id { [a, b] } else { [b, a] })),
+            (Some(Equal), test("fp.eq", &[a, b])),
             (None, self.is_nan() | other.is_nan()),
         ];
         terms.any(cases.into_iter().filter(|it| predicate.accepts(it.0)).map(|it| it.1))
@@ -203,7 +198,11 @@ impl<'t> Encoder<'_, '_, 't> {
             (operand.is_nan() & !kept.is_zero()).if_else(kept, quiet)
         };
         let mut payloads: Vec<_> = operands.iter().map(payload).collect();
-        payloads.sort_by_key(|payload| payload.id);
+        if let [a, b] = &mut payloads[..] {
+            // In an order that survives a swap of the operands.
+            let least = self.terms.make(Kind::Least, a.sort(), &[*a, *b]);
+            (*a, *b) = (least, *a ^ *b ^ least);
+        }
         let choice = self.float_choice(4);
         let payload = choice.extract(2, 2).index(&payloads, quiet);
         let payload = choice.extract(1, 1).if_else(payload, payload | quiet);
@@ -263,8 +262,8 @@ impl<'t> Encoder<'_, '_, 't> {
             (Op::FNeg, ..) => return with_sign(!args[0].bits.sign_bit()),
             (_, Some(Fabs), _) => return with_sign(self.terms.bool(false)),
             (_, Some(Copysign), [_, _]) => return with_sign(args[1].bits.sign_bit()),
-            (Op::Binary(FAdd), _, &[a, b]) => commuting("fp.add RNE", a, b),
-            (Op::Binary(FMul), _, &[a, b]) => commuting("fp.mul RNE", a, b),
+            (Op::Binary(FAdd), ..) => arithmetic("fp.add RNE", &numbers),
+            (Op::Binary(FMul), ..) => arithmetic("fp.mul RNE", &numbers),
             (Op::Binary(FSub), ..) => arithmetic("fp.sub RNE", &numbers),
             (Op::Binary(FDiv), ..) => arithmetic("fp.div RNE", &numbers),
             (Op::Cast(_), ..) => {
@@ -273,7 +272,7 @@ impl<'t> Encoder<'_, '_, 't> {
             (_, Some(Sqrt), [_]) => arithmetic("fp.sqrt RNE", &numbers),
             (_, Some(Fma), [_, _, _]) => arithmetic("fp.fma RNE", &numbers),
             (_, Some(Fmuladd), &[a, b, c]) => {
-                let apart = commuting("fp.add RNE", commuting("fp.mul RNE", a, b), c);
+                let apart = arithmetic("fp.add RNE", &[arithmetic("fp.mul RNE", &[a, b]), c]);
                 self.float_choice(1).if_else(arithmetic("fp.fma RNE", &numbers), apart)
             }
             (_, Some(intrinsic), [_]) => {

@@ -12,6 +12,7 @@ mod encoder;
 mod event;
 mod float;
 mod integer;
+mod memory;
 mod operation;
 mod pointer;
 mod refinement;
@@ -29,6 +30,7 @@ use crate::ir::Const;
 use crate::toolchain::{Limits, Solver};
 use decide::Decision;
 use encoder::World;
+use memory::Loads;
 use refinement::Violation;
 use term::Terms;
 
@@ -49,11 +51,17 @@ type Encoded<T> = Result<T, String>;
 
 /// Both functions have to pass the verifier. Sides that are plainly equal need no solver.
 pub fn prove(pair: Pair, solver: Option<&Solver>, limits: &Limits) -> Answer {
-    let (terms, started) = (Terms::default(), Instant::now());
-    let mut world = World::new(pair, &terms);
-    Violation::of(&mut world)
-        .and_then(|violation| {
+    let started = Instant::now();
+    let attempt = |loads| {
+        let terms = Terms::default();
+        let mut world = World::new(pair, &terms, loads);
+        let answer = Violation::of(&mut world).and_then(|violation| {
             Decision { world: &world, violation, solver, limits, started }.answer()
-        })
-        .unwrap_or_else(Answer::Unknown)
+        });
+        (answer.unwrap_or_else(Answer::Unknown), world.loads)
+    };
+    match attempt(Loads::Arbitrary) {
+        (Answer::Refuted { .. }, Loads::Forwardable) => attempt(Loads::Forwarded).0,
+        (answer, _) => answer,
+    }
 }

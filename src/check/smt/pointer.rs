@@ -28,6 +28,10 @@ impl<'t> From<Term<'t>> for Pointer<'t> {
 }
 
 impl<'t> Pointer<'t> {
+    pub fn to_start(address: Term<'t>, size: u64) -> Self {
+        Pointer { object: address.concat(address.like(size)), address }
+    }
+
     pub fn bits(self) -> Term<'t> {
         self.object.concat(self.address)
     }
@@ -67,8 +71,6 @@ pub struct Globals<'t> {
     pointers: IndexMap<Symbol, Term<'t>, FxBuildHasher>,
     /// Those that share their bytes with no other.
     distinct: Vec<Pointer<'t>>,
-    /// What holds wherever they are placed.
-    pub facts: Vec<Term<'t>>,
 }
 
 impl<'t> Encoder<'_, '_, 't> {
@@ -78,20 +80,32 @@ impl<'t> Encoder<'_, '_, 't> {
             && !self.module.layout.non_integral_spaces.contains(&space)
     }
 
+    pub fn address_width(&self, pointer: Type) -> u32 {
+        lane_width(self.module, pointer) / 3
+    }
+
+    /// The size of `ty`, unless so few fit in memory that assuming a place for it could be false.
+    pub fn plausible_size(&self, ty: Type, pointer: Type) -> Option<u64> {
+        let size = self.module.layout_of(ty)?.size;
+        (size.unbounded_shr(self.address_width(pointer) / 2) == 0).then_some(size)
+    }
+
     pub fn null_is_valid(&self, ty: Type) -> bool {
         ty.address_space() != Some(0)
             || self.module.has(self.function.header().attrs, AttrWord::NullPointerIsValid)
     }
 
     pub fn null(&self, ty: Type) -> Term<'t> {
-        let bits = self.terms.number(lane_width(self.module, ty), 0u8);
-        if self.null_is_valid(ty) { self.pointer_at(Pointer::from(bits).address, ty) } else { bits }
+        self.pointer_at(self.terms.bool(false), ty)
     }
 
     /// Nothing is known of the object behind an integer.
     pub fn pointer_at(&self, address: Term<'t>, ty: Type) -> Term<'t> {
-        let width = lane_width(self.module, ty) / 3;
+        let width = self.address_width(ty);
         let address = address.resize(width, Unsigned);
+        if address.is_false() && !self.null_is_valid(ty) {
+            return self.terms.number(3 * width, 0u8);
+        }
         self.terms.make(Kind::Opaque("object"), Sort::Bits(2 * width), &[address]).concat(address)
     }
 
@@ -111,10 +125,10 @@ impl<'t> Encoder<'_, '_, 't> {
     }
 
     fn place(&mut self, name: Symbol, ty: Type) -> Pointer<'t> {
-        let width = lane_width(self.module, ty) / 3;
+        let width = self.address_width(ty);
         let (address, null_is_valid) = (self.terms.var(width), self.null_is_valid(ty));
         let mut pointer = Pointer { object: self.terms.var(2 * width), address };
-        let globals = &mut self.world.globals;
+
         let (attrs, variable) = match self.module.globals.get(&name) {
             Some(Global::Variable(variable)) => (variable.attrs, Some(variable)),
             Some(Global::Function { signature, .. }) => (signature.result_attrs, None),
@@ -123,25 +137,28 @@ impl<'t> Encoder<'_, '_, 't> {
         if attrs.linkage() == Some(Linkage::ExternWeak) {
             return pointer;
         }
-        globals.facts.push(self.terms.bool(null_is_valid) | !address.is_zero());
-        let layout = variable.and_then(|variable| self.module.layout_of(variable.ty));
-        let size =
-            layout.map(|layout| layout.size).filter(|size| size.unbounded_shr(width / 2) == 0);
+        self.world.facts.push(self.terms.bool(null_is_valid) | !address.is_zero());
+        let size = variable.and_then(|variable| self.plausible_size(variable.ty, ty));
         let Some((variable, size)) = variable.zip(size) else { return pointer };
         if variable.initial_value().is_some() {
-            pointer.object = address.concat(address.like(size));
+            pointer = Pointer::to_start(address, size);
             // Constants may be merged, with each other's tails too.
-            if !variable.is_constant && !attrs.has(AttrWord::UnnamedAddr) && size > 0 {
+            if !variable.is_constant
+                && !attrs.has(AttrWord::UnnamedAddr)
+                && size > 0
+                && !null_is_valid
+            {
+                let globals = &mut self.world.globals;
                 let others = globals.distinct.iter().filter(|it| it.address.width() == width);
                 let ends_before =
                     |a: Pointer<'t>, b: Pointer<'t>| !b.address.below(a.address + a.bounds().1);
                 let apart = others.map(|&it| ends_before(it, pointer) | ends_before(pointer, it));
-                globals.facts.extend(apart.filter(|_| !null_is_valid));
-                globals.distinct.extend((!null_is_valid).then_some(pointer));
+                self.world.facts.extend(apart);
+                globals.distinct.push(pointer);
             }
         }
-        globals.facts.push(pointer.spans(size, null_is_valid));
-        globals.facts.push(pointer.is_aligned(attrs.align().unwrap_or(1)));
+        self.world.facts.push(pointer.spans(size, null_is_valid));
+        self.world.facts.push(pointer.is_aligned(attrs.align().unwrap_or(1)));
         pointer
     }
 

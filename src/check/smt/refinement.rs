@@ -42,7 +42,7 @@ impl<'t> Violation<'t> {
             let ty = world.pair.before.function.header().result;
             this.compare(world, after.returns, ty, &old, &new)?;
         }
-        let facts = world.terms.all(world.globals.facts.iter().copied());
+        let facts = world.terms.all(world.facts.iter().copied());
         this.formula = this.formula.unless(before.ub) & facts;
         this.places.push(vec![this.formula]);
         Ok(this)

@@ -90,6 +90,7 @@ impl<'t> Writer<'t> {
             Kind::Not if width == 1 => return format!("(not {plain})"),
             Kind::Binary(op @ (And | Or | Xor)) if width == 1 => return format!("({op} {plain})"),
             Kind::Equal => return format!("(= {plain})"),
+            Kind::Least => return format!("(ite (bvult {plain}) {plain})"),
             Kind::IfElse => return format!("(ite {plain})"),
             Kind::Less(Signedness::Signed) => return format!("(bvslt {bits})"),
             Kind::Less(Signedness::Unsigned) => return format!("(bvult {bits})"),

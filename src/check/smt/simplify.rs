@@ -13,6 +13,9 @@ pub fn simplified<'t>(kind: &Kind, sort: Sort, args: &[Term<'t>]) -> Option<Term
             _ => None,
         },
         (&Kind::Binary(op), _, &[a, b]) => binary(op, a, b),
+        (Kind::Least | Kind::Theory(_), _, &[a, b]) if commutes(kind) && are_out_of_order(a, b) => {
+            Some(terms.make(kind.clone(), sort, &[b, a]))
+        }
         (Kind::Equal, _, &[a, b]) => equal(a, b),
         (&Kind::Less(sign), _, &[a, b]) => less(a, b, sign),
         (Kind::IfElse, _, &[test, then, otherwise]) => if_else(test, then, otherwise),
@@ -27,6 +30,14 @@ pub fn simplified<'t>(kind: &Kind, sort: Sort, args: &[Term<'t>]) -> Option<Term
             Some(bits.args()[0]).filter(|float| float.sort() == sort)
         }
         _ => None,
+    }
+}
+
+/// Solvers are very slow to see that these do.
+fn commutes(kind: &Kind) -> bool {
+    match kind {
+        Kind::Theory(head) => ["fp.add RNE", "fp.mul RNE", "fp.eq"].contains(&&**head),
+        kind => *kind == Kind::Least,
     }
 }
 
@@ -53,7 +64,8 @@ fn binary<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>) -> Option<Term<'t>> {
         (Sub | Xor, ..) if a == b => a.like(0u8),
         (And, ..) if negates(b, a) => a.like(0u8),
         (Or | Xor, ..) if negates(b, a) => !a.like(0u8),
-        (Add, ..) if let Some((x, offset)) = as_offset(a) => (x + b) + offset,
+        (Add | Sub, ..) if let Some((x, offset)) = as_offset(a) => x.binary(op, b) + offset,
+        (Sub, ..) if let Some((x, offset)) = as_offset(b) => (a - x) - offset,
         (Add, ..) if let Some((x, offset)) = as_offset(b) => (a + x) + offset,
         _ => return None,
     })
@@ -106,6 +118,12 @@ fn equal<'t>(a: Term<'t>, b: Term<'t>) -> Option<Term<'t>> {
         (Some(_), Some(_)) => a.terms.bool(false),
         _ if are_out_of_order(a, b) => b.equals(a),
         _ if a.width() == 1 => !(a ^ b),
+        (None, None)
+            if as_offset(a).or(as_offset(b)).is_some()
+                && let Some(distance) = (a - b).constant() =>
+        {
+            a.terms.bool(distance.is_zero())
+        }
         (_, Some(_)) if let Some((x, offset)) = as_offset(a) => x.equals(b - offset),
         _ => return None,
     })

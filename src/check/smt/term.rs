@@ -27,6 +27,8 @@ pub enum Kind {
     Not,
     /// An integer operation, as SMT-LIB defines it for all operands.
     Binary(BinaryOp),
+    /// The lesser, without sign.
+    Least,
     Equal,
     Less(Signedness),
     IfElse,

@@ -3,6 +3,9 @@
 //! Most questions take less time than starting the solver does, and many are asked twice. So
 //! processes are kept for the next question, and answers for the next time.
 
+#[cfg(all(test, unix))]
+mod tests;
+
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;

@@ -1,1 +1,0 @@
-//! Pairs whose answers are known.
