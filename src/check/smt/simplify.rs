@@ -62,13 +62,18 @@ fn binary<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>) -> Option<Term<'t>> {
         (_, _, Some(constant)) => return with_constant(op, a, b, &constant),
         (And | Or, ..) if a == b => a,
         (Sub | Xor, ..) if a == b => a.like(0u8),
-        (And, ..) if negates(b, a) => a.like(0u8),
+        (And, ..) if negates(b, a) || excludes(a, b) || excludes(b, a) => a.like(0u8),
         (Or | Xor, ..) if negates(b, a) => !a.like(0u8),
         (Add | Sub, ..) if let Some((x, offset)) = as_offset(a) => x.binary(op, b) + offset,
         (Sub, ..) if let Some((x, offset)) = as_offset(b) => (a - x) - offset,
         (Add, ..) if let Some((x, offset)) = as_offset(b) => (a + x) + offset,
         _ => return None,
     })
+}
+
+/// Whether `a` denies each case of `b`. Substitution can make that so after [`Term::unless`].
+fn excludes<'t>(a: Term<'t>, b: Term<'t>) -> bool {
+    a.kind() == Kind::Not && b.cases_beyond(a.args()[0]).is_empty()
 }
 
 fn with_constant<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>, value: &Int) -> Option<Term<'t>> {

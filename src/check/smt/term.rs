@@ -245,11 +245,15 @@ impl<'t> Term<'t> {
 
     /// `self & !excuse`, which is plainly false if `excuse` lists all the cases that `self` does.
     pub fn unless(self, excuse: Self) -> Self {
+        self.terms.any(self.cases_beyond(excuse)) & !excuse
+    }
+
+    /// The alternatives of this disjunction that are not among those of `excuse`.
+    pub fn cases_beyond(self, excuse: Self) -> Vec<Self> {
         let is_or = |term: Self| term.kind() == Kind::Binary(BinaryOp::Or);
         let excused: FxHashSet<_> = reach([excuse], is_or).iter().map(|it| it.id).collect();
         let cases = reach([self], |term| is_or(term) && !excused.contains(&term.id));
-        let left = cases.into_iter().filter(|&case| !is_or(case) && !excused.contains(&case.id));
-        self.terms.any(left) & !excuse
+        cases.into_iter().filter(|&case| !is_or(case) && !excused.contains(&case.id)).collect()
     }
 }
 

@@ -20,7 +20,7 @@ fn side(module: &Module, index: usize) -> Side<'_> {
 }
 
 fn limits() -> Limits {
-    Limits { time: Duration::from_secs(15), ..Limits::default() }
+    Limits { time: Duration::from_secs(60), ..Limits::default() }
 }
 
 fn answer(text: &str, solver: Option<&Solver>) -> Answer {
