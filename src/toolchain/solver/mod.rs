@@ -3,7 +3,8 @@
 //! Most questions take less time than starting the solver does, and many are asked twice. So
 //! processes are kept for the next question, and answers for the next time.
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::path::Path;
