@@ -162,7 +162,8 @@ impl<'a> Machine<'a> {
     }
 
     fn burn(&mut self, fuel: u64) -> Run<()> {
-        self.notes.fuel_used = self.notes.fuel_used.saturating_add(fuel);
+        let used = self.notes.fuel_used.saturating_add(fuel);
+        self.notes.fuel_used = used.min(self.settings.fuel.saturating_add(1));
         if self.notes.fuel_used > self.settings.fuel { Err(Stop::OutOfFuel) } else { Ok(()) }
     }
 
