@@ -67,8 +67,20 @@ struct WalkArgs {
     /// Have this llc turn LLVM IR into the Machine IR that the target's pass takes
     #[arg(long, value_name = "PROGRAM")]
     lower_with: Option<PathBuf>,
-    /// More arguments for llc, such as -mattr=+zba
-    #[arg(last = true, value_name = "ARGS", requires = "lower_with")]
+    /// Step through this opt; --passes is then its own pipeline text, by default `default<O2>`
+    #[arg(long, value_name = "PROGRAM")]
+    opt: Option<PathBuf>,
+    /// Step through this llc; with --opt, after it
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
+    /// The compiler for a C, C++ or Rust file; by default the newest clang, or rustc
+    #[arg(long, value_name = "PROGRAM")]
+    cc: Option<PathBuf>,
+    /// Its arguments. With -O1 or higher, the walk is that compiler's own pipeline
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    cflags: Option<String>,
+    /// More arguments for opt and llc, such as -mattr=+zba
+    #[arg(last = true, value_name = "ARGS")]
     tool_args: Vec<String>,
 }
 
@@ -95,11 +107,15 @@ impl WalkArgs {
             Some(sample) => Program::parse(sample.name, sample.text)?,
             None => Program::open(file)?,
         };
-        let WalkArgs { target, passes, function, lower_with, tool_args } = self;
+        let WalkArgs { target, passes, function, lower_with, opt, llc, cc, cflags, tool_args } =
+            self;
         if let Some(llc) = lower_with {
             program = program.lower(&llc, target.as_deref(), &tool_args)?;
         }
-        Walk::new(Arc::new(program), &Request { target, passes, function })
+        Walk::new(
+            Arc::new(program),
+            &Request { target, passes, function, opt, llc, tool_args, cc, cflags },
+        )
     }
 }
 

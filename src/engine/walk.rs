@@ -1,5 +1,6 @@
 //! A program together with the passes that are to run on it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -16,6 +17,14 @@ pub struct Request {
     pub target: Option<String>,
     pub passes: Option<String>,
     pub function: Option<String>,
+    /// The user's own LLVM. With `opt`, `passes` is that program's pipeline text.
+    pub opt: Option<PathBuf>,
+    pub llc: Option<PathBuf>,
+    /// More arguments for both.
+    pub tool_args: Vec<String>,
+    /// The compiler for a source file, and its arguments.
+    pub cc: Option<PathBuf>,
+    pub cflags: Option<String>,
 }
 
 /// Nothing runs until a function is asked for. The built-in passes each look at one function and
