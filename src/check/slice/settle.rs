@@ -82,9 +82,12 @@ impl<'a> Attempt<'a> {
         let step = self.step;
         let users = self.altered.iter().flat_map(|&id| step.uses.users(Var::Result(id)));
         let owing = step.touched.iter().chain(self.altered).chain(users);
+        let mut owing: Vec<InstId> = owing.copied().filter(|&id| step.matters(id)).collect();
+        // Pure ones first: the failure of one of those can be mended, and may explain the others'.
+        owing.sort_by_key(|&id| !(step.is_in_both(id) && step.is_pure_in_both(id)));
         owing
-            .filter(|&&id| step.matters(id))
-            .try_fold(Evidence::NO_EFFECT, |so_far, &id| Ok(so_far.and(self.settle(id).ok_or(id)?)))
+            .into_iter()
+            .try_fold(Evidence::NO_EFFECT, |so_far, id| Ok(so_far.and(self.settle(id).ok_or(id)?)))
     }
 
     fn settle(&mut self, id: InstId) -> Option<Evidence> {
