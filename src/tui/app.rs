@@ -1,5 +1,6 @@
 //! The state of the screen, and what each action does to it.
 
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -9,6 +10,7 @@ use strum::{EnumCount, VariantArray};
 
 use super::Event;
 use super::arrangement::Arrangement;
+use super::checks::Checks;
 use super::commands::{Action, key_of};
 use super::help::Help;
 use super::panes::{Context, Options, Pane, Panes};
@@ -16,7 +18,7 @@ use super::picker::{Pick, Picker};
 use super::prompt::Prompt;
 use super::theme::Theme;
 use super::walker::{Outcome, Recording, Walker};
-use crate::engine::{Request, Walk};
+use crate::engine::{Checker, Request, Walk};
 use crate::view::dominance::Relation;
 use crate::view::listing::{Notation, Subject};
 use crate::view::values::Access;
@@ -37,6 +39,7 @@ pub enum Wish {
 pub enum Overlay {
     Command(Prompt),
     Search(Prompt),
+    Inputs(Prompt),
     Picker(Box<Picker>),
     Help(Help),
 }
@@ -57,25 +60,33 @@ pub struct App {
     /// Where the last frame had the panes and their tabs.
     pub pane_areas: Vec<(Pane, Rect)>,
     pub tab_areas: Vec<(Pane, Rect)>,
+    /// Whether to go to the first bad step as soon as the checker knows it.
+    pub seeks_bad_step: bool,
+    pub checks: Checks,
+    /// The inputs that were typed last, to be mended or varied.
+    pub last_inputs: String,
     events: Sender<Event>,
 }
 
 const NO_FUNCTION: &str = "no function is open";
 
 impl App {
-    pub fn new(walk: Option<Walk>, theme: Theme, events: Sender<Event>) -> Self {
+    pub fn new(walk: Option<Walk>, checker: Checker, theme: Theme, events: Sender<Event>) -> Self {
         App {
             theme,
             overlay: walk.is_none().then(|| Overlay::Picker(Box::new(Picker::samples("")))),
             walker: walk.map(|walk| Walker::new(walk, None, events.clone())),
             arrangement: Arrangement::default(),
             panes: Panes::default(),
-            options: Options::default(),
+            options: Options { solver_advice: checker.advice(), ..Options::default() },
             message: None,
             typed_ahead: Vec::new(),
             wish: None,
             pane_areas: Vec::new(),
             tab_areas: Vec::new(),
+            seeks_bad_step: false,
+            checks: Checks::new(Arc::new(checker), events.clone()),
+            last_inputs: String::new(),
             events,
         }
     }
@@ -90,7 +101,7 @@ impl App {
         }
     }
 
-    fn say(&mut self, news: String) {
+    pub fn say(&mut self, news: String) {
         self.message = Some(Text::new(Tone::Plain, news));
     }
 
@@ -99,6 +110,11 @@ impl App {
         match action {
             Action::Go(..) if !argument.is_empty() => self.go_to_step(argument)?,
             Action::Go(stride, direction) => self.go(stride, direction)?,
+            Action::FirstBad => self.seeks_bad_step = self.scene().map(|_| true)?,
+            Action::Run if argument.is_empty() => {
+                self.overlay = Some(Overlay::Inputs(Prompt::new(":run ", &self.last_inputs)));
+            }
+            Action::Run => self.run_inputs(argument)?,
             Action::Skip => self.skip()?,
             Action::Branch(direction) => self.turn_branch(direction)?,
             Action::Select(reach, way) => {
@@ -136,7 +152,8 @@ impl App {
             Action::Prompt => self.overlay = Some(Overlay::Command(Prompt::new(":", ""))),
             Action::Help => self.overlay = Some(Overlay::Help(Help::default())),
             Action::Cancel if self.arrangement.is_zoomed => self.arrangement.is_zoomed = false,
-            Action::Cancel => self.options.search.clear(),
+            Action::Cancel if !self.options.search.is_empty() => self.options.search.clear(),
+            Action::Cancel => self.scene().into_iter().for_each(|scene| scene.type_inputs(None)),
             Action::Redraw => self.wish = Some(Wish::Redraw),
             Action::Suspend => self.wish = Some(Wish::Suspend),
             Action::Quit => self.wish = Some(Wish::Quit),
@@ -149,7 +166,7 @@ impl App {
     }
 
     /// The scene, to be changed. The panes will turn to its selection.
-    fn scene(&mut self) -> Result<&mut Scene> {
+    pub fn scene(&mut self) -> Result<&mut Scene> {
         self.panes.unsettle();
         self.walker()?.scene_mut().context(NO_FUNCTION)
     }
@@ -297,6 +314,7 @@ impl App {
             Pick::Pipeline(passes) => self.rerun(|request| request.passes = Some(passes))?,
             Pick::Sample(sample) => {
                 self.walker = Some(Walker::new(sample.open()?, None, self.events.clone()));
+                self.checks.reset();
                 self.options.notation = Notation::Ir;
             }
         }
@@ -311,6 +329,7 @@ impl App {
         change(&mut request);
         let walk = Walk::new(walker.walk().program().clone(), &request)?;
         *walker = Walker::new(walk, walker.function(), events);
+        self.checks.reset();
         Ok(())
     }
 

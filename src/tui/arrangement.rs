@@ -14,6 +14,8 @@ pub struct Arrangement {
     pub is_zoomed: bool,
     /// What a small screen shows above Why. The left one stays, and the right one changes.
     pair: [Pane; 2],
+    /// Whether a large screen shows Witness in place of Worklist and Def-use.
+    shows_witness: bool,
 }
 
 pub struct Placement {
@@ -25,7 +27,12 @@ pub struct Placement {
 
 impl Default for Arrangement {
     fn default() -> Self {
-        Arrangement { focus: Pane::Diff, is_zoomed: false, pair: [Pane::Diff, Pane::Cfg] }
+        Arrangement {
+            focus: Pane::Diff,
+            is_zoomed: false,
+            pair: [Pane::Diff, Pane::Cfg],
+            shows_witness: false,
+        }
     }
 }
 
@@ -33,6 +40,9 @@ impl Arrangement {
     pub fn show(&mut self, pane: Pane) {
         if pane != Pane::Why && !self.pair.contains(&pane) {
             self.pair[1] = pane;
+        }
+        if matches!(pane, Pane::Witness | Pane::Worklist | Pane::DefUse) {
+            self.shows_witness = pane == Pane::Witness;
         }
         self.focus = pane;
     }
@@ -51,7 +61,7 @@ impl Arrangement {
     pub fn place(&self, area: Rect) -> Placement {
         let fits = |(width, height)| area.width >= width && area.height >= height;
         if fits(ROOM_FOR_ALL) && !self.is_zoomed {
-            return Placement { tabs: Rect::ZERO, panes: all(area) };
+            return Placement { tabs: Rect::ZERO, panes: all(area, self.shows_witness) };
         }
         let [tabs, area] = Layout::vertical([Length(1), Fill(1)]).areas(area);
         if self.is_zoomed || !fits(ROOM_FOR_TWO) {
@@ -66,28 +76,25 @@ impl Arrangement {
     }
 }
 
-fn all(area: Rect) -> Vec<(Pane, Rect)> {
+fn all(area: Rect, shows_witness: bool) -> Vec<(Pane, Rect)> {
     let [main, side] = columns(area, [Fill(1), Length(area.width * 27 / 100)]);
     let [top, why, bottom] =
         rows(main, [Fill(1), Length(area.height / 5 + 2), Length(area.height * 3 / 10)]);
     let [steps, diff] = columns(top, [Length((area.width / 5 + 2).min(34)), Fill(1)]);
     let [worklist, def_use] = columns(bottom, [Fill(1), Fill(1)]);
     let [cfg, dominators] = rows(side, [Fill(1), Length(bottom.height)]);
-    vec![
-        (Pane::Steps, steps),
-        (Pane::Diff, diff),
-        (Pane::Why, why),
-        (Pane::Worklist, worklist),
-        (Pane::DefUse, def_use),
-        (Pane::Cfg, cfg),
-        (Pane::Dominators, dominators),
-    ]
+    let lower: &[_] = match shows_witness {
+        true => &[(Pane::Witness, bottom)],
+        false => &[(Pane::Worklist, worklist), (Pane::DefUse, def_use)],
+    };
+    let upper = [(Pane::Steps, steps), (Pane::Diff, diff), (Pane::Why, why)];
+    [&upper, lower, &[(Pane::Cfg, cfg), (Pane::Dominators, dominators)]].concat()
 }
 
 /// A pane's share of the width that it splits with another.
 fn appetite(pane: Pane) -> u16 {
     match pane {
-        Pane::Diff => 10,
+        Pane::Diff | Pane::Witness => 10,
         Pane::Why | Pane::Worklist | Pane::DefUse => 8,
         Pane::Cfg => 6,
         Pane::Steps | Pane::Dominators => 5,

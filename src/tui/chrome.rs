@@ -11,7 +11,7 @@ use super::commands::{Action, Command, key_of};
 use super::panes::{Context, Pane};
 use super::theme::Role;
 use super::walker::Walker;
-use crate::view::{Text, Tone, demangle};
+use crate::view::{Scene, Text, Tone, demangle, verdicts};
 use crate::walk::Position;
 
 impl App {
@@ -25,7 +25,7 @@ impl App {
         draw_header(canvas, header, self.walker.as_ref());
         self.draw_panes(canvas, body);
         match &mut self.overlay {
-            Some(Overlay::Command(prompt) | Overlay::Search(prompt)) => {
+            Some(Overlay::Command(prompt) | Overlay::Search(prompt) | Overlay::Inputs(prompt)) => {
                 return prompt.draw(canvas, footer);
             }
             Some(Overlay::Picker(picker)) => picker.draw(canvas, body),
@@ -106,7 +106,22 @@ fn progress(walker: &Walker) -> Text {
         text = text.and(Tone::Plain, format!("  move {}/{}", here.moves, timeline.moves.len()));
     }
     let total = if scene.is_recorded() { timeline.steps.len().to_string() } else { "?".into() };
-    text.and(Tone::Title, format!("  step {}/{total} ", here.steps))
+    text = text.and(Tone::Title, format!("  step {}/{total} ", here.steps));
+    match verdict(scene) {
+        Some(verdict) => text.and(Tone::Plain, ' ').then(verdict).and(Tone::Plain, ' '),
+        None => text,
+    }
+}
+
+/// On the step that is shown. Anywhere else, a bad step is worth telling of.
+fn verdict(scene: &Scene) -> Option<Text> {
+    if scene.shown_step().is_none() {
+        let (number, verdict) = scene.verdicts().first_bad()?;
+        let news = format!(" step {number} is {}", verdict.name());
+        return Some(verdicts::mark(verdict).and(Tone::Bad, news));
+    }
+    let headline = scene.judgement().map(|it| verdicts::headline(&it.verdict));
+    Some(headline.unwrap_or_else(|| Text::new(Tone::Dim, "checking…")))
 }
 
 /// Returns where each tab is.

@@ -20,6 +20,8 @@ pub enum Reach {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Action {
     Go(Stride, Direction),
+    FirstBad,
+    Run,
     Skip,
     Branch(Direction),
     Select(Reach, Direction),
@@ -50,7 +52,7 @@ pub enum Action {
 impl Action {
     /// Whether it moves through the recording, and so has to wait for one.
     pub fn travels(self) -> bool {
-        matches!(self, Action::Go(..) | Action::Skip | Action::Branch(_))
+        matches!(self, Action::Go(..) | Action::FirstBad | Action::Skip | Action::Branch(_))
     }
 }
 
@@ -120,6 +122,8 @@ const WALK: &[Command] = &[
     command("pass-back", &[Char('N')], Action::Go(Stride::Pass, Backward), "back to before the pass"),
     command("continue", &[Char('c'), Char('G')], Action::Go(Stride::Whole, Forward), "run to the last step").hinted("continue"),
     command("start", &[Char('C'), Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
+    command("first-bad", &[Char('v')], Action::FirstBad, "run to the first bad step").hinted("bad step"),
+    command("run", &[Char('r')], Action::Run, "run inputs of your own").taking("INPUTS"),
     command("skip", &[Char('x')], Action::Skip, "skip the step, on a new branch").hinted("skip"),
     command("branch", &[Char('b')], Action::Branch(Forward), "next branch"),
     command("branch-back", &[Char('B')], Action::Branch(Backward), "previous branch"),
@@ -154,6 +158,7 @@ const PANES: &[Command] = &[
     command("def-use", &[Char('5')], Action::Show(Pane::DefUse), "the Def-use pane"),
     command("cfg", &[Char('6')], Action::Show(Pane::Cfg), "the CFG pane"),
     command("dominators", &[Char('7')], Action::Show(Pane::Dominators), "the Dominators pane"),
+    command("witness", &[Char('8')], Action::Show(Pane::Witness), "the Witness pane"),
     command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen").hinted("zoom"),
     command("swap", &[Char('o')], Action::Swap, "swap a small screen's panes"),
     command("scroll-down", &[Char('J')], Action::Scroll(Forward), "scroll the pane down"),
@@ -169,7 +174,7 @@ const GENERAL: &[Command] = &[
     command("target", &[Char('T')], Action::Target, "pick a target or type passes").taking("NAME").hinted("target"),
     command("sample", &[Char('O')], Action::Sample, "open a sample").taking("NAME"),
     command("command", &[Char(':')], Action::Prompt, "run a command by name"),
-    command("cancel", &[Named(Esc)], Action::Cancel, "back out of zoom or search"),
+    command("cancel", &[Named(Esc)], Action::Cancel, "back out of zoom, search or run"),
     command("redraw", &[Ctrl('l')], Action::Redraw, "draw the screen again"),
     command("suspend", &[Ctrl('z')], Action::Suspend, "back to the shell for now"),
     command("help", &[Char('?')], Action::Help, "list the keys").hinted("help"),

@@ -31,7 +31,12 @@ impl App {
                 self.receive(*recording);
                 std::mem::take(&mut self.typed_ahead).into_iter().for_each(|key| self.accept(key));
             }
+            Event::Checked(report) => {
+                let outcome = self.receive_report(*report);
+                self.report(outcome);
+            }
         }
+        self.follow_up();
     }
 
     /// A key that needs the recording waits for it, and so do the keys after it. The user can
@@ -42,7 +47,7 @@ impl App {
         let is_chord = event.modifiers.contains(KeyModifiers::CONTROL);
         let is_plain = self.overlay.is_none() && self.typed_ahead.iter().all(travels);
         let needs_recording = match self.overlay {
-            Some(Overlay::Command(_)) => event.code == KeyCode::Enter,
+            Some(Overlay::Command(_) | Overlay::Inputs(_)) => event.code == KeyCode::Enter,
             Some(_) => false,
             None => travels(&event),
         };
@@ -54,10 +59,12 @@ impl App {
             _ => self.press(event),
         };
         self.report(outcome);
+        // Keys that waited come in a row, and each has to see the effect of the one before.
+        self.follow_up();
     }
 
     fn press(&mut self, event: KeyEvent) -> Result<()> {
-        self.message = None;
+        (self.message, self.seeks_bad_step) = (None, false);
         let key = Key::from(event);
         let action = Command::of_key(key).map(|command| command.action);
         let Some(mut overlay) = self.overlay.take() else {
@@ -74,7 +81,10 @@ impl App {
             Overlay::Search(prompt) if is_enter => {
                 return self.search(prompt.typed(), Direction::Forward);
             }
-            Overlay::Command(prompt) | Overlay::Search(prompt) => _ = prompt.edit(event),
+            Overlay::Inputs(prompt) if is_enter => return self.run_inputs(prompt.typed()),
+            Overlay::Command(prompt) | Overlay::Search(prompt) | Overlay::Inputs(prompt) => {
+                _ = prompt.edit(event)
+            }
             Overlay::Picker(picker) if is_enter => {
                 // A pick that fails leaves the picker open, so that what was typed can be mended.
                 match picker.pick().map(|pick| self.choose(pick)) {
@@ -139,7 +149,7 @@ impl App {
     }
 
     fn click(&mut self, at: Position) -> Result<()> {
-        self.message = None;
+        (self.message, self.seeks_bad_step) = (None, false);
         match self.overlay.take() {
             Some(Overlay::Picker(mut picker)) => {
                 return picker.click(at).map_or(Ok(()), |pick| self.choose(pick));

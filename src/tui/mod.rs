@@ -3,6 +3,7 @@
 mod app;
 mod arrangement;
 mod canvas;
+mod checks;
 mod chrome;
 mod commands;
 mod help;
@@ -32,6 +33,7 @@ pub use theme::Theme;
 enum Event {
     Input(crossterm::event::Event),
     Recorded(Box<walker::Recording>),
+    Checked(Box<checks::Report>),
     /// A signal asks for what a key could have.
     Signal(Wish),
 }
@@ -42,7 +44,7 @@ pub fn run(walk: Option<Walk>, theme: Option<&str>) -> Result<()> {
     let theme = if Colored::ansi_color_disabled() { Theme::monochrome() } else { theme };
     let (sender, events) = mpsc::channel();
     let mut screen = Screen::open(&sender)?;
-    let mut app = App::new(walk, theme, sender);
+    let mut app = App::new(walk, checker, theme, sender);
     loop {
         screen.draw(|buffer| app.draw(buffer))?;
         // Keys that came in during a frame share the next one, so a held key never lags behind.

@@ -59,7 +59,7 @@ impl Walker {
         walker
     }
 
-    pub fn walk(&self) -> &Walk {
+    pub fn walk(&self) -> &Arc<Walk> {
         &self.walk
     }
 

@@ -9,13 +9,15 @@ pub mod graph;
 mod inline_diff;
 pub mod listing;
 pub mod outline;
+pub mod runs;
 mod scene;
 mod shape;
 mod text;
 pub mod values;
+pub mod verdicts;
 pub mod why;
 pub mod worklists;
 
 pub use demangle::demangle;
-pub use scene::{Scene, Target};
+pub use scene::{Scene, Target, Trial};
 pub use text::{Text, Tone, count, matches};

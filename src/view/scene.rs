@@ -4,16 +4,22 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use anyhow::Result;
+use cranelift_entity::EntityRef;
+
 use super::graph::Graph;
 use super::listing::{Listing, Notation, Row, Sides, Status, Subject};
 use super::outline::Outline;
+use super::runs::Runs;
 use super::shape::Shape;
 use super::values::{Occurrence, occurrences_in};
+use super::verdicts::Verdicts;
 use super::worklists::Worklists;
 use crate::analysis::Cfg;
 use crate::body::{BlockId, Code, Var};
 use crate::walk::{
-    BranchId, Cursor, Direction, Function, Item, MoveKind, Position, Step, Timeline,
+    BranchId, Cursor, Direction, Execution, Function, Item, Judgement, MoveKind, Position, Step,
+    Timeline, Verdict,
 };
 
 /// Something that the user can go to.
@@ -24,6 +30,16 @@ pub enum Target {
     Subject(Subject),
     Occurrence(Occurrence),
     Position(Position),
+}
+
+/// The branch, the number of steps taken, and whether the last of them is shown.
+type Shown = (BranchId, usize, bool);
+
+/// Inputs that the user typed, and the code to run on them.
+#[derive(PartialEq)]
+pub struct Trial {
+    pub inputs: String,
+    shown: Shown,
 }
 
 pub struct Scene {
@@ -41,6 +57,11 @@ pub struct Scene {
     /// An index into the selected row's values.
     value: usize,
     web: OnceCell<Vec<Occurrence>>,
+    /// One for each branch.
+    verdicts: Vec<Verdicts>,
+    typed_inputs: Option<String>,
+    /// On the typed inputs, or else on the witness of the step that is shown.
+    runs: Option<Runs>,
 }
 
 impl Scene {
@@ -59,6 +80,9 @@ impl Scene {
             selected: 0,
             value: 0,
             web: OnceCell::new(),
+            verdicts: vec![Verdicts::default()],
+            typed_inputs: None,
+            runs: None,
         };
         scene.relist();
         let mut rows = scene.listing.rows.iter();
@@ -163,6 +187,7 @@ impl Scene {
         if self.shown().0 != was.0 {
             self.outline = Outline::new(&self.cursor);
             self.worklists = worklists(&self.cursor);
+            self.verdicts.resize_with(self.cursor.history().branches().len(), Verdicts::default);
         }
         if self.shown() != was {
             self.relist();
@@ -221,7 +246,7 @@ impl Scene {
     }
 
     /// What the listing depends on.
-    fn shown(&self) -> (BranchId, usize, bool) {
+    fn shown(&self) -> Shown {
         (self.cursor.branch(), self.cursor.position().steps, self.cursor.is_on_step())
     }
 
@@ -229,6 +254,7 @@ impl Scene {
         self.before = self.cursor.is_on_step().then(|| self.cursor.function_before_step());
         self.listing = Listing::new(self.sides(), self.shown_step().map(|step| &step.change));
         self.shape.update(self.cursor.function().code());
+        self.reset_runs();
     }
 
     fn row_of_interest(&self) -> Option<usize> {
@@ -255,6 +281,73 @@ impl Scene {
             Item::Var(Var::Param(_)) => Some(Subject::Header),
             Item::Var(_) | Item::Text(_) => None,
         }
+    }
+}
+
+/// What the checker says.
+impl Scene {
+    /// On the branch that is shown.
+    pub fn verdicts(&self) -> &Verdicts {
+        &self.verdicts[self.cursor.branch().index()]
+    }
+
+    /// On the step that is shown.
+    pub fn judgement(&self) -> Option<&Judgement> {
+        self.shown_step().and(self.verdicts().of_step(self.cursor.position().steps))
+    }
+
+    pub fn record_verdict(&mut self, index: usize, judgement: Judgement) {
+        self.verdicts[self.cursor.branch().index()].record(index, judgement);
+        if self.typed_inputs.is_none() && index + 1 == self.cursor.position().steps {
+            self.reset_runs();
+        }
+    }
+
+    pub fn complete_verdicts(&mut self) {
+        self.verdicts[self.cursor.branch().index()].is_complete = true;
+    }
+
+    pub fn runs(&self) -> Option<&Runs> {
+        self.runs.as_ref()
+    }
+
+    pub fn typed_inputs(&self) -> Option<&str> {
+        self.typed_inputs.as_deref()
+    }
+
+    /// With `None`, witnesses are shown again.
+    pub fn type_inputs(&mut self, inputs: Option<String>) {
+        self.typed_inputs = inputs;
+        self.reset_runs();
+    }
+
+    /// The run that the scene is waiting for.
+    pub fn pending_trial(&self) -> Option<Trial> {
+        let inputs = self.typed_inputs.clone().filter(|_| self.runs.is_none())?;
+        Some(Trial { inputs, shown: self.shown() })
+    }
+
+    /// Shows the runs, unless the user has moved on. Inputs that could not be run are dropped.
+    pub fn finish_trial(&mut self, trial: &Trial, outcome: Result<[Execution; 2]>) -> Result<()> {
+        if self.pending_trial().as_ref() == Some(trial) {
+            let executions = outcome.inspect_err(|_| self.type_inputs(None))?;
+            self.runs = Some(Runs::new(self.sides(), trial.inputs.clone(), executions.each_ref()));
+        }
+        Ok(())
+    }
+
+    pub fn select_first_difference(&mut self) {
+        let inst = self.runs().and_then(|runs| runs.moments[runs.first_difference?].inst());
+        inst.into_iter().for_each(|inst| self.go_to(Target::Subject(Subject::Inst(inst))));
+    }
+
+    fn reset_runs(&mut self) {
+        self.runs = match self.judgement().map(|it| &it.verdict) {
+            Some(Verdict::Wrong(witness)) if self.typed_inputs.is_none() => {
+                Some(Runs::of_witness(self.sides(), witness))
+            }
+            _ => None,
+        };
     }
 }
 

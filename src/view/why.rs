@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Scene, Text, Tone, count};
+use super::{Scene, Text, Tone, count, verdicts};
 use crate::analysis::Cfg;
 use crate::body::{BlockId, Code};
-use crate::walk::{Item, Move, MoveKind, Position, Step, Timeline};
+use crate::walk::{Item, Judgement, Move, MoveKind, Position, Step, Timeline};
 
 /// The Diff pane has the rest of a longer instruction.
 const LONGEST_ITEM: usize = 70;
@@ -55,6 +55,13 @@ fn step_rows<'a>(scene: &'a Scene, step: &Step) -> Vec<Row<'a>> {
     let (earlier, own) = tests.split_at(winner);
     let heading = (!earlier.is_empty()).then(|| Text::new(Tone::Dim, "Tried first:"));
     let mut rows = vec![Row::Sentence(reason)];
+    if let Some(Judgement { verdict, warnings }) = scene.judgement() {
+        // A small screen has room for little, and a miscompile matters most.
+        let at = usize::from(!verdict.is_bad());
+        rows.splice(at..at, verdicts::reason(verdict).map(Row::Sentence));
+        let warning = |it| Text::new(Tone::Warning, "! warning: ").and(Tone::Plain, it);
+        rows.extend(warnings.iter().map(warning).map(Row::Sentence));
+    }
     rows.extend(own.iter().copied().map(Row::Move));
     rows.extend(heading.map(Row::Sentence));
     rows.extend(earlier.iter().copied().map(Row::Move));

@@ -179,7 +179,7 @@ impl Runner<'_> {
             (Meaning::Call | Meaning::TailCall, _) => {
                 parts.extend(self.events[earlier_events..].iter().map(|it| list(&it.arguments)));
             }
-            (Meaning::Return, _) => parts.push(list(&self.result)),
+            (Meaning::Return, _) => parts.extend(self.result.iter().map(|it| format!("{:#x}", it.1))),
             (_, Flow::Jump(block)) => {
                 parts.push(format!("to {}", program.function.label(*block).name))
             }

@@ -6,7 +6,7 @@ use super::{Context, List};
 use crate::tui::commands::{Action, key_of};
 use crate::tui::theme::Role;
 use crate::tui::viewport::{Line, Rows};
-use crate::view::listing::{Notation, Status};
+use crate::view::listing::{Notation, Status, Subject};
 use crate::view::{Target, Text, Tone};
 use crate::walk::Direction;
 
@@ -24,6 +24,12 @@ impl<'a> Diff<'a> {
     pub fn new(cx: Context<'a>, height: usize) -> Self {
         let value = cx.scene.value().map(|it| cx.scene.selected_code().var_name(it.var));
         Diff { cx, height, value: value.unwrap_or_default() }
+    }
+
+    fn value_beside(&self, index: usize) -> Option<Text> {
+        let row = self.cx.scene.listing().rows[index];
+        let Subject::Inst(inst) = row.subject else { return None };
+        self.cx.scene.runs()?.beside(inst, row.status)
     }
 }
 
@@ -48,7 +54,25 @@ impl Rows for Diff<'_> {
                 tint: tint(status),
             }));
         }
+        if let Some(value) = self.value_beside(index) {
+            let is_whole = index == scene.selected() || scene.listing().changes.contains(&index);
+            annotate(&mut lines, &value, width, is_whole);
+        }
         lines
+    }
+}
+
+/// Puts `value` at the right edge. A row that is to be shown whole gets another line if need be.
+fn annotate(lines: &mut Vec<Line>, value: &Text, width: usize, is_whole: bool) {
+    let value = Text::new(Tone::Dim, " ▸ ").then(value.clone());
+    let value = value.clipped(if is_whole { width } else { width / 2 });
+    let room = width.saturating_sub(value.width());
+    let Some(last) = lines.last_mut() else { return };
+    if is_whole && last.text.width() > room {
+        let line = Line { text: Text::default().padded(room).then(value), tint: last.tint };
+        lines.push(line);
+    } else {
+        last.text = last.text.padded(room).then(value);
     }
 }
 

@@ -6,6 +6,7 @@ mod diff;
 mod dominators;
 mod steps;
 mod why;
+mod witness;
 mod worklist;
 
 use std::ops::Range;
@@ -32,15 +33,18 @@ pub enum Pane {
     #[strum(to_string = "CFG")]
     Cfg,
     Dominators,
+    Witness,
 }
 
-/// The user's choices of what the panes show.
+/// What the panes show besides the scene, most of it by the user's choice.
 #[derive(Default)]
 pub struct Options {
     pub notation: Notation,
     pub relation: Relation,
     pub frontiers: bool,
     pub search: String,
+    /// What the user should know about the lack of a solver.
+    pub solver_advice: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -87,10 +91,11 @@ fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 
     Some(match pane {
         Pane::Steps => Box::new(steps::Steps(cx.scene)),
         Pane::Diff => Box::new(diff::Diff::new(cx, height)),
-        Pane::Why => Box::new(why::Why::new(cx.scene)),
+        Pane::Why => Box::new(why::Why::new(cx)),
         Pane::Worklist => Box::new(worklist::Worklist::new(cx, height)),
         Pane::DefUse => Box::new(def_use::DefUse::new(cx.scene)),
         Pane::Dominators => Box::new(dominators::Dominators::new(cx, inside.width.into())),
+        Pane::Witness => Box::new(witness::Witness(cx.scene)),
         Pane::Cfg => return None,
     })
 }

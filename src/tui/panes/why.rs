@@ -1,9 +1,10 @@
 //! The reason for the step, or the pass's line of thought.
 
-use super::List;
+use super::{Context, List};
 use crate::tui::viewport::{Line, Rows};
-use crate::view::Scene;
 use crate::view::why::{Row, rows};
+use crate::view::{Scene, Text, Tone};
+use crate::walk::{Function, Verdict};
 
 pub struct Why<'a> {
     scene: &'a Scene,
@@ -11,8 +12,14 @@ pub struct Why<'a> {
 }
 
 impl<'a> Why<'a> {
-    pub fn new(scene: &'a Scene) -> Self {
-        Why { scene, rows: rows(scene) }
+    pub fn new(Context { scene, options, .. }: Context<'a>) -> Self {
+        let is_open = |it: &Verdict| matches!(it, Verdict::Tested { .. } | Verdict::Unknown(_));
+        let could_be_proved = matches!(scene.cursor().function(), Function::Ir(_))
+            && scene.judgement().is_some_and(|it| is_open(&it.verdict));
+        let advice = options.solver_advice.as_ref().filter(|_| could_be_proved);
+        let mut rows = rows(scene);
+        rows.extend(advice.map(|it| Row::Sentence(Text::new(Tone::Dim, it))));
+        Why { scene, rows }
     }
 }
 

@@ -9,7 +9,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 
-use crate::engine::Walk;
+use crate::engine::{Checker, Walk};
 use crate::tui::commands::Command;
 use crate::tui::key::Key;
 use crate::tui::{App, Event, Theme};
@@ -19,6 +19,8 @@ use crate::walk::Function;
 pub struct Driver {
     pub app: App,
     events: Receiver<Event>,
+    /// What the checker has said and the screen has not heard. `None` where it hears at once.
+    held_back: Option<Vec<Event>>,
     terminal: Terminal<TestBackend>,
 }
 
@@ -26,9 +28,9 @@ impl Driver {
     /// The first frame, with nothing recorded yet.
     pub fn starting(walk: Option<Walk>, (width, height): (u16, u16)) -> Self {
         let (sender, events) = channel();
-        let app = App::new(walk, Theme::monochrome(), sender);
+        let app = App::new(walk, Checker::new(Some("none".as_ref())), Theme::monochrome(), sender);
         let terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        let mut driver = Driver { app, events, terminal };
+        let mut driver = Driver { app, events, held_back: Some(Vec::new()), terminal };
         driver.draw();
         driver
     }
@@ -37,6 +39,25 @@ impl Driver {
         let mut driver = Driver::starting(walk, size);
         driver.settle();
         driver
+    }
+
+    /// A user who waits for the checker after every key.
+    pub fn checking(walk: Option<Walk>, size: (u16, u16)) -> Self {
+        let mut driver = Driver::new(walk, size);
+        driver.await_checks();
+        driver
+    }
+
+    pub fn await_checks(&mut self) -> &mut Self {
+        self.held_back.take().into_iter().flatten().for_each(|event| self.app.handle(event));
+        self.settle();
+        self
+    }
+
+    fn awaits_checks(&self) -> bool {
+        let scene = self.app.walker.as_ref().and_then(|walker| walker.scene());
+        let is_pending = |it: &Scene| !it.verdicts().is_complete || it.pending_trial().is_some();
+        self.held_back.is_none() && scene.is_some_and(is_pending)
     }
 
     /// Puts `scene` in place of the one on screen.
@@ -51,8 +72,11 @@ impl Driver {
     }
 
     pub fn settle(&mut self) {
-        while self.app.is_busy() {
-            self.app.handle(self.events.recv().unwrap());
+        while self.app.is_busy() || self.awaits_checks() {
+            match (self.events.recv().unwrap(), &mut self.held_back) {
+                (event @ Event::Checked(_), Some(held_back)) => held_back.push(event),
+                (event, _) => self.app.handle(event),
+            }
         }
         self.draw();
     }

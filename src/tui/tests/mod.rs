@@ -3,6 +3,7 @@
 mod driver;
 mod passes;
 mod staged;
+mod verdicts;
 
 use std::sync::Arc;
 
@@ -223,7 +224,10 @@ fn random_keys_at_random_sizes_lead_back_to_the_input() {
     for seed in 0..24 {
         let mut random = fastrand::Rng::with_seed(seed);
         let sample = SAMPLES.get(seed as usize / 2).filter(|_| seed % 2 == 0);
-        let mut driver = Driver::new(sample.map(|it| it.open().unwrap()).or_else(flags), FULL);
+        let walk = sample.map(|it| it.open().unwrap()).or_else(flags);
+        let is_mir = sample.is_some_and(|it| it.name.ends_with(".mir"));
+        let mut driver =
+            if is_mir { Driver::checking(walk, FULL) } else { Driver::new(walk, FULL) };
         for _ in 0..300 {
             let most = *random.choice(&[3, 30, 140]).unwrap();
             let (x, y) = (random.u16(0..most), random.u16(0..most / 3 + 2));

@@ -1,0 +1,177 @@
+//! The background work that follows the screen: verdicts on its branch, and runs of typed inputs.
+
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Weak};
+use std::thread;
+
+use anyhow::Result;
+
+use super::Event;
+use super::app::App;
+use super::panes::Pane;
+use crate::engine::{Cancel, Checker, FunctionId, Walk};
+use crate::view::{Scene, Trial};
+use crate::walk::{BranchId, Execution, Judgement};
+
+/// News from a job. Its ticket is dead once the screen has stopped waiting for that job.
+pub struct Report {
+    ticket: Weak<()>,
+    finding: Finding,
+}
+
+enum Finding {
+    /// On the step of this index.
+    Verdict(usize, Judgement),
+    AllJudged,
+    Ran(Trial, Result<[Execution; 2]>),
+}
+
+/// A job in progress. Dropping it cancels it, and stops any solver that it has started.
+struct Job<T> {
+    subject: T,
+    ticket: Arc<()>,
+    cancel: Cancel,
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.cancel.request();
+    }
+}
+
+pub struct Checks {
+    checker: Arc<Checker>,
+    events: Sender<Event>,
+    judging: Option<Job<(FunctionId, BranchId)>>,
+    running: Option<Job<FunctionId>>,
+}
+
+impl Checks {
+    pub fn new(checker: Arc<Checker>, events: Sender<Event>) -> Self {
+        Checks { checker, events, judging: None, running: None }
+    }
+
+    /// Abandons what was for another walk.
+    pub fn reset(&mut self) {
+        (self.judging, self.running) = (None, None);
+    }
+
+    /// Starts what `scene` lacks, and stops judging what is no longer on screen.
+    fn follow(&mut self, walk: &Arc<Walk>, function: FunctionId, scene: &Scene) {
+        let subject = (function, scene.cursor().branch());
+        if !scene.is_recorded() || scene.verdicts().is_complete {
+            self.judging = None;
+        } else if self.judging.as_ref().is_none_or(|job| job.subject != subject) {
+            let (walk, checker) = (walk.clone(), self.checker.clone());
+            let timeline = scene.cursor().timeline().clone();
+            self.judging = Some(self.start(subject, move |cancel, tell| {
+                let report = |index, judgement| tell(Finding::Verdict(index, judgement));
+                walk.judge(&checker, function, &timeline, cancel, report);
+                tell(Finding::AllJudged);
+            }));
+        }
+        // A run cannot be cancelled, so a held key must not start one for each step that it passes.
+        if let (None, Some(trial)) = (&self.running, scene.pending_trial()) {
+            let (walk, after) = (walk.clone(), scene.cursor().function().clone());
+            let before = scene.shown_step().map(|_| scene.cursor().function_before_step());
+            self.running = Some(self.start(function, move |_, tell| {
+                let run = |function| walk.execute(function, &trial.inputs);
+                let executions = run(&after).and_then(|after| {
+                    Ok([before.as_ref().map_or_else(|| Ok(after.clone()), run)?, after])
+                });
+                tell(Finding::Ran(trial, executions));
+            }));
+        }
+    }
+
+    fn start<T>(
+        &self,
+        subject: T,
+        work: impl FnOnce(&Cancel, &(dyn Fn(Finding) + Sync)) + Send + 'static,
+    ) -> Job<T> {
+        let job = Job { subject, ticket: Arc::new(()), cancel: Cancel::default() };
+        let (ticket, cancel) = (Arc::downgrade(&job.ticket), job.cancel.clone());
+        let events = self.events.clone();
+        thread::spawn(move || {
+            work(&cancel, &|finding| {
+                _ = events
+                    .send(Event::Checked(Box::new(Report { ticket: ticket.clone(), finding })));
+            });
+        });
+        job
+    }
+
+    /// Files a report. `scene` is that of `function`, which is on screen. Fails for bad inputs.
+    fn receive(&mut self, report: Report, function: FunctionId, scene: &mut Scene) -> Result<()> {
+        match report.finding {
+            _ if report.ticket.strong_count() == 0 => {}
+            Finding::Verdict(index, judgement) => scene.record_verdict(index, judgement),
+            Finding::AllJudged => scene.complete_verdicts(),
+            Finding::Ran(trial, executions) => {
+                if self.running.take().is_some_and(|job| job.subject == function) {
+                    return scene.finish_trial(&trial, executions);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl App {
+    pub fn run_inputs(&mut self, inputs: &str) -> Result<()> {
+        self.last_inputs = inputs.to_owned();
+        self.scene()?.type_inputs(Some(inputs.to_owned()));
+        self.arrangement.reveal(Pane::Witness, &self.pane_areas);
+        Ok(())
+    }
+
+    pub fn receive_report(&mut self, report: Report) -> Result<()> {
+        let Some(walker) = &mut self.walker else { return Ok(()) };
+        let Some((function, scene)) = walker.function().zip(walker.scene_mut()) else {
+            return Ok(());
+        };
+        let had_runs = scene.runs().is_some();
+        self.checks.receive(report, function, scene)?;
+        if scene.runs().is_some() != had_runs {
+            self.panes.unsettle();
+        }
+        Ok(())
+    }
+
+    /// Brings the background work, and whatever waits for it, up to date with the screen.
+    pub fn follow_up(&mut self) {
+        let Some(walker) = &self.walker else { return };
+        let Some((function, scene)) = walker.function().zip(walker.scene()) else { return };
+        self.checks.follow(walker.walk(), function, scene);
+        if self.seeks_bad_step {
+            let outcome = self.seek_bad_step();
+            self.report(outcome);
+        }
+    }
+
+    fn seek_bad_step(&mut self) -> Result<()> {
+        let scene = self.scene()?;
+        let (verdicts, steps) = (scene.verdicts(), scene.cursor().timeline().steps.len());
+        let Some((number, _)) = verdicts.first_bad() else {
+            let news = match verdicts.is_complete {
+                true if steps == 0 => "this function has no steps".to_owned(),
+                true => format!("no step of this function is bad: {}", verdicts.tally()),
+                false => format!(
+                    "looking for a bad step: {} of {steps} checked; any key stops",
+                    verdicts.judged().count()
+                ),
+            };
+            self.seeks_bad_step = !verdicts.is_complete;
+            self.say(news);
+            return Ok(());
+        };
+        scene.travel(|cursor| cursor.go_to_step(number));
+        scene.type_inputs(None);
+        scene.select_first_difference();
+        if scene.runs().is_some() {
+            self.arrangement.reveal(Pane::Witness, &self.pane_areas);
+        }
+        (self.seeks_bad_step, self.message) = (false, None);
+        Ok(())
+    }
+}

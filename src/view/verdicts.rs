@@ -1,0 +1,100 @@
+//! The verdicts on one branch, as far as they have come in.
+
+use super::{Text, Tone, count};
+use crate::walk::{Judgement, Proof, Verdict};
+
+#[derive(Default)]
+pub struct Verdicts {
+    /// By the index of the step.
+    judged: Vec<Option<Judgement>>,
+    /// Whether the checker has been through the whole branch.
+    pub is_complete: bool,
+}
+
+impl Verdicts {
+    pub fn record(&mut self, index: usize, judgement: Judgement) {
+        self.judged.resize_with(self.judged.len().max(index + 1), || None);
+        self.judged[index] = Some(judgement);
+    }
+
+    /// On step `number`, counted from 1.
+    pub fn of_step(&self, number: usize) -> Option<&Judgement> {
+        self.judged.get(number.checked_sub(1)?)?.as_ref()
+    }
+
+    pub fn judged(&self) -> impl Iterator<Item = &Verdict> {
+        self.judged.iter().flatten().map(|it| &it.verdict)
+    }
+
+    /// The number of the first bad step, once every step before it is judged.
+    pub fn first_bad(&self) -> Option<(usize, &Verdict)> {
+        let settled = self.judged.iter().map_while(|it| Some(&it.as_ref()?.verdict));
+        (1..).zip(settled).find(|(_, verdict)| verdict.is_bad())
+    }
+
+    /// Such as `3 proved, 1 unknown`.
+    pub fn tally(&self) -> String {
+        let counted = ["proved", "tested", "unknown"].into_iter().filter_map(|name| {
+            let number = self.judged().filter(|it| it.name() == name).count();
+            (number > 0).then(|| format!("{number} {name}"))
+        });
+        counted.collect::<Vec<_>>().join(", ")
+    }
+}
+
+pub fn mark(verdict: &Verdict) -> Text {
+    let mark = match verdict {
+        Verdict::Proved(_) => "✓✓",
+        Verdict::Tested { .. } => "✓",
+        Verdict::Wrong(_) => "✗",
+        Verdict::Invalid(_) => "⊘",
+        Verdict::Unknown(_) => "?",
+    };
+    Text::new(tone(verdict), mark)
+}
+
+fn tone(verdict: &Verdict) -> Tone {
+    match verdict {
+        Verdict::Proved(_) | Verdict::Tested { .. } => Tone::Good,
+        Verdict::Wrong(_) | Verdict::Invalid(_) => Tone::Bad,
+        Verdict::Unknown(_) => Tone::Warning,
+    }
+}
+
+/// The mark for a list of steps. `None` is a step that is not judged yet.
+pub fn step_mark(judgement: Option<&Judgement>) -> Text {
+    let Some(Judgement { verdict, warnings }) = judgement else {
+        return Text::new(Tone::Dim, '·');
+    };
+    Text::new(Tone::Warning, if warnings.is_empty() { "" } else { "!" }).then(mark(verdict))
+}
+
+/// A few words, such as `✓ tested on 256 inputs`.
+pub fn headline(verdict: &Verdict) -> Text {
+    let detail = match verdict {
+        Verdict::Tested { inputs } => format!(" on {}", count(*inputs, "input")),
+        Verdict::Proved(Proof::NoEffect) => ": no effect".to_owned(),
+        Verdict::Proved(Proof::EveryInput) => " on every input".to_owned(),
+        Verdict::Proved(Proof::Solver) => " by the solver".to_owned(),
+        Verdict::Wrong(witness) => format!(": {}", witness.harm),
+        Verdict::Invalid(_) | Verdict::Unknown(_) => String::new(),
+    };
+    mark(verdict).and(tone(verdict), format!(" {}{detail}", verdict.name()))
+}
+
+/// What the headline leaves unsaid.
+pub fn reason(verdict: &Verdict) -> Option<Text> {
+    let sentence = match verdict {
+        Verdict::Proved(_) | Verdict::Tested { .. } => return None,
+        Verdict::Invalid(reason) | Verdict::Unknown(reason) => reason.clone(),
+        Verdict::Wrong(witness) => format!(
+            "@{} gives {} before and {} after, on {}",
+            witness.entry,
+            witness.before.outcome,
+            witness.after.outcome,
+            super::runs::list_inputs(witness)
+        ),
+    };
+    let name = mark(verdict).and(tone(verdict), format!(" {}: ", verdict.name()));
+    Some(name.and(Tone::Plain, sentence))
+}
