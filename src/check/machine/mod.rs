@@ -87,8 +87,9 @@ fn is_same_code(a: &Function, b: &Function) -> bool {
     // Constant pools, jump tables and stack objects are described outside the body.
     let surroundings = |f: &Function| {
         let header = f.header();
-        let length = header.body.start.saturating_sub(header.document.span.start) as usize;
-        header.document.get(..length).map(str::to_owned)
+        let [start, end] = [header.body.start, header.body.end]
+            .map(|at| at.saturating_sub(header.document.span.start) as usize);
+        [header.document.get(..start), header.document.get(end..)].map(|it| it.map(str::to_owned))
     };
     a.blocks().eq(b.blocks())
         && a.blocks().all(|block| a.successors(block) == b.successors(block))

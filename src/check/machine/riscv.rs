@@ -1,7 +1,7 @@
 //! RISC-V's integer instructions, loads, stores and relocations.
 
 use super::input::{Location, digest, mix};
-use super::state::{Flow, Machine, Stop, branch, signed};
+use super::state::{Doubt, Flow, Machine, Stop, branch, signed};
 use crate::arch::riscv::Opcode;
 use crate::mir::{Address, AddressKind, Inst};
 
@@ -50,11 +50,37 @@ pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Sto
         Lla => m.get(inst, 1)?,
         _ => {
             let (a, b) = (m.get(inst, 1)?, m.get(inst, 2)?);
+            if inst.flags.is_some_and(|flags| {
+                !flags.split_whitespace().all(|flag| keeps(flag, opcode, xlen, a, b))
+            }) {
+                m.suspect(Doubt::Flag);
+            }
             compute(opcode, xlen, a, b).unwrap_or_else(|| m.guess(inst.opcode, mix(a, b)))
         }
     };
     m.set(inst, 0, m.context.word(value));
     Ok(Flow::Next)
+}
+
+/// Whether the operands surely keep the promise that a flag such as `nsw` makes. The flag may speak
+/// of a narrower type than the register, so wrapping is judged at 32 bits.
+fn keeps(flag: &str, opcode: Opcode, xlen: u32, a: u64, b: u64) -> bool {
+    use Opcode::*;
+    let exactly = |a: i128, b: i128| match opcode {
+        Add | Addi | Addw | Addiw => Some(a + b),
+        Sub | Subw => Some(a - b),
+        Mul | Mulw => a.checked_mul(b),
+        Sll | Slli | Sllw | Slliw if (0..32).contains(&b) => Some(a << b),
+        _ => None,
+    };
+    match flag {
+        "nsw" => exactly(signed(a, xlen).into(), signed(b, xlen).into())
+            .is_some_and(|it| i32::try_from(it).is_ok()),
+        "nuw" => exactly(a.into(), b.into()).is_some_and(|it| u32::try_from(it).is_ok()),
+        "disjoint" => a & b == 0,
+        "exact" => matches!(opcode, Srl | Srli | Sra | Srai) && u64::from(a.trailing_zeros()) >= b,
+        _ => true,
+    }
 }
 
 /// `a` and `b` have no bits above `xlen`. The result may.

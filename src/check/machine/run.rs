@@ -179,7 +179,9 @@ impl Runner<'_> {
             (Meaning::Call | Meaning::TailCall, _) => {
                 parts.extend(self.events[earlier_events..].iter().map(|it| list(&it.arguments)));
             }
-            (Meaning::Return, _) => parts.extend(self.result.iter().map(|it| format!("{:#x}", it.1))),
+            (Meaning::Return, _) => {
+                parts.extend(self.result.iter().map(|it| format!("{:#x}", it.1)))
+            }
             (_, Flow::Jump(block)) => {
                 parts.push(format!("to {}", program.function.label(*block).name))
             }
@@ -379,7 +381,7 @@ impl Run {
             Some(doubt @ (Doubt::Unmodelled(_) | Doubt::FixedContents)) => {
                 format!("unknown: {doubt}")
             }
-            Some(Doubt::Promise) | None => self.outcome(),
+            Some(Doubt::Promise | Doubt::Flag) | None => self.outcome(),
             Some(doubt) => format!("{} ({doubt})", self.outcome()),
         };
         Execution { values: self.values, outcome, output: String::new() }

@@ -21,7 +21,7 @@ use crate::walk::{Execution, Verdict, Witness};
 const MAX_INPUTS: usize = 2048;
 const MIN_INPUTS: usize = 32;
 /// The instructions of the function, times the runs of it that are worth making.
-const EFFORT: usize = 32_768;
+const EFFORT: usize = 65_536;
 const INPUTS_PER_BLOCK: usize = 8;
 const ENTRY_FUEL: usize = 128;
 const BLOCK_FUEL: usize = 16;
@@ -115,11 +115,7 @@ impl Search<'_> {
         let mut seen = FxHashSet::<(BlockId, BlockId, bool)>::default();
         let mut promising = Vec::<Input>::new();
         for number in 0..MAX_INPUTS {
-            // A difference is worth every effort to turn it into a witness.
-            let is_enough =
-                number >= MIN_INPUTS.max(EFFORT / size.max(1)) && self.unclear.is_none();
-            let is_enough = is_enough || number >= MIN_INPUTS && self.is_local();
-            if is_enough || self.cancel.is_requested() {
+            if self.has_enough(number, size) || self.cancel.is_requested() {
                 break;
             }
             let parent = self.choose_late(&promising).filter(|_| number % 2 == 1);
@@ -138,11 +134,13 @@ impl Search<'_> {
         None
     }
 
-    /// Whether the change can be tested where it stands, so that the way to it matters little.
-    fn is_local(&self) -> bool {
-        self.unclear.is_none()
-            && self.can_start_midway()
-            && self.programs[0].function.block_ids() > 8
+    /// Whether this many runs from the entry will do, for a function of `size` instructions.
+    fn has_enough(&self, runs: usize, size: usize) -> bool {
+        // A difference is worth every effort to turn it into a witness.
+        if runs < MIN_INPUTS || self.unclear.is_some() {
+            return false;
+        }
+        runs * size >= EFFORT && (self.ran_change || self.can_start_midway())
     }
 
     fn can_start_midway(&self) -> bool {

@@ -34,6 +34,7 @@ pub enum Doubt {
     FixedContents,
     Callee(Symbol),
     Promise,
+    Flag,
     LongShift,
 }
 
@@ -47,6 +48,7 @@ impl std::fmt::Display for Doubt {
             Doubt::FixedContents => f.write_str("the contents of a constant are made up"),
             Doubt::Callee(name) => write!(f, "the result of {name} is made up"),
             Doubt::Promise => f.write_str("an input may break a signext or zeroext promise"),
+            Doubt::Flag => f.write_str("an operation may break a flag such as nsw"),
             Doubt::LongShift => f.write_str("a shift by 32 or more has no documented result"),
         }
     }

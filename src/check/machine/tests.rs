@@ -253,6 +253,13 @@ fn an_unknown_opcode_can_be_tested_around_but_gives_no_witness() {
 }
 
 #[test]
+fn an_input_that_breaks_a_flag_gives_no_witness() {
+    let body = "$x10 = disjoint OR $x10, $x11; PseudoRET implicit $x10";
+    assert!(!rewrite("riscv64", body, "disjoint OR", "ADD").is_bad());
+    assert!(rewrite("riscv64", body, "disjoint OR", "AND").is_bad());
+}
+
+#[test]
 fn an_undefined_value_gives_no_witness() {
     let body = "$m0 = COPY undef $m1; RTN_PSEUDO; RTN_REG_HOLDER implicit $m0";
     assert_eq!(rewrite("colossus", body, "undef $m1", "$m2").name(), "unknown");
