@@ -131,7 +131,7 @@ impl Cli {
         let checker = || Checker::new(self.solver.as_deref());
         let Some(command) = self.command else {
             let walk = self.file.map(|file| self.walk.open(&file)).transpose()?;
-            return tui::run(walk, self.theme.as_deref()).map(|()| ExitCode::SUCCESS);
+            return tui::run(walk, checker(), self.theme.as_deref()).map(|()| ExitCode::SUCCESS);
         };
         engine::stop_all_on_signal()?;
         match command {

@@ -10,21 +10,8 @@ use super::trace::apply_showing_lines;
 use super::{FunctionId, Notices, Walk};
 use crate::check::{self, Checker, Side};
 use crate::toolchain::Cancel;
-use crate::walk::{Change, Detail, Execution, Function, Timeline, Verdict};
+use crate::walk::{Change, Detail, Execution, Function, Judgement, Timeline, Verdict};
 use crate::{mir, verify};
-
-#[derive(Clone, Debug)]
-pub struct Judgement {
-    pub verdict: Verdict,
-    /// What the step left stale that does not change what the code does, such as a kill flag.
-    pub warnings: Vec<String>,
-}
-
-impl From<Verdict> for Judgement {
-    fn from(verdict: Verdict) -> Self {
-        Judgement { verdict, warnings: Vec::new() }
-    }
-}
 
 const NO_ARCH: &str = "passwalk cannot run the instructions of this target";
 

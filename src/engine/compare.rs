@@ -7,16 +7,16 @@ use anyhow::{Result, bail, ensure};
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
+use super::Program;
 use super::check::judge_machine;
 use super::diagnostic::locate;
 use super::program::Module;
 use super::report::{Finding, Report};
-use super::{Judgement, Program};
 use crate::body::{Code, Symbol};
 use crate::check::search::{Effort, Options, Scope};
 use crate::check::{Checker, Modules, Pair, Side};
 use crate::toolchain::Cancel;
-use crate::walk::Verdict;
+use crate::walk::{Judgement, Verdict};
 use crate::{ir, mir, verify};
 
 /// With more changed functions than this, each gets a shorter search.

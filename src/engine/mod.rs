@@ -12,7 +12,6 @@ mod samples;
 mod trace;
 mod walk;
 
-pub use check::Judgement;
 pub use compare::compare;
 pub use files::write_atomically;
 pub use program::{FunctionId, Outline, Program};
@@ -24,4 +23,4 @@ pub use walk::{Request, Walk};
 
 pub use crate::check::Checker;
 pub use crate::passes::{PASSES, TARGETS, Target};
-pub use crate::toolchain::{stop_all, stop_all_on_signal};
+pub use crate::toolchain::{Cancel, stop_all, stop_all_on_signal};

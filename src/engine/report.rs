@@ -3,9 +3,8 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::Judgement;
 use crate::body::Symbol;
-use crate::walk::Verdict;
+use crate::walk::{Judgement, Verdict};
 
 #[derive(Clone, Copy, Default, Debug, Serialize)]
 pub struct Tally {

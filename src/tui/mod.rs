@@ -24,7 +24,7 @@ use std::sync::mpsc;
 use anyhow::Result;
 use crossterm::style::Colored;
 
-use crate::engine::Walk;
+use crate::engine::{Checker, Walk};
 use app::{App, Wish};
 use terminal::Screen;
 pub use theme::Theme;
@@ -39,7 +39,7 @@ enum Event {
 }
 
 /// Runs the debugger until the user quits. With no walk, it starts at the picker of samples.
-pub fn run(walk: Option<Walk>, theme: Option<&str>) -> Result<()> {
+pub fn run(walk: Option<Walk>, checker: Checker, theme: Option<&str>) -> Result<()> {
     let theme = Theme::load(theme.unwrap_or(Theme::NAMES[0]))?;
     let theme = if Colored::ansi_color_disabled() { Theme::monochrome() } else { theme };
     let (sender, events) = mpsc::channel();

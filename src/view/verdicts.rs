@@ -74,6 +74,7 @@ pub fn headline(verdict: &Verdict) -> Text {
     let detail = match verdict {
         Verdict::Tested { inputs } => format!(" on {}", count(*inputs, "input")),
         Verdict::Proved(Proof::NoEffect) => ": no effect".to_owned(),
+        Verdict::Proved(Proof::SameExpression) => ": same expression".to_owned(),
         Verdict::Proved(Proof::EveryInput) => " on every input".to_owned(),
         Verdict::Proved(Proof::Solver) => " by the solver".to_owned(),
         Verdict::Wrong(witness) => format!(": {}", witness.harm),

@@ -20,5 +20,5 @@ pub use history::{BranchId, Fork, History, Withheld};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
 pub use recorder::{Editor, Recorder};
 pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
-pub use verdict::{Execution, Harm, Proof, Verdict, Witness};
+pub use verdict::{Execution, Harm, Judgement, Proof, Verdict, Witness};
 pub use worklist::{List, Order, Worklist};

@@ -28,6 +28,19 @@ pub enum Proof {
     Solver,
 }
 
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// What the step left stale that does not change what the code does, such as a kill flag.
+    pub warnings: Vec<String>,
+}
+
+impl From<Verdict> for Judgement {
+    fn from(verdict: Verdict) -> Self {
+        Judgement { verdict, warnings: Vec::new() }
+    }
+}
+
 /// How the code after differs.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display)]
 #[strum(serialize_all = "lowercase")]

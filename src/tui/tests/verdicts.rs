@@ -68,6 +68,14 @@ fn typed_inputs_follow_the_steps() {
 }
 
 #[test]
+fn llvm_ir_has_verdicts_and_values_too() {
+    let text = "define i8 @f(i8 %x) {\n%y = mul i8 %x, 4\n%z = xor i8 %y, %x\nret i8 %z\n}";
+    let mut driver = Driver::checking(walk(text), FULL);
+    driver.press("s").shows("✓✓ proved");
+    driver.press(":run i8 3<Enter>").shows("▸ i8 12").shows("▸ i8 15");
+}
+
+#[test]
 fn a_run_that_was_overtaken_is_made_again() {
     let mut driver = Driver::checking(walk(TWO_WRITERS), FULL);
     driver.press(":run $m0=0x1000 mem[0x1000]=41<Enter>");
