@@ -2,11 +2,13 @@
 
 mod conversation;
 mod llc;
+mod opt;
 mod process;
 mod solver;
 mod tool;
 
 pub use llc::lower;
+pub use opt::{Crash, Opt, OptRun, Visit, Visits, has_opaque_pointers};
 pub use process::{Cancel, Failure, Limits, Output, stop_all, stop_all_on_signal};
 pub use solver::{Reply, Solver};
 pub use tool::Tool;

@@ -1,0 +1,204 @@
+//! The user's `opt`, stopped after any pass run.
+
+mod names;
+mod visits;
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anyhow::{Result, anyhow, bail};
+use rustc_hash::FxHashMap;
+
+use super::{Limits, Output, Tool};
+pub use visits::{Visit, Visits};
+
+const HOW_TO_GET_OPT: &str =
+    "opt comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
+
+/// An `opt`, and the pipeline that it is to run.
+pub struct Opt {
+    pub tool: Tool,
+    /// As in `Debian LLVM version 22.1.8`.
+    pub version: String,
+    pipeline: String,
+    extra: Vec<String>,
+    pipeline_names: OnceLock<FxHashMap<String, String>>,
+    has_counters: OnceLock<bool>,
+}
+
+/// One pass on one module, call-graph component, function or loop.
+#[derive(Clone, Debug)]
+pub struct OptRun {
+    /// Its number for `-opt-bisect-limit`, from 1.
+    pub number: usize,
+    /// The pipeline name, without parameters.
+    pub pass: String,
+    /// As opt prints it: `[module]`, `(even, odd)`, `sum`, or a loop.
+    pub unit: String,
+}
+
+/// What a tool said as it crashed, or as LLVM's verifier stopped it.
+#[derive(Clone, Debug)]
+pub struct Crash(pub String);
+
+impl Crash {
+    const MAX_LINES: usize = 8;
+
+    /// From the lines that a tool wrote after its last dump.
+    pub fn new(output_status: impl std::fmt::Display, said: &str) -> Crash {
+        let is_noise = |line: &&str| {
+            let starts = ["BISECT: ", "PLEASE submit", "DebugCounter ", " Running pass "];
+            line.trim().is_empty() || starts.iter().any(|it| line.starts_with(it))
+        };
+        let lines = said.lines().take_while(|line| !line.starts_with("Stack dump"));
+        let lines: Vec<_> = lines.filter(|it| !is_noise(it)).take(Self::MAX_LINES).collect();
+        match lines.is_empty() {
+            true => Crash(format!("it crashed ({output_status})")),
+            false => Crash(lines.join("\n")),
+        }
+    }
+}
+
+impl Opt {
+    /// Finds out what `program` needs in order to run `passes` on `ir`. `extra` is for opt itself.
+    pub fn probe(program: &Path, passes: Option<&str>, extra: &[String], ir: &str) -> Result<Opt> {
+        let tool = Tool::named(program, HOW_TO_GET_OPT)?;
+        let (version, major) = tool.llvm_version()?;
+        let mut extra = extra.to_vec();
+        if major.is_some_and(|it| it <= 14) && has_opaque_pointers(ir) {
+            extra.push("-opaque-pointers".into());
+        }
+        let mut pipeline = passes.unwrap_or("default<O2>").to_owned();
+        if pipeline == "none" {
+            pipeline = "no-op-module".into();
+        }
+        let relaxed = without_fixpoint_check(&pipeline);
+        let accepts = |passes: &str| {
+            let args = [format!("-passes={passes}"), "-disable-output".into()];
+            tool.output(&[&extra[..], &args].concat(), "", &Limits::default())
+        };
+        if relaxed != pipeline && accepts(&relaxed).is_ok() {
+            pipeline = relaxed;
+        } else {
+            accepts(&pipeline)?;
+        }
+        let (pipeline_names, has_counters) = Default::default();
+        Ok(Opt { tool, version, pipeline, extra, pipeline_names, has_counters })
+    }
+
+    /// The same program with another pipeline.
+    pub fn with_pipeline(&self, pipeline: &str) -> Opt {
+        Opt {
+            tool: self.tool.clone(),
+            version: self.version.clone(),
+            pipeline: pipeline.to_owned(),
+            extra: self.extra.clone(),
+            pipeline_names: OnceLock::new(),
+            has_counters: self.has_counters.clone(),
+        }
+    }
+
+    pub fn pipeline(&self) -> &str {
+        &self.pipeline
+    }
+
+    /// The arguments that run the pipeline from standard input to standard output, and then `more`.
+    pub fn args(&self, more: &[&str]) -> Vec<String> {
+        let own = [format!("-passes={}", self.pipeline), "-S".into()];
+        let more = more.iter().map(|&it| it.to_owned());
+        self.extra.iter().cloned().chain(own).chain(more).collect()
+    }
+
+    /// Runs the pipeline. A crash is an output like any other.
+    pub fn run(&self, ir: &str, more: &[&str], limits: &Limits) -> Result<Output> {
+        let ran = self.tool.run(&self.args(more), ir, limits);
+        ran.map_err(|failure| anyhow!("{} {failure}", self.tool.name()))
+    }
+
+    /// Every pass run that can be stopped at, in order. If there is a crash, it is in the last.
+    pub fn runs(&self, ir: &str, limits: &Limits) -> Result<(Vec<OptRun>, Option<Crash>)> {
+        let output = self.run(ir, &["-opt-bisect-limit=-1", "-verify-each"], limits)?;
+        let runs: Vec<_> = output.stderr.lines().filter_map(|it| self.read_run(it)).collect();
+        let crash = (!output.status.success()).then(|| Crash::new(output.status, &output.stderr));
+        match crash {
+            Some(Crash(said)) if runs.is_empty() => bail!("{} failed:\n{said}", self.tool.name()),
+            crash => Ok((runs, crash)),
+        }
+    }
+
+    /// The run that a line of `-opt-bisect-limit` announces.
+    pub fn read_run(&self, line: &str) -> Option<OptRun> {
+        let (number, rest) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
+        let (pass, unit) = rest.split_once(" on ")?;
+        let (pass, unit) = (self.pipeline_name(pass).to_owned(), unit.trim_end().to_owned());
+        Some(OptRun { number: number.parse().ok()?, pass, unit })
+    }
+
+    /// The whole module after the run with this number; after 0, the input as opt prints it.
+    pub fn module_after(&self, ir: &str, number: usize, limits: &Limits) -> Result<String> {
+        self.module(ir, &[&format!("-opt-bisect-limit={number}")], limits)
+    }
+
+    /// The module that the pipeline leaves, under `more` arguments.
+    pub fn module(&self, ir: &str, more: &[&str], limits: &Limits) -> Result<String> {
+        let output = self.run(ir, more, limits)?;
+        if !output.status.success() {
+            let Crash(said) = Crash::new(output.status, &output.stderr);
+            bail!("{} failed:\n{said}", self.tool.name());
+        }
+        Ok(output.stdout)
+    }
+}
+
+impl Tool {
+    /// The line of `--version` that names the LLVM release, and its major number.
+    pub fn llvm_version(&self) -> Result<(String, Option<u32>)> {
+        let said = self.output(&["--version"], "", &Limits::default())?;
+        let line = said.lines().find(|it| it.contains("version ")).unwrap_or("unknown version");
+        let major = line.split_once("version ").and_then(|it| it.1.split('.').next()?.parse().ok());
+        Ok((line.trim().to_owned(), major))
+    }
+}
+
+/// Whether `ir` uses the type `ptr`, which LLVM 14 takes only when told to.
+pub fn has_opaque_pointers(ir: &str) -> bool {
+    let code = ir.lines().filter_map(|line| line.split([';', '"']).next());
+    code.flat_map(|line| line.split(|c: char| c.is_whitespace() || ",()<>[]{}".contains(c)))
+        .any(|word| word == "ptr")
+}
+
+/// A bare `instcombine` aborts if a second round would change anything, as it does after any cut.
+fn without_fixpoint_check(pipeline: &str) -> String {
+    let relax = |piece: &str| {
+        let pass = piece.trim_end_matches([',', '(', ')']);
+        let relaxed = match pass.strip_prefix("instcombine") {
+            Some("" | "<>") => "instcombine<no-verify-fixpoint>".into(),
+            Some(rest) if rest.starts_with('<') && !rest.contains("verify-fixpoint") => {
+                format!("instcombine<no-verify-fixpoint;{}", &rest[1..])
+            }
+            _ => pass.to_owned(),
+        };
+        relaxed + &piece[pass.len()..]
+    };
+    pipeline.split_inclusive([',', '(', ')']).map(relax).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_instcombine_loses_its_fixpoint_check() {
+        assert_eq!(
+            without_fixpoint_check("function(instcombine),aggressive-instcombine,instcombine<a=2>"),
+            "function(instcombine<no-verify-fixpoint>),aggressive-instcombine,\
+             instcombine<no-verify-fixpoint;a=2>"
+        );
+    }
+
+    #[test]
+    fn a_name_or_comment_is_no_opaque_pointer() {
+        assert!(has_opaque_pointers("declare void @f(ptr)"));
+        assert!(!has_opaque_pointers("ptr:\n  load i8, i8* %ptr ; a ptr"));
+    }
+}
