@@ -1,5 +1,6 @@
 //! Facts about a function that are computed from its code and change nothing.
 
+pub mod bits;
 mod cfg;
 mod def_use;
 mod dominators;

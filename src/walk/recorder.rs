@@ -62,6 +62,10 @@ impl<L: Recordable> Recorder<L> {
         self.uses.users(var)
     }
 
+    pub fn uses(&self) -> &Uses {
+        &self.uses
+    }
+
     pub fn debug_users(&self, var: Var) -> &[InstId] {
         self.uses.debug_users(var)
     }

@@ -4,6 +4,7 @@
 //! sweep fills the worklist. Each instruction taken from it is folded by the first thing that
 //! applies, and whatever that may have made foldable goes back on.
 
+mod bits;
 mod dead;
 mod folds;
 mod lists;
