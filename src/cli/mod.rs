@@ -64,6 +64,9 @@ struct WalkArgs {
     /// Only this function
     #[arg(long, value_name = "F")]
     function: Option<String>,
+    /// Rules of your own for instcombine, which it tries first
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
     /// Have this llc turn LLVM IR into the Machine IR that the target's pass takes
     #[arg(long, value_name = "PROGRAM")]
     lower_with: Option<PathBuf>,
@@ -107,14 +110,24 @@ impl WalkArgs {
             Some(sample) => Program::parse(sample.name, sample.text)?,
             None => Program::open(file)?,
         };
-        let WalkArgs { target, passes, function, lower_with, opt, llc, cc, cflags, tool_args } =
-            self;
+        let WalkArgs {
+            target,
+            passes,
+            function,
+            rules,
+            lower_with,
+            opt,
+            llc,
+            cc,
+            cflags,
+            tool_args,
+        } = self;
         if let Some(llc) = lower_with {
             program = program.lower(&llc, target.as_deref(), &tool_args)?;
         }
         Walk::new(
             Arc::new(program),
-            &Request { target, passes, function, opt, llc, tool_args, cc, cflags },
+            &Request { target, passes, function, rules, opt, llc, tool_args, cc, cflags },
         )
     }
 }

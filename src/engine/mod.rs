@@ -7,6 +7,7 @@ mod files;
 mod lower;
 mod program;
 mod report;
+mod rules;
 mod run;
 mod samples;
 mod trace;
@@ -22,5 +23,5 @@ pub use trace::{Traced, TracedMove, TracedStep};
 pub use walk::{Request, Walk};
 
 pub use crate::check::Checker;
-pub use crate::passes::{PASSES, TARGETS, Target};
+pub use crate::passes::{NearMiss, PASSES, TARGETS, Target};
 pub use crate::toolchain::{Cancel, stop_all, stop_all_on_signal};

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use cranelift_entity::EntityRef;
 
 use super::program::Module;
-use super::{FunctionId, Outline, Program};
-use crate::passes::{Pipeline, TARGETS, Target};
+use super::{FunctionId, NearMiss, Outline, Program};
+use crate::body::InstId;
+use crate::passes::{Book, Pipeline, TARGETS, Target};
 use crate::walk::{Detail, Function, Recorder, Timeline, Withheld};
 
 /// The user's choices. What is left open follows from the program.
@@ -25,6 +26,8 @@ pub struct Request {
     /// The compiler for a source file, and its arguments.
     pub cc: Option<PathBuf>,
     pub cflags: Option<String>,
+    /// A file of rules for `instcombine` to try first. Each new walk reads it afresh.
+    pub rules: Option<PathBuf>,
 }
 
 /// Nothing runs until a function is asked for. The built-in passes each look at one function and
@@ -43,8 +46,10 @@ impl Walk {
             Some(name) => named_target(&program, name)?,
             None => Target::detect(program.kind(), program.arch()),
         };
-        let pipeline =
+        let mut pipeline =
             Pipeline::parse(request.passes.as_deref().unwrap_or(target.pipeline), target)?;
+        let rules = request.rules.as_deref().map(super::rules::read).transpose()?;
+        pipeline.rules = rules.map(Book::before_built_in);
         let chosen = request.function.as_ref().map(|name| program.find(name)).transpose()?;
         Ok(Walk { program, request: request.clone(), target, pipeline, chosen })
     }
@@ -88,6 +93,17 @@ impl Walk {
         let blocks = code.block_list();
         let insts = blocks.iter().map(|&block| code.inst_list(block).len()).sum();
         Outline { name: code.name(), blocks: blocks.len(), insts }
+    }
+
+    /// The rules of `instcombine` that come closest to applying to `inst`, the closest first.
+    pub fn why_not(&self, function: &Function, inst: InstId) -> Vec<NearMiss> {
+        let book = self.pipeline.rules.as_ref().or_else(|| Book::built_in().ok());
+        match (book, &self.program.module, function) {
+            (Some(book), Module::Ir(module), Function::Ir(body)) => {
+                book.why_not(module, body, inst)
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Runs the pipeline on one function. Gives what happened, and the function at the end.

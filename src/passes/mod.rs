@@ -9,6 +9,7 @@ mod rewrite;
 mod riscv_merge_base_offset;
 mod targets;
 
+pub use instcombine::rule::{Book, NearMiss};
 pub use pipeline::{Params, Pipeline};
 pub use targets::{InputKind, TARGETS, Target};
 
@@ -79,6 +80,8 @@ pub struct Env<'a> {
     pub release: Option<Release>,
     pub target: &'static Target,
     pub params: &'a Params,
+    /// The rules for `instcombine`, where the user has added some.
+    pub rules: Option<&'a Book>,
 }
 
 impl Pass {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Env, PASSES, Pass, Run, TARGETS, Target};
+use super::{Book, Env, PASSES, Pass, Run, TARGETS, Target};
 use crate::body::Symbol;
 use crate::ir::{self, AttrWord, Attrs, Ir};
 use crate::mir::{self, Mir, Release};
@@ -27,6 +27,8 @@ impl Params {
 pub struct Pipeline {
     target: &'static Target,
     passes: Vec<(&'static Pass, Params)>,
+    /// The rules for `instcombine`, where the user has added some.
+    pub rules: Option<Book>,
 }
 
 impl Pipeline {
@@ -34,7 +36,7 @@ impl Pipeline {
     pub fn parse(text: &str, target: &'static Target) -> Result<Pipeline> {
         let entries = text.split(',').map(str::trim).filter(|&entry| entry != "none");
         let passes = entries.map(|entry| parse_entry(entry, target)).collect::<Result<_>>()?;
-        Ok(Pipeline { target, passes })
+        Ok(Pipeline { target, passes, rules: None })
     }
 
     pub fn len(&self) -> usize {
@@ -75,9 +77,16 @@ impl Pipeline {
         let is_optnone = module.has(attrs, AttrWord::OptNone);
         for (pass, params) in &self.passes {
             cx.run(Symbol::new(pass.name), |cx| match entry(&pass.run) {
-                Some(run) if !is_optnone => {
-                    run(cx, &Env { module, release, target: self.target, params })
-                }
+                Some(run) if !is_optnone => run(
+                    cx,
+                    &Env {
+                        module,
+                        release,
+                        target: self.target,
+                        params,
+                        rules: self.rules.as_ref(),
+                    },
+                ),
                 Some(_) => cx.notice(OPTNONE_NOTICE),
                 None => {}
             });

@@ -8,7 +8,7 @@ mod bits;
 mod dead;
 mod folds;
 mod lists;
-mod rule;
+pub(super) mod rule;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -43,7 +43,7 @@ const MAX_GENERATIONS: u32 = 400;
 const BLAMED_GENERATIONS: u32 = 40;
 
 pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
-    match Book::built_in() {
+    match env.rules.map_or_else(|| Book::built_in(), Ok) {
         Ok(book) => combine(cx, env.module, book),
         Err(error) => cx.notice(error),
     }

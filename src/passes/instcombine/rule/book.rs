@@ -1,8 +1,8 @@
 //! A set of rules, indexed by the opcode at the root of each pattern.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Opcode, Rewrite, parse};
 use crate::body::SourceError;
@@ -28,7 +28,8 @@ const FAMILIES: &[(&str, &str)] = families![
 
 #[derive(Default)]
 pub struct Book {
-    rewrites: Vec<Rewrite>,
+    rewrites: Vec<Arc<Rewrite>>,
+    names: FxHashSet<&'static str>,
     by_opcode: FxHashMap<Opcode, Vec<usize>>,
 }
 
@@ -51,23 +52,42 @@ impl Book {
     pub fn read(&mut self, family: &'static str, source: &str) -> Result<(), SourceError> {
         for (name_span, rewrite) in parse::file(family, source)? {
             let name = rewrite.rule.name;
-            if self.rewrites.iter().any(|other| other.rule.name == name) {
+            if self.has(name) {
                 return Err(SourceError::new(
                     name_span,
                     format!("there is already a rule `{name}`"),
                 ));
             }
-            self.by_opcode.entry(rewrite.pattern.opcode).or_default().push(self.rewrites.len());
-            self.rewrites.push(rewrite);
+            self.add(Arc::new(rewrite));
         }
         Ok(())
     }
 
-    pub fn all(&self) -> &[Rewrite] {
-        &self.rewrites
+    /// These rules, and after them the built-in ones whose names they have not taken.
+    pub fn before_built_in(mut self) -> Book {
+        for rewrite in Book::built_in().iter().flat_map(|book| &book.rewrites) {
+            if !self.has(rewrite.rule.name) {
+                self.add(rewrite.clone());
+            }
+        }
+        self
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
+    fn add(&mut self, rewrite: Arc<Rewrite>) {
+        self.names.insert(rewrite.rule.name);
+        self.by_opcode.entry(rewrite.pattern.opcode).or_default().push(self.rewrites.len());
+        self.rewrites.push(rewrite);
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Rewrite> {
+        self.rewrites.iter().map(|it| &**it)
     }
 
     pub fn rooted_at(&self, opcode: Opcode) -> impl Iterator<Item = &Rewrite> {
-        self.by_opcode.get(&opcode).into_iter().flatten().map(|&index| &self.rewrites[index])
+        self.by_opcode.get(&opcode).into_iter().flatten().map(|&index| &*self.rewrites[index])
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::datum::{Bound, Datum, Literal, Predicate};
 use super::{Condition, Expr, InstPattern, MAX_SLOTS, Opcode, Pattern, Rewrite, Slot};
 use crate::body::{InstId, Symbol, Var};
-use crate::ir::{Const, ConstKind, Function, Inst, Intrinsic, Ir, Op, Type, Value};
+use crate::ir::{Const, ConstKind, Function, Inst, Intrinsic, Ir, Module, Op, Type, Value};
 use crate::passes::fold::is_poison;
 use crate::walk::Recorder;
 
@@ -49,10 +49,19 @@ pub struct Match<'a> {
     swaps: u32,
     /// How many bits of `swaps` this attempt has not come to.
     swaps_left: u32,
-    parts: u32,
+    pub(super) parts: u32,
 }
 
 impl<'a> Matcher<'a> {
+    /// Lends `work` a matcher for use outside a run of the pass.
+    pub(super) fn alone<T>(
+        cx: &Recorder<Ir>,
+        _module: &Module,
+        work: impl FnOnce(Matcher) -> T,
+    ) -> T {
+        work(Matcher { cx, intrinsics: &RefCell::default() })
+    }
+
     pub fn function(&self) -> &'a Function {
         self.cx.body()
     }

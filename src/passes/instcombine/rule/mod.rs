@@ -9,11 +9,13 @@ mod builtins;
 mod datum;
 mod lexer;
 mod matcher;
+mod near;
 mod parse;
 
 pub use book::Book;
 pub use build::Plan;
 pub use matcher::{Match, Matcher, Miss};
+pub use near::NearMiss;
 
 use builtins::Builtin;
 use datum::{Literal, Predicate};
