@@ -146,7 +146,6 @@ impl<L: Recordable> Editor<'_, L> {
         }
     }
 
-    #[cfg(test)]
     pub fn move_to(&mut self, id: InstId, to: Place) {
         let from = self.body().place_after(id);
         if let Some(from) = from.filter(|&from| from != to && to != Place::Before(id)) {

@@ -5,9 +5,11 @@
 //! applies, and whatever that may have made foldable goes back on.
 
 mod bits;
+mod change;
 mod dead;
 mod folds;
 mod lists;
+mod phi;
 pub(super) mod rule;
 mod sweep;
 #[cfg(test)]
@@ -19,6 +21,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use self::change::{Change, Fold};
 use self::lists::Lists;
 use self::rule::{Book, Matcher, Miss, Plan};
 use super::Env;
@@ -36,6 +39,11 @@ static CONSTANTS: Counter =
 static DEAD: Counter = Counter { name: "NumDeadInst", counts: "dead instructions erased" };
 static REASSOCIATED: Counter = Counter { name: "NumReassoc", counts: "reassociations" };
 
+/// The folds in plain Rust that are tried before the written rules, in order.
+const EARLY_FOLDS: &[&[Fold]] = &[folds::FOLDS, phi::FOLDS];
+/// Those that are tried when no written rule applies.
+const LATE_FOLDS: &[&[Fold]] = &[];
+
 /// How many rewrites in a row one instruction and its offspring may go through. Sound rule sets
 /// stay far below this, so reaching it means that rules are undoing each other.
 const MAX_GENERATIONS: u32 = 400;
@@ -52,7 +60,8 @@ pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
 pub fn rules() -> Vec<(Rule, &'static str)> {
     let written = Book::built_in().into_iter().flat_map(Book::all);
     let written = written.map(|it| (it.rule, Symbol::new(&it.description()).get()));
-    dead::RULES.iter().chain(folds::RULES).copied().chain(written).collect()
+    let folds = EARLY_FOLDS.iter().chain(LATE_FOLDS).copied().flatten();
+    dead::RULES.iter().copied().chain(folds.map(|it| (it.rule, it.about))).chain(written).collect()
 }
 
 fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book) {
@@ -124,10 +133,20 @@ impl Combiner<'_> {
     }
 
     fn visit(&mut self, id: InstId) -> Attempt {
-        self.fold_constant(id)
-            .or_else(|_| self.order_operands(id))
-            .or_else(|_| self.fold_phi(id))
+        self.apply_folds(EARLY_FOLDS, id)
             .or_else(|_| self.apply_rules(id))
+            .or_else(|_| self.apply_folds(LATE_FOLDS, id))
+    }
+
+    fn apply_folds(&mut self, families: &[&[Fold]], id: InstId) -> Attempt {
+        let op = self.cx.body()[id].op;
+        for fold in families.iter().copied().flatten().filter(|fold| (fold.on)(op)) {
+            let Ok(Change { why, actions }) = (fold.find)(self, id) else { continue };
+            if self.step(fold.rule, id, why, |edit| actions.make(edit)).is_ok() {
+                return Ok(());
+            }
+        }
+        Err(Refused)
     }
 
     fn apply_rules(&mut self, id: InstId) -> Attempt {
@@ -162,6 +181,10 @@ impl Combiner<'_> {
             found.log();
         }
         Ok((plan, self.cx.why(found.sentence())))
+    }
+
+    fn dominators(&self) -> &Dominators {
+        self.dominators.get_or_init(|| Dominators::of(&self.cfg))
     }
 
     fn matcher(&self) -> Matcher<'_> {

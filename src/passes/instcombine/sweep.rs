@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+use super::change::Change;
 use super::{CONSTANTS, Combiner, DEAD, dead, folds};
 use crate::body::{BlockId, InstId, Successors, Var};
 use crate::ir::{ConstKind, Inst, Op};
@@ -67,9 +68,9 @@ impl Combiner<'_> {
         while let Some(id) = next {
             next = self.cx.body().next(id);
             let is_used = !self.cx.users(Var::Result(id)).is_empty();
-            if is_used && let Some((plan, why)) = self.constant_result(id) {
+            if is_used && let Ok(Change { why, actions }) = folds::fold_constant(self, id) {
                 self.cx.visit(id, "its operands are constants");
-                if self.cx.step(folds::CONSTANT, id, why, |edit| plan.replace(id, edit)).is_ok() {
+                if self.cx.step(folds::CONSTANT, id, why, |edit| actions.make(edit)).is_ok() {
                     self.cx.count(&CONSTANTS);
                     continue;
                 }
