@@ -24,7 +24,7 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<()> {
-        let result = self.input.open()?.run(self.stop_after.as_ref())?;
+        let result = self.input.open()?.run(self.stop_after.as_ref(), self.stats)?;
         output::notices(&result.notices);
         match self.output.filter(|path| path != Path::new("-")) {
             Some(path) => write_atomically(&path, result.text.as_bytes())?,

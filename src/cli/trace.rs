@@ -26,7 +26,8 @@ impl Trace {
         let render = if self.format == Format::Json { as_json } else { as_text };
         let (pieces, notices) = self.input.open()?.trace(detail, render);
         output::notices(&notices);
-        output::results(pieces)
+        output::results(pieces)?;
+        notices.failure.map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))
     }
 }
 

@@ -1,18 +1,20 @@
 //! A verdict on every step of a walk.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
 use super::program::Module;
 use super::report::{Finding, Report};
 use super::trace::apply_showing_lines;
+use super::walk::Source;
 use super::{FunctionId, Notices, Walk};
 use crate::check::{self, Checker, Side};
 use crate::toolchain::Cancel;
 use crate::walk::{Change, Detail, Execution, Function, Judgement, Timeline, Verdict};
 use crate::{mir, verify};
 
+const ONLY_A_DUMP: &str = "a dump of one function does not say what its callees and attributes are";
 const NO_ARCH: &str = "passwalk cannot run the instructions of this target";
 
 impl Walk {
@@ -25,12 +27,16 @@ impl Walk {
         cancel: &Cancel,
         mut report: impl FnMut(usize, Judgement),
     ) {
+        if let Source::Dumps(_) = self.source {
+            let unknown = || Verdict::Unknown(ONLY_A_DUMP.into()).into();
+            return (0..timeline.steps.len()).for_each(|index| report(index, unknown()));
+        }
         let mut next: Box<dyn FnMut(&Change) -> Option<Judgement>> = match &self.program().module {
             Module::Ir(module) => {
                 let mut steps = check::Steps::new(module, &module.functions[id.index()]);
                 Box::new(move |change| match change {
                     Change::Ir(edits) => Some(steps.judge(checker, edits, cancel).into()),
-                    Change::Mir(_) => None,
+                    _ => None,
                 })
             }
             Module::Mir(module) => {
@@ -102,6 +108,7 @@ impl Walk {
 
     /// Runs a version of one of the program's functions. `args` are as `exec --args` takes them.
     pub fn execute(&self, function: &Function, args: &str) -> Result<Execution> {
+        ensure!(self.is_built_in(), "this cannot be run: {ONLY_A_DUMP}");
         match (&self.program().module, function) {
             (Module::Ir(module), Function::Ir(function)) => {
                 check::interpret::execute(Side { module, function }, args)

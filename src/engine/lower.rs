@@ -7,10 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::program::Module;
 use super::{Program, TARGETS};
 use crate::passes::{InputKind, Pipeline};
-use crate::toolchain::{self, Tool};
-
-const HOW_TO_GET_LLC: &str =
-    "llc comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
+use crate::toolchain::{self, HOW_TO_GET_LLC, Tool};
 
 impl Program {
     /// This program as `llc` has it just before the machine pass of `target`, or of its own triple.

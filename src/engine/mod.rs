@@ -3,6 +3,7 @@
 mod check;
 mod compare;
 mod diagnostic;
+mod dumps;
 mod files;
 mod lower;
 mod program;
@@ -14,6 +15,7 @@ mod trace;
 mod walk;
 
 pub use compare::compare;
+pub use dumps::Watch;
 pub use files::write_atomically;
 pub use program::{FunctionId, Outline, Program};
 pub use report::{Finding, Report, Tally};

@@ -4,14 +4,15 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cranelift_entity::{EntityRef, entity_impl};
 
 use super::diagnostic::locate;
-use super::files;
+use super::{dumps, files};
 use crate::arch::Arch;
 use crate::body::{Body, Code, SourceError, Symbol};
 use crate::passes::{InputKind, Target};
+use crate::toolchain::DumpLog;
 use crate::walk::{Function, Recordable};
 use crate::{ir, mir, verify};
 
@@ -23,6 +24,8 @@ entity_impl!(FunctionId);
 pub struct Program {
     name: String,
     pub(super) module: Module,
+    /// Where the file is a log, the module has each function as the log first shows it.
+    pub(super) log: Option<Arc<DumpLog>>,
 }
 
 pub(super) enum Module {
@@ -31,6 +34,21 @@ pub(super) enum Module {
 }
 
 impl Module {
+    fn of_log(log: &DumpLog) -> Option<Module> {
+        fn bodies<L: Recordable>(functions: &[Function]) -> Vec<Body<L>> {
+            functions.iter().filter_map(L::body).cloned().collect()
+        }
+        let mut ir = log.context();
+        let first = dumps::first_versions(&log.dumps, &ir);
+        ir.functions = bodies(&first);
+        let (functions, arch) = (bodies(&first), ir.triple.as_deref().and_then(Arch::of_triple));
+        match (ir.functions.is_empty(), first.is_empty()) {
+            (false, _) => Some(Module::Ir(ir)),
+            (true, false) => Some(Module::Mir(mir::Module { ir, functions, arch, release: None })),
+            (true, true) => None,
+        }
+    }
+
     fn parse(source: Arc<str>) -> Result<Module, SourceError> {
         match mir::is_mir(&source) {
             true => mir::Module::parse(source).map(Module::Mir),
@@ -70,12 +88,17 @@ impl Program {
     }
 
     fn parse_unverified(name: &str, text: &str) -> Result<Program> {
+        if let Some(log) = DumpLog::parse(text) {
+            let module = Module::of_log(&log).with_context(|| format!("{name} is a log of LLVM's passes, but it shows no whole function. Make it with -print-changed or -print-after-all, not =diff"))?;
+            return Ok(Program { name: name.to_owned(), module, log: Some(Arc::new(log)) });
+        }
         let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
-        Ok(Program { name: name.to_owned(), module })
+        Ok(Program { name: name.to_owned(), module, log: None })
     }
 
     fn verified(self) -> Result<Program> {
         let (checked, source) = match &self.module {
+            _ if self.log.is_some() => return Ok(self),
             Module::Ir(module) => (verify::ir::module(module), &module.source),
             Module::Mir(module) => (verify::mir::module(module), &module.ir.source),
         };

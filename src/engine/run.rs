@@ -9,6 +9,7 @@ use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::walk::Source;
 use super::{FunctionId, Walk};
 use crate::body::Symbol;
 use crate::walk::{Detail, Function, Timeline};
@@ -42,7 +43,7 @@ pub struct Stats {
 
 impl Stats {
     /// Counts the first `steps` steps, and the counters of the runs that they complete.
-    fn add(&mut self, timeline: &Timeline, steps: usize) {
+    pub(super) fn add(&mut self, timeline: &Timeline, steps: usize) {
         for step in &timeline.steps[..steps] {
             *self.steps.entry((timeline.runs[step.run].pass.get(), step.rule.name)).or_default() +=
                 1;
@@ -65,7 +66,11 @@ impl Stats {
 
 /// What passes had to say about functions, with the same remark said once.
 #[derive(Default)]
-pub struct Notices(IndexMap<String, Vec<Symbol>>);
+pub struct Notices {
+    remarks: IndexMap<String, Vec<Symbol>>,
+    /// Why a tool did not get to the end, so that the results are only those up to there.
+    pub failure: Option<String>,
+}
 
 impl Notices {
     pub(super) fn of(timeline: &Timeline) -> Vec<String> {
@@ -74,13 +79,13 @@ impl Notices {
 
     pub(super) fn add(&mut self, function: Symbol, notices: Vec<String>) {
         for notice in notices {
-            let functions = self.0.entry(notice).or_default();
+            let functions = self.remarks.entry(notice).or_default();
             functions.extend((functions.last() != Some(&function)).then_some(function));
         }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(notice, functions)| match &functions[..] {
+        self.remarks.iter().map(|(notice, functions)| match &functions[..] {
             [first, rest @ ..] if !rest.is_empty() => {
                 format!("@{first} and {} more: {notice}", rest.len())
             }
@@ -116,9 +121,13 @@ impl Stop {
 }
 
 impl Walk {
-    pub fn run(&self, stop_after: Option<&StepAddress>) -> Result<Output<'_>> {
+    pub fn run(&self, stop_after: Option<&StepAddress>, wants_stats: bool) -> Result<Output<'_>> {
+        let pipeline = match &self.source {
+            Source::BuiltIn(pipeline) => pipeline,
+            Source::Dumps(dumps) => return dumps.run(self, stop_after, wants_stats),
+        };
         let stop = stop_after.map(|address| self.stop_at(address)).transpose()?;
-        let selected = if self.pipeline.len() == 0 { Vec::new() } else { self.selected() };
+        let selected = if pipeline.len() == 0 { Vec::new() } else { self.selected() };
         let results: Vec<_> = selected.par_iter().map(|&id| self.run_one(id, stop)).collect();
 
         let mut changed = vec![None; self.functions().len()];

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::walk::Source;
 use super::{FunctionId, Notices, Walk};
 use crate::body::{BlockId, Code, InstId};
 use crate::walk::{Change, Detail, Function, Item, Move, MoveKind, PassRun, Timeline};
@@ -49,6 +50,10 @@ impl Walk {
         detail: Detail,
         render: impl Fn(Traced, &mut String) + Sync,
     ) -> (Vec<String>, Notices) {
+        let pipeline = match &self.source {
+            Source::BuiltIn(pipeline) => pipeline,
+            Source::Dumps(dumps) => return dumps.trace(self, &render),
+        };
         let selected = self.selected();
         let traced = selected.par_iter().map(|&id| self.trace_one(id, detail, &render));
         let (mut texts, said): (Vec<_>, Vec<_>) = traced.unzip();
@@ -58,7 +63,7 @@ impl Walk {
             notices.add(self.program().code(id).name(), said);
         }
         let mut pieces = Vec::new();
-        for run in 0..self.pipeline.len() {
+        for run in 0..pipeline.len() {
             pieces.extend(texts.iter_mut().map(|runs| std::mem::take(&mut runs[run])));
         }
         (pieces, notices)
@@ -72,10 +77,19 @@ impl Walk {
         render: &impl Fn(Traced, &mut String),
     ) -> (Vec<String>, Vec<String>) {
         let (timeline, _) = self.record(id, detail, &[]);
-        let mut replay = Replay { timeline: &timeline, function: self.input(id), detail };
-        let texts = timeline.runs.iter().map(|run| replay.run(run, render)).collect();
-        (texts, Notices::of(&timeline))
+        (trace_runs(&timeline, self.input(id), detail, render), Notices::of(&timeline))
     }
+}
+
+/// The text of each run of a timeline that starts from `function`.
+pub(super) fn trace_runs(
+    timeline: &Timeline,
+    function: Function,
+    detail: Detail,
+    render: &impl Fn(Traced, &mut String),
+) -> Vec<String> {
+    let mut replay = Replay { timeline, function, detail };
+    timeline.runs.iter().map(|run| replay.run(run, render)).collect()
 }
 
 struct Replay<'a> {
@@ -128,11 +142,20 @@ pub(super) fn apply_showing_lines(
     let insts: IndexSet<InstId> = change.insts().into_iter().collect();
     let blocks: IndexSet<BlockId> = change.blocks().into_iter().collect();
     let lines = |code: &dyn Code| -> Vec<String> {
+        let header = change.replaces_header().then(|| code.header_text());
+        let whole = if change.is_whole() { code.block_list() } else { Vec::new() };
+        let whole = whole.into_iter().flat_map(|block| {
+            let insts = code.inst_list(block).into_iter().map(|it| code.inst_text(it));
+            [code.label_text(block)].into_iter().chain(insts)
+        });
         let present = if blocks.is_empty() { Vec::new() } else { code.block_list() };
         let labels = blocks.iter().filter(|it| present.contains(it)).map(|&it| code.label_text(it));
         let insts =
             insts.iter().filter(|&&it| code.parent(it).is_some()).map(|&it| code.inst_text(it));
-        labels
+        header
+            .into_iter()
+            .chain(whole)
+            .chain(labels)
             .chain(insts)
             .flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>())
             .collect()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use cranelift_entity::EntityRef;
 
+use super::dumps::{Dumps, Watch};
 use super::program::Module;
 use super::{FunctionId, NearMiss, Outline, Program};
 use crate::body::InstId;
@@ -30,13 +31,19 @@ pub struct Request {
     pub rules: Option<PathBuf>,
 }
 
+/// Where the steps come from.
+pub(super) enum Source {
+    BuiltIn(Pipeline),
+    Dumps(Dumps),
+}
+
 /// Nothing runs until a function is asked for. The built-in passes each look at one function and
 /// at parts of the module that none of them changes, so functions can be recorded in any order.
 pub struct Walk {
     program: Arc<Program>,
     request: Request,
     target: &'static Target,
-    pub(super) pipeline: Pipeline,
+    pub(super) source: Source,
     chosen: Option<FunctionId>,
 }
 
@@ -46,12 +53,12 @@ impl Walk {
             Some(name) => named_target(&program, name)?,
             None => Target::detect(program.kind(), program.arch()),
         };
-        let mut pipeline =
-            Pipeline::parse(request.passes.as_deref().unwrap_or(target.pipeline), target)?;
-        let rules = request.rules.as_deref().map(super::rules::read).transpose()?;
-        pipeline.rules = rules.map(Book::before_built_in);
+        let source = match Dumps::open(&program, request)? {
+            Some(dumps) => Source::Dumps(dumps),
+            None => Source::BuiltIn(built_in(request, target)?),
+        };
         let chosen = request.function.as_ref().map(|name| program.find(name)).transpose()?;
-        Ok(Walk { program, request: request.clone(), target, pipeline, chosen })
+        Ok(Walk { program, request: request.clone(), target, source, chosen })
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -67,7 +74,23 @@ impl Walk {
     }
 
     pub fn pipeline(&self) -> String {
-        self.pipeline.to_string()
+        match &self.source {
+            Source::BuiltIn(pipeline) => pipeline.to_string(),
+            Source::Dumps(dumps) => dumps.pipeline(),
+        }
+    }
+
+    /// Whose passes these are: a built-in target's, a tool's, or a log's.
+    pub fn origin(&self) -> String {
+        match &self.source {
+            Source::BuiltIn(_) => self.target.name.into(),
+            Source::Dumps(dumps) => dumps.origin(),
+        }
+    }
+
+    /// Whether passwalk runs the passes itself, and so can run them another way.
+    pub fn is_built_in(&self) -> bool {
+        matches!(self.source, Source::BuiltIn(_))
     }
 
     pub fn functions(&self) -> Vec<FunctionId> {
@@ -97,12 +120,29 @@ impl Walk {
 
     /// The rules of `instcombine` that come closest to applying to `inst`, the closest first.
     pub fn why_not(&self, function: &Function, inst: InstId) -> Vec<NearMiss> {
-        let book = self.pipeline.rules.as_ref().or_else(|| Book::built_in().ok());
+        let Source::BuiltIn(pipeline) = &self.source else { return Vec::new() };
+        let book = pipeline.rules.as_ref().or_else(|| Book::built_in().ok());
         match (book, &self.program.module, function) {
             (Some(book), Module::Ir(module), Function::Ir(body)) => {
                 book.why_not(module, body, inst)
             }
             _ => Vec::new(),
+        }
+    }
+
+    /// All that the debugger shows of a function. If a tool failed, the steps before that, and why.
+    pub fn follow(
+        &self,
+        id: FunctionId,
+        withheld: &[Withheld],
+        watch: &Watch,
+    ) -> (Timeline, Option<String>) {
+        match &self.source {
+            Source::BuiltIn(_) => (self.record(id, Detail::Moves, withheld).0, None),
+            Source::Dumps(dumps) => {
+                let fetched = dumps.fetch(&self.program, Some(self.program.code(id).name()), watch);
+                fetched.into_timeline()
+            }
         }
     }
 
@@ -113,21 +153,40 @@ impl Walk {
         detail: Detail,
         withheld: &[Withheld],
     ) -> (Timeline, Function) {
+        let pipeline = match &self.source {
+            Source::BuiltIn(pipeline) => pipeline,
+            Source::Dumps(dumps) => {
+                let name = self.program.code(id).name();
+                let story = dumps.fetch(&self.program, Some(name), &Watch::default()).stories.pop();
+                return story.map_or_else(
+                    || (Timeline::default(), self.input(id)),
+                    |it| (it.timeline, it.output),
+                );
+            }
+        };
         match &self.program.module {
             Module::Ir(module) => {
                 let mut recorder =
                     Recorder::new(module.functions[id.index()].clone(), detail, withheld);
-                self.pipeline.run_on_ir(&mut recorder, module);
+                pipeline.run_on_ir(&mut recorder, module);
                 recorder.finish()
             }
             Module::Mir(module) => {
                 let mut recorder =
                     Recorder::new(module.functions[id.index()].clone(), detail, withheld);
-                self.pipeline.run_on_mir(&mut recorder, module);
+                pipeline.run_on_mir(&mut recorder, module);
                 recorder.finish()
             }
         }
     }
+}
+
+fn built_in(request: &Request, target: &'static Target) -> Result<Pipeline> {
+    let mut pipeline =
+        Pipeline::parse(request.passes.as_deref().unwrap_or(target.pipeline), target)?;
+    let rules = request.rules.as_deref().map(super::rules::read).transpose()?;
+    pipeline.rules = rules.map(Book::before_built_in);
+    Ok(pipeline)
 }
 
 fn named_target(program: &Program, name: &str) -> Result<&'static Target> {

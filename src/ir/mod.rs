@@ -36,4 +36,5 @@ pub use metadata::*;
 pub use module::*;
 pub use name::*;
 pub use op::*;
+pub use parse::defined_name;
 pub use types::*;

@@ -4,6 +4,9 @@ use anyhow::Result;
 
 use super::{Limits, Tool};
 
+pub const HOW_TO_GET_LLC: &str =
+    "llc comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
+
 /// The MIR that `pass` would be given if `llc` compiled `ir`. `extra` is for llc itself.
 pub fn lower(
     llc: &Tool,

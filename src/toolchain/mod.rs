@@ -1,13 +1,17 @@
 //! Everything that starts another program and reads what it says.
 
 mod conversation;
+mod dumping;
 mod llc;
+mod log;
 mod opt;
 mod process;
 mod solver;
 mod tool;
 
-pub use llc::lower;
+pub use dumping::{Dumped, Dumper};
+pub use llc::{HOW_TO_GET_LLC, lower};
+pub use log::{Dump, DumpLog, Text as DumpText};
 pub use opt::{Crash, Opt, OptRun, Visit, Visits, has_opaque_pointers};
 pub use process::{Cancel, Failure, Limits, Output, stop_all, stop_all_on_signal};
 pub use solver::{Reply, Solver};

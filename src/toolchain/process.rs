@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
@@ -84,24 +84,31 @@ impl Tool {
         input: &str,
         limits: &Limits,
     ) -> Result<Output, Failure> {
+        let mut said = Vec::new();
+        let (status, stdout) =
+            self.stream(args, input, limits, &mut |it| said.extend_from_slice(it))?;
+        Ok(Output { status, stdout, stderr: String::from_utf8_lossy(&said).into_owned() })
+    }
+
+    /// Like [`Tool::run`], but `hear` gets the standard error as it comes. Gives the standard output.
+    pub fn stream(
+        &self,
+        args: &[impl AsRef<OsStr>],
+        input: &str,
+        limits: &Limits,
+        hear: &mut dyn FnMut(&[u8]),
+    ) -> Result<(ExitStatus, String), Failure> {
         let mut command = Command::new(&self.path);
         command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = Group::start(command)?;
         let (stdin, input) = (group.0.stdin.take(), input.to_owned());
         // A program that stops reading early will say why on its own streams.
         thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
-        let stdout = collect(group.0.stdout.take(), limits.output);
-        let stderr = collect(group.0.stderr.take(), limits.output);
-        let (sender, ended) = mpsc::channel();
-        let [stdout, stderr] = [stdout, stderr].map(|read| {
-            let sender = sender.clone();
-            thread::spawn(move || {
-                let text = read();
-                _ = sender.send(text.is_some());
-                text.unwrap_or_default()
-            })
-        });
+        let (sender, news) = mpsc::sync_channel(64);
+        forward(group.0.stdout.take(), News::Stdout, sender.clone());
+        forward(group.0.stderr.take(), News::Stderr, sender.clone());
 
+        let (mut stdout, mut heard) = (Vec::new(), 0);
         let (deadline, mut open_streams) = (Instant::now() + limits.time, 2);
         let status = loop {
             if limits.cancel.is_requested() {
@@ -115,14 +122,20 @@ impl Tool {
                 Some(_) => kill(group.0.id()),
                 None => {}
             }
-            match ended.recv_timeout(if open_streams == 0 { PATIENCE / 100 } else { PATIENCE }) {
-                Ok(true) => open_streams -= 1,
-                Ok(false) => return Err(Failure::Flooded(limits.output)),
+            match news.recv_timeout(if open_streams == 0 { PATIENCE / 100 } else { PATIENCE }) {
+                Ok(News::Stdout(bytes)) => stdout.extend(bytes),
+                Ok(News::Stderr(bytes)) => {
+                    heard += bytes.len();
+                    hear(&bytes);
+                }
+                Ok(News::Closed) => open_streams -= 1,
                 Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
             }
+            if heard.max(stdout.len()) as u64 > limits.output {
+                return Err(Failure::Flooded(limits.output));
+            }
         };
-        let text = |reader: thread::JoinHandle<String>| reader.join().unwrap_or_default();
-        Ok(Output { status, stdout: text(stdout), stderr: text(stderr) })
+        Ok((status, String::from_utf8_lossy(&stdout).into_owned()))
     }
 
     /// The standard output of a run that has to succeed. Any other end is an error that says why.
@@ -146,16 +159,28 @@ impl Tool {
     }
 }
 
-/// A job that reads a stream to its end, and gives `None` if it is longer than `limit`.
-fn collect(
+enum News {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    Closed,
+}
+
+/// Passes on a stream, from a thread of its own, until it ends or nobody listens.
+fn forward(
     stream: Option<impl Read + Send + 'static>,
-    limit: u64,
-) -> Box<dyn FnOnce() -> Option<String> + Send> {
-    Box::new(move || {
-        let mut bytes = Vec::new();
-        _ = stream?.take(limit + 1).read_to_end(&mut bytes);
-        (bytes.len() as u64 <= limit).then(|| String::from_utf8_lossy(&bytes).into_owned())
-    })
+    wrap: fn(Vec<u8>) -> News,
+    sender: SyncSender<News>,
+) {
+    thread::spawn(move || {
+        let (mut stream, mut buffer) = (stream?, vec![0; 1 << 16]);
+        loop {
+            match stream.read(&mut buffer) {
+                Ok(length @ 1..) => sender.send(wrap(buffer[..length].to_vec())).ok()?,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                _ => return sender.send(News::Closed).ok(),
+            }
+        }
+    });
 }
 
 /// A running program. Dropping it ends the program and all that it started.

@@ -215,6 +215,10 @@ impl App {
     }
 
     fn skip(&mut self) -> Result<()> {
+        ensure!(
+            self.walker()?.walk().is_built_in(),
+            "only the steps of built-in passes can be skipped"
+        );
         let cursor = self.scene()?.cursor();
         ensure!(cursor.is_on_step(), "no step is shown: go to the one that you want to skip");
         let fork = Fork { parent: cursor.branch(), skipped: cursor.position().steps };
@@ -334,7 +338,7 @@ impl App {
     }
 
     pub fn receive(&mut self, recording: Recording) {
-        let outcome = recording.outcome;
+        let (outcome, failure) = (recording.outcome, recording.failure.clone());
         let Some(walker) = &mut self.walker else { return };
         if !walker.receive(recording) {
             return;
@@ -356,5 +360,6 @@ impl App {
         };
         self.panes.unsettle();
         news.into_iter().for_each(|news| self.say(news));
+        self.report(failure.map_or(Ok(()), |it| Err(anyhow::Error::msg(it.replace('\n', " ")))));
     }
 }

@@ -85,7 +85,7 @@ fn draw_header(canvas: &mut Canvas, line: Rect, walker: Option<&Walker>) {
         (2, product),
         (1, field(Tone::Plain, file).clipped(32)),
         (4, field(Tone::Title, &function.unwrap_or_default()).clipped(usize::from(rest.width) / 2)),
-        (0, field(Tone::Plain, walk.target().name)),
+        (0, field(Tone::Plain, &walk.origin())),
         (3, field(Tone::Plain, &pass)),
     ];
     canvas.text(rest, &most_important(fields.into(), rest.width.into()));
@@ -96,7 +96,13 @@ fn progress(walker: &Walker) -> Text {
     let (cursor, mut text) = (scene.cursor(), Text::default());
     let (timeline, here) = (cursor.timeline(), cursor.position());
     if walker.is_busy() {
-        text = text.and(Tone::Warning, "  recording…");
+        text = text.and(
+            Tone::Warning,
+            match walker.runs_so_far() {
+                0 => "  recording…".into(),
+                runs => format!("  {runs} passes run; {} stops", key_of(Action::Cancel)),
+            },
+        );
     }
     if let branches @ 2.. = cursor.history().branches().len() {
         let branch = cursor.branch().as_u32() + 1;

@@ -12,6 +12,7 @@ use super::app::{App, Overlay};
 use super::commands::{Action, Command, Reach, key_of};
 use super::key::Key;
 use super::panes::Pane;
+use super::walker::Walker;
 use crate::walk::Direction;
 
 /// How many lines a notch of the wheel scrolls.
@@ -30,6 +31,11 @@ impl App {
             Event::Recorded(recording) => {
                 self.receive(*recording);
                 std::mem::take(&mut self.typed_ahead).into_iter().for_each(|key| self.accept(key));
+            }
+            Event::Progress(progress) => {
+                if let Some(walker) = &mut self.walker {
+                    walker.hear(progress);
+                }
             }
             Event::Checked(report) => {
                 let outcome = self.receive_report(*report);
@@ -53,6 +59,12 @@ impl App {
         };
         let outcome = match action(event) {
             Some(it @ (Action::Quit | Action::Suspend)) if is_chord || is_plain => self.act(it, ""),
+            Some(Action::Cancel)
+                if self.overlay.is_none()
+                    && self.walker.as_ref().is_some_and(Walker::stop_tool) =>
+            {
+                return self.typed_ahead.clear();
+            }
             _ if self.is_busy() && (needs_recording || !self.typed_ahead.is_empty()) => {
                 return self.typed_ahead.push(event);
             }

@@ -33,6 +33,7 @@ pub use theme::Theme;
 enum Event {
     Input(crossterm::event::Event),
     Recorded(Box<walker::Recording>),
+    Progress(walker::Progress),
     Checked(Box<checks::Report>),
     /// A signal asks for what a key could have.
     Signal(Wish),

@@ -1,13 +1,15 @@
 //! The walk that is on screen, and the recordings that are made for it in the background.
 
+use std::cell::Cell;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Weak};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Event;
-use crate::engine::{FunctionId, Walk};
+use crate::engine::{Cancel, FunctionId, Walk, Watch};
 use crate::view::{Scene, Target};
 use crate::walk::{Detail, Fork, Timeline, Withheld};
 
@@ -23,6 +25,8 @@ pub struct Recording {
     function: FunctionId,
     timeline: Arc<Timeline>,
     pub outcome: Outcome,
+    /// Why a tool did not get to the end.
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,13 +39,35 @@ pub enum Outcome {
 /// Alive for as long as the screen waits for the job that holds it.
 type Ticket = Weak<()>;
 
+/// How many passes a tool has run.
+pub struct Progress(Ticket, usize);
+
+/// How often the screen hears of it.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+/// The job that the screen waits for. Dropping it stops any tool that the job has started.
+#[derive(Default)]
+struct Awaited {
+    ticket: Arc<()>,
+    cancel: Cancel,
+    runs: usize,
+}
+
+impl Drop for Awaited {
+    fn drop(&mut self) {
+        self.cancel.request();
+    }
+}
+
 pub struct Walker {
     walk: Arc<Walk>,
     events: Sender<Event>,
     function: Option<FunctionId>,
     /// Each function that has been on screen keeps its position and its branches.
     scenes: FxHashMap<FunctionId, Scene>,
-    awaited: Option<Arc<()>>,
+    /// Those whose tool was stopped short. Opening one again starts it again.
+    unfinished: FxHashSet<FunctionId>,
+    awaited: Option<Awaited>,
 }
 
 impl Walker {
@@ -49,8 +75,16 @@ impl Walker {
     pub fn new(walk: Walk, function: Option<FunctionId>, events: Sender<Event>) -> Self {
         let (chosen, first) = (function.or(walk.chosen()), walk.functions().first().copied());
         let (walk, scenes) = (Arc::new(walk), FxHashMap::default());
-        let mut walker = Walker { walk, events, function: None, scenes, awaited: None };
-        if let Some(function) = chosen {
+        let mut walker = Walker {
+            walk,
+            events,
+            function: None,
+            scenes,
+            unfinished: FxHashSet::default(),
+            awaited: None,
+        };
+        // Finding out whether a function has steps would cost a whole run of the user's tool.
+        if let Some(function) = chosen.or(first.filter(|_| !walker.walk.is_built_in())) {
             walker.open(function);
         } else if let Some(first) = first {
             walker.show(first);
@@ -80,9 +114,24 @@ impl Walker {
         self.awaited.is_some()
     }
 
+    /// How many passes the tool that is awaited has run.
+    pub fn runs_so_far(&self) -> usize {
+        self.awaited.as_ref().map_or(0, |it| it.runs)
+    }
+
+    pub fn hear(&mut self, Progress(ticket, runs): Progress) {
+        self.awaited.iter_mut().filter(|_| ticket.strong_count() > 0).for_each(|it| it.runs = runs);
+    }
+
+    /// Stops the tool that is awaited, if one is. Its steps so far will still arrive.
+    pub fn stop_tool(&self) -> bool {
+        let awaited = self.awaited.as_ref().filter(|_| !self.walk.is_built_in());
+        awaited.inspect(|it| it.cancel.request()).is_some()
+    }
+
     pub fn open(&mut self, function: FunctionId) {
         self.awaited = None;
-        if !self.show(function).is_recorded() {
+        if !self.show(function).is_recorded() || self.unfinished.remove(&function) {
             self.start(Job::Function(function));
         }
     }
@@ -97,7 +146,7 @@ impl Walker {
 
     /// Shows a recording. Returns false for one that the user has stopped waiting for.
     pub fn receive(&mut self, recording: Recording) -> bool {
-        let Recording { ticket, function, timeline, outcome } = recording;
+        let Recording { ticket, function, timeline, outcome, failure } = recording;
         if ticket.strong_count() == 0 {
             return false;
         }
@@ -110,6 +159,7 @@ impl Walker {
             if let Some(unrecorded) = self.scenes.get(&function) {
                 scene.go_to(Target::Row(unrecorded.selected()));
             }
+            self.unfinished.extend(failure.map(|_| function));
             self.scenes.insert(function, scene);
             self.function = Some(function);
         }
@@ -122,16 +172,25 @@ impl Walker {
     }
 
     fn start(&mut self, job: Job) {
-        let ticket = Arc::downgrade(self.awaited.insert(Arc::new(())));
+        let awaited = self.awaited.insert(Awaited::default());
+        let (ticket, cancel) = (Arc::downgrade(&awaited.ticket), awaited.cancel.clone());
         let (walk, events) = (self.walk.clone(), self.events.clone());
         thread::spawn(move || {
-            _ = events.send(Event::Recorded(Box::new(job.run(&walk, ticket))));
+            let told = Cell::new(Instant::now());
+            let progress = &|runs| {
+                if told.get().elapsed() >= PROGRESS_INTERVAL {
+                    told.set(Instant::now());
+                    _ = events.send(Event::Progress(Progress(ticket.clone(), runs)));
+                }
+            };
+            let recording = job.run(&walk, ticket.clone(), &Watch { cancel, progress });
+            _ = events.send(Event::Recorded(Box::new(recording)));
         });
     }
 }
 
 impl Job {
-    fn run(self, walk: &Walk, ticket: Ticket) -> Recording {
+    fn run(self, walk: &Walk, ticket: Ticket, watch: &Watch) -> Recording {
         let (function, withheld, outcome) = match self {
             Job::Function(function) => (function, Vec::new(), Outcome::Function),
             Job::Branch(function, fork, withheld) => (function, withheld, Outcome::Branch(fork)),
@@ -144,7 +203,7 @@ impl Job {
                 }
             }
         };
-        let timeline = Arc::new(walk.record(function, Detail::Moves, &withheld).0);
-        Recording { ticket, function, timeline, outcome }
+        let (timeline, failure) = walk.follow(function, &withheld, watch);
+        Recording { ticket, function, timeline: Arc::new(timeline), outcome, failure }
     }
 }

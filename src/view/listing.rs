@@ -128,6 +128,9 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(sides: Sides, change: Option<&Change>) -> Self {
+        if change.is_some_and(Change::is_whole) {
+            return Listing::all_new(sides);
+        }
         let edited = Edited::new(sides, change);
         let status = sides.status_of_kept(Subject::Header);
         let mut listing = Listing::default();
@@ -136,6 +139,15 @@ impl Listing {
         let stays = |it| !edited.blocks.contains(it) || (old.contains(&it) && new.contains(&it));
         for (block, status) in merge(&old, &new, stays) {
             listing.push_block(sides, &edited, block, status);
+        }
+        listing.touched.dedup();
+        listing
+    }
+
+    fn all_new(sides: Sides) -> Self {
+        let mut listing = Listing::default();
+        for row in Listing::new(sides, None).rows {
+            listing.push(Row { status: Status::Added, ..row });
         }
         listing.touched.dedup();
         listing

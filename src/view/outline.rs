@@ -27,7 +27,9 @@ impl Outline {
         });
         let mut rows = vec![Row::Input];
         for (index, run) in cursor.timeline().runs.iter().enumerate() {
-            rows.push(Row::Run(index));
+            // A run of real LLVM is one step, under the pass's own name.
+            let is_one_step = matches!(&cursor.timeline().steps[run.steps.clone()], [step] if *step.rule.name == *run.pass);
+            rows.extend((!is_one_step).then_some(Row::Run(index)));
             let first = rows.len();
             rows.extend(run.steps.clone().map(|step| Row::Step(step + 1)));
             if let Some((number, step)) = skipped.filter(|(_, step)| step.run == index) {

@@ -68,7 +68,8 @@ impl Scene {
     /// Without a timeline, the scene shows the input while the passes run.
     pub fn new(input: Function, timeline: Option<Arc<Timeline>>) -> Self {
         let is_recorded = timeline.is_some();
-        let cursor = Cursor::new(input, timeline.unwrap_or_default());
+        let timeline = timeline.unwrap_or_default();
+        let cursor = Cursor::new(timeline.input.clone().unwrap_or(input), timeline);
         let mut scene = Scene {
             outline: Outline::new(&cursor),
             worklists: worklists(&cursor),
@@ -251,7 +252,8 @@ impl Scene {
     }
 
     fn relist(&mut self) {
-        self.before = self.cursor.is_on_step().then(|| self.cursor.function_before_step());
+        let is_comparable = self.shown_step().is_some_and(|step| !step.change.is_whole());
+        self.before = is_comparable.then(|| self.cursor.function_before_step());
         self.listing = Listing::new(self.sides(), self.shown_step().map(|step| &step.change));
         self.shape.update(self.cursor.function().code());
         self.reset_runs();

@@ -1,5 +1,7 @@
 //! A function, and a change to it, in whichever IR the walk has reached.
 
+use std::sync::Arc;
+
 use crate::body::{BlockId, Body, Code, Edit, InstId, Language};
 use crate::ir::Ir;
 use crate::mir::Mir;
@@ -15,6 +17,11 @@ pub enum Function {
 pub enum Change {
     Ir(Vec<Edit<Ir>>),
     Mir(Vec<Edit<Mir>>),
+    /// Nothing carries over, not even the meaning of an id. This is how IR becomes MIR.
+    Whole {
+        old: Arc<Function>,
+        new: Arc<Function>,
+    },
 }
 
 /// A language whose functions can be walked.
@@ -58,6 +65,7 @@ impl Function {
         match (self, change) {
             (Function::Ir(body), Change::Ir(edits)) => body.apply_all(edits),
             (Function::Mir(body), Change::Mir(edits)) => body.apply_all(edits),
+            (function, Change::Whole { new, .. }) => function.clone_from(new),
             _ => {}
         }
     }
@@ -66,17 +74,35 @@ impl Function {
         match (self, change) {
             (Function::Ir(body), Change::Ir(edits)) => body.revert_all(edits),
             (Function::Mir(body), Change::Mir(edits)) => body.revert_all(edits),
+            (function, Change::Whole { old, .. }) => function.clone_from(old),
             _ => {}
         }
     }
 }
 
 impl Change {
+    pub fn is_empty(&self) -> bool {
+        self.insts().is_empty() && self.blocks().is_empty() && !self.replaces_header()
+    }
+
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Change::Whole { .. })
+    }
+
+    pub fn replaces_header(&self) -> bool {
+        match self {
+            Change::Ir(edits) => edits.iter().any(|it| matches!(it, Edit::ReplaceHeader { .. })),
+            Change::Mir(edits) => edits.iter().any(|it| matches!(it, Edit::ReplaceHeader { .. })),
+            Change::Whole { .. } => true,
+        }
+    }
+
     /// The instructions that were inserted, erased, moved or replaced, with repeats.
     pub fn insts(&self) -> Vec<InstId> {
         match self {
             Change::Ir(edits) => edits.iter().filter_map(Edit::inst).collect(),
             Change::Mir(edits) => edits.iter().filter_map(Edit::inst).collect(),
+            Change::Whole { .. } => Vec::new(),
         }
     }
 
@@ -89,6 +115,7 @@ impl Change {
         match self {
             Change::Ir(edits) => moved(edits),
             Change::Mir(edits) => moved(edits),
+            Change::Whole { .. } => Vec::new(),
         }
     }
 
@@ -97,6 +124,7 @@ impl Change {
         match self {
             Change::Ir(edits) => edits.iter().filter_map(Edit::block).collect(),
             Change::Mir(edits) => edits.iter().filter_map(Edit::block).collect(),
+            Change::Whole { .. } => Vec::new(),
         }
     }
 }

@@ -7,6 +7,7 @@ mod cursor;
 mod function;
 mod history;
 mod log;
+mod matching;
 mod recorder;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ pub use cursor::{Cursor, Direction, Stride};
 pub use function::{Change, Function, Recordable};
 pub use history::{BranchId, Fork, History, Withheld};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
+pub use matching::essence;
 pub use recorder::{Editor, Recorder};
 pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
 pub use verdict::{Execution, Harm, Judgement, Proof, Verdict, Witness};

@@ -48,8 +48,12 @@ impl<L: Recordable> Recorder<L> {
 
     /// The recording, and the function as the last run left it.
     pub fn finish(self) -> (Timeline, Function) {
-        let timeline =
-            Timeline { runs: self.runs, steps: self.steps, moves: self.log.into_moves() };
+        let timeline = Timeline {
+            input: None,
+            runs: self.runs,
+            steps: self.steps,
+            moves: self.log.into_moves(),
+        };
         (timeline, L::function(self.body))
     }
 

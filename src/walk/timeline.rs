@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Change, Move, MoveKind};
+use super::{Change, Function, Move, MoveKind};
 use crate::body::{InstId, Symbol};
 
 /// A kind of transformation, such as `mul-to-shl`, and the family that it is listed under.
@@ -62,6 +62,8 @@ pub struct Position {
 
 #[derive(Clone, Default, Debug)]
 pub struct Timeline {
+    /// The function that it starts from, where a tool's dump stands in for the one in the file.
+    pub input: Option<Function>,
     pub runs: Vec<PassRun>,
     pub steps: Vec<Step>,
     pub moves: Vec<Move>,

@@ -139,6 +139,7 @@ impl Parser<'_> {
                 (*packed, fields.len()) == (is_packed, members.len())
                     && pairs.all(|(&field, member)| member.ty.agrees_with(field))
             }
+            ("}", TypeKind::Named(_)) => self.excerpt.is_some(),
             _ => false,
         };
         Ok(fits.then(|| Const::aggregate(self.module, ty, members)))

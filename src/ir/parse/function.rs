@@ -6,7 +6,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{Kind, Parse, Parser};
-use crate::body::{BlockId, InstId, Place, Snippet, SourceError, Span, Spelling};
+use crate::body::{BlockId, InstId, Place, SourceError, Span, Spelling};
 use crate::ir::name::canonical;
 use crate::ir::{Attrs, Function, Inst, Label, Name, Param, Signature, Type, Value};
 
@@ -18,6 +18,8 @@ pub struct Locals {
     insts: PrimaryMap<InstId, Option<Arc<Inst>>>,
     blocks: PrimaryMap<BlockId, Option<Label>>,
     next_number: u32,
+    /// In a dump, where a type may be unknown, a value is taken at any type.
+    is_lenient: bool,
     /// The values inside the metadata operands of the instruction that is being read.
     pub described: Vec<Value>,
 }
@@ -41,7 +43,10 @@ impl Locals {
     /// The value that `name` stands for, used at type `ty`, or at any pointer type if `None`.
     pub fn lookup(&mut self, name: Name, ty: Option<Type>, span: Span) -> Parse<Value> {
         match self.names.get(&name) {
-            Some(known) if ty.map_or(known.ty.is_pointer(), |ty| known.ty.agrees_with(ty)) => {
+            Some(known)
+                if self.is_lenient
+                    || ty.map_or(known.ty.is_pointer(), |ty| known.ty.agrees_with(ty)) =>
+            {
                 Ok(known.value)
             }
             Some(known) => Err(mismatch(name, known.ty, ty.unwrap_or(Type::PTR), span)),
@@ -75,7 +80,9 @@ impl Locals {
             Some(Local { awaited: None, .. }) => {
                 return Err(SourceError::new(span, format!("%{name} is defined twice")));
             }
-            Some(Local { ty: used, awaited: Some(at), .. }) if !used.agrees_with(ty) => {
+            Some(Local { ty: used, awaited: Some(at), .. })
+                if !self.is_lenient && !used.agrees_with(ty) =>
+            {
                 return Err(mismatch(name, ty, used, at));
             }
             Some(awaited) => awaited.value,
@@ -131,8 +138,8 @@ impl Parser<'_> {
             params,
             attrs: Attrs::new(&attrs),
             has_personality,
-            text: Snippet::new(&self.module.source, self.since(start)),
-            closing: Snippet::new(&self.module.source, Span::default()),
+            text: self.snippet(self.since(start)),
+            closing: self.snippet(Span::default()),
             fresh_offset: 0,
             dialect: self.module.dialect,
         })
@@ -148,7 +155,7 @@ impl Parser<'_> {
 
     /// From after the `{` to the `}`.
     pub fn body(&mut self, signature: &Signature) -> Parse<Function> {
-        let mut locals = Locals::default();
+        let mut locals = Locals { is_lenient: self.excerpt.is_some(), ..Locals::default() };
         for (index, param) in (0..).zip(&signature.params) {
             let local = Local { value: Value::Param(index), ty: param.ty, awaited: None };
             locals.settle(Some(param.name), self.span)?;
@@ -170,7 +177,7 @@ impl Parser<'_> {
 
         let closing = Span { start: spelled, end: self.consumed };
         let mut function = Function::new(Arc::new(Signature {
-            closing: Snippet::new(&self.module.source, closing),
+            closing: self.snippet(closing),
             fresh_offset: i64::from(locals.next_number) - locals.insts.len() as i64,
             ..signature.clone()
         }));
@@ -248,7 +255,7 @@ impl Parser<'_> {
         let is_comment = rest_of_line.trim_start().starts_with(';');
         let end = span.end + if is_comment { rest_of_line.len() as u32 } else { 0 };
         let whole = Span { start: std::mem::replace(spelled, end), end };
-        Spelling { whole: Snippet::new(&self.module.source, whole), span, is_current: true }
+        Spelling { whole: self.snippet(whole), span, is_current: true }
     }
 
     pub fn value(&mut self, locals: &mut Locals, ty: Type) -> Parse<Value> {

@@ -182,6 +182,8 @@ impl Parser<'_> {
             (Op::GetElementPtr(source), _) => self.address_type(source, operands),
             _ => None,
         };
+        // A dump does not say what is in a named struct.
+        let ty = ty.or(self.excerpt.map(|_| Type::PTR));
         let message = || format!("these operands do not fit `{}`", op.mnemonic());
         Ok((op, ty.ok_or_else(|| SourceError::new(self.since(start), message()))?))
     }

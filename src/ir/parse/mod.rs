@@ -6,22 +6,26 @@
 mod attributes;
 mod call;
 mod constant;
+mod dump;
 mod function;
 mod instruction;
 mod metadata;
 mod module;
 mod types;
 
+use std::sync::Arc;
+
 use logos::Logos;
 
 pub(super) use constant::is_constant_word;
+pub use dump::defined_name;
 pub(super) use instruction::is_opcode;
 pub(super) use metadata::node;
 pub(super) use types::is_type_word;
 
 use super::Module;
 use super::lexer::Kind;
-use crate::body::{SourceError, Span, Symbol};
+use crate::body::{Snippet, SourceError, Span, Symbol};
 
 /// How deep types, constants and metadata may nest. Real code stays under twenty.
 pub const MAX_NESTING: usize = 200;
@@ -41,6 +45,8 @@ struct Parser<'a> {
     /// As much of the module as has been read.
     module: &'a Module,
     source: &'a str,
+    /// The source, where it is one function that is no part of `module`.
+    excerpt: Option<&'a Arc<str>>,
     lexer: logos::Lexer<'a, Kind>,
     kind: Kind,
     text: &'a str,
@@ -59,8 +65,18 @@ impl<'a> Parser<'a> {
         lexer.bump(within.start as usize);
         let span = Span { end: within.start, ..within };
         let (kind, text, unresolved) = (Kind::End, "", Vec::new());
-        let mut parser =
-            Parser { module, source, lexer, kind, text, span, consumed: 0, depth: 0, unresolved };
+        let mut parser = Parser {
+            module,
+            source,
+            excerpt: None,
+            lexer,
+            kind,
+            text,
+            span,
+            consumed: 0,
+            depth: 0,
+            unresolved,
+        };
         parser.advance();
         parser
     }
@@ -190,6 +206,10 @@ impl<'a> Parser<'a> {
 
     fn text_since(&self, start: Span) -> Symbol {
         Symbol::new(self.since(start).of(self.source))
+    }
+
+    fn snippet(&self, span: Span) -> Snippet {
+        Snippet::new(self.excerpt.unwrap_or(&self.module.source), span)
     }
 
     fn is_on_a_new_line(&self) -> bool {

@@ -51,7 +51,7 @@ impl Module {
 }
 
 /// A file that has both kinds of pointer is for an LLVM that reads them all as `ptr`.
-fn dialect_of(text: &str) -> Dialect {
+pub(super) fn dialect_of(text: &str) -> Dialect {
     let mut has_star = false;
     let has_ptr = lex(text).any(|(_, range)| {
         has_star |= &text[range.clone()] == "*";

@@ -160,7 +160,10 @@ fn operand(whole: Text, blocks: &Blocks) -> Parse<Operand> {
         Operand::Address(address)
     } else if text.is_empty() {
         return Err(whole.error("this operand is cut off"));
-    } else if part.is_some() || starts(&["%subreg.", "%ir.", "%ir-block."]) {
+    } else if part.is_some()
+        || starts(&["%subreg.", "%ir.", "%ir-block."])
+        || is_asm_descriptor(text)
+    {
         Operand::Other(Symbol::new(whole.text))
     } else if let Ok(value) = number.trim_end().parse() {
         Operand::Immediate(value, (!comment.is_empty()).then(|| Symbol::new(comment)))
@@ -175,6 +178,11 @@ fn operand(whole: Text, blocks: &Blocks) -> Parse<Operand> {
     } else {
         Operand::Other(Symbol::new(text))
     })
+}
+
+/// How a dump explains a flag word of inline assembly: `$0:[regdef:GR32]`.
+fn is_asm_descriptor(text: &str) -> bool {
+    text.starts_with('$') && text.contains(":[")
 }
 
 fn address(part: Option<&str>, text: &str) -> Option<Address> {

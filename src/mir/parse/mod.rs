@@ -6,6 +6,7 @@
 
 mod body;
 mod document;
+mod dump;
 mod inst;
 
 use std::sync::Arc;
