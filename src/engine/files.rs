@@ -51,7 +51,11 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return fs::write(path, contents);
         }
-        let real = fs::canonicalize(path).unwrap_or(path.to_owned());
+        // Renaming would get round the file's own permissions, and would replace a link.
+        if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let real = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
         let folder = real.parent().unwrap_or(Path::new("."));
         // Unlike a plain temporary file, this one gets the permissions of any new file.
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;

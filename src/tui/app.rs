@@ -115,6 +115,7 @@ impl App {
                 self.overlay = Some(Overlay::Inputs(Prompt::new(":run ", &self.last_inputs)));
             }
             Action::Run => self.run_inputs(argument)?,
+            Action::Family => self.keep_to_family(argument)?,
             Action::Skip => self.skip()?,
             Action::Branch(direction) => self.turn_branch(direction)?,
             Action::Select(reach, way) => {
@@ -186,7 +187,7 @@ impl App {
 
     fn go(&mut self, stride: Stride, direction: Direction) -> Result<()> {
         let scene = self.scene()?;
-        if scene.travel(|cursor| cursor.go(stride, direction)) {
+        if scene.go(stride, direction) {
             return Ok(());
         }
         let timeline = scene.cursor().timeline();
@@ -211,6 +212,27 @@ impl App {
         let number =
             number.with_context(|| format!("there is no step {typed}: give 0 to {last}"))?;
         scene.travel(|cursor| cursor.go_to_step(number));
+        Ok(())
+    }
+
+    /// With no `name`, turns to the family of the step that is shown, or back to all.
+    fn keep_to_family(&mut self, name: &str) -> Result<()> {
+        let scene = self.scene()?;
+        let mut families: Vec<_> =
+            scene.cursor().timeline().steps.iter().map(|it| it.rule.family).collect();
+        families.sort_unstable();
+        families.dedup();
+        let wanted =
+            if name.is_empty() { scene.shown_step().map(|it| it.rule.family) } else { Some(name) };
+        let family = families.iter().copied().find(|&it| Some(it) == wanted);
+        let is_undone = name.is_empty() && scene.family().is_some();
+        ensure!(
+            is_undone || family.is_some(),
+            "go to a step, or type `:family` and one of: {}",
+            families.join(", ")
+        );
+        scene.keep_to(family.filter(|_| !is_undone));
+        self.arrangement.reveal(Pane::Steps, &self.pane_areas);
         Ok(())
     }
 

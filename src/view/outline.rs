@@ -1,7 +1,7 @@
 //! The steps of one branch, grouped by pass.
 
 use super::{Text, Tone};
-use crate::walk::{Cursor, Fork, Position, Rule};
+use crate::walk::{Cursor, Direction, Fork, Position, Rule};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Row {
@@ -12,6 +12,11 @@ pub enum Row {
     Step(usize),
     /// The step that this branch goes without.
     Skipped(Rule),
+    /// So many steps of other families than the chosen one, from this number on.
+    Folded {
+        first: usize,
+        count: usize,
+    },
 }
 
 pub struct Outline {
@@ -19,7 +24,8 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn new(cursor: &Cursor) -> Self {
+    /// With a family, the steps of all others are folded away.
+    pub fn new(cursor: &Cursor, family: Option<&str>) -> Self {
         let history = cursor.history();
         let skipped = history.fork_of(cursor.branch()).and_then(|fork| {
             let step = history.timeline(fork.parent).steps.get(fork.skipped.checked_sub(1)?)?;
@@ -37,7 +43,34 @@ impl Outline {
                 rows.insert(at.min(rows.len()), Row::Skipped(step.rule));
             }
         }
-        Outline { rows }
+        let is_hidden = |number: usize| {
+            family.is_some_and(|family| cursor.timeline().steps[number - 1].rule.family != family)
+        };
+        let mut shown = Vec::new();
+        for row in rows {
+            match (row, shown.last_mut()) {
+                (Row::Step(number), Some(Row::Folded { count, .. })) if is_hidden(number) => {
+                    *count += 1
+                }
+                (Row::Step(first), _) if is_hidden(first) => {
+                    shown.push(Row::Folded { first, count: 1 })
+                }
+                _ => shown.push(row),
+            }
+        }
+        Outline { rows: shown }
+    }
+
+    /// The nearest step in `direction` from step `number` that is not folded away.
+    pub fn step_beside(&self, number: usize, direction: Direction) -> Option<usize> {
+        let mut steps = self
+            .rows
+            .iter()
+            .filter_map(|row| if let Row::Step(it) = row { Some(*it) } else { None });
+        match direction {
+            Direction::Forward => steps.find(|&it| it > number),
+            Direction::Backward => steps.rfind(|&it| it < number),
+        }
     }
 
     /// The row of the latest step, or of the running pass if that has made none yet.
@@ -48,7 +81,12 @@ impl Outline {
             Some(run) if timeline.runs[run].steps.start == here.steps => Row::Run(run),
             _ => Row::Step(here.steps),
         };
-        self.rows.iter().position(|&row| row == wanted)
+        self.rows.iter().position(|&row| match (row, wanted) {
+            (Row::Folded { first, count }, Row::Step(number)) => {
+                (first..first + count).contains(&number)
+            }
+            _ => row == wanted,
+        })
     }
 }
 
@@ -63,7 +101,7 @@ impl Row {
                 first.filter(|it| it.steps == run.steps.start)
             }
             Row::Step(number) => Some(timeline.at_step(number)),
-            Row::Skipped(_) => None,
+            Row::Skipped(_) | Row::Folded { .. } => None,
         }
     }
 
@@ -85,6 +123,9 @@ impl Row {
                 Text::new(Tone::Dim, format!(" {number:>digits$} "))
                     .and(tone, timeline.steps[number - 1].rule.name)
                     .and(Tone::Accent, cursor.history().find(fork).map_or("", |_| " ↳"))
+            }
+            Row::Folded { count, .. } => {
+                Text::new(Tone::Dim, format!(" {:>digits$} {count} more", '…'))
             }
             Row::Skipped(rule) => {
                 Text::new(Tone::Warning, format!(" {:>digits$} skipped {}", '✗', rule.name))

@@ -19,7 +19,7 @@ use crate::analysis::Cfg;
 use crate::body::{BlockId, Code, Var};
 use crate::walk::{
     BranchId, Cursor, Direction, Execution, Function, Item, Judgement, MoveKind, Position, Step,
-    Timeline, Verdict,
+    Stride, Timeline, Verdict,
 };
 
 /// Something that the user can go to.
@@ -50,6 +50,8 @@ pub struct Scene {
     listing: Listing,
     shape: Shape,
     outline: Outline,
+    /// The only family of rules whose steps are listed and stopped at.
+    family: Option<&'static str>,
     /// One for each run.
     worklists: Vec<Worklists>,
     /// A row of the listing, which is never empty.
@@ -71,7 +73,8 @@ impl Scene {
         let timeline = timeline.unwrap_or_default();
         let cursor = Cursor::new(timeline.input.clone().unwrap_or(input), timeline);
         let mut scene = Scene {
-            outline: Outline::new(&cursor),
+            outline: Outline::new(&cursor, None),
+            family: None,
             worklists: worklists(&cursor),
             cursor,
             is_recorded,
@@ -120,6 +123,25 @@ impl Scene {
 
     pub fn outline(&self) -> &Outline {
         &self.outline
+    }
+
+    pub fn family(&self) -> Option<&'static str> {
+        self.family
+    }
+
+    pub fn keep_to(&mut self, family: Option<&'static str>) {
+        (self.family, self.outline) = (family, Outline::new(&self.cursor, family));
+    }
+
+    /// Takes one stride, past steps that are folded away. Returns whether there was anywhere to go.
+    pub fn go(&mut self, stride: Stride, direction: Direction) -> bool {
+        if stride != Stride::Step || self.family.is_none() {
+            return self.travel(|cursor| cursor.go(stride, direction));
+        }
+        let here = self.cursor.position().steps;
+        let start = Some(0).filter(|_| direction == Direction::Backward && here > 0);
+        let target = self.outline.step_beside(here, direction).or(start);
+        target.map(|number| self.travel(|cursor| cursor.go_to_step(number))).is_some()
     }
 
     /// The step whose changes the listing shows.
@@ -186,7 +208,7 @@ impl Scene {
         let (was, position, subject) = (self.shown(), self.cursor.position(), self.selected_row());
         let outcome = journey(&mut self.cursor);
         if self.shown().0 != was.0 {
-            self.outline = Outline::new(&self.cursor);
+            self.outline = Outline::new(&self.cursor, self.family);
             self.worklists = worklists(&self.cursor);
             self.verdicts.resize_with(self.cursor.history().branches().len(), Verdicts::default);
         }

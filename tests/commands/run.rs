@@ -72,6 +72,11 @@ fn output_replaces_a_file_only_on_success() {
     assert_eq!(read(&out), "precious");
     assert_eq!(passwalk_on(TWO_PASSES, &args).ok(), "");
     assert_eq!(read(&out), TWO_PASSES);
+    let mut permissions = fs::metadata(&out).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&out, permissions).unwrap();
+    assert!(passwalk_on("declare void @f()", &args).refused().contains("cannot write"));
+    assert_eq!(read(&out), TWO_PASSES);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 

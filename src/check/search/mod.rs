@@ -151,7 +151,7 @@ impl<'a> Search<'a> {
                     && self.reached == 0
                     && (world.asked.len() < 4 || self.tried % 16 == 0)
                 {
-                    self.share *= 4;
+                    self.share = self.share.max(self.fuel.min(4 * self.share));
                 }
                 self.obstacle = Some(stop.clone());
             }

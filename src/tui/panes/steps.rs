@@ -29,6 +29,10 @@ impl List for Steps<'_> {
         self.0.outline().rows[row].position(self.0.cursor()).map(Target::Position)
     }
 
+    fn title(&self) -> Option<String> {
+        self.0.family().map(|family| format!("Steps: {family}"))
+    }
+
     fn caption(&self, _visible: Range<usize>) -> Text {
         let (verdicts, steps) = (self.0.verdicts(), self.0.cursor().timeline().steps.len());
         match verdicts.judged().filter(|it| it.is_bad()).count() {
