@@ -5,6 +5,7 @@ mod bad_input;
 mod check;
 mod colossus;
 mod common;
+mod csmith;
 mod mir;
 mod ppc;
 mod riscv;
