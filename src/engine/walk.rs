@@ -9,7 +9,9 @@ use cranelift_entity::EntityRef;
 use super::dumps::{Dumps, Watch};
 use super::program::Module;
 use super::{FunctionId, NearMiss, Outline, Program};
-use crate::body::InstId;
+use crate::analysis::bits::Facts;
+use crate::body::{InstId, Var};
+use crate::ir::Value;
 use crate::passes::{Book, Pipeline, TARGETS, Target};
 use crate::walk::{Detail, Function, Recorder, Timeline, Withheld};
 
@@ -144,6 +146,19 @@ impl Walk {
                 fetched.into_timeline()
             }
         }
+    }
+
+    /// The bits of `var` when `at` runs, or else on entry.
+    pub fn bit_facts(&self, function: &Function, var: Var, at: Option<InstId>) -> Option<Facts> {
+        let (Module::Ir(module), Function::Ir(body)) = (&self.program.module, function) else {
+            return None;
+        };
+        let value = match var {
+            Var::Result(inst) => Value::Inst(inst),
+            Var::Param(index) => Value::Param(index),
+            Var::Virtual(_) | Var::Physical(_) => return None,
+        };
+        Facts::of(module, body, value, at.or_else(|| body.insts().next())?)
     }
 
     /// Runs the pipeline on one function. Gives what happened, and the function at the end.

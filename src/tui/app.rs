@@ -149,6 +149,14 @@ impl App {
                 let picker = Picker::targets(self.walker()?.walk(), argument);
                 self.offer(picker)?;
             }
+            Action::Reload => {
+                let file = self.walker()?.walk().request().rules.clone();
+                let file = file.context(
+                    "there is nothing to reload: --rules names a file of your own rules",
+                )?;
+                self.rerun(|_| {})?;
+                self.say(format!("read {} again", file.display()));
+            }
             Action::Sample => self.offer(Picker::samples(argument))?,
             Action::Prompt => self.overlay = Some(Overlay::Command(Prompt::new(":", ""))),
             Action::Help => self.overlay = Some(Overlay::Help(Help::default())),
@@ -177,8 +185,8 @@ impl App {
         &mut self,
         ask: impl FnOnce(&mut Panes, Context) -> Option<Target>,
     ) -> Result<()> {
-        let scene = self.walker.as_ref().and_then(Walker::scene).context(NO_FUNCTION)?;
-        let cx = Context { scene, options: &self.options, focus: self.arrangement.focus };
+        let (walk, scene) = self.walker.as_ref().and_then(Walker::shown).context(NO_FUNCTION)?;
+        let cx = Context { walk, scene, options: &self.options, focus: self.arrangement.focus };
         if let Some(target) = ask(&mut self.panes, cx) {
             self.scene()?.go_to(target);
         }

@@ -9,13 +9,16 @@ use super::panes::Pane;
 const ROOM_FOR_ALL: (u16, u16) = (120, 28);
 const ROOM_FOR_TWO: (u16, u16) = (60, 14);
 
+const SHELVES: [&[Pane]; 3] =
+    [&[Pane::Worklist, Pane::DefUse], &[Pane::Witness], &[Pane::WhyNot, Pane::Bits]];
+
 pub struct Arrangement {
     pub focus: Pane,
     pub is_zoomed: bool,
     /// What a small screen shows above Why. The left one stays, and the right one changes.
     pair: [Pane; 2],
-    /// Whether a large screen shows Witness in place of Worklist and Def-use.
-    shows_witness: bool,
+    /// What a large screen shows below Why: one of the [`SHELVES`].
+    shelf: &'static [Pane],
 }
 
 pub struct Placement {
@@ -31,7 +34,7 @@ impl Default for Arrangement {
             focus: Pane::Diff,
             is_zoomed: false,
             pair: [Pane::Diff, Pane::Cfg],
-            shows_witness: false,
+            shelf: SHELVES[0],
         }
     }
 }
@@ -41,9 +44,7 @@ impl Arrangement {
         if pane != Pane::Why && !self.pair.contains(&pane) {
             self.pair[1] = pane;
         }
-        if matches!(pane, Pane::Witness | Pane::Worklist | Pane::DefUse) {
-            self.shows_witness = pane == Pane::Witness;
-        }
+        self.shelf = SHELVES.into_iter().find(|shelf| shelf.contains(&pane)).unwrap_or(self.shelf);
         self.focus = pane;
     }
 
@@ -61,7 +62,7 @@ impl Arrangement {
     pub fn place(&self, area: Rect) -> Placement {
         let fits = |(width, height)| area.width >= width && area.height >= height;
         if fits(ROOM_FOR_ALL) && !self.is_zoomed {
-            return Placement { tabs: Rect::ZERO, panes: all(area, self.shows_witness) };
+            return Placement { tabs: Rect::ZERO, panes: all(area, self.shelf) };
         }
         let [tabs, area] = Layout::vertical([Length(1), Fill(1)]).areas(area);
         if self.is_zoomed || !fits(ROOM_FOR_TWO) {
@@ -76,26 +77,24 @@ impl Arrangement {
     }
 }
 
-fn all(area: Rect, shows_witness: bool) -> Vec<(Pane, Rect)> {
+fn all(area: Rect, shelf: &[Pane]) -> Vec<(Pane, Rect)> {
     let [main, side] = columns(area, [Fill(1), Length(area.width * 27 / 100)]);
     let [top, why, bottom] =
         rows(main, [Fill(1), Length(area.height / 5 + 2), Length(area.height * 3 / 10)]);
     let [steps, diff] = columns(top, [Length((area.width / 5 + 2).min(34)), Fill(1)]);
-    let [worklist, def_use] = columns(bottom, [Fill(1), Fill(1)]);
+    let halves = columns(bottom, [Fill(1), Fill(1)]);
     let [cfg, dominators] = rows(side, [Fill(1), Length(bottom.height)]);
-    let lower: &[_] = match shows_witness {
-        true => &[(Pane::Witness, bottom)],
-        false => &[(Pane::Worklist, worklist), (Pane::DefUse, def_use)],
-    };
+    let places = if shelf.len() == 1 { &[bottom][..] } else { &halves };
+    let lower: Vec<_> = shelf.iter().copied().zip(places.iter().copied()).collect();
     let upper = [(Pane::Steps, steps), (Pane::Diff, diff), (Pane::Why, why)];
-    [&upper, lower, &[(Pane::Cfg, cfg), (Pane::Dominators, dominators)]].concat()
+    [&upper[..], &lower, &[(Pane::Cfg, cfg), (Pane::Dominators, dominators)]].concat()
 }
 
 /// A pane's share of the width that it splits with another.
 fn appetite(pane: Pane) -> u16 {
     match pane {
         Pane::Diff | Pane::Witness => 10,
-        Pane::Why | Pane::Worklist | Pane::DefUse => 8,
+        Pane::Why | Pane::WhyNot | Pane::Bits | Pane::Worklist | Pane::DefUse => 8,
         Pane::Cfg => 6,
         Pane::Steps | Pane::Dominators => 5,
     }

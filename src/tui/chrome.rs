@@ -44,7 +44,7 @@ impl App {
 
     fn draw_panes(&mut self, canvas: &mut Canvas, body: Rect) {
         (self.pane_areas, self.tab_areas) = Default::default();
-        let Some(scene) = self.walker.as_ref().and_then(Walker::scene) else {
+        let Some((walk, scene)) = self.walker.as_ref().and_then(Walker::shown) else {
             let state = match self.walker {
                 Some(_) => "The file defines no function",
                 None => "No file is open",
@@ -60,7 +60,12 @@ impl App {
             panes.for_each(|&(_, area)| canvas.frame(area, is_focused));
         }
         for &(pane, area) in &placement.panes {
-            self.panes.draw(canvas, pane, area, Context { scene, options: &self.options, focus });
+            self.panes.draw(
+                canvas,
+                pane,
+                area,
+                Context { walk, scene, options: &self.options, focus },
+            );
         }
         self.tab_areas = draw_tabs(canvas, placement.tabs, &placement.panes, focus);
         self.pane_areas = placement.panes;
@@ -137,14 +142,26 @@ fn draw_tabs(
     in_view: &[(Pane, Rect)],
     focus: Pane,
 ) -> Vec<(Pane, Rect)> {
+    let text = |pane: Pane, is_named: bool| {
+        let key = key_of(Action::Show(pane));
+        match in_view.iter().any(|&(it, _)| it == pane) {
+            true => Text::new(
+                if pane == focus { Tone::Accent } else { Tone::Title },
+                format!("[{key} {pane}]"),
+            ),
+            false if is_named => Text::new(Tone::Dim, format!(" {key} {pane} ")),
+            false => Text::new(Tone::Dim, format!(" {key}")),
+        }
+    };
+    // Where the line is too short, the last tabs keep only their keys.
+    let width = |named| {
+        Pane::VARIANTS.iter().map(|&it| text(it, (it as usize) < named).width()).sum::<usize>()
+    };
+    let named =
+        (0..=Pane::VARIANTS.len()).rfind(|&named| width(named) <= line.width.into()).unwrap_or(0);
     let mut x = line.x;
     let tab = |&pane: &Pane| {
-        let (tone, open, close) = match in_view.iter().any(|&(it, _)| it == pane) {
-            true if pane == focus => (Tone::Accent, '[', ']'),
-            true => (Tone::Title, '[', ']'),
-            false => (Tone::Dim, ' ', ' '),
-        };
-        let text = Text::new(tone, format!("{open}{} {pane}{close}", key_of(Action::Show(pane))));
+        let text = text(pane, (pane as usize) < named);
         let area = Rect { x, width: text.width() as u16, ..line }.intersection(line);
         x += text.width() as u16;
         canvas.text(area, &text);

@@ -106,6 +106,10 @@ impl Walker {
         self.scenes.get(&self.function?)
     }
 
+    pub fn shown(&self) -> Option<(&Walk, &Scene)> {
+        Some((&self.walk, self.scene()?))
+    }
+
     pub fn scene_mut(&mut self) -> Option<&mut Scene> {
         self.scenes.get_mut(&self.function?)
     }

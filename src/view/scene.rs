@@ -181,6 +181,14 @@ impl Scene {
         self.sides().of(self.selected_row())
     }
 
+    /// The same, for questions that only one IR can answer.
+    pub fn selected_function(&self) -> &Function {
+        self.before
+            .as_ref()
+            .filter(|_| self.selected_row().status.is_gone())
+            .unwrap_or(self.cursor.function())
+    }
+
     pub fn graph(&self) -> Option<&Graph> {
         Some(self.shape.graph(self.code(), self.selected_block()?))
     }

@@ -7,6 +7,7 @@
 mod bounds;
 mod conditions;
 mod demand;
+mod facts;
 mod known;
 mod properties;
 mod range;
@@ -14,6 +15,7 @@ mod transfer;
 
 pub use conditions::inverted;
 pub use demand::sign_bit_check;
+pub use facts::Facts;
 pub use known::{Known, low_mask};
 pub use range::{Overflow, Range};
 

@@ -1,11 +1,13 @@
 //! The panes. All but the CFG are lists, and share their scrolling, selecting and clicking.
 
+mod bits;
 mod cfg;
 mod def_use;
 mod diff;
 mod dominators;
 mod steps;
 mod why;
+mod why_not;
 mod witness;
 mod worklist;
 
@@ -17,6 +19,7 @@ use strum::EnumCount;
 use super::canvas::Canvas;
 use super::commands::Reach;
 use super::viewport::{Rows, Viewport};
+use crate::engine::Walk;
 use crate::view::dominance::Relation;
 use crate::view::listing::Notation;
 use crate::view::{Scene, Target, Text, Tone};
@@ -34,6 +37,9 @@ pub enum Pane {
     Cfg,
     Dominators,
     Witness,
+    Bits,
+    #[strum(to_string = "Why not")]
+    WhyNot,
 }
 
 /// What the panes show besides the scene, most of it by the user's choice.
@@ -49,6 +55,7 @@ pub struct Options {
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
+    pub walk: &'a Walk,
     pub scene: &'a Scene,
     pub options: &'a Options,
     pub focus: Pane,
@@ -96,6 +103,8 @@ fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 
         Pane::DefUse => Box::new(def_use::DefUse::new(cx.scene)),
         Pane::Dominators => Box::new(dominators::Dominators::new(cx, inside.width.into())),
         Pane::Witness => Box::new(witness::Witness(cx.scene)),
+        Pane::Bits => Box::new(bits::Bits::new(cx)),
+        Pane::WhyNot => Box::new(why_not::WhyNot::new(cx)),
         Pane::Cfg => return None,
     })
 }
