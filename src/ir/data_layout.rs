@@ -173,7 +173,9 @@ pub struct TypeLayout {
 
 /// Structs are laid out once, since address arithmetic asks for the same few again and again.
 #[derive(Default)]
-pub(super) struct StructLayouts(RwLock<FxHashMap<Type, (TypeLayout, Arc<[u64]>)>>);
+pub(super) struct StructLayouts(RwLock<FxHashMap<Type, WithOffsets>>);
+
+type WithOffsets = (TypeLayout, Arc<[u64]>);
 
 impl Module {
     /// `None` for a type whose size is not a known number: opaque, scalable or endless.

@@ -137,8 +137,8 @@ fn may_hold(module: &Module, from: NodeRef, to: NodeRef) -> bool {
         let members =
             fields.get(1..)?.chunks(2).filter_map(|it| node_and_offset(&it[0], it.get(1)));
         members
-            .filter(|&(_, start)| start <= offset)
-            .last()
+            .rev()
+            .find(|&(_, start)| start <= offset)
             .map(|(member, start)| (member, offset - start))
     };
     let Some(goal) = base(to) else { return false };

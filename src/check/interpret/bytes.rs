@@ -109,7 +109,7 @@ pub fn encode(module: &Module, value: &Val, ty: Type) -> Bytes {
 /// The scalar or vector that `bytes` hold.
 pub fn decode(module: &Module, bytes: &[Byte], ty: Type) -> Val {
     let width = width_of(module, ty);
-    if ty.is_vector() && width % 8 == 0 {
+    if ty.is_vector() && width.is_multiple_of(8) {
         return Val::Members(
             bytes
                 .chunks(width as usize / 8)

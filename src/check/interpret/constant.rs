@@ -25,8 +25,7 @@ fn evaluate(
     constant: Const,
     other: &mut dyn FnMut(Const) -> Run<Val>,
 ) -> Run<Val> {
-    let mut each =
-        |leaf: &dyn Fn(Type) -> Val| Val::build(module, constant.ty, &mut |ty| Ok(leaf(ty)));
+    let each = |leaf: &dyn Fn(Type) -> Val| Val::build(module, constant.ty, &mut |ty| Ok(leaf(ty)));
     match &constant.kind {
         ConstKind::Int(value) => Ok(Val::Bits(value.clone())),
         ConstKind::Float(value) => Ok(Val::Bits(Int::new(value.kind.width(), value.bits))),

@@ -292,7 +292,7 @@ impl Machine<'_> {
         let data = if is_write { &call.args[0] } else { &call.args[call.args.len() - 1] };
         let (element, mut lanes) = (data.ty.scalar(), data.value.lanes().to_vec());
         let length = self.layout(element)?.stored;
-        if self.width(element) % 8 != 0 {
+        if !self.width(element).is_multiple_of(8) {
             return unsupported("a masked access to lanes that are not whole bytes");
         }
         for (index, (lane, is_on)) in lanes.iter_mut().zip(mask.lanes()).enumerate() {

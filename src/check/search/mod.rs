@@ -149,7 +149,7 @@ impl<'a> Search<'a> {
                 // Where inputs hardly matter, as in a whole program, only more fuel can help.
                 if *stop == Stop::OutOfFuel
                     && self.reached == 0
-                    && (world.asked.len() < 4 || self.tried % 16 == 0)
+                    && (world.asked.len() < 4 || self.tried.is_multiple_of(16))
                 {
                     self.share = self.share.max(self.fuel.min(4 * self.share));
                 }

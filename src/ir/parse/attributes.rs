@@ -54,8 +54,10 @@ impl Parser<'_> {
         match self.kind {
             Kind::Group | Kind::String => true,
             Kind::Word => {
-                !(is_type_word(word) || is_constant_word(word) || is_opcode(word))
-                    && !RESERVED.contains(&word)
+                !(is_type_word(word)
+                    || is_constant_word(word)
+                    || is_opcode(word)
+                    || RESERVED.contains(&word))
             }
             _ => false,
         }
