@@ -16,6 +16,7 @@ use crate::walk::{Proof, Verdict};
 
 /// A slice that takes longer than this is only tested. There may be thousands of them.
 const SLICE_TIME: Duration = Duration::from_secs(2);
+const BRISK_TIME: Duration = Duration::from_millis(300);
 const FUNCTION_TIME: Duration = Duration::from_secs(3);
 const THOROUGH_TIME: Duration = Duration::from_secs(10);
 
@@ -63,7 +64,11 @@ impl Checker {
         if let settled @ (Verdict::Proved(_) | Verdict::Wrong(_)) = search::test(pair, &quick) {
             return settled;
         }
-        let time = if options.effort == Effort::Thorough { THOROUGH_TIME } else { FUNCTION_TIME };
+        let time = match options.effort {
+            Effort::Quick | Effort::Brisk => BRISK_TIME,
+            Effort::Normal => FUNCTION_TIME,
+            Effort::Thorough => THOROUGH_TIME,
+        };
         let doubt = match self.ask(pair, time, &options.cancel) {
             Answer::Proved => return Verdict::Proved(Proof::Solver),
             Answer::Refuted { args } => match search::confirm(pair, &args, options) {

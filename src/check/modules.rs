@@ -53,6 +53,10 @@ impl<'a> Modules<'a> {
         modules
     }
 
+    pub fn is_reshaped(&self) -> bool {
+        self.is_reshaped
+    }
+
     fn pair(&self, name: Symbol) -> Option<Pair<'a>> {
         let side = |module| Some(Side { module, function: definition(module, name)? });
         Some(Pair { before: side(self.before)?, after: side(self.after)? })

@@ -1,10 +1,12 @@
 //! The command line. Each subcommand has a file, and only formats what the engine gives it.
 
+mod bisect;
 mod check;
 mod compare;
 mod exec;
 mod list;
 mod output;
+mod reduce;
 mod report;
 mod run;
 mod trace;
@@ -12,11 +14,12 @@ mod trace;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::engine::{self, Checker, Program, Request, SAMPLES, Walk};
+use crate::engine::{self, Checker, Hunt, Program, Request, SAMPLES, Walk};
 use crate::tui;
 
 /// A step-through debugger for compiler passes.
@@ -33,6 +36,9 @@ struct Cli {
     /// The SMT solver, or `none`; by default the first of z3, cvc5 and bitwuzla on PATH
     #[arg(long, global = true, value_name = "PROGRAM|none")]
     solver: Option<PathBuf>,
+    /// How long one run of opt, llc, a compiler or a test may take; by default 600
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: Option<u32>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -49,6 +55,10 @@ enum Command {
     Compare(compare::Compare),
     /// Run a function in the interpreter
     Exec(exec::Exec),
+    /// Find the first step after which a test fails
+    Bisect(bisect::Bisect),
+    /// Shrink a module that opt gets wrong, and write a bug report
+    Reduce(reduce::Reduce),
     /// List what is built in
     List(list::List),
 }
@@ -103,13 +113,15 @@ enum Format {
     Json,
 }
 
+/// What `check`, `bisect` and `reduce` work on.
+enum Subject {
+    Walk(&'static Walk),
+    /// The user's own LLVM, which need not be recorded to be searched.
+    Hunt(Box<Hunt>),
+}
+
 impl WalkArgs {
-    fn open(self, file: &Path) -> Result<Walk> {
-        let sample = SAMPLES.iter().find(|sample| file == Path::new(sample.name) && !file.exists());
-        let mut program = match sample {
-            Some(sample) => Program::parse(sample.name, sample.text)?,
-            None => Program::open(file)?,
-        };
+    fn read(self, file: &Path) -> Result<(Program, Request)> {
         let WalkArgs {
             target,
             passes,
@@ -122,13 +134,22 @@ impl WalkArgs {
             cflags,
             tool_args,
         } = self;
+        let mut request =
+            Request { target, passes, function, rules, opt, llc, tool_args, cc, cflags };
+        let sample = SAMPLES.iter().find(|sample| file == Path::new(sample.name) && !file.exists());
+        let mut program = match sample {
+            Some(sample) => Program::parse(sample.name, sample.text)?,
+            None => Program::open_for(file, &mut request)?,
+        };
         if let Some(llc) = lower_with {
-            program = program.lower(&llc, target.as_deref(), &tool_args)?;
+            program = program.lower(&llc, request.target.as_deref(), &request.tool_args)?;
         }
-        Walk::new(
-            Arc::new(program),
-            &Request { target, passes, function, rules, opt, llc, tool_args, cc, cflags },
-        )
+        Ok((program, request))
+    }
+
+    fn open(self, file: &Path) -> Result<Walk> {
+        let (program, request) = self.read(file)?;
+        Walk::new(Arc::new(program), &request)
     }
 }
 
@@ -137,10 +158,21 @@ impl Input {
     fn open(self) -> Result<&'static Walk> {
         Ok(Box::leak(Box::new(self.walk.open(&self.file)?)))
     }
+
+    fn subject(self) -> Result<Subject> {
+        let (program, request) = self.walk.read(&self.file)?;
+        Ok(match (request.opt.is_some() || request.llc.is_some()) && !program.is_log() {
+            true => Subject::Hunt(Hunt::new(&program, &request)?.into()),
+            false => Subject::Walk(Box::leak(Walk::new(Arc::new(program), &request)?.into())),
+        })
+    }
 }
 
 impl Cli {
     fn execute(self) -> Result<ExitCode> {
+        if let Some(seconds) = self.timeout {
+            engine::set_time_limit(Duration::from_secs(seconds.into()));
+        }
         let checker = || Checker::new(self.solver.as_deref());
         let Some(command) = self.command else {
             let walk = self.file.map(|file| self.walk.open(&file)).transpose()?;
@@ -153,6 +185,8 @@ impl Cli {
             Command::Check(check) => return check.execute(&checker()),
             Command::Compare(compare) => return compare.execute(&checker()),
             Command::Exec(exec) => exec.execute()?,
+            Command::Bisect(bisect) => bisect.execute()?,
+            Command::Reduce(reduce) => reduce.execute(&checker())?,
             Command::List(list) => list.execute()?,
         }
         Ok(ExitCode::SUCCESS)

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
@@ -14,20 +14,28 @@ use crate::walk::{Verdict, Witness};
 /// How many bad steps are shown in full, and how many steps are named for one reason.
 const IN_FULL: usize = 3;
 const NAMED: usize = 5;
+/// How much is shown of what a pass that crashed was given.
+const INPUT_LINES: usize = 40;
 
 /// Shows a bar while `work` runs, if standard error is a terminal.
-pub fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {
-    let style =
-        ProgressStyle::with_template("checking {wide_bar} {pos}/{len} functions, {elapsed}");
+pub fn with_bar<T>(template: &str, work: impl FnOnce(&ProgressBar) -> T) -> T {
+    let style = ProgressStyle::with_template(template);
     let bar =
         ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     bar.enable_steady_tick(std::time::Duration::from_millis(250));
-    let result = work(&|total| {
-        bar.set_length(total as u64);
-        bar.inc(1);
-    });
+    let result = work(&bar);
     bar.finish_and_clear();
     result
+}
+
+/// `work` tells of each function that is done, with how many there are.
+pub fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {
+    with_bar("checking {wide_bar} {pos}/{len} functions, {elapsed}", |bar| {
+        work(&|total| {
+            bar.set_length(total as u64);
+            bar.inc(1);
+        })
+    })
 }
 
 pub fn show(report: &Report, format: Format, advice: Option<String>) -> Result<ExitCode> {
@@ -36,7 +44,14 @@ pub fn show(report: &Report, format: Format, advice: Option<String>) -> Result<E
         Format::Text => output::results([as_text(report)])?,
         Format::Json => output::results([format!("{}\n", as_json(report))])?,
     }
-    Ok(if report.bad().next().is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    match (report.bad().next(), &report.failure) {
+        (Some(_), failure) => {
+            failure.iter().for_each(|failure| output::message(&format!("note: {failure}")));
+            Ok(ExitCode::FAILURE)
+        }
+        (None, Some(failure)) => bail!("{failure}"),
+        (None, None) => Ok(ExitCode::SUCCESS),
+    }
 }
 
 fn as_json(report: &Report) -> Value {
@@ -71,7 +86,7 @@ fn bad_as_json(finding: &Finding) -> Value {
         "step": finding.step,
         "pass": finding.pass.map(|it| it.get()),
         "rule": finding.rule,
-        "visit": null,
+        "visit": finding.visit,
         "verdict": finding.judgement.verdict.name(),
         "kind": witness.map(|it| it.harm.to_string()),
         "entry": witness.map(|it| &it.entry),
@@ -79,6 +94,7 @@ fn bad_as_json(finding: &Finding) -> Value {
         "before": witness.map(|it| &it.before.outcome),
         "after": witness.map(|it| &it.after.outcome),
         "message": message,
+        "input": finding.input,
     })
 }
 
@@ -118,7 +134,10 @@ fn steps(count: usize) -> String {
 
 fn place(finding: &Finding) -> String {
     match finding.pass {
-        Some(_) => format!("{}:{}", finding.function, finding.step),
+        Some(_) => {
+            let visit = finding.visit.map(|it| format!(".{it}")).unwrap_or_default();
+            format!("{}:{}{visit}", finding.function, finding.step)
+        }
         None => format!("@{}", finding.function),
     }
 }
@@ -126,7 +145,7 @@ fn place(finding: &Finding) -> String {
 fn write_bad(finding: &Finding, in_full: bool, out: &mut String) {
     let verdict = match &finding.judgement.verdict {
         Verdict::Wrong(witness) => format!("wrong ({})", witness.harm),
-        Verdict::Invalid(message) => format!("invalid: {message}"),
+        Verdict::Invalid(message) => format!("invalid: {}", message.replace('\n', "\n    ")),
         other => other.name().to_owned(),
     };
     let place = place(finding);
@@ -138,6 +157,17 @@ fn write_bad(finding: &Finding, in_full: bool, out: &mut String) {
     finding.why.iter().for_each(|why| _ = writeln!(out, "  {why}"));
     finding.removed.iter().for_each(|line| _ = writeln!(out, "  - {line}"));
     finding.added.iter().for_each(|line| _ = writeln!(out, "  + {line}"));
+    if let Some(input) = &finding.input {
+        let lines: Vec<_> = input.lines().collect();
+        out.push_str("  its input:\n");
+        lines
+            .iter()
+            .take(INPUT_LINES)
+            .for_each(|line| _ = writeln!(out, "{}", format!("    {line}").trim_end()));
+        if let Some(more @ 1..) = lines.len().checked_sub(INPUT_LINES) {
+            _ = writeln!(out, "    … and {more} more lines, which --format json has");
+        }
+    }
     if let Verdict::Wrong(witness) = &finding.judgement.verdict {
         let none = if witness.inputs.is_empty() { " no input" } else { "" };
         _ = writeln!(out, "  @{} with{none}", witness.entry);

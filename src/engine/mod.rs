@@ -5,18 +5,21 @@ mod compare;
 mod diagnostic;
 mod dumps;
 mod files;
+mod hunt;
 mod lower;
 mod program;
 mod report;
 mod rules;
 mod run;
 mod samples;
+mod source;
 mod trace;
 mod walk;
 
 pub use compare::compare;
 pub use dumps::Watch;
 pub use files::write_atomically;
+pub use hunt::{Bisection, Hunt, Reduction, Test};
 pub use program::{FunctionId, Outline, Program};
 pub use report::{Finding, Report, Tally};
 pub use run::{Notices, Stats, StepAddress};
@@ -26,4 +29,4 @@ pub use walk::{Request, Walk};
 
 pub use crate::check::Checker;
 pub use crate::passes::{NearMiss, PASSES, TARGETS, Target};
-pub use crate::toolchain::{Cancel, stop_all, stop_all_on_signal};
+pub use crate::toolchain::{Cancel, set_time_limit, stop_all, stop_all_on_signal};

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use cranelift_entity::{EntityRef, entity_impl};
 
 use super::diagnostic::locate;
-use super::{dumps, files};
+use super::{dumps, files, source};
 use crate::arch::Arch;
 use crate::body::{Body, Code, SourceError, Symbol};
 use crate::passes::{InputKind, Target};
-use crate::toolchain::DumpLog;
+use crate::toolchain::{self, DumpLog};
 use crate::walk::{Function, Recordable};
 use crate::{ir, mir, verify};
 
@@ -75,11 +75,13 @@ impl Program {
         let name =
             if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
         let bytes = files::read_bytes(path)?;
-        let is_bitcode = bytes.starts_with(b"BC\xc0\xde");
-        ensure!(
-            !is_bitcode,
-            "{name} is LLVM bitcode: `llvm-dis` turns it into the text that passwalk reads"
-        );
+        if source::is_bitcode(&bytes) {
+            let text = toolchain::disassemble(&bytes, None);
+            return Program::parse_unverified(
+                &name,
+                &text.with_context(|| format!("{name} is bitcode"))?,
+            );
+        }
         Program::parse_unverified(&name, &files::decode(&name, &bytes)?)
     }
 
@@ -108,6 +110,10 @@ impl Program {
 
     pub fn is_ir(&self) -> bool {
         self.kind() == InputKind::Ir
+    }
+
+    pub fn is_log(&self) -> bool {
+        self.log.is_some()
     }
 
     pub fn name(&self) -> &str {

@@ -30,7 +30,11 @@ pub struct Finding {
     pub run: usize,
     pub pass: Option<Symbol>,
     pub rule: Option<&'static str>,
+    /// Inside a run of real LLVM, counted from 0.
+    pub visit: Option<usize>,
     pub why: Option<String>,
+    /// What a pass was given, if it crashed or broke the code.
+    pub input: Option<String>,
     /// Lines of code, for a bad step.
     pub removed: Vec<String>,
     pub added: Vec<String>,
@@ -47,7 +51,9 @@ impl Finding {
             run: 0,
             pass: None,
             rule: None,
+            visit: None,
             why: None,
+            input: None,
             removed,
             added,
             judgement,
@@ -59,6 +65,8 @@ impl Finding {
 pub struct Report {
     pub tally: Tally,
     pub findings: Vec<Finding>,
+    /// Why a tool did not get to the end, so that the verdicts are only those up to there.
+    pub failure: Option<String>,
 }
 
 impl Report {

@@ -1,5 +1,6 @@
 //! The user's `opt`, stopped after any pass run.
 
+mod modules;
 mod names;
 mod visits;
 
@@ -9,8 +10,8 @@ use std::sync::OnceLock;
 use anyhow::{Result, anyhow, bail};
 use rustc_hash::FxHashMap;
 
-use super::{Limits, Output, Tool};
-pub use visits::{Visit, Visits};
+use super::{Failure, Limits, Output, Tool};
+pub use modules::Transition;
 
 const HOW_TO_GET_OPT: &str =
     "opt comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
@@ -41,8 +42,26 @@ pub struct OptRun {
 #[derive(Clone, Debug)]
 pub struct Crash(pub String);
 
+/// Why a pipeline did not get to its end.
+#[derive(Debug)]
+pub enum Trouble {
+    Crash(Crash),
+    Stopped(Failure),
+}
+
+/// To follow the program's name.
+impl std::fmt::Display for Trouble {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Trouble::Crash(Crash(said)) => write!(f, "failed:\n{said}"),
+            Trouble::Stopped(failure) => failure.fmt(f),
+        }
+    }
+}
+
 impl Crash {
     const MAX_LINES: usize = 8;
+    const MAX_BYTES: usize = 1 << 16;
 
     /// From the lines that a tool wrote after its last dump.
     pub fn new(output_status: impl std::fmt::Display, said: &str) -> Crash {
@@ -75,7 +94,7 @@ impl Opt {
         let relaxed = without_fixpoint_check(&pipeline);
         let accepts = |passes: &str| {
             let args = [format!("-passes={passes}"), "-disable-output".into()];
-            tool.output(&[&extra[..], &args].concat(), "", &Limits::default())
+            tool.output(&[&extra[..], &args].concat(), "", &Limits::brief())
         };
         if relaxed != pipeline && accepts(&relaxed).is_ok() {
             pipeline = relaxed;
@@ -115,14 +134,27 @@ impl Opt {
         ran.map_err(|failure| anyhow!("{} {failure}", self.tool.name()))
     }
 
-    /// Every pass run that can be stopped at, in order. If there is a crash, it is in the last.
-    pub fn runs(&self, ir: &str, limits: &Limits) -> Result<(Vec<OptRun>, Option<Crash>)> {
-        let output = self.run(ir, &["-opt-bisect-limit=-1", "-verify-each"], limits)?;
-        let runs: Vec<_> = output.stderr.lines().filter_map(|it| self.read_run(it)).collect();
-        let crash = (!output.status.success()).then(|| Crash::new(output.status, &output.stderr));
-        match crash {
-            Some(Crash(said)) if runs.is_empty() => bail!("{} failed:\n{said}", self.tool.name()),
-            crash => Ok((runs, crash)),
+    /// Every pass run that can be stopped at, in order. If there is trouble, it is in the last.
+    pub fn runs(&self, ir: &str, limits: &Limits) -> Result<(Vec<OptRun>, Option<Trouble>)> {
+        let (mut runs, mut said) = (Vec::new(), String::new());
+        let args = self.args(&["-opt-bisect-limit=-1", "-verify-each"]);
+        let ended = self.tool.stream_lines(&args, ir, limits, |line| match self.read_run(line) {
+            Some(run) => {
+                runs.push(run);
+                said.clear();
+            }
+            None if said.len() < Crash::MAX_BYTES => said.extend([line, "\n"]),
+            None => {}
+        });
+        let trouble = match ended {
+            Ok((status, _)) => {
+                (!status.success()).then(|| Trouble::Crash(Crash::new(status, &said)))
+            }
+            Err(failure) => Some(Trouble::Stopped(failure)),
+        };
+        match trouble {
+            Some(trouble) if runs.is_empty() => bail!("{} {trouble}", self.tool.name()),
+            trouble => Ok((runs, trouble)),
         }
     }
 
@@ -153,7 +185,7 @@ impl Opt {
 impl Tool {
     /// The line of `--version` that names the LLVM release, and its major number.
     pub fn llvm_version(&self) -> Result<(String, Option<u32>)> {
-        let said = self.output(&["--version"], "", &Limits::default())?;
+        let said = self.output(&["--version"], "", &Limits::brief())?;
         let line = said.lines().find(|it| it.contains("version ")).unwrap_or("unknown version");
         let major = line.split_once("version ").and_then(|it| it.1.split('.').next()?.parse().ok());
         Ok((line.trim().to_owned(), major))

@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
@@ -19,6 +19,13 @@ pub(super) const PATIENCE: Duration = Duration::from_millis(25);
 
 /// The groups that are running, or `None` once passwalk is on its way out.
 static RUNNING: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
+
+static TIME_LIMIT: OnceLock<Duration> = OnceLock::new();
+
+/// How long any program may take, unless its caller has a limit of its own.
+pub fn set_time_limit(limit: Duration) {
+    _ = TIME_LIMIT.set(limit);
+}
 
 /// Asks work on another thread to stop.
 #[derive(Clone, Default, Debug)]
@@ -39,12 +46,23 @@ pub struct Limits {
     pub time: Duration,
     /// In bytes, for each of the two streams.
     pub output: u64,
+    /// Both limits start afresh whenever the standard error has this text.
+    pub renewed_by: Option<&'static str>,
     pub cancel: Cancel,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { time: Duration::from_secs(600), output: 1 << 30, cancel: Cancel::default() }
+        let time = TIME_LIMIT.get().copied().unwrap_or(Duration::from_secs(600));
+        Limits { time, output: 1 << 30, renewed_by: None, cancel: Cancel::default() }
+    }
+}
+
+impl Limits {
+    /// For a question that any working tool answers at once.
+    pub fn brief() -> Limits {
+        let usual = Limits::default();
+        Limits { time: usual.time.min(Duration::from_secs(30)), output: 16 << 20, ..usual }
     }
 }
 
@@ -109,7 +127,7 @@ impl Tool {
         forward(group.0.stderr.take(), News::Stderr, sender.clone());
 
         let (mut stdout, mut heard) = (Vec::new(), 0);
-        let (deadline, mut open_streams) = (Instant::now() + limits.time, 2);
+        let (mut deadline, mut open_streams) = (Instant::now() + limits.time, 2);
         let status = loop {
             if limits.cancel.is_requested() {
                 return Err(Failure::Cancelled);
@@ -127,6 +145,10 @@ impl Tool {
                 Ok(News::Stderr(bytes)) => {
                     heard += bytes.len();
                     hear(&bytes);
+                    let is_heard = |it: &str| memchr::memmem::find(&bytes, it.as_bytes()).is_some();
+                    if limits.renewed_by.is_some_and(is_heard) {
+                        (deadline, heard) = (Instant::now() + limits.time, 0);
+                    }
                 }
                 Ok(News::Closed) => open_streams -= 1,
                 Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
@@ -136,6 +158,29 @@ impl Tool {
             }
         };
         Ok((status, String::from_utf8_lossy(&stdout).into_owned()))
+    }
+
+    /// Like [`Tool::stream`], a line at a time, each without its ending.
+    pub fn stream_lines(
+        &self,
+        args: &[impl AsRef<OsStr>],
+        input: &str,
+        limits: &Limits,
+        mut hear: impl FnMut(&str),
+    ) -> Result<(ExitStatus, String), Failure> {
+        let mut pending = Vec::new();
+        let ended = self.stream(args, input, limits, &mut |bytes| {
+            let (whole, rest) =
+                bytes.split_at(memchr::memrchr(b'\n', bytes).map_or(0, |it| it + 1));
+            if !whole.is_empty() {
+                pending.extend_from_slice(whole);
+                String::from_utf8_lossy(&pending).lines().for_each(&mut hear);
+                pending.clear();
+            }
+            pending.extend_from_slice(rest);
+        })?;
+        String::from_utf8_lossy(&pending).lines().for_each(hear);
+        Ok(ended)
     }
 
     /// The standard output of a run that has to succeed. Any other end is an error that says why.
@@ -225,6 +270,7 @@ fn kill(_group: u32) {}
 /// Ends every program that is running, and starts no more. For the end of the process.
 pub fn stop_all() {
     running().take().into_iter().flatten().for_each(kill);
+    super::scratch::remove_all();
 }
 
 /// The terminal's Ctrl-C does not reach other process groups, so it has to be passed on.

@@ -32,6 +32,14 @@ impl Tool {
         which::which(name).ok().map(|path| Tool { path })
     }
 
+    /// What the user would type to start it.
+    pub fn command_name(&self) -> String {
+        match which::which(self.name()).is_ok_and(|it| it == self.path) {
+            true => self.name(),
+            false => self.path.display().to_string(),
+        }
+    }
+
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

@@ -6,6 +6,7 @@ mod check;
 mod colossus;
 mod common;
 mod csmith;
+mod hunt;
 mod mir;
 mod ppc;
 mod riscv;

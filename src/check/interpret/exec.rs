@@ -7,17 +7,36 @@ use anyhow::{Result, anyhow, bail, ensure};
 use super::access::Spot;
 use super::memory::{Backing, Kind};
 use super::{Byte, Choices, Machine, Object, Run, Settings, Source, Stop, Val, World};
+use crate::body::{InstId, Symbol};
 use crate::check::Side;
 use crate::check::search::Scope;
 use crate::ir::{Const, Int, Type};
 use crate::walk::Execution;
 
-const FUEL: u64 = 400_000_000;
+pub const FUEL: u64 = 400_000_000;
 /// Room for as many calls as the interpreter allows a program.
 const STACK_SIZE: usize = 1 << 30;
 
+/// How a program's run went.
+pub struct Ending {
+    pub execution: Execution,
+    /// Why it did not return, and in which function and instruction.
+    pub stop: Option<Stop>,
+    pub stopped_at: Option<(Symbol, InstId)>,
+    pub fuel_used: u64,
+}
+
 /// Globals start from their initialisers, undef is zero, and `main` needs no arguments.
 pub fn execute(side: Side, args: &str) -> Result<Execution> {
+    let ending = execute_within(side, args, FUEL)?;
+    if let Some(stop @ (Stop::OutOfFuel | Stop::Unsupported(_))) = ending.stop {
+        bail!("cannot run @{} to its end: {stop}", side.function.header().name);
+    }
+    Ok(ending.execution)
+}
+
+/// Like [`execute`], but a run that cannot finish is an ending too.
+pub fn execute_within(side: Side, args: &str, fuel: u64) -> Result<Ending> {
     let header = side.function.header();
     let types: Vec<Type> = header.params.iter().map(|param| param.ty).collect();
     let args = side
@@ -39,32 +58,26 @@ pub fn execute(side: Side, args: &str) -> Result<Execution> {
     thread::scope(|scope| {
         let runner = thread::Builder::new()
             .stack_size(STACK_SIZE)
-            .spawn_scoped(scope, || run(side, &args))?;
-        runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .spawn_scoped(scope, || run(side, &args, fuel))?;
+        Ok(runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
-fn run(side: Side, args: &[Const]) -> Result<Execution> {
+fn run(side: Side, args: &[Const], fuel: u64) -> Ending {
     let mut world = World::new(Scope::Function, None);
-    let settings = Settings {
-        choices: Choices::One,
-        other: side.module,
-        fuel: FUEL,
-        luck: 0,
-        is_careful: true,
-    };
+    let settings =
+        Settings { choices: Choices::One, other: side.module, fuel, luck: 0, is_careful: true };
     let mut machine = Machine::new(side, &mut world, settings);
     let result = machine.give(args).and_then(|()| machine.enter());
     let Machine { memory, notes, .. } = machine;
-    if let Err(stop @ (Stop::OutOfFuel | Stop::Unsupported(_))) = result {
-        bail!("cannot run @{} to its end: {stop}", side.function.header().name);
-    }
     let outcome = world.outcome(side.module, &memory, &result, side.function.header().result);
-    Ok(Execution {
-        values: notes.values,
-        outcome,
-        output: String::from_utf8_lossy(&notes.output).into_owned(),
-    })
+    let output = String::from_utf8_lossy(&notes.output).into_owned();
+    Ending {
+        execution: Execution { values: notes.values, outcome, output },
+        stop: result.err(),
+        stopped_at: notes.stopped_at,
+        fuel_used: notes.fuel_used,
+    }
 }
 
 impl Machine<'_> {

@@ -81,12 +81,14 @@ impl<'a> Machine<'a> {
             self.burn(1)?;
             let result = self.run_inst(frame, id, inst);
             self.define(frame, id, result.clone().unwrap_or_else(|_| Val::void()));
-            let result = result?;
-            match inst.op {
-                Op::Ret => return Ok(Err(result)),
-                op if op.is_terminator() => return self.destination(frame, inst).map(Ok),
-                _ => {}
-            }
+            let next = match (result, inst.op) {
+                (Err(stop), _) => Err(stop),
+                (Ok(result), Op::Ret) => Ok(Err(result)),
+                (_, op) if op.is_terminator() => self.destination(frame, inst).map(Ok),
+                _ => continue,
+            };
+            return next
+                .inspect_err(|_| _ = self.notes.stopped_at.get_or_insert((f.header().name, id)));
         }
         unsupported("a block without a terminator")
     }

@@ -35,7 +35,7 @@ use rustc_hash::FxHashMap;
 pub use bytes::Byte;
 pub use constant::plain_constant;
 pub use dice::{Dice, Temper};
-pub use exec::execute;
+pub use exec::{Ending, FUEL, execute, execute_within};
 pub use external::{Callee, Event};
 pub use float::is_nan;
 pub use memory::{Life, Memory, Object, ObjectId};
@@ -110,6 +110,8 @@ pub struct Notes {
     pub path: FxHashMap<BlockId, usize>,
     pub values: Vec<(InstId, String)>,
     pub fuel_used: u64,
+    /// The function and instruction at which the run stopped, if it did not return.
+    pub stopped_at: Option<(Symbol, InstId)>,
     /// Whether a choice was met, so that the run may be more or less than the whole truth.
     pub met_choice: bool,
     /// Whether the run may depend on [`Settings::luck`].

@@ -30,6 +30,8 @@ pub enum Scope {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Effort {
     Quick,
+    /// For one of thousands of steps, each of which may change a whole function.
+    Brisk,
     Normal,
     Thorough,
 }
@@ -39,6 +41,7 @@ impl Effort {
     fn budget(self) -> (usize, u64) {
         match self {
             Effort::Quick => (128, 20_000),
+            Effort::Brisk => (256, 100_000),
             Effort::Normal => (2_000, 1_000_000),
             Effort::Thorough => (20_000, 20_000_000),
         }

@@ -1,0 +1,42 @@
+//! `passwalk reduce`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Input, Subject, output, report};
+use crate::engine::{self, Checker, Reduction};
+
+#[derive(clap::Args)]
+pub struct Reduce {
+    #[command(flatten)]
+    input: Input,
+    /// The folder for the bug report, which must be new or empty
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+}
+
+impl Reduce {
+    pub fn execute(self, checker: &Checker) -> Result<()> {
+        let folder = self.output.display();
+        let is_free =
+            !self.output.exists() || fs::read_dir(&self.output).is_ok_and(|it| it.count() == 0);
+        ensure!(is_free, "{folder} is already there, and is not an empty folder");
+        let Subject::Hunt(hunt) = self.input.subject()? else {
+            bail!("reduce writes a bug report for LLVM: name an opt with --opt");
+        };
+        let Reduction { pass, command, lines: (from, to), files } =
+            report::with_bar("{spinner} reducing{msg}, {elapsed}", |bar| {
+                hunt.reduce(checker, |lines| bar.set_message(format!(": {lines} lines left")))
+            })?;
+        fs::create_dir_all(&self.output).with_context(|| format!("cannot create {folder}"))?;
+        for (name, text) in &files {
+            engine::write_atomically(&self.output.join(name), text.as_bytes())?;
+        }
+        let names = files.iter().map(|it| it.0).collect::<Vec<_>>().join(", ");
+        output::results([format!(
+            "{pass} still goes wrong on {to} lines, from {from}:\n  {command}\n{folder} has {names}\n"
+        )])
+    }
+}

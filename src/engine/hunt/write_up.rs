@@ -1,0 +1,93 @@
+//! The files of a bug report.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+
+use super::judge::Sides;
+use super::reduce::{Fault, Reduction};
+use super::shrink;
+use super::snapshot::defined_name;
+use crate::toolchain::Opt;
+use crate::walk::Verdict;
+
+pub fn write_up(opt: &Opt, pass: &str, fault: &Fault) -> Result<Reduction> {
+    let quote = |word: &String| match word.strip_prefix("-passes=") {
+        Some(passes) => shlex::try_quote(passes).map(|it| format!("-passes={it}")),
+        None => shlex::try_quote(word).map(String::from),
+    };
+    let words = [vec![opt.tool.command_name()], opt.args(&["reduced.ll"])].concat();
+    let command = words.iter().map(quote).collect::<Result<Vec<_>, _>>()?.join(" ");
+    let input = fault.sides.before.text.trim_start();
+    let mut files = vec![("reduced.ll", input.to_owned())];
+    let mut report = match &fault.verdict {
+        Verdict::Wrong(_) => format!("# {pass} miscompiles @{}\n\n", fault.function),
+        _ => format!("# {pass} fails\n\n"),
+    };
+    write!(report, "With {}:\n\n```\n{command}\n```\n\n", opt.version)?;
+    write!(report, "`reduced.ll` is:\n\n```llvm\n{input}```\n\n")?;
+    if let Verdict::Wrong(witness) = &fault.verdict {
+        let output = &fault.sides.after.text;
+        let output = output
+            .split_once("\n\n")
+            .filter(|it| !it.0.contains("target "))
+            .map_or(&**output, |it| it.1);
+        write!(report, "It becomes:\n\n```llvm\n{output}```\n\n")?;
+        writeln!(
+            report,
+            "That is wrong ({}) for this call:\n\n```\n@{}",
+            witness.harm, witness.entry
+        )?;
+        witness
+            .inputs
+            .iter()
+            .try_for_each(|(name, value)| writeln!(report, "  {name} = {value}"))?;
+        writeln!(
+            report,
+            "before: {}\nafter:  {}\n```",
+            witness.before.outcome, witness.after.outcome
+        )?;
+        files.push(("output.ll", output.to_owned()));
+        files.extend(source_and_target(&fault.sides).map(|it| ("pair.ll", it)));
+    } else if let Verdict::Invalid(message) = &fault.verdict {
+        writeln!(report, "opt says:\n\n```\n{message}\n```")?;
+    }
+    files.extend([("command.txt", format!("{command}\n")), ("report.md", report)]);
+    Ok(Reduction { pass: pass.to_owned(), command, lines: (0, 0), files })
+}
+
+/// Both versions in one module as `@src` and `@tgt`, if the fault lies within one function.
+fn source_and_target(sides: &Sides) -> Option<String> {
+    let [name] = sides.changed("")[..] else { return None };
+    let (before, after) = (&sides.before, &sides.after);
+    let spelled = format!("@{}(", crate::ir::spell(name.as_bytes()));
+    let is_called = before.text.matches(&spelled).count() > 1;
+    let mut pair = before.text.trim_start().replacen(&spelled, "@src(", 1);
+    let mut added = format!("\n{}\n", after.function(name).replacen(&spelled, "@tgt(", 1));
+    let is_new =
+        |line: &str| defined_name(line).is_some_and(|it| !before.text.contains(&format!("@{it}")));
+    for line in after.text.split_inclusive('\n') {
+        let is_numbered = line.starts_with("attributes #")
+            || line
+                .strip_prefix('!')
+                .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        if is_numbered || (line.starts_with("declare ") || line.starts_with('@')) && is_new(line) {
+            added += line;
+        }
+    }
+    pair += &renumbered(&added);
+    (!is_called && shrink::is_valid(&pair)).then(|| format!("{}\n", pair.trim_end()))
+}
+
+/// With attribute groups and metadata moved out of the way of the other side's.
+fn renumbered(text: &str) -> String {
+    let (mut out, mut follows_sigil) = (String::new(), false);
+    for piece in text.split_inclusive(['#', '!']) {
+        if follows_sigil && piece.starts_with(|c: char| c.is_ascii_digit()) {
+            out += "9000";
+        }
+        out += piece;
+        follows_sigil = true;
+    }
+    out
+}

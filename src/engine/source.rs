@@ -1,0 +1,59 @@
+//! Files that another program has to turn into LLVM IR first.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Program, Request, files};
+use crate::toolchain::{self, Compiler, SourceKind, Tool};
+
+pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
+    // The second is the wrapper that Apple's tools write.
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}
+
+impl Program {
+    /// Like [`Program::open`], for source files too. Where the compiler's flags ask it to optimise,
+    /// `request` is changed to ask for that compiler's pipeline.
+    pub fn open_for(path: &Path, request: &mut Request) -> Result<Program> {
+        let name = path.display().to_string();
+        if let Some(kind) = SourceKind::of(path) {
+            File::open(path).with_context(|| format!("cannot read {name}"))?;
+            return Program::parse(&name, &compile(path, kind, request)?);
+        }
+        ensure!(
+            request.cc.is_none() && request.cflags.is_none(),
+            "--cc and --cflags are for a .c, .cpp or .rs file, and {name} is none of these"
+        );
+        let mut start = [0; 4];
+        let peeked = request.opt.is_some()
+            && path.is_file()
+            && File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok();
+        if peeked && is_bitcode(&start) {
+            // Only the user's own opt is sure to print IR that it can read.
+            let text = toolchain::disassemble(&files::read_bytes(path)?, request.opt.as_deref())?;
+            return Program::parse(&name, &text);
+        }
+        Program::open(path)
+    }
+}
+
+fn compile(path: &Path, kind: SourceKind, request: &mut Request) -> Result<String> {
+    let flags = shlex::split(request.cflags.as_deref().unwrap_or_default());
+    let flags = flags.context("--cflags has a quote that is not closed")?;
+    let tool = request.opt.as_ref().or(request.llc.as_ref());
+    let llvm = tool.and_then(|it| Tool::named(it, "").ok()?.llvm_version().ok()?.1);
+    let compiler = Compiler::find(kind, request.cc.as_deref(), flags, llvm)?;
+    let level = compiler.level().filter(|&it| it != "0");
+    if let Some(level) = level.filter(|_| request.passes.is_none() && request.target.is_none()) {
+        // The text of a pipeline does not carry over to another release.
+        let printed = request.opt.is_none().then(|| compiler.printed_pipeline()).flatten();
+        request.passes = Some(printed.unwrap_or_else(|| format!("default<O{level}>")));
+        if request.opt.is_none() {
+            request.opt = Some(compiler.own_opt()?);
+        }
+    }
+    compiler.compile(path, request.opt.is_some())
+}
