@@ -8,6 +8,7 @@ mod list;
 mod output;
 mod reduce;
 mod report;
+mod rule_report;
 mod run;
 mod trace;
 

@@ -16,6 +16,16 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub(super) fn count(&mut self, verdict: &Verdict) {
+        *match verdict {
+            Verdict::Proved(_) => &mut self.proved,
+            Verdict::Tested { .. } => &mut self.tested,
+            Verdict::Wrong(_) => &mut self.wrong,
+            Verdict::Invalid(_) => &mut self.invalid,
+            Verdict::Unknown(_) => &mut self.unknown,
+        } += 1;
+    }
+
     pub fn total(self) -> usize {
         self.proved + self.tested + self.wrong + self.invalid + self.unknown
     }
@@ -75,14 +85,8 @@ impl Report {
         judgement: Judgement,
         describe: impl FnOnce(Judgement) -> Finding,
     ) {
-        let (count, is_fine) = match judgement.verdict {
-            Verdict::Proved(_) => (&mut self.tally.proved, true),
-            Verdict::Tested { .. } => (&mut self.tally.tested, true),
-            Verdict::Wrong(_) => (&mut self.tally.wrong, false),
-            Verdict::Invalid(_) => (&mut self.tally.invalid, false),
-            Verdict::Unknown(_) => (&mut self.tally.unknown, false),
-        };
-        *count += 1;
+        self.tally.count(&judgement.verdict);
+        let is_fine = matches!(judgement.verdict, Verdict::Proved(_) | Verdict::Tested { .. });
         if !is_fine || !judgement.warnings.is_empty() {
             self.findings.push(describe(judgement));
         }

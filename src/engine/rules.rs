@@ -6,7 +6,18 @@ use anyhow::{Result, ensure};
 
 use super::diagnostic::locate;
 use super::files::{decode, read_bytes};
+use super::prove::{RuleReport, prove};
+use crate::check::Checker;
 use crate::passes::Book;
+
+/// Proves or refutes each rule of a file. `progress` hears of each, and of how many there are.
+pub fn check_rules(
+    checker: &Checker,
+    path: &Path,
+    progress: impl Fn(usize) + Sync,
+) -> Result<RuleReport> {
+    Ok(prove(&read(path)?, checker, progress))
+}
 
 pub(super) fn read(path: &Path) -> Result<Book> {
     let (name, bytes) = (path.display().to_string(), read_bytes(path)?);

@@ -46,7 +46,7 @@ impl FloatPredicate {
     const LESS: usize = 4;
     const UNORDERED: usize = 8;
 
-    fn from_bits(bits: usize) -> Self {
+    pub fn from_bits(bits: usize) -> Self {
         use FloatPredicate::*;
         [False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True]
             [bits % 16]

@@ -5,7 +5,7 @@ use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{BinaryOp, Const, Int, Intrinsic, Op, Signedness, Type};
 
 impl Folder<'_> {
-    pub(super) fn intrinsic(self, intrinsic: Intrinsic, ty: Type, args: &[Const]) -> Option<Const> {
+    pub fn intrinsic(self, intrinsic: Intrinsic, ty: Type, args: &[Const]) -> Option<Const> {
         if let Some((op, sign)) = checked_operator(intrinsic) {
             return self.with_overflow(op, sign, ty, args);
         }

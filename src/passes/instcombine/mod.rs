@@ -58,8 +58,9 @@ pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
 }
 
 pub fn rules() -> Vec<(Rule, &'static str)> {
-    let written = Book::built_in().into_iter().flat_map(Book::all);
-    let written = written.map(|it| (it.rule, Symbol::new(&it.description()).get()));
+    let mut written: Vec<_> = Book::built_in().into_iter().flat_map(Book::all).collect();
+    written.dedup_by_key(|form| form.rule);
+    let written = written.into_iter().map(|it| (it.rule, Symbol::new(&it.description()).get()));
     let folds = EARLY_FOLDS.iter().chain(LATE_FOLDS).copied().flatten();
     dead::RULES.iter().copied().chain(folds.map(|it| (it.rule, it.about))).chain(written).collect()
 }
@@ -150,8 +151,7 @@ impl Combiner<'_> {
     }
 
     fn apply_rules(&mut self, id: InstId) -> Attempt {
-        let opcode = self.matcher().opcode(&self.cx.body()[id]).ok_or(Refused)?;
-        for rewrite in self.book.rooted_at(opcode) {
+        for rewrite in self.book.candidates(self.matcher(), &self.cx.body()[id]) {
             let Ok((plan, why)) = self.try_rule(rewrite, id) else { continue };
             if self.step(rewrite.rule, id, why, |edit| plan.replace(id, edit)).is_ok() {
                 if rewrite.rule.family == "reassociate" {

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -75,9 +76,21 @@ fn outputs_and_reasons_are_as_expected() {
 }
 
 #[test]
-fn every_rule_fires() {
+fn every_form_of_every_rule_fires() {
+    let fires = |form: &rule::Rewrite| {
+        form.family(&[1, 2, 3, 4]).try_each(|_| ControlFlow::Break(())).is_break()
+            || form.sample(4).next().is_some()
+    };
+    let idle = Book::built_in().unwrap().all().filter(|form| !fires(form));
+    assert_eq!(idle.map(|form| &form.text).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn every_fold_fires() {
     let timelines = files().into_iter().flat_map(|path| combined(&load(&path)).1);
-    let fired: BTreeSet<_> = timelines.flat_map(|it| it.steps).map(|step| step.rule.name).collect();
+    let mut fired: BTreeSet<_> =
+        timelines.flat_map(|it| it.steps).map(|step| step.rule.name).collect();
+    fired.extend(Book::built_in().unwrap().all().map(|form| form.rule.name));
     let names = rules().into_iter().map(|(rule, _)| rule.name);
     assert_eq!(names.filter(|name| !fired.contains(name)).collect::<Vec<_>>(), [""; 0]);
 }
@@ -97,6 +110,27 @@ fn a_near_miss_names_the_part_that_failed() {
         let failed = moves.iter().filter(|it| it.kind == MoveKind::Failed);
         assert_eq!(failed.map(|it| &*it.text).collect::<Vec<_>>(), [expected]);
     }
+}
+
+#[test]
+fn why_not_lists_the_closest_rule_first() {
+    let mut book = Book::default();
+    let rules = r#"far: mul (sub %x, %y), %z => %x "W" near: mul (add nsw %x, C), %y => %x "W"
+        fits: for OP in (or, add) mul (OP %x, C), %y => %x "It is {OP}.""#;
+    book.read("test", rules).unwrap();
+    let text = "define i8 @f(i8 %p) {\n%t = add i8 %p, 1\n%r = mul i8 %t, %p\nret i8 %r\n}";
+    let module = Module::parse(text.into()).unwrap();
+    let function = &module.functions[0];
+    let misses = book.why_not(&module, function, function.insts().nth(1).unwrap());
+    let misses: Vec<_> = misses.iter().map(|it| (it.rule.name, &*it.failure)).collect();
+    assert_eq!(
+        misses[..3],
+        [
+            ("fits", "would fire: It is add."),
+            ("near", "%t needs nsw"),
+            ("far", "%t does not fit the pattern")
+        ]
+    );
 }
 
 #[test]
@@ -137,6 +171,8 @@ fn a_result_of_the_wrong_type_is_refused() {
 fn a_bad_rule_gets_a_located_error() {
     for (source, place, message) in [
         (r#"r: plus %x, 0 => %x "W""#, "plus", "expected an opcode such as `add`"),
+        (r#"r: for A B in (add 0, or) A %x, B => %x "W""#, ")", "expected what `B` stands for"),
+        (r#"r: for A in (add, plus) A %x, 0 => %x "W""#, "A", "expected an opcode such as `add`"),
         (r#"r: add %x, 0 => %y "W""#, "%y", "the pattern has no `%y`"),
         (r#"r: add exact %x, 0 => %x "W""#, "exact", "this instruction cannot have exact"),
         (r#"r: add %x, C => %x + C "W""#, "%x", "expected a constant, but this is a value"),

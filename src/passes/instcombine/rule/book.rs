@@ -4,8 +4,10 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Opcode, Rewrite, parse};
+use super::index::Ingredients;
+use super::{Matcher, Opcode, Rewrite, parse};
 use crate::body::SourceError;
+use crate::ir::Inst;
 
 macro_rules! families {
     ($($family:literal),*) => {
@@ -30,7 +32,7 @@ const FAMILIES: &[(&str, &str)] = families![
 pub struct Book {
     rewrites: Vec<Arc<Rewrite>>,
     names: FxHashSet<&'static str>,
-    by_opcode: FxHashMap<Opcode, Vec<usize>>,
+    by_opcode: FxHashMap<Opcode, Vec<(Ingredients, usize)>>,
 }
 
 impl Book {
@@ -50,44 +52,57 @@ impl Book {
 
     /// Adds the rules of one file, after those that are here.
     pub fn read(&mut self, family: &'static str, source: &str) -> Result<(), SourceError> {
-        for (name_span, rewrite) in parse::file(family, source)? {
-            let name = rewrite.rule.name;
-            if self.has(name) {
+        for (name_span, forms) in parse::file(family, source)? {
+            let name = name_span.of(source).trim_end_matches(':');
+            if self.names.contains(name) {
                 return Err(SourceError::new(
                     name_span,
                     format!("there is already a rule `{name}`"),
                 ));
             }
-            self.add(Arc::new(rewrite));
+            forms.into_iter().for_each(|form| self.add(Arc::new(form)));
         }
         Ok(())
     }
 
     /// These rules, and after them the built-in ones whose names they have not taken.
     pub fn before_built_in(mut self) -> Book {
+        let taken = self.names.clone();
         for rewrite in Book::built_in().iter().flat_map(|book| &book.rewrites) {
-            if !self.has(rewrite.rule.name) {
+            if !taken.contains(rewrite.rule.name) {
                 self.add(rewrite.clone());
             }
         }
         self
     }
 
-    fn has(&self, name: &str) -> bool {
-        self.names.contains(name)
-    }
-
     fn add(&mut self, rewrite: Arc<Rewrite>) {
         self.names.insert(rewrite.rule.name);
-        self.by_opcode.entry(rewrite.pattern.opcode).or_default().push(self.rewrites.len());
+        let entry = (Ingredients::of_pattern(&rewrite.pattern), self.rewrites.len());
+        self.by_opcode.entry(rewrite.pattern.opcode).or_default().push(entry);
         self.rewrites.push(rewrite);
     }
 
+    /// Every form of every rule.
     pub fn all(&self) -> impl Iterator<Item = &Rewrite> {
         self.rewrites.iter().map(|it| &**it)
     }
 
-    pub fn rooted_at(&self, opcode: Opcode) -> impl Iterator<Item = &Rewrite> {
-        self.by_opcode.get(&opcode).into_iter().flatten().map(|&index| &*self.rewrites[index])
+    pub(super) fn rooted_at(&self, opcode: Opcode) -> impl Iterator<Item = &Rewrite> {
+        self.by_opcode.get(&opcode).into_iter().flatten().map(|&(_, index)| &*self.rewrites[index])
+    }
+
+    /// The rules that may match `inst`, in the order that they are tried.
+    pub fn candidates<'a>(
+        &'a self,
+        matcher: Matcher,
+        inst: &Inst,
+    ) -> impl Iterator<Item = &'a Rewrite> + use<'a> {
+        let entries = matcher.opcode(inst).and_then(|opcode| self.by_opcode.get(&opcode));
+        let entries = entries.map(|entries| (entries, Ingredients::of(matcher, inst)));
+        let fitting = entries
+            .into_iter()
+            .flat_map(|(entries, present)| entries.iter().filter(move |it| present.include(it.0)));
+        fitting.map(|&(_, index)| &*self.rewrites[index])
     }
 }

@@ -7,8 +7,8 @@ use super::datum::{Datum, Predicate};
 use super::{FlagTerm, InstTerm, Match, Opcode, Term};
 use crate::body::{InstId, Place, Symbol};
 use crate::ir::{
-    Attrs, CallSite, CastOp, Const, ConstKind, Flags, FloatKind, Inst, Intrinsic, Ir, Module, Op,
-    Type, TypeKind, Value,
+    Attrs, BinaryOp, CallSite, CastOp, Const, ConstKind, Flags, FloatKind, Inst, Intrinsic, Ir,
+    Module, Op, Type, TypeKind, Value,
 };
 use crate::passes::fold::Folder;
 use crate::walk::Editor;
@@ -88,8 +88,16 @@ impl Builder<'_> {
         let operands = inst.operands.iter().zip(types).map(|(term, ty)| self.term(term, ty));
         let mut operands: Vec<Plan> = operands.collect::<Option<_>>()?;
         let constants: Option<Vec<Const>> = operands.iter().map(Plan::constant).collect();
-        if let Some(folded) = constants.and_then(|it| self.folder.apply(op, ty, &it)) {
+        let fold = |constants: Vec<Const>| match inst.opcode {
+            Opcode::Intrinsic(intrinsic) => self.folder.intrinsic(intrinsic, ty, &constants),
+            _ => self.folder.apply(op, ty, &constants),
+        };
+        if let Some(folded) = constants.and_then(fold) {
             return Some(Plan::Existing(folded.into()));
+        }
+        // An offset that turns out to be 0 is not worth a step of its own.
+        if op == Op::Binary(BinaryOp::Add) && operands[1].constant().is_some_and(Const::is_zero) {
+            return operands.into_iter().next();
         }
         if let (Opcode::Intrinsic(intrinsic), Op::Call(site)) = (inst.opcode, op) {
             if has_immediate(intrinsic) {
@@ -178,24 +186,28 @@ impl Builder<'_> {
 
     /// The intrinsic at type `ty`. Writing the module out declares it if need be.
     fn callee(&self, intrinsic: Intrinsic, ty: Type, function_type: Type) -> Option<Const> {
-        let lane = match *ty.scalar() {
-            TypeKind::Float(FloatKind::BFloat) => "bf16".into(),
-            TypeKind::Float(FloatKind::PpcFp128) => "ppcf128".into(),
-            TypeKind::Float(kind) => format!("f{}", kind.width()),
-            _ => ty.scalar().to_string(),
-        };
-        let shape = match *ty {
-            TypeKind::Vector { lanes, scalable: true, .. } => format!("nxv{lanes}"),
-            TypeKind::Vector { lanes, .. } => format!("v{lanes}"),
-            _ => String::new(),
-        };
-        let base = <&str>::from(intrinsic).replace('_', ".");
-        let name = Symbol::new(&format!("llvm.{base}.{shape}{lane}"));
+        let name = Symbol::new(&intrinsic_name(intrinsic, ty));
         let is_free = !self.module.globals.contains_key(&name);
         let pointer = self.module.pointer_to(function_type, self.module.layout.program_space);
         (is_free || self.module.signature(name)?.ty == function_type)
             .then(|| Const::of(pointer, ConstKind::Global(name)))
     }
+}
+
+pub(super) fn intrinsic_name(intrinsic: Intrinsic, ty: Type) -> String {
+    let lane = match *ty.scalar() {
+        TypeKind::Float(FloatKind::BFloat) => "bf16".into(),
+        TypeKind::Float(FloatKind::PpcFp128) => "ppcf128".into(),
+        TypeKind::Float(kind) => format!("f{}", kind.width()),
+        _ => ty.scalar().to_string(),
+    };
+    let shape = match *ty {
+        TypeKind::Vector { lanes, scalable: true, .. } => format!("nxv{lanes}"),
+        TypeKind::Vector { lanes, .. } => format!("v{lanes}"),
+        _ => String::new(),
+    };
+    let base = <&str>::from(intrinsic).replace('_', ".");
+    format!("llvm.{base}.{shape}{lane}")
 }
 
 fn call(result: Type, params: &[Type]) -> Op {
@@ -211,17 +223,20 @@ fn call(result: Type, params: &[Type]) -> Op {
 }
 
 /// Whether the last operand is a constant `i1`.
-fn has_immediate(intrinsic: Intrinsic) -> bool {
+pub(super) fn has_immediate(intrinsic: Intrinsic) -> bool {
     matches!(intrinsic, Intrinsic::Abs | Intrinsic::Ctlz | Intrinsic::Cttz)
 }
 
-fn takes_floats(intrinsic: Intrinsic) -> bool {
+pub(super) fn takes_floats(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     matches!(intrinsic, Fabs | Sqrt | Floor | Ceil | Trunc | Round | Rint | Copysign)
-        || matches!(intrinsic, Minnum | Maxnum | Minimum | Maximum | Fma | Fmuladd)
+        || matches!(
+            intrinsic,
+            Minnum | Maxnum | Minimum | Maximum | Fma | Fmuladd | Roundeven | Nearbyint
+        )
 }
 
-fn can_cast(op: CastOp, from: Type, to: Type) -> bool {
+pub(super) fn can_cast(op: CastOp, from: Type, to: Type) -> bool {
     use CastOp::*;
     let float_width = |ty: Type| Some(ty.float_kind()?.width());
     let grows = |from: Option<u32>, to: Option<u32>| from.is_some() && from < to;

@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 
 use super::Matcher;
 use super::datum::{Datum, Predicate};
-use crate::ir::Int;
+use super::range::Range;
+use crate::body::Var;
 use crate::ir::Signedness::{self, Signed, Unsigned};
+use crate::ir::{Int, Value};
 
 /// What an expression is. The parser checks this, so that a misuse gets a located error.
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -20,6 +22,8 @@ pub enum Sort {
     Predicate,
     #[strum(serialize = "a type")]
     Type,
+    #[strum(serialize = "a range")]
+    Range,
 }
 
 impl Sort {
@@ -96,6 +100,14 @@ static BUILTINS: &[Builtin] = builtins! {
         let value = c.int().filter(|value| value.is_power_of_two())?;
         Int::new(value.width(), value.trailing_zeros().into())
     };
+    "is_mask"(c: Constant) -> Test = c.int()?.count_ones() + c.int()?.leading_zeros() == c.int()?.width();
+    "leading_zeros"(c: Constant) -> Constant = Int::new(c.int()?.width(), c.int()?.leading_zeros().into());
+    "trailing_zeros"(c: Constant) -> Constant = Int::new(c.int()?.width(), c.int()?.trailing_zeros().into());
+    "udiv"(a: Constant, b: Constant) -> Constant = divide(a, b, Unsigned)?.0;
+    "urem"(a: Constant, b: Constant) -> Constant = divide(a, b, Unsigned)?.1;
+    "sdiv"(a: Constant, b: Constant) -> Constant = divide(a, b, Signed)?.0;
+    "srem"(a: Constant, b: Constant) -> Constant = divide(a, b, Signed)?.1;
+    "unsigned_add_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::add_overflows, Unsigned)?;
     "signed_add_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::add_overflows, Signed)?;
     "signed_sub_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::sub_overflows, Signed)?;
     "signed_mul_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::mul_overflows, Signed)?;
@@ -112,6 +124,25 @@ static BUILTINS: &[Builtin] = builtins! {
     "fits_signed"(c: Constant, t: Type) in matcher -> Test = fits(c.int()?, width(t, matcher)?, Signed);
     "is_constant"(x: Value) -> Test = !matches!(x, Datum::Value(value) if value.constant().is_none());
 
+    "region"(p: Predicate, c: Constant) -> Range = Range::region(p.int_predicate()?, c.int()?);
+    "between"(a: Constant, b: Constant) -> Range = a.pair(b).map(|(a, b)| Range::between(a, &b))?;
+    "minus"(r: Range, c: Constant) -> Range = r.range()?.minus(c.int()?)?;
+    "outside"(r: Range) -> Range = r.range()?.outside();
+    "both"(a: Range, b: Range) -> Range = a.range()?.both(b.range()?)?;
+    "either"(a: Range, b: Range) -> Range = a.range()?.either(b.range()?)?;
+    "is_within"(a: Range, b: Range) -> Test = a.range()?.is_within(b.range()?);
+    "predicate"(r: Range) -> Predicate = Datum::Predicate(Predicate::Int(r.range()?.test().0));
+    "offset"(r: Range) -> Constant = r.range()?.test().1;
+    "bound"(r: Range) -> Constant = r.range()?.test().2;
+
+    "one_use"(x: Value) in matcher -> Test =
+        matches!(x, &Datum::Value(Value::Inst(inst)) if matcher.cx.users(Var::Result(inst)).len() == 1);
+    "outcomes"(p: Predicate) -> Constant = Datum::number(p.predicate()?.outcomes());
+    "accepting"(outcomes: Constant, p: Predicate, q: Predicate) -> Predicate =
+        Datum::Predicate(p.predicate()?.with_outcomes(q.predicate()?, outcomes.count()?.try_into().ok()?)?);
+    "signed"(p: Predicate) -> Predicate =
+        Datum::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(Signed)));
+    "is"(p: Predicate, q: Predicate) -> Test = p.predicate()? == q.predicate()?;
     "inverse"(p: Predicate) -> Predicate = Datum::Predicate(p.predicate()?.inverse());
     "swapped"(p: Predicate) -> Predicate = Datum::Predicate(p.predicate()?.swapped());
     "unsigned"(p: Predicate) -> Predicate =
@@ -136,6 +167,16 @@ impl From<Int> for Datum {
     fn from(value: Int) -> Datum {
         Datum::Int(value)
     }
+}
+
+impl From<Range> for Datum {
+    fn from(range: Range) -> Datum {
+        Datum::Range(Box::new(range))
+    }
+}
+
+fn divide(a: &Datum, b: &Datum, sign: Signedness) -> Option<(Int, Int)> {
+    a.pair(b).and_then(|(a, b)| a.div_rem(&b, sign))
 }
 
 /// Exact on two plain numbers, and wrapping where either operand has a width.

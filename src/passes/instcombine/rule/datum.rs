@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use super::range::Range;
 use crate::ir::Signedness::{self, Signed};
 use crate::ir::{
     Const, ConstKind, Float, FloatKind, FloatPredicate, Function, Int, IntPredicate, Op, Type,
@@ -31,10 +32,40 @@ impl Predicate {
         }
     }
 
+    /// A bit for each outcome that it accepts: 1 for equal, 2 greater, 4 less and 8 unordered.
+    pub fn outcomes(self) -> u8 {
+        match self {
+            Predicate::Int(it) => [1, 6, 2, 3, 4, 5, 2, 3, 4, 5][it as usize],
+            Predicate::Float(it) => it as u8,
+        }
+    }
+
+    /// The predicate with these outcomes, in the order that both this one and `other` go by.
+    pub fn with_outcomes(self, other: Predicate, outcomes: u8) -> Option<Predicate> {
+        use IntPredicate::*;
+        let (Predicate::Int(a), Predicate::Int(b)) = (self, other) else {
+            return Some(Predicate::Float(FloatPredicate::from_bits(outcomes.into())));
+        };
+        let sign = a.signedness().or(b.signedness()).unwrap_or(Signed);
+        let predicate = [Eq, Ugt, Uge, Ult, Ule, Ne].get(usize::from(outcomes).checked_sub(1)?)?;
+        b.signedness()
+            .is_none_or(|it| it == sign)
+            .then(|| Predicate::Int(predicate.with_signedness(sign)))
+    }
+
     pub fn inverse(self) -> Predicate {
         match self {
             Predicate::Int(it) => Predicate::Int(it.inverse()),
             Predicate::Float(it) => Predicate::Float(it.inverse()),
+        }
+    }
+}
+
+impl fmt::Display for Predicate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Predicate::Int(it) => it.fmt(f),
+            Predicate::Float(it) => it.fmt(f),
         }
     }
 }
@@ -82,7 +113,7 @@ impl Literal {
         }
     }
 
-    fn at(self, ty: Type) -> Option<Const> {
+    pub fn at(self, ty: Type) -> Option<Const> {
         match self {
             Literal::Undef => Some(Const::undef(ty)),
             Literal::Poison => Some(Const::poison(ty)),
@@ -111,6 +142,7 @@ pub enum Datum {
     Literal(Literal),
     Predicate(Predicate),
     Type(Type),
+    Range(Box<Range>),
 }
 
 impl Datum {
@@ -156,6 +188,10 @@ impl Datum {
         if let Datum::Predicate(predicate) = self { Some(*predicate) } else { None }
     }
 
+    pub fn range(&self) -> Option<&Range> {
+        if let Datum::Range(range) = self { Some(range) } else { None }
+    }
+
     pub fn int_predicate(&self) -> Option<IntPredicate> {
         if let Predicate::Int(predicate) = self.predicate()? { Some(predicate) } else { None }
     }
@@ -167,7 +203,7 @@ impl Datum {
             Datum::Int(value) => Some(Type::int(value.width())),
             Datum::Float(value) => Some(Const::float(*value).ty),
             Datum::Type(ty) => Some(*ty),
-            Datum::Literal(_) | Datum::Predicate(_) => None,
+            Datum::Literal(_) | Datum::Predicate(_) | Datum::Range(_) => None,
         }
     }
 
@@ -197,7 +233,7 @@ impl Datum {
             Datum::Int(value) => Const::int(value.clone()),
             Datum::Float(value) => Const::float(*value),
             Datum::Literal(literal) => literal.at(ty.scalar())?,
-            Datum::Predicate(_) | Datum::Type(_) => return None,
+            Datum::Predicate(_) | Datum::Type(_) | Datum::Range(_) => return None,
         };
         (lane.ty == ty.scalar()).then(|| Const::splat(ty, lane).into())
     }
@@ -207,8 +243,8 @@ impl Datum {
             Datum::Value(value) => write!(f, "{}", function.show(*value)),
             Datum::Int(value) => write!(f, "{value}"),
             Datum::Float(value) => write!(f, "{value}"),
-            Datum::Predicate(Predicate::Int(predicate)) => write!(f, "{predicate}"),
-            Datum::Predicate(Predicate::Float(predicate)) => write!(f, "{predicate}"),
+            Datum::Predicate(predicate) => write!(f, "{predicate}"),
+            Datum::Range(range) => write!(f, "{range}"),
             Datum::Type(ty) => write!(f, "{ty}"),
             Datum::Literal(Literal::Number(number)) => write!(f, "{number}"),
             Datum::Literal(Literal::Float(number)) => write!(f, "{number:?}"),

@@ -21,7 +21,7 @@ pub enum Kind {
     Number,
     #[regex(r#""[^"\n]*""#)]
     Sentence,
-    #[regex(r"=>|==|!=|&&|\|\||<<|[us](<|<=|>|>=|>>)|[-+*&|^~!?=,()\[\]]")]
+    #[regex(r"=>|==|!=|&&|\|\||<<|[us](<|<=|>|>=|>>)|[-+*&|^~!?=,(){}\[\]]")]
     Sign,
     End,
 }
@@ -31,6 +31,8 @@ pub struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub span: Span,
+    /// Whether white space comes before it.
+    pub is_spaced: bool,
 }
 
 /// The tokens in one part of `source`.
@@ -40,7 +42,8 @@ pub fn tokens(source: &str, within: Span) -> Result<Vec<Token<'_>>, SourceError>
     let token = |(kind, range): (Result<Kind, ()>, std::ops::Range<usize>)| {
         let span = Span::from(range);
         let text = span.of(source);
-        kind.map(|kind| Token { kind, text, span }).map_err(|()| {
+        let is_spaced = source[..span.start as usize].ends_with(char::is_whitespace);
+        kind.map(|kind| Token { kind, text, span, is_spaced }).map_err(|()| {
             let problem = match text.chars().next() {
                 Some('"') => "this sentence does not end on its line",
                 Some('<' | '>') => "say whether this is signed or unsigned, as in `s<` or `u>>`",

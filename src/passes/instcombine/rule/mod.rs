@@ -7,13 +7,18 @@ mod book;
 mod build;
 mod builtins;
 mod datum;
+mod index;
+mod instance;
 mod lexer;
 mod matcher;
 mod near;
 mod parse;
+mod range;
+mod specimen;
 
 pub use book::Book;
 pub use build::Plan;
+pub use instance::{Family, Instance};
 pub use matcher::{Match, Matcher, Miss};
 pub use near::NearMiss;
 

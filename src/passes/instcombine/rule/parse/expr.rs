@@ -2,7 +2,7 @@
 
 use super::super::Expr;
 use super::super::builtins::{self, Sort};
-use super::super::datum::Literal;
+use super::super::datum::{Literal, Predicate};
 use super::super::lexer::Kind;
 use super::{Parse, Parser, int_width, variable_sort};
 use crate::body::{SourceError, Span};
@@ -74,6 +74,9 @@ impl Parser<'_> {
                 None => return self.fail(format!("the pattern has no `{name}`")),
             },
             _ if let Some(width) = int_width(token) => (Expr::Width(width), Sort::Type),
+            word if let Ok(predicate) = word.parse() => {
+                (Expr::Predicate(Predicate::Int(predicate)), Sort::Predicate)
+            }
             "(" => {
                 let inner = self.infix(0)?;
                 self.expect(")")?;

@@ -1,9 +1,11 @@
 //! Text to rules. Names are resolved and sorts checked here, so that mistakes get a place.
 
 mod expr;
+mod forms;
 mod pattern;
 mod term;
 
+use self::forms::Form;
 use super::builtins::Sort;
 use super::datum::Predicate;
 use super::lexer::{Kind, Token, tokens};
@@ -13,15 +15,27 @@ use crate::ir::{Flags, Intrinsic, MAX_INT_WIDTH};
 use crate::walk::Rule;
 
 /// A limit on a rule's length is also one on how deep anything recurses over it.
-const MAX_TOKENS: usize = 300;
+const MAX_TOKENS: usize = 400;
 
 type Parse<T> = Result<T, SourceError>;
 
-/// The rules of a file, each with the place of its name.
-pub fn file(family: &'static str, source: &str) -> Parse<Vec<(Span, Rewrite)>> {
+/// The rules of a file, each as the place of its name and its forms.
+pub fn file(family: &'static str, source: &str) -> Parse<Vec<(Span, Vec<Rewrite>)>> {
     let tokens = tokens(source, (0..source.len()).into())?;
     let rules = tokens.chunk_by(|_, next| next.kind != Kind::Label);
-    rules.map(|tokens| Parser::new(source, tokens, Vec::new())?.rule(family)).collect()
+    rules.map(|tokens| rule(family, source, tokens)).collect()
+}
+
+fn rule(family: &'static str, source: &str, tokens: &[Token]) -> Parse<(Span, Vec<Rewrite>)> {
+    let mut head = Parser::new(source, tokens, Vec::new())?;
+    let label = head.take(Kind::Label, "a rule's name and a colon")?;
+    let rule = Rule { name: Symbol::new(label.text.trim_end_matches(':')).get(), family };
+    let forms = head.forms()?;
+    let rewrites = forms.iter().map(|form| {
+        let tokens = form.spell(head.rest);
+        Parser { last: head.last, ..Parser::new(source, &tokens, Vec::new())? }.rewrite(rule, form)
+    });
+    Ok((label.span, rewrites.collect::<Parse<_>>()?))
 }
 
 #[derive(Clone)]
@@ -61,9 +75,8 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn rule(mut self, family: &'static str) -> Parse<(Span, Rewrite)> {
-        let label = self.take(Kind::Label, "a rule's name and a colon")?;
-        let start = self.peek().span;
+    fn rewrite(mut self, rule: Rule, form: &Form<'a>) -> Parse<Rewrite> {
+        let start = self.rest;
         let pattern = self.inst_pattern("")?;
         self.expect("=>")?;
         let result = self.result()?;
@@ -72,11 +85,11 @@ impl<'a> Parser<'a> {
         }
         let text = self.text_from(start);
         let sentence = self.take(Kind::Sentence, "`if`, or a sentence in quotes")?;
-        let sentence = self.sentence(sentence)?;
+        let sentence = self.sentence(sentence, form)?;
         self.take(Kind::End, "the next rule's name and a colon")?;
 
-        let rewrite = Rewrite {
-            rule: Rule { name: Symbol::new(label.text.trim_end_matches(':')).get(), family },
+        Ok(Rewrite {
+            rule,
             text,
             pattern,
             commutable: self.commutable,
@@ -85,13 +98,12 @@ impl<'a> Parser<'a> {
             sentence,
             names: self.variables.iter().map(|variable| variable.name.into()).collect(),
             keeps_matched: self.keeps_matched,
-        };
-        Ok((label.span, rewrite))
+        })
     }
 
     fn guards(&mut self) -> Parse<()> {
         loop {
-            let start = self.peek().span;
+            let start = self.rest;
             let test = self.expr(Sort::Test)?;
             self.conditions.push(Condition::Guard { test, text: self.text_from(start) });
             if !self.eat(",") {
@@ -100,7 +112,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn sentence(&self, token: Token) -> Parse<Vec<Phrase>> {
+    fn sentence(&self, token: Token, form: &Form<'a>) -> Parse<Vec<Phrase>> {
         let (mut rest, mut phrases) = (token.text.trim_matches('"'), Vec::new());
         while let Some((words, after)) = rest.split_once('{') {
             let start = token.span.end - 1 - after.len() as u32;
@@ -108,12 +120,14 @@ impl<'a> Parser<'a> {
             let (text, tail) =
                 after.split_once('}').ok_or(SourceError::new(brace, "this `{` is not closed"))?;
             let tokens = tokens(self.source, Span { start, end: start + text.len() as u32 })?;
+            let tokens = form.spell(&tokens);
             let mut inner = Parser::new(self.source, &tokens, self.variables.clone())?;
             inner.last = brace;
-            let value = inner.any_expr()?;
-            inner.take(Kind::End, "`}`")?;
+            let value = inner.any_expr().and_then(|it| inner.take(Kind::End, "`}`").map(|_| it));
+            // A word of a `for` may stand for an opcode or the like, which is shown as it is spelled.
+            let value = if form.meaning(text).is_some() { value.ok() } else { Some(value?) };
             phrases.push(Phrase { text: words.into(), value: None });
-            phrases.push(Phrase { text: text.into(), value: Some(value) });
+            phrases.push(Phrase { text: spelling(&tokens).replace("@llvm.", ""), value });
             rest = tail;
         }
         phrases.push(Phrase { text: rest.into(), value: None });
@@ -192,6 +206,7 @@ impl<'a> Parser<'a> {
             kind: Kind::End,
             text: "",
             span: self.last,
+            is_spaced: false,
         })
     }
 
@@ -219,12 +234,15 @@ impl<'a> Parser<'a> {
         Err(SourceError::new(self.last, message))
     }
 
-    /// What has been read since `start`, on one line and without comments.
-    fn text_from(&self, start: Span) -> String {
-        let lines = start.to(self.last).of(self.source).lines();
-        let code = lines.filter_map(|line| line.split(';').next());
-        code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    /// What has been read since `start` was the rest, on one line and without comments.
+    fn text_from(&self, start: &[Token]) -> String {
+        spelling(&start[..start.len() - self.rest.len()])
     }
+}
+
+fn spelling(tokens: &[Token]) -> String {
+    let pieces = tokens.iter().flat_map(|it| [if it.is_spaced { " " } else { "" }, it.text]);
+    pieces.skip(1).collect()
 }
 
 fn opcode_of(token: Token) -> Option<(Opcode, usize)> {
@@ -234,6 +252,7 @@ fn opcode_of(token: Token) -> Option<(Opcode, usize)> {
         // These are overloaded on one type, which is that of the result and of the first operand.
         let count = match intrinsic {
             Ctpop | Bswap | Bitreverse | Fabs | Sqrt | Floor | Ceil | Trunc | Round | Rint => 1,
+            Roundeven | Nearbyint => 1,
             Abs | Ctlz | Cttz | Smax | Smin | Umax | Umin | Copysign | Minnum | Maxnum => 2,
             SaddSat | UaddSat | SsubSat | UsubSat | Minimum | Maximum => 2,
             Fshl | Fshr | Fma | Fmuladd => 3,

@@ -1,0 +1,251 @@
+//! Proving a rule, by judging concrete instances of it.
+//!
+//! A rule speaks of all widths, and no check can try those. So it is proved for every instance at
+//! the narrowest ones, and tested on a sample at the widths of real code.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use rayon::prelude::*;
+
+use super::Tally;
+use crate::body::Code;
+use crate::check::search::{self, Effort, Options, Scope};
+use crate::check::{Checker, Pair, Side};
+use crate::ir::Function;
+use crate::passes::{Book, Family, Instance, Rewrite};
+use crate::toolchain::Cancel;
+use crate::verify;
+use crate::walk::{Proof, Verdict};
+
+/// The interpreter runs that the forms of one file share, and the least and most that each gets.
+const RUNS: usize = 2_000_000;
+const RUNS_PER_FORM: (usize, usize) = (8_000, 400_000);
+/// One instance is sampled for so many runs of the budget.
+const RUNS_PER_SAMPLE: usize = 2_000;
+/// With at least this budget, a solver looks at the sampled instances too.
+const RUNS_FOR_SOLVER: usize = 100_000;
+
+/// The widths to try, each with the multiple of the budget that it may take. The first that fit,
+/// and at which the rule fires, are the ones that it is proved at.
+const WIDTHS: &[(&[u32], u64)] = &[
+    (&[1, 2, 3, 4, 5], 1),
+    (&[1, 2, 3, 4], 1),
+    (&[1, 2, 3], 16),
+    (&[1, 2], 64),
+    (&[1, 2, 3, 4], 64),
+    (&[1, 8], 64),
+    (&[1, 16], 64),
+    (&[1, 8, 16, 32], 64),
+];
+
+/// What is known of one form of a rule.
+pub struct RuleVerdict {
+    pub name: &'static str,
+    pub text: String,
+    pub verdict: Verdict,
+    /// Which instances the verdict is about.
+    pub coverage: String,
+    /// For a bad rule, the instance that shows it: the code before, and the code after.
+    pub example: Option<[Vec<String>; 2]>,
+}
+
+#[derive(Default)]
+pub struct RuleReport {
+    pub tally: Tally,
+    pub forms: Vec<RuleVerdict>,
+}
+
+/// `progress` hears of each form that is done, and of how many there are.
+pub fn prove(book: &Book, checker: &Checker, progress: impl Fn(usize) + Sync) -> RuleReport {
+    let rewrites: Vec<_> = book.all().collect();
+    let budget = (RUNS / rewrites.len().max(1)).clamp(RUNS_PER_FORM.0, RUNS_PER_FORM.1);
+    let judge = |rewrite: &&Rewrite| {
+        let verdict = Prover { rewrite, checker, budget }.verdict();
+        progress(rewrites.len());
+        verdict
+    };
+    let forms: Vec<_> = rewrites.par_iter().with_max_len(1).map(judge).collect();
+    let mut tally = Tally::default();
+    forms.iter().for_each(|form| tally.count(&form.verdict));
+    RuleReport { tally, forms }
+}
+
+struct Prover<'a> {
+    rewrite: &'a Rewrite,
+    checker: &'a Checker,
+    budget: usize,
+}
+
+/// An instance that is wrong or invalid.
+type Refutation = Box<(Verdict, Instance)>;
+
+/// What the instances so far have shown.
+#[derive(Default)]
+struct Evidence {
+    instances: usize,
+    unproved: usize,
+    inputs: usize,
+    proof: Option<Proof>,
+    doubt: Option<String>,
+}
+
+impl Evidence {
+    fn add(&mut self, verdict: Verdict, instance: Instance) -> ControlFlow<Refutation> {
+        self.instances += 1;
+        self.unproved += usize::from(!matches!(verdict, Verdict::Proved(_)));
+        match verdict {
+            Verdict::Proved(proof) => self.proof = self.proof.max(Some(proof)),
+            Verdict::Tested { inputs } => self.inputs += inputs,
+            Verdict::Unknown(reason) => self.doubt = Some(reason),
+            bad => return Break(Box::new((bad, instance))),
+        }
+        Continue(())
+    }
+}
+
+impl Prover<'_> {
+    fn verdict(&self) -> RuleVerdict {
+        let (verdict, coverage, example) = match self.weigh() {
+            Continue((verdict, coverage)) => (verdict, coverage, None),
+            Break(refutation) => {
+                let (verdict, instance) = *refutation;
+                (verdict, String::new(), Some([instance.before(), &instance.after].map(lines)))
+            }
+        };
+        let (name, text) = (self.rewrite.rule.name, self.rewrite.text.clone());
+        RuleVerdict { name, text, verdict, coverage, example }
+    }
+
+    fn weigh(&self) -> ControlFlow<Refutation, (Verdict, String)> {
+        let (narrow, mut wide) = (self.every_instance()?, Evidence::default());
+        for instance in self.rewrite.sample(self.budget / RUNS_PER_SAMPLE) {
+            let asks_solver = self.budget >= RUNS_FOR_SOLVER && wide.instances < 4;
+            wide.add(self.judge(&instance, asks_solver), instance)?;
+        }
+        let sampled = format!("{} sampled up to i64", wide.instances);
+        let Some((family, narrow)) = narrow else {
+            let verdict = match wide {
+                Evidence { instances: 0, .. } => {
+                    Verdict::Unknown("it fired on nothing that was tried".into())
+                }
+                Evidence { inputs: 0, proof: None, doubt: Some(doubt), .. } => {
+                    Verdict::Unknown(doubt)
+                }
+                Evidence { inputs, instances, .. } => {
+                    Verdict::Tested { inputs: inputs.max(instances) }
+                }
+            };
+            return Continue((verdict, sampled));
+        };
+        let coverage = format!("{}; {sampled}", describe(&family, &narrow));
+        let verdict = match narrow {
+            Evidence { doubt: Some(doubt), .. } => Verdict::Unknown(doubt),
+            Evidence { unproved: 0, proof: Some(proof), .. }
+                if !family.traits().has_float_constant =>
+            {
+                Verdict::Proved(proof)
+            }
+            Evidence { inputs, instances, .. } => Verdict::Tested { inputs: inputs.max(instances) },
+        };
+        Continue((verdict, coverage))
+    }
+
+    fn every_instance(&self) -> ControlFlow<Refutation, Option<(Family<'_>, Evidence)>> {
+        for &(widths, share) in WIDTHS {
+            let (family, mut evidence) = (self.rewrite.family(widths), Evidence::default());
+            if family.fits(share * self.budget as u64) {
+                family.try_each(|instance| evidence.add(self.judge(&instance, true), instance))?;
+            }
+            if evidence.instances > 0 {
+                return Continue(Some((family, evidence)));
+            }
+        }
+        Continue(None)
+    }
+
+    fn judge(&self, instance: &Instance, asks_solver: bool) -> Verdict {
+        let module = &instance.module;
+        if let Err(fault) = verify::ir::function(module, &instance.after) {
+            return Verdict::Invalid(fault.message);
+        }
+        let side = |function| Side { module, function };
+        let pair = Pair { before: side(instance.before()), after: side(&instance.after) };
+        let options = |effort| Options {
+            scope: Scope::Function,
+            changed: &[],
+            effort,
+            cancel: Cancel::default(),
+        };
+        match asks_solver {
+            true => self.checker.judge(pair, &options(Effort::Normal)),
+            false => search::test(pair, &options(Effort::Quick)),
+        }
+    }
+}
+
+fn describe(family: &Family, evidence: &Evidence) -> String {
+    let widths: Vec<_> = family.widths().iter().map(|width| format!("i{width}")).collect();
+    let traits = family.traits();
+    let remarks = [
+        (traits.has_floats, " and half"),
+        (traits.has_float_constant, ", with only special values for float constants"),
+        (
+            traits.asks_analysis(),
+            ", with plain or masked arguments where a guard asks about a value",
+        ),
+    ];
+    let remarks: String = remarks.iter().filter(|it| it.0).map(|it| it.1).collect();
+    let (all, proved) = (evidence.instances, evidence.instances - evidence.unproved);
+    format!("{proved} of {all} instances proved at {}{remarks}", widths.join(", "))
+}
+
+fn lines(function: &Function) -> Vec<String> {
+    function.insts().map(|inst| function.inst_text(inst).trim().to_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict_on(rule: &str) -> &'static str {
+        let mut book = Book::default();
+        book.read("test", &format!(r#"r: {rule} "No reason.""#)).unwrap();
+        let (rewrite, checker) = (book.all().next().unwrap(), Checker::new(Some("none".as_ref())));
+        Prover { rewrite, checker: &checker, budget: 20_000 }.verdict().verdict.name()
+    }
+
+    #[test]
+    fn verdicts_need_no_solver() {
+        for (rule, expected) in [
+            ("sub %x, C => add nsw?[C != SMIN] %x, -C", "proved"),
+            ("sub %x, C => add nsw? %x, -C", "wrong"),
+            ("sdiv %x, C => ashr %x, log2(C) if is_power_of_two(C)", "wrong"),
+            ("select %c, %x, false => and %c, %x", "wrong"),
+            ("mul %x, 2 => add %x, %x", "wrong"),
+            ("icmp P (zext %x), (zext %y) => icmp P %x, %y", "wrong"),
+            ("and %x, 255 => %x", "wrong"),
+            ("urem %x, C => 0 if C == 1 || width(C) u> 8", "wrong"),
+            ("add %x, C => %x if C != C", "unknown"),
+            ("add i32 %x, C => sub %x, -C", "tested"),
+        ] {
+            assert_eq!(verdict_on(rule), expected, "{rule}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs z3"]
+    fn every_built_in_rule_is_proved() {
+        let checker = Checker::new(Some("z3".as_ref()));
+        assert_eq!(checker.advice(), None);
+        let book = Book::built_in().unwrap();
+        let is_sound = |(rewrite, form): &(&Rewrite, RuleVerdict)| match form.verdict {
+            Verdict::Proved(_) => true,
+            Verdict::Tested { .. } => rewrite.family(&[]).traits().has_float_constant,
+            _ => false,
+        };
+        let forms = book.all().zip(prove(book, &checker, |_| {}).forms).filter(|it| !is_sound(it));
+        let doubtful =
+            forms.map(|(_, it)| format!("{}: {} ({})", it.name, it.text, it.verdict.name()));
+        assert_eq!(doubtful.collect::<Vec<_>>(), [""; 0]);
+    }
+}

@@ -1,0 +1,128 @@
+//! Concrete code for a rule: a function that its pattern matches, and what the rule makes of it.
+//!
+//! The second function comes from the real matcher and builder, so whatever is shown of an
+//! instance is true of the pass.
+
+use std::ops::ControlFlow;
+
+use super::specimen::{Choices, Specimen, Traits};
+use super::{Matcher, Rewrite};
+use crate::body::{Symbol, Var};
+use crate::ir::{Function, Module};
+use crate::passes::fold::Folder;
+use crate::verify;
+use crate::walk::{self, Detail, Recorder};
+
+/// What it costs to make an instance, counted in runs of it.
+const COST_OF_INSTANCE: u64 = 8;
+/// No instance costs more than this, because a solver takes over from trying every input.
+const COST_OF_SOLVER: u64 = 5_000;
+/// How many specimens are drawn for each instance that is wanted. Most fail the guards.
+const DRAWS: usize = 40;
+
+pub struct Instance {
+    pub module: Module,
+    pub after: Function,
+}
+
+impl Instance {
+    pub fn before(&self) -> &Function {
+        &self.module.functions[0]
+    }
+}
+
+/// All the instances of a rule whose integers have these widths.
+pub struct Family<'a> {
+    rewrite: &'a Rewrite,
+    traits: Traits,
+    widths: Vec<u32>,
+}
+
+impl Family<'_> {
+    pub fn widths(&self) -> &[u32] {
+        &self.widths
+    }
+
+    pub fn traits(&self) -> &Traits {
+        &self.traits
+    }
+
+    /// Whether trying every input of every instance takes at most `budget` runs.
+    pub fn fits(&self, budget: u64) -> bool {
+        let mut cost = 0;
+        let overran = self.specimens(|specimen| {
+            cost += specimen.map_or(1, |it| COST_OF_INSTANCE + it.inputs.min(COST_OF_SOLVER));
+            if cost > budget { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        overran.is_continue()
+    }
+
+    pub fn try_each<T>(&self, mut visit: impl FnMut(Instance) -> ControlFlow<T>) -> ControlFlow<T> {
+        self.specimens(|specimen| match specimen.and_then(|it| self.rewrite.apply_to(it)) {
+            Some(instance) => visit(instance),
+            None => ControlFlow::Continue(()),
+        })
+    }
+
+    fn specimens<T>(
+        &self,
+        mut visit: impl FnMut(Option<Specimen>) -> ControlFlow<T>,
+    ) -> ControlFlow<T> {
+        let mut choices = Choices::in_turn();
+        loop {
+            visit(Specimen::of(self.rewrite, &self.traits, &self.widths, &mut choices))?;
+            if !choices.advance() {
+                return ControlFlow::Continue(());
+            }
+        }
+    }
+}
+
+impl Rewrite {
+    /// The widths that the pattern names are added to these.
+    pub fn family(&self, widths: &[u32]) -> Family<'_> {
+        let traits = Traits::of(self);
+        let mut widths = [widths, &traits.widths].concat();
+        widths.sort_unstable();
+        widths.dedup();
+        Family { rewrite: self, traits, widths }
+    }
+
+    /// Up to `count` different instances at the widths of real code, the same ones every time.
+    pub fn sample(&self, count: usize) -> impl Iterator<Item = Instance> {
+        let family = self.family(&[1, 8, 16, 32, 64]);
+        let (mut choices, mut seen) = (Choices::at_random(), rustc_hash::FxHashSet::default());
+        let draw = move |_| {
+            let specimen = Specimen::of(self, &family.traits, &family.widths, &mut choices)?;
+            seen.insert(specimen.text.clone()).then_some(specimen)
+        };
+        let specimens = (0..count * DRAWS * DRAWS).filter_map(draw).take(count * DRAWS);
+        specimens.filter_map(|it| self.apply_to(it)).take(count)
+    }
+
+    fn apply_to(&self, specimen: Specimen) -> Option<Instance> {
+        let module = Module::parse(specimen.text.into()).ok()?;
+        let before = module.functions.first()?;
+        let mut insts: Vec<_> = before.insts().collect();
+        let root = insts.pop().and_then(|_return| insts.pop())?;
+        let mut cx = Recorder::new(before.clone(), Detail::Rules, &[]);
+        let plan = Matcher::alone(&cx, &module, |matcher| {
+            let mut found = matcher.lay(self, root);
+            found.search().ok()?;
+            found.plan(&module, Folder::new(&module, before))
+        })?;
+        verify::ir::function(&module, before).ok()?;
+        cx.run(Symbol::new("instcombine"), |cx| {
+            _ = cx.step(self.rule, root, cx.why(""), |edit| {
+                plan.replace(root, edit);
+                for &inst in insts.iter().rev() {
+                    if edit.users(Var::Result(inst)).is_empty() {
+                        edit.erase(inst);
+                    }
+                }
+            });
+        });
+        let walk::Function::Ir(after) = cx.finish().1 else { return None };
+        Some(Instance { module, after })
+    }
+}
