@@ -102,7 +102,7 @@ impl Combiner<'_> {
 }
 
 /// Whether the verifier may insist on this instruction, or on its not becoming poison.
-fn is_pinned(body: &Function, inst: &Inst) -> bool {
+pub fn is_pinned(body: &Function, inst: &Inst) -> bool {
     let is_token = |&value: &Value| body.type_of(value) == Type::TOKEN;
     let has_bundle = |tag: &str| {
         inst.op.call_site().is_some_and(|site| site.bundles.iter().any(|it| &*it.tag == tag))

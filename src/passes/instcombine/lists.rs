@@ -41,8 +41,15 @@ impl Lists {
                     }
                     self.work.push(cx, *id, "was rewritten");
                 }
-                Edit::Replace { id, new, .. } if is_present(cx, *id) && !new.is_debug_info() => {
+                Edit::Replace { id, old, new } if is_present(cx, *id) && !new.is_debug_info() => {
+                    self.release_operands(cx, old, Some(new));
                     self.work.push(cx, *id, "its operand was replaced");
+                }
+                Edit::Move { id, .. } => {
+                    for operand in cx.body()[*id].operands.iter().filter_map(|it| it.inst()) {
+                        self.work.push(cx, operand, "may follow its user");
+                    }
+                    self.work.push(cx, *id, "was moved");
                 }
                 _ => {}
             }

@@ -11,6 +11,7 @@ mod folds;
 mod lists;
 mod phi;
 pub(super) mod rule;
+mod structure;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -40,9 +41,15 @@ static DEAD: Counter = Counter { name: "NumDeadInst", counts: "dead instructions
 static REASSOCIATED: Counter = Counter { name: "NumReassoc", counts: "reassociations" };
 
 /// The folds in plain Rust that are tried before the written rules, in order.
-const EARLY_FOLDS: &[&[Fold]] = &[folds::FOLDS, phi::FOLDS];
+const EARLY_FOLDS: &[&[Fold]] =
+    &[structure::control::SINK, folds::FOLDS, phi::FOLDS, structure::gep::FOLDS];
 /// Those that are tried when no written rule applies.
-const LATE_FOLDS: &[&[Fold]] = &[];
+const LATE_FOLDS: &[&[Fold]] = &[
+    structure::memory::FOLDS,
+    structure::pointers::FOLDS,
+    structure::through_phi::FOLDS,
+    structure::control::FOLDS,
+];
 
 /// How many rewrites in a row one instruction and its offspring may go through. Sound rule sets
 /// stay far below this, so reaching it means that rules are undoing each other.
@@ -75,6 +82,7 @@ fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book) {
         dominators: OnceCell::new(),
         lists: Lists::open(cx),
         live: EntitySet::new(),
+        rank: SecondaryMap::new(),
         intrinsics: RefCell::default(),
         generations: SecondaryMap::new(),
         looping: IndexSet::new(),
@@ -95,6 +103,8 @@ struct Combiner<'a> {
     lists: Lists,
     /// The blocks that can run. Code elsewhere may use itself, so it is never visited.
     live: EntitySet<BlockId>,
+    /// Each block's place in reverse post-order.
+    rank: SecondaryMap<BlockId, usize>,
     intrinsics: RefCell<FxHashMap<Symbol, Option<Intrinsic>>>,
     /// How many rewrites have led to each instruction.
     generations: SecondaryMap<InstId, u32>,

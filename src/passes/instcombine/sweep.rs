@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::change::Change;
@@ -42,9 +41,8 @@ impl Combiner<'_> {
     /// In reverse post-order. A block waits for a live edge rather than being passed over for
     /// good, because in an irreducible loop its only live edge may come from a later block.
     fn sweep_live_blocks(&mut self, found: &mut Vec<InstId>) -> Edges {
-        let mut rank = SecondaryMap::new();
         for (index, block) in self.cfg.reverse_postorder().into_iter().enumerate() {
-            rank[block] = index;
+            self.rank[block] = index;
         }
         let mut edges = Edges::default();
         let mut ready = BinaryHeap::from_iter(self.cfg.entry().map(|it| Reverse((0, it, None))));
@@ -57,7 +55,7 @@ impl Combiner<'_> {
             let last = self.cx.body().last_inst(block).map(|last| &self.cx.body()[last]);
             for target in last.into_iter().flat_map(live_targets) {
                 edges.insert((block, target));
-                ready.push(Reverse((rank[target], target, Some(block))));
+                ready.push(Reverse((self.rank[target], target, Some(block))));
             }
         }
         edges
