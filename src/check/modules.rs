@@ -19,6 +19,8 @@ pub struct Modules<'a> {
     mentioners: FxHashMap<Symbol, Vec<Symbol>>,
     /// Whether more than the insides of functions differ.
     is_reshaped: bool,
+    /// Whether what made the change may have counted on seeing every call of a function.
+    saw_callers: bool,
 }
 
 fn definition(module: &Module, name: Symbol) -> Option<&Function> {
@@ -35,7 +37,8 @@ fn linkage(function: &Function) -> Linkage {
 impl<'a> Modules<'a> {
     pub fn new(before: &'a Module, after: &'a Module) -> Self {
         let (changed, mentioners) = (FxHashSet::default(), mentioners(before));
-        let mut modules = Modules { before, after, changed, mentioners, is_reshaped: false };
+        let mut modules =
+            Modules { before, after, changed, mentioners, is_reshaped: false, saw_callers: true };
         for (&name, global) in &before.globals {
             let (is_same, keeps_shape) = match (global, modules.pair(name)) {
                 (_, Some(pair)) => (pair.is_identical(), pair.has_one_type()),
@@ -51,6 +54,11 @@ impl<'a> Modules<'a> {
         }
         modules.is_reshaped |= after.functions.len() != before.functions.len();
         modules
+    }
+
+    /// For the work of a function or loop pass, which has to be right for any caller.
+    pub fn blind_to_callers(self, is_blind: bool) -> Self {
+        Modules { saw_callers: !is_blind, ..self }
     }
 
     pub fn is_reshaped(&self) -> bool {
@@ -116,9 +124,9 @@ impl<'a> Modules<'a> {
         }
         // A pass may use what it knows of all the calls of an internal function, and of all the
         // writes to an internal global. Then only a run from outside can show it wrong.
-        let is_called_inside = linkage(function).is_local() && self.mentioners.contains_key(&name);
+        let has_known_callers = self.saw_callers && linkage(function).is_local();
         match judge(name, Scope::Function) {
-            Verdict::Wrong(_) if is_called_inside || self.sees_internal_state(name) => {
+            Verdict::Wrong(_) if has_known_callers || self.sees_internal_state(name) => {
                 let callers = self.reaching([name]);
                 let entries = self.before.functions.iter().filter(|it| self.is_entry(it));
                 let entries = entries.map(|it| it.header().name).filter(|it| callers.contains(it));

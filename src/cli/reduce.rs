@@ -26,7 +26,7 @@ impl Reduce {
         let Subject::Hunt(hunt) = self.input.subject()? else {
             bail!("reduce writes a bug report for LLVM: name an opt with --opt");
         };
-        let Reduction { pass, command, lines: (from, to), files } =
+        let Reduction { pass, command, sizes: (from, to), files } =
             report::with_bar("{spinner} reducing{msg}, {elapsed}", |bar| {
                 hunt.reduce(checker, |lines| bar.set_message(format!(": {lines} lines left")))
             })?;
@@ -36,7 +36,7 @@ impl Reduce {
         }
         let names = files.iter().map(|it| it.0).collect::<Vec<_>>().join(", ");
         output::results([format!(
-            "{pass} still goes wrong on {to} lines, from {from}:\n  {command}\n{folder} has {names}\n"
+            "{pass} still goes wrong on {to} of {from} instructions:\n  {command}\n{folder} has {names}\n"
         )])
     }
 }

@@ -27,9 +27,9 @@ pub use report::{Finding, Report, Tally};
 pub use rules::check_rules;
 pub use run::{Notices, Stats, StepAddress};
 pub use samples::{SAMPLES, Sample};
-pub use trace::{Traced, TracedMove, TracedStep};
+pub use trace::{Traced, TracedMove};
 pub use walk::{Request, Walk};
 
 pub use crate::check::Checker;
-pub use crate::passes::{NearMiss, PASSES, TARGETS, Target};
+pub use crate::passes::{NearMiss, PASSES, TARGETS};
 pub use crate::toolchain::{Cancel, set_time_limit, stop_all, stop_all_on_signal};

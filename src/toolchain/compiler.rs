@@ -114,7 +114,14 @@ impl Compiler {
         let major = said.split_once(marker).and_then(|it| it.1.split('.').next()?.parse().ok());
         let major: u32 = major.with_context(|| format!("{} names no LLVM", self.tool.name()))?;
         let real = std::fs::canonicalize(&self.tool.path)?;
-        let candidates = [real.with_file_name("opt"), format!("opt-{major}").into(), "opt".into()];
+        let mut candidates =
+            [real.with_file_name("opt"), format!("opt-{major}").into(), "opt".into()];
+        // A bug report reads better with the name that is on `PATH`.
+        if which::which(&candidates[1])
+            .is_ok_and(|it| it.canonicalize().is_ok_and(|it| it == candidates[0]))
+        {
+            candidates.swap(0, 1);
+        }
         let fits = |path: &std::path::PathBuf| {
             Tool::named(path, "")
                 .and_then(|it| it.llvm_version())

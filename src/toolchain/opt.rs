@@ -38,6 +38,13 @@ pub struct OptRun {
     pub unit: String,
 }
 
+impl OptRun {
+    /// Whether it is on one function or loop.
+    pub fn is_local(&self) -> bool {
+        !self.unit.starts_with(['[', '('])
+    }
+}
+
 /// What a tool said as it crashed, or as LLVM's verifier stopped it.
 #[derive(Clone, Debug)]
 pub struct Crash(pub String);

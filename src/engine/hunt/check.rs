@@ -1,6 +1,5 @@
 //! A verdict on every run of a real pipeline that changes something.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
@@ -30,6 +29,12 @@ pub(super) struct Change {
     steps: Vec<(Symbol, usize)>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Until {
+    FirstBad,
+    End,
+}
+
 /// All that is known once a pipeline has been followed to its end.
 #[derive(Default)]
 pub(super) struct Checked {
@@ -45,7 +50,7 @@ impl Hunt {
     /// `progress` hears how many runs are done, and how many there are.
     pub fn check(&self, checker: &Checker, progress: impl Fn(usize, usize)) -> Result<Report> {
         let mut checked = match &self.opt {
-            Some(opt) => self.check_opt(opt, &self.ir, checker, progress)?,
+            Some(opt) => self.check_opt(opt, &self.ir, checker, Until::End, progress)?,
             None => Checked { end: Some(self.ir.to_string()), ..Checked::default() },
         };
         if let (Some(opt), Some(guilty)) = (&self.opt, &checked.guilty) {
@@ -67,14 +72,18 @@ impl Hunt {
         opt: &Opt,
         ir: &str,
         checker: &Checker,
+        until: Until,
         progress: impl Fn(usize, usize),
     ) -> Result<Checked> {
         let (mut runs, trouble) = opt.runs(ir, &Limits::default())?;
         let trouble = trouble.and_then(|trouble| Some((runs.pop()?, trouble)));
         let mut follower = Follower { only: self.function, ..Follower::default() };
-        let (end, mut checked) = judge_all(opt, checker, effort_for(ir), |submit| {
+        let found = Cancel::default();
+        let cancel = if until == Until::FirstBad { found.clone() } else { Cancel::default() };
+        let limits = Limits { cancel, ..unhurried() };
+        let (end, mut checked) = judge_all(opt, checker, effort_for(ir), &found, |submit| {
             let function = self.function.map(|it| it.get());
-            opt.transitions(ir, runs.len(), function, &unhurried(), |transition| {
+            opt.transitions(ir, runs.len(), function, &limits, |transition| {
                 progress(transition.run.number, runs.len());
                 follower.follow(transition).into_iter().for_each(&mut *submit);
             })?;
@@ -138,7 +147,7 @@ impl Hunt {
         let Some(run) = bad.checked_sub(1).and_then(|it| runs.get(it)) else {
             return Err(anyhow!("{} changes the program without running a pass", opt.tool.name()));
         };
-        let closest = Sides::new(before, sides.after.text.clone());
+        let closest = Sides::new(before, sides.after.text.clone()).made_by(run);
         if let Some(found) = closest.fault(checker, effort) {
             (sides, fault) = (closest, found);
         }
@@ -171,8 +180,8 @@ impl Follower {
         let Transition { run, is_required, before, after } = transition;
         let known = self.latest.take().filter(|it| it.text == before);
         let before = known.unwrap_or_else(|| Snapshot::new(before).into());
-        let sides =
-            Sides { before, after: self.latest.insert(Snapshot::new(after).into()).clone() };
+        let after = self.latest.insert(Snapshot::new(after).into()).clone();
+        let sides = Sides { before, after, is_local: run.is_local() };
         let mut changed = sides.changed(&run.unit);
         changed.retain(|&name| self.only.is_none_or(|it| it == name));
         let count = |name| (name, *self.counts.entry(name).and_modify(|it| *it += 1).or_insert(1));
@@ -187,24 +196,28 @@ impl Follower {
 }
 
 /// Judges on every core the changes that `produce` submits. Few of them are held at a time.
+/// `found` is set at the first bad one.
 fn judge_all<T>(
     opt: &Opt,
     checker: &Checker,
     effort: Effort,
+    found: &Cancel,
     produce: impl FnOnce(&mut dyn FnMut(Change)) -> T,
 ) -> (T, Checked) {
     let (sender, receiver) = mpsc::sync_channel::<(usize, Change)>(8);
-    let (receiver, has_culprit) = (Mutex::new(receiver), AtomicBool::new(false));
+    let receiver = Mutex::new(receiver);
     let work = || {
         let mut results = Vec::new();
         while let Some((order, change)) = receiver.lock().ok().and_then(|it| it.recv().ok()) {
             // What follows a wrong step matters less.
-            let effort = if has_culprit.load(Ordering::Relaxed) { Effort::Brisk } else { effort };
+            let effort = if found.is_requested() { Effort::Brisk } else { effort };
             let changed: Vec<_> = change.steps.iter().map(|it| it.0).collect();
             let verdicts = change.sides.judge(checker, &changed, effort, &Cancel::default());
             let report = report_on(opt, &change, verdicts);
             let is_bad = report.bad().next().is_some();
-            has_culprit.fetch_or(is_bad, Ordering::Relaxed);
+            if is_bad {
+                found.request();
+            }
             results.push((order, report, is_bad.then_some(change)));
         }
         results
@@ -318,7 +331,7 @@ fn wrong_visit(
         let middle = good.midpoint(bad);
         let cut =
             Arc::new(Snapshot::new(opt.module_after_visits(ir, &visits, middle - 1, &limits)?));
-        let so_far = Sides { before: guilty.sides.before.clone(), after: cut.clone() };
+        let so_far = Sides { after: cut.clone(), ..guilty.sides.clone() };
         let is_bad = cut.text == sides.after.text
             || cut.text != sides.before.text && so_far.fault(checker, effort).is_some();
         match is_bad {

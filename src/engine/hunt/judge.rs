@@ -8,7 +8,7 @@ use super::snapshot::Snapshot;
 use crate::body::{Code, Symbol};
 use crate::check::search::Effort;
 use crate::check::{Checker, Modules};
-use crate::toolchain::Cancel;
+use crate::toolchain::{Cancel, OptRun};
 use crate::walk::{Proof, Verdict};
 
 /// A module of more bytes than this has too many runs for a long search of each.
@@ -24,11 +24,18 @@ pub fn effort_for(ir: &str) -> Effort {
 pub struct Sides {
     pub before: Arc<Snapshot>,
     pub after: Arc<Snapshot>,
+    /// Whether the change is known to be that of a function or loop pass.
+    pub is_local: bool,
 }
 
 impl Sides {
     pub fn new(before: impl Into<Arc<str>>, after: impl Into<Arc<str>>) -> Sides {
-        Sides { before: Snapshot::new(before).into(), after: Snapshot::new(after).into() }
+        let (before, after) = (Snapshot::new(before).into(), Snapshot::new(after).into());
+        Sides { before, after, is_local: false }
+    }
+
+    pub fn made_by(self, run: &OptRun) -> Sides {
+        Sides { is_local: run.is_local(), ..self }
     }
 
     pub fn changed(&self, unit: &str) -> Vec<Symbol> {
@@ -45,7 +52,7 @@ impl Sides {
         cancel: &Cancel,
     ) -> Vec<(Symbol, Verdict)> {
         let modules = match (self.before.module(), self.after.module()) {
-            (Ok(before), Ok(after)) => Modules::new(before, after),
+            (Ok(before), Ok(after)) => Modules::new(before, after).blind_to_callers(self.is_local),
             (Err(why), _) | (_, Err(why)) => {
                 return changed.iter().map(|&it| (it, Verdict::Unknown(why.clone()))).collect();
             }

@@ -2,17 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
-use super::check::Change;
+use super::check::{Change, Until};
 use super::judge::Sides;
 use super::snapshot::Snapshot;
 use super::{Hunt, shrink};
 use crate::body::Symbol;
 use crate::check::Checker;
 use crate::check::search::Effort;
-use crate::toolchain::{Crash, Limits, Opt};
-use crate::walk::Verdict;
+use crate::toolchain::{Crash, Limits, Opt, OptRun};
+use crate::walk::{Harm, Verdict};
 
 /// Shrinking stops after this long, and after as long again for each 20 kB of input.
 const TIME: Duration = Duration::from_secs(15);
@@ -28,8 +28,8 @@ pub struct Reduction {
     pub pass: String,
     /// The command line that shows the fault.
     pub command: String,
-    /// The input's number of lines, and the result's.
-    pub lines: (usize, usize),
+    /// The input's number of instructions, and the result's.
+    pub sizes: (usize, usize),
     /// By name.
     pub files: Vec<(&'static str, String)>,
 }
@@ -46,11 +46,13 @@ struct Trial<'a> {
     hunt: &'a Hunt,
     checker: &'a Checker,
     opt: Opt,
-    pass: &'a str,
+    run: &'a OptRun,
     /// Whether `opt` runs the guilty pass and no other.
     is_alone: bool,
     /// The verdict that the whole pipeline got.
     original: &'a Verdict,
+    /// How the code goes wrong, once that has been seen under this trial.
+    harm: Option<Harm>,
     effort: Effort,
 }
 
@@ -58,8 +60,9 @@ impl Hunt {
     /// `progress` hears the number of lines each time that it falls.
     pub fn reduce(&self, checker: &Checker, progress: impl Fn(usize)) -> Result<Reduction> {
         let opt = self.opt("reduce")?;
-        let checked = self.check_opt(opt, &self.ir, checker, |_, _| {})?;
+        let checked = self.check_opt(opt, &self.ir, checker, Until::FirstBad, |_, _| {})?;
         let (Some(guilty), Some(finding)) = (&checked.guilty, checked.report.bad().next()) else {
+            checked.report.failure.iter().try_for_each(|failure| Err(anyhow!("{failure}")))?;
             bail!(
                 "there is nothing to reduce: no step of opt on {} is wrong or invalid",
                 self.name
@@ -68,8 +71,9 @@ impl Hunt {
         let (trial, fault) = self.isolate(opt, guilty, &finding.judgement.verdict, checker)?;
         let time = TIME * (1 + fault.sides.before.text.len() / 20_000) as u32;
         let fault = trial.shrink(fault, Instant::now() + time.min(MAX_TIME), progress);
-        let lines = (self.ir.lines().count(), fault.sides.before.text.lines().count());
-        Ok(Reduction { lines, ..super::write_up::write_up(&trial.opt, trial.pass, &fault)? })
+        let sizes =
+            (instructions(&Snapshot::new(self.ir.clone())), instructions(&fault.sides.before));
+        Ok(Reduction { sizes, ..super::write_up::write_up(&trial.opt, &trial.run.pass, &fault)? })
     }
 
     /// The guilty pass alone on what it was given, or if that hides the fault, the whole pipeline.
@@ -96,8 +100,19 @@ impl Hunt {
         let attempt = |(pipeline, is_alone, input): &(String, bool, &str)| {
             [Effort::Brisk, Effort::Normal].into_iter().find_map(|effort| {
                 let (opt, is_alone) = (opt.with_pipeline(pipeline), *is_alone);
-                let trial = Trial { hunt: self, checker, opt, pass, is_alone, original, effort };
-                trial.fault(input).map(|fault| (trial, fault))
+                let trial = Trial {
+                    hunt: self,
+                    checker,
+                    opt,
+                    run: &guilty.run,
+                    is_alone,
+                    original,
+                    harm: None,
+                    effort,
+                };
+                trial
+                    .fault(input)
+                    .map(|fault| (Trial { harm: harm(&fault.verdict), ..trial }, fault))
             })
         };
         attempts.iter().find_map(attempt).context("the fault did not show a second time")
@@ -109,7 +124,7 @@ impl Trial<'_> {
         let limits = Limits { time: CANDIDATE_TIME, ..Limits::default() };
         let (function, verdict, sides) = if self.is_alone {
             let output = self.opt.run(input, &[], &limits).ok()?;
-            let sides = Sides::new(input, output.stdout);
+            let sides = Sides::new(input, output.stdout).made_by(self.run);
             let (function, verdict) = match (self.original, output.status.success()) {
                 (Verdict::Wrong(_), true) => sides.fault(self.checker, self.effort)?,
                 (Verdict::Invalid(_), false) => {
@@ -122,9 +137,13 @@ impl Trial<'_> {
             };
             (function, verdict, sides)
         } else {
-            let checked = self.hunt.check_opt(&self.opt, input, self.checker, |_, _| {}).ok()?;
-            let first =
-                checked.report.bad().next().filter(|it| it.pass.as_deref() == Some(self.pass))?;
+            let checked =
+                self.hunt.check_opt(&self.opt, input, self.checker, Until::End, |_, _| {}).ok()?;
+            let first = checked
+                .report
+                .bad()
+                .next()
+                .filter(|it| it.pass.as_deref() == Some(&self.run.pass))?;
             let sides = Sides::new(input, checked.end.clone().unwrap_or_default());
             match &first.judgement.verdict {
                 // The report speaks of the whole pipeline's output, so that has to be wrong too.
@@ -134,7 +153,12 @@ impl Trial<'_> {
                 crash => (first.function, crash.clone(), sides),
             }
         };
-        is_alike(self.original, &verdict).then_some(Fault { sides, function, verdict })
+        let is_same_harm = self.harm.is_none() || self.harm == harm(&verdict);
+        (is_same_harm && is_alike(self.original, &verdict)).then_some(Fault {
+            sides,
+            function,
+            verdict,
+        })
     }
 
     /// What one of opt's own passes makes of a module.
@@ -177,6 +201,15 @@ impl Trial<'_> {
         let tidy = self.helped(&best.sides.before.text, "verify", &[]);
         tidy.and_then(|it| self.fault(&it)).unwrap_or(best)
     }
+}
+
+fn harm(verdict: &Verdict) -> Option<Harm> {
+    let Verdict::Wrong(witness) = verdict else { return None };
+    Some(witness.harm)
+}
+
+fn instructions(module: &Snapshot) -> usize {
+    module.module().iter().flat_map(|it| &it.functions).map(|it| it.insts().count()).sum()
 }
 
 /// In words of code, so that neither layout nor the length of names counts.

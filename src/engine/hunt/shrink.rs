@@ -32,7 +32,9 @@ pub const FAMILIES: [Family; 8] = {
     [Bodies, Unused, Operand, Zero, Parameter, Ones, UnusedParameters, Words]
 };
 
-const OPTIONAL_WORDS: [&str; 22] = [
+const OPTIONAL_WORDS: &[&str] = &[
+    "internal",
+    "fastcc",
     "nsw",
     "nuw",
     "exact",

@@ -53,7 +53,7 @@ pub fn write_up(opt: &Opt, pass: &str, fault: &Fault) -> Result<Reduction> {
         writeln!(report, "opt says:\n\n```\n{message}\n```")?;
     }
     files.extend([("command.txt", format!("{command}\n")), ("report.md", report)]);
-    Ok(Reduction { pass: pass.to_owned(), command, lines: (0, 0), files })
+    Ok(Reduction { pass: pass.to_owned(), command, sizes: (0, 0), files })
 }
 
 /// Both versions in one module as `@src` and `@tgt`, if the fault lies within one function.

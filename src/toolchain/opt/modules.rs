@@ -217,7 +217,7 @@ impl<F: FnMut(Notice)> Reader<'_, F> {
             }
         } else if let Some(class) = invalidated {
             let notice = self.notice(class, "");
-            let may_matter = !self.is_hidden || notice.run.unit.starts_with('(');
+            let may_matter = !self.is_hidden || !notice.run.is_local();
             if may_matter && !notice.is_required {
                 (self.report)(notice);
             }
