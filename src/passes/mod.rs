@@ -22,10 +22,7 @@ pub const PASSES: &[Pass] = &[
         name: "instcombine",
         about: "simplifies instructions by local rewrites, driven by a worklist",
         targets: &[],
-        params: &[(
-            "no-verify-fixpoint",
-            "changes nothing: accepted so that opt's pipelines work here",
-        )],
+        params: instcombine::PARAMS,
         rules: instcombine::rules,
         run: Run::Ir(instcombine::run),
     },

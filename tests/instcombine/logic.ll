@@ -1,7 +1,7 @@
 ; Each function is named after the rule that it fires.
 
 define i1 @not-icmp(i8 %x, i8 %y) {
-  %a = icmp sge i8 %x, %y
+  %a = icmp sgt i8 %x, %y
   %r = xor i1 %a, true
   ret i1 %r
 }

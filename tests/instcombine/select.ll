@@ -69,8 +69,9 @@ define i8 @select-if-equal(i8 %x, i8 %y) {
   ret i8 %r
 }
 
-define i8 @select-if-unequal(i8 %x, i8 %y) {
+define i8 @select-if-unequal(i8 %x, i8 %y, ptr %p) {
   %a = icmp ne i8 %x, %y
+  store i1 %a, ptr %p, align 1
   %r = select i1 %a, i8 %x, i8 %y
   ret i8 %r
 }

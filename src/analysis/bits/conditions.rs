@@ -134,7 +134,7 @@ impl<'a> Bits<'a> {
     /// Everything that dominating branches and assumptions say about `value`.
     pub(super) fn for_each_fact(self, value: Value, found: &mut dyn FnMut(Fact)) {
         let mut consider = |compare: InstId| {
-            if let Some(holds) = self.outcome_within(compare.into(), MAX_LOGIC) {
+            if let Some(holds) = self.outcome(compare.into()) {
                 self.facts_of_condition(compare.into(), holds, value, found);
             }
         };
@@ -161,7 +161,7 @@ impl<'a> Bits<'a> {
 
     fn outcome_within(self, condition: Value, logic: u32) -> Option<bool> {
         self.users(condition).find_map(|(id, user)| match user.op {
-            Op::Br => self.edge_taken(id),
+            Op::Br if self.heeds_branches => self.edge_taken(id),
             Op::Call(_) => (user.args() == [condition] && self.is_assumed(id)).then_some(true),
             _ => {
                 let outer = || self.outcome_within(id.into(), logic.checked_sub(1)?);

@@ -36,6 +36,7 @@ pub struct Bits<'a> {
     dominators: &'a Dominators,
     /// Branches and assumptions count where they hold here.
     at: InstId,
+    heeds_branches: bool,
     depth: u32,
 }
 
@@ -48,12 +49,17 @@ impl<'a> Bits<'a> {
         dominators: &'a Dominators,
         at: InstId,
     ) -> Self {
-        Bits { module, body, uses, cfg, dominators, at, depth: 0 }
+        Bits { module, body, uses, cfg, dominators, at, heeds_branches: true, depth: 0 }
     }
 
     /// The same, for the moment when another instruction runs.
     pub fn at(self, at: InstId) -> Self {
         Bits { at, ..self }
+    }
+
+    /// The same, leaving out what dominating branches say.
+    pub fn without_branches(self) -> Self {
+        Bits { heeds_branches: false, ..self }
     }
 
     /// The width of an integer or pointer, or of each in a vector, if it is narrow enough to track.

@@ -58,6 +58,14 @@ impl Range {
         Known::between(self.width, self.unsigned.0, self.unsigned.1)
     }
 
+    /// The least and greatest value as `sign` orders them, as bits.
+    pub fn ends(self, sign: Signedness) -> (u128, u128) {
+        match sign {
+            Signedness::Unsigned => self.unsigned,
+            Signedness::Signed => (self.signed.0 as u128, self.signed.1 as u128),
+        }
+    }
+
     pub fn either(self, other: Range) -> Range {
         fn hull<T: Ord>(a: (T, T), b: (T, T)) -> (T, T) {
             (a.0.min(b.0), a.1.max(b.1))
@@ -185,6 +193,7 @@ impl fmt::Display for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (unsigned, signed) = (self.unsigned, self.signed);
         match unsigned.1 - unsigned.0 <= signed.1.abs_diff(signed.0) {
+            _ if unsigned.0 == unsigned.1 => write!(f, "{}", signed.0),
             true => write!(f, "{} to {}", unsigned.0, unsigned.1),
             false => write!(f, "{} to {}", signed.0, signed.1),
         }

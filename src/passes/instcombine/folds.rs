@@ -6,7 +6,7 @@ use super::Combiner;
 use super::change::{Change, Fold};
 use super::rule::Opcode;
 use crate::body::{InstId, Symbol};
-use crate::ir::{BinaryOp, CallSite, Const, Function, Inst, Int, Op, Value};
+use crate::ir::{BinaryOp, CallSite, Const, Inst, Int, Op, Value};
 use crate::passes::fold::{is_poison, is_undef};
 use crate::walk::{Attempt, Refused, Rule};
 
@@ -27,13 +27,15 @@ pub const FOLDS: &[Fold] = &[
     },
 ];
 
-/// LLVM 22's ranks of complexity, lowest first.
+/// The ranks of complexity, lowest first. LLVM 22 counts an argument as an ordinary value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 enum Complexity {
     #[strum(serialize = "undefined")]
     Undef,
     #[strum(serialize = "a constant")]
     Constant,
+    #[strum(serialize = "an argument")]
+    Argument,
     #[strum(serialize = "a cast or negation")]
     Unary,
     #[strum(serialize = "an ordinary value")]
@@ -41,11 +43,12 @@ enum Complexity {
 }
 
 impl Complexity {
-    fn of(body: &Function, value: Value) -> Complexity {
+    fn of(c: &Combiner, value: Value) -> Complexity {
         match value {
             Value::Const(it) if is_undef(it) || is_poison(it) => Complexity::Undef,
             Value::Const(_) => Complexity::Constant,
-            Value::Inst(inst) if is_unary(&body[inst]) => Complexity::Unary,
+            Value::Param(_) if c.options.ranks_arguments => Complexity::Argument,
+            Value::Inst(inst) if is_unary(&c.cx.body()[inst]) => Complexity::Unary,
             _ => Complexity::Other,
         }
     }
@@ -90,7 +93,7 @@ fn order_operands(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (&[left, right] | &[left, right, _]) = &body[id].operands[..] else {
         return Err(Refused);
     };
-    let (low, high) = (Complexity::of(body, left), Complexity::of(body, right));
+    let (low, high) = (Complexity::of(c, left), Complexity::of(c, right));
     // In a call, only constants move.
     let is_call = matches!(opcode, Opcode::Intrinsic(_));
     if low >= high || (is_call && (low > Complexity::Constant || body[id].args().len() != 2)) {

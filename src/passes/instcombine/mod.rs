@@ -13,8 +13,10 @@ mod phi;
 pub(super) mod rule;
 mod structure;
 mod sweep;
+mod target;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 use std::cell::{OnceCell, RefCell};
 
@@ -25,6 +27,7 @@ use rustc_hash::FxHashMap;
 use self::change::{Change, Fold};
 use self::lists::Lists;
 use self::rule::{Book, Matcher, Miss, Plan};
+use self::target::Hooks;
 use super::Env;
 use super::fold::Folder;
 use crate::analysis::{Cfg, Dominators};
@@ -49,6 +52,22 @@ const LATE_FOLDS: &[&[Fold]] = &[
     structure::pointers::FOLDS,
     structure::through_phi::FOLDS,
     structure::control::FOLDS,
+    bits::compare::DECISIONS,
+    target::FOLDS,
+    bits::known::FOLDS,
+    bits::resize::FOLDS,
+    bits::demanded::FOLDS,
+    bits::narrow::FOLDS,
+    bits::invert::FOLDS,
+    bits::compare::FOLDS,
+    vector::extract::FOLDS,
+    vector::shuffle::CANONICAL,
+    vector::insert::FOLDS,
+    vector::bitcast::FOLDS,
+    vector::demanded::FOLDS,
+    vector::shuffle::FOLDS,
+    vector::operate::FOLDS,
+    bits::flags::FOLDS,
 ];
 
 /// How many rewrites in a row one instruction and its offspring may go through. Sound rule sets
@@ -57,9 +76,26 @@ const MAX_GENERATIONS: u32 = 400;
 /// How many of the last generations are searched for the rules to blame.
 const BLAMED_GENERATIONS: u32 = 40;
 
+pub const PARAMS: &[(&str, &str)] = &[
+    ("no-verify-fixpoint", "changes nothing: accepted so that opt's pipelines work here"),
+    (RANK_ARGUMENTS, "ranks arguments below instructions when ordering operands, as LLVM 19 does"),
+];
+const RANK_ARGUMENTS: &str = "rank-arguments";
+
+/// What the target and the pass's parameters choose.
+#[derive(Clone, Copy, Default)]
+struct Options {
+    hooks: Option<&'static Hooks>,
+    ranks_arguments: bool,
+}
+
 pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
+    let options = Options {
+        hooks: Hooks::of(env.target.arch),
+        ranks_arguments: env.params.has(RANK_ARGUMENTS),
+    };
     match env.rules.map_or_else(|| Book::built_in(), Ok) {
-        Ok(book) => combine(cx, env.module, book),
+        Ok(book) => combine(cx, env.module, book, options),
         Err(error) => cx.notice(error),
     }
 }
@@ -72,11 +108,12 @@ pub fn rules() -> Vec<(Rule, &'static str)> {
     dead::RULES.iter().copied().chain(folds.map(|it| (it.rule, it.about))).chain(written).collect()
 }
 
-fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book) {
+fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book, options: Options) {
     cx.count(&ITERATIONS);
     let mut combiner = Combiner {
         module,
         book,
+        options,
         folder: Folder::new(module, cx.body()),
         cfg: Cfg::of(cx.body()),
         dominators: OnceCell::new(),
@@ -96,6 +133,7 @@ struct Combiner<'a> {
     cx: &'a mut Recorder<Ir>,
     module: &'a Module,
     book: &'a Book,
+    options: Options,
     folder: Folder<'a>,
     /// No fold adds or removes an edge, so this stays true.
     cfg: Cfg,
@@ -198,7 +236,8 @@ impl Combiner<'_> {
     }
 
     fn matcher(&self) -> Matcher<'_> {
-        Matcher { cx: self.cx, intrinsics: &self.intrinsics }
+        let Combiner { module, cfg, dominators, intrinsics, .. } = self;
+        Matcher { cx: self.cx, module, cfg, dominators, intrinsics, root: None }
     }
 
     /// Every change after the sweep goes through here, so no fold has to think of the worklist.

@@ -28,7 +28,9 @@ fn load(path: &Path) -> Module {
 /// Runs the pass, and checks that every step leaves valid code.
 fn record(module: &Module, input: &Function, book: &Book) -> (Timeline, Function) {
     let mut cx = Recorder::new(input.clone(), Detail::Moves, &[]);
-    cx.run(Symbol::new("instcombine"), |cx| combine(cx, module, book));
+    let arch = module.triple.as_deref().and_then(crate::arch::Arch::of_triple);
+    let options = Options { hooks: Hooks::of(arch), ..Options::default() };
+    cx.run(Symbol::new("instcombine"), |cx| combine(cx, module, book, options));
     let output = cx.body().clone();
     let (timeline, mut replayed) = (cx.finish().0, walk::Function::Ir(input.clone()));
     for step in &timeline.steps {
@@ -107,7 +109,7 @@ fn a_near_miss_names_the_part_that_failed() {
         ),
     ] {
         let moves = with_rules(rule, code).0.moves;
-        let failed = moves.iter().filter(|it| it.kind == MoveKind::Failed);
+        let failed = moves.iter().filter(|it| it.kind == MoveKind::Failed && it.text.starts_with("r:"));
         assert_eq!(failed.map(|it| &*it.text).collect::<Vec<_>>(), [expected]);
     }
 }

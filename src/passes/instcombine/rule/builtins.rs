@@ -2,10 +2,13 @@
 
 use std::cmp::Ordering;
 
+use super::super::bits::invert::is_free_to_invert;
 use super::Matcher;
 use super::datum::{Datum, Predicate};
 use super::range::Range;
 use crate::body::Var;
+use crate::analysis::bits::Bits;
+use crate::ir::BinaryOp;
 use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{Int, Value};
 
@@ -155,6 +158,25 @@ static BUILTINS: &[Builtin] = builtins! {
         let predicate = p.int_predicate()?;
         predicate.accepts(a.compare(b, predicate.signedness().unwrap_or(Unsigned))?)
     };
+
+    "is_non_negative"(x: Value) in m -> Test = m.known(x)?.is_non_negative();
+    "is_negative"(x: Value) in m -> Test = m.known(x)?.is_negative();
+    "known_zeros"(x: Value) in m -> Constant = m.known(x).map(|it| Int::new(it.width, it.zero))?;
+    "known_ones"(x: Value) in m -> Constant = m.known(x).map(|it| Int::new(it.width, it.one))?;
+    "masked_zero"(x: Value, mask: Constant) in m -> Test = m.is_masked_zero(x, mask)?;
+    "sign_bits"(x: Value) in m -> Constant = Datum::number(m.ask(x, Bits::sign_bits)?);
+    "is_non_zero"(x: Value) in m -> Test = m.ask(x, Bits::is_non_zero)?;
+    "has_one_bit"(x: Value) in m -> Test = m.ask(x, |bits, x| bits.is_power_of_two(x, false))?;
+    "has_at_most_one_bit"(x: Value) in m -> Test = m.ask(x, |bits, x| bits.is_power_of_two(x, true))?;
+    "is_well_defined"(x: Value) in m -> Test = m.ask(x, Bits::is_well_defined)?;
+    "no_common_bits"(x: Value, y: Value) in m -> Test = m.ask_of_pair(x, y, Bits::have_no_common_bits)?;
+    "add_is_nuw"(x: Value, y: Value) in m -> Test = m.never_overflows(BinaryOp::Add, Unsigned, x, y)?;
+    "add_is_nsw"(x: Value, y: Value) in m -> Test = m.never_overflows(BinaryOp::Add, Signed, x, y)?;
+    "sub_is_nuw"(x: Value, y: Value) in m -> Test = m.never_overflows(BinaryOp::Sub, Unsigned, x, y)?;
+    "sub_is_nsw"(x: Value, y: Value) in m -> Test = m.never_overflows(BinaryOp::Sub, Signed, x, y)?;
+    "mul_is_nuw"(x: Value, y: Value) in m -> Test = m.never_overflows(BinaryOp::Mul, Unsigned, x, y)?;
+    "mul_is_nsw"(x: Value, y: Value) in m -> Test = m.never_overflows(BinaryOp::Mul, Signed, x, y)?;
+    "is_free_to_invert"(x: Value) in m -> Test = m.ask(x, |_, x| is_free_to_invert(m.cx, x))?;
 };
 
 impl From<bool> for Datum {

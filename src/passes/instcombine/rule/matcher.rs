@@ -1,6 +1,6 @@
 //! Matching a rule against an instruction, and saying which part failed if it does not apply.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::fmt;
 
 use rustc_hash::FxHashMap;
@@ -8,6 +8,8 @@ use smallvec::SmallVec;
 
 use super::datum::{Bound, Datum, Literal, Predicate};
 use super::{Condition, Expr, InstPattern, MAX_SLOTS, Opcode, Pattern, Rewrite, Slot};
+use crate::analysis::bits::Bits;
+use crate::analysis::{Cfg, Dominators};
 use crate::body::{InstId, Symbol, Var};
 use crate::ir::{Const, ConstKind, Function, Inst, Intrinsic, Ir, Module, Op, Type, Value};
 use crate::passes::fold::is_poison;
@@ -17,6 +19,11 @@ use crate::walk::Recorder;
 #[derive(Clone, Copy)]
 pub struct Matcher<'a> {
     pub cx: &'a Recorder<Ir>,
+    pub module: &'a Module,
+    pub cfg: &'a Cfg,
+    pub dominators: &'a OnceCell<Dominators>,
+    /// The instruction that a rule is laid over, where its guards ask the analysis.
+    pub root: Option<InstId>,
     /// What each callee's name has turned out to mean, so that no name is read twice.
     pub intrinsics: &'a RefCell<FxHashMap<Symbol, Option<Intrinsic>>>,
 }
@@ -56,10 +63,17 @@ impl<'a> Matcher<'a> {
     /// Lends `work` a matcher for use outside a run of the pass.
     pub(super) fn alone<T>(
         cx: &Recorder<Ir>,
-        _module: &Module,
+        module: &Module,
         work: impl FnOnce(Matcher) -> T,
     ) -> T {
-        work(Matcher { cx, intrinsics: &RefCell::default() })
+        let (cfg, dominators) = (&Cfg::of(cx.body()), &OnceCell::new());
+        work(Matcher { cx, module, cfg, dominators, intrinsics: &RefCell::default(), root: None })
+    }
+
+    /// Queries about values as they are when `at` runs.
+    pub fn bits(&self, at: InstId) -> Bits<'a> {
+        let dominators = self.dominators.get_or_init(|| Dominators::of(self.cfg));
+        Bits::new(self.module, self.cx.body(), self.cx.uses(), self.cfg, dominators, at)
     }
 
     pub fn function(&self) -> &'a Function {
@@ -89,7 +103,8 @@ impl<'a> Matcher<'a> {
 
     pub fn lay(self, rewrite: &'a Rewrite, root: InstId) -> Match<'a> {
         let slots = [Bound::Type(Type::VOID); MAX_SLOTS];
-        Match { matcher: self, rewrite, root, slots, swaps: 0, swaps_left: 0, parts: 0 }
+        let matcher = Matcher { root: Some(root), ..self };
+        Match { matcher, rewrite, root, slots, swaps: 0, swaps_left: 0, parts: 0 }
     }
 }
 

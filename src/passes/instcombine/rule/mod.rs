@@ -3,6 +3,7 @@
 //! A [`Rewrite`] is plain data with its names resolved to slots. Matching one touches no string
 //! and allocates nothing, and a failure says which part of the rule it was.
 
+mod ask;
 mod book;
 mod build;
 mod builtins;
