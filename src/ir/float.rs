@@ -67,6 +67,24 @@ impl Float {
         Float { bits: self.bits ^ 1 << (self.kind.width() - 1) ^ low_sign, ..self }
     }
 
+    /// One over a power of two, where both are normal numbers.
+    pub fn exact_reciprocal(self) -> Option<Float> {
+        fn of<F: rustc_apfloat::Float>(bits: u128) -> Option<u128> {
+            Some(F::from_bits(bits))
+                .filter(|it| it.is_normal())?
+                .get_exact_inverse()
+                .map(F::to_bits)
+        }
+        let bits = match self.kind {
+            FloatKind::Half => of::<ieee::Half>(self.bits),
+            FloatKind::BFloat => of::<ieee::BFloat>(self.bits),
+            FloatKind::Float => of::<ieee::Single>(self.bits),
+            FloatKind::Double => of::<ieee::Double>(self.bits),
+            _ => None,
+        };
+        Some(Float { bits: bits?, ..self })
+    }
+
     /// The `double` with these bits in a format that is no wider, if that holds it exactly.
     pub fn from_double(kind: FloatKind, double: u64) -> Option<Float> {
         fn narrow<F: rustc_apfloat::Float>(double: u64) -> Option<u128>

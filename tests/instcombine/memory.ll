@@ -76,3 +76,39 @@ join:
 !2 = !{!"float", !0, i64 0}
 !3 = !{!1, !1, i64 0}
 !4 = !{!2, !2, i64 0}
+
+@table = constant [8 x i8] c"\02\03\05\07\0B\0D\11\13"
+
+define i1 @test_of_table(i64 %i) {
+  %p = getelementptr inbounds i8, ptr @table, i64 %i
+  %v = load i8, ptr %p
+  %r = icmp eq i8 %v, 7
+  ret i1 %r
+}
+
+define i1 @range_of_table(i64 %i) {
+  %p = getelementptr inbounds i8, ptr @table, i64 %i
+  %v = load i8, ptr %p
+  %r = icmp ult i8 %v, 11
+  ret i1 %r
+}
+
+define void @unread_allocation(i32 %x) {
+  %a = alloca [2 x i32]
+  %p = getelementptr i8, ptr %a, i64 4
+  store i32 %x, ptr %p
+  ret void
+}
+
+declare void @free(ptr allocptr) allockind("free") "alloc-family"="malloc"
+
+define void @free_before_test(ptr %p) minsize {
+entry:
+  %null = icmp eq ptr %p, null
+  br i1 %null, label %done, label %release
+release:
+  call void @free(ptr %p)
+  br label %done
+done:
+  ret void
+}

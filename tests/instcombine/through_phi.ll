@@ -39,3 +39,38 @@ join:
   %r = add i32 %v, 1
   ret i32 %r
 }
+
+define i1 @phi_of_branch(i1 %c) {
+entry:
+  br i1 %c, label %yes, label %join
+yes:
+  br label %join
+join:
+  %r = phi i1 [ false, %yes ], [ true, %entry ]
+  ret i1 %r
+}
+
+define i32 @twins(i1 %c, i32 %x, i32 %y) {
+entry:
+  br i1 %c, label %yes, label %join
+yes:
+  br label %join
+join:
+  %a = phi i32 [ %x, %yes ], [ %y, %entry ]
+  %b = phi i32 [ %y, %entry ], [ %x, %yes ]
+  %r = sub i32 %a, %b
+  ret i32 %r
+}
+
+; The branch turns constant only after the opening sweep.
+define i32 @edge_dies_late(i32 %x, i32 %y) {
+entry:
+  %c = icmp eq i32 %x, %x
+  br i1 %c, label %join, label %never
+never:
+  %z = mul i32 %y, %y
+  br label %join
+join:
+  %r = phi i32 [ %z, %never ], [ %x, %entry ]
+  ret i32 %r
+}

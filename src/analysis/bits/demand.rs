@@ -88,7 +88,7 @@ impl Bits<'_> {
             Op::Call(_) if index == 0 => {
                 let wanted = Known { one: wanted & shape.mask(), ..shape };
                 match inst.intrinsic()? {
-                    Intrinsic::Bswap if shape.width % 8 == 0 => {
+                    Intrinsic::Bswap if shape.width.is_multiple_of(8) => {
                         wanted.mirrored(u128::swap_bytes).one
                     }
                     Intrinsic::Bitreverse => wanted.mirrored(u128::reverse_bits).one,

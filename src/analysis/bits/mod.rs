@@ -9,6 +9,7 @@ mod conditions;
 mod demand;
 mod facts;
 mod known;
+mod poison;
 mod properties;
 mod range;
 mod transfer;

@@ -50,6 +50,14 @@ fn arithmetic<'t>(head: &str, args: &[Term<'t>]) -> Term<'t> {
     theory(head, args[0].sort(), args)
 }
 
+/// With the signs kept apart, sides that differ only in those share the one costly term.
+fn on_magnitudes<'t>(head: &str, a: Float<'t>, b: Float<'t>) -> Term<'t> {
+    let plus = a.bits.terms.bool(false);
+    let magnitudes = [a, b].map(|it| Float { bits: plus.concat(it.magnitude()), ..it }.number());
+    let result = arithmetic(head, &magnitudes);
+    (a.bits.sign_bit() ^ b.bits.sign_bit()).if_else(arithmetic("fp.neg", &[result]), result)
+}
+
 fn test<'t>(head: &str, args: &[Term<'t>]) -> Term<'t> {
     theory(head, Sort::Bits(1), args)
 }
@@ -263,9 +271,9 @@ impl<'t> Encoder<'_, '_, 't> {
             (_, Some(Fabs), _) => return with_sign(self.terms.bool(false)),
             (_, Some(Copysign), [_, _]) => return with_sign(args[1].bits.sign_bit()),
             (Op::Binary(FAdd), ..) => arithmetic("fp.add RNE", &numbers),
-            (Op::Binary(FMul), ..) => arithmetic("fp.mul RNE", &numbers),
             (Op::Binary(FSub), ..) => arithmetic("fp.sub RNE", &numbers),
-            (Op::Binary(FDiv), ..) => arithmetic("fp.div RNE", &numbers),
+            (Op::Binary(FMul), ..) => on_magnitudes("fp.mul RNE", args[0], args[1]),
+            (Op::Binary(FDiv), ..) => on_magnitudes("fp.div RNE", args[0], args[1]),
             (Op::Cast(_), ..) => {
                 theory(&format!("(_ to_fp {}) RNE", format_of(kind)), Sort::Float(kind), &numbers)
             }

@@ -117,6 +117,11 @@ impl Draft<'_> {
         Ok(Change { why: self.cx.why(sentence), actions: self.actions })
     }
 
+    /// `because`, for a fold that gives `None` where it does not apply.
+    pub fn explain(self, sentence: impl Display) -> Option<Change> {
+        self.because(sentence).ok()
+    }
+
     fn then(mut self, action: Action) -> Self {
         self.actions.0.push(action);
         self

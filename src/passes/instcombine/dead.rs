@@ -1,8 +1,8 @@
 //! Code that is not needed: results that nothing uses, and blocks that never run.
 
-use super::sweep::Edges;
+use super::sweep::live_targets;
 use super::{Combiner, DEAD};
-use crate::body::{BlockId, InstId, Var};
+use crate::body::{BlockId, InstId, Successors, Var};
 use crate::ir::{Const, Flags, Function, Inst, Op, Type, Value};
 use crate::walk::{Attempt, Refused, Rule, Why};
 
@@ -50,16 +50,53 @@ impl Combiner<'_> {
         Ok(())
     }
 
-    pub(super) fn forget_dead_edges(&mut self, block: BlockId, live: &Edges) {
-        let is_live = |from: BlockId| live.contains(&(from, block));
-        if self.cfg.predecessors(block).iter().all(|&from| is_live(from)) {
+    /// Gives up the edges that a constant branch, or a store to poison, never takes.
+    pub(super) fn prune_edges_after(&mut self, id: InstId) {
+        let Some(block) = self.cx.body().block_of(id) else { return };
+        let kept = match &self.cx.body()[id] {
+            inst if inst.op.is_terminator()
+                && inst.operands.first().is_some_and(|it| it.constant().is_some()) =>
+            {
+                live_targets(inst)
+            }
+            inst if self.is_unreachable_marker(inst) => Successors::new(),
+            _ => return,
+        };
+        let mut lost = Vec::from_iter(
+            self.cfg
+                .successors(block)
+                .iter()
+                .filter(|it| !kept.contains(it))
+                .map(|&to| (block, to)),
+        );
+        while let Some((from, to)) = lost.pop() {
+            if !self.edges.remove(&(from, to)) || !self.live.contains(to) {
+                continue;
+            }
+            let enters = |&from: &BlockId| {
+                self.edges.contains(&(from, to)) && !self.dominators().dominates(to, from)
+            };
+            if self.cfg.predecessors(to).iter().any(enters) {
+                self.forget_dead_edges(to);
+            } else {
+                self.live.remove(to);
+                self.empty_dead_block(to);
+                lost.extend(self.cfg.successors(to).iter().map(|&next| (to, next)));
+            }
+        }
+    }
+
+    pub(super) fn forget_dead_edges(&mut self, block: BlockId) {
+        let mut dead = self.cfg.predecessors(block).to_vec();
+        dead.retain(|&from| !self.edges.contains(&(from, block)));
+        if dead.is_empty() {
             return;
         }
         for phi in self.cx.body().phis(block).collect::<Vec<_>>() {
             let body = self.cx.body();
             let poison = Value::from(Const::poison(body[phi].ty));
             let stale =
-                body[phi].incoming().find(|&(value, from)| value != poison && !is_live(from));
+                body[phi].incoming().find(|(value, from)| *value != poison && dead.contains(from));
             let Some((value, from)) = stale else { continue };
             self.cx.visit(phi, "it has an edge that is never taken");
             let why = self.cx.why(format_args!(
@@ -68,10 +105,10 @@ impl Combiner<'_> {
                 body.show(phi),
                 body.show(value),
             ));
-            _ = self.cx.step(DEAD_EDGE, phi, why, |edit| {
+            _ = self.step(DEAD_EDGE, phi, why, |edit| {
                 edit.modify(phi, |phi| {
                     for pair in phi.operands.chunks_exact_mut(2) {
-                        if !pair[1].block().is_some_and(is_live) {
+                        if pair[1].block().is_some_and(|from| dead.contains(&from)) {
                             pair[0] = poison;
                         }
                     }
@@ -80,23 +117,21 @@ impl Combiner<'_> {
         }
     }
 
-    /// The terminators stay, because this pass does not change the CFG.
-    pub(super) fn empty_dead_blocks(&mut self) {
-        for &block in self.cfg.blocks().iter().filter(|&&block| !self.live.contains(block)) {
-            let body = self.cx.body();
-            let can_go = |inst: &Inst| !inst.op.is_terminator() && !is_pinned(body, inst);
-            let doomed: Vec<_> = body.insts_of(block).filter(|&id| can_go(&body[id])).collect();
-            let Some(&first) = doomed.first() else { continue };
-            let count = doomed.iter().filter(|&&id| !body[id].is_debug_info()).count();
-            self.cx.visit(block, "no live edge leads to it");
-            let name = body.show(Value::Block(block));
-            let why = self.cx.why(format_args!("Control never reaches {name}, so its code goes."));
-            let emptied = self.cx.step(DEAD_BLOCK, first, why, |edit| {
-                doomed.iter().rev().for_each(|&id| edit.discard(id));
-            });
-            if emptied.is_ok() {
-                (0..count).for_each(|_| self.cx.count(&DEAD));
-            }
+    /// The terminator stays, because this pass does not change the CFG.
+    pub(super) fn empty_dead_block(&mut self, block: BlockId) {
+        let body = self.cx.body();
+        let can_go = |inst: &Inst| !inst.op.is_terminator() && !is_pinned(body, inst);
+        let doomed: Vec<_> = body.insts_of(block).filter(|&id| can_go(&body[id])).collect();
+        let Some(&first) = doomed.first() else { return };
+        let count = doomed.iter().filter(|&&id| !body[id].is_debug_info()).count();
+        self.cx.visit(block, "no live edge leads to it");
+        let name = body.show(Value::Block(block));
+        let why = self.cx.why(format_args!("Control never reaches {name}, so its code goes."));
+        let emptied = self.step(DEAD_BLOCK, first, why, |edit| {
+            doomed.iter().rev().for_each(|&id| edit.discard(id));
+        });
+        if emptied.is_ok() {
+            (0..count).for_each(|_| self.cx.count(&DEAD));
         }
     }
 }

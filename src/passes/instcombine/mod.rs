@@ -6,8 +6,10 @@
 
 mod bits;
 mod change;
+mod choice;
 mod dead;
 mod folds;
+mod library;
 mod lists;
 mod phi;
 pub(super) mod rule;
@@ -27,6 +29,7 @@ use rustc_hash::FxHashMap;
 use self::change::{Change, Fold};
 use self::lists::Lists;
 use self::rule::{Book, Matcher, Miss, Plan};
+use self::sweep::Edges;
 use self::target::Hooks;
 use super::Env;
 use super::fold::Folder;
@@ -44,15 +47,36 @@ static DEAD: Counter = Counter { name: "NumDeadInst", counts: "dead instructions
 static REASSOCIATED: Counter = Counter { name: "NumReassoc", counts: "reassociations" };
 
 /// The folds in plain Rust that are tried before the written rules, in order.
-const EARLY_FOLDS: &[&[Fold]] =
-    &[structure::control::SINK, folds::FOLDS, phi::FOLDS, structure::gep::FOLDS];
+const EARLY_FOLDS: &[&[Fold]] = &[
+    structure::control::SINK,
+    folds::FOLDS,
+    phi::FOLDS,
+    structure::gep::FOLDS,
+    choice::equivalence::EQUAL_ARMS,
+];
 /// Those that are tried when no written rule applies.
 const LATE_FOLDS: &[&[Fold]] = &[
+    structure::undefined::FOLDS,
     structure::memory::FOLDS,
+    structure::table::FOLDS,
     structure::pointers::FOLDS,
     structure::through_phi::FOLDS,
+    phi::LATE_FOLDS,
     structure::control::FOLDS,
+    structure::aggregate::FOLDS,
+    structure::freeze::FOLDS,
+    library::allocation::FOLDS,
+    library::search::FOLDS,
+    library::compare::FOLDS,
+    library::copy::FOLDS,
+    library::output::FOLDS,
+    library::numbers::FOLDS,
+    library::intrinsics::FOLDS,
     bits::compare::DECISIONS,
+    choice::junction::FOLDS,
+    choice::outcomes::FOLDS,
+    choice::equivalence::FOLDS,
+    choice::arms::FOLDS,
     target::FOLDS,
     bits::known::FOLDS,
     bits::resize::FOLDS,
@@ -68,6 +92,7 @@ const LATE_FOLDS: &[&[Fold]] = &[
     vector::shuffle::FOLDS,
     vector::operate::FOLDS,
     bits::flags::FOLDS,
+    structure::calls::FOLDS,
 ];
 
 /// How many rewrites in a row one instruction and its offspring may go through. Sound rule sets
@@ -94,8 +119,8 @@ pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
         hooks: Hooks::of(env.target.arch),
         ranks_arguments: env.params.has(RANK_ARGUMENTS),
     };
-    match env.rules.map_or_else(|| Book::built_in(), Ok) {
-        Ok(book) => combine(cx, env.module, book, options),
+    match Book::built_in() {
+        Ok(built_in) => combine(cx, env.module, env.rules.unwrap_or(built_in), options),
         Err(error) => cx.notice(error),
     }
 }
@@ -119,6 +144,8 @@ fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book, options: Options
         dominators: OnceCell::new(),
         lists: Lists::open(cx),
         live: EntitySet::new(),
+        edges: Edges::default(),
+        is_swept: false,
         rank: SecondaryMap::new(),
         intrinsics: RefCell::default(),
         generations: SecondaryMap::new(),
@@ -141,6 +168,9 @@ struct Combiner<'a> {
     lists: Lists,
     /// The blocks that can run. Code elsewhere may use itself, so it is never visited.
     live: EntitySet<BlockId>,
+    edges: Edges,
+    /// Until the opening sweep is over, a change puts nothing on the worklist.
+    is_swept: bool,
     /// Each block's place in reverse post-order.
     rank: SecondaryMap<BlockId, usize>,
     intrinsics: RefCell<FxHashMap<Symbol, Option<Intrinsic>>>,
@@ -162,6 +192,7 @@ impl Combiner<'_> {
             if self.erase_if_dead(id).is_err() && self.visit(id).is_ok() {
                 self.cx.count(&COMBINED);
             }
+            self.prune_edges_after(id);
         }
     }
 
@@ -240,7 +271,7 @@ impl Combiner<'_> {
         Matcher { cx: self.cx, module, cfg, dominators, intrinsics, root: None }
     }
 
-    /// Every change after the sweep goes through here, so no fold has to think of the worklist.
+    /// Every change goes through here, so no fold has to think of the worklist.
     fn step(
         &mut self,
         rule: Rule,
@@ -249,7 +280,9 @@ impl Combiner<'_> {
         edit: impl FnOnce(&mut Editor<Ir>),
     ) -> Attempt {
         self.cx.step(rule, subject, why, edit)?;
-        self.lists.follow_step(self.cx, subject);
+        if self.is_swept {
+            self.lists.follow_step(self.cx, subject);
+        }
 
         let generation = self.generations[subject] + 1;
         self.generations[subject] = generation;

@@ -1,10 +1,13 @@
 //! Phis that are not needed.
 
+use rustc_hash::FxHashMap;
+
 use super::Combiner;
 use super::change::{Change, Draft, Fold};
-use crate::body::{InstId, Var};
-use crate::ir::{AttrWord, Const, Function, Op, Value};
-use crate::passes::fold::{is_poison, is_undef, is_well_defined};
+use super::structure::query::{binary, int_of, number};
+use crate::body::{BlockId, InstId, Var};
+use crate::ir::{BinaryOp, Const, Flags, Inst, Int, Op, Value};
+use crate::passes::fold::{is_poison, is_undef};
 use crate::walk::{Attempt, Refused, Rule};
 
 pub const FOLDS: &[Fold] = &[
@@ -22,6 +25,24 @@ pub const FOLDS: &[Fold] = &[
     },
 ];
 
+/// Tried once nothing has moved through the phi.
+pub const LATE_FOLDS: &[Fold] = &[
+    Fold {
+        rule: Rule { name: "phi-of-branch", family: "phi" },
+        about: "A phi of constants that only records which way a branch went is its condition.",
+        on: |op| op == Op::Phi,
+        find: |c, id| reuse_condition(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "phi-twin", family: "phi" },
+        about: "Phis of one block list their edges in one order, and equal ones are merged.",
+        on: |op| op == Op::Phi,
+        find: |c, id| follow_neighbours(c, id).ok_or(Refused),
+    },
+];
+
+/// How many phis of a block are searched for a twin.
+const MAX_NEIGHBOURS: usize = 32;
 /// How far a chain of only users is followed in search of the phi that it started from.
 const MAX_CYCLE: usize = 16;
 
@@ -50,23 +71,77 @@ fn only_value(c: &Combiner, id: InstId) -> Attempt<Value> {
     let (name, shown) = (body.show(id), body.show(value));
     if has(is_undef) && !value.constant().is_some_and(is_undef) {
         let claim = format_args!("{shown} is never poison, so it can stand for undef");
-        c.cx.require(claim, is_never_poison(body, value))?;
+        c.cx.require(claim, c.bits(id).is_well_defined(value))?;
     }
     if has(is_undef) || has(is_poison) {
-        c.cx.require(format_args!("{shown} dominates {name}"), dominates_phi(c, value, id))?;
+        c.cx.require(
+            format_args!("{shown} dominates {name}"),
+            body.block_of(id).is_some_and(|it| c.dominates_block(value, it)),
+        )?;
     }
     Ok(value)
 }
 
-fn dominates_phi(c: &Combiner, value: Value, phi: InstId) -> bool {
-    let (body, Some(def)) = (c.cx.body(), value.inst()) else { return true };
-    let dominators = c.dominators();
-    // The result of an `invoke` exists only along one of its edges.
-    !body[def].op.is_terminator()
-        && body
-            .block_of(def)
-            .zip(body.block_of(phi))
-            .is_some_and(|(above, below)| above != below && dominators.dominates(above, below))
+fn reuse_condition(c: &Combiner, id: InstId) -> Option<Change> {
+    let (body, phi) = (c.cx.body(), c.inst(id));
+    phi.incoming().all(|(value, _)| int_of(value).is_some()).then_some(())?;
+    let block = body.block_of(id)?;
+    let above = c.dominators().immediate(block)?;
+    let branch = c.inst(body.last_inst(above)?);
+    let cases: Vec<_> = match (branch.op, &branch.operands[..]) {
+        (Op::Br, &[_, Value::Block(yes), Value::Block(no)]) => {
+            vec![(Const::int(Int::bool(true)), yes), (Const::int(Int::bool(false)), no)]
+        }
+        (Op::Switch, _) => branch.cases().collect(),
+        _ => return None,
+    };
+    let condition = Some(branch.operands[0]).filter(|&it| c.type_of(it) == phi.ty)?;
+    // Whether control can come from `from` only after the branch found `value`.
+    let follows = |value: &Int, from: BlockId| {
+        cases.iter().find(|it| it.0.as_int() == Some(value)).is_some_and(|&(_, target)| {
+            branch.destinations().filter(|&it| it == target).count() == 1
+                && ((from, block) == (above, target) || c.edge_dominates(above, target, from))
+        })
+    };
+    let all_follow = |map: fn(&Int) -> Int| {
+        phi.incoming().all(|(value, from)| int_of(value).is_some_and(|it| follows(&map(it), from)))
+    };
+    let mut draft = c.draft(id);
+    let (value, what) = if all_follow(Int::clone) {
+        (condition, "")
+    } else {
+        let not = binary(BinaryOp::Xor, Flags::empty(), phi.ty, [condition, number(phi.ty, -1)]);
+        let place = body.place_after_phis(block).filter(|_| all_follow(|it| !it))?;
+        (draft.insert_at(not, place), "the complement of ")
+    };
+    draft.gives(value).explain(format_args!(
+        "On each edge, {} gets {what}what the branch of {} found {} to be.",
+        c.show(id),
+        c.show(Value::Block(above)),
+        c.show(condition)
+    ))
+}
+
+fn follow_neighbours(c: &Combiner, id: InstId) -> Option<Change> {
+    let (body, phi) = (c.cx.body(), c.inst(id));
+    let mut neighbours = body.phis(body.block_of(id)?).take(MAX_NEIGHBOURS).peekable();
+    let first = *neighbours.peek()?;
+    let blocks = |id| c.inst(id).incoming().map(|(_, from)| from);
+    if !blocks(first).eq(blocks(id)) {
+        let values: FxHashMap<_, _> = phi.incoming().map(|(value, from)| (from, value)).collect();
+        let pairs = blocks(first).map(|from| Some([*values.get(&from)?, Value::Block(from)]));
+        let operands = pairs.collect::<Option<Vec<_>>>()?.concat().into();
+        return c.draft(id).modify(id, |phi| phi.operands = operands).explain(format_args!(
+            "With its edges in the order of {}, a twin of {} is easy to see.",
+            c.show(first),
+            c.show(id)
+        ));
+    }
+    let is_twin = |it: &Inst| it.operands == phi.operands && it.flags == phi.flags;
+    let twin = neighbours.find(|&it| it != id && is_twin(c.inst(it)))?;
+    c.draft(id)
+        .gives(twin)
+        .explain(format_args!("{} has the same value on every edge.", c.show(twin)))
 }
 
 fn erase_phi_cycle(c: &Combiner, id: InstId) -> Attempt<Change> {
@@ -81,13 +156,4 @@ fn erase_phi_cycle(c: &Combiner, id: InstId) -> Attempt<Change> {
         .take(length + 1)
         .fold(c.draft(id), Draft::erase)
         .because(format_args!("{} only goes to compute itself again.", body.show(id)))
-}
-
-pub fn is_never_poison(body: &Function, value: Value) -> bool {
-    match value {
-        Value::Const(constant) => is_well_defined(constant),
-        Value::Param(index) => body.header().params[index as usize].attrs.has(AttrWord::NoUndef),
-        Value::Inst(inst) => matches!(body[inst].op, Op::Freeze | Op::Alloca { .. }),
-        Value::Block(_) => false,
-    }
 }

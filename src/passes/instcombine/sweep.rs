@@ -16,13 +16,11 @@ pub type Edges = FxHashSet<(BlockId, BlockId)>;
 impl Combiner<'_> {
     pub(super) fn sweep(&mut self) {
         let mut found = Vec::new();
-        let edges = self.sweep_live_blocks(&mut found);
-        for block in self.cfg.blocks().to_vec() {
-            if self.live.contains(block) {
-                self.forget_dead_edges(block, &edges);
-            }
-        }
-        self.empty_dead_blocks();
+        self.edges = self.sweep_live_blocks(&mut found);
+        let (live, dead): (Vec<_>, Vec<_>) =
+            self.cfg.blocks().iter().partition(|&&it| self.live.contains(it));
+        live.into_iter().for_each(|block| self.forget_dead_edges(block));
+        dead.into_iter().for_each(|block| self.empty_dead_block(block));
 
         // Backwards, so that a dead chain goes in one pass and the first instruction ends on top.
         for id in found.into_iter().rev() {
@@ -36,6 +34,7 @@ impl Combiner<'_> {
             }
             self.lists.work.push(self.cx, id, "found by the opening sweep");
         }
+        self.is_swept = true;
     }
 
     /// In reverse post-order. A block waits for a live edge rather than being passed over for
@@ -81,7 +80,7 @@ impl Combiner<'_> {
 }
 
 /// Where a terminator can go. Branching on undef or poison is undefined, so that goes nowhere.
-fn live_targets(terminator: &Inst) -> Successors {
+pub fn live_targets(terminator: &Inst) -> Successors {
     let mut targets = terminator.destinations();
     let condition = terminator.operands.first().and_then(|it| it.constant());
     let Some(condition) = condition.filter(|_| matches!(terminator.op, Op::Br | Op::Switch)) else {

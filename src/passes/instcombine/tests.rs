@@ -109,7 +109,8 @@ fn a_near_miss_names_the_part_that_failed() {
         ),
     ] {
         let moves = with_rules(rule, code).0.moves;
-        let failed = moves.iter().filter(|it| it.kind == MoveKind::Failed && it.text.starts_with("r:"));
+        let failed =
+            moves.iter().filter(|it| it.kind == MoveKind::Failed && it.text.starts_with("r:"));
         assert_eq!(failed.map(|it| &*it.text).collect::<Vec<_>>(), [expected]);
     }
 }

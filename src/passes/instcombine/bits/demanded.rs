@@ -108,7 +108,8 @@ impl<'a> Search<'a> {
         let replace = |new: Value, outcome: &str| {
             let (name, shown, other) = (body.show(user), body.show(value), body.show(new));
             self.finish(self.c.draft(self.root), |it| it.operands[index] = new)
-                .because(format_args!("{name} needs {read} of {shown}, {outcome} {other}.")).ok()
+                .because(format_args!("{name} needs {read} of {shown}, {outcome} {other}."))
+                .ok()
         };
         let Value::Inst(id) = value else {
             let smaller = self.shrunk(&body[user], uniform(value)?.to_u128()?, demanded)?;

@@ -21,10 +21,20 @@ const FAMILIES: &[(&str, &str)] = families![
     "identity",
     "reassociate",
     "strength",
+    "sum",
+    "product",
     "logic",
+    "shift",
     "cast",
     "compare",
+    "bound",
+    "relate",
+    "junction",
     "select",
+    "boolean",
+    "minmax",
+    "intrinsic",
+    "fcmp",
     "float"
 ];
 

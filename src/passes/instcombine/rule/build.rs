@@ -186,15 +186,41 @@ impl Builder<'_> {
 
     /// The intrinsic at type `ty`. Writing the module out declares it if need be.
     fn callee(&self, intrinsic: Intrinsic, ty: Type, function_type: Type) -> Option<Const> {
-        let name = Symbol::new(&intrinsic_name(intrinsic, ty));
-        let is_free = !self.module.globals.contains_key(&name);
-        let pointer = self.module.pointer_to(function_type, self.module.layout.program_space);
-        (is_free || self.module.signature(name)?.ty == function_type)
-            .then(|| Const::of(pointer, ConstKind::Global(name)))
+        declared(self.module, &intrinsic_name(intrinsic, ty), function_type)
     }
 }
 
-pub(super) fn intrinsic_name(intrinsic: Intrinsic, ty: Type) -> String {
+fn declared(module: &Module, name: &str, function_type: Type) -> Option<Const> {
+    let name = Symbol::new(name);
+    let is_free = !module.globals.contains_key(&name);
+    let pointer = module.pointer_to(function_type, module.layout.program_space);
+    (is_free || module.signature(name)?.ty == function_type)
+        .then(|| Const::of(pointer, ConstKind::Global(name)))
+}
+
+/// A call of an intrinsic whose name ends in the types `overloads`.
+pub fn intrinsic_call(
+    module: &Module,
+    intrinsic: Intrinsic,
+    overloads: &[Type],
+    result: Type,
+    args: &[(Type, Value)],
+) -> Option<Inst> {
+    let (first, others) = overloads.split_first()?;
+    let name = others
+        .iter()
+        .fold(intrinsic_name(intrinsic, *first), |name, &ty| name + "." + &mangled(ty));
+    let (params, args): (Vec<_>, Vec<_>) = args.iter().copied().unzip();
+    let op = call(result, &params);
+    let callee = declared(module, &name, op.call_site()?.ty)?;
+    Some(Inst::new(op, result, args.into_iter().chain([callee.into()])))
+}
+
+pub fn intrinsic_name(intrinsic: Intrinsic, ty: Type) -> String {
+    format!("llvm.{}.{}", <&str>::from(intrinsic).replace('_', "."), mangled(ty))
+}
+
+fn mangled(ty: Type) -> String {
     let lane = match *ty.scalar() {
         TypeKind::Float(FloatKind::BFloat) => "bf16".into(),
         TypeKind::Float(FloatKind::PpcFp128) => "ppcf128".into(),
@@ -206,8 +232,7 @@ pub(super) fn intrinsic_name(intrinsic: Intrinsic, ty: Type) -> String {
         TypeKind::Vector { lanes, .. } => format!("v{lanes}"),
         _ => String::new(),
     };
-    let base = <&str>::from(intrinsic).replace('_', ".");
-    format!("llvm.{base}.{shape}{lane}")
+    shape + &lane
 }
 
 fn call(result: Type, params: &[Type]) -> Op {

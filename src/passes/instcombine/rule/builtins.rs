@@ -6,11 +6,11 @@ use super::super::bits::invert::is_free_to_invert;
 use super::Matcher;
 use super::datum::{Datum, Predicate};
 use super::range::Range;
-use crate::body::Var;
 use crate::analysis::bits::Bits;
+use crate::body::Var;
 use crate::ir::BinaryOp;
 use crate::ir::Signedness::{self, Signed, Unsigned};
-use crate::ir::{Int, Value};
+use crate::ir::{Float, FloatKind, Int, Value};
 
 /// What an expression is. The parser checks this, so that a misuse gets a located error.
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -106,6 +106,7 @@ static BUILTINS: &[Builtin] = builtins! {
     "is_mask"(c: Constant) -> Test = c.int()?.count_ones() + c.int()?.leading_zeros() == c.int()?.width();
     "leading_zeros"(c: Constant) -> Constant = Int::new(c.int()?.width(), c.int()?.leading_zeros().into());
     "trailing_zeros"(c: Constant) -> Constant = Int::new(c.int()?.width(), c.int()?.trailing_zeros().into());
+    "umin"(a: Constant, b: Constant) -> Constant = a.pair(b).map(|(a, b)| if a.compare(&b, Unsigned).is_lt() { a } else { b })?;
     "udiv"(a: Constant, b: Constant) -> Constant = divide(a, b, Unsigned)?.0;
     "urem"(a: Constant, b: Constant) -> Constant = divide(a, b, Unsigned)?.1;
     "sdiv"(a: Constant, b: Constant) -> Constant = divide(a, b, Signed)?.0;
@@ -127,6 +128,21 @@ static BUILTINS: &[Builtin] = builtins! {
     "fits_signed"(c: Constant, t: Type) in matcher -> Test = fits(c.int()?, width(t, matcher)?, Signed);
     "is_constant"(x: Value) -> Test = !matches!(x, Datum::Value(value) if value.constant().is_none());
 
+    "same_value"(x: Value, y: Value) in m -> Test = m.ask_of_pair(x, y, |_, x, y| x == y)?;
+    "is_vector"(t: Type) in m -> Test = matches!(t, Datum::Value(it) if m.function().type_of(*it).is_vector());
+    "is_native"(t: Type) in m -> Test = m.module.layout.native_widths.contains(&width(t, m)?);
+
+    "is_nan"(c: Constant) -> Test = c.float().and_then(beyond_infinity)?.is_gt();
+    "is_plus_infinity"(c: Constant) -> Test = c.float()? == infinity(c.float()?)?;
+    "has_sign"(c: Constant) -> Test = c.float()?.bits > c.float()?.negated().bits;
+    "reciprocal"(c: Constant) -> Constant = Datum::Float(c.float()?.exact_reciprocal()?);
+    "float_width"(t: Type) in m -> Constant =
+        Datum::number(t.lane_type(m.function())?.float_kind().map(FloatKind::width).filter(|&it| it <= 64)?);
+    "same_float"(a: Constant, b: Constant) in m -> Test = {
+        let ty = a.lane_type(m.function())?;
+        a.operand(ty, m.function())? == b.operand(ty, m.function())?
+    };
+
     "region"(p: Predicate, c: Constant) -> Range = Range::region(p.int_predicate()?, c.int()?);
     "between"(a: Constant, b: Constant) -> Range = a.pair(b).map(|(a, b)| Range::between(a, &b))?;
     "minus"(r: Range, c: Constant) -> Range = r.range()?.minus(c.int()?)?;
@@ -134,6 +150,10 @@ static BUILTINS: &[Builtin] = builtins! {
     "both"(a: Range, b: Range) -> Range = a.range()?.both(b.range()?)?;
     "either"(a: Range, b: Range) -> Range = a.range()?.either(b.range()?)?;
     "is_within"(a: Range, b: Range) -> Test = a.range()?.is_within(b.range()?);
+    "unsigned_dividends"(a: Constant, b: Constant) -> Range = a.pair(b).and_then(|(a, b)| Range::dividends(&a, &b, Unsigned))?;
+    "signed_dividends"(a: Constant, b: Constant) -> Range = a.pair(b).and_then(|(a, b)| Range::dividends(&a, &b, Signed))?;
+    "first"(r: Range) -> Constant = r.range()?.first().clone();
+    "last"(r: Range) -> Constant = r.range()?.last();
     "predicate"(r: Range) -> Predicate = Datum::Predicate(Predicate::Int(r.range()?.test().0));
     "offset"(r: Range) -> Constant = r.range()?.test().1;
     "bound"(r: Range) -> Constant = r.range()?.test().2;
@@ -153,6 +173,14 @@ static BUILTINS: &[Builtin] = builtins! {
     "is_equality"(p: Predicate) -> Test = p.int_predicate()?.signedness().is_none();
     "is_signed"(p: Predicate) -> Test = p.int_predicate()?.signedness() == Some(Signed);
     "is_unsigned"(p: Predicate) -> Test = p.int_predicate()?.signedness() == Some(Unsigned);
+    "is_less"(p: Predicate) -> Test = p.predicate()?.outcomes() & 6 == 4;
+    "is_greater"(p: Predicate) -> Test = p.predicate()?.outcomes() & 6 == 2;
+    "other_strictness"(p: Predicate) -> Predicate =
+        Datum::Predicate(p.predicate().and_then(|p| p.with_outcomes(p, p.outcomes() ^ 1))?);
+    "other_signedness"(p: Predicate) -> Predicate = {
+        let sign = if p.int_predicate()?.signedness()? == Signed { Unsigned } else { Signed };
+        Datum::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(sign)))
+    };
     "holds_when_equal"(p: Predicate) -> Test = p.int_predicate()?.accepts(Ordering::Equal);
     "holds"(p: Predicate, a: Constant, b: Constant) -> Test = {
         let predicate = p.int_predicate()?;
@@ -169,6 +197,10 @@ static BUILTINS: &[Builtin] = builtins! {
     "has_one_bit"(x: Value) in m -> Test = m.ask(x, |bits, x| bits.is_power_of_two(x, false))?;
     "has_at_most_one_bit"(x: Value) in m -> Test = m.ask(x, |bits, x| bits.is_power_of_two(x, true))?;
     "is_well_defined"(x: Value) in m -> Test = m.ask(x, Bits::is_well_defined)?;
+    "implies_poison"(x: Value, y: Value) in m -> Test = match y {
+        &Datum::Value(y) => m.ask(x, |bits, x| bits.implies_poison(x, y))?,
+        _ => return None,
+    };
     "no_common_bits"(x: Value, y: Value) in m -> Test = m.ask_of_pair(x, y, Bits::have_no_common_bits)?;
     "add_is_nuw"(x: Value, y: Value) in m -> Test = m.never_overflows(BinaryOp::Add, Unsigned, x, y)?;
     "add_is_nsw"(x: Value, y: Value) in m -> Test = m.never_overflows(BinaryOp::Add, Signed, x, y)?;
@@ -195,6 +227,15 @@ impl From<Range> for Datum {
     fn from(range: Range) -> Datum {
         Datum::Range(Box::new(range))
     }
+}
+
+fn infinity(like: Float) -> Option<Float> {
+    Float::from_double(like.kind, f64::INFINITY.to_bits())
+}
+
+/// How the bits of its magnitude compare with those of infinity.
+fn beyond_infinity(value: Float) -> Option<Ordering> {
+    Some(value.bits.min(value.negated().bits).cmp(&infinity(value)?.bits))
 }
 
 fn divide(a: &Datum, b: &Datum, sign: Signedness) -> Option<(Int, Int)> {

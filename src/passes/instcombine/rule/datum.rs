@@ -25,6 +25,13 @@ impl Predicate {
         }
     }
 
+    pub fn op(self) -> Op {
+        match self {
+            Predicate::Int(it) => Op::ICmp(it),
+            Predicate::Float(it) => Op::FCmp(it),
+        }
+    }
+
     pub fn swapped(self) -> Predicate {
         match self {
             Predicate::Int(it) => Predicate::Int(it.swapped()),
@@ -173,6 +180,10 @@ impl Datum {
 
     pub fn int(&self) -> Option<&Int> {
         if let Datum::Int(value) = self { Some(value) } else { None }
+    }
+
+    pub fn float(&self) -> Option<Float> {
+        if let Datum::Float(value) = self { Some(*value) } else { None }
     }
 
     pub fn as_number(&self) -> Option<i128> {

@@ -130,14 +130,14 @@ impl Match<'_> {
     fn attempt(&mut self, swaps: u32) -> Result<(), Miss> {
         let rewrite = self.rewrite;
         (self.swaps, self.swaps_left, self.parts) = (swaps, rewrite.commutable, 0);
-        self.inst(&rewrite.pattern, self.root.into())
+        self.inst(&rewrite.pattern, self.root.into(), false)
             .map_err(|value| Miss::Shape { parts: self.parts, value })?;
         let failed = rewrite.conditions.iter().position(|condition| !self.holds(condition));
         failed.map_or(Ok(()), |index| Err(Miss::Condition(index)))
     }
 
-    /// On failure, the value that does not fit.
-    fn inst(&mut self, pattern: &InstPattern, value: Value) -> Result<(), Value> {
+    /// On failure, the value that does not fit. `invert` reads a comparison as its opposite.
+    fn inst(&mut self, pattern: &InstPattern, value: Value, invert: bool) -> Result<(), Value> {
         let inst = self.matcher.function().def(value).ok_or(value)?;
         let is_call = matches!(pattern.opcode, Opcode::Intrinsic(_));
         if self.matcher.opcode(inst) != Some(pattern.opcode)
@@ -151,11 +151,16 @@ impl Match<'_> {
         let swap = pattern.commutes && self.swaps >> self.swaps_left & 1 == 1;
 
         let predicate = Predicate::of(inst.op).map(|it| if swap { it.swapped() } else { it });
+        let predicate = predicate.map(|it| if invert { it.inverse() } else { it });
         if let (Some(detail), Some(predicate)) = (&pattern.detail, predicate) {
             self.bind(detail, Bound::Predicate(predicate)).ok_or(value)?;
         }
         for (index, operand) in pattern.operands.iter().enumerate() {
-            self.operand(operand, inst.operands[index ^ usize::from(swap)])?;
+            match (swap && inst.op == Op::Select, index, operand) {
+                (true, 0, Pattern::Inst(test)) => self.inst(test, inst.operands[0], true)?,
+                (true, ..) => self.operand(operand, inst.operands[3 - index])?,
+                _ => self.operand(operand, inst.operands[index ^ usize::from(swap)])?,
+            }
         }
         if let (Some(detail), None) = (&pattern.detail, predicate) {
             self.bind(detail, Bound::Type(inst.ty.scalar())).ok_or(value)?;
@@ -165,7 +170,7 @@ impl Match<'_> {
 
     fn operand(&mut self, pattern: &Pattern, value: Value) -> Result<(), Value> {
         let bound = match pattern {
-            Pattern::Inst(inst) => return self.inst(inst, value),
+            Pattern::Inst(inst) => return self.inst(inst, value, false),
             Pattern::Typed(parts) => {
                 let ty = self.matcher.function().type_of(value).scalar();
                 self.bind(&parts[0], Bound::Type(ty)).ok_or(value)?;

@@ -18,13 +18,15 @@ mod range;
 mod specimen;
 
 pub use book::Book;
-pub use build::Plan;
+pub use build::{Plan, intrinsic_call, intrinsic_name};
+pub use datum::Predicate;
 pub use instance::{Family, Instance};
 pub use matcher::{Match, Matcher, Miss};
 pub use near::NearMiss;
+pub use range::Range;
 
 use builtins::Builtin;
-use datum::{Literal, Predicate};
+use datum::Literal;
 
 use crate::ir::{BinaryOp, CastOp, Flags, Intrinsic, Op};
 use crate::walk::Rule;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::ir::Signedness::{Signed, Unsigned};
+use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{Int, IntPredicate};
 
 /// From `start` up to but not including `end`, wrapping round. Where they are equal, it has
@@ -34,6 +34,41 @@ impl Range {
 
     fn span(start: Int, end: Int) -> Range {
         Range { start, end, is_full: false }
+    }
+
+    /// The values that give `quotient` when they are divided by `divisor`, if there are any.
+    pub fn dividends(divisor: &Int, quotient: &Int, sign: Signedness) -> Option<Range> {
+        let is_negative = |it: &Int| sign == Signed && it.is_negative();
+        if divisor.is_zero() || quotient.mul_overflows(divisor, sign) {
+            return None;
+        }
+        let (width, exact) = (divisor.width(), quotient * divisor);
+        let slack = if is_negative(divisor) { !divisor } else { divisor - &Int::one(width) };
+        // Division rounds towards zero, so the remainders lie on the far side of the exact multiple.
+        let first = match sign == Signed && (exact.is_negative() || exact.is_zero()) {
+            true if exact.sub_overflows(&slack, sign) => Int::min(width, sign),
+            true => &exact - &slack,
+            false => exact.clone(),
+        };
+        let last = match is_negative(&exact) {
+            true => exact,
+            false if exact.add_overflows(&slack, sign) => Int::max(width, sign),
+            false => &exact + &slack,
+        };
+        Some(Range::between(first, &last))
+    }
+
+    pub fn first(&self) -> &Int {
+        &self.start
+    }
+
+    pub fn last(&self) -> Int {
+        &self.end - &Int::one(self.end.width())
+    }
+
+    /// How many values it has, where 0 also stands for all of them.
+    pub fn size(&self) -> Int {
+        &self.end - &self.start
     }
 
     pub fn is_empty(&self) -> bool {
@@ -101,7 +136,7 @@ impl Range {
 
 impl fmt::Display for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let last = &self.end - &Int::one(self.end.width());
+        let last = self.last();
         match self.start == self.end {
             true => f.write_str(if self.is_full { "every value" } else { "no value" }),
             false if last == self.start => write!(f, "{last} alone"),

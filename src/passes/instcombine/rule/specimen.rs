@@ -26,6 +26,8 @@ const FLOATS: [&str; 7] = [
     "0x7FF8000000000000",
 ];
 
+const ALL_NATIVE: &str = "target datalayout = \"n2:3:4:5:8:16:32:64\"\n";
+
 /// A source of decisions: either every sequence of them in turn, or random ones.
 pub struct Choices {
     random: Option<fastrand::Rng>,
@@ -158,7 +160,7 @@ impl Traits {
 
     fn expr(&mut self, expr: &Expr) {
         let Expr::Call(builtin, args) = expr else { return };
-        let is_analysis = !matches!(builtin.name, "one_use" | "is_constant");
+        let is_analysis = !matches!(builtin.name, "one_use" | "is_constant" | "same_value");
         for (arg, &sort) in args.iter().zip(builtin.params) {
             match arg {
                 Expr::Slot(slot) if is_analysis && sort == Sort::Value => self.analysed.push(*slot),
@@ -216,8 +218,10 @@ impl Specimen {
         let root = writer.inst(&rewrite.pattern, ty)?;
         let Writer { params, declarations, body, inputs, .. } = writer;
         let (params, declarations) = (params.join(", "), declarations.concat());
-        let text =
-            format!("define {ty} @src({params}) {{\n{body}  ret {ty} {root}\n}}\n{declarations}");
+        let layout = if rewrite.text.contains("is_native") { ALL_NATIVE } else { "" };
+        let text = format!(
+            "{layout}define {ty} @src({params}) {{\n{body}  ret {ty} {root}\n}}\n{declarations}"
+        );
         Some(Specimen { text, inputs })
     }
 }
@@ -401,15 +405,20 @@ impl Writer<'_> {
         }
     }
 
-    /// Nothing is known of a plain argument, so one that a guard asks about is also tried masked.
+    /// Nothing is known of a plain argument, so one that a guard asks about is also tried masked,
+    /// and as a positive power of two.
     fn argument(&mut self, slot: Slot, ty: Type) -> String {
         let name = self.name(slot);
         let values = ty.int_width().and_then(|width| 1u64.checked_shl(width));
         self.inputs = self.inputs.saturating_mul(values.map_or(u64::MAX, |count| count + 1));
         let analysed = ty.int_width().filter(|_| self.traits.analysed.contains(&slot));
-        let dress = analysed.map_or(0, |_| self.choices.below(4));
+        let dress = analysed.map_or(0, |_| self.choices.below(5));
         self.params.push(format!("{ty}{} {name}", if dress == 1 { " noundef" } else { "" }));
         let Some(width) = analysed.filter(|_| dress > 1) else { return name };
+        if dress == 4 {
+            _ = writeln!(self.body, "  {name}$ = shl nsw {ty} 1, {name}");
+            return format!("{name}$");
+        }
         let (op, mask) = (if dress == 2 { "and" } else { "or" }, self.choices.int(width));
         _ = writeln!(self.body, "  {name}$ = {op} {ty} {name}, {mask}");
         format!("{name}$")

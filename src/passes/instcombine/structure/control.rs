@@ -69,6 +69,14 @@ impl Combiner<'_> {
                 .is_some_and(|above| above != block && self.dominators().dominates(above, block))
     }
 
+    /// Whether every path to `block` goes from `from` to `to`.
+    pub fn edge_dominates(&self, from: BlockId, to: BlockId, block: BlockId) -> bool {
+        let mut others = self.cfg.predecessors(to).iter().filter(|&&it| it != from);
+        self.dominators().dominates(to, block)
+            && to != from
+            && others.all(|&it| self.dominators().dominates(to, it))
+    }
+
     /// Whether the edge goes back, closing a loop.
     pub fn is_retreating(&self, from: BlockId, to: BlockId) -> bool {
         self.rank[from] >= self.rank[to] || !self.live.contains(from)
@@ -149,14 +157,11 @@ fn propagate_condition(c: &Combiner, id: InstId) -> Option<Change> {
         return None;
     };
     let home = c.cx.body().block_of(id).filter(|_| yes != no)?;
-    let is_past = |target: BlockId, block| {
-        let mut others = c.cfg.predecessors(target).iter().filter(|&&it| it != home);
-        c.dominators().dominates(target, block)
-            && target != home
-            && others.all(|&it| c.dominators().dominates(target, it))
-    };
     let outcome = |block| {
-        [(yes, true), (no, false)].into_iter().find(|it| is_past(it.0, block)).map(|it| it.1)
+        [(yes, true), (no, false)]
+            .into_iter()
+            .find(|it| c.edge_dominates(home, it.0, block))
+            .map(|it| it.1)
     };
     let (user, position, value) =
         c.users_of(condition).iter().filter(|&&it| it != id).find_map(|&user| {

@@ -78,6 +78,12 @@ impl Combiner<'_> {
     /// The member of type `ty` at `offset` in `whole`.
     pub fn member_at(&self, mut whole: Const, mut offset: u64, ty: Type) -> Option<Const> {
         while offset != 0 || whole.ty != ty {
+            if matches!(whole.kind, ConstKind::Undef) || whole.is_zero() {
+                let end = offset.checked_add(self.module.layout_of(ty)?.stored)?;
+                let uniform = if whole.is_zero() { Const::zero(ty) } else { Const::undef(ty) };
+                // Padding is undef, for which zero will do.
+                return (end <= self.module.layout_of(whole.ty)?.stored).then_some(uniform);
+            }
             let (index, start) = match *whole.ty {
                 TypeKind::Array { element, .. } => {
                     let size = self.module.layout_of(element)?.size;

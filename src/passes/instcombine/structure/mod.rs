@@ -13,21 +13,18 @@ macro_rules! fold {
 }
 
 mod address;
+pub mod aggregate;
 mod alias;
+pub mod calls;
 pub mod control;
+pub mod freeze;
 pub mod gep;
 pub mod memory;
 pub mod pointers;
-mod query;
+pub mod query;
+pub mod table;
 pub mod through_phi;
-
-use std::fmt::Display;
+pub mod undefined;
 
 use super::Combiner;
 use super::change::{Change, Draft, Fold};
-
-impl Draft<'_> {
-    fn explain(self, sentence: impl Display) -> Option<Change> {
-        self.because(sentence).ok()
-    }
-}

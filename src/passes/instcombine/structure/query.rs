@@ -4,7 +4,15 @@ use super::Combiner;
 use crate::body::{BlockId, InstId};
 use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Int, Op, Type, Value};
 
+/// A longer array is not gone through element by element, which takes time in proportion.
+const MAX_ARRAY_LENGTH: u64 = 1024;
+
 impl Combiner<'_> {
+    pub fn within_array_limit(&self, ty: Type, length: u64) -> Option<u64> {
+        let claim = format_args!("{ty} has at most {MAX_ARRAY_LENGTH} elements");
+        self.cx.require(claim, length <= MAX_ARRAY_LENGTH).ok().map(|()| length)
+    }
+
     pub fn inst(&self, id: InstId) -> &Inst {
         &self.cx.body()[id]
     }

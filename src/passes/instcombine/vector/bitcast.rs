@@ -48,7 +48,13 @@ fn recast(draft: &mut Draft, value: Value, from: Type, to: Type) -> Value {
 }
 
 /// The subject becomes lane `lane` of `vector`, read as `count` lanes of the subject's type.
-fn extract_as(c: &Combiner, id: InstId, vector: Value, count: usize, lane: usize) -> Attempt<Change> {
+fn extract_as(
+    c: &Combiner,
+    id: InstId,
+    vector: Value,
+    count: usize,
+    lane: usize,
+) -> Attempt<Change> {
     let (body, mut draft) = (c.cx.body(), c.draft(id));
     let ty = Type::vector(body[id].ty, count as u32);
     let cast = recast(&mut draft, vector, body.type_of(vector), ty);
@@ -76,9 +82,11 @@ fn bitcast_to_extraction(c: &Combiner, id: InstId) -> Attempt<Change> {
 fn bitcast_to_insertion(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (body, ty, source) = (c.cx.body(), c.cx.body()[id].ty, c.cx.body()[id].operands[0]);
     (ty.lanes() == Some(1) && body.type_of(source) == ty.scalar()).then_some(()).ok_or(Refused)?;
-    c.draft(id)
-        .becomes(insertion(poison(ty), ty, source, 0))
-        .because(format_args!("{} is the only lane of {}.", body.show(source), body.show(id)))
+    c.draft(id).becomes(insertion(poison(ty), ty, source, 0)).because(format_args!(
+        "{} is the only lane of {}.",
+        body.show(source),
+        body.show(id)
+    ))
 }
 
 /// Turns the position of a part, counted from the lowest bits, into its lane, and back.
@@ -90,13 +98,17 @@ fn trunc_to_extraction(c: &Combiner, id: InstId) -> Attempt<Change> {
     let body = c.cx.body();
     let top = c.single_use(body[id].operands[0]).ok_or(Refused)?;
     let (whole, shift) = match top.op {
-        Op::Binary(BinaryOp::LShr) => body.def(top.operands[0]).zip(uniform(top.operands[1]).and_then(Int::to_shift)),
+        Op::Binary(BinaryOp::LShr) => {
+            body.def(top.operands[0]).zip(uniform(top.operands[1]).and_then(Int::to_shift))
+        }
         _ => Some((top, 0)),
     }
     .ok_or(Refused)?;
     let (wide, narrow) = scalar_width(whole.ty).zip(scalar_width(body[id].ty)).ok_or(Refused)?;
-    let is_lane = wide % narrow == 0 && shift as usize % narrow == 0;
-    (whole.op == BITCAST && is_lane && body.type_of(whole.operands[0]).is_vector()).then_some(()).ok_or(Refused)?;
+    let is_lane = wide % narrow == 0 && (shift as usize).is_multiple_of(narrow);
+    (whole.op == BITCAST && is_lane && body.type_of(whole.operands[0]).is_vector())
+        .then_some(())
+        .ok_or(Refused)?;
     let count = wide / narrow;
     extract_as(c, id, whole.operands[0], count, by_significance(c, shift as usize / narrow, count))
 }
@@ -116,9 +128,13 @@ fn extract_from_scalar(c: &Combiner, id: InstId) -> Attempt<Change> {
     let floats = [ty, inst.ty].iter().filter(|it| it.int_width().is_none()).count();
     let pays = match step {
         _ if parts == 1 => step.is_some(),
-        Some(_) => (shift == 0 || is_alone) && (floats == 0 || (floats == 1 && is_alone && c.single_use(source).is_some())),
+        Some(_) => {
+            (shift == 0 || is_alone)
+                && (floats == 0 || (floats == 1 && is_alone && c.single_use(source).is_some()))
+        }
         None => {
-            let is_common = matches!(wide, 8 | 16 | 32) || c.module.layout.native_widths.contains(&(wide as u32));
+            let is_common = matches!(wide, 8 | 16 | 32)
+                || c.module.layout.native_widths.contains(&(wide as u32));
             ty.int_width().is_some() && is_alone && (shift == 0 || is_common)
         }
     };

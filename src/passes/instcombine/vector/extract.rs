@@ -58,7 +58,8 @@ fn lane_out_of_range(c: &Combiner, id: InstId) -> Attempt<Change> {
     let is_beyond = |count: u32| {
         uniform(index).is_some_and(|it| it.to_u64().is_none_or(|it| it >= count.into()))
     };
-    let is_missing = is_undef_or_poison(index) || body.type_of(vector).lanes().is_some_and(is_beyond);
+    let is_missing =
+        is_undef_or_poison(index) || body.type_of(vector).lanes().is_some_and(is_beyond);
     is_missing.then_some(()).ok_or(Refused)?;
     let (vector, index, name) = (body.show(vector), body.show(index), body.show(id));
     c.draft(id)
@@ -155,7 +156,8 @@ fn scalarize(c: &Combiner, id: InstId) -> Attempt<Change> {
         c.cx.require("the lane exists", inst.ty.lanes().and(lane_number(index)).is_some())?;
     }
     let mut draft = c.draft(id);
-    let lanes = inst.operands.iter().map(|&it| draft.insert(extraction(it, body.type_of(it), index)));
+    let lanes =
+        inst.operands.iter().map(|&it| draft.insert(extraction(it, body.type_of(it), index)));
     let scalar = redone(inst, body[id].ty, lanes);
     draft.becomes(scalar).because(format_args!(
         "Only lane {} of {} is read, so the {} is done on that lane alone.",

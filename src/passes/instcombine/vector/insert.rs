@@ -19,13 +19,33 @@ const fn fold(
 }
 
 pub const FOLDS: &[Fold] = &[
-    fold("insert-nothing", "Inserting poison, or what a lane holds, changes nothing.", insert_nothing),
+    fold(
+        "insert-nothing",
+        "Inserting poison, or what a lane holds, changes nothing.",
+        insert_nothing,
+    ),
     fold("order-insertions", "Insertions go constants first, then by lane.", order_insertions),
-    fold("insert-before-casting", "Where scalar and vector are cast alike, the result is cast instead.", insert_before_casting),
-    fold("insertions-to-shuffle", "Insertions of extracted lanes are a shuffle.", insertions_to_shuffle),
-    fold("insert-constants", "Constants that are inserted or blended in are one blend.", insert_constants),
+    fold(
+        "insert-before-casting",
+        "Where scalar and vector are cast alike, the result is cast instead.",
+        insert_before_casting,
+    ),
+    fold(
+        "insertions-to-shuffle",
+        "Insertions of extracted lanes are a shuffle.",
+        insertions_to_shuffle,
+    ),
+    fold(
+        "insert-constants",
+        "Constants that are inserted or blended in are one blend.",
+        insert_constants,
+    ),
     fold("insertions-to-splat", "Insertions of one value are a broadcast.", insertions_to_splat),
-    fold("insert-into-shuffle", "A shuffle takes the inserted value itself, where its source has it.", insert_into_shuffle),
+    fold(
+        "insert-into-shuffle",
+        "A shuffle takes the inserted value itself, where its source has it.",
+        insert_into_shuffle,
+    ),
 ];
 
 /// The vector that a scalar was extracted from, and its lane there.
@@ -46,9 +66,9 @@ fn insert_nothing(c: &Combiner, id: InstId) -> Attempt<Change> {
     let body = c.cx.body();
     let &[base, scalar, index] = &body[id].operands[..] else { return Err(Refused) };
     let is_there = base.constant().and_then(Const::uniform).map(Value::from) == Some(scalar)
-        || body.def(scalar).is_some_and(|it| {
-            it.op == Op::ExtractElement && it.operands[..] == [base, index]
-        });
+        || body
+            .def(scalar)
+            .is_some_and(|it| it.op == Op::ExtractElement && it.operands[..] == [base, index]);
     let may_be_there =
         is_poison(scalar) || (is_undef_or_poison(scalar) && c.bits(id).is_well_defined(base));
     (is_there || may_be_there).then_some(()).ok_or(Refused)?;
@@ -77,7 +97,8 @@ fn insert_before_casting(c: &Combiner, id: InstId) -> Attempt<Change> {
     use CastOp::*;
     let (body, ty) = (c.cx.body(), c.cx.body()[id].ty);
     let &[base, scalar, index] = &body[id].operands[..] else { return Err(Refused) };
-    let cast = body.def(scalar).filter(|it| matches!(it.op, Op::Cast(BitCast | ZExt | SExt | FpExt)));
+    let cast =
+        body.def(scalar).filter(|it| matches!(it.op, Op::Cast(BitCast | ZExt | SExt | FpExt)));
     let (op, source) = cast.map(|it| (it.op, it.operands[0])).ok_or(Refused)?;
     let lane = body.type_of(source);
     let is_plain = !lane.is_vector() && (lane.int_width().is_some() || lane.float_kind().is_some());
@@ -104,7 +125,11 @@ fn insert_before_casting(c: &Combiner, id: InstId) -> Attempt<Change> {
 
 /// Where each lane comes from, for as far as a chain only inserts lanes of `sources`. With it
 /// comes the vector that holds the lanes that are left.
-fn gather(c: &Combiner, mut vector: Value, sources: &[Value]) -> (Vec<Option<(Value, usize)>>, Value) {
+fn gather(
+    c: &Combiner,
+    mut vector: Value,
+    sources: &[Value],
+) -> (Vec<Option<(Value, usize)>>, Value) {
     let mut origins = vec![None; length(c.cx.body().type_of(vector)).unwrap_or(0)];
     while let Some(step) = Insertion::of(c, vector)
         && let Some(origin) = extracted(c, step.scalar).filter(|it| sources.contains(&it.0))

@@ -36,10 +36,26 @@ pub const FOLDS: &[Fold] = &[
         find: reduce_in_any_order,
     },
     fold("splat-once", "Under a broadcast of lane 0, an operand need not be one too.", splat_once),
-    fold("shuffle-before-operating", "A shuffle of two like casts or negations is done first.", shuffle_before_operating),
-    fold("blend-constants", "A blend of one operation with two constants blends the constants.", blend_constants),
-    fold("narrow-select", "A select on a padded condition that is cut short again is done short.", narrow_select),
-    fold("evaluate-shuffled", "An expression of insertions and constants is built in shuffled order.", evaluate_shuffled),
+    fold(
+        "shuffle-before-operating",
+        "A shuffle of two like casts or negations is done first.",
+        shuffle_before_operating,
+    ),
+    fold(
+        "blend-constants",
+        "A blend of one operation with two constants blends the constants.",
+        blend_constants,
+    ),
+    fold(
+        "narrow-select",
+        "A select on a padded condition that is cut short again is done short.",
+        narrow_select,
+    ),
+    fold(
+        "evaluate-shuffled",
+        "An expression of insertions and constants is built in shuffled order.",
+        evaluate_shuffled,
+    ),
 ];
 
 const MAX_DEPTH: u32 = 5;
@@ -76,7 +92,8 @@ fn operate_before_shuffling(c: &Combiner, id: InstId) -> Attempt<Change> {
         |it: &Const| side == 0 && it.as_int().is_some_and(|it| !it.is_zero() && !it.is_all_ones());
     let is_safe = !divides(inst.op) || constants.iter().all(never_traps);
     c.cx.require("it is safe in lanes that the shuffle drops", is_safe)?;
-    let lanes = c.cx.require_some("the constant can be unshuffled", unshuffled(&constants, &shuffle))?;
+    let lanes =
+        c.cx.require_some("the constant can be unshuffled", unshuffled(&constants, &shuffle))?;
     let (source, ty) = (shuffle.sources[0], shuffle.from.with_scalar(inst.ty.scalar()));
     let filler = match lanes.iter().flatten().next() {
         Some(&only) if is_compare => only,
@@ -108,7 +125,9 @@ fn shuffle_once(c: &Combiner, id: InstId) -> Attempt<Change> {
         source_and_mask(c, left).zip(source_and_mask(c, right)).ok_or(Refused)?;
     let masks = [left, right].map(|it| Shuffle::of(c, it).map(|it| it.mask));
     let are_alike = mask == other || (masks[0].is_some() && masks[0] == masks[1]);
-    (are_alike && body.type_of(a) == body.type_of(b) && !divides(inst.op)).then_some(()).ok_or(Refused)?;
+    (are_alike && body.type_of(a) == body.type_of(b) && !divides(inst.op))
+        .then_some(())
+        .ok_or(Refused)?;
     let pays = left == right || c.single_use(left).or(c.single_use(right)).is_some();
     c.cx.require("a shuffle has no other use", pays)?;
     let (mut draft, ty) = (c.draft(id), body.type_of(a).with_scalar(inst.ty.scalar()));
@@ -140,7 +159,11 @@ fn opposite_blends(c: &Combiner, id: InstId) -> Attempt<Change> {
 fn reduce_in_any_order(c: &Combiner, id: InstId) -> Attempt<Change> {
     use Intrinsic::*;
     let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
-    let (last, shuffle) = inst.args().last().and_then(|&it| Some((inst.args().len() - 1, Shuffle::of(c, it)?))).ok_or(Refused)?;
+    let (last, shuffle) = inst
+        .args()
+        .last()
+        .and_then(|&it| Some((inst.args().len() - 1, Shuffle::of(c, it)?)))
+        .ok_or(Refused)?;
     let is_unordered = match c.plain_intrinsic(id)? {
         VectorReduceFadd | VectorReduceFmul => inst.flags.contains(Flags::REASSOC),
         VectorReduceAdd | VectorReduceMul | VectorReduceAnd | VectorReduceOr | VectorReduceXor
@@ -160,7 +183,8 @@ fn splat_once(c: &Combiner, id: InstId) -> Attempt<Change> {
     let body = c.cx.body();
     let broadcast = |value: Value| {
         let (source, mask) = source_and_mask(c, value)?;
-        (mask.constant()?.is_zero() || Shuffle::of(c, value)?.splat_lane() == Some(0)).then_some(source)
+        (mask.constant()?.is_zero() || Shuffle::of(c, value)?.splat_lane() == Some(0))
+            .then_some(source)
     };
     let source = broadcast(id.into()).ok_or(Refused)?;
     let inst = c.single_use(source).filter(|it| matches!(it.op, Op::Binary(_)) && !divides(it.op));
@@ -197,7 +221,11 @@ fn shuffle_before_operating(c: &Combiner, id: InstId) -> Attempt<Change> {
     let pays = match first.op {
         Op::FNeg => true,
         Op::Cast(BitCast) => from.lanes() == shuffle.from.lanes() && shuffle.keeps_length(),
-        Op::Cast(_) if shuffle.is_unary() => shuffle.mask.len() < shuffle.count && shuffle.is_prefix() && bits(from) < bits(shuffle.from),
+        Op::Cast(_) if shuffle.is_unary() => {
+            shuffle.mask.len() < shuffle.count
+                && shuffle.is_prefix()
+                && bits(from) < bits(shuffle.from)
+        }
         Op::Cast(FpToSi | FpToUi | SiToFp | UiToFp) => {
             shuffle.mask.len() <= shuffle.count && bits(from) <= bits(shuffle.from)
         }
@@ -206,10 +234,12 @@ fn shuffle_before_operating(c: &Combiner, id: InstId) -> Attempt<Change> {
     shuffle.sources.iter().find_map(|&it| c.single_use(it)).filter(|_| pays).ok_or(Refused)?;
     let mut draft = c.draft(id);
     let early = draft.insert(Shuffle::new([first.operands[0], other], from, shuffle.mask).inst(c));
-    draft.becomes(Inst { flags, ..Inst::new(first.op, body[id].ty, [early]) }).because(format_args!(
-        "The {} works lane by lane, so it can be done once, after the shuffle.",
-        first.op.mnemonic()
-    ))
+    draft.becomes(Inst { flags, ..Inst::new(first.op, body[id].ty, [early]) }).because(
+        format_args!(
+            "The {} works lane by lane, so it can be done once, after the shuffle.",
+            first.op.mnemonic()
+        ),
+    )
 }
 
 /// The constant that makes `op` give its left operand, where that is an integer.
@@ -226,15 +256,20 @@ fn identity(op: BinaryOp, ty: Type) -> Option<Const> {
 
 fn blend_constants(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (body, ty) = (c.cx.body(), c.cx.body()[id].ty);
-    let blend = Shuffle::of(c, id.into()).filter(|it| it.is_blend() && !it.is_unary()).ok_or(Refused)?;
+    let blend =
+        Shuffle::of(c, id.into()).filter(|it| it.is_blend() && !it.is_unary()).ok_or(Refused)?;
     let with_constant = |value: Value| {
         let inst = body.def(value).filter(|it| matches!(it.op, Op::Binary(_)))?;
         Some((inst, inst.operands.iter().position(|it| it.constant().is_some())?))
     };
     let (model, side) = blend.sources.into_iter().find_map(with_constant).ok_or(Refused)?;
-    let (Op::Binary(op), variable) = (model.op, model.operands[1 - side]) else { return Err(Refused) };
+    let (Op::Binary(op), variable) = (model.op, model.operands[1 - side]) else {
+        return Err(Refused);
+    };
     let parts = |value: Value| match with_constant(value) {
-        _ if value == variable && side == 1 => Some((variable, members(identity(op, ty)?.into())?, model.flags)),
+        _ if value == variable && side == 1 => {
+            Some((variable, members(identity(op, ty)?.into())?, model.flags))
+        }
         Some((it, at)) if it.op == model.op && at == side => {
             Some((it.operands[1 - side], members(it.operands[side])?, it.flags))
         }
@@ -244,13 +279,22 @@ fn blend_constants(c: &Combiner, id: InstId) -> Attempt<Change> {
     // A poison lane must not reach a division.
     let has_gap = blend.mask.contains(&None);
     let frees_one = blend.sources.iter().any(|&it| c.single_use(it).is_some());
-    (first.0 == second.0 || (frees_one && !(has_gap && op.is_division()))).then_some(()).ok_or(Refused)?;
+    (first.0 == second.0 || (frees_one && !(has_gap && op.is_division())))
+        .then_some(())
+        .ok_or(Refused)?;
     let lane = |(lane, pick): (usize, &Option<usize>)| match *pick {
-        Some(pick) => if pick < blend.count { first.1[lane] } else { second.1[lane] },
+        Some(pick) => {
+            if pick < blend.count {
+                first.1[lane]
+            } else {
+                second.1[lane]
+            }
+        }
         None if op.is_division() && side == 0 => Const::zero(ty.scalar()),
         None => safe_lane(model.op, ty.scalar()),
     };
-    let constant = Const::aggregate(c.module, ty, blend.mask.iter().enumerate().map(lane).collect());
+    let constant =
+        Const::aggregate(c.module, ty, blend.mask.iter().enumerate().map(lane).collect());
     let mut draft = c.draft(id);
     let mut operands = [Value::from(constant); 2];
     operands[1 - side] = match first.0 == second.0 {
@@ -258,7 +302,10 @@ fn blend_constants(c: &Combiner, id: InstId) -> Attempt<Change> {
         false => draft.insert(Shuffle { sources: [first.0, second.0], ..blend }.inst(c)),
     };
     draft.becomes(Inst { flags: first.2 & second.2, ..Inst::new(model.op, ty, operands) }).because(
-        format_args!("Both sources are a `{op}`, so one with {} gives each lane.", body.show(constant)),
+        format_args!(
+            "Both sources are a `{op}`, so one with {} gives each lane.",
+            body.show(constant)
+        ),
     )
 }
 
@@ -267,7 +314,8 @@ fn narrow_select(c: &Combiner, id: InstId) -> Attempt<Change> {
     let select = c.single_use(cut.sources[0]).filter(|it| it.op == Op::Select && cut.is_prefix());
     let select = select.ok_or(Refused)?;
     let padded = c.single_use(select.operands[0]).and(Shuffle::of(c, select.operands[0]));
-    let is_undone = |it: &Shuffle| it.count == cut.mask.len() && it.count < cut.count && it.is_prefix();
+    let is_undone =
+        |it: &Shuffle| it.count == cut.mask.len() && it.count < cut.count && it.is_prefix();
     let condition = padded.filter(is_undone).ok_or(Refused)?.sources[0];
     let mut draft = c.draft(id);
     let [yes, no] = [1, 2].map(|arm| {
@@ -303,9 +351,12 @@ fn reordered(c: &Combiner, draft: &mut Draft, value: Value, mask: &Mask) -> Opti
     if let Some(step) = Insertion::of(c, value) {
         let base = reordered(c, draft, step.base, mask)?;
         let lane = mask.iter().position(|&it| it == Some(step.lane));
-        return Some(lane.map_or(base, |lane| draft.insert(insertion(base, ty, step.scalar, lane))));
+        return Some(
+            lane.map_or(base, |lane| draft.insert(insertion(base, ty, step.scalar, lane))),
+        );
     }
-    let operands: Option<Vec<_>> = inst.operands.iter().map(|&it| reordered(c, draft, it, mask)).collect();
+    let operands: Option<Vec<_>> =
+        inst.operands.iter().map(|&it| reordered(c, draft, it, mask)).collect();
     Some(draft.insert(redone(inst, ty, operands?)))
 }
 

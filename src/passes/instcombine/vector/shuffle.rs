@@ -2,9 +2,7 @@
 
 use super::super::Combiner;
 use super::super::change::{Change, Fold};
-use super::{
-    Insertion, Mask, Shuffle, insertion, is_poison, is_undef_or_poison, members, poison,
-};
+use super::{Insertion, Mask, Shuffle, insertion, is_poison, is_undef_or_poison, members, poison};
 use crate::body::InstId;
 use crate::ir::{Op, Value};
 use crate::walk::{Attempt, Refused, Rule};
@@ -18,17 +16,49 @@ pub(super) const fn fold(
 }
 
 pub const CANONICAL: &[Fold] = &[
-    fold("shuffle-identity", "Shuffles that leave every lane where it was do nothing.", shuffle_identity),
-    fold("shuffle-one-source", "A shuffle of one vector has it first, and poison second.", shuffle_one_source),
-    fold("shuffle-poison-lanes", "A lane that is taken from poison is poison in the mask.", shuffle_poison_lanes),
-    fold("blend-first-source", "A blend takes its first lane from its first source.", blend_first_source),
-    fold("splat-from-lane-zero", "A broadcast of a scalar goes through lane 0.", splat_from_lane_zero),
+    fold(
+        "shuffle-identity",
+        "Shuffles that leave every lane where it was do nothing.",
+        shuffle_identity,
+    ),
+    fold(
+        "shuffle-one-source",
+        "A shuffle of one vector has it first, and poison second.",
+        shuffle_one_source,
+    ),
+    fold(
+        "shuffle-poison-lanes",
+        "A lane that is taken from poison is poison in the mask.",
+        shuffle_poison_lanes,
+    ),
+    fold(
+        "blend-first-source",
+        "A blend takes its first lane from its first source.",
+        blend_first_source,
+    ),
+    fold(
+        "splat-from-lane-zero",
+        "A broadcast of a scalar goes through lane 0.",
+        splat_from_lane_zero,
+    ),
 ];
 
 pub const FOLDS: &[Fold] = &[
-    fold("shuffle-past-insertion", "A shuffle that does not take an inserted lane looks past it.", shuffle_past_insertion),
-    fold("shuffle-to-insertion", "A shuffle that only puts one known scalar in place is an insertion.", shuffle_to_insertion),
-    fold("merge-shuffles", "Two shuffles are one, where that needs no new kind of mask.", merge_shuffles),
+    fold(
+        "shuffle-past-insertion",
+        "A shuffle that does not take an inserted lane looks past it.",
+        shuffle_past_insertion,
+    ),
+    fold(
+        "shuffle-to-insertion",
+        "A shuffle that only puts one known scalar in place is an insertion.",
+        shuffle_to_insertion,
+    ),
+    fold(
+        "merge-shuffles",
+        "Two shuffles are one, where that needs no new kind of mask.",
+        merge_shuffles,
+    ),
 ];
 
 /// How many shuffles a lane is followed through.
@@ -62,7 +92,9 @@ fn shuffle_one_source(c: &Combiner, id: InstId) -> Attempt<Change> {
         [first, second] if first == second && !old.is_unary() => {
             old.remapped([first, poison(old.from)], |pick| Some(pick % old.count))
         }
-        [first, second] if is_undef_or_poison(first) && second.constant().is_none() => old.commuted(),
+        [first, second] if is_undef_or_poison(first) && second.constant().is_none() => {
+            old.commuted()
+        }
         _ => return Err(Refused),
     };
     c.draft(id).becomes(new.inst(c)).because(format_args!(
@@ -108,7 +140,8 @@ fn blend_first_source(c: &Combiner, id: InstId) -> Attempt<Change> {
 fn splat_from_lane_zero(c: &Combiner, id: InstId) -> Attempt<Change> {
     let old = Shuffle::at(c, id)?;
     let seed = c.single_use(old.sources[0]).and(Insertion::of(c, old.sources[0]));
-    let seed = seed.filter(|it| it.lane != 0 && old.splat_lane() == Some(it.lane)).ok_or(Refused)?;
+    let seed =
+        seed.filter(|it| it.lane != 0 && old.splat_lane() == Some(it.lane)).ok_or(Refused)?;
     let (mut draft, ty) = (c.draft(id), old.ty());
     let first = draft.insert(insertion(poison(ty), ty, seed.scalar, 0));
     let mask = old.mask.iter().map(|it| it.and(Some(0))).collect();
@@ -187,10 +220,14 @@ fn composed(c: &Combiner, outer: &Shuffle, inner: [&Option<Shuffle>; 2]) -> Opti
 fn merge_shuffles(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (body, outer) = (c.cx.body(), Shuffle::at(c, id)?);
     let [first, second] = outer.sources.map(|it| Shuffle::of(c, it));
-    let shortens = outer.is_unary() && outer.is_prefix() && c.single_use(outer.sources[0]).is_some();
+    let shortens =
+        outer.is_unary() && outer.is_prefix() && c.single_use(outer.sources[0]).is_some();
     let is_padding = |it: &Option<Shuffle>| {
         it.as_ref().is_some_and(|it| {
-            it.is_prefix() && it.count.is_power_of_two() && it.mask.len().is_power_of_two() && it.count < it.mask.len()
+            it.is_prefix()
+                && it.count.is_power_of_two()
+                && it.mask.len().is_power_of_two()
+                && it.count < it.mask.len()
         })
     };
     let is_free = shortens || (is_padding(&first) && is_padding(&second));

@@ -65,7 +65,8 @@ impl Parser<'_> {
         let start = self.peek().span;
         if let Some(literal) = self.literal()? {
             let span = start.to(self.last);
-            return Ok(Sorted { expr: Expr::Literal(literal), sort: Sort::Constant, span });
+            let sort = if let Literal::Bool(_) = literal { Sort::Test } else { Sort::Constant };
+            return Ok(Sorted { expr: Expr::Literal(literal), sort, span });
         }
         let token = self.advance();
         let (expr, sort) = match token.text {

@@ -28,8 +28,13 @@ impl<'a> Parser<'a> {
             detail = Some(self.type_pattern()?);
         }
         // Constants are moved to the right before any rule is tried.
-        let commutes = opcode.commutes()
-            && !matches!(operands.get(1), Some(Pattern::Constant(_) | Pattern::Literal(_)));
+        let commutes = match (opcode, &operands[..]) {
+            (Opcode::Select, [Pattern::Inst(test), ..]) => {
+                test.opcode == Opcode::ICmp && self.variables[test.slot].name.is_empty()
+            }
+            (_, [_, Pattern::Constant(_) | Pattern::Literal(_), ..]) => false,
+            _ => opcode.commutes(),
+        };
         self.commutable += u32::from(commutes);
         Ok(InstPattern { slot, opcode, commutes, detail, operands })
     }

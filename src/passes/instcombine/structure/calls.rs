@@ -1,0 +1,103 @@
+//! What a call says of its arguments, and what it may be told of them.
+
+use super::Combiner;
+use super::query::int_of;
+use super::{Change, Fold};
+use crate::body::InstId;
+use crate::ir::{AttrKind, AttrWord, Attrs, CallSite, Inst, Intrinsic, Op, Value};
+use crate::passes::instcombine::dead::is_pinned;
+
+#[rustfmt::skip]
+pub const FOLDS: &[Fold] = &[
+    fold!("call", "idle-assume", is_call, erase_idle_assume, "An assumption of true, or of what was just assumed, is erased."),
+    fold!("call", "split-assume", is_call, split_assume, "An assumption of two things is two assumptions."),
+    fold!("call", "returned-argument", is_call, use_returned, "A call that is marked as returning an argument gives that."),
+    fold!("call", "non-null-argument", |op| matches!(op, Op::Call(_) | Op::Invoke(_)), mark_non_null, "An argument that is never null gets `nonnull`."),
+];
+
+fn is_call(op: Op) -> bool {
+    matches!(op, Op::Call(_))
+}
+
+/// The attributes of an argument at the call and, where the callee is known, at its declaration.
+fn promises(c: &Combiner, call: &Inst, index: usize) -> impl Iterator<Item = AttrKind> + use<> {
+    let here = call.op.call_site().and_then(|site| site.arg_attrs.get(index).copied());
+    let declared = c.module.callee(call).and_then(|it| Some(it.params.get(index)?.attrs));
+    here.into_iter().chain(declared).flat_map(Attrs::kinds)
+}
+
+fn mark_non_null(c: &Combiner, id: InstId) -> Option<Change> {
+    let inst = c.inst(id);
+    let is_news = |&(index, &arg): &(usize, &Value)| {
+        let says_so =
+            |it| matches!(it, AttrKind::Word(AttrWord::NonNull) | AttrKind::Dereferenceable(1..));
+        c.type_of(arg).is_pointer()
+            && !promises(c, inst, index).any(says_so)
+            && c.bits(id).is_non_zero(arg)
+    };
+    let marked: Vec<_> = inst.args().iter().enumerate().filter(is_news).collect();
+    let (&(_, &first), others) = marked.split_first()?;
+    let mut site = CallSite::clone(inst.op.call_site()?);
+    for &(index, _) in &marked {
+        let mut attrs = site.arg_attrs[index].list().to_vec();
+        // LLVM writes the attributes that have a number last.
+        let words = attrs.iter().take_while(|it| matches!(it.kind, AttrKind::Word(_))).count();
+        attrs.insert(words, AttrWord::NonNull.into());
+        site.arg_attrs[index] = Attrs::new(&attrs);
+    }
+    let op = if is_call(inst.op) { Op::Call } else { Op::Invoke }(site.intern());
+    let others = std::fmt::from_fn(|f| {
+        others.iter().try_for_each(|&(_, &arg)| write!(f, ", nor {}", c.show(arg)))
+    });
+    c.draft(id)
+        .modify(id, |call| call.op = op)
+        .explain(format_args!("{} is never null{others}, and the call now says so.", c.show(first)))
+}
+
+fn use_returned(c: &Combiner, id: InstId) -> Option<Change> {
+    let inst = Some(c.inst(id)).filter(|it| !it.is_musttail())?;
+    let &user = c.users_of(id).first()?;
+    let is_returned = |&index: &usize| {
+        promises(c, inst, index).any(|it| it == AttrKind::Word(AttrWord::Returned))
+    };
+    let arg = inst.args()[(0..inst.args().len()).find(is_returned)?];
+    (c.type_of(arg) == inst.ty && !is_pinned(c.cx.body(), inst)).then_some(())?;
+    c.draft(id).modify(user, |it| it.replace_operand(id.into(), arg)).explain(format_args!(
+        "The callee returns its argument, so {} is {}.",
+        c.show(id),
+        c.show(arg)
+    ))
+}
+
+/// What a plain call of `llvm.assume` assumes.
+fn assumed(inst: &Inst) -> Option<Value> {
+    let (&[condition], Op::Call(site)) = (inst.args(), inst.op) else { return None };
+    (site.bundles.is_empty() && inst.intrinsic()? == Intrinsic::Assume).then_some(condition)
+}
+
+fn erase_idle_assume(c: &Combiner, id: InstId) -> Option<Change> {
+    let condition = assumed(c.inst(id))?;
+    let is_repeated =
+        || c.code_after(id).next().and_then(|it| assumed(c.inst(it))) == Some(condition);
+    (int_of(condition).is_some_and(|it| !it.is_zero()) || is_repeated()).then_some(())?;
+    c.draft(id).erase(id).explain(format_args!("Assuming {} here adds nothing.", c.show(condition)))
+}
+
+fn split_assume(c: &Combiner, id: InstId) -> Option<Change> {
+    let condition = assumed(c.inst(id))?;
+    let both = c.cx.body().def(condition)?;
+    let ((Op::Binary(crate::ir::BinaryOp::And), &[first, second])
+    | (Op::Select, &[first, second, _])) = (both.op, &both.operands[..])
+    else {
+        return None;
+    };
+    both.operands.get(2).is_none_or(|&it| super::query::is_zero(it)).then_some(())?;
+    let (mut draft, call) = (c.draft(id), c.inst(id));
+    draft.insert(Inst::new(call.op, call.ty, [first, call.callee()?]));
+    draft.modify(id, |it| it.operands[0] = second).explain(format_args!(
+        "{} holds only if {} and {} both do.",
+        c.show(condition),
+        c.show(first),
+        c.show(second)
+    ))
+}
