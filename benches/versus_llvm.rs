@@ -37,7 +37,27 @@ fn on_ir(file: &str) -> Result<()> {
         || time(PASSWALK, &["run", file, "--passes=instcombine"]),
         || time("opt-22", &["-S", REAL_INSTCOMBINE, file]),
     )?;
+    open_under_real_opt(file)?;
     key_to_frame(file)
+}
+
+/// Until the debugger has every step of one function, against the plain compile.
+fn open_under_real_opt(file: &str) -> Result<()> {
+    let text = std::fs::read_to_string(file)?;
+    let defined = text.lines().filter(|line| line.starts_with("define "));
+    let names: Vec<_> =
+        defined.filter_map(|line| line.split_once('@')?.1.split('(').next()).collect();
+    let name =
+        names.iter().find(|&&it| it == "luaH_get").or(names.last()).context("no function")?;
+    let open = || {
+        let start = Instant::now();
+        let (mut debugger, _) = Debugger::open(&[file, "--opt=opt-22", "--function", name])?;
+        debugger.read_until(|header| header.contains("step 0/") && !header.contains("step 0/?"))?;
+        Ok(start.elapsed())
+    };
+    compare(&format!("{name:.16} under -O2"), open, || {
+        time("opt-22", &["-S", "-passes=default<O2>", file])
+    })
 }
 
 fn on_mir(file: &str) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A verdict on every step of a walk.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
@@ -14,8 +14,12 @@ use crate::toolchain::Cancel;
 use crate::walk::{Change, Detail, Execution, Function, Judgement, Timeline, Verdict};
 use crate::{mir, verify};
 
-const ONLY_A_DUMP: &str = "a dump of one function does not say what its callees and attributes are";
+/// opt takes seconds to print a larger module around each step of a function.
+const QUICK_TO_JUDGE: usize = 200_000;
 const NO_ARCH: &str = "passwalk cannot run the instructions of this target";
+
+/// Judges each change of one function in turn.
+type Judge<'a> = dyn FnMut(&Change) -> Option<Judgement> + 'a;
 
 impl Walk {
     /// Judges the steps of one timeline of a function, in order, until they end or `cancel` is set.
@@ -27,11 +31,16 @@ impl Walk {
         cancel: &Cancel,
         mut report: impl FnMut(usize, Judgement),
     ) {
-        if let Source::Dumps(_) = self.source {
-            let unknown = || Verdict::Unknown(ONLY_A_DUMP.into()).into();
-            return (0..timeline.steps.len()).for_each(|index| report(index, unknown()));
+        if let Source::Dumps(dumps) = &self.source {
+            return dumps.judge(
+                &self.program().ir().source,
+                timeline,
+                checker,
+                cancel,
+                &mut report,
+            );
         }
-        let mut next: Box<dyn FnMut(&Change) -> Option<Judgement>> = match &self.program().module {
+        let mut next: Box<Judge> = match &self.program().module {
             Module::Ir(module) => {
                 let mut steps = check::Steps::new(module, &module.functions[id.index()]);
                 Box::new(move |change| match change {
@@ -57,6 +66,11 @@ impl Walk {
         }
     }
 
+    /// Whether verdicts had better wait until somebody looks at a step.
+    pub fn is_slow_to_judge(&self) -> bool {
+        self.request().opt.is_some() && self.program().ir().source.len() > QUICK_TO_JUDGE
+    }
+
     /// Judges every step. `progress` hears of each function that is done, and of how many there are.
     pub fn check(&self, checker: &Checker, progress: impl Fn(usize) + Sync) -> (Report, Notices) {
         let mut selected = self.selected();
@@ -73,14 +87,14 @@ impl Walk {
         let (mut report, mut notices) = (Report::default(), Notices::default());
         for (id, (its_report, its_notices)) in checked {
             report.merge(its_report);
-            notices.add(self.program().code(id).name(), its_notices);
+            notices.add(self.name(id), its_notices);
         }
         (report.in_module_order(), notices)
     }
 
     fn check_one(&self, checker: &Checker, id: FunctionId) -> (Report, Vec<String>) {
         let (timeline, _) = self.record(id, Detail::Steps, &[]);
-        let (name, mut report) = (self.program().code(id).name(), Report::default());
+        let (name, mut report) = (self.name(id), Report::default());
         // Only a bad step is shown with its lines, so the replay waits until there is one.
         let mut replay: Option<(Function, usize)> = None;
         self.judge(checker, id, &timeline, &Cancel::default(), |index, judgement| {
@@ -95,7 +109,9 @@ impl Walk {
                     ..Finding::new(name, judgement)
                 };
                 if finding.judgement.verdict.is_bad() {
-                    let (function, done) = replay.get_or_insert_with(|| (self.input(id), 0));
+                    let (function, done) = replay.get_or_insert_with(|| {
+                        (timeline.input.clone().unwrap_or_else(|| self.input(id)), 0)
+                    });
                     timeline.steps[*done..index].iter().for_each(|it| function.apply(&it.change));
                     (finding.removed, finding.added) = apply_showing_lines(function, &step.change);
                     *done = index + 1;
@@ -106,9 +122,25 @@ impl Walk {
         (report, Notices::of(&timeline))
     }
 
-    /// Runs a version of one of the program's functions. `args` are as `exec --args` takes them.
+    /// Runs `function`, which is as it is after so many steps of a timeline. `args` are as
+    /// `exec --args` takes them.
+    pub fn execute_at(
+        &self,
+        place: (&Timeline, usize),
+        function: &Function,
+        args: &str,
+        cancel: &Cancel,
+    ) -> Result<Execution> {
+        match &self.source {
+            Source::BuiltIn(_) => self.execute(function, args),
+            Source::Dumps(dumps) => {
+                dumps.execute(&self.program().ir().source, place, function, args, cancel)
+            }
+        }
+    }
+
+    /// Runs a version of one of the program's functions, in the program's module.
     pub fn execute(&self, function: &Function, args: &str) -> Result<Execution> {
-        ensure!(self.is_built_in(), "this cannot be run: {ONLY_A_DUMP}");
         match (&self.program().module, function) {
             (Module::Ir(module), Function::Ir(function)) => {
                 check::interpret::execute(Side { module, function }, args)

@@ -2,6 +2,7 @@
 
 mod check;
 mod compare;
+mod debug_info;
 mod diagnostic;
 mod dumps;
 mod files;
@@ -18,6 +19,7 @@ mod trace;
 mod walk;
 
 pub use compare::compare;
+pub use debug_info::SourceLines;
 pub use dumps::Watch;
 pub use files::write_atomically;
 pub use hunt::{Bisection, Hunt, Reduction, Test};

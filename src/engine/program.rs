@@ -140,11 +140,14 @@ impl Program {
 
     /// In file order.
     pub fn functions(&self) -> Vec<FunctionId> {
-        let count = match &self.module {
+        (0..self.function_count()).map(FunctionId::new).collect()
+    }
+
+    pub(super) fn function_count(&self) -> usize {
+        match &self.module {
             Module::Ir(module) => module.functions.len(),
             Module::Mir(module) => module.functions.len(),
-        };
-        (0..count).map(FunctionId::new).collect()
+        }
     }
 
     pub(super) fn code(&self, id: FunctionId) -> &dyn Code {

@@ -160,7 +160,7 @@ pub(super) fn apply_showing_lines(
             .flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>())
             .collect()
     };
-    let removed = lines(function.code());
+    let removed = if change.is_creation() { Vec::new() } else { lines(function.code()) };
     function.apply(change);
     (removed, lines(function.code()))
 }

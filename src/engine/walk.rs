@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cranelift_entity::EntityRef;
 
 use super::dumps::{Dumps, Watch};
 use super::program::Module;
-use super::{FunctionId, NearMiss, Outline, Program};
+use super::{FunctionId, NearMiss, Outline, Program, debug_info};
 use crate::analysis::bits::Facts;
-use crate::body::{InstId, Var};
-use crate::ir::Value;
+use crate::body::{Code, InstId, Symbol, Var};
+use crate::ir::{self, Value};
 use crate::passes::{Book, Pipeline, TARGETS, Target};
-use crate::walk::{Detail, Function, Recorder, Timeline, Withheld};
+use crate::walk::{Detail, Fate, Function, Recorder, Timeline, Withheld};
 
 /// The user's choices. What is left open follows from the program.
 #[derive(Clone, Default, Debug)]
@@ -36,7 +36,7 @@ pub struct Request {
 /// Where the steps come from.
 pub(super) enum Source {
     BuiltIn(Pipeline),
-    Dumps(Dumps),
+    Dumps(Box<Dumps>),
 }
 
 /// Nothing runs until a function is asked for. The built-in passes each look at one function and
@@ -47,6 +47,7 @@ pub struct Walk {
     target: &'static Target,
     pub(super) source: Source,
     chosen: Option<FunctionId>,
+    pub(super) debug_info: debug_info::Cache,
 }
 
 impl Walk {
@@ -56,11 +57,13 @@ impl Walk {
             None => Target::detect(program.kind(), program.arch()),
         };
         let source = match Dumps::open(&program, request)? {
-            Some(dumps) => Source::Dumps(dumps),
+            Some(dumps) => Source::Dumps(dumps.into()),
             None => Source::BuiltIn(built_in(request, target)?),
         };
-        let chosen = request.function.as_ref().map(|name| program.find(name)).transpose()?;
-        Ok(Walk { program, request: request.clone(), target, source, chosen })
+        let (request, debug_info) = (request.clone(), Default::default());
+        let mut walk = Walk { program, request, target, source, chosen: None, debug_info };
+        walk.chosen = walk.request.function.as_ref().map(|name| walk.find(name)).transpose()?;
+        Ok(walk)
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -95,8 +98,56 @@ impl Walk {
         matches!(self.source, Source::BuiltIn(_))
     }
 
+    /// Those of the program, and then those that passes are known to make.
     pub fn functions(&self) -> Vec<FunctionId> {
-        self.program.functions()
+        (0..self.program.function_count() + self.newcomers().len()).map(FunctionId::new).collect()
+    }
+
+    /// The function called `name`. One that the program lacks may be the work of the user's opt.
+    pub fn find(&self, name: &str) -> Result<FunctionId> {
+        self.program.find(name).or_else(|missing| {
+            _ = self.learn_fates(&Watch::default());
+            let wanted = ir::plain_name(name.strip_prefix('@').unwrap_or(name));
+            self.functions().into_iter().find(|&id| *self.name(id) == *wanted).ok_or(missing)
+        })
+    }
+
+    pub fn name(&self, id: FunctionId) -> Symbol {
+        self.code(id).name()
+    }
+
+    /// Finds out which functions appear, are inlined and go. That takes a run of the user's opt.
+    pub fn learn_fates(&self, watch: &Watch) -> Result<()> {
+        let Source::Dumps(dumps) = &self.source else {
+            bail!("the built-in passes neither make, inline nor delete functions")
+        };
+        dumps.learn_fates(&self.program, watch).map(drop)
+    }
+
+    /// Empty until they are learnt.
+    pub fn fates(&self) -> &[Fate] {
+        self.dumps().and_then(Dumps::fates).map_or(&[], |it| &it.events)
+    }
+
+    fn newcomers(&self) -> &[Function] {
+        self.dumps().and_then(Dumps::fates).map_or(&[], |it| &it.newcomers)
+    }
+
+    fn newcomer(&self, id: FunctionId) -> Option<&Function> {
+        self.newcomers().get(id.index().checked_sub(self.program.function_count())?)
+    }
+
+    fn code(&self, id: FunctionId) -> &dyn Code {
+        self.newcomer(id).map_or_else(|| self.program.code(id), Function::code)
+    }
+
+    fn dumps(&self) -> Option<&Dumps> {
+        if let Source::Dumps(dumps) = &self.source { Some(dumps) } else { None }
+    }
+
+    /// The module in which to analyse the IR that is on screen.
+    fn context(&self) -> &ir::Module {
+        self.dumps().map_or(self.program.ir(), |dumps| dumps.context(&self.program))
     }
 
     /// The one function that the user asked for.
@@ -110,11 +161,11 @@ impl Walk {
     }
 
     pub fn input(&self, id: FunctionId) -> Function {
-        self.program.function(id)
+        self.newcomer(id).cloned().unwrap_or_else(|| self.program.function(id))
     }
 
     pub fn outline(&self, id: FunctionId) -> Outline {
-        let code = self.program.code(id);
+        let code = self.code(id);
         let blocks = code.block_list();
         let insts = blocks.iter().map(|&block| code.inst_list(block).len()).sum();
         Outline { name: code.name(), blocks: blocks.len(), insts }
@@ -122,12 +173,12 @@ impl Walk {
 
     /// The rules of `instcombine` that come closest to applying to `inst`, the closest first.
     pub fn why_not(&self, function: &Function, inst: InstId) -> Vec<NearMiss> {
-        let Source::BuiltIn(pipeline) = &self.source else { return Vec::new() };
-        let book = pipeline.rules.as_ref().or_else(|| Book::built_in().ok());
-        match (book, &self.program.module, function) {
-            (Some(book), Module::Ir(module), Function::Ir(body)) => {
-                book.why_not(module, body, inst)
-            }
+        let own = match &self.source {
+            Source::BuiltIn(pipeline) => pipeline.rules.as_ref(),
+            Source::Dumps(_) => None,
+        };
+        match (own.or_else(|| Book::built_in().ok()), function) {
+            (Some(book), Function::Ir(body)) => book.why_not(self.context(), body, inst),
             _ => Vec::new(),
         }
     }
@@ -141,24 +192,33 @@ impl Walk {
     ) -> (Timeline, Option<String>) {
         match &self.source {
             Source::BuiltIn(_) => (self.record(id, Detail::Moves, withheld).0, None),
-            Source::Dumps(dumps) => {
-                let fetched = dumps.fetch(&self.program, Some(self.program.code(id).name()), watch);
-                fetched.into_timeline()
-            }
+            Source::Dumps(dumps) => dumps.follow(&self.program, self.name(id), watch),
         }
     }
 
     /// The bits of `var` when `at` runs, or else on entry.
     pub fn bit_facts(&self, function: &Function, var: Var, at: Option<InstId>) -> Option<Facts> {
-        let (Module::Ir(module), Function::Ir(body)) = (&self.program.module, function) else {
-            return None;
-        };
+        let Function::Ir(body) = function else { return None };
         let value = match var {
             Var::Result(inst) => Value::Inst(inst),
             Var::Param(index) => Value::Param(index),
             Var::Virtual(_) | Var::Physical(_) => return None,
         };
-        Facts::of(module, body, value, at.or_else(|| body.insts().next())?)
+        Facts::of(self.context(), body, value, at.or_else(|| body.insts().next())?)
+    }
+
+    /// The visits that make up step `number` of real LLVM, which starts from `before`.
+    pub fn split(
+        &self,
+        timeline: &Timeline,
+        number: usize,
+        before: Function,
+        watch: &Watch,
+    ) -> Result<Timeline> {
+        let Source::Dumps(dumps) = &self.source else {
+            bail!("a built-in pass's step is one transformation already")
+        };
+        dumps.split(&self.program.ir().source, timeline, number, before, watch)
     }
 
     /// Runs the pipeline on one function. Gives what happened, and the function at the end.
@@ -171,12 +231,8 @@ impl Walk {
         let pipeline = match &self.source {
             Source::BuiltIn(pipeline) => pipeline,
             Source::Dumps(dumps) => {
-                let name = self.program.code(id).name();
-                let story = dumps.fetch(&self.program, Some(name), &Watch::default()).stories.pop();
-                return story.map_or_else(
-                    || (Timeline::default(), self.input(id)),
-                    |it| (it.timeline, it.output),
-                );
+                let recorded = dumps.record(&self.program, self.name(id));
+                return recorded.unwrap_or_else(|| (Timeline::default(), self.input(id)));
             }
         };
         match &self.program.module {

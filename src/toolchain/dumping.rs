@@ -2,11 +2,12 @@
 
 use indexmap::IndexSet;
 
-use super::log::{Dump, DumpLog, Gap};
-use super::{Limits, Opt, Tool};
+use super::log::{Dump, DumpLog, Gap, Keep, started_function};
+use super::{Crash, Limits, Opt, Tool};
 use crate::body::Symbol;
 
 const WHOLE_FUNCTION_FOR_LOOPS: &str = "-print-loop-func-scope";
+const DEBUG_LOCATIONS: &str = "-print-inst-debug-locs";
 
 /// A tool with the arguments that make it run its passes on standard input.
 pub struct Dumper {
@@ -17,12 +18,23 @@ pub struct Dumper {
     /// The options that make it dump.
     printing: &'static [&'static str],
     prints_around_loops: bool,
+    prints_locations: bool,
 }
 
 pub struct Dumped {
     pub log: DumpLog,
-    /// The tool's standard output, or what went wrong. The log has what came before that.
-    pub output: Result<String, String>,
+    /// What went wrong, if anything did. The log has what came before that.
+    pub outcome: Result<(), String>,
+    /// What the tool wrote at the end, which a filter cuts short too.
+    output: String,
+}
+
+impl Dumped {
+    /// For a run of opt.
+    pub fn has_deleted(&self, function: Symbol) -> bool {
+        let mut left = self.output.lines().filter_map(started_function);
+        self.outcome.is_ok() && !left.any(|it| it == function)
+    }
 }
 
 impl Dumper {
@@ -45,7 +57,19 @@ impl Dumper {
             opt: None,
             printing,
             prints_around_loops: help.contains(WHOLE_FUNCTION_FOR_LOOPS),
+            prints_locations: help.contains(DEBUG_LOCATIONS),
         }
+    }
+
+    /// What the tool makes of `ir`. A filter on dumps would cut that short too, so it is a run apart.
+    pub fn output(
+        &self,
+        ir: &str,
+        option: Option<String>,
+        limits: &Limits,
+    ) -> anyhow::Result<String> {
+        let args: Vec<String> = self.args.iter().cloned().chain(option).collect();
+        self.tool.output(&args, ir, limits)
     }
 
     /// Dumps `only` that function, or all. `progress` hears how many passes have run.
@@ -70,8 +94,32 @@ impl Dumper {
         if let Err(trouble) =
             self.fill_gaps(&mut dumped.log, ir, only, limits, &|more| progress(runs + more))
         {
-            dumped.output = dumped.output.and(Err(trouble));
+            dumped.outcome = dumped.outcome.and(Err(trouble));
         }
+        dumped
+    }
+
+    /// Has opt remark on what it inlines, and dump the module around each pass that works on all of
+    /// it. Only the functions that are not `known` are kept.
+    pub fn survey(
+        &self,
+        ir: &str,
+        known: IndexSet<Symbol>,
+        limits: &Limits,
+        progress: &dyn Fn(usize),
+    ) -> Dumped {
+        let listed = self.tool.output(&["--print-passes"], "", limits).unwrap_or_default();
+        let passes = module_passes(&listed).join(",");
+        let options = vec![
+            format!("-print-before={passes}"),
+            format!("-print-after={passes}"),
+            "-pass-remarks=inline".into(),
+            "-opt-bisect-limit=-1".into(),
+        ];
+        let mut log = DumpLog::keeping(Keep::AllBut(known));
+        log.feed(format!("*** IR Dump At Start ***\n; ModuleID\n{ir}\n").as_bytes());
+        let mut dumped = self.read_into(log, options, ir, limits, progress);
+        dumped.log.feed(format!("*** IR Dump At End ***\n{}\n", dumped.output).as_bytes());
         dumped
     }
 
@@ -97,22 +145,22 @@ impl Dumper {
         } else if gaps().any(|dump| dump.gap == Some(Gap::OnlyTheLoop)) {
             options.push("-print-module-scope".into());
         }
-        let Dumped { log: wider, output } = self.read(options, ir, only, limits, progress);
+        let Dumped { log: wider, outcome, .. } = self.read(options, ir, only, limits, progress);
         log.dumps.retain_mut(|dump| {
             let is_same_run = |it: &&Dump| (it.run, it.pass) == (dump.run, dump.pass);
             match dump.gap.and_then(|_| wider.dumps.iter().find(is_same_run)) {
                 Some(whole) => (dump.functions, dump.gap) = (whole.functions.clone(), whole.gap),
                 // The loop was in a function that is filtered out.
-                None => return dump.gap != Some(Gap::LoopDeleted) || output.is_err(),
+                None => return dump.gap != Some(Gap::LoopDeleted) || outcome.is_err(),
             }
             true
         });
-        output.map(drop)
+        outcome
     }
 
     fn read(
         &self,
-        options: Vec<String>,
+        mut options: Vec<String>,
         ir: &str,
         only: Option<Symbol>,
         limits: &Limits,
@@ -121,8 +169,21 @@ impl Dumper {
         // The filter is a list, so a name with a comma cannot be given to it.
         let filter =
             only.filter(|it| !it.contains(',')).map(|it| format!("-filter-print-funcs={it}"));
-        let args: Vec<String> = self.args.iter().cloned().chain(options).chain(filter).collect();
-        let (mut log, name) = (DumpLog::keeping(only), self.tool.name());
+        options.extend(filter);
+        options.extend(self.prints_locations.then(|| DEBUG_LOCATIONS.into()));
+        let log = DumpLog::keeping(only.map_or(Keep::All, Keep::Only));
+        self.read_into(log, options, ir, limits, progress)
+    }
+
+    fn read_into(
+        &self,
+        mut log: DumpLog,
+        options: Vec<String>,
+        ir: &str,
+        limits: &Limits,
+        progress: &dyn Fn(usize),
+    ) -> Dumped {
+        let (args, name) = ([self.args.clone(), options].concat(), self.tool.name());
         let ended = self.tool.stream(&args, ir, limits, &mut |bytes| {
             log.feed(bytes);
             progress(log.runs);
@@ -132,13 +193,23 @@ impl Dumper {
             let learnt = self.opt.as_ref().map(|opt| opt.pipeline_name(dump.title.get()));
             dump.pass = learnt.filter(|it| **it != *dump.title).map(Symbol::new).or(dump.pass);
         }
-        let output = match ended {
-            Ok((status, stdout)) if status.success() => Ok(stdout),
+        let place = log.latest_run.as_ref().map(|it| format!(" in or after {it}"));
+        let outcome = match &ended {
+            Ok((status, _)) if status.success() => Ok(()),
             Ok((status, _)) => {
-                Err(format!("{name} failed ({status}):\n{}", log.complaint.join("\n")))
+                let Crash(said) = Crash::new(status, &log.complaint.join("\n"));
+                Err(format!("{name} failed{}:\n{said}", place.unwrap_or_default()))
             }
-            Err(failure) => Err(format!("{name} {failure}")),
+            Err(failure) => Err(format!("{name} {failure}{}", place.unwrap_or_default())),
         };
-        Dumped { log, output }
+        Dumped { log, outcome, output: ended.map(|it| it.1).unwrap_or_default() }
     }
+}
+
+/// From what `--print-passes` lists. The verifier and the printers change nothing.
+fn module_passes(listed: &str) -> Vec<&str> {
+    let lines = listed.lines().skip_while(|it| !it.starts_with("Module passes"));
+    let lines = lines.take_while(|it| it.starts_with(' ') || it.starts_with("Module passes"));
+    let names = lines.filter_map(|it| it.strip_prefix("  ")?.split('<').next());
+    names.filter(|it| !it.starts_with("print") && *it != "verify").collect()
 }

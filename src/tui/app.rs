@@ -72,11 +72,16 @@ const NO_FUNCTION: &str = "no function is open";
 
 impl App {
     pub fn new(walk: Option<Walk>, checker: Checker, theme: Theme, events: Sender<Event>) -> Self {
+        let mut arrangement = Arrangement::default();
+        // Real passes leave the Worklist pane empty.
+        if walk.as_ref().is_some_and(|it| !it.is_built_in() && it.has_debug_info()) {
+            arrangement.shelve(Pane::Source);
+        }
         App {
             theme,
             overlay: walk.is_none().then(|| Overlay::Picker(Box::new(Picker::samples("")))),
             walker: walk.map(|walk| Walker::new(walk, None, events.clone())),
-            arrangement: Arrangement::default(),
+            arrangement,
             panes: Panes::default(),
             options: Options { solver_advice: checker.advice(), ..Options::default() },
             message: None,
@@ -116,6 +121,7 @@ impl App {
             }
             Action::Run => self.run_inputs(argument)?,
             Action::Family => self.keep_to_family(argument)?,
+            Action::Split => self.split()?,
             Action::Skip => self.skip()?,
             Action::Branch(direction) => self.turn_branch(direction)?,
             Action::Select(reach, way) => {
@@ -145,8 +151,9 @@ impl App {
                 let picker = Picker::functions(walker.walk(), walker.function(), argument);
                 self.offer(picker)?;
             }
+            Action::Module => self.walker()?.survey(),
             Action::Target => {
-                let picker = Picker::targets(self.walker()?.walk(), argument);
+                let picker = Picker::targets(self.walker()?.walk(), argument)?;
                 self.offer(picker)?;
             }
             Action::Reload => {
@@ -241,6 +248,18 @@ impl App {
         );
         scene.keep_to(family.filter(|_| !is_undone));
         self.arrangement.reveal(Pane::Steps, &self.pane_areas);
+        Ok(())
+    }
+
+    fn split(&mut self) -> Result<()> {
+        if self.walker()?.leave_visits() {
+            self.checks.reset();
+            self.panes.unsettle();
+            return Ok(());
+        }
+        let is_on_step = self.scene()?.cursor().is_on_step();
+        ensure!(is_on_step, "no step is shown: go to the one that you want to split");
+        self.walker()?.split();
         Ok(())
     }
 
@@ -342,6 +361,11 @@ impl App {
         self.panes.unsettle();
         match pick {
             Pick::Function(function) => self.walker()?.open(function),
+            Pick::Fate(fate) => {
+                let walker = self.walker()?;
+                walker.open_at(walker.walk().find(&fate.shown_in())?, fate.at);
+                self.checks.reset();
+            }
             Pick::Target(name) => {
                 self.rerun(|it| (it.target, it.passes) = (Some(name.into()), None))?
             }
@@ -359,10 +383,12 @@ impl App {
     fn rerun(&mut self, change: impl FnOnce(&mut Request)) -> Result<()> {
         let events = self.events.clone();
         let walker = self.walker()?;
-        let mut request = walker.walk().request().clone();
+        let mut request = Request { function: None, ..walker.walk().request().clone() };
         change(&mut request);
         let walk = Walk::new(walker.walk().program().clone(), &request)?;
-        *walker = Walker::new(walk, walker.function(), events);
+        // Other passes need not make the functions that these made.
+        let function = walker.function().filter(|it| walk.functions().contains(it));
+        *walker = Walker::new(walk, function, events);
         self.checks.reset();
         Ok(())
     }
@@ -376,6 +402,17 @@ impl App {
         let steps = walker.scene().map_or(0, |scene| scene.cursor().timeline().steps.len());
         let news = match outcome {
             Outcome::Function => None,
+            Outcome::Module if walker.walk().fates().is_empty() => {
+                Some("no function is seen to appear, to be inlined or to go".to_owned())
+            }
+            Outcome::Module => {
+                self.overlay = Some(Overlay::Picker(Picker::fates(walker.walk().fates()).into()));
+                None
+            }
+            Outcome::Visits => Some(format!(
+                "these are the visits that changed something; {} goes back",
+                key_of(Action::Split)
+            )),
             Outcome::NoFunctionHasSteps => Some(format!(
                 "no function in this file has steps under {}; {} picks other passes",
                 walker.walk().pipeline(),
@@ -388,6 +425,11 @@ impl App {
                 key_of(Action::Branch(Direction::Forward))
             )),
         };
+        if failure.is_none() && matches!(outcome, Outcome::Visits)
+            || matches!(outcome, Outcome::Function | Outcome::NoFunctionHasSteps)
+        {
+            self.checks.reset();
+        }
         self.panes.unsettle();
         news.into_iter().for_each(|news| self.say(news));
         self.report(failure.map_or(Ok(()), |it| Err(anyhow::Error::msg(it.replace('\n', " ")))));

@@ -9,8 +9,12 @@ use super::panes::Pane;
 const ROOM_FOR_ALL: (u16, u16) = (120, 28);
 const ROOM_FOR_TWO: (u16, u16) = (60, 14);
 
-const SHELVES: [&[Pane]; 3] =
-    [&[Pane::Worklist, Pane::DefUse], &[Pane::Witness], &[Pane::WhyNot, Pane::Bits]];
+const SHELVES: [&[Pane]; 4] = [
+    &[Pane::Worklist, Pane::DefUse],
+    &[Pane::Witness],
+    &[Pane::WhyNot, Pane::Bits],
+    &[Pane::Source, Pane::DefUse],
+];
 
 pub struct Arrangement {
     pub focus: Pane,
@@ -44,8 +48,14 @@ impl Arrangement {
         if pane != Pane::Why && !self.pair.contains(&pane) {
             self.pair[1] = pane;
         }
-        self.shelf = SHELVES.into_iter().find(|shelf| shelf.contains(&pane)).unwrap_or(self.shelf);
+        self.shelve(pane);
         self.focus = pane;
+    }
+
+    /// Makes room for `pane` on a large screen.
+    pub fn shelve(&mut self, pane: Pane) {
+        let mut shelves = [self.shelf].into_iter().chain(SHELVES);
+        self.shelf = shelves.find(|shelf| shelf.contains(&pane)).unwrap_or(self.shelf);
     }
 
     /// Shows `pane` unless it is in view already, in which case the focus stays where it is.
@@ -93,7 +103,7 @@ fn all(area: Rect, shelf: &[Pane]) -> Vec<(Pane, Rect)> {
 /// A pane's share of the width that it splits with another.
 fn appetite(pane: Pane) -> u16 {
     match pane {
-        Pane::Diff | Pane::Witness => 10,
+        Pane::Diff | Pane::Witness | Pane::Source => 10,
         Pane::Why | Pane::WhyNot | Pane::Bits | Pane::Worklist | Pane::DefUse => 8,
         Pane::Cfg => 6,
         Pane::Steps | Pane::Dominators => 5,

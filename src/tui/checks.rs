@@ -57,11 +57,14 @@ impl Checks {
     }
 
     /// Starts what `scene` lacks, and stops judging what is no longer on screen.
-    fn follow(&mut self, walk: &Arc<Walk>, function: FunctionId, scene: &Scene) {
+    fn follow(&mut self, walk: &Arc<Walk>, function: FunctionId, scene: &Scene, is_asked: bool) {
         let subject = (function, scene.cursor().branch());
-        if !scene.is_recorded() || scene.verdicts().is_complete {
+        let is_open = scene.is_recorded() && !scene.verdicts().is_complete;
+        if !is_open || self.judging.as_ref().is_none_or(|job| job.subject != subject) {
             self.judging = None;
-        } else if self.judging.as_ref().is_none_or(|job| job.subject != subject) {
+        }
+        let is_wanted = is_asked || scene.cursor().position().steps > 0 || !walk.is_slow_to_judge();
+        if is_open && is_wanted && self.judging.is_none() {
             let (walk, checker) = (walk.clone(), self.checker.clone());
             let timeline = scene.cursor().timeline().clone();
             self.judging = Some(self.start(subject, move |cancel, tell| {
@@ -74,10 +77,15 @@ impl Checks {
         if let (None, Some(trial)) = (&self.running, scene.pending_trial()) {
             let (walk, after) = (walk.clone(), scene.cursor().function().clone());
             let before = scene.shown_step().map(|_| scene.cursor().function_before_step());
-            self.running = Some(self.start(function, move |_, tell| {
-                let run = |function| walk.execute(function, &trial.inputs);
-                let executions = run(&after).and_then(|after| {
-                    Ok([before.as_ref().map_or_else(|| Ok(after.clone()), run)?, after])
+            let (timeline, steps) =
+                (scene.cursor().timeline().clone(), scene.cursor().position().steps);
+            self.running = Some(self.start(function, move |cancel, tell| {
+                let run = |function, steps| {
+                    walk.execute_at((&timeline, steps), function, &trial.inputs, cancel)
+                };
+                let executions = run(&after, steps).and_then(|after| {
+                    let before = before.as_ref().map(|it| run(it, steps - 1)).transpose()?;
+                    Ok([before.unwrap_or_else(|| after.clone()), after])
                 });
                 tell(Finding::Ran(trial, executions));
             }));
@@ -142,7 +150,7 @@ impl App {
     pub fn follow_up(&mut self) {
         let Some(walker) = &self.walker else { return };
         let Some((function, scene)) = walker.function().zip(walker.scene()) else { return };
-        self.checks.follow(walker.walk(), function, scene);
+        self.checks.follow(walker.walk(), function, scene, self.seeks_bad_step);
         if self.seeks_bad_step {
             let outcome = self.seek_bad_step();
             self.report(outcome);

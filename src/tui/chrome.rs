@@ -38,7 +38,10 @@ impl App {
                 let keys = [("↑ ↓", "select"), ("Enter", "open"), ("Esc", "close")];
                 canvas.text(footer, &joined(keys.map(|(key, word)| hint(key, word))));
             }
-            (None, _) => canvas.text(footer, &hints(footer.width.into())),
+            (None, _) => {
+                let is_built_in = self.walker.as_ref().is_none_or(|it| it.walk().is_built_in());
+                canvas.text(footer, &hints(footer.width.into(), is_built_in));
+            }
         }
     }
 
@@ -116,6 +119,9 @@ fn progress(walker: &Walker) -> Text {
     if !cursor.is_on_step() && here != Position::default() {
         text = text.and(Tone::Plain, format!("  move {}/{}", here.moves, timeline.moves.len()));
     }
+    if let Some(number) = timeline.inside {
+        text = text.and(Tone::Warning, format!("  visits of {number}"));
+    }
     let total = if scene.is_recorded() { timeline.steps.len().to_string() } else { "?".into() };
     text = text.and(Tone::Title, format!("  step {}/{total} ", here.steps));
     match verdict(scene) {
@@ -179,12 +185,11 @@ fn draw_message(canvas: &mut Canvas, screen: Rect, message: &Text) {
     }
 }
 
-/// As many hints as fit. The way to the other keys, and the way out, go last of all.
-fn hints(width: usize) -> Text {
-    let hinted = Command::all().filter_map(|it| Some((it, it.keys.first()?, it.hint?)));
-    let ranked = hinted.map(|(command, key, word)| {
-        let is_vital = matches!(command.action, Action::Help | Action::Quit);
-        (u8::from(is_vital), hint(&key.to_string(), word))
+/// As many hints as fit.
+fn hints(width: usize, is_built_in: bool) -> Text {
+    let ranked = Command::all().filter(|it| it.action.suits(is_built_in)).filter_map(|command| {
+        let (rank, word) = command.hint?;
+        Some((rank, hint(&command.keys.first()?.to_string(), word)))
     });
     most_important(ranked.collect(), width)
 }

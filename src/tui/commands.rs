@@ -23,6 +23,7 @@ pub enum Action {
     FirstBad,
     Run,
     Family,
+    Split,
     Skip,
     Branch(Direction),
     Select(Reach, Direction),
@@ -40,6 +41,7 @@ pub enum Action {
     Frontiers,
     Assembly,
     Function,
+    Module,
     Target,
     Reload,
     Sample,
@@ -54,7 +56,26 @@ pub enum Action {
 impl Action {
     /// Whether it moves through the recording, and so has to wait for one.
     pub fn travels(self) -> bool {
-        matches!(self, Action::Go(..) | Action::FirstBad | Action::Skip | Action::Branch(_))
+        matches!(
+            self,
+            Action::Go(..)
+                | Action::FirstBad
+                | Action::Split
+                | Action::Skip
+                | Action::Branch(_)
+                | Action::Module
+        )
+    }
+
+    /// Whether it is of much use with the built-in passes, or else with real ones.
+    pub fn suits(self, is_built_in: bool) -> bool {
+        match self {
+            Action::Go(Stride::Move | Stride::Pass, _)
+            | Action::Skip
+            | Action::Show(Pane::WhyNot) => is_built_in,
+            Action::Split | Action::Module => !is_built_in,
+            _ => true,
+        }
     }
 }
 
@@ -65,8 +86,8 @@ pub struct Command {
     pub keys: &'static [Key],
     pub action: Action,
     pub about: &'static str,
-    /// Its word in the hint line, if it has a place there.
-    pub hint: Option<&'static str>,
+    /// Its word in the hint line, if it has a place there. Where room is short, low ranks go first.
+    pub hint: Option<(u8, &'static str)>,
 }
 
 const fn command(
@@ -83,8 +104,8 @@ impl Command {
         Command { argument: Some(argument), ..self }
     }
 
-    const fn hinted(self, hint: &'static str) -> Self {
-        Command { hint: Some(hint), ..self }
+    const fn hinted(self, rank: u8, word: &'static str) -> Self {
+        Command { hint: Some((rank, word)), ..self }
     }
 
     pub fn all() -> impl Iterator<Item = &'static Command> {
@@ -116,18 +137,19 @@ pub const GROUPS: &[(&str, &[Command])] =
 
 #[rustfmt::skip]
 const WALK: &[Command] = &[
-    command("step", &[Char('s'), Named(Right), Char('U')], Action::Go(Stride::Step, Forward), "next step, or step N").taking("N").hinted("step"),
-    command("back", &[Char('S'), Named(Left), Char('u')], Action::Go(Stride::Step, Backward), "previous step").hinted("back"),
-    command("move", &[Char('i')], Action::Go(Stride::Move, Forward), "next move of the pass").hinted("move"),
+    command("step", &[Char('s'), Named(Right), Char('U')], Action::Go(Stride::Step, Forward), "next step, or step N").taking("N").hinted(3, "step"),
+    command("back", &[Char('S'), Named(Left), Char('u')], Action::Go(Stride::Step, Backward), "previous step").hinted(3, "back"),
+    command("move", &[Char('i')], Action::Go(Stride::Move, Forward), "next move of the pass").hinted(3, "move"),
     command("move-back", &[Char('I')], Action::Go(Stride::Move, Backward), "previous move"),
-    command("pass", &[Char('n')], Action::Go(Stride::Pass, Forward), "finish the pass").hinted("pass"),
+    command("pass", &[Char('n')], Action::Go(Stride::Pass, Forward), "finish the pass").hinted(3, "pass"),
     command("pass-back", &[Char('N')], Action::Go(Stride::Pass, Backward), "back to before the pass"),
-    command("continue", &[Char('c'), Char('G')], Action::Go(Stride::Whole, Forward), "run to the last step").hinted("continue"),
+    command("continue", &[Char('c'), Char('G')], Action::Go(Stride::Whole, Forward), "run to the last step").hinted(1, "continue"),
     command("start", &[Char('C'), Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
-    command("first-bad", &[Char('v')], Action::FirstBad, "run to the first bad step").hinted("bad step"),
+    command("first-bad", &[Char('v')], Action::FirstBad, "run to the first bad step").hinted(2, "bad step"),
     command("run", &[Char('r')], Action::Run, "run inputs of your own").taking("INPUTS"),
     command("family", &[Char('m')], Action::Family, "keep to one family, or not").taking("NAME"),
-    command("skip", &[Char('x')], Action::Skip, "skip the step, on a new branch").hinted("skip"),
+    command("split", &[Char('d')], Action::Split, "split a real pass, or go back").hinted(3, "visits"),
+    command("skip", &[Char('x')], Action::Skip, "skip the step, on a new branch").hinted(2, "skip"),
     command("branch", &[Char('b')], Action::Branch(Forward), "next branch"),
     command("branch-back", &[Char('B')], Action::Branch(Backward), "previous branch"),
 ];
@@ -145,14 +167,14 @@ const SELECT: &[Command] = &[
     command("definition", &[Named(Enter)], Action::Definition, "go to the operand's definition"),
     command("change", &[Char(']')], Action::Change(Forward), "next line this step changed"),
     command("change-back", &[Char('[')], Action::Change(Backward), "previous changed line"),
-    command("search", &[Char('/')], Action::Search, "search the function").taking("TEXT").hinted("search"),
+    command("search", &[Char('/')], Action::Search, "search the function").taking("TEXT").hinted(1, "search"),
     command("match", &[Char('.')], Action::Match(Forward), "next match"),
     command("match-back", &[Char(',')], Action::Match(Backward), "previous match"),
 ];
 
 #[rustfmt::skip]
 const PANES: &[Command] = &[
-    command("pane", &[Named(Tab)], Action::TurnPane(Forward), "next pane").hinted("pane"),
+    command("pane", &[Named(Tab)], Action::TurnPane(Forward), "next pane").hinted(3, "pane"),
     command("pane-back", &[Named(BackTab)], Action::TurnPane(Backward), "previous pane"),
     command("steps", &[Char('1')], Action::Show(Pane::Steps), "the Steps pane"),
     command("diff", &[Char('2')], Action::Show(Pane::Diff), "the Diff pane"),
@@ -163,8 +185,9 @@ const PANES: &[Command] = &[
     command("dominators", &[Char('7')], Action::Show(Pane::Dominators), "the Dominators pane"),
     command("witness", &[Char('8')], Action::Show(Pane::Witness), "the Witness pane"),
     command("bits", &[Char('9')], Action::Show(Pane::Bits), "the Bits pane"),
-    command("why-not", &[Char('w')], Action::Show(Pane::WhyNot), "why no rule rewrites this line").hinted("why not"),
-    command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen").hinted("zoom"),
+    command("source", &[Char('0')], Action::Show(Pane::Source), "the Source pane"),
+    command("why-not", &[Char('w')], Action::Show(Pane::WhyNot), "why no rule rewrites this line").hinted(2, "why not"),
+    command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen").hinted(0, "zoom"),
     command("swap", &[Char('o')], Action::Swap, "swap a small screen's panes"),
     command("scroll-down", &[Char('J')], Action::Scroll(Forward), "scroll the pane down"),
     command("scroll-up", &[Char('K')], Action::Scroll(Backward), "scroll the pane up"),
@@ -175,16 +198,17 @@ const PANES: &[Command] = &[
 
 #[rustfmt::skip]
 const GENERAL: &[Command] = &[
-    command("function", &[Char('F')], Action::Function, "pick a function").taking("NAME").hinted("function"),
-    command("target", &[Char('T')], Action::Target, "pick a target or type passes").taking("NAME").hinted("target"),
+    command("function", &[Char('F')], Action::Function, "pick a function").taking("NAME").hinted(3, "function"),
+    command("module", &[Char('M')], Action::Module, "functions made, inlined, gone").hinted(2, "module"),
+    command("target", &[Char('T')], Action::Target, "pick a target or type passes").taking("NAME").hinted(3, "target"),
     command("rules", &[Char('R')], Action::Reload, "read the --rules file again"),
     command("sample", &[Char('O')], Action::Sample, "open a sample").taking("NAME"),
     command("command", &[Char(':')], Action::Prompt, "run a command by name"),
-    command("cancel", &[Named(Esc)], Action::Cancel, "back out of zoom, search or run"),
+    command("cancel", &[Named(Esc)], Action::Cancel, "stop a tool, zoom or search"),
     command("redraw", &[Ctrl('l')], Action::Redraw, "draw the screen again"),
     command("suspend", &[Ctrl('z')], Action::Suspend, "back to the shell for now"),
-    command("help", &[Char('?')], Action::Help, "list the keys").hinted("help"),
-    command("quit", &[Char('q'), Ctrl('c')], Action::Quit, "quit").hinted("quit"),
+    command("help", &[Char('?')], Action::Help, "list the keys").hinted(4, "help"),
+    command("quit", &[Char('q'), Ctrl('c')], Action::Quit, "quit").hinted(4, "quit"),
 ];
 
 #[cfg(test)]

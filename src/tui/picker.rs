@@ -1,5 +1,6 @@
-//! Choosing a function, a target or a sample by typing parts of its name.
+//! Choosing a function, a fate, a target or a sample by typing parts of its name.
 
+use anyhow::{Result, ensure};
 use crossterm::event::{KeyCode, KeyEvent};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
@@ -12,11 +13,21 @@ use super::prompt::Prompt;
 use super::viewport::{Line, Rows, Viewport};
 use crate::engine::{FunctionId, SAMPLES, Sample, TARGETS, Walk};
 use crate::view::{Text, Tone, count, demangle, matches};
-use crate::walk::Direction;
+use crate::walk::{Direction, Fate, FateKind};
+
+/// The pipelines that every opt has.
+const LEVELS: [(&str, &str); 5] = [
+    ("default<O1>", "as for -O1"),
+    ("default<O2>", "as for -O2"),
+    ("default<O3>", "as for -O3"),
+    ("default<Os>", "as for -Os"),
+    ("lto<O2>", "at link time"),
+];
 
 #[derive(Clone)]
 pub enum Pick {
     Function(FunctionId),
+    Fate(Fate),
     Target(&'static str),
     Pipeline(String),
     Sample(&'static Sample),
@@ -33,6 +44,7 @@ struct Choice {
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 enum Topic {
     Function,
+    Module,
     #[strum(to_string = "Target, or passes with commas between them")]
     Target,
     Sample,
@@ -63,12 +75,33 @@ impl Picker {
         Picker::new(Topic::Function, choices.collect(), current, query.trim_start_matches('@'))
     }
 
-    pub fn targets(walk: &Walk, query: &str) -> Self {
+    pub fn fates(fates: &[Fate]) -> Self {
+        let shown = |name: &str| demangle(name).unwrap_or_else(|| name.to_owned());
+        let choices = fates.iter().map(|&fate| {
+            let name = shown(&fate.function);
+            let label = match fate.kind {
+                FateKind::Appears => format!("+ {name} appears"),
+                FateKind::InlinedInto(caller) => format!("→ {name} into {}", shown(&caller)),
+                FateKind::Goes => format!("- {name} goes"),
+            };
+            let detail = format!("{:20}", fate.pass.map_or("", |it| it.get()));
+            Choice { name: fate.function.get(), label, detail, pick: Pick::Fate(fate) }
+        });
+        Picker::new(Topic::Module, choices.collect(), None, "")
+    }
+
+    pub fn targets(walk: &Walk, query: &str) -> Result<Self> {
+        if !walk.is_built_in() {
+            ensure!(walk.request().opt.is_some(), "other passes need --opt, and a file of IR");
+            let level = |(name, about)| Choice::plain(name, about, Pick::Pipeline(name.into()));
+            let current = LEVELS.iter().position(|it| it.0 == walk.pipeline());
+            return Ok(Picker::new(Topic::Target, LEVELS.map(level).into(), current, query));
+        }
         let fitting = TARGETS.iter().filter(|target| walk.program().fits(target));
         let choices = fitting.map(|it| Choice::plain(it.name, it.pipeline, Pick::Target(it.name)));
         let choices: Vec<_> = choices.collect();
         let current = choices.iter().position(|choice| choice.name == walk.target().name);
-        Picker::new(Topic::Target, choices, current, query)
+        Ok(Picker::new(Topic::Target, choices, current, query))
     }
 
     pub fn samples(query: &str) -> Self {
@@ -167,6 +200,10 @@ impl Picker {
             let length = if typed.is_empty() { 0 } else { choice.label.len() };
             // Letters that stand together beat scattered ones, even ones that start the name.
             let is_whole = self.is_named(choice) || !matches(&choice.label, typed).is_empty();
+            // What happens to a module keeps its order.
+            if self.topic == Topic::Module {
+                return (is_whole || typed.is_empty()).then_some((Default::default(), 0, index));
+            }
             Some((std::cmp::Reverse((is_whole, score)), length, index))
         });
         let mut ranks: Vec<_> = ranks.collect();
@@ -194,14 +231,16 @@ impl Rows for Picker {
             return vec![passes.into()];
         };
         let column = match self.topic {
-            Topic::Function => width.saturating_sub(choice.detail.len() + 4).max(width / 2),
+            Topic::Function | Topic::Module => {
+                width.saturating_sub(choice.detail.len() + 4).max(width / 2)
+            }
             _ => self.choices.iter().map(|it| it.label.len()).max().unwrap_or(0),
         };
         let label = Text::new(Tone::Plain, &choice.label).padded(column);
         let text =
             Text::new(Tone::Plain, ' ').then(label).and(Tone::Dim, format!("  {}", choice.detail));
         match self.topic {
-            Topic::Function => vec![text.into()],
+            Topic::Function | Topic::Module => vec![text.into()],
             _ => text.wrapped(width, column + 3).into_iter().map(Line::from).collect(),
         }
     }

@@ -11,13 +11,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Event;
 use crate::engine::{Cancel, FunctionId, Walk, Watch};
 use crate::view::{Scene, Target};
-use crate::walk::{Detail, Fork, Timeline, Withheld};
+use crate::walk::{Detail, Fork, Function, Landmark, Timeline, Withheld};
 
 enum Job {
     Function(FunctionId),
     /// The first function that has steps, or failing that the one given.
     FirstWithSteps(FunctionId),
     Branch(FunctionId, Fork, Vec<Withheld>),
+    /// A step of this timeline, by its number, and the function before it.
+    Split(FunctionId, Arc<Timeline>, usize, Box<Function>),
+    /// The fates of all functions, while this one is shown.
+    Module(FunctionId),
 }
 
 pub struct Recording {
@@ -34,6 +38,9 @@ pub enum Outcome {
     Function,
     NoFunctionHasSteps,
     Branch(Fork),
+    Visits,
+    /// The walk has learnt its fates.
+    Module,
 }
 
 /// Alive for as long as the screen waits for the job that holds it.
@@ -51,6 +58,8 @@ struct Awaited {
     ticket: Arc<()>,
     cancel: Cancel,
     runs: usize,
+    /// Where to go once it is there.
+    landmark: Option<Landmark>,
 }
 
 impl Drop for Awaited {
@@ -65,6 +74,8 @@ pub struct Walker {
     function: Option<FunctionId>,
     /// Each function that has been on screen keeps its position and its branches.
     scenes: FxHashMap<FunctionId, Scene>,
+    /// The scenes that wait while the visits of one of their steps are shown.
+    outer: FxHashMap<FunctionId, Scene>,
     /// Those whose tool was stopped short. Opening one again starts it again.
     unfinished: FxHashSet<FunctionId>,
     awaited: Option<Awaited>,
@@ -80,6 +91,7 @@ impl Walker {
             events,
             function: None,
             scenes,
+            outer: FxHashMap::default(),
             unfinished: FxHashSet::default(),
             awaited: None,
         };
@@ -140,6 +152,27 @@ impl Walker {
         }
     }
 
+    /// Opens `function`, outside any visits, and goes to `landmark` as soon as it can.
+    pub fn open_at(&mut self, function: FunctionId, landmark: Landmark) {
+        self.open(function);
+        self.leave_visits();
+        match &mut self.awaited {
+            Some(awaited) => awaited.landmark = Some(landmark),
+            None => self.go_to(landmark),
+        }
+    }
+
+    fn go_to(&mut self, landmark: Landmark) {
+        if let Some(scene) = self.scene_mut() {
+            scene.travel(|cursor| cursor.go_to_step(landmark.step_in(cursor.timeline())));
+        }
+    }
+
+    /// Has the walk learn its fates.
+    pub fn survey(&mut self) {
+        self.function.into_iter().for_each(|function| self.start(Job::Module(function)));
+    }
+
     /// Records the branch that starts at `fork`, and then goes there.
     pub fn branch_off(&mut self, fork: Fork) {
         if let Some((function, scene)) = self.function.zip(self.scene()) {
@@ -148,24 +181,48 @@ impl Walker {
         }
     }
 
+    /// Fetches the visits of the step that is shown, and then goes to them.
+    pub fn split(&mut self) {
+        if let Some((function, cursor)) = self.function.zip(self.scene().map(Scene::cursor)) {
+            let (timeline, before) = (cursor.timeline().clone(), cursor.function_before_step());
+            self.start(Job::Split(function, timeline, cursor.position().steps, before.into()));
+        }
+    }
+
+    /// Goes back from visits to their step. Returns whether visits were shown.
+    pub fn leave_visits(&mut self) -> bool {
+        let outer = self.function.and_then(|function| self.outer.remove_entry(&function));
+        outer.map(|(function, scene)| self.scenes.insert(function, scene)).is_some()
+    }
+
     /// Shows a recording. Returns false for one that the user has stopped waiting for.
     pub fn receive(&mut self, recording: Recording) -> bool {
         let Recording { ticket, function, timeline, outcome, failure } = recording;
         if ticket.strong_count() == 0 {
             return false;
         }
-        self.awaited = None;
-        if let Outcome::Branch(fork) = outcome {
+        let landmark = self.awaited.take().and_then(|it| it.landmark);
+        if let Outcome::Module = outcome {
+            return true;
+        } else if let Outcome::Branch(fork) = outcome {
             self.show(function).travel(|cursor| cursor.branch_off(fork, timeline));
+        } else if let Outcome::Visits = outcome {
+            if failure.is_none() {
+                let mut visits = Scene::new(self.walk.input(function), Some(timeline));
+                visits.travel(|cursor| cursor.go_to_step(1));
+                self.outer.extend(self.scenes.insert(function, visits).map(|it| (function, it)));
+            }
         } else {
             let mut scene = Scene::new(self.walk.input(function), Some(timeline));
             // The user may have been reading the input meanwhile.
             if let Some(unrecorded) = self.scenes.get(&function) {
                 scene.go_to(Target::Row(unrecorded.selected()));
             }
+            self.outer.remove(&function);
             self.unfinished.extend(failure.map(|_| function));
             self.scenes.insert(function, scene);
             self.function = Some(function);
+            landmark.into_iter().for_each(|it| self.go_to(it));
         }
         true
     }
@@ -198,6 +255,17 @@ impl Job {
         let (function, withheld, outcome) = match self {
             Job::Function(function) => (function, Vec::new(), Outcome::Function),
             Job::Branch(function, fork, withheld) => (function, withheld, Outcome::Branch(fork)),
+            Job::Split(function, timeline, number, before) => {
+                let visits = walk.split(&timeline, number, *before, watch);
+                let failure = visits.as_ref().err().map(|error| format!("{error:#}"));
+                let timeline = Arc::new(visits.unwrap_or_default());
+                return Recording { ticket, function, timeline, outcome: Outcome::Visits, failure };
+            }
+            Job::Module(function) => {
+                let failure = walk.learn_fates(watch).err().map(|error| format!("{error:#}"));
+                let timeline = Arc::default();
+                return Recording { ticket, function, timeline, outcome: Outcome::Module, failure };
+            }
             Job::FirstWithSteps(fallback) => {
                 let has_steps = |&it: &_| !walk.record(it, Detail::Rules, &[]).0.steps.is_empty();
                 let functions = walk.functions().into_iter();

@@ -13,6 +13,7 @@ pub mod outline;
 pub mod runs;
 mod scene;
 mod shape;
+pub mod source;
 mod text;
 pub mod values;
 pub mod verdicts;

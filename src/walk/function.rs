@@ -89,6 +89,11 @@ impl Change {
         matches!(self, Change::Whole { .. })
     }
 
+    /// A function that a pass makes has no earlier version, so it stands on both sides.
+    pub fn is_creation(&self) -> bool {
+        matches!(self, Change::Whole { old, new } if Arc::ptr_eq(old, new))
+    }
+
     pub fn replaces_header(&self) -> bool {
         match self {
             Change::Ir(edits) => edits.iter().any(|it| matches!(it, Edit::ReplaceHeader { .. })),

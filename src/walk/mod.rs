@@ -4,8 +4,10 @@
 //! [`Timeline`]. The debugger is a [`Cursor`] over timelines, and never runs a pass backwards.
 
 mod cursor;
+mod fate;
 mod function;
 mod history;
+mod location;
 mod log;
 mod matching;
 mod recorder;
@@ -16,8 +18,10 @@ mod verdict;
 mod worklist;
 
 pub use cursor::{Cursor, Direction, Stride};
+pub use fate::{Fate, FateKind, Landmark};
 pub use function::{Change, Function, Recordable};
 pub use history::{BranchId, Fork, History, Withheld};
+pub use location::{Location, Locations};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
 pub use matching::essence;
 pub use recorder::{Editor, Recorder};

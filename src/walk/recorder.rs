@@ -38,7 +38,14 @@ impl<L: Recordable> Recorder<L> {
     pub fn run(&mut self, name: Symbol, pass: impl FnOnce(&mut Self)) {
         let (steps, moves) = (self.steps.len(), self.log.len());
         let (steps, moves) = (steps..steps, moves..moves);
-        self.runs.push(PassRun { pass: name, steps, moves, counters: Vec::new(), notice: None });
+        self.runs.push(PassRun {
+            pass: name,
+            steps,
+            moves,
+            counters: Vec::new(),
+            notice: None,
+            bisected: None,
+        });
         pass(self);
         if let Some(run) = self.runs.last_mut() {
             run.steps.end = self.steps.len();
@@ -49,10 +56,10 @@ impl<L: Recordable> Recorder<L> {
     /// The recording, and the function as the last run left it.
     pub fn finish(self) -> (Timeline, Function) {
         let timeline = Timeline {
-            input: None,
             runs: self.runs,
             steps: self.steps,
             moves: self.log.into_moves(),
+            ..Timeline::default()
         };
         (timeline, L::function(self.body))
     }
@@ -113,7 +120,16 @@ impl<L: Recordable> Recorder<L> {
         let result = edit(&mut Editor { recorder: self });
         let kept = if self.detail() >= Detail::Steps { self.edits.clone() } else { Vec::new() };
         let change = L::change(kept);
-        self.steps.push(Step { run, rule, subject, why: why.0, change, moves_before });
+        self.steps.push(Step {
+            run,
+            rule,
+            subject,
+            why: why.0,
+            change,
+            moves_before,
+            modules: None,
+            locations: Default::default(),
+        });
         Ok(result)
     }
 }

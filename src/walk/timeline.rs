@@ -1,8 +1,9 @@
 //! One future of one function: its pass runs, steps and moves, in order.
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use super::{Change, Function, Move, MoveKind};
+use super::{Change, Function, Locations, Move, MoveKind};
 use crate::body::{InstId, Symbol};
 
 /// A kind of transformation, such as `mul-to-shl`, and the family that it is listed under.
@@ -30,6 +31,10 @@ pub struct Step {
     pub change: Change,
     /// How many of the timeline's moves come before it.
     pub moves_before: usize,
+    /// The whole module before it and after it, where a tool or a log has given them.
+    pub modules: Option<[Arc<str>; 2]>,
+    /// Those of the function after it, once a dump or a whole module has given them.
+    pub locations: OnceLock<Locations>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +46,8 @@ pub struct PassRun {
     pub counters: Vec<(&'static Counter, u64)>,
     /// Why the pass left the function alone or stopped early, where the user should be told.
     pub notice: Option<String>,
+    /// For a run of the user's opt, its number for `-opt-bisect-limit`.
+    pub bisected: Option<usize>,
 }
 
 impl PassRun {
@@ -64,12 +71,22 @@ pub struct Position {
 pub struct Timeline {
     /// The function that it starts from, where a tool's dump stands in for the one in the file.
     pub input: Option<Function>,
+    pub input_locations: Option<Locations>,
+    /// The number of the step whose visits these are, if they are a step's.
+    pub inside: Option<usize>,
     pub runs: Vec<PassRun>,
     pub steps: Vec<Step>,
     pub moves: Vec<Move>,
 }
 
 impl Timeline {
+    /// The latest that are known after so many `steps`. An instruction seldom changes its location.
+    pub fn locations(&self, steps: usize) -> Option<&Locations> {
+        let tells = |step: &&Step| step.locations.get().is_some() || step.change.is_whole();
+        let latest = self.steps.iter().take(steps).rfind(tells);
+        latest.map_or(self.input_locations.as_ref(), |step| step.locations.get())
+    }
+
     /// The moves between step `number`, counted from 1, and the next step.
     fn moves_after(&self, number: usize) -> Range<usize> {
         let start = number.checked_sub(1).map_or(0, |index| self.steps[index].moves_before);

@@ -96,7 +96,7 @@ fn one_file_is_src_against_tgt() {
     let expected = json!({
         "function": "src", "step": 1, "pass": null, "rule": null, "visit": null,
         "verdict": "wrong", "kind": "poison", "entry": "src", "inputs": {"%x": "i8 127"},
-        "before": "i8 -128", "after": "poison", "message": null,
+        "before": "i8 -128", "after": "poison", "message": null, "input": null,
     });
     assert_eq!(report_on(&input, &["compare", "-", NO_SOLVER])["first_bad"], expected);
 

@@ -7,6 +7,7 @@ mod colossus;
 mod common;
 mod csmith;
 mod hunt;
+mod llvm;
 mod mir;
 mod ppc;
 mod riscv;

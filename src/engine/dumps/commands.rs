@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 
 use super::story::{Origin, Story};
-use super::{Dumps, Fetched, Watch};
+use super::{Dumps, Feed, Fetched, Watch};
 use crate::body::Symbol;
 use crate::engine::run::{Output, Stats};
 use crate::engine::trace::trace_runs;
@@ -14,7 +14,7 @@ use crate::walk::Detail;
 
 impl Dumps {
     fn fetch_selected(&self, walk: &Walk) -> Fetched {
-        let only = walk.chosen().map(|id| walk.program().code(id).name());
+        let only = walk.chosen().map(|id| walk.name(id));
         self.fetch(walk.program(), only, &Watch::default())
     }
 
@@ -23,7 +23,7 @@ impl Dumps {
         walk: &Walk,
         render: &(impl Fn(Traced, &mut String) + Sync),
     ) -> (Vec<String>, Notices) {
-        let Fetched { stories, failure } = self.fetch_selected(walk);
+        let Fetched { stories, failure, .. } = self.fetch_selected(walk);
         let trace_one = |story: &Story| {
             let texts = trace_runs(&story.timeline, story.input.clone(), Detail::Steps, render);
             let runs =
@@ -46,7 +46,7 @@ impl Dumps {
         wants_stats: bool,
     ) -> Result<Output<'static>> {
         let stop = stop_after.map(|address| self.stop_at(walk, address)).transpose()?;
-        let is_log = matches!(self, Dumps::Saved(_));
+        let is_log = self.is_log();
         let stories =
             if wants_stats || is_log { self.fetch_selected(walk).stories } else { Vec::new() };
         let (mut stats, mut logged) = (Stats::default(), Vec::new());
@@ -57,9 +57,9 @@ impl Dumps {
                 story.origins[..steps].last().map_or(&story.first_text, |it| &it.text).as_str(),
             );
         }
-        let text = match self {
-            Dumps::Saved(_) => logged.join("\n"),
-            Dumps::Tools { opt, llc, .. } => {
+        let text = match &self.feed {
+            Feed::Saved { .. } => logged.join("\n"),
+            Feed::Tools { opt, llc, .. } => {
                 run_tools(opt.as_deref(), llc.as_deref(), &walk.program().ir().source, stop)?
             }
         };
@@ -67,9 +67,9 @@ impl Dumps {
     }
 
     fn stop_at(&self, walk: &Walk, address: &StepAddress) -> Result<Stop> {
-        let name = walk.program().code(walk.program().find(&address.function)?).name();
+        let name = walk.name(walk.find(&address.function)?);
         let Some(index) = address.step.checked_sub(1) else { return Ok(Stop::AtInput) };
-        let Fetched { stories, failure } =
+        let Fetched { stories, failure, .. } =
             self.fetch(walk.program(), Some(name), &Watch::default());
         let count = stories.first().map_or(0, |story| story.origins.len());
         let Some(story) = stories.first().filter(|_| index < count) else {
@@ -78,11 +78,7 @@ impl Dumps {
             return Err(anyhow!(failure.unwrap_or_else(missing)));
         };
         let pass = story.timeline.runs[story.timeline.steps[index].run].pass;
-        Ok(Stop::After {
-            pass,
-            origin: story.origins[index].clone(),
-            is_logged: matches!(self, Dumps::Saved(_)),
-        })
+        Ok(Stop::After { pass, origin: story.origins[index].clone(), is_logged: self.is_log() })
     }
 }
 
@@ -108,10 +104,7 @@ fn run_tools(
     ir: &str,
     stop: Option<Stop>,
 ) -> Result<String> {
-    let run = |dumper: &Dumper, ir: &str, option: Option<String>| {
-        let args: Vec<String> = dumper.args.iter().cloned().chain(option).collect();
-        dumper.tool.output(&args, ir, &Limits::default())
-    };
+    let run = |dumper: &Dumper, ir: &str, option| dumper.output(ir, option, &Limits::default());
     let (opt_stop, llc_stop) = match stop {
         None => (None, None),
         Some(Stop::AtInput) => return Ok(ir.to_owned()),

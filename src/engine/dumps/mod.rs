@@ -1,22 +1,27 @@
 //! Steps that come from real LLVM: the user's opt and llc, or a log that they saved.
 
 mod commands;
+mod fates;
 mod story;
 mod summary;
+mod verdicts;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
 
+use super::hunt::Snapshot;
 use super::program::Module;
-use super::{Program, Request};
+use super::{Program, Request, debug_info};
 use crate::body::Symbol;
+use crate::ir;
 use crate::toolchain::{
-    Cancel, DumpLog, Dumped, Dumper, HOW_TO_GET_LLC, Limits, Opt, Tool, has_opaque_pointers,
+    Cancel, DumpLog, Dumper, HOW_TO_GET_LLC, Limits, Opt, Tool, context_of, has_opaque_pointers,
 };
-use crate::walk::Timeline;
-pub use story::Story;
+use crate::walk::{Function, Timeline};
+use fates::Fates;
+use story::Story;
 pub(super) use story::first_versions;
 
 /// A view on a fetch from another thread.
@@ -32,28 +37,23 @@ impl Default for Watch<'_> {
     }
 }
 
-pub(super) enum Dumps {
+pub(super) struct Dumps {
+    feed: Feed,
+    fates: OnceLock<Fates>,
+    context: OnceLock<ir::Module>,
+}
+
+enum Feed {
     Tools { opt: Option<Box<Dumper>>, llc: Option<Box<Dumper>> },
-    Saved(Arc<DumpLog>),
+    Saved { log: Arc<DumpLog>, start: Option<Box<Snapshot>> },
 }
 
 /// The stories of the functions that were asked for, as far as the tools got.
-pub struct Fetched {
-    pub stories: Vec<Story>,
-    pub failure: Option<String>,
-}
-
-impl Fetched {
-    /// For a fetch of one function.
-    pub fn into_timeline(mut self) -> (Timeline, Option<String>) {
-        let Some(mut story) = self.stories.pop() else {
-            return (Timeline::default(), self.failure);
-        };
-        if let Some(failure) = &self.failure {
-            story.add_run(Symbol::new("unfinished"), None, Some(failure.replace('\n', " ")));
-        }
-        (Timeline { input: Some(story.input), ..story.timeline }, self.failure)
-    }
+struct Fetched {
+    stories: Vec<Story>,
+    failure: Option<String>,
+    /// Whether the one function that was asked for is missing from what opt leaves.
+    is_deleted: bool,
 }
 
 impl Dumps {
@@ -65,7 +65,8 @@ impl Dumps {
                 !has_tool && request.passes.is_none() && request.target.is_none(),
                 "{name} is a log of passes that have run, so no others can be chosen for it"
             );
-            return Ok(Some(Dumps::Saved(log.clone())));
+            let start = log.start.clone().map(|it| Snapshot::new(it).into());
+            return Ok(Some(Dumps::new(Feed::Saved { log: log.clone(), start })));
         } else if !has_tool {
             return Ok(None);
         }
@@ -82,54 +83,112 @@ impl Dumps {
             (request.passes.as_deref(), &request.tool_args, &program.ir().source);
         let opt = request.opt.as_ref().map(|it| Opt::probe(it, passes, extra, ir)).transpose()?;
         let llc = request.llc.as_ref().map(|it| llc(it, extra, ir)).transpose()?;
-        Ok(Some(Dumps::Tools { opt: opt.map(|it| Dumper::opt(it).into()), llc: llc.map(Box::new) }))
+        let (opt, llc) = (opt.map(|it| Dumper::opt(it).into()), llc.map(Box::new));
+        Ok(Some(Dumps::new(Feed::Tools { opt, llc })))
+    }
+
+    fn new(feed: Feed) -> Dumps {
+        Dumps { feed, fates: OnceLock::new(), context: OnceLock::new() }
+    }
+
+    fn is_log(&self) -> bool {
+        matches!(self.feed, Feed::Saved { .. })
+    }
+
+    /// The first whole module of a log.
+    pub fn logged_start(&self) -> Option<&Snapshot> {
+        let Feed::Saved { start, .. } = &self.feed else { return None };
+        start.as_deref()
+    }
+
+    /// The module to analyse a dump in. The program's own would give its `#N` and `!N` a meaning
+    /// that they do not have.
+    pub fn context(&self, program: &Program) -> &ir::Module {
+        self.context.get_or_init(|| context_of(program.ir().source.lines()))
     }
 
     /// Where the steps come from, in a word or two.
     pub fn origin(&self) -> String {
-        match self {
-            Dumps::Tools { opt, llc, .. } => {
+        match &self.feed {
+            Feed::Tools { opt, llc, .. } => {
                 Vec::from_iter(opt.iter().chain(llc).map(|it| it.tool.name())).join(" → ")
             }
-            Dumps::Saved(_) => "log".into(),
+            Feed::Saved { .. } => "log".into(),
         }
     }
 
-    fn opt(&self) -> Option<&Opt> {
-        let Dumps::Tools { opt, .. } = self else { return None };
+    pub fn opt(&self) -> Option<&Opt> {
+        let Feed::Tools { opt, .. } = &self.feed else { return None };
         opt.as_ref()?.opt.as_ref()
     }
 
     pub fn pipeline(&self) -> String {
-        match self {
-            Dumps::Tools { .. } => self.opt().map_or("code generation", Opt::pipeline).into(),
-            Dumps::Saved(_) => "the logged passes".into(),
+        match &self.feed {
+            Feed::Tools { .. } => self.opt().map_or("code generation", Opt::pipeline).into(),
+            Feed::Saved { .. } => "the logged passes".into(),
         }
     }
 
+    /// The steps of one function, or `None` where no dump has it.
+    pub fn record(&self, program: &Program, name: Symbol) -> Option<(Timeline, Function)> {
+        let story = self.fetch(program, Some(name), &Watch::default()).stories.pop()?;
+        Some((Timeline { input: Some(story.input), ..story.timeline }, story.output))
+    }
+
+    /// The same for the debugger. If a tool failed, the steps before that, and why.
+    pub fn follow(
+        &self,
+        program: &Program,
+        name: Symbol,
+        watch: &Watch,
+    ) -> (Timeline, Option<String>) {
+        let Fetched { mut stories, failure, is_deleted } = self.fetch(program, Some(name), watch);
+        let Some(mut story) = stories.pop() else { return (Timeline::default(), failure) };
+        if let Some(failure) = &failure {
+            story.add_run(Symbol::new("unfinished"), None, Some(failure.replace('\n', " ")));
+        } else if is_deleted {
+            let notice = "a pass deletes the function after its last step".to_owned();
+            story.add_run(Symbol::new("gone"), None, Some(notice));
+        }
+        let input_locations = story.timeline.input_locations.take().or_else(|| {
+            let module = self.logged_start().map_or(Some(program.ir()), |it| it.module().ok())?;
+            debug_info::from_module(story.input.code(), module)
+        });
+        (Timeline { input: Some(story.input), input_locations, ..story.timeline }, failure)
+    }
+
     /// Follows `only` that function, or all.
-    pub fn fetch(&self, program: &Program, only: Option<Symbol>, watch: &Watch) -> Fetched {
+    fn fetch(&self, program: &Program, only: Option<Symbol>, watch: &Watch) -> Fetched {
         let module = program.ir();
-        let (opt, llc) = match self {
-            Dumps::Tools { opt, llc, .. } => (opt, llc),
-            Dumps::Saved(log) => {
-                return Fetched { stories: story::tell(&log.dumps, only, module), failure: None };
+        let (opt, llc) = match &self.feed {
+            Feed::Tools { opt, llc, .. } => (opt, llc),
+            Feed::Saved { log, .. } => {
+                let stories = story::tell(&log.dumps, only, module);
+                return Fetched { stories, failure: None, is_deleted: false };
             }
         };
         let limits = Limits { cancel: watch.cancel.clone(), ..Limits::default() };
-        let (mut dumps, mut runs, mut code) = (Vec::new(), 0, Ok(module.source.to_string()));
-        let mut context = None;
-        for dumper in opt.iter().chain(llc) {
-            let Ok(input) = &code else { break };
-            let Dumped { log, output } =
-                dumper.dump(input, only, &limits, &|more| (watch.progress)(runs + more));
+        let (mut dumps, mut runs, mut context) = (Vec::new(), 0, None);
+        let mut is_deleted = false;
+        let mut dump = |dumper: &Dumper, ir: &str| {
+            let dumped = dumper.dump(ir, only, &limits, &|more| (watch.progress)(runs + more));
+            is_deleted |= dumper.opt.is_some() && only.is_some_and(|it| dumped.has_deleted(it));
+            let (log, outcome) = (dumped.log, dumped.outcome);
             // opt may have turned typed pointers into opaque ones, in structs too.
-            context = context.or(Some(log.context()).filter(|it| !it.types.is_empty()));
-            (runs, code) = (runs + log.runs, output);
+            context = context.take().or(Some(log.context()).filter(|it| !it.types.is_empty()));
+            runs += log.runs;
             dumps.extend(log.dumps);
-        }
+            outcome
+        };
+        let ir = &*module.source;
+        let outcome = match (opt, llc) {
+            (Some(opt), Some(llc)) => dump(opt, ir)
+                .and_then(|()| opt.output(ir, None, &limits).map_err(|it| format!("{it:#}")))
+                .and_then(|optimised| dump(llc, &optimised)),
+            _ => opt.iter().chain(llc).try_for_each(|dumper| dump(dumper, ir)),
+        };
         let stories = story::tell(&dumps, only, context.as_ref().unwrap_or(module));
-        Fetched { stories, failure: code.err() }
+        Fetched { stories, failure: outcome.err(), is_deleted }
     }
 }
 
@@ -144,7 +203,7 @@ fn llc(program: &Path, extra: &[String], ir: &str) -> Result<Dumper> {
 
 impl Program {
     /// The module, which for Machine IR is the one embedded in it.
-    pub(super) fn ir(&self) -> &crate::ir::Module {
+    pub(super) fn ir(&self) -> &ir::Module {
         match &self.module {
             Module::Ir(module) => module,
             Module::Mir(module) => &module.ir,

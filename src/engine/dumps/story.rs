@@ -1,5 +1,7 @@
 //! From the dumps of a log to the steps of each function.
 
+use std::sync::OnceLock;
+
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -7,8 +9,9 @@ use rustc_hash::FxHashMap;
 use super::summary::summarise;
 use crate::arch::Arch;
 use crate::body::{SourceError, Symbol};
+use crate::engine::debug_info;
 use crate::toolchain::{Dump, DumpText};
-use crate::walk::{Function, PassRun, Rule, Step, Timeline, essence};
+use crate::walk::{Change, Function, Locations, PassRun, Rule, Step, Timeline, essence};
 use crate::{ir, mir};
 
 /// What real passes did to one function. Each run that changed its text is one step.
@@ -45,7 +48,11 @@ struct Sighting<'a> {
 
 pub fn tell(dumps: &[Dump], only: Option<Symbol>, context: &ir::Module) -> Vec<Story> {
     let sightings = Vec::from_iter(sightings(dumps, only));
-    sightings.par_iter().filter_map(|(name, seen)| Story::new(*name, seen, context)).collect()
+    let start = dumps.first().filter(|it| it.pass.is_none()).and_then(|it| it.defined.as_ref());
+    let tell_one = |(name, seen): &(Symbol, Vec<Sighting>)| {
+        Story::new(*name, seen, start.is_some_and(|it| !it.contains(name)), context)
+    };
+    sightings.par_iter().filter_map(tell_one).collect()
 }
 
 /// Each function as the log first shows it.
@@ -90,23 +97,31 @@ fn parse(name: Symbol, text: &DumpText, context: &ir::Module) -> Result<Function
 }
 
 impl Story {
-    fn new(name: Symbol, seen: &[Sighting], context: &ir::Module) -> Option<Story> {
+    /// `is_new` says that the module did not have the function before its passes.
+    fn new(name: Symbol, seen: &[Sighting], is_new: bool, context: &ir::Module) -> Option<Story> {
         let mut seen = seen.iter();
-        let (input, first_text) =
-            seen.find_map(|it| Some((parse(name, it.text?, context).ok()?, it.text?.clone())))?;
+        let (first, input, first_text) =
+            seen.find_map(|it| Some((it, parse(name, it.text?, context).ok()?, it.text?.clone())))?;
+        let input_locations =
+            debug_info::from_comments(input.code(), input.code(), first_text.as_str());
         let mut teller = Teller {
             essence: essence(first_text.as_str()),
             story: Story {
                 name,
                 output: input.clone(),
                 input,
-                timeline: Timeline::default(),
+                timeline: Timeline { input_locations, ..Timeline::default() },
                 origins: Vec::new(),
                 first_text,
             },
             unseen: Vec::new(),
             instances: FxHashMap::default(),
         };
+        if is_new {
+            let made = std::sync::Arc::new(teller.story.input.clone());
+            let change = Change::Whole { old: made.clone(), new: made };
+            teller.add_step(first, change, teller.story.timeline.input_locations.clone(), None);
+        }
         seen.for_each(|sighting| teller.see(sighting, context));
         if let Some(&pass) = teller.unseen.first() {
             let notice =
@@ -120,7 +135,14 @@ impl Story {
         let (timeline, start) = (&mut self.timeline, self.origins.len());
         timeline.steps.extend(step);
         let steps = start..timeline.steps.len();
-        timeline.runs.push(PassRun { pass, steps, moves: 0..0, counters: Vec::new(), notice });
+        timeline.runs.push(PassRun {
+            pass,
+            steps,
+            moves: 0..0,
+            counters: Vec::new(),
+            notice,
+            bisected: None,
+        });
     }
 }
 
@@ -133,7 +155,8 @@ struct Teller {
 }
 
 impl Teller {
-    fn see(&mut self, &Sighting { order, dump, text }: &Sighting, context: &ir::Module) {
+    fn see(&mut self, sighting: &Sighting, context: &ir::Module) {
+        let &Sighting { dump, text, .. } = sighting;
         let Some(pass) = dump.pass else { return };
         let instance = dump
             .is_from_llc
@@ -146,18 +169,34 @@ impl Teller {
             return self.unseen.clear();
         }
         self.essence = essence;
-        let change = match parse(self.story.name, text, context) {
-            Ok(dumped) => self.story.output.follow(dumped),
+        let dumped = match parse(self.story.name, text, context) {
+            Ok(dumped) => dumped,
             Err(error) => {
                 self.unseen.push(pass);
                 let notice = format!("cannot read the dump after {pass}: {}", error.message);
                 return self.story.add_run(pass, None, Some(notice));
             }
         };
+        let change = self.story.output.follow(&dumped);
         // Much of a machine dump is not code: slot numbers, the frame, the function's properties.
         if dump.is_from_llc && change.is_empty() {
             return;
         }
+        let own = self.story.output.code();
+        let locations = debug_info::from_comments(own, dumped.code(), text.as_str());
+        self.add_step(sighting, change, locations, instance);
+    }
+
+    fn add_step(
+        &mut self,
+        &Sighting { order, dump, text }: &Sighting,
+        change: Change,
+        locations: Option<Locations>,
+        llc_instance: Option<usize>,
+    ) {
+        let (Some(pass), Some(text)) = (dump.pass, text) else { return };
+        let locations = locations.map_or_else(OnceLock::new, OnceLock::from);
+        let modules = dump.modules.clone().filter(|_| self.unseen.is_empty());
         let mut why = format!("{} {}.", dump.title, summarise(&change));
         if !self.unseen.is_empty() {
             why += &format!(
@@ -169,15 +208,21 @@ impl Teller {
             (self.story.timeline.runs.len(), Rule { name: pass.get(), family: "llvm" });
         self.story.add_run(
             pass,
-            Some(Step { run, rule, subject: None, why, change, moves_before: 0 }),
+            Some(Step {
+                run,
+                rule,
+                subject: None,
+                why,
+                change,
+                moves_before: 0,
+                modules,
+                locations,
+            }),
             None,
         );
-        self.story.origins.push(Origin {
-            order,
-            run: dump.run,
-            llc_instance: instance,
-            text: text.clone(),
-        });
+        let bisected = dump.run.filter(|_| !dump.is_from_llc).map(|it| it as usize);
+        self.story.timeline.runs[run].bisected = bisected;
+        self.story.origins.push(Origin { order, run: dump.run, llc_instance, text: text.clone() });
     }
 
     fn take_unseen(&mut self) -> String {

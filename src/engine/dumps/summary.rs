@@ -5,9 +5,10 @@ use crate::walk::{Change, Function};
 
 /// To follow the name of the pass.
 pub fn summarise(change: &Change) -> String {
-    let mut parts = match change {
+    let parts = match change {
         Change::Ir(edits) => parts(edits),
         Change::Mir(edits) => parts(edits),
+        Change::Whole { .. } if change.is_creation() => vec!["creates the function".into()],
         Change::Whole { old, new } => vec![match (&**old, &**new) {
             (Function::Ir(_), Function::Mir(_)) => "turns the function into machine code".into(),
             (Function::Ir(_), Function::Ir(_)) => {
@@ -16,30 +17,45 @@ pub fn summarise(change: &Change) -> String {
             _ => "replaces the whole function".into(),
         }],
     };
-    match parts.pop() {
-        None => "changes only metadata, attributes or the order of uses".into(),
-        Some(last) if parts.is_empty() => last,
-        Some(last) => format!("{} and {last}", parts.join(", ")),
+    match parts.is_empty() {
+        true => "changes only metadata, attributes or the order of uses".into(),
+        false => parts.join("; "),
     }
+}
+
+/// Such as `erases 2 and adds 1 instruction`.
+fn clause(counts: &[(&str, usize)], noun: &str) -> Option<String> {
+    let mut counts = Vec::from_iter(counts.iter().filter(|it| it.1 > 0));
+    let &(verb, last) = counts.pop()?;
+    let earlier = Vec::from_iter(counts.iter().map(|(verb, count)| format!("{verb} {count}")));
+    let and = if earlier.is_empty() { "" } else { " and " };
+    Some(format!(
+        "{}{and}{verb} {last} {noun}{}",
+        earlier.join(", "),
+        if last == 1 { "" } else { "s" }
+    ))
 }
 
 fn parts<L: Language>(edits: &[Edit<L>]) -> Vec<String> {
     let count = |is: fn(&Edit<L>) -> bool| edits.iter().filter(|edit| is(edit)).count();
     let is_move = |pair: &&[Edit<L>]| matches!(pair, [Edit::EraseBlock { id: erased, .. }, Edit::InsertBlock { id, .. }] if erased == id);
     let moved_blocks = edits.windows(2).filter(is_move).count();
-    let counts = [
-        ("erases", count(|it| matches!(it, Edit::Erase { .. })), "instruction"),
-        ("adds", count(|it| matches!(it, Edit::Insert { .. })), "instruction"),
-        ("rewrites", count(|it| matches!(it, Edit::Replace { .. })), "instruction"),
-        ("moves", count(|it| matches!(it, Edit::Move { .. })), "instruction"),
-        ("erases", count(|it| matches!(it, Edit::EraseBlock { .. })) - moved_blocks, "block"),
-        ("adds", count(|it| matches!(it, Edit::InsertBlock { .. })) - moved_blocks, "block"),
-        ("moves", moved_blocks, "block"),
-        ("changes", count(|it| matches!(it, Edit::Relabel { .. })), "label"),
+    let insts = [
+        ("erases", count(|it| matches!(it, Edit::Erase { .. }))),
+        ("adds", count(|it| matches!(it, Edit::Insert { .. }))),
+        ("rewrites", count(|it| matches!(it, Edit::Replace { .. }))),
+        ("moves", count(|it| matches!(it, Edit::Move { .. }))),
     ];
-    let counted = counts.into_iter().filter(|it| it.1 > 0);
-    let counted = counted
-        .map(|(verb, n, noun)| format!("{verb} {n} {noun}{}", if n == 1 { "" } else { "s" }));
+    let blocks = [
+        ("erases", count(|it| matches!(it, Edit::EraseBlock { .. })) - moved_blocks),
+        ("adds", count(|it| matches!(it, Edit::InsertBlock { .. })) - moved_blocks),
+        ("relabels", count(|it| matches!(it, Edit::Relabel { .. }))),
+        ("moves", moved_blocks),
+    ];
     let header = count(|it| matches!(it, Edit::ReplaceHeader { .. })) > 0;
-    counted.chain(header.then(|| "changes the function's header".into())).collect()
+    let header = header.then(|| "changes the function's header".into());
+    [clause(&insts, "instruction"), clause(&blocks, "block"), header]
+        .into_iter()
+        .flatten()
+        .collect()
 }

@@ -64,3 +64,9 @@ pub fn bisect_line(line: &str) -> Option<(u32, &str)> {
     let (number, rest) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
     Some((number.parse().ok()?, rest.split_once(" on ").map_or("", |it| it.1)))
 }
+
+/// The two names in `remark: f.c:3:5: 'g' inlined into 'f' with (cost=5, threshold=225)`.
+pub fn inlining_remark(line: &str) -> Option<(&str, &str)> {
+    let (callee, rest) = line.strip_prefix("remark: ")?.split_once("' inlined into '")?;
+    Some((callee.split_once(": '")?.1, rest.split('\'').next()?))
+}

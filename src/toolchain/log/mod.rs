@@ -4,15 +4,17 @@
 //! shell prompt in a pasted log, is passed over.
 
 mod banner;
+mod modules;
 mod names;
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::body::Symbol;
 use crate::ir;
-use banner::{Banner, Moment, bisect_line};
+use banner::{Banner, Moment, bisect_line, inlining_remark};
+use modules::{Modules, is_top_level};
 
 const MACHINE_START: &str = "# Machine code for function ";
 
@@ -35,6 +37,10 @@ pub struct Dump {
     pub is_known_change: bool,
     pub gap: Option<Gap>,
     pub functions: Vec<(Symbol, Text)>,
+    /// Where the dump is a whole module, all that it defines.
+    pub defined: Option<IndexSet<Symbol>>,
+    /// The whole module before the pass and after it, where a saved log has both.
+    pub modules: Option<[Arc<str>; 2]>,
 }
 
 /// Why a dump does not show the function that its pass worked on.
@@ -58,17 +64,39 @@ impl Text {
     }
 }
 
+/// What `-pass-remarks=inline` says of one call.
+pub struct Inlining {
+    pub callee: Symbol,
+    pub caller: Symbol,
+    /// The latest number that `-opt-bisect-limit` gave out.
+    pub run: u32,
+    pub dumps_before: usize,
+}
+
+/// The functions whose text is worth keeping.
+#[derive(Default)]
+pub enum Keep {
+    #[default]
+    All,
+    Only(Symbol),
+    AllBut(IndexSet<Symbol>),
+}
+
 #[derive(Default)]
 pub struct DumpLog {
     pub dumps: Vec<Dump>,
+    pub inlinings: Vec<Inlining>,
+    /// In a saved log, the first dump that is a whole module.
+    pub start: Option<Arc<str>>,
     /// The lines that define types and name the target, by what stands before their `=`.
     context: IndexMap<String, String>,
     /// The first lines since the last dump that were no part of it.
     pub complaint: Vec<String>,
     /// How many pass runs have been announced.
     pub runs: usize,
-    /// The only function to keep.
-    only: Option<Symbol>,
+    /// The last of them, as in `instcombine on f`.
+    pub latest_run: Option<String>,
+    keep: Keep,
     unfinished_line: Vec<u8>,
     /// The function that is being read.
     open: Option<(Symbol, String)>,
@@ -80,8 +108,8 @@ pub struct DumpLog {
 }
 
 impl DumpLog {
-    pub fn keeping(only: Option<Symbol>) -> Self {
-        DumpLog { only, ..DumpLog::default() }
+    pub fn keeping(keep: Keep) -> Self {
+        DumpLog { keep, ..DumpLog::default() }
     }
 
     /// Reads a saved log. A module with a banner left in a comment is none.
@@ -93,7 +121,13 @@ impl DumpLog {
             return None;
         }
         let mut log = DumpLog::default();
-        text.lines().for_each(|line| log.read_line(line.trim_end()));
+        let mut modules = Modules::default();
+        for line in text.lines().map(str::trim_end) {
+            let is_in_function = log.open.is_some();
+            log.read_line(line);
+            modules.read_line(line, log.dumps.len(), is_in_function || log.open.is_some());
+        }
+        log.start = modules.attach(&mut log.dumps);
         Some(log)
     }
 
@@ -111,8 +145,7 @@ impl DumpLog {
 
     /// A module with the types and the target that the log has shown, and nothing else.
     pub fn context(&self) -> ir::Module {
-        let text: String = self.context.values().flat_map(|line| [line, "\n"]).collect();
-        ir::Module::parse(text.into()).unwrap_or_default()
+        context_of(self.context.values().map(String::as_str))
     }
 
     fn read_line(&mut self, line: &str) {
@@ -121,6 +154,7 @@ impl DumpLog {
         } else if let Some((run, unit)) = bisect_line(line) {
             self.bisected = Some((run, function_of_loop(unit)));
             self.runs += 1;
+            self.latest_run = line.split_once(") ").map(|it| it.1.to_owned());
             self.complaint.clear();
         } else if let Some((_, text)) = &mut self.open {
             text.extend([line, "\n"]);
@@ -129,6 +163,8 @@ impl DumpLog {
                 self.finish_function(is_machine);
             }
         } else if let Some(name) = started_function(line) {
+            let defined = self.current_dump().and_then(|dump| dump.defined.as_mut());
+            defined.into_iter().for_each(|defined| _ = defined.insert(name));
             self.open = Some((name, std::mem::take(&mut self.attributes) + line + "\n"));
         } else {
             self.read_between_functions(line);
@@ -160,6 +196,8 @@ impl DumpLog {
             is_known_change: self.reports_changes && subject.is_some_and(|it| *it == *banner.unit),
             gap: (banner.moment == Moment::Invalidated).then_some(Gap::LoopDeleted),
             functions: Vec::new(),
+            defined: None,
+            modules: None,
         });
     }
 
@@ -168,8 +206,11 @@ impl DumpLog {
     }
 
     fn finish_function(&mut self, is_machine: bool) {
-        let only = self.only;
-        let open = self.open.take().filter(|(name, _)| only.is_none_or(|only| only == *name));
+        let open = self.open.take().filter(|(name, _)| match &self.keep {
+            Keep::All => true,
+            Keep::Only(only) => name == only,
+            Keep::AllBut(known) => !known.contains(name),
+        });
         if let Some(((name, text), dump)) = open.zip(self.current_dump()) {
             let text = if is_machine { Text::Machine(text.into()) } else { Text::Ir(text.into()) };
             dump.functions.push((name, text));
@@ -178,23 +219,38 @@ impl DumpLog {
     }
 
     fn read_between_functions(&mut self, line: &str) {
-        const OF_A_MODULE: &[&str] =
-            &[";", "!", "@", "$", "declare ", "attributes ", "source_filename", " (loop:"];
         let is_attributes = line.starts_with("; Function Attrs:");
         self.attributes = if is_attributes { format!("{line}\n") } else { String::new() };
-        let is_context =
-            line.starts_with("target ") || line.starts_with('%') && line.contains(" = type ");
-        if let Some((key, _)) = line.split_once(" = ").filter(|_| is_context) {
+        if let Some((key, _)) = line.split_once(" = ").filter(|_| is_context(line)) {
             self.context.entry(key.to_owned()).or_insert_with(|| line.to_owned());
+        } else if line.starts_with("; ModuleID") {
+            self.current_dump().into_iter().for_each(|dump| dump.defined = Some(IndexSet::new()));
+        } else if let Some((callee, caller)) = inlining_remark(line) {
+            self.inlinings.push(Inlining {
+                callee: Symbol::new(callee),
+                caller: Symbol::new(caller),
+                run: self.bisected.map_or(0, |it| it.0),
+                dumps_before: self.dumps.len(),
+            });
         } else if line == "; Loop:" || line == "; Preheader:" {
             self.current_dump().into_iter().for_each(|dump| dump.gap = Some(Gap::OnlyTheLoop));
         } else if !line.is_empty()
             && self.complaint.len() < COMPLAINT_LINES
-            && !OF_A_MODULE.iter().any(|start| line.starts_with(start))
+            && !(is_top_level(line) || line.starts_with(" (loop:"))
         {
             self.complaint.push(line.chars().take(300).collect());
         }
     }
+}
+
+fn is_context(line: &str) -> bool {
+    line.starts_with("target ") || line.starts_with('%') && line.contains(" = type ")
+}
+
+/// A module with the types and the target that `lines` have, and nothing else.
+pub fn context_of<'a>(lines: impl Iterator<Item = &'a str>) -> ir::Module {
+    let text: String = lines.filter(|it| is_context(it)).flat_map(|line| [line, "\n"]).collect();
+    ir::Module::parse(text.into()).unwrap_or_default()
 }
 
 fn function_of_loop(unit: &str) -> Option<Symbol> {
@@ -202,7 +258,7 @@ fn function_of_loop(unit: &str) -> Option<Symbol> {
 }
 
 /// The name of the function whose first line this is.
-fn started_function(line: &str) -> Option<Symbol> {
+pub fn started_function(line: &str) -> Option<Symbol> {
     match line.strip_prefix(MACHINE_START) {
         Some(rest) => Some(Symbol::new(rest.rsplit_once(':')?.0)),
         None => line.starts_with("define ").then(|| ir::defined_name(line))?,

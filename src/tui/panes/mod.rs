@@ -5,6 +5,7 @@ mod cfg;
 mod def_use;
 mod diff;
 mod dominators;
+mod source;
 mod steps;
 mod why;
 mod why_not;
@@ -38,6 +39,7 @@ pub enum Pane {
     Dominators,
     Witness,
     Bits,
+    Source,
     #[strum(to_string = "Why not")]
     WhyNot,
 }
@@ -104,6 +106,7 @@ fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 
         Pane::Dominators => Box::new(dominators::Dominators::new(cx, inside.width.into())),
         Pane::Witness => Box::new(witness::Witness(cx.scene)),
         Pane::Bits => Box::new(bits::Bits::new(cx)),
+        Pane::Source => Box::new(source::Source::new(cx)),
         Pane::WhyNot => Box::new(why_not::WhyNot::new(cx)),
         Pane::Cfg => return None,
     })

@@ -1,6 +1,7 @@
 //! Tests that press keys and read the screen. `INSTA_UPDATE=always cargo test` renews the snapshots.
 
 mod driver;
+mod llvm;
 mod passes;
 mod staged;
 mod verdicts;

@@ -12,15 +12,15 @@ use language::without_numbers;
 
 impl Function {
     /// Becomes `dump`, a later version of this function, and says how.
-    pub fn follow(&mut self, dump: Function) -> Change {
-        match (&mut *self, &dump) {
+    pub fn follow(&mut self, dump: &Function) -> Change {
+        match (&mut *self, dump) {
             (Function::Ir(old), Function::Ir(new)) if have_same_params(old, new) => {
                 Change::Ir(edits::follow(old, new))
             }
             (Function::Mir(old), Function::Mir(new)) => Change::Mir(edits::follow(old, new)),
             _ => Change::Whole {
                 old: std::mem::replace(self, dump.clone()).into(),
-                new: dump.into(),
+                new: dump.clone().into(),
             },
         }
     }
@@ -35,6 +35,5 @@ fn have_same_params(old: &crate::ir::Function, new: &crate::ir::Function) -> boo
 
 /// A dump's text without what changes when only the rest of the module does.
 pub fn essence(dump: &str) -> String {
-    let lines = dump.lines().map(|line| line.split_once("; preds = ").map_or(line, |it| it.0));
-    lines.map(|line| without_numbers(line, language::MODULE_WIDE) + "\n").collect()
+    without_numbers(dump, language::MODULE_WIDE)
 }

@@ -3,6 +3,7 @@
 //! Lines are paired in rounds, from the surest sign to the weakest. A sure sign pairs two lines
 //! wherever they stand. A weak one pairs only lines that keep their order among those paired so far.
 
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
 
 use imara_diff::{Algorithm, Diff, InternedInput};
@@ -17,6 +18,8 @@ type Keys = Vec<Option<u64>>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sign {
     Sure,
+    /// Two labels stand above the same instructions. This needs no keys.
+    Company,
     Weak,
 }
 
@@ -31,10 +34,15 @@ pub fn pair<L: Matchable>(old: &Body<L>, new: &Body<L>) -> FxHashMap<Line, Line>
     let (old_lines, new_lines) = (lines(old), lines(new));
     let mut pairs =
         Pairs { new_of: vec![None; old_lines.len()], old_of: vec![None; new_lines.len()] };
+    if !old_lines.is_empty() && !new_lines.is_empty() {
+        // The entry is the entry, whatever it is called.
+        pairs.join(0, 0);
+    }
     let rounds = rounds(old, &old_lines).into_iter().zip(rounds(new, &new_lines));
     for ((sign, old_keys), (_, new_keys)) in rounds {
         match sign {
             Sign::Sure => pairs.pair_unique(&old_keys, &new_keys),
+            Sign::Company => pairs.pair_labels(&old_lines, &new_lines),
             Sign::Weak => pairs.pair_in_order(&old_keys, &new_keys),
         }
     }
@@ -68,7 +76,9 @@ fn rounds<L: Matchable>(body: &Body<L>, lines: &[Line]) -> Vec<(Sign, Keys)> {
         (Sign::Weak, far),
         (Sign::Sure, near.clone()),
         (Sign::Weak, near),
+        (Sign::Company, Keys::new()),
         (Sign::Weak, shapes),
+        (Sign::Company, Keys::new()),
         (Sign::Weak, opcodes),
     ]
 }
@@ -113,6 +123,23 @@ impl Pairs {
         }
     }
 
+    fn pair_labels(&mut self, old_lines: &[Line], new_lines: &[Line]) {
+        let (old_labels, new_labels) = (labels_above(old_lines), labels_above(new_lines));
+        let mut shared = FxHashMap::<(usize, usize), usize>::default();
+        for (new, old) in self.old_of.iter().enumerate() {
+            old.iter().for_each(|&old| {
+                *shared.entry((old_labels[old], new_labels[new])).or_default() += 1
+            });
+        }
+        let mut shared = Vec::from_iter(shared);
+        shared.sort_unstable_by_key(|&(labels, count)| (Reverse(count), labels));
+        for ((old, new), _) in shared {
+            if self.new_of[old].is_none() && self.old_of[new].is_none() {
+                self.join(old, new);
+            }
+        }
+    }
+
     fn pair_in_order(&mut self, old_keys: &Keys, new_keys: &Keys) {
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         enum Mark {
@@ -132,6 +159,15 @@ impl Pairs {
             self.join(old_places[old], new_places[new]);
         }
     }
+}
+
+/// For each line, the index of its block's label.
+fn labels_above(lines: &[Line]) -> Vec<usize> {
+    let follow = |label: &mut usize, (at, line): (usize, &Line)| {
+        *label = if matches!(line, Line::Label(_)) { at } else { *label };
+        Some(*label)
+    };
+    lines.iter().enumerate().scan(0, follow).collect()
 }
 
 /// The place of each key among the lines without a partner, or `None` where it has several.

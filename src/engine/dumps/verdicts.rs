@@ -1,0 +1,215 @@
+//! Verdicts on real steps, and the visits inside one. Both need whole modules.
+
+use anyhow::{Context, Result, anyhow, bail};
+use rustc_hash::FxHashMap;
+
+use super::summary::summarise;
+use super::{Dumps, Watch};
+use crate::body::{Code, Symbol};
+use crate::check::{Checker, Side, interpret};
+use crate::engine::debug_info;
+use crate::engine::hunt::{Sides, Snapshot, effort_for};
+use crate::ir;
+use crate::toolchain::{Cancel, Limits, Opt, OptRun, Transition};
+use crate::walk::{Execution, Function, Judgement, PassRun, Rule, Step, Timeline, Verdict};
+
+const FROM_LLC: &str = "passwalk does not judge the passes of llc";
+const NEW: &str = "the function is new, so the steps of its callers say whether it is right";
+const NO_MODULE: &str =
+    "the log lacks the whole module on each side of this step; -print-module-scope adds them";
+
+impl Dumps {
+    /// Judges the steps of a timeline that came from here, in order.
+    pub fn judge(
+        &self,
+        ir: &str,
+        timeline: &Timeline,
+        checker: &Checker,
+        cancel: &Cancel,
+        report: &mut dyn FnMut(usize, Judgement),
+    ) {
+        let Some(function) = timeline.input.clone() else { return };
+        let mut judge = Judge { timeline, function, done: 0, checker, cancel, report };
+        let lack = match self.opt() {
+            Some(opt) if timeline.inside.is_none() => match judge.follow(opt, ir) {
+                Ok(()) => FROM_LLC.to_owned(),
+                Err(error) => format!("{error:#}"),
+            },
+            _ if self.is_log() => NO_MODULE.to_owned(),
+            _ => FROM_LLC.to_owned(),
+        };
+        judge.catch_up(timeline.steps.len(), &lack);
+    }
+
+    /// The visits that make up step `number`, which starts from `before`. The error says why there
+    /// are none.
+    pub fn split(
+        &self,
+        ir: &str,
+        timeline: &Timeline,
+        number: usize,
+        before: Function,
+        watch: &Watch,
+    ) -> Result<Timeline> {
+        let step = timeline.steps.get(number.wrapping_sub(1)).context("there is no such step")?;
+        let (PassRun { pass, bisected, .. }, name) =
+            (&timeline.runs[step.run], before.code().name());
+        let (opt, run) = self
+            .opt()
+            .zip(*bisected)
+            .context("only a pass that --opt runs can be stopped halfway")?;
+        let run = OptRun { number: run, pass: pass.to_string(), unit: name.to_string() };
+        let limits = Limits { cancel: watch.cancel.clone(), ..Limits::default() };
+        let (module, visits) = opt.changing_visits(ir, &run, &limits)?;
+
+        let mut old = Snapshot::new(module);
+        let context = ir::Module::parse(old.text.clone()).map_err(|it| anyhow!(it.message))?;
+        let (mut function, mut steps) = (before.clone(), Vec::new());
+        for visit in visits {
+            let new = Snapshot::new(visit.module);
+            let dumped = ir::Function::parse_dump(&new.function(name).into(), &context);
+            let change = function.follow(&Function::Ir(dumped.map_err(|it| anyhow!(it.message))?));
+            let (label, actor) = match visit.number {
+                Some(visit) => {
+                    (format!("visit {number}.{visit}"), format!("Visit {visit} of {pass}"))
+                }
+                None => ("clean-up".to_owned(), format!("Before its first visit, {pass}")),
+            };
+            steps.push(Step {
+                run: 0,
+                rule: Rule { name: Symbol::new(&label).get(), family: "llvm" },
+                subject: None,
+                why: format!("{actor} {}.", summarise(&change)),
+                change,
+                moves_before: 0,
+                modules: Some([old.text.clone(), new.text.clone()]),
+                locations: Default::default(),
+            });
+            old = new;
+        }
+        let run = PassRun { steps: 0..steps.len(), ..timeline.runs[step.run].clone() };
+        Ok(Timeline {
+            input: Some(before),
+            input_locations: timeline.locations(number - 1).cloned(),
+            inside: Some(number),
+            runs: vec![run],
+            steps,
+            moves: Vec::new(),
+        })
+    }
+
+    /// Runs `own`, the function after so many `steps`, in the whole module of that time.
+    pub fn execute(
+        &self,
+        ir: &str,
+        (timeline, steps): (&Timeline, usize),
+        own: &Function,
+        args: &str,
+        cancel: &Cancel,
+    ) -> Result<Execution> {
+        let (name, last) = (own.code().name(), timeline.steps[..steps].last());
+        let held = match last {
+            Some(step) => step.modules.as_ref().map(|it| &it[1]),
+            None => timeline.steps.first().and_then(|step| Some(&step.modules.as_ref()?[0])),
+        };
+        let run = last.map_or(Some(0), |step| timeline.runs[step.run].bisected);
+        let limits = Limits { cancel: cancel.clone(), ..Limits::default() };
+        let snapshot = match (held, self.opt().zip(run)) {
+            (Some(text), _) => Snapshot::new(text.clone()),
+            (None, Some((opt, run))) => Snapshot::new(opt.module_after(ir, run, &limits)?),
+            (None, None) if self.is_log() => bail!("this cannot be run: {NO_MODULE}"),
+            (None, None) => bail!("passwalk cannot run the dumps of llc"),
+        };
+        let module = snapshot.module().map_err(|it| anyhow!(it))?;
+        let function = module.functions.iter().find(|it| it.name() == name);
+        let function = function.with_context(|| format!("@{name} does not exist yet"))?;
+        let mut execution = interpret::execute(Side { module, function }, args)?;
+        use_own_ids(&mut execution, name, &snapshot, own);
+        Ok(execution)
+    }
+}
+
+struct Judge<'a> {
+    timeline: &'a Timeline,
+    /// As it is after the steps that are done.
+    function: Function,
+    done: usize,
+    checker: &'a Checker,
+    cancel: &'a Cancel,
+    report: &'a mut dyn FnMut(usize, Judgement),
+}
+
+impl Judge<'_> {
+    /// Runs opt again, for the modules around each of its steps.
+    fn follow(&mut self, opt: &Opt, ir: &str) -> Result<()> {
+        let (timeline, name) = (self.timeline, self.function.code().name());
+        let Some(last) = timeline.runs.iter().filter_map(|run| run.bisected).max() else {
+            return Ok(());
+        };
+        let limits = Limits { cancel: self.cancel.clone(), ..crate::engine::hunt::unhurried() };
+        let judge_one = |Transition { run, before, after, .. }| {
+            let is_it = |step: &Step| {
+                let ours = &timeline.runs[step.run];
+                ours.bisected == Some(run.number) && *ours.pass == *run.pass
+            };
+            if let Some(skipped) = timeline.steps[self.done..].iter().position(is_it) {
+                self.catch_up(
+                    self.done + skipped,
+                    "opt did not print the whole module after this run",
+                );
+                self.judge_next(Ok(Sides::new(before, after)));
+            }
+        };
+        opt.transitions(ir, last, Some(&name), &limits, judge_one).map(drop)
+    }
+
+    /// Judges the steps before `end` from the modules that they hold. `lack` is for those without.
+    fn catch_up(&mut self, end: usize, lack: &str) {
+        while self.done < end && !self.cancel.is_requested() {
+            let modules = self.timeline.steps[self.done].modules.clone();
+            self.judge_next(modules.map(|[before, after]| Sides::new(before, after)).ok_or(lack));
+        }
+    }
+
+    fn judge_next(&mut self, sides: Result<Sides, &str>) {
+        let (name, before) = (self.function.code().name(), self.function.clone());
+        let step = &self.timeline.steps[self.done];
+        self.function.apply(&step.change);
+        if let (Ok(sides), None) = (&sides, step.locations.get()) {
+            let module = sides.after.module().ok();
+            let found = module.and_then(|it| debug_info::from_module(self.function.code(), it));
+            found.into_iter().for_each(|it| _ = step.locations.set(it));
+        }
+        let sides = if step.change.is_creation() { Err(NEW) } else { sides };
+        let verdict = sides.map(|sides| {
+            let effort = effort_for(&sides.before.text);
+            let mut verdicts = sides.judge(self.checker, &[name], effort, self.cancel);
+            if let Some((_, Verdict::Wrong(witness))) = verdicts.first_mut() {
+                let entry = Symbol::new(&witness.entry);
+                use_own_ids(&mut witness.before, entry, &sides.before, &before);
+                use_own_ids(&mut witness.after, entry, &sides.after, &self.function);
+            }
+            verdicts.into_iter().next().map(|(_, verdict)| verdict)
+        });
+        let verdict = verdict.unwrap_or_else(|lack| Some(Verdict::Unknown(lack.into())));
+        if let Some(verdict) = verdict.filter(|_| !self.cancel.is_requested()) {
+            (self.report)(self.done, verdict.into());
+        }
+        self.done += 1;
+    }
+}
+
+/// The checker ran its own parse of the function, where the same instructions have other ids.
+fn use_own_ids(execution: &mut Execution, entry: Symbol, module: &Snapshot, own: &Function) {
+    let parsed =
+        module.module().ok().and_then(|it| it.functions.iter().find(|it| it.name() == entry));
+    let ids: FxHashMap<_, _> = match (parsed, own) {
+        (Some(parsed), Function::Ir(own))
+            if own.name() == entry && own.insts().count() == parsed.insts().count() =>
+        {
+            parsed.insts().zip(own.insts()).collect()
+        }
+        _ => FxHashMap::default(),
+    };
+    execution.values.retain_mut(|(id, _)| ids.get(id).map(|own| *id = *own).is_some());
+}

@@ -1,0 +1,79 @@
+//! The steps of real LLVM on the screen.
+
+use std::sync::Arc;
+
+use super::FULL;
+use super::driver::Driver;
+use crate::engine::{Program, Request, Walk};
+
+fn open(text: &str, request: Request) -> Driver {
+    Driver::checking(Walk::new(Arc::new(Program::parse("f", text).unwrap()), &request).ok(), FULL)
+}
+
+#[test]
+fn one_walk_passes_from_ir_to_machine_code_and_back() {
+    let mut driver = open(include_str!("../../../tests/logs/llc-22.log"), Request::default());
+    driver.shows("mul i32").press("s").shows("IMUL32rr").lacks("mul i32");
+    driver.press("G").shows("renamable $eax").press("g").shows("mul i32");
+    driver.press("sd").shows("only a pass that --opt runs");
+}
+
+#[test]
+#[ignore = "needs opt-22"]
+fn a_key_splits_a_run_into_its_visits() {
+    let (opt, passes) = (Some("opt-22".into()), Some("instcombine".into()));
+    let text = "define i8 @f(i8 %x) {\n%a = mul i8 %x, 4\n%b = sub i8 %a, 1\nret i8 %b\n}\n";
+    let mut driver = open(text, Request { opt, passes, ..Request::default() });
+    driver.press("s").shows("step 1/1  ✓✓ proved");
+    driver.press("d").shows("visit 1.0").shows("step 1/2  ✓✓ proved");
+    driver.press("d").shows("step 1/1");
+}
+
+#[test]
+fn the_module_view_of_a_log_leads_to_the_inlining() {
+    let mut driver = open(include_str!("../../../tests/logs/changed-22.log"), Request::default());
+    driver.press("M").shows("→ square into sum");
+    driver.press("<Enter>").shows("@sum").shows("inline: InlinerPass");
+}
+
+#[test]
+fn the_hint_line_has_the_keys_that_suit_the_walk() {
+    let log = include_str!("../../../tests/logs/changed-22.log");
+    open(log, Request::default()).shows("d visits").shows("F function").lacks("x skip");
+    let own = include_str!("../../../tests/logs/sum.ll");
+    open(own, Request::default()).shows("F function").shows("T target").lacks("d visits");
+}
+
+fn compile(version: u32, passes: &str, function: &str, request: Request) -> Driver {
+    let mut request = Request {
+        opt: Some(format!("opt-{version}").into()),
+        passes: Some(passes.into()),
+        function: Some(function.into()),
+        ..request
+    };
+    let program = Program::open_for("tests/logs/apply.c".as_ref(), &mut request).unwrap();
+    Driver::checking(Some(Walk::new(Arc::new(program), &request).unwrap()), FULL)
+}
+
+#[test]
+#[ignore = "needs clang, opt and llc 16 and 22"]
+fn the_source_follows_an_instruction_into_its_caller_and_into_machine_code() {
+    for version in [16, 22] {
+        let request = Request { llc: Some(format!("llc-{version}").into()), ..Request::default() };
+        let mut driver = compile(version, "function(sroa),cgscc(inline)", "next_square", request);
+        driver.press("/call i32<Enter>").shows("Source: apply.c:14:33");
+        driver.press("Minto next<Enter>/mul nsw<Enter>");
+        driver.shows("Source: apply.c:2:11").shows("inlined at 14").shows("2*     return x * x;");
+        driver.press("r").press("i32 4<Enter>").shows("i32 25");
+        driver.press("<Esc><Esc>G0/IMUL<Enter>").shows("Source: apply.c:2:11");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22 and opt-22"]
+fn a_function_that_a_pass_makes_can_be_opened() {
+    let request = Request { tool_args: vec!["-force-specialization".into()], ..Request::default() };
+    let mut driver = compile(22, "function(sroa),ipsccp", "apply", request);
+    driver.shows("a pass deletes the function").press("M").shows("- apply goes");
+    driver.press("appears<Enter>").shows("@apply.specialized.1").shows("creates the function");
+}
