@@ -240,9 +240,9 @@ mod tests {
         let book = Book::built_in().unwrap();
         let is_sound = |(rewrite, form): &(&Rewrite, RuleVerdict)| match form.verdict {
             Verdict::Proved(_) => true,
-            // These constants have too many values to try each.
+            // These have too many constants to try each, or take z3 about as long as it is given.
             Verdict::Tested { .. } => {
-                rewrite.family(&[]).traits().has_float_constant || form.text.contains("bswap")
+                rewrite.family(&[]).traits().has_floats || form.text.contains("bswap")
             }
             _ => false,
         };

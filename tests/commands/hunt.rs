@@ -160,7 +160,7 @@ fn bitcode_and_source_files_are_inputs() {
     let folder = Folder::new();
     let bitcode = folder.path("program.bc");
     tool("opt-22", &["-o", &bitcode], PROGRAM).ok();
-    assert!(passwalk(&["run", &bitcode]).ok().contains("lshr i32 %same, 3"));
+    assert!(passwalk(&["run", &bitcode]).ok().contains("lshr i32 %x, 3"));
     let sources = [
         ("f.c", "unsigned f(unsigned x) { return x * 8; }", "-O2"),
         ("f.cpp", "extern \"C\" unsigned f(unsigned x) { return x * 8; }", "-O1"),

@@ -62,7 +62,7 @@ define <2 x i1> @no-flip-at-the-limit(<2 x i8> %x) {
   ret <2 x i1> %r
 }
 
-define i1 @compare-to-equality(i8 range(i8 4, 20) %x) {
+define i1 @compare-to-equality(i8 range(i8 4, 8) %x) {
   %r = icmp ult i8 %x, 5
   ret i1 %r
 }

@@ -27,7 +27,7 @@ declare ptr @strcpy(ptr, ptr)
 declare ptr @stpcpy(ptr, ptr)
 declare ptr @strcat(ptr, ptr)
 declare ptr @__memcpy_chk(ptr, ptr, i64, i64)
-declare void @free(ptr)
+declare void @free(ptr allocptr) allockind("free") "alloc-family"="malloc"
 declare i32 @printf(ptr, ...)
 declare i32 @fprintf(ptr, ptr, ...)
 declare i32 @sprintf(ptr, ptr, ...)
@@ -225,8 +225,8 @@ define double @round_down(double %x) {
 define void @transfers(ptr %a, ptr %b, i64 %n) {
   call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %b, i64 0, i1 false)
   call void @llvm.memmove.p0.p0.i64(ptr %a, ptr @long, i64 %n, i1 false)
-  call void @llvm.memset.p0.i64(ptr align 4 %b, i8 1, i64 4, i1 false)
   call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %b, i64 1, i1 false)
+  call void @llvm.memset.p0.i64(ptr align 4 %b, i8 1, i64 4, i1 false)
   ret void
 }
 

@@ -52,8 +52,7 @@ fn arithmetic<'t>(head: &str, args: &[Term<'t>]) -> Term<'t> {
 
 /// With the signs kept apart, sides that differ only in those share the one costly term.
 fn on_magnitudes<'t>(head: &str, a: Float<'t>, b: Float<'t>) -> Term<'t> {
-    let plus = a.bits.terms.bool(false);
-    let magnitudes = [a, b].map(|it| Float { bits: plus.concat(it.magnitude()), ..it }.number());
+    let magnitudes = [a, b].map(|it| it.with_sign(a.bits.terms.bool(false)).number());
     let result = arithmetic(head, &magnitudes);
     (a.bits.sign_bit() ^ b.bits.sign_bit()).if_else(arithmetic("fp.neg", &[result]), result)
 }
@@ -80,12 +79,16 @@ impl<'t> Float<'t> {
         self.bits.extract(0, self.kind.width() - 1)
     }
 
-    fn is_nan(self) -> Term<'t> {
-        test("fp.isNaN", &[self.number()])
+    fn with_sign(self, sign: Term<'t>) -> Self {
+        Float { bits: sign.concat(self.magnitude()), ..self }
     }
 
-    fn is_zero(self) -> Term<'t> {
-        test("fp.isZero", &[self.number()])
+    fn negated(self) -> Self {
+        self.with_sign(!self.bits.sign_bit())
+    }
+
+    fn is_nan(self) -> Term<'t> {
+        test("fp.isNaN", &[self.number()])
     }
 
     fn is_signalling(self) -> Term<'t> {
@@ -168,8 +171,8 @@ impl<'t> Encoder<'_, '_, 't> {
         precision(kind).ok_or_else(|| format!("fast-math flags on {kind} are not modelled"))?;
         let float = Float { kind, bits: lane.bits };
         if flags.contains(Flags::NSZ) {
-            let flipped = (!lane.bits.sign_bit()).concat(float.magnitude());
-            lane.bits = (float.is_zero() & self.float_choice(1)).if_else(flipped, lane.bits);
+            let flips = float.magnitude().is_zero() & self.float_choice(1);
+            lane.bits = float.with_sign(lane.bits.sign_bit() ^ flips).bits;
         }
         Ok(lane.poison_if(float.breaks(flags)))
     }
@@ -265,13 +268,15 @@ impl<'t> Encoder<'_, '_, 't> {
     ) -> Option<Term<'t>> {
         use {BinaryOp::*, Intrinsic::*};
         let numbers: Vec<_> = args.iter().map(|arg| arg.number()).collect();
-        let with_sign = |sign: Term<'t>| Some(sign.concat(args[0].magnitude()));
+        let with_sign = |sign| Some(args[0].with_sign(sign).bits);
         let number = match (inst.op, inst.intrinsic(), &numbers[..]) {
-            (Op::FNeg, ..) => return with_sign(!args[0].bits.sign_bit()),
+            (Op::FNeg, ..) => return Some(args[0].negated().bits),
             (_, Some(Fabs), _) => return with_sign(self.terms.bool(false)),
             (_, Some(Copysign), [_, _]) => return with_sign(args[1].bits.sign_bit()),
             (Op::Binary(FAdd), ..) => arithmetic("fp.add RNE", &numbers),
-            (Op::Binary(FSub), ..) => arithmetic("fp.sub RNE", &numbers),
+            (Op::Binary(FSub), ..) => {
+                arithmetic("fp.add RNE", &[numbers[0], args[1].negated().number()])
+            }
             (Op::Binary(FMul), ..) => on_magnitudes("fp.mul RNE", args[0], args[1]),
             (Op::Binary(FDiv), ..) => on_magnitudes("fp.div RNE", args[0], args[1]),
             (Op::Cast(_), ..) => {

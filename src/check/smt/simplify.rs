@@ -64,6 +64,8 @@ fn binary<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>) -> Option<Term<'t>> {
         (Sub | Xor, ..) if a == b => a.like(0u8),
         (And, ..) if negates(b, a) || excludes(a, b) || excludes(b, a) => a.like(0u8),
         (Or | Xor, ..) if negates(b, a) => !a.like(0u8),
+        (Xor, ..) if a.kind() == Kind::Not => !(a.args()[0] ^ b),
+        (Xor, ..) if b.kind() == Kind::Not => !(a ^ b.args()[0]),
         (Add | Sub, ..) if let Some((x, offset)) = as_offset(a) => x.binary(op, b) + offset,
         (Sub, ..) if let Some((x, offset)) = as_offset(b) => (a - x) - offset,
         (Add, ..) if let Some((x, offset)) = as_offset(b) => (a + x) + offset,

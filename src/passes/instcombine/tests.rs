@@ -190,8 +190,9 @@ fn a_bad_rule_gets_a_located_error() {
     }
 }
 
-/// Each instruction without its name, with results known by position; and its flags apart.
-fn shape(function: &Function) -> (Vec<(Op, String)>, Vec<Flags>) {
+/// Each instruction without its name or a call's attributes, with results known by position; and
+/// its flags apart.
+fn shape(function: &Function) -> (Vec<(Option<Op>, String)>, Vec<Flags>) {
     let order: Vec<_> = function.insts().collect();
     let operand = |&value: &Value| match value {
         Value::Inst(id) => format!("#{:?}", order.iter().position(|&it| it == id)),
@@ -200,7 +201,8 @@ fn shape(function: &Function) -> (Vec<(Op, String)>, Vec<Flags>) {
     let describe = |&id: &InstId| {
         let inst = &function[id];
         let operands: Vec<_> = inst.operands.iter().map(operand).collect();
-        ((inst.op, format!("{} {operands:?}", inst.ty)), inst.flags)
+        let op = Some(inst.op).filter(|op| !matches!(op, Op::Call(_)));
+        ((op, format!("{} {operands:?}", inst.ty)), inst.flags)
     };
     order.iter().map(describe).unzip()
 }
@@ -213,6 +215,7 @@ fn results_agree_with_opt() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         Module::parse(String::from_utf8(output.stdout).unwrap().into()).unwrap()
     };
+    let mut differences = Vec::new();
     for path in files() {
         let written = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&written, combined(&load(&path)).0).unwrap();
@@ -220,10 +223,12 @@ fn results_agree_with_opt() {
         let theirs = opt("-passes=instcombine<no-verify-fixpoint>", &path);
         for (ours, theirs) in ours.functions.iter().zip(&theirs.functions) {
             let ((our_code, our_flags), (their_code, their_flags)) = (shape(ours), shape(theirs));
-            assert_eq!(our_code, their_code, "@{}", ours.name());
-            let is_subset =
+            let adds_no_flag =
                 their_flags.iter().zip(our_flags).all(|(theirs, ours)| theirs.contains(ours));
-            assert!(is_subset, "@{} has a flag that opt drops", ours.name());
+            if our_code != their_code || !adds_no_flag {
+                differences.push(format!("{}: @{}", path.display(), ours.name()));
+            }
         }
     }
+    assert_eq!(differences, [""; 0]);
 }
