@@ -1,11 +1,13 @@
 //! Facts about a function that are computed from its code and change nothing.
 
+pub mod bales;
 pub mod bits;
 mod cfg;
 mod def_use;
 mod dominators;
 mod liveness;
 mod loops;
+pub mod region;
 
 pub use cfg::Cfg;
 pub use def_use::DefUse;

@@ -1,6 +1,7 @@
 //! Plain data about target machines.
 
 pub mod colossus;
+pub mod genx;
 mod registers;
 pub mod riscv;
 
@@ -11,6 +12,7 @@ pub enum Arch {
     RiscV64,
     RiscV32,
     Colossus,
+    GenX,
     X86,
     AArch64,
 }
@@ -39,6 +41,7 @@ impl Arch {
             "riscv64" => Arch::RiscV64,
             "riscv32" => Arch::RiscV32,
             "colossus" => Arch::Colossus,
+            "genx32" | "genx64" => Arch::GenX,
             "x86_64" | "amd64" | "i386" | "i486" | "i586" | "i686" => Arch::X86,
             "aarch64" | "aarch64_be" | "arm64" => Arch::AArch64,
             _ => return None,
@@ -53,7 +56,7 @@ impl Arch {
     /// The width of an integer register.
     pub fn word_width(self) -> u32 {
         match self {
-            Arch::PowerPc32 | Arch::RiscV32 | Arch::Colossus => 32,
+            Arch::PowerPc32 | Arch::RiscV32 | Arch::Colossus | Arch::GenX => 32,
             Arch::PowerPc64 | Arch::RiscV64 | Arch::X86 | Arch::AArch64 => 64,
         }
     }

@@ -8,7 +8,7 @@ use crate::body::{BlockId, Edit, InstId, Uses};
 use crate::ir::{Function, Ir, Module};
 use crate::toolchain::Cancel;
 use crate::verify;
-use crate::walk::Verdict;
+use crate::walk::{Proof, Verdict};
 
 pub const ALREADY_INVALID: &str = "an earlier step left the function invalid";
 
@@ -33,6 +33,10 @@ impl<'a> Steps<'a> {
     pub fn judge(&mut self, checker: &Checker, edits: &[Edit<Ir>], cancel: &Cancel) -> Verdict {
         self.after.apply_all(edits);
         edits.iter().for_each(|edit| self.uses.update(edit));
+        if self.is_valid && edits.iter().all(changes_only_note) {
+            self.before.apply_all(edits);
+            return Verdict::Proved(Proof::NoEffect);
+        }
         let touched: Insts = edits.iter().filter_map(Edit::inst).collect();
         let moved = self.moved(edits);
         let keeps_cfg = edits.iter().all(|edit| edit.inst().is_some())
@@ -138,4 +142,11 @@ impl<'a> Steps<'a> {
         blocks.dedup();
         blocks
     }
+}
+
+fn changes_only_note(edit: &Edit<Ir>) -> bool {
+    let Edit::Replace { old, new, .. } = edit else { return false };
+    (old.op, old.ty, old.flags) == (new.op, new.ty, new.flags)
+        && (&old.operands, &old.described) == (&new.operands, &new.described)
+        && old.attachments == new.attachments
 }

@@ -20,12 +20,19 @@ pub struct Run {
     /// Print step counts by rule, and LLVM's counters, to standard error
     #[arg(long)]
     stats: bool,
+    /// Print the bales of each function first, as Intel's pass does
+    #[arg(long)]
+    print_baling_info: bool,
 }
 
 impl Run {
     pub fn execute(self) -> Result<()> {
-        let result = self.input.open()?.run(self.stop_after.as_ref(), self.stats)?;
+        let (walk, stop) = (self.input.open()?, self.stop_after.as_ref());
+        let result = walk.run(stop, self.stats)?;
         output::notices(&result.notices);
+        if self.print_baling_info {
+            output::results([walk.baling_info(stop)?])?;
+        }
         match self.output.filter(|path| path != Path::new("-")) {
             Some(path) => write_atomically(&path, result.text.as_bytes())?,
             None => output::results([&result.text])?,

@@ -108,6 +108,12 @@ impl Program {
         Ok(self)
     }
 
+    /// Fails at a malformed call of a GenX intrinsic, which baling could not make sense of.
+    pub(super) fn verify_genx(&self) -> Result<()> {
+        let module = self.ir();
+        verify::genx::module(module).map_err(|error| locate(&error, &self.name, &module.source))
+    }
+
     pub fn is_ir(&self) -> bool {
         self.kind() == InputKind::Ir
     }
@@ -133,7 +139,7 @@ impl Program {
 
     pub(super) fn arch(&self) -> Option<Arch> {
         match &self.module {
-            Module::Ir(module) => Arch::of_triple(module.triple.as_ref()?),
+            Module::Ir(module) => module.arch(),
             Module::Mir(module) => module.arch,
         }
     }

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::walk::Source;
 use super::{FunctionId, Walk};
 use crate::body::Symbol;
+use crate::passes::is_baling;
 use crate::walk::{Detail, Function, Timeline};
 
 /// `f:7`, the seventh step of `f`. `f:0` is its input.
@@ -138,6 +139,32 @@ impl Walk {
             notices.add(self.program().code(id).name(), its_notices);
         }
         Ok(Output { text: self.program().print(&changed), stats, notices })
+    }
+
+    /// What each baling pass has found in each function when it ends, as far as `stop_after` lets it.
+    pub fn baling_info(&self, stop_after: Option<&StepAddress>) -> Result<String> {
+        ensure!(
+            self.has_baling(),
+            "--print-baling-info needs genx-func-baling or genx-group-baling among the passes"
+        );
+        let stop = stop_after.map(|address| self.stop_at(address)).transpose()?;
+        let dumps_of = |&id: &FunctionId| {
+            let (timeline, mut function) = (self.record(id, Detail::Steps, &[]).0, self.input(id));
+            let last = stop.map_or(usize::MAX, |stop| stop.steps_of(id, &timeline));
+            let mut dumps = Vec::new();
+            for (number, run) in timeline.runs.iter().enumerate() {
+                let steps = run.steps.clone().filter(|&step| step < last);
+                steps.for_each(|step| function.apply(&timeline.steps[step].change));
+                let has_begun = stop.is_none_or(|stop| (number, id) <= (stop.run, stop.function));
+                if let (true, Function::Ir(body)) = (has_begun && is_baling(&run.pass), &function) {
+                    dumps.push((number, self.context().baling_info(body)));
+                }
+            }
+            dumps
+        };
+        let mut dumps: Vec<_> = self.selected().par_iter().flat_map_iter(dumps_of).collect();
+        dumps.sort_by_key(|it| it.0);
+        Ok(dumps.into_iter().map(|it| it.1).collect())
     }
 
     fn run_one(

@@ -63,6 +63,9 @@ impl Walk {
         let (request, debug_info) = (request.clone(), Default::default());
         let mut walk = Walk { program, request, target, source, chosen: None, debug_info };
         walk.chosen = walk.request.function.as_ref().map(|name| walk.find(name)).transpose()?;
+        if walk.has_baling() {
+            walk.program.verify_genx()?;
+        }
         Ok(walk)
     }
 
@@ -96,6 +99,10 @@ impl Walk {
     /// Whether passwalk runs the passes itself, and so can run them another way.
     pub fn is_built_in(&self) -> bool {
         matches!(self.source, Source::BuiltIn(_))
+    }
+
+    pub fn has_baling(&self) -> bool {
+        matches!(&self.source, Source::BuiltIn(pipeline) if pipeline.has_baling())
     }
 
     /// Those of the program, and then those that passes are known to make.
@@ -146,7 +153,7 @@ impl Walk {
     }
 
     /// The module in which to analyse the IR that is on screen.
-    fn context(&self) -> &ir::Module {
+    pub fn context(&self) -> &ir::Module {
         self.dumps().map_or(self.program.ir(), |dumps| dumps.context(&self.program))
     }
 

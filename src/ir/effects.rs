@@ -3,6 +3,7 @@
 use super::{
     AttrKind, AttrWord, Attrs, Flags, Inst, Intrinsic, MemoryEffects, Module, Op, Ordering,
 };
+use crate::arch::genx::Genx;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Effects {
@@ -79,6 +80,11 @@ impl Module {
         self.expand(attrs).fold(Effects::ANY, Effects::narrowed_by)
     }
 
+    /// GenX intrinsics have the effects that they are declared with. Baling declares these as pure.
+    fn is_new_region(&self, call: &Inst) -> bool {
+        matches!(call.genx(), Some(Genx::RdRegion | Genx::WrRegion)) && self.callee(call).is_none()
+    }
+
     fn call_effects(&self, call: &Inst) -> Effects {
         let Some(site) = call.op.call_site() else { return Effects::ANY };
         let known = match call.intrinsic() {
@@ -88,7 +94,7 @@ impl Module {
             }
             Some(Intrinsic::Trap | Intrinsic::ExperimentalDeoptimize) => Effects::ANY,
             Some(intrinsic) => Effects::on(intrinsic.memory_effects()),
-            None if call.is_debug_info() => Effects::NONE,
+            None if call.is_debug_info() || self.is_new_region(call) => Effects::NONE,
             None => Effects::ANY,
         };
         let declared = self.callee(call).map(|callee| callee.attrs).unwrap_or_default();

@@ -150,11 +150,12 @@ impl Language for Ir {
     }
 
     fn inst_text(body: &Function, inst: InstId) -> String {
-        match body[inst].spelling.as_ref().and_then(Spelling::text) {
+        let code = match body[inst].spelling.as_ref().and_then(Spelling::text) {
             // An unnamed result may go without its number in the input, but its uses show it.
             Some(text) if !body[inst].has_result() || text.starts_with('%') => for_screen(text),
             _ => Printer::on_screen(body).inst(inst).to_string(),
-        }
+        };
+        body[inst].bale.into_iter().fold(code, |code, note| format!("{code}  ; {note}"))
     }
 
     fn tokens(line: &str) -> Vec<Token> {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Attachment, Const, ConstKind, Flags, Intrinsic, Name, NodeRef, Op, TailCall, Type};
+use crate::arch::genx::{BaleInfo, Genx};
 use crate::body::{BlockId, InstId, Spelling, Symbol, Var};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -61,6 +62,8 @@ pub struct Inst {
     pub described: Box<[Value]>,
     pub attachments: Box<[Attachment]>,
     pub spelling: Option<Spelling>,
+    /// What GenX baling has noted. It is shown, but is no part of the code.
+    pub bale: Option<BaleInfo>,
 }
 
 impl Inst {
@@ -74,6 +77,7 @@ impl Inst {
             described: Box::default(),
             attachments: Box::default(),
             spelling: None,
+            bale: None,
         }
     }
 
@@ -136,6 +140,10 @@ impl Inst {
 
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         Intrinsic::from_name(&self.callee_name()?)
+    }
+
+    pub fn genx(&self) -> Option<Genx> {
+        Genx::from_name(&self.callee_name()?)
     }
 
     pub fn is_musttail(&self) -> bool {

@@ -1,6 +1,6 @@
 //! A whole `.ll` file.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -9,6 +9,7 @@ use super::{
     Attr, AttrKind, AttrWord, Attrs, Const, DataLayout, Function, Inst, Signature, StructLayouts,
     Type, TypeKind, Value,
 };
+use crate::arch::Arch;
 use crate::body::{Span, Symbol};
 
 #[derive(Default)]
@@ -36,6 +37,7 @@ pub struct Module {
     /// Whether some type is called `%0` or the like, as values are.
     pub(super) has_numbered_types: bool,
     pub(super) struct_layouts: StructLayouts,
+    pub(super) arch: OnceLock<Option<Arch>>,
 }
 
 /// The ways of writing IR that differ between LLVM releases. New text follows the input's.
@@ -82,6 +84,18 @@ impl Variable {
 }
 
 impl Module {
+    /// By the triple, or else by what only GenX code has.
+    pub fn arch(&self) -> Option<Arch> {
+        *self.arch.get_or_init(|| {
+            let mut names = self.globals.keys().chain(&self.undeclared);
+            let is_genx = names.any(|&name| {
+                let attrs = self.variable(name).map(|it| it.attrs).unwrap_or_default();
+                name.starts_with("llvm.genx.") || self.string_attr(attrs, "genx_volatile").is_some()
+            });
+            self.triple.as_deref().and_then(Arch::of_triple).or(is_genx.then_some(Arch::GenX))
+        })
+    }
+
     /// A pointer to `pointee`, in the module's own style.
     pub fn pointer_to(&self, pointee: Type, space: u32) -> Type {
         let pointee = self.dialect.typed_pointers.then_some(pointee);

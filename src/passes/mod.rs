@@ -2,7 +2,9 @@
 
 mod colossus_and_elim;
 mod fold;
+mod genx_baling;
 mod instcombine;
+mod new_call;
 mod pipeline;
 mod ppc_bool_ret_to_int;
 mod rewrite;
@@ -35,6 +37,22 @@ pub const PASSES: &[Pass] = &[
         run: Run::Ir(ppc_bool_ret_to_int::run),
     },
     Pass {
+        name: "genx-func-baling",
+        about: "groups what becomes one GPU instruction, as before legalization",
+        targets: &["genx"],
+        params: genx_baling::PARAMS,
+        rules: || genx_baling::RULES.to_vec(),
+        run: Run::Ir(genx_baling::run_before_legalization),
+    },
+    Pass {
+        name: "genx-group-baling",
+        about: "groups what becomes one GPU instruction, for code generation",
+        targets: &["genx"],
+        params: genx_baling::PARAMS,
+        rules: || genx_baling::RULES.to_vec(),
+        run: Run::Ir(genx_baling::run_for_codegen),
+    },
+    Pass {
         name: "riscv-merge-base-offset",
         about: "moves constant offsets into the relocations of symbols",
         targets: &["riscv64", "riscv32"],
@@ -51,6 +69,10 @@ pub const PASSES: &[Pass] = &[
         run: Run::Mir(colossus_and_elim::run),
     },
 ];
+
+pub fn is_baling(pass: &str) -> bool {
+    matches!(pass, "genx-func-baling" | "genx-group-baling")
+}
 
 pub struct Pass {
     pub name: &'static str,

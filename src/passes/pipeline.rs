@@ -22,6 +22,10 @@ impl Params {
     pub fn has(&self, word: &str) -> bool {
         self.0.contains(&word)
     }
+
+    pub fn words(&self) -> impl DoubleEndedIterator<Item = &'static str> {
+        self.0.iter().copied()
+    }
 }
 
 pub struct Pipeline {
@@ -46,6 +50,10 @@ impl Pipeline {
     /// The first pass's name.
     pub fn first(&self) -> Option<&'static str> {
         self.passes.first().map(|(pass, _)| pass.name)
+    }
+
+    pub fn has_baling(&self) -> bool {
+        self.passes.iter().any(|(pass, _)| super::is_baling(pass.name))
     }
 
     pub fn run_on_ir(&self, cx: &mut Recorder<Ir>, module: &ir::Module) {

@@ -52,6 +52,13 @@ pub const TARGETS: &[Target] = &[
         pipeline: "instcombine,ppc-bool-ret-to-int",
     },
     Target {
+        name: "genx",
+        about: "Intel's GPUs",
+        arch: Some(Arch::GenX),
+        input: InputKind::Ir,
+        pipeline: "instcombine,genx-func-baling,genx-group-baling",
+    },
+    Target {
         name: "riscv64",
         about: "64-bit RISC-V",
         arch: Some(Arch::RiscV64),

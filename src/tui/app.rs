@@ -76,6 +76,8 @@ impl App {
         // Real passes leave the Worklist pane empty.
         if walk.as_ref().is_some_and(|it| !it.is_built_in() && it.has_debug_info()) {
             arrangement.shelve(Pane::Source);
+        } else if walk.as_ref().is_some_and(Walk::has_baling) {
+            arrangement.shelve(Pane::Bale);
         }
         App {
             theme,

@@ -9,11 +9,12 @@ use super::panes::Pane;
 const ROOM_FOR_ALL: (u16, u16) = (120, 28);
 const ROOM_FOR_TWO: (u16, u16) = (60, 14);
 
-const SHELVES: [&[Pane]; 4] = [
+const SHELVES: [&[Pane]; 5] = [
     &[Pane::Worklist, Pane::DefUse],
     &[Pane::Witness],
     &[Pane::WhyNot, Pane::Bits],
     &[Pane::Source, Pane::DefUse],
+    &[Pane::Bale],
 ];
 
 pub struct Arrangement {
@@ -103,7 +104,7 @@ fn all(area: Rect, shelf: &[Pane]) -> Vec<(Pane, Rect)> {
 /// A pane's share of the width that it splits with another.
 fn appetite(pane: Pane) -> u16 {
     match pane {
-        Pane::Diff | Pane::Witness | Pane::Source => 10,
+        Pane::Diff | Pane::Witness | Pane::Source | Pane::Bale => 10,
         Pane::Why | Pane::WhyNot | Pane::Bits | Pane::Worklist | Pane::DefUse => 8,
         Pane::Cfg => 6,
         Pane::Steps | Pane::Dominators => 5,

@@ -186,6 +186,7 @@ const PANES: &[Command] = &[
     command("witness", &[Char('8')], Action::Show(Pane::Witness), "the Witness pane"),
     command("bits", &[Char('9')], Action::Show(Pane::Bits), "the Bits pane"),
     command("source", &[Char('0')], Action::Show(Pane::Source), "the Source pane"),
+    command("bale", &[Char('L')], Action::Show(Pane::Bale), "the Bale pane"),
     command("why-not", &[Char('w')], Action::Show(Pane::WhyNot), "why no rule rewrites this line").hinted(2, "why not"),
     command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen").hinted(0, "zoom"),
     command("swap", &[Char('o')], Action::Swap, "swap a small screen's panes"),

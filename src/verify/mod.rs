@@ -1,5 +1,6 @@
 //! Is this code well formed?
 
+pub mod genx;
 pub mod ir;
 pub mod mir;
 

@@ -3,6 +3,7 @@
 //! Every list is built as rows of ids, which is cheap, and a row becomes text only when it is
 //! asked for. That keeps a step quick in a function of any size.
 
+pub mod bales;
 pub mod bits;
 mod demangle;
 pub mod dominance;
@@ -10,6 +11,7 @@ pub mod graph;
 mod inline_diff;
 pub mod listing;
 pub mod outline;
+pub mod refusals;
 pub mod runs;
 mod scene;
 mod shape;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use cranelift_entity::EntityRef;
 
+use super::bales::Brackets;
 use super::graph::Graph;
 use super::listing::{Listing, Notation, Row, Sides, Status, Subject};
 use super::outline::Outline;
@@ -48,6 +49,7 @@ pub struct Scene {
     /// The function before the step that is shown, if one is.
     before: Option<Function>,
     listing: Listing,
+    brackets: Brackets,
     shape: Shape,
     outline: Outline,
     /// The only family of rules whose steps are listed and stopped at.
@@ -80,6 +82,7 @@ impl Scene {
             is_recorded,
             before: None,
             listing: Listing::default(),
+            brackets: Brackets::default(),
             shape: Shape::default(),
             selected: 0,
             value: 0,
@@ -115,6 +118,10 @@ impl Scene {
 
     pub fn listing(&self) -> &Listing {
         &self.listing
+    }
+
+    pub fn brackets(&self) -> &Brackets {
+        &self.brackets
     }
 
     pub fn shape(&self) -> &Shape {
@@ -285,6 +292,10 @@ impl Scene {
         let is_comparable = self.shown_step().is_some_and(|step| !step.change.is_whole());
         self.before = is_comparable.then(|| self.cursor.function_before_step());
         self.listing = Listing::new(self.sides(), self.shown_step().map(|step| &step.change));
+        self.brackets = match self.cursor.function() {
+            Function::Ir(body) => Brackets::new(body, &self.listing),
+            Function::Mir(_) => Brackets::default(),
+        };
         self.shape.update(self.cursor.function().code());
         self.reset_runs();
     }

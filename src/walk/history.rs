@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::{Rule, Timeline};
+use super::{Rule, Step, Timeline};
 use crate::body::InstId;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,6 +17,7 @@ pub struct Withheld {
     pub run: usize,
     pub rule: Rule,
     pub subject: Option<InstId>,
+    pub operand: Option<u32>,
 }
 
 /// Where a branch leaves its parent.
@@ -71,7 +72,8 @@ impl History {
             let steps = &self.timeline(fork.parent).steps;
             let step = fork.skipped.checked_sub(1).and_then(|index| steps.get(index));
             if let Some(step) = step.filter(|_| fork.skipped <= shared) {
-                withheld.push(Withheld { run: step.run, rule: step.rule, subject: step.subject });
+                let &Step { run, rule, subject, operand, .. } = step;
+                withheld.push(Withheld { run, rule, subject, operand });
                 shared = fork.skipped;
             }
         }

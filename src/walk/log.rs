@@ -150,6 +150,11 @@ impl Log {
         all.extend(passed);
     }
 
+    /// A refusal that concerns one value, about which the user can ask later.
+    pub fn refuse_for(&self, var: Var, reason: impl Display) {
+        self.say(MoveKind::Refused, Some(Item::Var(var)), reason);
+    }
+
     pub fn refuse(&self, reason: impl Display) -> Refused {
         self.say(MoveKind::Refused, None, reason);
         Refused

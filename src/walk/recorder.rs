@@ -7,7 +7,9 @@ use super::{
     Attempt, Counter, Detail, Function, Log, PassRun, Recordable, Rule, Step, Timeline, Why,
     Withheld,
 };
+use crate::arch::genx::BaleInfo;
 use crate::body::{BlockId, Body, Edit, InstId, Place, Symbol, Uses, Var};
+use crate::ir::{Inst, Ir};
 
 /// Holds one function while passes run on it. It derefs to its [`Log`], so a pass says
 /// `cx.require(…)` and `cx.step(…)` on the same object.
@@ -111,8 +113,31 @@ impl<L: Recordable> Recorder<L> {
         why: Why,
         edit: impl FnOnce(&mut Editor<L>) -> T,
     ) -> Attempt<T> {
-        let (run, subject) = (self.runs.len().saturating_sub(1), subject.into());
-        if self.withheld.iter().any(|it| (it.run, it.rule, it.subject) == (run, rule, subject)) {
+        self.make_step(rule, subject.into(), None, why, edit)
+    }
+
+    /// The same for a rule that applies to each operand by itself, and is skipped for each by itself.
+    pub fn step_on_operand<T>(
+        &mut self,
+        rule: Rule,
+        subject: InstId,
+        operand: usize,
+        why: Why,
+        edit: impl FnOnce(&mut Editor<L>) -> T,
+    ) -> Attempt<T> {
+        self.make_step(rule, Some(subject), Some(operand as u32), why, edit)
+    }
+
+    fn make_step<T>(
+        &mut self,
+        rule: Rule,
+        subject: Option<InstId>,
+        operand: Option<u32>,
+        why: Why,
+        edit: impl FnOnce(&mut Editor<L>) -> T,
+    ) -> Attempt<T> {
+        let run = self.runs.len().saturating_sub(1);
+        if self.withheld.contains(&Withheld { run, rule, subject, operand }) {
             return Err(self.refuse(format_args!("{} is skipped on this branch", rule.name)));
         }
         let moves_before = self.log.len();
@@ -124,6 +149,7 @@ impl<L: Recordable> Recorder<L> {
             run,
             rule,
             subject,
+            operand,
             why: why.0,
             change,
             moves_before,
@@ -187,6 +213,14 @@ impl<L: Recordable> Editor<'_, L> {
         let mut new = L::Label::clone(&old);
         change(&mut new);
         self.edit(Edit::Relabel { id, old, new: Arc::new(new) });
+    }
+}
+
+impl Editor<'_, Ir> {
+    /// Changes only the note on an instruction, which therefore keeps its spelling.
+    pub fn annotate(&mut self, id: InstId, bale: Option<BaleInfo>) {
+        let old = self.body().shared(id).clone();
+        self.edit(Edit::Replace { id, new: Arc::new(Inst { bale, ..Inst::clone(&old) }), old });
     }
 }
 

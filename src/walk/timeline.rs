@@ -27,6 +27,8 @@ pub struct Step {
     pub rule: Rule,
     /// The instruction that the rule was applied to.
     pub subject: Option<InstId>,
+    /// Which of its operands, where the rule applies to each by itself.
+    pub operand: Option<u32>,
     pub why: String,
     pub change: Change,
     /// How many of the timeline's moves come before it.

@@ -66,6 +66,8 @@ impl Machine<'_> {
             return Ok(result);
         } else if let Some(result) = self.x86_intrinsic(&name, call)? {
             return Ok(result);
+        } else if let Some(result) = self.genx_intrinsic(call)? {
+            return Ok(result);
         } else if self.world.is_closed() {
             return unsupported(format!("a call of {name}, which the module does not define"));
         }

@@ -195,12 +195,9 @@ impl<'a> Machine<'a> {
             _ => return unsupported("this access"),
         };
         let (layout, is_write) = (self.layout(ty)?, !matches!(inst.op, Op::Load(_)));
-        let request = Request {
-            inst,
-            length: layout.stored,
-            align: access.align.unwrap_or(layout.align),
-            is_write,
-        };
+        let is_register = self.is_genx_global(&operands[at]);
+        let align = if is_register { 1 } else { access.align.unwrap_or(layout.align) };
+        let request = Request { inst, length: layout.stored, align, is_write };
         let spot = match self.reach(&operands[at], request) {
             // Other address spaces, and volatile accesses, may reach memory that is no object's.
             Err(_)
@@ -210,7 +207,7 @@ impl<'a> Machine<'a> {
             }
             spot => spot?,
         };
-        if inst.flags.contains(Flags::VOLATILE) && !spot.id.is_local() {
+        if inst.flags.contains(Flags::VOLATILE) && !spot.id.is_local() && !is_register {
             self.note_volatile(
                 is_write,
                 inst.operands

@@ -14,6 +14,7 @@ mod exec;
 mod external;
 mod float;
 mod flow;
+mod genx;
 mod integer;
 mod intrinsic;
 mod libc;

@@ -110,7 +110,7 @@ impl Machine<'_> {
         self.lanewise(&[value], |machine, lane| Ok(machine.loosen(kind, flags, lane[0].clone())))
     }
 
-    fn select(&mut self, condition: &Val, a: &Val, b: &Val, ty: Type) -> Run<Val> {
+    pub(super) fn select(&mut self, condition: &Val, a: &Val, b: &Val, ty: Type) -> Run<Val> {
         match condition {
             Val::Bits(bit) => Ok(if bit.is_zero() { b } else { a }.clone()),
             Val::Poison => self.poison(ty),

@@ -214,6 +214,7 @@ impl Teller {
                 subject: None,
                 why,
                 change,
+                operand: None,
                 moves_before: 0,
                 modules,
                 locations,

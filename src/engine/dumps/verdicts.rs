@@ -81,6 +81,7 @@ impl Dumps {
                 subject: None,
                 why: format!("{actor} {}.", summarise(&change)),
                 change,
+                operand: None,
                 moves_before: 0,
                 modules: Some([old.text.clone(), new.text.clone()]),
                 locations: Default::default(),

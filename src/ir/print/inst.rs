@@ -65,8 +65,12 @@ impl<'a> Printer<'a> {
     }
 
     pub fn inst(self, id: InstId) -> impl Display {
+        self.inst_as(id, &self.function[id])
+    }
+
+    /// `inst`, under the name of instruction `id`.
+    pub(super) fn inst_as(self, id: InstId, inst: &Inst) -> impl Display {
         fmt::from_fn(move |f| {
-            let inst = &self.function[id];
             if inst.has_result() {
                 write!(f, "{} = ", self.value(id.into()))?;
             }

@@ -1,5 +1,6 @@
 //! IR to text.
 
+mod baling;
 mod constant;
 mod inst;
 mod module;

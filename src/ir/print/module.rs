@@ -37,7 +37,10 @@ impl Module {
         {
             let params = params.iter().map(Type::to_string).chain(variadic.then(|| "...".into()));
             let newline = newline_of(&self.source);
-            _ = write!(text, "{newline}declare {result} @{name}({}){newline}", separated(params));
+            // Stock LLVM does not know these, and so would not add their attributes.
+            let attrs = if name.starts_with("llvm.genx.") { " nounwind readnone" } else { "" };
+            let params = separated(params);
+            _ = write!(text, "{newline}declare {result} @{name}({params}){attrs}{newline}");
         }
         let numbers = written.iter().map(|function| (function.name, &function.numbers)).collect();
         renumber_block_addresses(text, &numbers).into()
@@ -84,7 +87,7 @@ impl Written {
 }
 
 /// Numbers the unnamed blocks and values in order and without gaps, as every LLVM accepts.
-fn renumber(function: &Function) -> Renumbering {
+pub(super) fn renumber(function: &Function) -> Renumbering {
     let number = |value| match function.name_of(value) {
         Name::Number(number) => Some(number),
         _ => None,

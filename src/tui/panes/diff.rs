@@ -40,19 +40,20 @@ impl Rows for Diff<'_> {
 
     fn lines(&self, index: usize, width: usize) -> Vec<Line> {
         let Context { scene, options, .. } = self.cx;
-        let mut lines = Vec::new();
+        let (mut lines, brackets) = (Vec::new(), scene.brackets());
         for (status, text) in scene.sides().lines(scene.listing().rows[index], options.notation) {
             let text = text.mark_name(&self.value).mark_matches(&options.search);
             // What the user is looking at is shown whole. The rest is context, and is cut off.
             let parts = match status != Status::Same || index == scene.selected() {
-                true => text.wrapped(width.saturating_sub(2), HANGING_INDENT),
+                true => text.wrapped(width.saturating_sub(2 + brackets.width()), HANGING_INDENT),
                 false => vec![text],
             };
             let signs = std::iter::once(status).chain(std::iter::repeat(Status::Same));
-            lines.extend(signs.zip(parts).map(|(sign, part)| Line {
-                text: sign.sign().and(Tone::Plain, ' ').then(part),
-                tint: tint(status),
-            }));
+            for (sign, part) in signs.zip(parts) {
+                let margin = sign.sign().and(Tone::Plain, ' ');
+                let text = margin.then(brackets.beside(index, lines.is_empty())).then(part);
+                lines.push(Line { text, tint: tint(status) });
+            }
         }
         if let Some(value) = self.value_beside(index) {
             let is_whole = index == scene.selected() || scene.listing().changes.contains(&index);

@@ -1,5 +1,6 @@
 //! The panes. All but the CFG are lists, and share their scrolling, selecting and clicking.
 
+mod bale;
 mod bits;
 mod cfg;
 mod def_use;
@@ -40,6 +41,7 @@ pub enum Pane {
     Witness,
     Bits,
     Source,
+    Bale,
     #[strum(to_string = "Why not")]
     WhyNot,
 }
@@ -108,6 +110,7 @@ fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 
         Pane::Bits => Box::new(bits::Bits::new(cx)),
         Pane::Source => Box::new(source::Source::new(cx)),
         Pane::WhyNot => Box::new(why_not::WhyNot::new(cx)),
+        Pane::Bale => Box::new(bale::Bale::new(cx)),
         Pane::Cfg => return None,
     })
 }

@@ -1,40 +1,43 @@
-//! The rules that come closest to rewriting the selected instruction, and what stops each.
+//! What kept each operand of the selected instruction out of its bale, and the rules that come
+//! closest to rewriting it.
 
 use super::{Context, List};
 use crate::engine::NearMiss;
 use crate::tui::viewport::{Line, Rows};
 use crate::view::listing::Subject;
-use crate::view::{Text, Tone};
+use crate::view::{Text, Tone, refusals};
 
 pub struct WhyNot {
-    /// `None` where no instruction is selected.
-    misses: Option<Vec<NearMiss>>,
+    /// Two texts for each reason. `None` where no instruction is selected.
+    reasons: Option<Vec<[Text; 2]>>,
 }
 
 impl WhyNot {
     pub fn new(Context { scene, walk, .. }: Context) -> Self {
         let Subject::Inst(inst) = scene.selected_row().subject else {
-            return WhyNot { misses: None };
+            return WhyNot { reasons: None };
         };
-        WhyNot { misses: Some(walk.why_not(scene.selected_function(), inst)) }
+        let selected = scene.value().map(|it| it.var);
+        let mut reasons = refusals::rows(scene.cursor().timeline(), inst, selected);
+        reasons.extend(walk.why_not(scene.selected_function(), inst).iter().map(near_miss));
+        WhyNot { reasons: Some(reasons) }
     }
+}
+
+fn near_miss(miss: &NearMiss) -> [Text; 2] {
+    let name = Text::new(Tone::Title, miss.rule.name);
+    let rule = Text::new(Tone::Dim, format!("  {}", miss.text));
+    [name.and(Tone::Plain, format!(": {}", miss.failure)), rule]
 }
 
 impl Rows for WhyNot {
     fn len(&self) -> usize {
-        self.misses.as_ref().map_or(0, Vec::len)
+        self.reasons.as_ref().map_or(0, Vec::len)
     }
 
     fn lines(&self, row: usize, width: usize) -> Vec<Line> {
-        let Some(miss) = self.misses.iter().flatten().nth(row) else { return Vec::new() };
-        let verdict =
-            Text::new(Tone::Title, miss.rule.name).and(Tone::Plain, format!(": {}", miss.failure));
-        let rule = Text::new(Tone::Dim, format!("  {}", miss.text));
-        [verdict, rule]
-            .iter()
-            .flat_map(|it| it.wrapped(width.saturating_sub(1), 2))
-            .map(Line::from)
-            .collect()
+        let texts = self.reasons.iter().flat_map(|it| &it[row]);
+        texts.flat_map(|it| it.wrapped(width.saturating_sub(1), 2)).map(Line::from).collect()
     }
 }
 
@@ -44,7 +47,7 @@ impl List for WhyNot {
     }
 
     fn vacancy(&self) -> String {
-        match self.misses {
+        match self.reasons {
             None => "Select an instruction.".into(),
             Some(_) => "No written rule of instcombine is for this kind of instruction. Its own pass's refusals are among the moves.".into(),
         }

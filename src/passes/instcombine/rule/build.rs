@@ -5,12 +5,10 @@
 
 use super::datum::{Datum, Predicate};
 use super::{FlagTerm, InstTerm, Match, Opcode, Term};
-use crate::body::{InstId, Place, Symbol};
-use crate::ir::{
-    Attrs, BinaryOp, CallSite, CastOp, Const, ConstKind, Flags, FloatKind, Inst, Intrinsic, Ir,
-    Module, Op, Type, TypeKind, Value,
-};
+use crate::body::{InstId, Place};
+use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Intrinsic, Ir, Module, Op, Type, Value};
 use crate::passes::fold::Folder;
+use crate::passes::new_call::{call, call_of, declared, mangled};
 use crate::walk::Editor;
 
 /// What an instruction is to become.
@@ -190,14 +188,6 @@ impl Builder<'_> {
     }
 }
 
-fn declared(module: &Module, name: &str, function_type: Type) -> Option<Const> {
-    let name = Symbol::new(name);
-    let is_free = !module.globals.contains_key(&name);
-    let pointer = module.pointer_to(function_type, module.layout.program_space);
-    (is_free || module.signature(name)?.ty == function_type)
-        .then(|| Const::of(pointer, ConstKind::Global(name)))
-}
-
 /// A call of an intrinsic whose name ends in the types `overloads`.
 pub fn intrinsic_call(
     module: &Module,
@@ -210,41 +200,11 @@ pub fn intrinsic_call(
     let name = others
         .iter()
         .fold(intrinsic_name(intrinsic, *first), |name, &ty| name + "." + &mangled(ty));
-    let (params, args): (Vec<_>, Vec<_>) = args.iter().copied().unzip();
-    let op = call(result, &params);
-    let callee = declared(module, &name, op.call_site()?.ty)?;
-    Some(Inst::new(op, result, args.into_iter().chain([callee.into()])))
+    call_of(module, &name, result, args)
 }
 
 pub fn intrinsic_name(intrinsic: Intrinsic, ty: Type) -> String {
     format!("llvm.{}.{}", <&str>::from(intrinsic).replace('_', "."), mangled(ty))
-}
-
-fn mangled(ty: Type) -> String {
-    let lane = match *ty.scalar() {
-        TypeKind::Float(FloatKind::BFloat) => "bf16".into(),
-        TypeKind::Float(FloatKind::PpcFp128) => "ppcf128".into(),
-        TypeKind::Float(kind) => format!("f{}", kind.width()),
-        _ => ty.scalar().to_string(),
-    };
-    let shape = match *ty {
-        TypeKind::Vector { lanes, scalable: true, .. } => format!("nxv{lanes}"),
-        TypeKind::Vector { lanes, .. } => format!("v{lanes}"),
-        _ => String::new(),
-    };
-    shape + &lane
-}
-
-fn call(result: Type, params: &[Type]) -> Op {
-    let site = CallSite {
-        ty: Type::function(result, params.iter().copied(), false),
-        tail: None,
-        result_attrs: Attrs::default(),
-        arg_attrs: vec![Attrs::default(); params.len()].into(),
-        attrs: Attrs::default(),
-        bundles: Box::default(),
-    };
-    Op::Call(site.intern())
 }
 
 /// Whether the last operand is a constant `i1`.

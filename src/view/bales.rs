@@ -1,0 +1,172 @@
+//! GenX bales: one as a tree with pictures of its regions, and all as brackets beside the listing.
+
+use rustc_hash::FxHashMap;
+
+use super::listing::{Listing, Status, Subject};
+use super::{Text, Tone};
+use crate::analysis::bales::{self, Bales, Member};
+use crate::analysis::region::{Offset, Region, element_count};
+use crate::body::{Code, InstId};
+use crate::ir::{Function, Module};
+
+/// Bales that would need more columns than this go without a bracket.
+const MAX_LANES: usize = 4;
+const MAX_PICTURE_ROWS: usize = 4;
+const PICTURE_WIDTH: i64 = 32;
+
+pub struct Row {
+    pub text: Text,
+    pub inst: Option<InstId>,
+}
+
+/// The bale that `inst` is in. Nothing for a function that has not been baled.
+pub fn rows(module: &Module, body: &Function, inst: InstId) -> Vec<Row> {
+    let all = Bales::of(body);
+    if all.heads.is_empty() {
+        return Vec::new();
+    }
+    let head = all.head_of(inst);
+    let (members, main) = (bales::members(body, head), bales::main_inst(body, head));
+    let mut rows = Vec::new();
+    for (index, &Member { inst, operand, .. }) in members.iter().enumerate() {
+        let (branch, below) = branches(&members, index);
+        let roles = [(inst == head, " head"), (Some(inst) == main, " main")];
+        let roles: String = roles.iter().filter(|it| it.0).map(|it| it.1).collect();
+        let operand = operand.map(|it| format!("{it} ")).unwrap_or_default();
+        let text = Text::new(Tone::Dim, format!("{branch}{operand}"))
+            .and(Tone::Title, bales::info(body, inst).ty)
+            .and(Tone::Accent, roles)
+            .and(Tone::Plain, "  ");
+        let region = Region::of(module, body, &body[inst]);
+        let text = text.then(region.map_or_else(|| code(body, inst), |it| summary(body, inst, it)));
+        rows.push(Row { text, inst: Some(inst) });
+        let lines = region.map(|it| picture(body, inst, it)).unwrap_or_default();
+        let indented = |line| Text::new(Tone::Dim, format!("{below}  ")).then(line);
+        rows.extend(lines.into_iter().map(|line| Row { text: indented(line), inst: None }));
+    }
+    rows.extend(all.equivalents(body, head).into_iter().map(|other| Row {
+        text: Text::new(Tone::Warning, "equivalent  ").then(code(body, other)),
+        inst: Some(other),
+    }));
+    rows
+}
+
+/// The lines that lead to a member, and those that run on below it.
+fn branches(members: &[Member], index: usize) -> (String, String) {
+    let goes_on = |depth| {
+        let later = members[index + 1..].iter().map(|it| it.depth);
+        later.take_while(|&it| it >= depth).any(|it| it == depth)
+    };
+    let trunk = |depth| if goes_on(depth) { "│ " } else { "  " };
+    let depth = members[index].depth;
+    let fork = (depth > 0).then(|| if goes_on(depth) { "├ " } else { "└ " });
+    ((1..depth).map(trunk).chain(fork).collect(), (1..=depth + 1).map(trunk).collect())
+}
+
+/// The instruction without its note, which the tree shows already.
+fn code(body: &Function, inst: InstId) -> Text {
+    let text = body.inst_text(inst);
+    let note = body[inst].bale.map(|it| format!("  ; {it}")).unwrap_or_default();
+    Text::code_in_brief(body, text.strip_suffix(&note).unwrap_or(&text))
+}
+
+/// Such as `%r = %a <0;8,1> at byte 32`.
+fn summary(body: &Function, inst: InstId, region: Region) -> Text {
+    let vector = body[inst].operands[0];
+    let offset = match region.offset {
+        Offset::Bytes(bytes) => bytes.to_string(),
+        Offset::Indirect(index) => body.show(index).to_string(),
+    };
+    let mask = region.mask.map(|it| format!(" where {}", body.show(it))).unwrap_or_default();
+    let aligned = if bales::info(body, inst).is_aligned { ", aligned" } else { "" };
+    Text::code(body, &format!("{} = {}", body.show(inst), body.show(vector)))
+        .and(Tone::Accent, format!(" {region}"))
+        .and(Tone::Plain, format!(" at byte {offset}{mask}{aligned}"))
+}
+
+/// The elements of the big vector, in the rows that the region touches.
+fn picture(body: &Function, inst: InstId, region: Region) -> Vec<Text> {
+    let length = element_count(body.type_of(body[inst].operands[0]));
+    let mut touched: Vec<_> = region.positions().take(1 << 12).collect();
+    touched.sort_unstable();
+    let is_inside = |at: &i64| (0..length).contains(at);
+    let mut starts: Vec<_> =
+        touched.iter().filter(|it| is_inside(it)).map(|at| at - at % PICTURE_WIDTH).collect();
+    starts.dedup();
+    let line = |&start: &i64| {
+        let label = if length > PICTURE_WIDTH { format!("{start:>4} ") } else { String::new() };
+        (start..length.min(start + PICTURE_WIDTH)).fold(Text::new(Tone::Dim, label), |text, at| {
+            let text = text.and(Tone::Plain, if at > start && at % 8 == 0 { " " } else { "" });
+            match touched.binary_search(&at) {
+                Ok(_) => text.and(Tone::Good, '■'),
+                Err(_) => text.and(Tone::Dim, '·'),
+            }
+        })
+    };
+    let mut lines: Vec<_> = starts.iter().take(MAX_PICTURE_ROWS).map(line).collect();
+    let remarks = [
+        (starts.len() > MAX_PICTURE_ROWS, " …"),
+        (region.direct_offset().is_none(), "  if the offset is 0"),
+        (region.direct_offset().is_some() && !touched.iter().all(is_inside), "  and outside"),
+    ];
+    let remarks: String = remarks.iter().filter(|it| it.0).map(|it| it.1).collect();
+    let last = lines.pop().unwrap_or_default();
+    lines.push(last.and(Tone::Dim, remarks));
+    lines
+}
+
+/// A column of brackets, each from the first member of a bale to its last.
+#[derive(Default)]
+pub struct Brackets {
+    /// For each lane, the glyph in each row of the listing.
+    lanes: Vec<Vec<char>>,
+}
+
+impl Brackets {
+    pub fn new(body: &Function, listing: &Listing) -> Brackets {
+        let heads = Bales::of(body).heads;
+        let rows =
+            listing.rows.iter().enumerate().take(if heads.is_empty() { 0 } else { usize::MAX });
+        let row_of: FxHashMap<_, _> = rows
+            .filter(|(_, row)| row.status != Status::MovedAway)
+            .filter_map(
+                |(at, row)| if let Subject::Inst(it) = row.subject { Some((it, at)) } else { None },
+            )
+            .collect();
+        let mut lanes: Vec<Vec<char>> = Vec::new();
+        for head in heads {
+            let members = bales::members(body, head);
+            let rows: Vec<usize> =
+                members.iter().filter_map(|it| row_of.get(&it.inst).copied()).collect();
+            let (Some(&first), Some(&last)) = (rows.iter().min(), rows.iter().max()) else {
+                continue;
+            };
+            let free = lanes.iter().position(|lane| lane[first..=last].iter().all(|&it| it == ' '));
+            let at = free.unwrap_or(lanes.len());
+            if first == last || at == MAX_LANES {
+                continue;
+            } else if at == lanes.len() {
+                lanes.push(vec![' '; listing.rows.len()]);
+            }
+            let lane = &mut lanes[at];
+            lane[first..last].fill('│');
+            rows.iter().for_each(|&row| lane[row] = '├');
+            (lane[first], lane[last]) = ('┌', '└');
+        }
+        Brackets { lanes }
+    }
+
+    pub fn width(&self) -> usize {
+        self.lanes.len()
+    }
+
+    /// For the first line of a row, or for a later one.
+    pub fn beside(&self, row: usize, is_first: bool) -> Text {
+        let glyph = |lane: &Vec<char>| match lane[row] {
+            glyph if is_first => glyph,
+            ' ' | '└' => ' ',
+            _ => '│',
+        };
+        Text::new(Tone::Accent, self.lanes.iter().map(glyph).collect::<String>())
+    }
+}
