@@ -6,6 +6,7 @@ mod check;
 mod colossus;
 mod common;
 mod csmith;
+mod genx;
 mod hunt;
 mod llvm;
 mod mir;

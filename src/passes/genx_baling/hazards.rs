@@ -64,13 +64,14 @@ impl Baler<'_> {
         self.without_bitcasts(self.inst(load).operands[0])
     }
 
-    /// Whether two loads of one pointer are sure to see the same.
+    /// Whether two loads of one pointer are sure to see the same. The original asks whether one
+    /// dominates the other, and so says no of a load and itself.
     pub(super) fn see_the_same(&self, a: InstId, b: InstId) -> bool {
         let is_kept = |first, second| {
             self.dominators.precedes(self.body(), first, second)
                 && !self.is_clobbered(first, second)
         };
-        a == b || is_kept(a, b) || is_kept(b, a)
+        a != b && (is_kept(a, b) || is_kept(b, a))
     }
 
     fn is_clobbered(&self, load: InstId, until: InstId) -> bool {

@@ -38,7 +38,6 @@ impl Baler<'_> {
         let &[condition, yes, no] = &self.inst(select).operands[..] else { return false };
         let is_compare = |it| matches!(self.inst(it).op, Op::ICmp(_)) && self.has_one_use(it);
         condition.inst().is_some_and(is_compare)
-            && self.body().type_of(condition).is_vector()
             && is_all_ones(yes)
             && no.constant().is_some_and(Const::is_zero)
     }
@@ -58,7 +57,7 @@ impl Baler<'_> {
         };
         let (old, new, mask) = match () {
             _ if is_writable(yes) => (no, yes, Mask::Ready(condition)),
-            _ if is_writable(no) => (yes, no, self.inverse_of(condition).ok_or(Refused)?),
+            _ if is_writable(no) => (yes, no, self.inverse_of(condition, select).ok_or(Refused)?),
             _ => return Err(Refused),
         };
 
@@ -89,14 +88,22 @@ impl Baler<'_> {
         Ok(())
     }
 
-    fn inverse_of(&self, condition: Value) -> Option<Mask> {
+    fn inverse_of(&self, condition: Value, select: InstId) -> Option<Mask> {
         let body = self.body();
+        let home = condition.inst().map_or(body.entry(), |it| body.block_of(it));
+        let users = condition.var().map_or(&[][..], |it| self.cx.users(it));
+        let existing = users.iter().rev().find(|&&not| {
+            inverted(&body[not]) == Some(condition)
+                && body.block_of(not) == home
+                && self.dominators.precedes(body, not, select)
+        });
         Some(match condition {
             Value::Const(it) => {
                 let xor = Op::Binary(BinaryOp::Xor);
                 Mask::Ready(self.folder().apply(xor, it.ty, &[it, all_true(it.ty)])?.into())
             }
             Value::Inst(id) if let Some(plain) = inverted(&body[id]) => Mask::Ready(plain),
+            _ if let Some(&not) = existing => Mask::Ready(not.into()),
             Value::Inst(id) if body[id].op.is_terminator() => return None,
             Value::Inst(id) if body[id].op != Op::Phi => Mask::Inverse(body.place_after(id)?),
             Value::Inst(phi) => Mask::Inverse(body.place_after_phis(body.block_of(phi)?)?),

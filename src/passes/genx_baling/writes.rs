@@ -126,7 +126,11 @@ impl Baler<'_> {
         if let Some((source, old)) = source.zip(self.vload_behind(body[write].operands[write::OLD]))
             && self.loaded_pointer(source) == self.loaded_pointer(old)
         {
-            let claim = format_args!("{} and {} load the same", self.show(source), self.show(old));
+            let claim = format_args!(
+                "{} and {} are two loads of the same value",
+                self.show(source),
+                self.show(old)
+            );
             self.cx.require(claim, self.see_the_same(source, old))?;
         }
         if self.is_message(value) {
@@ -183,7 +187,7 @@ impl Baler<'_> {
     fn can_saturate(&self, value: InstId, kind: Saturation) -> bool {
         let inst = self.inst(value);
         match (inst.op, inst.genx()) {
-            (Op::Cast(CastOp::BitCast), _) | (_, Some(Genx::WrRegion)) => false,
+            (Op::Cast(CastOp::BitCast), _) | (_, Some(Genx::WrRegion | Genx::Sat)) => false,
             (Op::Cast(CastOp::FpExt | CastOp::FpTrunc), _) => {
                 let types = [inst.ty, self.body().type_of(inst.operands[0])];
                 types.iter().all(|ty| ty.float_kind() != Some(FloatKind::BFloat))

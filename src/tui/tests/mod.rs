@@ -1,5 +1,6 @@
 //! Tests that press keys and read the screen. `INSTA_UPDATE=always cargo test` renews the snapshots.
 
+mod bales;
 mod driver;
 mod llvm;
 mod passes;
