@@ -1,13 +1,15 @@
 //! What has to be judged when a whole module has changed, and from where.
 
+use std::sync::OnceLock;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::search::{Effort, Options, Scope};
 use super::{Checker, Pair, Side};
 use crate::body::Symbol;
-use crate::ir::{Const, ConstKind, Function, Global, Linkage, Module};
+use crate::ir::{Const, ConstKind, Function, Global, Linkage, Module, Op};
 use crate::toolchain::Cancel;
-use crate::walk::Verdict;
+use crate::walk::{Proof, Verdict};
 
 /// Two versions of a module, which both verify.
 pub struct Modules<'a> {
@@ -17,6 +19,7 @@ pub struct Modules<'a> {
     changed: FxHashSet<Symbol>,
     /// The functions and globals of `before` that mention each symbol.
     mentioners: FxHashMap<Symbol, Vec<Symbol>>,
+    mentioners_after: OnceLock<FxHashMap<Symbol, Vec<Symbol>>>,
     /// Whether more than the insides of functions differ.
     is_reshaped: bool,
     /// Whether what made the change may have counted on seeing every call of a function.
@@ -37,8 +40,15 @@ fn linkage(function: &Function) -> Linkage {
 impl<'a> Modules<'a> {
     pub fn new(before: &'a Module, after: &'a Module) -> Self {
         let (changed, mentioners) = (FxHashSet::default(), mentioners(before));
-        let mut modules =
-            Modules { before, after, changed, mentioners, is_reshaped: false, saw_callers: true };
+        let mut modules = Modules {
+            before,
+            after,
+            changed,
+            mentioners,
+            mentioners_after: OnceLock::new(),
+            is_reshaped: false,
+            saw_callers: true,
+        };
         for (&name, global) in &before.globals {
             let (is_same, keeps_shape) = match (global, modules.pair(name)) {
                 (_, Some(pair)) => (pair.is_identical(), pair.has_one_type()),
@@ -88,10 +98,25 @@ impl<'a> Modules<'a> {
         use Linkage::*;
         match linkage(function) {
             Linkonce | LinkonceOdr | AvailableExternally => {
-                self.pair(function.header().name).is_some()
+                self.pair(function.header().name).is_some() && !self.is_abandoned(function)
             }
             other => !other.is_local(),
         }
+    }
+
+    /// The inliner leaves only `unreachable` of a function that it has no more use for, and
+    /// deletes it much later.
+    fn is_abandoned(&self, function: &Function) -> bool {
+        use Linkage::*;
+        let name = function.header().name;
+        let is_stub = |it: &Function| it.insts().map(|id| it[id].op).eq([Op::Unreachable]);
+        self.saw_callers
+            && matches!(
+                linkage(function),
+                Private | Internal | Linkonce | LinkonceOdr | AvailableExternally
+            )
+            && definition(self.after, name).is_some_and(is_stub)
+            && !self.mentioners_after.get_or_init(|| mentioners(self.after)).contains_key(&name)
     }
 
     /// `targets`, and all that leads to them.
@@ -121,6 +146,11 @@ impl<'a> Modules<'a> {
         };
         if self.is_reshaped {
             return judge(name, Scope::Module);
+        } else if self.is_abandoned(function) {
+            return match linkage(function).is_local() {
+                true => Verdict::Proved(Proof::NoEffect),
+                false => Verdict::Unknown(ABANDONED.into()),
+            };
         }
         // A pass may use what it knows of all the calls of an internal function, and of all the
         // writes to an internal global. Then only a run from outside can show it wrong.
@@ -149,6 +179,7 @@ impl<'a> Modules<'a> {
 
 /// How many of a function's outside callers are searched for an input that reaches its difference.
 const MAX_ENTRIES: usize = 8;
+const ABANDONED: &str = "its body is dropped, which is right only if it is deleted later";
 const UNREACHED: &str =
     "it differs on an input that no call from outside the module was seen to give";
 

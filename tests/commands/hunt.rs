@@ -116,6 +116,13 @@ fn a_planted_transformation_is_found_by_check_and_by_bisect() {
 
 #[test]
 #[ignore = "needs opt-22"]
+fn the_inliner_may_drop_the_body_of_what_it_has_inlined() {
+    let program = PROGRAM.replace("i32 @scale(i32 %x) noinline", "linkonce_odr i32 @scale(i32 %x)");
+    assert_eq!(first_bad(&program, &["-", "--opt=opt-22"]), Value::Null);
+}
+
+#[test]
+#[ignore = "needs opt-22"]
 fn bisect_obeys_the_status_of_a_test() {
     let folder = Folder::new();
     let bisect = |body: &str| {
