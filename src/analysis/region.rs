@@ -25,6 +25,9 @@ pub struct Region {
     pub mask: Option<Value>,
 }
 
+/// Far more than all the registers hold. Nothing longer is gone through element by element.
+pub const MAX_ELEMENTS: i64 = 1 << 16;
+
 /// A scalar counts as one element.
 pub fn element_count(ty: Type) -> i64 {
     ty.lanes().map_or(1, i64::from)
@@ -37,8 +40,9 @@ pub fn constant_int(value: Value) -> Option<i64> {
 impl Region {
     /// All of a value of this type, if regions can have such elements.
     pub fn whole(module: &Module, ty: Type) -> Option<Region> {
-        let bits = module.layout.bit_width(ty.scalar()).filter(|&bits| bits >= 8)?;
-        let (count, element_bytes, offset) = (element_count(ty), bits as i64 / 8, Offset::Bytes(0));
+        let bits = module.layout.bit_width(ty.scalar())?;
+        let (count, element_bytes, offset) =
+            (element_count(ty), bits.div_ceil(8) as i64, Offset::Bytes(0));
         Some(Region {
             count,
             element_bytes,

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::search::{Effort, Options, Scope};
 use super::{Checker, Pair, Side};
 use crate::body::Symbol;
-use crate::ir::{Const, ConstKind, Function, Global, Linkage, Module, Op};
+use crate::ir::{CONSTRUCTORS, Const, ConstKind, Function, Global, Linkage, Module, Op};
 use crate::toolchain::Cancel;
 use crate::walk::{Proof, Verdict};
 
@@ -35,6 +35,12 @@ fn definition(module: &Module, name: Symbol) -> Option<&Function> {
 
 fn linkage(function: &Function) -> Linkage {
     function.header().result_attrs.linkage().unwrap_or(Linkage::External)
+}
+
+/// Whether a module may drop such a symbol when it has no use for it.
+fn is_discardable(linkage: Linkage) -> bool {
+    use Linkage::*;
+    matches!(linkage, Private | Internal | Linkonce | LinkonceOdr | AvailableExternally)
 }
 
 impl<'a> Modules<'a> {
@@ -83,14 +89,37 @@ impl<'a> Modules<'a> {
     /// The functions of `before` that need a verdict, in its order.
     pub fn subjects(&self) -> Vec<&'a Function> {
         let affected = self.reaching(self.changed.iter().copied());
+        let escaped =
+            if self.is_reshaped { address_taken(self.before) } else { Default::default() };
         let is_subject = |function: &&Function| {
             let name = function.header().name;
             match self.is_reshaped {
-                true => affected.contains(&name) && self.is_entry(function),
+                true if self.is_entry(function) => affected.contains(&name),
+                // Whoever gets its address may call it, unseen by any run from an entry.
+                true => {
+                    affected.contains(&name) && escaped.contains(&name) && self.pair(name).is_some()
+                }
                 false => self.changed.contains(&name),
             }
         };
         self.before.functions.iter().filter(is_subject).collect()
+    }
+
+    /// The changes to data that others can see, which no run of a function shows.
+    pub fn unjudged(&self) -> Vec<(Symbol, Verdict)> {
+        let is_exported = |name: Symbol, global: &Global| match global {
+            Global::Variable(it) if it.initializer.is_some() => match it.attrs.linkage() {
+                Some(linkage) if is_discardable(linkage) => {
+                    !linkage.is_local() && self.after.globals.contains_key(&name)
+                }
+                _ => true,
+            },
+            _ => false,
+        };
+        let globals = self.before.globals.iter();
+        let changed =
+            globals.filter(|&(&name, it)| self.changed.contains(&name) && is_exported(name, it));
+        changed.map(|(&name, _)| (name, Verdict::Unknown(DATA.into()))).collect()
     }
 
     /// Whether code outside the module can call it, and may count on finding it here.
@@ -107,14 +136,10 @@ impl<'a> Modules<'a> {
     /// The inliner leaves only `unreachable` of a function that it has no more use for, and
     /// deletes it much later.
     fn is_abandoned(&self, function: &Function) -> bool {
-        use Linkage::*;
         let name = function.header().name;
         let is_stub = |it: &Function| it.insts().map(|id| it[id].op).eq([Op::Unreachable]);
         self.saw_callers
-            && matches!(
-                linkage(function),
-                Private | Internal | Linkonce | LinkonceOdr | AvailableExternally
-            )
+            && is_discardable(linkage(function))
             && definition(self.after, name).is_some_and(is_stub)
             && !self.mentioners_after.get_or_init(|| mentioners(self.after)).contains_key(&name)
     }
@@ -144,7 +169,9 @@ impl<'a> Modules<'a> {
                 .judge(checker, &Options { scope, changed: &[], effort, cancel: cancel.clone() }),
             None => Verdict::Unknown("the code after does not define it".into()),
         };
-        if self.is_reshaped {
+        if self.changed.contains(&Symbol::new(CONSTRUCTORS)) {
+            return Verdict::Unknown(CONSTRUCTED.into());
+        } else if self.is_reshaped && self.is_entry(function) {
             return judge(name, Scope::Module);
         } else if self.is_abandoned(function) {
             return match linkage(function).is_local() {
@@ -179,6 +206,8 @@ impl<'a> Modules<'a> {
 
 /// How many of a function's outside callers are searched for an input that reaches its difference.
 const MAX_ENTRIES: usize = 8;
+const DATA: &str = "data that is visible outside the module has changed";
+const CONSTRUCTED: &str = "the work of a static constructor has moved, and checks do not run those";
 const ABANDONED: &str = "its body is dropped, which is right only if it is deleted later";
 const UNREACHED: &str =
     "it differs on an input that no call from outside the module was seen to give";
@@ -206,6 +235,19 @@ fn mentioners(module: &Module) -> FxHashMap<Symbol, Vec<Symbol>> {
         mentioned.into_iter().for_each(|it| mentioners.entry(it).or_default().push(name));
     }
     mentioners
+}
+
+/// The symbols that are mentioned other than as the callee of a call.
+fn address_taken(module: &Module) -> FxHashSet<Symbol> {
+    let data = module.globals.values().filter_map(|global| match global {
+        Global::Variable(variable) => variable.initializer,
+        Global::Alias { target, .. } => Some(*target),
+        _ => None,
+    });
+    let insts = module.functions.iter().flat_map(|it| it.insts().map(move |id| &it[id]));
+    let operands = insts
+        .flat_map(|it| &it.operands[..it.operands.len() - usize::from(it.callee_name().is_some())]);
+    globals_in(data.chain(operands.filter_map(|it| it.constant())))
 }
 
 fn mentions(function: &Function) -> FxHashSet<Symbol> {

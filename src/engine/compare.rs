@@ -107,7 +107,9 @@ fn modules(
         progress(subjects.len());
         (function.name(), verdict.into())
     };
-    subjects.par_iter().with_max_len(1).map(judge).collect()
+    let mut judged: Vec<_> = subjects.par_iter().with_max_len(1).map(judge).collect();
+    judged.extend(modules.unjudged().into_iter().map(|(name, verdict)| (name, verdict.into())));
+    judged
 }
 
 fn machine_modules(before: &mir::Module, after: &mir::Module) -> Vec<(Symbol, Judgement)> {

@@ -12,6 +12,9 @@ use super::{
 use crate::arch::Arch;
 use crate::body::{Span, Symbol};
 
+/// The variable that lists the functions which run before `main`.
+pub const CONSTRUCTORS: &str = "llvm.global_ctors";
+
 #[derive(Default)]
 pub struct Module {
     pub source: Arc<str>,

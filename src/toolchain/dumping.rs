@@ -190,8 +190,8 @@ impl Dumper {
         });
         log.feed(b"\n");
         for dump in log.dumps.iter_mut().filter(|dump| dump.pass.is_some()) {
-            let learnt = self.opt.as_ref().map(|opt| opt.pipeline_name(dump.title.get()));
-            dump.pass = learnt.filter(|it| **it != *dump.title).map(Symbol::new).or(dump.pass);
+            let learnt = self.opt.as_ref().and_then(|opt| opt.learnt_name(dump.title.get()));
+            dump.pass = learnt.map(Symbol::new).or(dump.pass);
         }
         let place = log.latest_run.as_ref().map(|it| format!(" in or after {it}"));
         let outcome = match &ended {

@@ -169,7 +169,7 @@ impl Opt {
     pub fn read_run(&self, line: &str) -> Option<OptRun> {
         let (number, rest) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
         let (pass, unit) = rest.split_once(" on ")?;
-        let (pass, unit) = (self.pipeline_name(pass).to_owned(), unit.trim_end().to_owned());
+        let (pass, unit) = (self.pipeline_name(pass), unit.trim_end().to_owned());
         Some(OptRun { number: number.parse().ok()?, pass, unit })
     }
 

@@ -104,7 +104,7 @@ impl App {
 
     pub fn report(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
-            self.message = Some(Text::new(Tone::Warning, format!("{error:#}")));
+            self.message = Some(Text::new(Tone::Warning, one_line(&format!("{error:#}"))));
         }
     }
 
@@ -434,6 +434,15 @@ impl App {
         }
         self.panes.unsettle();
         news.into_iter().for_each(|news| self.say(news));
-        self.report(failure.map_or(Ok(()), |it| Err(anyhow::Error::msg(it.replace('\n', " ")))));
+        self.report(failure.map_or(Ok(()), |it| Err(anyhow::Error::msg(it))));
+    }
+}
+
+/// A located error keeps its message and its place, and goes without the quoted source.
+fn one_line(error: &str) -> String {
+    let mut lines = error.lines();
+    match (lines.next(), lines.next().and_then(|it| it.trim().strip_prefix("--> "))) {
+        (Some(message), Some(place)) => format!("{place}: {message}"),
+        _ => error.replace('\n', " "),
     }
 }

@@ -36,7 +36,7 @@ fn call(module: &Module, f: &Function, id: InstId) -> Checked {
     require!(
         !matches!(genx, Genx::RdRegion | Genx::WrRegion) || Region::of(module, f, inst).is_some(),
         id,
-        "the elements of @{name} have to be numbers or pointers of at least one byte"
+        "the elements of @{name} have to be numbers or pointers"
     );
     Ok(())
 }

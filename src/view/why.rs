@@ -74,7 +74,8 @@ fn grounds<'a>(timeline: &'a Timeline, step: &Step) -> &'a [Move] {
     let earlier = timeline.steps.partition_point(|it| it.moves_before < step.moves_before);
     let last_step = timeline.steps[..earlier].last().map_or(0, |it| it.moves_before);
     let since = &thought[thought.len().saturating_sub(step.moves_before - last_step)..];
-    let has_turned_away = since.iter().any(|it| matches!(it.kind, MoveKind::Pop(_)));
+    let has_turned_away =
+        step.operand.is_some() || since.iter().any(|it| matches!(it.kind, MoveKind::Pop(_)));
     if has_turned_away { since } else { thought }
 }
 

@@ -42,6 +42,47 @@ fn the_holes_of_the_colossus_pass_are_found_and_nothing_else() {
 }
 
 #[test]
+fn what_only_data_leads_to_is_never_proved() {
+    let table = "@ops = constant ptr @cb\ndefine internal i32 @cb() {\n ret i32 1\n}\n";
+    let with_more = format!("{table}@dead = internal global i32 0");
+    let changes = [
+        (&*with_more, table.replace("i32 1", "i32 2")),
+        ("@t = global i8 1", "@t = global i8 2".into()),
+    ];
+    for (before, after) in changes {
+        let report = compare(before, &after);
+        assert_eq!([&report["steps"], &report["verdicts"]["unknown"]], [1, 1], "{before}");
+    }
+}
+
+#[test]
+fn static_constructors_run_before_main_and_may_be_evaluated_early() {
+    let main = "define i32 @main() {\n %v = load i32, ptr @g\n ret i32 %v\n}\n";
+    let before = format!(
+        "@llvm.global_ctors = appending global [1 x {{ i32, ptr, ptr }}] [{{ i32, ptr, ptr }} {{ i32 1, ptr @set, ptr null }}]
+        @g = internal global i32 0\ndefine internal void @set() {{\n store i32 4, ptr @g\n ret void\n}}\n{main}"
+    );
+    assert_eq!(passwalk_on(&*before, &["exec", "-", "--function=main"]).ok(), "i32 4\n");
+    let after = format!("@g = internal global i32 4\n{main}");
+    assert_eq!(compare(&before, &after)["first_bad"], Value::Null);
+}
+
+#[test]
+fn a_pointer_that_is_passed_by_value_has_the_stated_alignment() {
+    let before =
+        "define i64 @f(ptr %p) {\n %v = call i64 @g(ptr byval(i64) align 8 %p)\n ret i64 %v\n}
+        define i64 @g(ptr byval(i64) align 8 %p) {\n %v = load i64, ptr %p\n ret i64 %v\n}";
+    let loading = |align: &str| {
+        let after = before.replace(
+            "call i64 @g(ptr byval(i64) align 8 %p)",
+            &format!("load i64, ptr %p, align {align}"),
+        );
+        compare(before, &after)["first_bad"]["verdict"].clone()
+    };
+    assert_eq!([loading("8"), loading("16")], [Value::Null, json!("wrong")]);
+}
+
+#[test]
 fn a_stale_kill_flag_is_only_a_warning() {
     let report = check(&["tests/colossus/stale-kill.mir"]);
     assert_eq!((&report["first_bad"], &report["warnings"][0]["step"]), (&Value::Null, &json!(1)));

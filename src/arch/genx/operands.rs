@@ -167,6 +167,7 @@ fn arithmetic(stem: &str) -> Option<Description> {
         (_, Some("add.sat" | "mul.sat" | "avg.sat" | "shl.sat")) => {
             general(&[ARITH, ARITH]).saturated()
         }
+        (_, Some("add3.sat")) => general(&[ARITH, ARITH, ARITH]).saturated(),
         (_, Some("mad")) => general(&[ARITH, ARITH, ADDEND]),
         (_, Some("mad.sat")) => general(&[ARITH, ARITH, ADDEND]).saturated(),
         (_, Some("trunc.sat")) | ("fptosi.sat" | "fptoui.sat", _) => general(&[ARITH]).saturated(),
@@ -203,6 +204,11 @@ fn message(stem: &str) -> Option<Description> {
         return atomic(operation, [&[P, R, T], &[P, R, R, T], &[P, R, R, R, T]]);
     } else if let Some(operation) = stem.strip_prefix("dword.atomic.") {
         return atomic(operation, [&[P, X, R, T], &[P, X, R, R, T], &[P, X, R, R, R, T]]);
+    } else if let Some(operation) = stem.strip_prefix("dword.atomic2.") {
+        return atomic(operation, [&[P, X, R], &[P, X, R, R], &[P, X, R, R, R]]);
+    } else if let Some(operation) = stem.strip_prefix("typed.atomic.") {
+        let forms = [&[P, X, R, R, R, R][..], &[P, X, R, R, R, R, R], &[P, X, R, R, R, R, R, R]];
+        return atomic(operation, forms);
     }
     Some(match stem {
         "oword.ld" => load(&[X, X, G]),
@@ -221,6 +227,12 @@ fn message(stem: &str) -> Option<Description> {
             Description { is_predicable: true, ..load(&[X, X, X, G, R]) }
         }
         "gather.masked.scaled2" | "gather4.masked.scaled2" => load(&[X, X, X, G, R, P]),
+        "gather4.typed" => load(&[X, P, X, R, R, R, T]),
+        "scatter4.typed" => store(&[X, P, X, R, R, R, R]),
+        "raw.send" => load(&[X, P, X, G, R, T]),
+        "raw.send.noresult" => store(&[X, P, X, G, R]),
+        "raw.sends" => load(&[X, P, X, X, G, R, R, T]),
+        "raw.sends.noresult" => store(&[X, P, X, X, G, R, R]),
         "raw.send2" => load(&[X, X, P, X, X, X, G, G, R, T]),
         "raw.send2.noresult" => store(&[X, X, P, X, X, G, G, R]),
         "raw.sends2" => load(&[X, X, P, X, X, X, X, G, G, R, R, T]),

@@ -14,8 +14,8 @@ use super::{
 };
 use crate::body::{InstId, Symbol};
 use crate::ir::{
-    AttrWord, Attrs, ConstKind, Effects, Function, Global, Inst, Intrinsic, MemoryEffects, Module,
-    Op, Signature, Type,
+    AttrWord, Attrs, CONSTRUCTORS, ConstKind, Effects, Function, Global, Inst, Intrinsic,
+    MemoryEffects, Module, Op, Signature, Type,
 };
 
 /// The interpreter recurses, and has only a thread's stack to do it on.
@@ -175,6 +175,29 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Runs what `@llvm.global_ctors` lists, as the start of a program does.
+    pub(super) fn construct_globals(&mut self) -> Run<()> {
+        let list = self.module.variable(Symbol::new(CONSTRUCTORS)).and_then(|it| it.initializer);
+        let Some(ConstKind::Aggregate(entries)) = list.map(|it| &it.get().kind) else {
+            return Ok(());
+        };
+        let mut entries = entries.to_vec();
+        entries.sort_by_key(|it| it.member(0, Type::I32).and_then(|it| it.as_int()?.to_u64()));
+        for entry in entries {
+            let function = entry.member(1, Type::PTR).and_then(|it| match it.kind {
+                ConstKind::Global(name) => self.definition(name),
+                _ => None,
+            });
+            match function.filter(|it| it.header().params.is_empty()) {
+                Some(function) => self.run_function(function, Vec::new(), None)?,
+                None => return unsupported("a constructor that the module does not define"),
+            };
+        }
+        // Those are for the entry function alone.
+        self.notes.values.clear();
+        Ok(())
+    }
+
     fn pass_arguments(&mut self, inst: &Inst, args: &mut [Argument]) -> Run<()> {
         for arg in args {
             if let Some(ty) = arg.promises.iter().find_map(|it| it.by_value) {
@@ -184,6 +207,13 @@ impl<'a> Machine<'a> {
                     &arg.value,
                     Request { inst, length: layout.size, align: 1, is_write: false },
                 )?;
+                // A stated alignment is that of the caller's pointer too.
+                let stated = arg.promises.iter().map(|it| it.align).fold(1, u64::max);
+                if matches!(arg.value, Val::Pointer(it) if it.address % stated != 0)
+                    && !self.world.is_closed()
+                {
+                    return self.breach("a byval pointer that is not aligned");
+                }
                 // The copy shares what the world has yet to draw.
                 let mut copy = Object::new(Kind::Stack, layout.size, Backing::Every(Byte::UNDEF));
                 let original = self.object(source.id)?.clone();

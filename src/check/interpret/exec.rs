@@ -68,7 +68,9 @@ fn run(side: Side, args: &[Const], fuel: u64) -> Ending {
     let settings =
         Settings { choices: Choices::One, other: side.module, fuel, luck: 0, is_careful: true };
     let mut machine = Machine::new(side, &mut world, settings);
-    let result = machine.give(args).and_then(|()| machine.enter());
+    let is_main = &*side.function.header().name == "main";
+    let started = if is_main { machine.construct_globals() } else { Ok(()) };
+    let result = started.and_then(|()| machine.give(args)).and_then(|()| machine.enter());
     let Machine { memory, notes, .. } = machine;
     let outcome = world.outcome(side.module, &memory, &result, side.function.header().result);
     let output = String::from_utf8_lossy(&notes.output).into_owned();

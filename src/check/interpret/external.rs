@@ -118,7 +118,7 @@ impl Machine<'_> {
     }
 
     /// For what is probably undefined, but too much our own reading to hold against a step.
-    fn breach<T>(&mut self, what: &str) -> Run<T> {
+    pub(super) fn breach<T>(&mut self, what: &str) -> Run<T> {
         if self.must_cover() { undefined(what) } else { unsupported(what) }
     }
 

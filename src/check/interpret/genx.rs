@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::call::Call;
 use super::float::{convert, format_of, is_nan};
 use super::memory::Kind;
-use super::value::Hazard;
+use super::value::{Hazard, member_types};
 use super::{Machine, Pointer, Run, Val, undefined, unsupported};
 use crate::arch::Arch;
 use crate::arch::genx::Genx;
@@ -19,6 +19,10 @@ impl Machine<'_> {
             return Ok(None);
         };
         let (from, to) = (call.args[0].ty, call.inst.ty);
+        if to.is_vector() {
+            // Refuses a result that is too long to build.
+            member_types(self.module, to)?;
+        }
         let args: Vec<Val> = call.args.iter().map(|it| it.value.clone()).collect();
         let is_lanewise = from.lanes() == to.lanes();
         let (is_integer, width) = (from.int_width().and(to.int_width()).is_some(), self.width(to));

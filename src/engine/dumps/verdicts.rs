@@ -181,7 +181,11 @@ impl Judge<'_> {
             let found = module.and_then(|it| debug_info::from_module(self.function.code(), it));
             found.into_iter().for_each(|it| _ = step.locations.set(it));
         }
-        let sides = if step.change.is_creation() { Err(NEW) } else { sides };
+        let sides = match self.function {
+            _ if step.change.is_creation() => Err(NEW),
+            Function::Mir(_) => Err(FROM_LLC),
+            Function::Ir(_) => sides,
+        };
         let verdict = sides.map(|sides| {
             let effort = effort_for(&sides.before.text);
             let mut verdicts = sides.judge(self.checker, &[name], effort, self.cancel);

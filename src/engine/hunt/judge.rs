@@ -62,10 +62,11 @@ impl Sides {
         let is_partial = callers.len() > MAX_CALLERS && effort < Effort::Normal;
         callers.truncate(if is_partial { MAX_CALLERS } else { usize::MAX });
         subjects.extend(callers);
-        let judged: Vec<_> = subjects
+        let mut judged: Vec<_> = subjects
             .par_iter()
             .map(|&it| (it.name(), modules.judge(checker, it, effort, cancel)))
             .collect();
+        judged.extend(modules.unjudged());
 
         let weakest = judged.iter().max_by_key(|it| doubt(&it.1));
         let shared = match weakest.map(|it| &it.1) {

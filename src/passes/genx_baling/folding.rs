@@ -1,6 +1,6 @@
 //! Modifiers that can be worked out, and so need no place in a bale.
 
-use super::forms::{inverted, is_zero};
+use super::forms::{inverted, is_all_ones, is_zero};
 use super::{Baler, rules};
 use crate::arch::genx::BaleType;
 use crate::body::InstId;
@@ -52,7 +52,7 @@ impl Baler<'_> {
             let is_exact = |zero: Value| {
                 let zero = zero.constant().and_then(Const::uniform);
                 zero.is_some_and(|it| matches!(it.kind, ConstKind::Float(it) if it.bits != 0))
-                    || inst.flags.contains(Flags::NSZ)
+                    || body[id].op != Op::FNeg && body[id].flags.contains(Flags::NSZ)
             };
             match (inst.op, &inst.operands[..]) {
                 (Op::FNeg, &[x]) => Some(x),
@@ -64,7 +64,10 @@ impl Baler<'_> {
             }
         };
         match ty {
-            BaleType::NotMod => inverted(body.def(inverted(inst)?)?),
+            BaleType::NotMod => {
+                let inner = body.def(inverted(inst)?).filter(|it| it.op == inst.op)?;
+                inverted(inner).or(is_all_ones(inner.operands[0]).then_some(inner.operands[1]))
+            }
             BaleType::NegMod if inst.flags.contains(Flags::NUW) => {
                 Some(Const::zero(inst.ty).into())
             }

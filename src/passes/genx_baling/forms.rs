@@ -151,7 +151,7 @@ impl Baler<'_> {
         self.cx.test(claim, ADDRESS_OFFSETS.contains(&offset))
     }
 
-    pub(super) fn bits(&self, at: InstId) -> Bits<'_> {
+    fn bits(&self, at: InstId) -> Bits<'_> {
         let Baler { module, cfg, dominators, .. } = self;
         Bits::new(module, self.body(), self.cx.uses(), cfg, dominators, at).without_branches()
     }

@@ -105,7 +105,7 @@ impl Baler<'_> {
         let step = self.cx.step(rules::RETYPE_ACCESS, access, self.cx.why(why), |edit| {
             edit.modify(access, |inst| {
                 if let Op::Load(access) | Op::Store(access) = &mut inst.op {
-                    access.align = None;
+                    *access = Access::default();
                 }
                 inst.operands = stored.into_iter().chain([pointer]).collect();
                 inst.ty = if stored.is_none() { ty } else { inst.ty };

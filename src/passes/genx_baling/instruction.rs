@@ -1,6 +1,6 @@
 //! The rule for each kind of instruction.
 
-use super::forms::{description, is_inline_asm};
+use super::forms::{description, inverted, is_inline_asm, is_predicate};
 use super::{Baler, Baling, Kind, Use, rules};
 use crate::arch::genx::{BaleInfo, BaleType, Genx, Limits, Modifiers, Role, Saturation, read};
 use crate::body::InstId;
@@ -38,6 +38,8 @@ impl Baler<'_> {
                 self.classify(id, BaleType::MainInst, format!("{name} is an output of assembly"));
             }
             (Op::Select, _) => self.visit_select(id),
+            // What uses it as a predicate sees to it.
+            _ if is_predicate(inst) && inverted(inst).is_some() => {}
             _ => match self.accepted_modifiers(id) {
                 Some(accepted) => self.visit_operator(id, accepted),
                 None => self.visit_call(id),

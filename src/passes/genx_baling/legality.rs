@@ -2,11 +2,16 @@
 
 use super::forms::{calls, description};
 use super::{Baler, Kind};
+use crate::analysis::bits::uniform;
 use crate::analysis::region::{Offset, Region, constant_int};
 use crate::arch::genx::{Genx, Limits, Shape};
 use crate::body::InstId;
-use crate::ir::{Inst, Value};
+use crate::ir::{BinaryOp, CastOp, Inst, Op, Value};
 use crate::walk::Attempt;
+
+/// How far back the alignment of an index is followed, and through how wide a phi.
+const MAX_DEPTH: u32 = 8;
+const MAX_EDGES: usize = 4;
 
 impl Baler<'_> {
     /// For a general operand or result of `inst`.
@@ -30,7 +35,7 @@ impl Baler<'_> {
             Offset::Bytes(offset) => self.require_multiple("offset", offset, elements)?,
             Offset::Indirect(index) => self.cx.require(
                 format_args!("{} is known to be a multiple of {bytes}", self.show(index)),
-                is_splittable && self.is_multiple(index, bytes, inst),
+                is_splittable && self.clear_bits(index, 0) >= bytes.trailing_zeros(),
             )?,
         }
         match region.is_one_row() || region.is_broadcast() {
@@ -56,13 +61,29 @@ impl Baler<'_> {
         self.cx.require(claim, number % unit == 0)
     }
 
-    fn is_multiple(&self, index: Value, bytes: i64, at: InstId) -> bool {
-        match self.body().def(index) {
-            Some(sum) if matches!(sum.genx(), Some(Genx::ConvertAddr | Genx::AddAddr)) => {
-                sum.args().iter().all(|&part| self.is_multiple(part, bytes, at))
+    /// How many of the lowest bits of an index are clear. The original follows only these forms.
+    fn clear_bits(&self, index: Value, depth: u32) -> u32 {
+        let Some(inst) = self.body().def(index).filter(|_| depth < MAX_DEPTH) else {
+            return uniform(index).map_or(0, |it| it.trailing_zeros());
+        };
+        let of = |&operand: &Value| self.clear_bits(operand, depth + 1);
+        let least = match (inst.op, &inst.operands[..]) {
+            (Op::Binary(BinaryOp::Shl), [value, amount]) => {
+                uniform(*amount).and_then(|it| it.to_shift()).map(|it| it + of(value))
             }
-            _ => self.bits(at).are_zero(index, bytes as u128 - 1),
-        }
+            (Op::Binary(BinaryOp::Mul), [a, b]) => Some(of(a) + of(b)),
+            (Op::Binary(BinaryOp::And), both) => both.iter().map(of).max(),
+            (Op::Binary(BinaryOp::Add | BinaryOp::Or), all)
+            | (Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt), all) => {
+                all.iter().map(of).min()
+            }
+            (Op::Phi, all) if all.len() <= 2 * MAX_EDGES => all.iter().step_by(2).map(of).min(),
+            _ if matches!(inst.genx(), Some(Genx::ConvertAddr | Genx::AddAddr)) => {
+                inst.args().iter().map(of).min()
+            }
+            _ => None,
+        };
+        least.unwrap_or(0).min(u64::BITS)
     }
 }
 

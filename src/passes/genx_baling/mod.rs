@@ -219,7 +219,10 @@ impl Baler<'_> {
             None => self.cx.require_some(claim, None),
         };
         let (operand, baling) = decided.inspect_err(|_| self.leave_out(at, var))?;
-        self.bale(at, operand, baling).map(|()| operand)
+        self.bale(at, operand, baling).map(|()| operand).inspect_err(|_| {
+            self.cx.test("its step is taken on this branch", false);
+            self.leave_out(at, var);
+        })
     }
 
     fn leave_out(&self, Use { user, operand }: Use, var: Var) {

@@ -2,7 +2,7 @@
 
 use super::forms::{inverted, is_all_ones};
 use super::{Baler, Baling, Use, rules};
-use crate::analysis::region::Region;
+use crate::analysis::region::{MAX_ELEMENTS, Region};
 use crate::arch::genx::{BaleType, Genx, Limits, Modifiers, write};
 use crate::body::{InstId, Place};
 use crate::ir::{BinaryOp, Const, Inst, Int, Op, Type, Value};
@@ -48,7 +48,8 @@ impl Baler<'_> {
         self.cx.require("the condition is a vector", self.body().type_of(condition).is_vector())?;
         let is_variable = |it: Value| it.constant().is_none() && !self.is(it, Genx::Constant);
         self.cx.require("neither arm is a constant", is_variable(yes) && is_variable(no))?;
-        let whole = Region::whole(self.module, self.inst(select).ty).ok_or(Refused)?;
+        let whole = Region::whole(self.module, self.inst(select).ty);
+        let whole = whole.filter(|it| it.count <= MAX_ELEMENTS).ok_or(Refused)?;
         let region = Region { mask: Some(condition), ..whole };
         let is_writable = |arm: Value| {
             let claim = format_args!("{} is an instruction with one use", self.show(arm));

@@ -4,9 +4,9 @@
 //! message can work on that vector directly.
 
 use super::{Baler, Baling, Use, rules};
-use crate::analysis::region::{Region, element_count};
+use crate::analysis::region::{MAX_ELEMENTS, Region, element_count};
 use crate::arch::genx::{Genx, read, write};
-use crate::body::{InstId, Place};
+use crate::body::{InstId, Place, Var};
 use crate::ir::Value;
 use crate::walk::{Attempt, Refused};
 
@@ -81,7 +81,7 @@ impl Baler<'_> {
         };
         let inward = self.chain_ending_at(last).filter(|it| is_whole(it.to, last));
         let claim = format_args!("{} is copied whole from one region", self.show(last));
-        let inward = self.cx.require_some(claim, inward.filter(|_| self.has_one_use(last)))?;
+        let inward = self.cx.require_some(claim, inward)?;
         let outward = self.chain_reading(send).filter(|it| is_whole(it.from, send));
         let claim = format_args!("{name} is only copied whole to one region");
         let outward = self.cx.require_some(claim, outward)?;
@@ -104,14 +104,16 @@ impl Baler<'_> {
             self.show(inward.input)
         ));
         self.cx.step_on_operand(rules::JOIN_SEND, send, at.operand, why, |edit| {
-            for (whole, chain) in [(read, inward.writes), (write, outward.writes)] {
-                let whole = edit.insert(whole, Place::Before(chain[0]));
-                edit.replace_uses(chain[chain.len() - 1], whole.into());
-                for &piece in chain.iter().rev() {
-                    let read = edit.body()[piece].operands[write::NEW];
-                    edit.discard(piece);
-                    let is_unused = read.var().is_some_and(|it| edit.users(it).is_empty());
-                    read.inst().filter(|_| is_unused).into_iter().for_each(|it| edit.discard(it));
+            let read = edit.insert(read, Place::Before(first_in));
+            edit.modify(send, |it| it.operands[at.operand] = read.into());
+            let write = edit.insert(write, Place::Before(first_out));
+            edit.replace_uses(outward.writes[outward.writes.len() - 1], write.into());
+            for &piece in inward.writes.iter().chain(&outward.writes).rev() {
+                let source = edit.body()[piece].operands[write::NEW].inst();
+                for id in [piece].into_iter().chain(source) {
+                    if edit.users(Var::Result(id)).is_empty() {
+                        edit.discard(id);
+                    }
                 }
             }
             edit.annotate(send, Some(info));
@@ -124,7 +126,7 @@ impl Baler<'_> {
             self.region(write).filter(|it| self.is(write, Genx::WrRegion) && it.mask.is_none())?;
         let read = self.inst(write).operands[write::NEW].inst()?;
         let from = self.region(read).filter(|_| self.is(read, Genx::RdRegion))?;
-        from.direct_offset().and(to.direct_offset())?;
+        from.direct_offset().and(to.direct_offset()).filter(|_| to.count <= MAX_ELEMENTS)?;
         Some((self.inst(read).operands[read::INPUT], from, to))
     }
 
@@ -132,7 +134,8 @@ impl Baler<'_> {
         let input = self.piece(last)?.0;
         let before = |&write: &InstId| {
             let old = self.inst(write).operands[write::OLD].inst()?;
-            (self.has_one_use(old) && self.piece(old)?.0 == input).then_some(old)
+            // In code that never runs, a chain may be a ring.
+            (old != last && self.has_one_use(old) && self.piece(old)?.0 == input).then_some(old)
         };
         let mut writes: Vec<_> = std::iter::successors(Some(last), before).collect();
         writes.reverse();

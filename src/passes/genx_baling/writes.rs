@@ -98,10 +98,13 @@ impl Baler<'_> {
             Some(lanes.all(|at| long.member(at, lane) == short.member(at % period, lane)))
         };
         let is_shuffle = body.def(mask).is_some_and(|it| it.op == Op::ShuffleVector);
+        let own_part = origin(own).filter(|_| self.is(own, Genx::RdPredRegion));
+        // Of a shuffle, the original compares only where it starts.
+        let is_same_part = |(mask, own): ((Value, i64), (Value, i64))| {
+            mask == own || is_shuffle && mask.1 == own.1
+        };
         let is_same = own == mask
-            || self.is(own, Genx::RdPredRegion)
-                && origin(mask).is_some()
-                && origin(mask) == origin(own)
+            || origin(mask).zip(own_part).is_some_and(is_same_part)
             || is_shuffle && origin(mask).is_some_and(|(source, _)| source == own)
             || calls(inst, "llvm.genx.gather4.masked.scaled2") && repeats() == Some(true);
         is_same.then_some(())

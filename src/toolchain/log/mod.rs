@@ -7,6 +7,8 @@ mod banner;
 mod modules;
 mod names;
 
+pub(super) use names::pipeline_name;
+
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};

@@ -228,11 +228,12 @@ impl<F: FnMut(Notice)> Reader<'_, F> {
 
     fn notice(&mut self, class: &str, unit: &str) -> Notice {
         let pass = self.opt.pipeline_name(class);
-        let announced = self.run.take().filter(|it| it.pass == pass || pass == class);
+        let is_guess = self.opt.learnt_name(class).is_none();
+        let announced = self.run.take().filter(|it| it.pass == pass || is_guess);
         let is_required = announced.is_none();
         let run = announced.unwrap_or_else(|| OptRun {
             number: self.number,
-            pass: pass.to_owned(),
+            pass,
             unit: unit.to_owned(),
         });
         Notice { run, is_required, pass_number: self.pass_number, before: None, after: None }

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::Opt;
-use crate::toolchain::Limits;
+use crate::toolchain::{Limits, log};
 
 /// No pipeline can delete this loop, so passes of every kind run on it.
 const PROBE: &str = "declare i1 @more()
@@ -20,12 +20,19 @@ exit:
 ";
 
 impl Opt {
-    /// `instcombine` for `InstCombinePass`. Any other name comes back as it is.
-    pub fn pipeline_name<'a>(&'a self, class: &'a str) -> &'a str {
-        if !class.contains(char::is_uppercase) {
-            return class;
+    /// `instcombine` for `InstCombinePass`. One that the pipeline does not spell is named as in a log.
+    pub fn pipeline_name(&self, class: &str) -> String {
+        match self.learnt_name(class) {
+            Some(name) => name.to_owned(),
+            None if class.contains(char::is_uppercase) => log::pipeline_name(class),
+            None => class.to_owned(),
         }
-        self.pipeline_names.get_or_init(|| self.learn_names()).get(class).map_or(class, |it| it)
+    }
+
+    /// The name that this opt has given for a class.
+    pub fn learnt_name(&self, class: &str) -> Option<&str> {
+        let class = Some(class).filter(|it| it.contains(char::is_uppercase))?;
+        self.pipeline_names.get_or_init(|| self.learn_names()).get(class).map(String::as_str)
     }
 
     /// Each pass of the pipeline with its parameters, as in `licm<allowspeculation>`, once.

@@ -103,6 +103,11 @@ fn check_types(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Ex
             expect(is_storable(module, ty), "a type with a size")?;
             expect(count.iter().all(|&ty| is_int(ty)), "an integer count")
         }
+        (Op::Load(access) | Op::Store(access), _)
+            if access.atomic.is_some() && access.align.is_none() =>
+        {
+            expect(false, "an alignment, since it is atomic")
+        }
         (Op::Load(_), &[address]) => check_access(module, address, result),
         (Op::Store(_), &[value, address]) | (Op::AtomicRmw(..), &[address, value]) => {
             check_access(module, address, value)
