@@ -1,4 +1,4 @@
-//! Times passwalk beside LLVM 22, as whole processes and in one run. See `docs/performance.md`.
+//! Times passwalk beside LLVM 22, as whole processes and in one run. See `docs/figures.md`.
 //!
 //! `cargo bench -- FILE…`
 
