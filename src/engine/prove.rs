@@ -225,6 +225,7 @@ mod tests {
             ("icmp P (zext %x), (zext %y) => icmp P %x, %y", "wrong"),
             ("and %x, 255 => %x", "wrong"),
             ("urem %x, C => 0 if C == 1 || width(C) u> 8", "wrong"),
+            ("add %x, C => %x if C == 0 || width(%x) == 24", "wrong"),
             ("add %x, C => %x if C != C", "unknown"),
             ("add i32 %x, C => sub %x, -C", "tested"),
         ] {

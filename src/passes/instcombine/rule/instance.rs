@@ -88,9 +88,11 @@ impl Rewrite {
         Family { rewrite: self, traits, widths }
     }
 
-    /// Up to `count` different instances at the widths of real code, the same ones every time.
+    /// Up to `count` different instances at the widths of real code and those that a guard singles
+    /// out, the same ones every time.
     pub fn sample(&self, count: usize) -> impl Iterator<Item = Instance> {
-        let family = self.family(&[1, 8, 16, 32, 64]);
+        let family =
+            self.family(&[&[1, 8, 16, 32, 64], &Traits::of(self).guarded_widths[..]].concat());
         let (mut choices, mut seen) = (Choices::at_random(), rustc_hash::FxHashSet::default());
         let draw = move |_| {
             let specimen = Specimen::of(self, &family.traits, &family.widths, &mut choices)?;

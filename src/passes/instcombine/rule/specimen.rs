@@ -96,6 +96,8 @@ impl Choices {
 pub struct Traits {
     /// The integer types that the pattern names.
     pub(super) widths: Vec<u32>,
+    /// Those that a guard holds a width against, and the next wider.
+    pub(super) guarded_widths: Vec<u32>,
     /// The flags that the result may take over from the pattern.
     kept: Flags,
     /// The values that a guard asks an analysis about.
@@ -160,6 +162,13 @@ impl Traits {
 
     fn expr(&mut self, expr: &Expr) {
         let Expr::Call(builtin, args) = expr else { return };
+        if args.iter().any(|it| matches!(it, Expr::Call(inner, _) if inner.name == "width")) {
+            for arg in args {
+                if let &Expr::Literal(Literal::Number(width @ 2..=256)) = arg {
+                    self.guarded_widths.extend([width as u32, width as u32 + 1]);
+                }
+            }
+        }
         let is_analysis = !matches!(builtin.name, "one_use" | "is_constant" | "same_value");
         for (arg, &sort) in args.iter().zip(builtin.params) {
             match arg {
