@@ -6,6 +6,7 @@ mod body;
 mod check;
 mod cli;
 mod engine;
+mod export;
 mod ir;
 mod mir;
 mod passes;

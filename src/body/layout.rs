@@ -87,6 +87,11 @@ impl<L: Language> Body<L> {
         successors(self.entry(), |&block| self.next_block(block))
     }
 
+    /// Whether `block` is in the layout.
+    pub fn has_block(&self, block: BlockId) -> bool {
+        self.entry() == Some(block) || self.blocks.get(block).is_some_and(|it| it.prev.is_some())
+    }
+
     pub fn next_block(&self, block: BlockId) -> Option<BlockId> {
         self.blocks[block].next.expand()
     }

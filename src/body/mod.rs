@@ -23,7 +23,9 @@ pub use uses::Uses;
 use cranelift_entity::entity_impl;
 
 /// An instruction of one function. The id outlives moves, rewrites and even erasure.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct InstId(u32);
 entity_impl!(InstId, "inst");
 

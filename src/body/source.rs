@@ -87,6 +87,12 @@ pub struct Spelling {
 }
 
 impl Spelling {
+    /// `text`, with nothing around it.
+    pub fn alone(text: &str) -> Spelling {
+        let span = Span::from(0..text.len());
+        Spelling { whole: Snippet::new(&text.into(), span), span, is_current: true }
+    }
+
     pub fn before(&self) -> &str {
         Span { end: self.span.start, ..self.whole.span }.of(&self.whole.source)
     }

@@ -3,7 +3,9 @@
 mod bisect;
 mod check;
 mod compare;
+mod config;
 mod exec;
+mod export;
 mod list;
 mod output;
 mod reduce;
@@ -20,8 +22,9 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::engine::{self, Checker, Hunt, Program, Request, SAMPLES, Walk};
-use crate::tui;
+use crate::engine::{self, Checker, Hunt, Program, Request, StepAddress, Walk};
+use crate::tui::{self, Settings, Theme};
+use config::Config;
 
 /// A step-through debugger for compiler passes.
 #[derive(Parser)]
@@ -40,6 +43,9 @@ struct Cli {
     /// How long one run of opt, llc, a compiler or a test may take; by default 600
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     timeout: Option<u32>,
+    /// The config file; by default passwalk/config.toml in your configuration folder
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -60,6 +66,8 @@ enum Command {
     Bisect(bisect::Bisect),
     /// Shrink a module that opt gets wrong, and write a bug report
     Reduce(reduce::Reduce),
+    /// Save the walk, or write it as a web page or for Graphviz
+    Export(export::Export),
     /// List what is built in
     List(list::List),
 }
@@ -75,6 +83,9 @@ struct WalkArgs {
     /// Only this function
     #[arg(long, value_name = "F")]
     function: Option<String>,
+    /// Go without these steps, numbered as in the walk that skips none
+    #[arg(long, value_name = "F:N,…", value_delimiter = ',')]
+    skip: Vec<StepAddress>,
     /// Rules of your own for instcombine, which it tries first
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
@@ -122,35 +133,27 @@ enum Subject {
 }
 
 impl WalkArgs {
-    fn read(self, file: &Path) -> Result<(Program, Request)> {
-        let WalkArgs {
-            target,
-            passes,
-            function,
-            rules,
-            lower_with,
-            opt,
-            llc,
-            cc,
-            cflags,
-            tool_args,
-        } = self;
-        let mut request =
-            Request { target, passes, function, rules, opt, llc, tool_args, cc, cflags };
-        let sample = SAMPLES.iter().find(|sample| file == Path::new(sample.name) && !file.exists());
-        let mut program = match sample {
-            Some(sample) => Program::parse(sample.name, sample.text)?,
-            None => Program::open_for(file, &mut request)?,
+    fn read(self, file: &Path) -> Result<(Arc<Program>, Request)> {
+        let mut request = Request {
+            file: Some(file.to_owned()),
+            lower_with: self.lower_with,
+            target: self.target,
+            passes: self.passes,
+            function: self.function,
+            opt: self.opt,
+            llc: self.llc,
+            tool_args: self.tool_args,
+            cc: self.cc,
+            cflags: self.cflags,
+            rules: self.rules,
+            skip: self.skip,
         };
-        if let Some(llc) = lower_with {
-            program = program.lower(&llc, request.target.as_deref(), &request.tool_args)?;
-        }
-        Ok((program, request))
+        Ok((Program::load(&mut request)?.into(), request))
     }
 
     fn open(self, file: &Path) -> Result<Walk> {
         let (program, request) = self.read(file)?;
-        Walk::new(Arc::new(program), &request)
+        Walk::new(program, &request)
     }
 }
 
@@ -164,7 +167,7 @@ impl Input {
         let (program, request) = self.walk.read(&self.file)?;
         Ok(match (request.opt.is_some() || request.llc.is_some()) && !program.is_log() {
             true => Subject::Hunt(Hunt::new(&program, &request)?.into()),
-            false => Subject::Walk(Box::leak(Walk::new(Arc::new(program), &request)?.into())),
+            false => Subject::Walk(Box::leak(Walk::new(program, &request)?.into())),
         })
     }
 }
@@ -174,10 +177,18 @@ impl Cli {
         if let Some(seconds) = self.timeout {
             engine::set_time_limit(Duration::from_secs(seconds.into()));
         }
-        let checker = || Checker::new(self.solver.as_deref());
+        let Config { theme, solver, editor, keys, layout, tools } = Config::load(self.config)?;
+        engine::set_tool_paths(tools);
+        let checker = || Checker::new(self.solver.as_deref().or(solver.as_deref()));
         let Some(command) = self.command else {
             let walk = self.file.map(|file| self.walk.open(&file)).transpose()?;
-            return tui::run(walk, checker(), self.theme.as_deref()).map(|()| ExitCode::SUCCESS);
+            let theme = match (self.theme, theme) {
+                (None, Some(theme)) => theme,
+                (name, _) => Theme::load(name.as_deref().unwrap_or(Theme::NAMES[0]))?,
+            };
+            keys.install();
+            tui::run(walk, checker(), Settings { theme, editor, layout })?;
+            return Ok(ExitCode::SUCCESS);
         };
         engine::stop_all_on_signal()?;
         match command {
@@ -188,6 +199,7 @@ impl Cli {
             Command::Exec(exec) => exec.execute()?,
             Command::Bisect(bisect) => bisect.execute()?,
             Command::Reduce(reduce) => reduce.execute(&checker())?,
+            Command::Export(export) => export.execute(&checker())?,
             Command::List(list) => list.execute()?,
         }
         Ok(ExitCode::SUCCESS)

@@ -10,8 +10,11 @@ use super::trace::apply_showing_lines;
 use super::walk::Source;
 use super::{FunctionId, Notices, Walk};
 use crate::check::{self, Checker, Side};
+use crate::ir::Ir;
 use crate::toolchain::Cancel;
-use crate::walk::{Change, Detail, Execution, Function, Judgement, Timeline, Verdict};
+use crate::walk::{
+    Change, Detail, Dossier, Execution, Function, History, Judgement, Recordable, Timeline, Verdict,
+};
 use crate::{mir, verify};
 
 /// opt takes seconds to print a larger module around each step of a function.
@@ -45,7 +48,11 @@ impl Walk {
                 let mut steps = check::Steps::new(module, &module.functions[id.index()]);
                 Box::new(move |change| match change {
                     Change::Ir(edits) => Some(steps.judge(checker, edits, cancel).into()),
-                    _ => None,
+                    Change::Whole { new, .. } => {
+                        steps = check::Steps::new(module, Ir::body(new)?);
+                        Some(Verdict::Unknown("the function has other parameters".into()).into())
+                    }
+                    Change::Mir(_) => None,
                 })
             }
             Module::Mir(module) => {
@@ -93,16 +100,20 @@ impl Walk {
     }
 
     fn check_one(&self, checker: &Checker, id: FunctionId) -> (Report, Vec<String>) {
-        let (timeline, _) = self.record(id, Detail::Steps, &[]);
+        let saved = self.restore(id, false).ok().flatten();
+        let mut dossier = saved.unwrap_or_else(|| Dossier::new(self.record(id, Detail::Steps).0));
+        self.complete_verdicts(checker, id, &mut dossier);
+        let timeline = dossier.trunk();
         let (name, mut report) = (self.name(id), Report::default());
         // Only a bad step is shown with its lines, so the replay waits until there is one.
         let mut replay: Option<(Function, usize)> = None;
-        self.judge(checker, id, &timeline, &Cancel::default(), |index, judgement| {
+        for index in 0..timeline.steps.len() {
+            let Some(judgement) = dossier.verdict(History::TRUNK, index).cloned() else { break };
             report.add(judgement, |judgement| {
                 let step = &timeline.steps[index];
                 let mut finding = Finding {
                     step: index + 1,
-                    run: step.run,
+                    run: timeline.runs[step.run].order,
                     pass: Some(timeline.runs[step.run].pass),
                     rule: Some(step.rule.name),
                     why: Some(step.why.clone()),
@@ -118,8 +129,20 @@ impl Walk {
                 }
                 finding
             });
-        });
-        (report, Notices::of(&timeline))
+        }
+        (report, Notices::of(timeline))
+    }
+
+    /// Judges the steps of the trunk that have no verdict yet.
+    pub fn complete_verdicts(&self, checker: &Checker, id: FunctionId, dossier: &mut Dossier) {
+        let timeline = dossier.trunk().clone();
+        dossier.verdicts.resize_with(dossier.verdicts.len().max(1), Vec::new);
+        let verdicts = &mut dossier.verdicts[0];
+        verdicts.resize(timeline.steps.len(), None);
+        if verdicts.iter().any(Option::is_none) {
+            let keep = |index: usize, judgement| _ = verdicts[index].get_or_insert(judgement);
+            self.judge(checker, id, &timeline, &Cancel::default(), keep);
+        }
     }
 
     /// Runs `function`, which is as it is after so many steps of a timeline. `args` are as

@@ -49,12 +49,12 @@ impl Walk {
         known.entry(file).or_insert_with(read).clone()
     }
 
-    fn first_module(&self) -> &str {
+    pub(super) fn first_module(&self) -> &str {
         let logged = match &self.source {
             Source::Dumps(dumps) => dumps.logged_start(),
             Source::BuiltIn(_) => None,
         };
-        logged.map_or(&self.program().ir().source, |it| &it.text)
+        logged.filter(|it| it.module().is_ok()).map_or(&self.program().ir().source, |it| &it.text)
     }
 
     fn read_source(&self, file: &str) -> Result<Arc<[String]>> {
@@ -68,8 +68,7 @@ impl Walk {
             format!("{file} is neither where it was compiled, nor here, nor beside the input")
         })?;
         // The dot keeps a file called `-` from meaning standard input.
-        let bytes = files::read_bytes(&Path::new(".").join(found))?;
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.lines().map(str::to_owned).collect())
+        Ok(files::read_text(&Path::new(".").join(found))?.lines().map(str::to_owned).collect())
     }
 }
 
@@ -134,14 +133,20 @@ pub(super) fn from_comments(own: &dyn Code, copy: &dyn Code, dump: &str) -> Opti
     (!known.is_empty()).then(|| carry_over(own, copy, locate))?
 }
 
+/// The same, from a copy whose own are `known`.
+pub(super) fn of_copy(own: &dyn Code, copy: &dyn Code, known: &Locations) -> Option<Locations> {
+    let (ours, theirs) = (insts(own), insts(copy));
+    let located = |(ours, theirs)| Some((ours, *known.get(&theirs)?));
+    (ours.len() == theirs.len()).then(|| ours.into_iter().zip(theirs).filter_map(located).collect())
+}
+
 fn carry_over(
     own: &dyn Code,
     copy: &dyn Code,
     locate: impl Fn(u32) -> Option<Location>,
 ) -> Option<Locations> {
-    let (ours, theirs) = (insts(own), insts(copy));
-    let located = |(ours, theirs)| Some((ours, locate(location_node(&copy.inst_text(theirs))?)?));
-    (ours.len() == theirs.len()).then(|| ours.into_iter().zip(theirs).filter_map(located).collect())
+    let located = |inst| Some((inst, locate(location_node(&copy.inst_text(inst))?)?));
+    of_copy(own, copy, &insts(copy).into_iter().filter_map(located).collect())
 }
 
 /// `FILE:LINE[:COLUMN]`, perhaps with ` @[ … ]` for the calls that it was inlined at.

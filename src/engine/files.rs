@@ -2,12 +2,20 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 /// Offsets into a text are 32 bits wide, and decoding can make a file half as long again.
 const MAX_FILE_SIZE: u64 = 1 << 30;
+
+/// A path that no shell has seen. It starts from `folder`, or with `~/` from the user's home.
+pub fn within(folder: &Path, path: &str) -> PathBuf {
+    match path.strip_prefix("~/").zip(etcetera::home_dir().ok()) {
+        Some((rest, home)) => home.join(rest),
+        None => folder.join(path),
+    }
+}
 
 /// The contents of a file, or of standard input for `-`.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
@@ -26,6 +34,10 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         Ok(bytes)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
 }
 
 /// UTF-8, or whatever a byte-order mark announces.

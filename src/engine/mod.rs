@@ -1,9 +1,12 @@
 //! What a user can ask for, free of any interface.
 
+mod branch;
+mod breakpoints;
 mod check;
 mod compare;
 mod debug_info;
 mod diagnostic;
+mod draft;
 mod dumps;
 mod files;
 mod hunt;
@@ -14,14 +17,19 @@ mod report;
 mod rules;
 mod run;
 mod samples;
+mod saved;
+mod skips;
 mod source;
 mod trace;
 mod walk;
 
+pub use breakpoints::{BAD, BreakKind, Breakpoint, Stop, opcode};
 pub use compare::compare;
 pub use debug_info::SourceLines;
+pub use diagnostic::locate;
+pub use draft::{Draft, EditError};
 pub use dumps::Watch;
-pub use files::write_atomically;
+pub use files::{read_text, within, write_atomically};
 pub use hunt::{Bisection, Hunt, Reduction, Test};
 pub use program::{FunctionId, Outline, Program};
 pub use prove::{RuleReport, RuleVerdict};
@@ -34,4 +42,4 @@ pub use walk::{Request, Walk};
 
 pub use crate::check::Checker;
 pub use crate::passes::{NearMiss, PASSES, TARGETS};
-pub use crate::toolchain::{Cancel, set_time_limit, stop_all, stop_all_on_signal};
+pub use crate::toolchain::{Cancel, set_time_limit, set_tool_paths, stop_all, stop_all_on_signal};

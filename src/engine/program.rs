@@ -8,12 +8,13 @@ use anyhow::{Context, Result, bail};
 use cranelift_entity::{EntityRef, entity_impl};
 
 use super::diagnostic::locate;
+use super::saved::{self, Saved};
 use super::{dumps, files, source};
 use crate::arch::Arch;
 use crate::body::{Body, Code, SourceError, Symbol};
-use crate::passes::{InputKind, Target};
+use crate::passes::{InputKind, Pipeline, Target};
 use crate::toolchain::{self, DumpLog};
-use crate::walk::{Function, Recordable};
+use crate::walk::{Detail, Function, Recordable, Recorder, Timeline, Withheld};
 use crate::{ir, mir, verify};
 
 /// One of the functions that a program defines.
@@ -26,6 +27,8 @@ pub struct Program {
     pub(super) module: Module,
     /// Where the file is a log, the module has each function as the log first shows it.
     pub(super) log: Option<Arc<DumpLog>>,
+    /// Where the file is a saved walk, the module is that walk's input.
+    pub(super) saved: Option<Arc<Saved>>,
 }
 
 pub(super) enum Module {
@@ -49,10 +52,17 @@ impl Module {
         }
     }
 
-    fn parse(source: Arc<str>) -> Result<Module, SourceError> {
+    pub(super) fn parse(source: Arc<str>) -> Result<Module, SourceError> {
         match mir::is_mir(&source) {
             true => mir::Module::parse(source).map(Module::Mir),
             false => ir::Module::parse(source).map(Module::Ir),
+        }
+    }
+
+    pub(super) fn verify(&self) -> Result<(), SourceError> {
+        match self {
+            Module::Ir(module) => verify::ir::module(module),
+            Module::Mir(module) => verify::mir::module(module),
         }
     }
 }
@@ -75,7 +85,9 @@ impl Program {
         let name =
             if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
         let bytes = files::read_bytes(path)?;
-        if source::is_bitcode(&bytes) {
+        if saved::is_walk(&bytes) {
+            return Program::of_saved_walk(&name, &bytes);
+        } else if source::is_bitcode(&bytes) {
             let text = toolchain::disassemble(&bytes, None);
             return Program::parse_unverified(
                 &name,
@@ -92,20 +104,56 @@ impl Program {
     fn parse_unverified(name: &str, text: &str) -> Result<Program> {
         if let Some(log) = DumpLog::parse(text) {
             let module = Module::of_log(&log).with_context(|| format!("{name} is a log of LLVM's passes, but it shows no whole function. Make it with -print-changed or -print-after-all, not =diff"))?;
-            return Ok(Program { name: name.to_owned(), module, log: Some(Arc::new(log)) });
+            return Ok(Program {
+                name: name.to_owned(),
+                module,
+                log: Some(Arc::new(log)),
+                saved: None,
+            });
         }
-        let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
-        Ok(Program { name: name.to_owned(), module, log: None })
+        Program::parse_module(name, text)
     }
 
-    fn verified(self) -> Result<Program> {
-        let (checked, source) = match &self.module {
-            _ if self.log.is_some() => return Ok(self),
-            Module::Ir(module) => (verify::ir::module(module), &module.source),
-            Module::Mir(module) => (verify::mir::module(module), &module.ir.source),
-        };
-        checked.map_err(|error| locate(&error, &self.name, source))?;
+    pub(super) fn parse_module(name: &str, text: &str) -> Result<Program> {
+        let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
+        Ok(Program { name: name.to_owned(), module, log: None, saved: None })
+    }
+
+    pub(super) fn verified(self) -> Result<Program> {
+        if self.log.is_none() && self.saved.is_none() {
+            self.module.verify().map_err(|error| locate(&error, &self.name, &self.ir().source))?;
+        }
         Ok(self)
+    }
+
+    /// Runs built-in passes on a version of one of the program's functions. Gives what happened,
+    /// and the function at the end.
+    pub(super) fn run(
+        &self,
+        pipeline: &Pipeline,
+        function: Function,
+        detail: Detail,
+        withheld: &[Withheld],
+    ) -> (Timeline, Function) {
+        match (&self.module, function) {
+            (Module::Ir(module), Function::Ir(body)) => {
+                let mut recorder = Recorder::new(body, detail, withheld);
+                pipeline.run_on_ir(&mut recorder, module);
+                recorder.finish()
+            }
+            (Module::Mir(module), Function::Mir(body)) => {
+                let mut recorder = Recorder::new(body, detail, withheld);
+                pipeline.run_on_mir(&mut recorder, module);
+                recorder.finish()
+            }
+            (_, function) => (Timeline::default(), function),
+        }
+    }
+
+    /// What real LLVM was given is saved unverified, which will not do for our own passes.
+    pub(super) fn verify_saved_input(&self, is_from_llvm: bool) -> Result<()> {
+        let checked = if is_from_llvm { self.module.verify() } else { Ok(()) };
+        checked.map_err(|error| locate(&error, &self.name, &self.ir().source))
     }
 
     /// Fails at a malformed call of a GenX intrinsic, which baling could not make sense of.
@@ -124,6 +172,11 @@ impl Program {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Without its folders.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit(std::path::is_separator).next().unwrap_or_default()
     }
 
     pub fn kind(&self) -> InputKind {

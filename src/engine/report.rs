@@ -36,7 +36,7 @@ pub struct Finding {
     pub function: Symbol,
     /// Counted from 1.
     pub step: usize,
-    /// The index of its pass in the pipeline.
+    /// The place of its pass run in the order of the whole module.
     pub run: usize,
     pub pass: Option<Symbol>,
     pub rule: Option<&'static str>,

@@ -16,14 +16,16 @@ pub fn check_rules(
     path: &Path,
     progress: impl Fn(usize) + Sync,
 ) -> Result<RuleReport> {
-    Ok(prove(&read(path)?, checker, progress))
+    Ok(prove(&parse(&path.display().to_string(), &read(path)?)?, checker, progress))
 }
 
-pub(super) fn read(path: &Path) -> Result<Book> {
-    let (name, bytes) = (path.display().to_string(), read_bytes(path)?);
-    let source = decode(&name, &bytes)?;
+pub(super) fn read(path: &Path) -> Result<String> {
+    Ok(decode(&path.display().to_string(), &read_bytes(path)?)?.into_owned())
+}
+
+pub(super) fn parse(name: &str, source: &str) -> Result<Book> {
     let mut book = Book::default();
-    book.read("user", &source).map_err(|error| locate(&error, &name, &source))?;
+    book.read("user", source).map_err(|error| locate(&error, name, source))?;
     ensure!(book.all().next().is_some(), "{name} has no rules");
     Ok(book)
 }

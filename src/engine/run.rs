@@ -22,6 +22,12 @@ pub struct StepAddress {
     pub step: usize,
 }
 
+impl std::fmt::Display for StepAddress {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.function, self.step)
+    }
+}
+
 impl FromStr for StepAddress {
     type Err = anyhow::Error;
 
@@ -125,6 +131,7 @@ impl Walk {
     pub fn run(&self, stop_after: Option<&StepAddress>, wants_stats: bool) -> Result<Output<'_>> {
         let pipeline = match &self.source {
             Source::BuiltIn(pipeline) => pipeline,
+            Source::Dumps(_) if self.saved().is_some() => return self.run_saved(stop_after),
             Source::Dumps(dumps) => return dumps.run(self, stop_after, wants_stats),
         };
         let stop = stop_after.map(|address| self.stop_at(address)).transpose()?;
@@ -141,6 +148,30 @@ impl Walk {
         Ok(Output { text: self.program().print(&changed), stats, notices })
     }
 
+    /// The saved steps of real LLVM have no module around them, so this gives only the functions.
+    fn run_saved(&self, stop_after: Option<&StepAddress>) -> Result<Output<'_>> {
+        let order_of = |StepAddress { function, step }: &StepAddress| {
+            let (timeline, _) = self.record(self.find(function)?, Detail::Steps);
+            let count = timeline.steps.len();
+            ensure!(
+                *step <= count,
+                "there is no step {function}:{step}: the last is {function}:{count}"
+            );
+            Ok(timeline.steps[..*step].last().map(|it| timeline.runs[it.run].order))
+        };
+        let last = stop_after.map_or(Ok(Some(usize::MAX)), order_of)?;
+        let (mut texts, mut stats) = (Vec::new(), Stats::default());
+        for id in self.selected() {
+            let (timeline, mut function) = self.record(id, Detail::Steps);
+            let steps =
+                timeline.steps.partition_point(|it| Some(timeline.runs[it.run].order) <= last);
+            timeline.steps[steps..].iter().rev().for_each(|step| function.revert(&step.change));
+            stats.add(&timeline, steps);
+            texts.push(function.text());
+        }
+        Ok(Output { text: texts.join("\n").into(), stats, notices: Notices::default() })
+    }
+
     /// What each baling pass has found in each function when it ends, as far as `stop_after` lets it.
     pub fn baling_info(&self, stop_after: Option<&StepAddress>) -> Result<String> {
         ensure!(
@@ -149,7 +180,7 @@ impl Walk {
         );
         let stop = stop_after.map(|address| self.stop_at(address)).transpose()?;
         let dumps_of = |&id: &FunctionId| {
-            let (timeline, mut function) = (self.record(id, Detail::Steps, &[]).0, self.input(id));
+            let (timeline, mut function) = (self.record(id, Detail::Steps).0, self.input(id));
             let last = stop.map_or(usize::MAX, |stop| stop.steps_of(id, &timeline));
             let mut dumps = Vec::new();
             for (number, run) in timeline.runs.iter().enumerate() {
@@ -173,7 +204,7 @@ impl Walk {
         stop: Option<Stop>,
     ) -> (Option<Function>, Stats, Vec<String>) {
         let detail = if stop.is_some() { Detail::Steps } else { Detail::Rules };
-        let (timeline, mut function) = self.record(id, detail, &[]);
+        let (timeline, mut function) = self.record(id, detail);
         let steps = stop.map_or(timeline.steps.len(), |stop| stop.steps_of(id, &timeline));
         timeline.steps[steps..].iter().rev().for_each(|step| function.revert(&step.change));
         let mut stats = Stats::default();
@@ -188,7 +219,7 @@ impl Walk {
             self.selected().contains(&function),
             "--function leaves out `{name}`, where --stop-after is"
         );
-        let (timeline, _) = self.record(function, Detail::Rules, &[]);
+        let (timeline, _) = self.record(function, Detail::Rules);
         let count = timeline.steps.len();
         ensure!(step <= count, "there is no step {name}:{step}: the last is {name}:{count}");
         let run = step.checked_sub(1).map_or(0, |index| timeline.steps[index].run);

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Program, Request, files};
+use super::{Program, Request, SAMPLES, files};
 use crate::toolchain::{self, Compiler, SourceKind, Tool};
 
 pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
@@ -15,11 +15,22 @@ pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
 }
 
 impl Program {
-    /// Like [`Program::open`], for source files too. Where the compiler's flags ask it to optimise,
+    /// Reads the file that `request` names, which may be a built-in sample or a source file. Where the compiler's flags ask it to optimise,
     /// `request` is changed to ask for that compiler's pipeline.
-    pub fn open_for(path: &Path, request: &mut Request) -> Result<Program> {
+    pub fn load(request: &mut Request) -> Result<Program> {
+        let path = request.file.clone().context("no file is named")?;
+        let program = Program::open_for(&path, request)?;
+        match &request.lower_with {
+            Some(llc) => program.lower(llc, request.target.as_deref(), &request.tool_args),
+            None => Ok(program),
+        }
+    }
+
+    fn open_for(path: &Path, request: &mut Request) -> Result<Program> {
         let name = path.display().to_string();
-        if let Some(kind) = SourceKind::of(path) {
+        if let Some(sample) = SAMPLES.iter().find(|it| it.name == name && !path.exists()) {
+            return Program::parse(sample.name, sample.text);
+        } else if let Some(kind) = SourceKind::of(path) {
             File::open(path).with_context(|| format!("cannot read {name}"))?;
             return Program::parse(&name, &compile(path, kind, request)?);
         }

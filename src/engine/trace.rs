@@ -4,7 +4,6 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::walk::Source;
 use super::{FunctionId, Notices, Walk};
 use crate::body::{BlockId, Code, InstId};
 use crate::walk::{Change, Detail, Function, Item, Move, MoveKind, PassRun, Timeline};
@@ -50,34 +49,34 @@ impl Walk {
         detail: Detail,
         render: impl Fn(Traced, &mut String) + Sync,
     ) -> (Vec<String>, Notices) {
-        let pipeline = match &self.source {
-            Source::BuiltIn(pipeline) => pipeline,
-            Source::Dumps(dumps) => return dumps.trace(self, &render),
-        };
+        if let Some(dumps) = self.dumps().filter(|_| self.saved().is_none()) {
+            return dumps.trace(self, &render);
+        }
+        let detail = if self.is_built_in() { detail } else { Detail::Steps };
         let selected = self.selected();
         let traced = selected.par_iter().map(|&id| self.trace_one(id, detail, &render));
-        let (mut texts, said): (Vec<_>, Vec<_>) = traced.unzip();
+        let (texts, said): (Vec<_>, Vec<_>) = traced.unzip();
 
         let mut notices = Notices::default();
         for (&id, said) in selected.iter().zip(said) {
-            notices.add(self.program().code(id).name(), said);
+            notices.add(self.name(id), said);
         }
-        let mut pieces = Vec::new();
-        for run in 0..pipeline.len() {
-            pieces.extend(texts.iter_mut().map(|runs| std::mem::take(&mut runs[run])));
-        }
-        (pieces, notices)
+        let mut pieces: Vec<_> = texts.into_iter().flatten().collect();
+        pieces.sort_by_key(|(order, _)| *order);
+        (pieces.into_iter().map(|(_, text)| text).collect(), notices)
     }
 
-    /// The text of each run on one function, and the notices.
+    /// The place and the text of each run on one function, and the notices.
     fn trace_one(
         &self,
         id: FunctionId,
         detail: Detail,
         render: &impl Fn(Traced, &mut String),
-    ) -> (Vec<String>, Vec<String>) {
-        let (timeline, _) = self.record(id, detail, &[]);
-        (trace_runs(&timeline, self.input(id), detail, render), Notices::of(&timeline))
+    ) -> (Vec<(usize, String)>, Vec<String>) {
+        let (timeline, _) = self.record(id, detail);
+        let input = timeline.input.clone().unwrap_or_else(|| self.input(id));
+        let texts = trace_runs(&timeline, input, detail, render);
+        (timeline.runs.iter().map(|run| run.order).zip(texts).collect(), Notices::of(&timeline))
     }
 }
 
@@ -173,6 +172,8 @@ fn describe<'a>(code: &dyn Code, it: &'a Move) -> TracedMove<'a> {
         MoveKind::Push(list) => ("push", Some(list)),
         MoveKind::Pop(list) => ("pop", Some(list)),
         MoveKind::Drop(list) => ("drop", Some(list)),
+        MoveKind::Fact => ("fact", None),
+        MoveKind::Reach(_) => ("reach", None),
         MoveKind::Note => ("note", None),
         MoveKind::Passed => ("passed", None),
         MoveKind::Failed => ("failed", None),

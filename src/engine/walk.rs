@@ -5,19 +5,24 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use cranelift_entity::EntityRef;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::dumps::{Dumps, Watch};
-use super::program::Module;
-use super::{FunctionId, NearMiss, Outline, Program, debug_info};
+use super::saved::Saved;
+use super::{FunctionId, NearMiss, Outline, Program, StepAddress, debug_info, rules};
 use crate::analysis::bits::Facts;
 use crate::body::{Code, InstId, Symbol, Var};
 use crate::ir::{self, Value};
 use crate::passes::{Book, Pipeline, TARGETS, Target};
-use crate::walk::{Detail, Fate, Function, Recorder, Timeline, Withheld};
+use crate::walk::{Detail, Dossier, Fate, Function, Leg, Timeline, Withheld};
 
 /// The user's choices. What is left open follows from the program.
 #[derive(Clone, Default, Debug)]
 pub struct Request {
+    pub file: Option<PathBuf>,
+    /// The llc that is to make Machine IR of it.
+    pub lower_with: Option<PathBuf>,
     pub target: Option<String>,
     pub passes: Option<String>,
     pub function: Option<String>,
@@ -31,6 +36,17 @@ pub struct Request {
     pub cflags: Option<String>,
     /// A file of rules for `instcombine` to try first. Each new walk reads it afresh.
     pub rules: Option<PathBuf>,
+    pub skip: Vec<StepAddress>,
+}
+
+impl Request {
+    /// Whether it asks for passes, which for a saved walk means other steps than the saved ones.
+    fn chooses_passes(&self) -> bool {
+        let Request { target, passes, opt, llc, rules, skip, .. } = self;
+        [target, passes].iter().any(|it| it.is_some())
+            || [opt, llc, rules].iter().any(|it| it.is_some())
+            || !skip.is_empty()
+    }
 }
 
 /// Where the steps come from.
@@ -48,25 +64,77 @@ pub struct Walk {
     pub(super) source: Source,
     chosen: Option<FunctionId>,
     pub(super) debug_info: debug_info::Cache,
+    /// The text of the user's own rules.
+    pub(super) rules: Option<String>,
+    pub(super) skips: Vec<StepAddress>,
+    /// What those come to for the built-in passes.
+    withheld: FxHashMap<FunctionId, Vec<Withheld>>,
 }
 
 impl Walk {
     pub fn new(program: Arc<Program>, request: &Request) -> Result<Walk> {
-        let target = match &request.target {
+        let stored = program.saved.as_ref().map(|it| &it.file);
+        let (is_replay, is_real) =
+            (!request.chooses_passes(), stored.is_some_and(|it| it.tool.is_some()));
+        // What the user leaves open is as it was saved.
+        let own = stored.filter(|_| !is_real && request.target.is_none());
+        let target = match request.target.as_ref().or(own.map(|it| &it.target)) {
             Some(name) => named_target(&program, name)?,
             None => Target::detect(program.kind(), program.arch()),
         };
-        let source = match Dumps::open(&program, request)? {
-            Some(dumps) => Source::Dumps(dumps.into()),
-            None => Source::BuiltIn(built_in(request, target)?),
+        let (rules_name, rules) = match &request.rules {
+            Some(path) => (path.display().to_string(), Some(rules::read(path)?)),
+            None => (program.name().to_owned(), stored.and_then(|it| it.rules.clone())),
         };
-        let (request, debug_info) = (request.clone(), Default::default());
-        let mut walk = Walk { program, request, target, source, chosen: None, debug_info };
-        walk.chosen = walk.request.function.as_ref().map(|name| walk.find(name)).transpose()?;
+        let tool =
+            stored.filter(|_| is_replay).and_then(|it| Some((it.tool.as_ref()?, &it.passes)));
+        let source = match (tool, Dumps::open(&program, request)?) {
+            (Some((origin, passes)), _) => Source::Dumps(Dumps::absent(origin, passes).into()),
+            (None, Some(dumps)) => Source::Dumps(dumps.into()),
+            (None, None) => {
+                program.verify_saved_input(is_real)?;
+                let passes = request.passes.as_ref().or(own.map(|it| &it.passes));
+                let mut pipeline =
+                    Pipeline::parse(passes.map_or(target.pipeline, |it| it), target)?;
+                let book = rules.as_ref().map(|it| rules::parse(&rules_name, it)).transpose()?;
+                pipeline.rules = book.map(|it| Book::before_built_in(it).into());
+                Source::BuiltIn(pipeline)
+            }
+        };
+        let skips = match stored.filter(|_| is_replay) {
+            Some(file) => file.skip.iter().map(|it| it.parse()).collect::<Result<_>>()?,
+            None => request.skip.clone(),
+        };
+        let only = request.function.clone().or(stored.and_then(|it| it.only.clone()));
+        let (request, (chosen, debug_info, withheld)) = (request.clone(), Default::default());
+        let mut walk =
+            Walk { program, request, target, source, chosen, debug_info, rules, skips, withheld };
+        walk.chosen = only.map(|name| walk.find(&name)).transpose()?;
         if walk.has_baling() {
             walk.program.verify_genx()?;
         }
+        walk.settle_skips()?;
+        walk.validate_saved()?;
         Ok(walk)
+    }
+
+    fn settle_skips(&mut self) -> Result<()> {
+        match &self.source {
+            _ if self.skips.is_empty() => {}
+            // Another release may have fewer steps. Its timeline is then not the saved one anyway.
+            Source::BuiltIn(_) if self.saved().is_some() => {
+                self.withheld = self.withheld_for(&self.skips).unwrap_or_default();
+            }
+            Source::BuiltIn(_) => self.withheld = self.withheld_for(&self.skips)?,
+            Source::Dumps(_) if self.saved().is_some() => {}
+            Source::Dumps(dumps) => {
+                let runs = dumps.runs_to_leave_out(self, &self.skips)?;
+                if let Source::Dumps(dumps) = &mut self.source {
+                    dumps.leave_out(&runs);
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -99,6 +167,11 @@ impl Walk {
     /// Whether passwalk runs the passes itself, and so can run them another way.
     pub fn is_built_in(&self) -> bool {
         matches!(self.source, Source::BuiltIn(_))
+    }
+
+    /// Whether a function's steps take a run of the user's opt or llc.
+    pub fn runs_tools(&self) -> bool {
+        self.request.opt.is_some() || self.request.llc.is_some()
     }
 
     pub fn has_baling(&self) -> bool {
@@ -136,7 +209,15 @@ impl Walk {
         self.dumps().and_then(Dumps::fates).map_or(&[], |it| &it.events)
     }
 
+    /// The file whose steps these are.
+    pub(super) fn saved(&self) -> Option<&Saved> {
+        self.program.saved.as_deref().filter(|_| !self.request.chooses_passes())
+    }
+
     fn newcomers(&self) -> &[Function] {
+        if let Some(saved) = self.saved() {
+            return &saved.newcomers;
+        }
         self.dumps().and_then(Dumps::fates).map_or(&[], |it| &it.newcomers)
     }
 
@@ -148,7 +229,7 @@ impl Walk {
         self.newcomer(id).map_or_else(|| self.program.code(id), Function::code)
     }
 
-    fn dumps(&self) -> Option<&Dumps> {
+    pub(super) fn dumps(&self) -> Option<&Dumps> {
         if let Source::Dumps(dumps) = &self.source { Some(dumps) } else { None }
     }
 
@@ -162,9 +243,25 @@ impl Walk {
         self.chosen
     }
 
+    /// The function to show first, where that is settled.
+    pub fn first(&self) -> Option<FunctionId> {
+        self.chosen.or_else(|| self.find(self.saved()?.file.shown.as_ref()?).ok())
+    }
+
     /// The functions that a command without a screen works on.
-    pub(super) fn selected(&self) -> Vec<FunctionId> {
-        self.chosen.map_or_else(|| self.functions(), |chosen| vec![chosen])
+    pub fn selected(&self) -> Vec<FunctionId> {
+        match (self.chosen, self.saved()) {
+            (Some(chosen), _) => vec![chosen],
+            (None, Some(saved)) => {
+                let ids = self.ids_by_name();
+                saved.names().filter_map(|name| ids.get(&Symbol::new(name)).copied()).collect()
+            }
+            (None, None) => self.functions(),
+        }
+    }
+
+    fn ids_by_name(&self) -> FxHashMap<Symbol, FunctionId> {
+        self.functions().into_iter().map(|id| (self.name(id), id)).collect()
     }
 
     pub fn input(&self, id: FunctionId) -> Function {
@@ -181,7 +278,7 @@ impl Walk {
     /// The rules of `instcombine` that come closest to applying to `inst`, the closest first.
     pub fn why_not(&self, function: &Function, inst: InstId) -> Vec<NearMiss> {
         let own = match &self.source {
-            Source::BuiltIn(pipeline) => pipeline.rules.as_ref(),
+            Source::BuiltIn(pipeline) => pipeline.rules.as_deref(),
             Source::Dumps(_) => None,
         };
         match (own.or_else(|| Book::built_in().ok()), function) {
@@ -191,16 +288,49 @@ impl Walk {
     }
 
     /// All that the debugger shows of a function. If a tool failed, the steps before that, and why.
-    pub fn follow(
-        &self,
-        id: FunctionId,
-        withheld: &[Withheld],
-        watch: &Watch,
-    ) -> (Timeline, Option<String>) {
-        match &self.source {
-            Source::BuiltIn(_) => (self.record(id, Detail::Moves, withheld).0, None),
-            Source::Dumps(dumps) => dumps.follow(&self.program, self.name(id), watch),
+    pub fn open(&self, id: FunctionId, watch: &Watch) -> (Dossier, Option<String>) {
+        if let Ok(Some(saved)) = self.restore(id, true) {
+            return (saved, None);
         }
+        let (timeline, failure) = match &self.source {
+            Source::BuiltIn(_) => (self.run_passes(id, Detail::Moves).0, None),
+            Source::Dumps(dumps) => dumps.follow(&self.program, self.name(id), watch),
+        };
+        (Dossier::new(timeline), failure)
+    }
+
+    /// The steps of each function that the user asked for, without moves.
+    pub fn dossiers(&self) -> Result<Vec<(FunctionId, Dossier)>> {
+        let Some(dumps) = self.dumps().filter(|_| self.saved().is_none()) else {
+            return Ok(self.dossiers_at_hand(Vec::new()));
+        };
+        let timelines = dumps.record_all(&self.program, self.chosen.map(|id| self.name(id)))?;
+        let names = timelines.iter().filter_map(|it| Some(it.input.as_ref()?.code().name()));
+        let (names, mut ids) = (Vec::from_iter(names), self.ids_by_name());
+        if names.iter().any(|name| !ids.contains_key(name)) {
+            self.learn_fates(&Watch::default())?;
+            ids = self.ids_by_name();
+        }
+        let known = names.iter().zip(timelines);
+        Ok(known.filter_map(|(name, it)| Some((*ids.get(name)?, Dossier::new(it)))).collect())
+    }
+
+    /// The `known` ones, and those that can be had without running a tool.
+    pub fn dossiers_at_hand(
+        &self,
+        mut known: Vec<(FunctionId, Dossier)>,
+    ) -> Vec<(FunctionId, Dossier)> {
+        let at_hand = |&id: &FunctionId| {
+            let own = known.iter().find(|it| it.0 == id).map(|it| it.1.clone());
+            let recorded =
+                || self.is_built_in().then(|| Dossier::new(self.run_passes(id, Detail::Steps).0));
+            Some((id, own.or_else(|| self.restore(id, false).ok()?).or_else(recorded)?))
+        };
+        let selected = self.selected();
+        let mut all: Vec<_> = selected.par_iter().filter_map(at_hand).collect();
+        known.retain(|it| !selected.contains(&it.0));
+        all.extend(known);
+        all
     }
 
     /// The bits of `var` when `at` runs, or else on entry.
@@ -228,43 +358,42 @@ impl Walk {
         dumps.split(&self.program.ir().source, timeline, number, before, watch)
     }
 
-    /// Runs the pipeline on one function. Gives what happened, and the function at the end.
-    pub fn record(
+    /// What happens to one function, and the function at the end.
+    pub fn record(&self, id: FunctionId, detail: Detail) -> (Timeline, Function) {
+        let Some(dumps) = self.dumps() else {
+            // A file has neither moves nor counters.
+            let is_saved = self.saved().is_some();
+            let live = (!is_saved || detail != Detail::Steps).then(|| {
+                self.run_passes(id, if is_saved { detail.max(Detail::Steps) } else { detail })
+            });
+            let live = live.filter(|(timeline, _)| self.agrees_with_saved(id, timeline));
+            return live
+                .or_else(|| self.saved_trunk(id))
+                .unwrap_or_else(|| self.run_passes(id, detail));
+        };
+        let recorded = self.saved_trunk(id).or_else(|| dumps.record(&self.program, self.name(id)));
+        recorded.unwrap_or_else(|| (Timeline::default(), self.input(id)))
+    }
+
+    /// Runs the built-in passes, but for the steps that are skipped.
+    pub(super) fn run_passes(&self, id: FunctionId, detail: Detail) -> (Timeline, Function) {
+        self.run_pipeline(id, detail, self.withheld.get(&id).map_or(&[], |it| it))
+    }
+
+    pub(super) fn run_pipeline(
         &self,
         id: FunctionId,
         detail: Detail,
         withheld: &[Withheld],
     ) -> (Timeline, Function) {
-        let pipeline = match &self.source {
-            Source::BuiltIn(pipeline) => pipeline,
-            Source::Dumps(dumps) => {
-                let recorded = dumps.record(&self.program, self.name(id));
-                return recorded.unwrap_or_else(|| (Timeline::default(), self.input(id)));
-            }
+        let Source::BuiltIn(pipeline) = &self.source else {
+            return (Timeline::default(), self.input(id));
         };
-        match &self.program.module {
-            Module::Ir(module) => {
-                let mut recorder =
-                    Recorder::new(module.functions[id.index()].clone(), detail, withheld);
-                pipeline.run_on_ir(&mut recorder, module);
-                recorder.finish()
-            }
-            Module::Mir(module) => {
-                let mut recorder =
-                    Recorder::new(module.functions[id.index()].clone(), detail, withheld);
-                pipeline.run_on_mir(&mut recorder, module);
-                recorder.finish()
-            }
-        }
+        let (timeline, output) = self.program.run(pipeline, self.input(id), detail, withheld);
+        let leg =
+            Leg { passes: pipeline.to_string(), withheld: withheld.to_vec(), ..Leg::default() };
+        (Timeline { legs: vec![leg], ..timeline }, output)
     }
-}
-
-fn built_in(request: &Request, target: &'static Target) -> Result<Pipeline> {
-    let mut pipeline =
-        Pipeline::parse(request.passes.as_deref().unwrap_or(target.pipeline), target)?;
-    let rules = request.rules.as_deref().map(super::rules::read).transpose()?;
-    pipeline.rules = rules.map(Book::before_built_in);
-    Ok(pipeline)
 }
 
 fn named_target(program: &Program, name: &str) -> Result<&'static Target> {

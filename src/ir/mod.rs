@@ -36,5 +36,5 @@ pub use metadata::*;
 pub use module::*;
 pub use name::*;
 pub use op::*;
-pub use parse::defined_name;
+pub use parse::{LineReader, defined_name};
 pub use types::*;

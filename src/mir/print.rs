@@ -36,10 +36,13 @@ fn body(input: &Function, function: &Function, newline: &str) -> String {
     let (mut text, mut orphans) = (String::new(), function.orphaned_lines(input));
     for block in function.blocks() {
         let it = function.label(block);
-        text.extend([it.spelling.before(), &label(it, newline), it.spelling.after()]);
+        match it.spelling.before().is_empty() {
+            true => text.extend([newline, "  ", &indented(&label(it, newline), newline)]),
+            false => text.extend([it.spelling.before(), &label(it, newline), it.spelling.after()]),
+        }
         for id in function.insts_of(block) {
             text.extend(orphans.remove(&id).unwrap_or_default());
-            match &function[id].spelling {
+            match function[id].spelling.as_ref().filter(|it| !it.before().is_empty()) {
                 Some(spelling) => {
                     text.extend([spelling.before(), &inst(function, id), spelling.after()])
                 }
@@ -48,6 +51,11 @@ fn body(input: &Function, function: &Function, newline: &str) -> String {
         }
     }
     text
+}
+
+/// The lists of a label that has lost its surroundings, each as deep as a body needs it.
+fn indented(label: &str, newline: &str) -> String {
+    label.lines().map(str::trim).collect::<Vec<_>>().join(&format!("{newline}    "))
 }
 
 pub fn label<'a>(label: &'a Label, newline: &str) -> Cow<'a, str> {

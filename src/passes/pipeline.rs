@@ -1,6 +1,7 @@
 //! A list of passes with their parameters, and running it on a function.
 
 use std::fmt;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -32,7 +33,7 @@ pub struct Pipeline {
     target: &'static Target,
     passes: Vec<(&'static Pass, Params)>,
     /// The rules for `instcombine`, where the user has added some.
-    pub rules: Option<Book>,
+    pub rules: Option<Arc<Book>>,
 }
 
 impl Pipeline {
@@ -41,6 +42,11 @@ impl Pipeline {
         let entries = text.split(',').map(str::trim).filter(|&entry| entry != "none");
         let passes = entries.map(|entry| parse_entry(entry, target)).collect::<Result<_>>()?;
         Ok(Pipeline { target, passes, rules: None })
+    }
+
+    /// Other passes, for the same target and with the same rules.
+    pub fn with_passes(&self, text: &str) -> Result<Pipeline> {
+        Ok(Pipeline { rules: self.rules.clone(), ..Pipeline::parse(text, self.target)? })
     }
 
     pub fn len(&self) -> usize {
@@ -92,7 +98,7 @@ impl Pipeline {
                         release,
                         target: self.target,
                         params,
-                        rules: self.rules.as_ref(),
+                        rules: self.rules.as_deref(),
                     },
                 ),
                 Some(_) => cx.notice(OPTNONE_NOTICE),

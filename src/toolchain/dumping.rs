@@ -10,6 +10,7 @@ const WHOLE_FUNCTION_FOR_LOOPS: &str = "-print-loop-func-scope";
 const DEBUG_LOCATIONS: &str = "-print-inst-debug-locs";
 
 /// A tool with the arguments that make it run its passes on standard input.
+#[derive(Clone)]
 pub struct Dumper {
     pub tool: Tool,
     pub args: Vec<String>,

@@ -7,7 +7,7 @@ mod visits;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::{Failure, Limits, Output, Tool};
@@ -17,6 +17,7 @@ const HOW_TO_GET_OPT: &str =
     "opt comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
 
 /// An `opt`, and the pipeline that it is to run.
+#[derive(Clone)]
 pub struct Opt {
     pub tool: Tool,
     /// As in `Debian LLVM version 22.1.8`.
@@ -115,13 +116,37 @@ impl Opt {
     /// The same program with another pipeline.
     pub fn with_pipeline(&self, pipeline: &str) -> Opt {
         Opt {
-            tool: self.tool.clone(),
+            tool: Tool { left_out: Vec::new(), ..self.tool.clone() },
             version: self.version.clone(),
             pipeline: pipeline.to_owned(),
             extra: self.extra.clone(),
             pipeline_names: OnceLock::new(),
             has_counters: self.has_counters.clone(),
         }
+    }
+
+    /// The same, for a pipeline that the user has typed.
+    pub fn with_passes(&self, passes: &str) -> Result<Opt> {
+        Opt::probe(&self.tool.path, Some(passes), &self.extra, "")
+    }
+
+    /// From now on it leaves out the runs with these numbers.
+    pub fn leaving_out(mut self, runs: &[usize]) -> Opt {
+        self.tool.left_out = runs.to_vec();
+        self
+    }
+
+    pub fn left_out(&self) -> &[usize] {
+        &self.tool.left_out
+    }
+
+    /// Fails, with the reason, where single runs cannot be left out.
+    pub fn ensure_can_leave_out(&self) -> Result<()> {
+        let tried =
+            self.with_pipeline("no-op-module").module("", &["-opt-bisect=2"], &Limits::brief());
+        let name = self.tool.name();
+        ensure!(tried.is_ok(), "{name} cannot leave one pass run out: that needs LLVM 22");
+        Ok(())
     }
 
     pub fn pipeline(&self) -> &str {
@@ -145,7 +170,9 @@ impl Opt {
     pub fn runs(&self, ir: &str, limits: &Limits) -> Result<(Vec<OptRun>, Option<Trouble>)> {
         let (mut runs, mut said) = (Vec::new(), String::new());
         let args = self.args(&["-opt-bisect-limit=-1", "-verify-each"]);
-        let ended = self.tool.stream_lines(&args, ir, limits, |line| match self.read_run(line) {
+        // A run that is left out keeps its number.
+        let read = |line: &str| self.read_run(&line.replacen("NOT running", "running", 1));
+        let ended = self.tool.stream_lines(&args, ir, limits, |line| match read(line) {
             Some(run) => {
                 runs.push(run);
                 said.clear();

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use super::Tool;
+use super::leaving_out::leave_out;
 
 /// How long a cancellation may go unnoticed.
 pub(super) const PATIENCE: Duration = Duration::from_millis(25);
@@ -117,7 +118,8 @@ impl Tool {
         hear: &mut dyn FnMut(&[u8]),
     ) -> Result<(ExitStatus, String), Failure> {
         let mut command = Command::new(&self.path);
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.args(leave_out(&self.left_out, args));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = Group::start(command)?;
         let (stdin, input) = (group.0.stdin.take(), input.to_owned());
         // A program that stops reading early will say why on its own streams.

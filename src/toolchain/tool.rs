@@ -1,25 +1,47 @@
 //! Finding a program.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
+
+static CONFIGURED: OnceLock<BTreeMap<String, PathBuf>> = OnceLock::new();
+
+/// From now on each name stands for its path, wherever a program is looked for.
+pub fn set_tool_paths(paths: BTreeMap<String, PathBuf>) {
+    _ = CONFIGURED.set(paths);
+}
+
+fn configured(name: &Path) -> Option<&'static Path> {
+    Some(CONFIGURED.get()?.get(name.to_str()?)?)
+}
 
 /// A program that exists.
 #[derive(Clone, Debug)]
 pub struct Tool {
     pub(super) path: PathBuf,
+    /// For an opt, the numbers of the pass runs that it is never to make.
+    pub(super) left_out: Vec<usize>,
 }
 
 impl Tool {
+    fn at(name: impl AsRef<std::ffi::OsStr>) -> Option<Tool> {
+        which::which(name).ok().map(|path| Tool { path, left_out: Vec::new() })
+    }
+
     /// The program that the user named. Where only versioned names exist, `llc` finds `llc-22`.
     pub fn named(name: &Path, how_to_get: &str) -> Result<Tool> {
-        let exact = which::which(name).ok().map(|path| Tool { path });
-        let found = exact.or_else(|| Tool::newest(name.to_str()?));
+        let name = configured(name).unwrap_or(name);
+        let found = Tool::at(name).or_else(|| Tool::newest(name.to_str()?));
         found.with_context(|| format!("cannot find the program `{}`. {how_to_get}", name.display()))
     }
 
     /// The highest `family-N` on `PATH`, or else plain `family`.
     pub fn newest(family: &str) -> Option<Tool> {
+        if let Some(path) = configured(family.as_ref()) {
+            return Tool::at(path);
+        }
         let path = std::env::var_os("PATH").unwrap_or_default();
         let entries =
             std::env::split_paths(&path).filter_map(|folder| folder.read_dir().ok()).flatten();
@@ -29,7 +51,7 @@ impl Tool {
         });
         let name =
             versions.max().map_or(family.to_owned(), |version| format!("{family}-{version}"));
-        which::which(name).ok().map(|path| Tool { path })
+        Tool::at(name)
     }
 
     /// What the user would type to start it.

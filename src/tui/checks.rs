@@ -129,7 +129,7 @@ impl App {
     pub fn run_inputs(&mut self, inputs: &str) -> Result<()> {
         self.last_inputs = inputs.to_owned();
         self.scene()?.type_inputs(Some(inputs.to_owned()));
-        self.arrangement.reveal(Pane::Witness, &self.pane_areas);
+        self.reveal(Pane::Witness);
         Ok(())
     }
 
@@ -150,36 +150,10 @@ impl App {
     pub fn follow_up(&mut self) {
         let Some(walker) = &self.walker else { return };
         let Some((function, scene)) = walker.function().zip(walker.scene()) else { return };
-        self.checks.follow(walker.walk(), function, scene, self.seeks_bad_step);
-        if self.seeks_bad_step {
-            let outcome = self.seek_bad_step();
+        self.checks.follow(walker.walk(), function, scene, self.seeking.is_some());
+        if let Some(seek) = self.seeking {
+            let outcome = self.seek(seek);
             self.report(outcome);
         }
-    }
-
-    fn seek_bad_step(&mut self) -> Result<()> {
-        let scene = self.scene()?;
-        let (verdicts, steps) = (scene.verdicts(), scene.cursor().timeline().steps.len());
-        let Some((number, _)) = verdicts.first_bad() else {
-            let news = match verdicts.is_complete {
-                true if steps == 0 => "this function has no steps".to_owned(),
-                true => format!("no step of this function is bad: {}", verdicts.tally()),
-                false => format!(
-                    "looking for a bad step: {} of {steps} checked; any key stops",
-                    verdicts.judged().count()
-                ),
-            };
-            self.seeks_bad_step = !verdicts.is_complete;
-            self.say(news);
-            return Ok(());
-        };
-        scene.travel(|cursor| cursor.go_to_step(number));
-        scene.type_inputs(None);
-        scene.select_first_difference();
-        if scene.runs().is_some() {
-            self.arrangement.reveal(Pane::Witness, &self.pane_areas);
-        }
-        (self.seeks_bad_step, self.message) = (false, None);
-        Ok(())
     }
 }

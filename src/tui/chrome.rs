@@ -24,24 +24,52 @@ impl App {
             Layout::vertical([Length(1), Fill(1), Length(1)]).areas(screen);
         draw_header(canvas, header, self.walker.as_ref());
         self.draw_panes(canvas, body);
-        match &mut self.overlay {
-            Some(Overlay::Command(prompt) | Overlay::Search(prompt) | Overlay::Inputs(prompt)) => {
+        self.draw_overlay(canvas, body, footer);
+    }
+
+    fn draw_overlay(&mut self, canvas: &mut Canvas, body: Rect, footer: Rect) {
+        let keys: &[_] = match &mut self.overlay {
+            Some(Overlay::Command(line)) => return line.draw(canvas, footer),
+            Some(Overlay::Search(prompt) | Overlay::Inputs(prompt)) => {
                 return prompt.draw(canvas, footer);
             }
-            Some(Overlay::Picker(picker)) => picker.draw(canvas, body),
-            Some(Overlay::Help(help)) => help.draw(canvas, body),
-            None => {}
-        }
-        match (&self.message, &self.overlay) {
-            (Some(message), _) => draw_message(canvas, screen, message),
-            (None, Some(Overlay::Picker(_))) => {
-                let keys = [("↑ ↓", "select"), ("Enter", "open"), ("Esc", "close")];
-                canvas.text(footer, &joined(keys.map(|(key, word)| hint(key, word))));
+            Some(Overlay::Confirm(loss)) => {
+                if let Some(Overlay::Editor(editing)) = &mut loss.behind {
+                    editing.draw(canvas, body);
+                }
+                let question = Text::new(Tone::Warning, &loss.question).and(Tone::Key, " y/n");
+                return draw_message(canvas, body.union(footer), &question);
             }
-            (None, _) => {
-                let is_built_in = self.walker.as_ref().is_none_or(|it| it.walk().is_built_in());
-                canvas.text(footer, &hints(footer.width.into(), is_built_in));
+            Some(Overlay::Picker(picker)) => {
+                picker.draw(canvas, body);
+                &[("↑ ↓", "select"), ("Enter", "open"), ("Esc", "close")]
             }
+            Some(Overlay::Breakpoints) => {
+                self.breakpoints.draw(canvas, body);
+                &[("↑ ↓", "select"), ("Space", "on or off"), ("d", "delete"), ("Esc", "close")]
+            }
+            Some(Overlay::Editor(editing)) => {
+                editing.draw(canvas, body);
+                &[
+                    ("Ctrl-S", "run the passes on it"),
+                    ("Ctrl-O", "$EDITOR"),
+                    ("Ctrl-U", "undo"),
+                    ("Esc", "cancel"),
+                ]
+            }
+            Some(Overlay::Help(help)) => {
+                help.draw(canvas, body);
+                &[]
+            }
+            None => &[],
+        };
+        if let Some(message) = &self.message {
+            draw_message(canvas, body.union(footer), message);
+        } else if keys.is_empty() {
+            let is_built_in = self.walker.as_ref().is_none_or(|it| it.walk().is_built_in());
+            canvas.text(footer, &hints(footer.width.into(), is_built_in));
+        } else {
+            canvas.text(footer, &joined(keys.iter().map(|(key, word)| hint(key, word))));
         }
     }
 
@@ -88,7 +116,7 @@ fn draw_header(canvas: &mut Canvas, line: Rect, walker: Option<&Walker>) {
     let function = function.map(|name| demangle(&name).unwrap_or_else(|| format!("@{name}")));
     let run = cursor.and_then(|cursor| cursor.timeline().run_at(cursor.position()));
     let pass = run.map_or_else(|| walk.pipeline(), |run| run.pass.to_string());
-    let file = walk.program().name().rsplit(std::path::is_separator).next().unwrap_or_default();
+    let file = walk.program().short_name();
     let fields = [
         (2, product),
         (1, field(Tone::Plain, file).clipped(32)),
@@ -103,17 +131,18 @@ fn progress(walker: &Walker) -> Text {
     let Some(scene) = walker.scene() else { return Text::default() };
     let (cursor, mut text) = (scene.cursor(), Text::default());
     let (timeline, here) = (cursor.timeline(), cursor.position());
-    if walker.is_busy() {
+    if let Some(job) = &walker.awaited {
         text = text.and(
             Tone::Warning,
-            match walker.runs_so_far() {
+            match job.runs {
+                _ if job.is_writing => "  writing…".into(),
                 0 => "  recording…".into(),
                 runs => format!("  {runs} passes run; {} stops", key_of(Action::Cancel)),
             },
         );
     }
     if let branches @ 2.. = cursor.history().branches().len() {
-        let branch = cursor.branch().as_u32() + 1;
+        let branch = cursor.branch().number();
         text = text.and(Tone::Warning, format!("  branch {branch}/{branches}"));
     }
     if !cursor.is_on_step() && here != Position::default() {
@@ -133,9 +162,8 @@ fn progress(walker: &Walker) -> Text {
 /// On the step that is shown. Anywhere else, a bad step is worth telling of.
 fn verdict(scene: &Scene) -> Option<Text> {
     if scene.shown_step().is_none() {
-        let (number, verdict) = scene.verdicts().first_bad()?;
-        let news = format!(" step {number} is {}", verdict.name());
-        return Some(verdicts::mark(verdict).and(Tone::Bad, news));
+        let (number, verdict) = scene.first_bad()?;
+        return Some(verdicts::of_numbered_step(number, verdict));
     }
     let headline = scene.judgement().map(|it| verdicts::headline(&it.verdict));
     Some(headline.unwrap_or_else(|| Text::new(Tone::Dim, "checking…")))
@@ -189,7 +217,7 @@ fn draw_message(canvas: &mut Canvas, screen: Rect, message: &Text) {
 fn hints(width: usize, is_built_in: bool) -> Text {
     let ranked = Command::all().filter(|it| it.action.suits(is_built_in)).filter_map(|command| {
         let (rank, word) = command.hint?;
-        Some((rank, hint(&command.keys.first()?.to_string(), word)))
+        Some((rank, hint(&command.keys().next()?.to_string(), word)))
     });
     most_important(ranked.collect(), width)
 }

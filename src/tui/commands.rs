@@ -4,6 +4,7 @@ use crossterm::event::KeyCode::{
     BackTab, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
 };
 
+use super::editor::Place;
 use super::key::Key::{self, Char, Ctrl, Named};
 use super::panes::Pane;
 use crate::walk::Direction::{self, Backward, Forward};
@@ -20,11 +21,26 @@ pub enum Reach {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Action {
     Go(Stride, Direction),
+    Continue(Direction),
+    Break,
+    Breakpoints,
+    Toggle,
+    Delete,
     FirstBad,
     Run,
     Family,
+    Follow,
+    Origin(Direction),
+    Mark,
+    CompareEnds,
+    SideBySide,
+    Bookmark,
+    Note,
+    TurnBookmark(Direction),
     Split,
     Skip,
+    Edit(Place),
+    Passes,
     Branch(Direction),
     Select(Reach, Direction),
     Scroll(Direction),
@@ -44,6 +60,9 @@ pub enum Action {
     Module,
     Target,
     Reload,
+    Save,
+    Write,
+    Copy,
     Sample,
     Prompt,
     Help,
@@ -54,17 +73,23 @@ pub enum Action {
 }
 
 impl Action {
-    /// Whether it moves through the recording, and so has to wait for one.
+    /// Whether it needs the recording, and so has to wait for one.
     pub fn travels(self) -> bool {
+        use Action::*;
         matches!(
             self,
-            Action::Go(..)
-                | Action::FirstBad
-                | Action::Split
-                | Action::Skip
-                | Action::Branch(_)
-                | Action::Module
-        )
+            Go(..) | Continue(_) | Break | FirstBad | Follow | Origin(_) | Split | Module
+        ) || matches!(self, Mark | CompareEnds | Bookmark | Note | TurnBookmark(_))
+            || matches!(self, Skip | Edit(_) | Passes | Branch(_) | Reload | Save | Write | Copy)
+    }
+
+    fn command(self) -> Option<&'static Command> {
+        Command::all().find(|command| command.action == self)
+    }
+
+    /// As the prompt knows it.
+    pub fn name(self) -> &'static str {
+        self.command().map_or("", |it| it.name)
     }
 
     /// Whether it is of much use with the built-in passes, or else with real ones.
@@ -83,7 +108,8 @@ pub struct Command {
     pub name: &'static str,
     /// What may follow the name at the prompt.
     pub argument: Option<&'static str>,
-    pub keys: &'static [Key],
+    /// The config may give it others: see [`Command::keys`].
+    pub(super) usual_keys: &'static [Key],
     pub action: Action,
     pub about: &'static str,
     /// Its word in the hint line, if it has a place there. Where room is short, low ranks go first.
@@ -96,7 +122,7 @@ const fn command(
     action: Action,
     about: &'static str,
 ) -> Command {
-    Command { name, argument: None, keys, action, about, hint: None }
+    Command { name, argument: None, usual_keys: keys, action, about, hint: None }
 }
 
 impl Command {
@@ -113,7 +139,7 @@ impl Command {
     }
 
     pub fn of_key(key: Key) -> Option<&'static Command> {
-        Command::all().find(|command| command.keys.contains(&key))
+        Command::all().find(|command| command.keys().any(|it| it == key))
     }
 
     pub fn named(name: &str) -> Option<&'static Command> {
@@ -128,12 +154,19 @@ impl Command {
 
 /// The first key that does `action`, for use in a sentence.
 pub fn key_of(action: Action) -> String {
-    let command = Command::all().find(|command| command.action == action);
-    command.and_then(|it| it.keys.first()).map(Key::to_string).unwrap_or_default()
+    let key = action.command().and_then(|it| it.keys().next());
+    key.map_or_else(|| format!(":{}", action.name()), |it| it.to_string())
 }
 
-pub const GROUPS: &[(&str, &[Command])] =
-    &[("Walk", WALK), ("Select", SELECT), ("Panes", PANES), ("General", GENERAL)];
+pub const GROUPS: &[(&str, &[Command])] = &[
+    ("Walk", WALK),
+    ("Find", FIND),
+    ("What if", WHAT_IF),
+    ("Keep", KEEP),
+    ("Select", SELECT),
+    ("Panes", PANES),
+    ("General", GENERAL),
+];
 
 #[rustfmt::skip]
 const WALK: &[Command] = &[
@@ -143,15 +176,48 @@ const WALK: &[Command] = &[
     command("move-back", &[Char('I')], Action::Go(Stride::Move, Backward), "previous move"),
     command("pass", &[Char('n')], Action::Go(Stride::Pass, Forward), "finish the pass").hinted(3, "pass"),
     command("pass-back", &[Char('N')], Action::Go(Stride::Pass, Backward), "back to before the pass"),
-    command("continue", &[Char('c'), Char('G')], Action::Go(Stride::Whole, Forward), "run to the last step").hinted(1, "continue"),
-    command("start", &[Char('C'), Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
-    command("first-bad", &[Char('v')], Action::FirstBad, "run to the first bad step").hinted(2, "bad step"),
-    command("run", &[Char('r')], Action::Run, "run inputs of your own").taking("INPUTS"),
-    command("family", &[Char('m')], Action::Family, "keep to one family, or not").taking("NAME"),
+    command("continue", &[Char('c')], Action::Continue(Forward), "run to a breakpoint or the end").hinted(1, "continue"),
+    command("continue-back", &[Char('C')], Action::Continue(Backward), "the same, backwards"),
+    command("end", &[Char('G')], Action::Go(Stride::Whole, Forward), "go to the last step"),
+    command("start", &[Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
     command("split", &[Char('d')], Action::Split, "split a real pass, or go back").hinted(3, "visits"),
+    command("run", &[Char('r')], Action::Run, "run inputs of your own").taking("INPUTS"),
+];
+
+#[rustfmt::skip]
+const FIND: &[Command] = &[
+    command("first-bad", &[Char('v')], Action::FirstBad, "run to the first bad step").hinted(2, "bad step"),
+    command("break", &[Char('t')], Action::Break, "break on the selection").taking("KIND X"),
+    command("breakpoints", &[Char('P')], Action::Breakpoints, "list the breakpoints"),
+    command("toggle", &[], Action::Toggle, "turn breakpoint N off or on").taking("N"),
+    command("delete", &[], Action::Delete, "delete breakpoint N").taking("N"),
+    command("made", &[Char('y')], Action::Origin(Backward), "the step that made this line"),
+    command("removed", &[Char('Y')], Action::Origin(Forward), "the step that removes it"),
+    command("follow", &[Char('W')], Action::Follow, "keep to this value, or not"),
+    command("family", &[Char('m')], Action::Family, "keep to one family, or not").taking("NAME"),
+    command("mark", &[Char('\'')], Action::Mark, "mark A, then B, to compare"),
+];
+
+#[rustfmt::skip]
+const WHAT_IF: &[Command] = &[
     command("skip", &[Char('x')], Action::Skip, "skip the step, on a new branch").hinted(2, "skip"),
-    command("branch", &[Char('b')], Action::Branch(Forward), "next branch"),
+    command("edit", &[Char('e')], Action::Edit(Place::Pane), "edit the function here"),
+    command("editor", &[Char('E')], Action::Edit(Place::Editor), "edit it in $EDITOR"),
+    command("passes", &[Char('X')], Action::Passes, "other passes from here on").taking("LIST"),
+    command("branch", &[Char('b')], Action::Branch(Forward), "next branch, or branch N").taking("N"),
     command("branch-back", &[Char('B')], Action::Branch(Backward), "previous branch"),
+    command("ends", &[Char('~')], Action::CompareEnds, "compare two branches' ends").taking("N"),
+];
+
+#[rustfmt::skip]
+const KEEP: &[Command] = &[
+    command("bookmark", &[Char('"')], Action::Bookmark, "bookmark this step, or not"),
+    command("note", &[Char('#')], Action::Note, "write a note on this step").taking("TEXT"),
+    command("next-note", &[Char('}')], Action::TurnBookmark(Forward), "next bookmark or note"),
+    command("last-note", &[Char('{')], Action::TurnBookmark(Backward), "previous bookmark or note"),
+    command("save", &[Ctrl('s')], Action::Save, "save as .walk, .html or .dot").taking("FILE"),
+    command("write", &[], Action::Write, "write the code as it is here").taking("FILE"),
+    command("copy", &[Ctrl('y')], Action::Copy, "copy the function"),
 ];
 
 #[rustfmt::skip]
@@ -188,6 +254,10 @@ const PANES: &[Command] = &[
     command("source", &[Char('0')], Action::Show(Pane::Source), "the Source pane"),
     command("bale", &[Char('L')], Action::Show(Pane::Bale), "the Bale pane"),
     command("why-not", &[Char('w')], Action::Show(Pane::WhyNot), "why no rule rewrites this line").hinted(2, "why not"),
+    command("origin", &[Char('@')], Action::Show(Pane::Origin), "the Origin pane"),
+    command("history", &[Char('H')], Action::Show(Pane::History), "the History pane"),
+    command("compare", &[Char('=')], Action::Show(Pane::Compare), "the Compare pane"),
+    command("side-by-side", &[Char('|')], Action::SideBySide, "compare side by side, or not"),
     command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen").hinted(0, "zoom"),
     command("swap", &[Char('o')], Action::Swap, "swap a small screen's panes"),
     command("scroll-down", &[Char('J')], Action::Scroll(Forward), "scroll the pane down"),
@@ -202,7 +272,7 @@ const GENERAL: &[Command] = &[
     command("function", &[Char('F')], Action::Function, "pick a function").taking("NAME").hinted(3, "function"),
     command("module", &[Char('M')], Action::Module, "functions made, inlined, gone").hinted(2, "module"),
     command("target", &[Char('T')], Action::Target, "pick a target or type passes").taking("NAME").hinted(3, "target"),
-    command("rules", &[Char('R')], Action::Reload, "read the --rules file again"),
+    command("reload", &[Char('R')], Action::Reload, "read the input and rules again"),
     command("sample", &[Char('O')], Action::Sample, "open a sample").taking("NAME"),
     command("command", &[Char(':')], Action::Prompt, "run a command by name"),
     command("cancel", &[Named(Esc)], Action::Cancel, "stop a tool, zoom or search"),
@@ -220,7 +290,7 @@ mod tests {
     fn no_key_or_name_is_taken_twice() {
         for command in Command::all() {
             assert!(std::ptr::eq(Command::named(command.name).unwrap(), command));
-            for &key in command.keys {
+            for key in command.keys() {
                 assert_eq!(Command::of_key(key).unwrap().name, command.name, "{key}");
             }
         }
@@ -229,12 +299,14 @@ mod tests {
     #[test]
     fn the_manual_has_this_table() {
         let row = |command: &Command| {
-            let keys: Vec<_> = command.keys.iter().map(|key| format!("`{key}`")).collect();
-            format!("| {} | `{}` | {} |", keys.join(" "), command.usage(), command.about)
+            let keys: Vec<_> = command.keys().map(|key| format!("`{key}`")).collect();
+            let keys = keys.join(" ").replace('|', "\\|");
+            format!("| {keys} | `{}` | {} |", command.usage(), command.about)
         };
         let expected: Vec<_> = Command::all().map(row).collect();
         let (_, keys) = include_str!("../../docs/debugger.md").split_once("## Keys").unwrap();
-        let found: Vec<_> = keys.lines().filter(|line| line.starts_with("| `")).collect();
+        let found: Vec<_> =
+            keys.lines().filter(|line| line.starts_with("| ") && line.contains('`')).collect();
         assert!(found == expected, "docs/debugger.md should have:\n{}", expected.join("\n"));
     }
 }

@@ -19,7 +19,8 @@ const MARKS: &[(&str, &str)] = &[
     ("✓ ✗", "a test that passed, or failed"),
     ("+ ← -", "pushed, popped, dropped from a list"),
     ("*", "a block that the step touched"),
-    ("↳", "a branch goes without this step"),
+    ("↳", "a branch leaves before this step"),
+    ("★ A B", "a bookmark; the marks to compare"),
 ];
 
 #[derive(Default)]
@@ -44,7 +45,7 @@ fn sections() -> Vec<Vec<Text>> {
         Text::new(Tone::Key, format!("{keys:KEYS_WIDTH$} ")).and(Tone::Plain, about)
     };
     let command = |command: &Command| {
-        let keys: Vec<_> = command.keys.iter().map(ToString::to_string).collect();
+        let keys: Vec<_> = command.keys().map(|key| key.to_string()).collect();
         let entry = entry(&keys.join(" "), command.about).padded(NAME_COLUMN);
         entry.and(Tone::Dim, format!(":{}", command.usage()))
     };

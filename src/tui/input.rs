@@ -8,8 +8,10 @@ use crossterm::event::{
 use ratatui::layout::{Position, Rect};
 
 use super::Event;
-use super::app::{App, Overlay};
+use super::app::{App, Overlay, Wish};
 use super::commands::{Action, Command, Reach, key_of};
+use super::completion::complete;
+use super::editor::Editing;
 use super::key::Key;
 use super::panes::Pane;
 use super::walker::Walker;
@@ -28,13 +30,14 @@ impl App {
             }
             Event::Input(_) => {}
             Event::Signal(wish) => self.wish = Some(wish),
-            Event::Recorded(recording) => {
-                self.receive(*recording);
+            Event::Done(done) => {
+                let outcome = self.receive(*done);
+                self.report(outcome);
                 std::mem::take(&mut self.typed_ahead).into_iter().for_each(|key| self.accept(key));
             }
             Event::Progress(progress) => {
-                if let Some(walker) = &mut self.walker {
-                    walker.hear(progress);
+                if let Some(job) = self.walker.as_mut().and_then(|it| it.awaited.as_mut()) {
+                    job.hear(progress);
                 }
             }
             Event::Checked(report) => {
@@ -46,13 +49,22 @@ impl App {
     }
 
     /// A key that needs the recording waits for it, and so do the keys after it. The user can
-    /// always leave, though.
+    /// leave at once, though, unless a file is being written.
     fn accept(&mut self, event: KeyEvent) {
         let action = |event: KeyEvent| Command::of_key(event.into()).map(|command| command.action);
         let travels = |&event: &KeyEvent| action(event).is_some_and(Action::travels);
         let is_chord = event.modifiers.contains(KeyModifiers::CONTROL);
-        let is_plain = self.overlay.is_none() && self.typed_ahead.iter().all(travels);
+        let job = self.walker.as_ref().and_then(|it| it.awaited.as_ref());
+        let is_writing = job.is_some_and(|it| it.is_writing);
+        let is_idle = |event: &KeyEvent| {
+            matches!(action(*event), Some(Action::Go(..) | Action::Continue(_) | Action::FirstBad))
+        };
+        let is_plain =
+            self.overlay.is_none() && !is_writing && self.typed_ahead.iter().all(is_idle);
         let needs_recording = match self.overlay {
+            _ if is_writing => true,
+            Some(Overlay::Editor(_)) => true,
+            Some(Overlay::Confirm(_)) => false,
             Some(Overlay::Command(_) | Overlay::Inputs(_)) => event.code == KeyCode::Enter,
             Some(_) => false,
             None => travels(&event),
@@ -60,7 +72,8 @@ impl App {
         let outcome = match action(event) {
             Some(it @ (Action::Quit | Action::Suspend)) if is_chord || is_plain => self.act(it, ""),
             Some(Action::Cancel)
-                if self.overlay.is_none()
+                if matches!(self.overlay, None | Some(Overlay::Editor(_)))
+                    && !is_writing
                     && self.walker.as_ref().is_some_and(Walker::stop_tool) =>
             {
                 return self.typed_ahead.clear();
@@ -76,27 +89,34 @@ impl App {
     }
 
     fn press(&mut self, event: KeyEvent) -> Result<()> {
-        (self.message, self.seeks_bad_step) = (None, false);
+        (self.message, self.seeking) = (None, None);
         let key = Key::from(event);
         let action = Command::of_key(key).map(|command| command.action);
-        let Some(mut overlay) = self.overlay.take() else {
-            let help = key_of(Action::Help);
-            return self.act(
-                action.with_context(|| format!("{key} does nothing; {help} lists the keys"))?,
-                "",
-            );
+        let mut overlay = match self.overlay.take() {
+            Some(Overlay::Confirm(loss)) => return self.answer(*loss, key),
+            Some(Overlay::Editor(editing)) => return self.press_in_editor(editing, event),
+            Some(overlay) => overlay,
+            None => {
+                let idle =
+                    || format!("{key} does nothing; {} lists the keys", key_of(Action::Help));
+                return self.act(action.with_context(idle)?, "");
+            }
         };
         let is_enter = matches!(key, Key::Named(KeyCode::Enter) | Key::Ctrl('j' | 'm'));
         match &mut overlay {
-            _ if action == Some(Action::Cancel) => return Ok(()),
-            Overlay::Command(prompt) if is_enter => return self.run_line(prompt.typed()),
+            _ if key == Key::Named(KeyCode::Esc) => return Ok(()),
+            Overlay::Command(line) if is_enter => return self.run_line(line.prompt.typed()),
+            Overlay::Command(line) => {
+                let shown = self.walker.as_ref().and_then(Walker::shown);
+                line.press(event, &self.typed_lines, |typed| complete(typed, shown, &self.folder));
+            }
+            Overlay::Breakpoints if self.breakpoints.press(key, action) => {}
+            Overlay::Breakpoints | Overlay::Confirm(_) | Overlay::Editor(_) => return Ok(()),
             Overlay::Search(prompt) if is_enter => {
                 return self.search(prompt.typed(), Direction::Forward);
             }
             Overlay::Inputs(prompt) if is_enter => return self.run_inputs(prompt.typed()),
-            Overlay::Command(prompt) | Overlay::Search(prompt) | Overlay::Inputs(prompt) => {
-                _ = prompt.edit(event)
-            }
+            Overlay::Search(prompt) | Overlay::Inputs(prompt) => _ = prompt.edit(event),
             Overlay::Picker(picker) if is_enter => {
                 // A pick that fails leaves the picker open, so that what was typed can be mended.
                 match picker.pick().map(|pick| self.choose(pick)) {
@@ -120,22 +140,44 @@ impl App {
         Ok(())
     }
 
+    /// The editor stays open until its text has made a branch, or the user gives that text up.
+    fn press_in_editor(&mut self, mut editing: Box<Editing>, event: KeyEvent) -> Result<()> {
+        let (key, spot, twist) = (Key::from(event), editing.spot, editing.twist());
+        match key {
+            Key::Named(KeyCode::Esc) if !editing.is_changed() => return Ok(()),
+            Key::Named(KeyCode::Esc) | Key::Ctrl('s') => {}
+            Key::Ctrl('o') => self.wish = Some(Wish::Edit),
+            _ => editing.press(event),
+        }
+        self.overlay = Some(Overlay::Editor(editing));
+        match key {
+            Key::Named(KeyCode::Esc) => _ = self.confirm("Give up this edit?".into(), |_| Ok(())),
+            Key::Ctrl('s') => self.branch_off(spot, twist)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// Runs what was typed at the `:` prompt. A bare number is a step, and a key stands for its
-    /// command, so `:q` quits.
+    /// command, so `:q` quits. A `!` after the name says yes to any question.
     fn run_line(&mut self, line: &str) -> Result<()> {
+        self.typed_lines.retain(|it| it != line);
+        self.typed_lines.extend((!line.is_empty()).then(|| line.to_owned()));
         let (name, argument) = match line.split_once(char::is_whitespace) {
             _ if line.is_empty() => return Ok(()),
             _ if line.starts_with(|it: char| it.is_ascii_digit()) => ("step", line),
             Some((name, argument)) => (name, argument.trim()),
             None => (line, ""),
         };
+        let (name, is_sure) = name.strip_suffix('!').map_or((name, false), |name| (name, true));
         let command =
             Command::named(name).or_else(|| Command::of_key(Key::Char(name.parse().ok()?)));
         let command = command.with_context(|| {
             format!("there is no command `{name}`; {} lists them", key_of(Action::Help))
         })?;
         ensure!(argument.is_empty() || command.argument.is_some(), "`{name}` takes no argument");
-        self.act(command.action, argument)
+        let act = |app: &mut App| app.act(command.action, argument);
+        if is_sure { self.confirmed(act) } else { act(self) }
     }
 
     fn point(&mut self, mouse: MouseEvent) -> Result<()> {
@@ -161,12 +203,19 @@ impl App {
     }
 
     fn click(&mut self, at: Position) -> Result<()> {
-        (self.message, self.seeks_bad_step) = (None, false);
+        (self.message, self.seeking) = (None, None);
         match self.overlay.take() {
             Some(Overlay::Picker(mut picker)) => {
                 return picker.click(at).map_or(Ok(()), |pick| self.choose(pick));
             }
-            Some(_) => return Ok(()),
+            Some(overlay) => {
+                let has_text = matches!(
+                    overlay,
+                    Overlay::Editor(_) | Overlay::Confirm(_) | Overlay::Command(_)
+                );
+                self.overlay = has_text.then_some(overlay);
+                return Ok(());
+            }
             None => {}
         }
         if let Some(pane) = pane_at(&self.pane_areas, at) {

@@ -17,12 +17,16 @@ impl Prompt {
     pub fn new(sigil: &'static str, typed: &str) -> Self {
         let mut editor = TextArea::default();
         editor.set_cursor_line_style(Style::new());
-        editor.insert_str(typed);
+        editor.insert_str(Text::new(Tone::Plain, typed).as_str());
         Prompt { sigil, editor }
     }
 
+    pub fn line(&self) -> &str {
+        self.editor.lines().first().map_or("", |line| line)
+    }
+
     pub fn typed(&self) -> &str {
-        self.editor.lines().first().map_or("", |line| line.trim())
+        self.line().trim()
     }
 
     /// Returns whether the text changed.

@@ -1,10 +1,13 @@
 //! Taking the terminal over, and giving it back however the program ends.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, stdout};
-use std::sync::mpsc::Sender;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{Receiver, Sender, sync_channel};
 use std::{panic, process, thread};
 
 use anyhow::{Context, Result, ensure};
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::DisableMouseCapture;
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, event, execute};
@@ -22,6 +25,10 @@ const PANIC_STATUS: i32 = 101;
 
 pub struct Screen {
     terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    /// Whether another program has the terminal.
+    is_lent: Arc<AtomicBool>,
+    /// The thread that reads keys waits here twice: to say that it has stopped, and to go on.
+    reader: Receiver<()>,
 }
 
 impl Screen {
@@ -30,8 +37,10 @@ impl Screen {
     pub fn open(events: &Sender<Event>) -> Result<Self> {
         ensure!(stdout().is_terminal(), NO_TERMINAL);
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout()));
-        let screen = Screen { terminal: Terminal::new(backend).context(NO_TERMINAL)? };
-        signals::forward(events.clone())?;
+        let (is_lent, (meet, reader)) = (Arc::<AtomicBool>::default(), sync_channel(0));
+        let terminal = Terminal::new(backend).context(NO_TERMINAL)?;
+        let screen = Screen { terminal, is_lent: is_lent.clone(), reader };
+        signals::forward(events.clone(), is_lent.clone())?;
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             leave();
@@ -42,7 +51,11 @@ impl Screen {
         enter().context(NO_TERMINAL)?;
         let events = events.clone();
         thread::Builder::new().spawn(move || {
-            while event::read().is_ok_and(|input| events.send(Event::Input(input)).is_ok()) {}
+            while event::read().is_ok_and(|input| events.send(Event::Input(input)).is_ok()) {
+                if is_lent.load(SeqCst) {
+                    _ = meet.send(()).and_then(|()| meet.send(()));
+                }
+            }
             _ = events.send(Event::Signal(Wish::Quit));
         })?;
         Ok(screen)
@@ -50,6 +63,24 @@ impl Screen {
 
     pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) -> io::Result<()> {
         self.terminal.draw(|frame| paint(frame.buffer_mut())).map(drop)
+    }
+
+    /// Leaves the terminal and its keys to `program` for as long as that runs.
+    pub fn lend<T>(&mut self, program: impl FnOnce() -> T) -> io::Result<T> {
+        self.is_lent.store(true, SeqCst);
+        signals::wake_reader()?;
+        _ = self.reader.recv();
+        leave();
+        let outcome = program();
+        self.is_lent.store(false, SeqCst);
+        self.reclaim()?;
+        _ = self.reader.recv();
+        Ok(outcome)
+    }
+
+    /// The terminal does the copying, so it works over ssh too.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(stdout(), CopyToClipboard::to_clipboard_from(text))
     }
 
     /// Returns when the shell has brought the program back.
@@ -97,17 +128,20 @@ fn leave() {
 
 #[cfg(unix)]
 mod signals {
-    use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+    use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
     use signal_hook::iterator::Signals;
     pub use signal_hook::low_level::emulate_default_handler as obey;
 
-    use super::{Event, Sender, Wish, io, thread};
+    use super::{Arc, AtomicBool, Event, Sender, SeqCst, Wish, io, thread};
 
-    pub fn forward(events: Sender<Event>) -> io::Result<()> {
+    pub fn forward(events: Sender<Event>, is_lent: Arc<AtomicBool>) -> io::Result<()> {
         let mut signals = Signals::new([SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
         let forward = move || {
             signals.forever().try_for_each(|signal| {
                 let wish = match signal {
+                    // These come from keys that were meant for the other program.
+                    SIGINT | SIGQUIT if is_lent.load(SeqCst) => return Ok(()),
+                    SIGTSTP if is_lent.load(SeqCst) => stop().map_or(Wish::Quit, |()| Wish::Redraw),
                     SIGCONT => Wish::Redraw,
                     SIGTSTP => Wish::Suspend,
                     _ => Wish::Die(signal),
@@ -121,14 +155,24 @@ mod signals {
     pub fn stop() -> io::Result<()> {
         obey(SIGTSTP)
     }
+
+    /// A read of the terminal cannot be called off, but a change of size ends it.
+    pub fn wake_reader() -> io::Result<()> {
+        signal_hook::low_level::raise(SIGWINCH)
+    }
 }
 
 /// Other systems have neither signals nor job control.
 #[cfg(not(unix))]
 mod signals {
-    use super::{Event, Sender, io};
+    use super::{Arc, AtomicBool, Event, Sender, io};
 
-    pub fn forward(_events: Sender<Event>) -> io::Result<()> {
+    /// The next key has to do it.
+    pub fn wake_reader() -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn forward(_events: Sender<Event>, _is_lent: Arc<AtomicBool>) -> io::Result<()> {
         Ok(())
     }
 

@@ -15,6 +15,16 @@ pub enum Relation {
     PostDominators,
 }
 
+impl Relation {
+    /// Changes to the other one.
+    pub fn turn(&mut self) {
+        *self = match self {
+            Relation::Dominators => Relation::PostDominators,
+            Relation::PostDominators => Relation::Dominators,
+        };
+    }
+}
+
 pub struct Tree {
     pub dominators: Dominators,
     /// Each block before its children, and last the blocks that are outside the tree.

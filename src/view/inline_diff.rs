@@ -20,6 +20,30 @@ pub enum LineDiff {
 
 /// Both texts are lines of code, so their spans are their tokens.
 pub fn compare(old: &Text, new: &Text) -> LineDiff {
+    let hunks = hunks(old, new);
+    if hunks.len() > MOST_MARKS {
+        let [old, new] = apart(old, new);
+        return LineDiff::Apart { old, new };
+    }
+    let (mut merged, mut done) = (Text::default(), 0);
+    for (gone, come) in hunks {
+        let is_word = old.as_str()[..gone.start].ends_with(' ') && come.is_empty();
+        merged = merged.then(new.slice(done..come.start));
+        merged = merged.and(Tone::Plain, if is_word { " " } else { "" });
+        merged = merged.then(replacement(&old.as_str()[gone], new.slice(come.clone())));
+        done = come.end;
+    }
+    LineDiff::Merged(merged.then(new.slice(done..new.as_str().len())))
+}
+
+/// Both lines, each with what the other lacks marked.
+pub fn apart(old: &Text, new: &Text) -> [Text; 2] {
+    let (gone, come): (Vec<_>, Vec<_>) = hunks(old, new).into_iter().unzip();
+    [marked(old, gone, Tone::Removed), marked(new, come, Tone::Added)]
+}
+
+/// The bytes of each line that stand for each other.
+fn hunks(old: &Text, new: &Text) -> Vec<(Range<usize>, Range<usize>)> {
     let mut input = InternedInput::default();
     input.update_before(tokens(old));
     input.update_after(tokens(new));
@@ -35,22 +59,7 @@ pub fn compare(old: &Text, new: &Text) -> LineDiff {
         }
         is_swap
     });
-    let hunks: Vec<_> =
-        hunks.into_iter().map(|hunk| (bytes(old, hunk.before), bytes(new, hunk.after))).collect();
-    if hunks.len() > MOST_MARKS {
-        let old = marked(old, hunks.iter().map(|hunk| hunk.0.clone()), Tone::Removed);
-        let new = marked(new, hunks.iter().map(|hunk| hunk.1.clone()), Tone::Added);
-        return LineDiff::Apart { old, new };
-    }
-    let (mut merged, mut done) = (Text::default(), 0);
-    for (gone, come) in hunks {
-        let is_word = old.as_str()[..gone.start].ends_with(' ') && come.is_empty();
-        merged = merged.then(new.slice(done..come.start));
-        merged = merged.and(Tone::Plain, if is_word { " " } else { "" });
-        merged = merged.then(replacement(&old.as_str()[gone], new.slice(come.clone())));
-        done = come.end;
-    }
-    LineDiff::Merged(merged.then(new.slice(done..new.as_str().len())))
+    hunks.into_iter().map(|hunk| (bytes(old, hunk.before), bytes(new, hunk.after))).collect()
 }
 
 fn replacement(gone: &str, come: Text) -> Text {
@@ -63,7 +72,7 @@ fn replacement(gone: &str, come: Text) -> Text {
     text.then(come.toned(Tone::Added)).and(Tone::Changed, ']')
 }
 
-fn marked(line: &Text, ranges: impl Iterator<Item = Range<usize>>, tone: Tone) -> Text {
+fn marked(line: &Text, ranges: Vec<Range<usize>>, tone: Tone) -> Text {
     let (mut text, mut done) = (Text::default(), 0);
     for range in ranges {
         text = text.then(line.slice(done..range.start)).then(line.slice(range.clone()).toned(tone));

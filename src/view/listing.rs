@@ -11,7 +11,7 @@ use super::{Text, Tone};
 use crate::body::{BlockId, Code, InstId};
 use crate::walk::Change;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Subject {
     Header,
     Label(BlockId),
@@ -106,7 +106,7 @@ impl<'a> Sides<'a> {
     }
 }
 
-fn source(code: &dyn Code, subject: Subject, notation: Notation) -> String {
+pub(super) fn source(code: &dyn Code, subject: Subject, notation: Notation) -> String {
     match subject {
         Subject::Header => code.header_text(),
         Subject::Label(block) => code.label_text(block),

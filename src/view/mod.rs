@@ -5,11 +5,15 @@
 
 pub mod bales;
 pub mod bits;
+pub mod comparison;
 mod demangle;
 pub mod dominance;
+mod facts;
 pub mod graph;
+pub mod history;
 mod inline_diff;
 pub mod listing;
+pub mod origin;
 pub mod outline;
 pub mod refusals;
 pub mod runs;

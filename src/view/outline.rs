@@ -1,7 +1,25 @@
 //! The steps of one branch, grouped by pass.
 
+use rustc_hash::FxHashSet;
+
 use super::{Text, Tone};
-use crate::walk::{Cursor, Direction, Fork, Position, Rule};
+use crate::walk::{Cursor, Direction, Position, Rule, Twist};
+
+/// Which steps are not folded away.
+pub enum Filter {
+    Family(&'static str),
+    /// A value's name, and the numbers of the steps that concern it.
+    Value(String, FxHashSet<usize>),
+}
+
+impl Filter {
+    pub fn name(&self) -> &str {
+        match self {
+            Filter::Family(name) => name,
+            Filter::Value(name, _) => name,
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Row {
@@ -12,7 +30,7 @@ pub enum Row {
     Step(usize),
     /// The step that this branch goes without.
     Skipped(Rule),
-    /// So many steps of other families than the chosen one, from this number on.
+    /// So many steps that the filter leaves out, from this number on.
     Folded {
         first: usize,
         count: usize,
@@ -24,12 +42,11 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// With a family, the steps of all others are folded away.
-    pub fn new(cursor: &Cursor, family: Option<&str>) -> Self {
+    pub fn new(cursor: &Cursor, filter: Option<&Filter>) -> Self {
         let history = cursor.history();
-        let skipped = history.fork_of(cursor.branch()).and_then(|fork| {
-            let step = history.timeline(fork.parent).steps.get(fork.skipped.checked_sub(1)?)?;
-            Some((fork.skipped, step))
+        let fork = history.fork_of(cursor.branch()).filter(|fork| fork.twist == Twist::Skip);
+        let skipped = fork.and_then(|fork| {
+            Some((fork.shared + 1, history.timeline(fork.parent).steps.get(fork.shared)?))
         });
         let mut rows = vec![Row::Input];
         for (index, run) in cursor.timeline().runs.iter().enumerate() {
@@ -43,8 +60,10 @@ impl Outline {
                 rows.insert(at.min(rows.len()), Row::Skipped(step.rule));
             }
         }
-        let is_hidden = |number: usize| {
-            family.is_some_and(|family| cursor.timeline().steps[number - 1].rule.family != family)
+        let is_hidden = |number: usize| match filter {
+            Some(Filter::Family(name)) => cursor.timeline().steps[number - 1].rule.family != *name,
+            Some(Filter::Value(_, steps)) => !steps.contains(&number),
+            None => false,
         };
         let mut shown = Vec::new();
         for row in rows {
@@ -61,12 +80,14 @@ impl Outline {
         Outline { rows: shown }
     }
 
+    /// The numbers of those that are not folded away.
+    pub fn steps(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.rows.iter().filter_map(|row| if let Row::Step(it) = row { Some(*it) } else { None })
+    }
+
     /// The nearest step in `direction` from step `number` that is not folded away.
     pub fn step_beside(&self, number: usize, direction: Direction) -> Option<usize> {
-        let mut steps = self
-            .rows
-            .iter()
-            .filter_map(|row| if let Row::Step(it) = row { Some(*it) } else { None });
+        let mut steps = self.steps();
         match direction {
             Direction::Forward => steps.find(|&it| it > number),
             Direction::Backward => steps.rfind(|&it| it < number),
@@ -118,11 +139,11 @@ impl Row {
                 name.and(Tone::Dim, format!(" ({})", run.steps.len()))
             }
             Row::Step(number) => {
-                let fork = Fork { parent: cursor.branch(), skipped: number };
+                let forks = cursor.history().forks_before(cursor.branch(), number);
                 let tone = if number <= cursor.position().steps { Tone::Plain } else { Tone::Dim };
                 Text::new(Tone::Dim, format!(" {number:>digits$} "))
                     .and(tone, timeline.steps[number - 1].rule.name)
-                    .and(Tone::Accent, cursor.history().find(fork).map_or("", |_| " ↳"))
+                    .and(Tone::Accent, if forks { " ↳" } else { "" })
             }
             Row::Folded { count, .. } => {
                 Text::new(Tone::Dim, format!(" {:>digits$} {count} more", '…'))

@@ -1,6 +1,7 @@
 //! What depends only on a function's blocks and edges, and so outlives most steps.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use super::dominance::{Relation, Tree};
 use super::graph::Graph;
@@ -17,7 +18,7 @@ pub struct Shape {
     dominators: OnceCell<Tree>,
     post_dominators: OnceCell<Tree>,
     loops: OnceCell<Loops>,
-    graph: OnceCell<Graph>,
+    graph: OnceCell<Arc<Graph>>,
 }
 
 impl Shape {
@@ -45,12 +46,12 @@ impl Shape {
         }
     }
 
-    pub fn graph(&self, code: &dyn Code, around: BlockId) -> &Graph {
+    pub fn graph(&self, code: &dyn Code, around: BlockId) -> &Arc<Graph> {
         self.graph.get_or_init(|| {
             let dominators = &self.tree(Relation::Dominators).dominators;
             let loops = self.loops.get_or_init(|| Loops::of(&self.cfg, dominators));
             let name = |block| code.block_name(block).chars().map(printable).collect();
-            Graph::layout(&self.cfg, loops, &name, around)
+            Graph::layout(&self.cfg, loops, &name, around).into()
         })
     }
 }

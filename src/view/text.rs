@@ -1,5 +1,6 @@
 //! One line of text, with what its parts mean but not how they look.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -82,6 +83,17 @@ impl Text {
 
     pub fn spans(&self) -> &[(Range<usize>, Tone)] {
         &self.spans
+    }
+
+    /// The text in pieces, each with the tones that lie over all of it, the lowest first.
+    pub fn pieces(&self) -> Vec<(&str, Vec<Tone>)> {
+        let ends = self.spans.iter().flat_map(|(range, _)| [range.start, range.end]);
+        let ends: BTreeSet<usize> = ends.chain([0, self.string.len()]).collect();
+        let piece = |(&start, &end): (&usize, &usize)| {
+            let over = self.spans.iter().filter(|(range, _)| range.contains(&start));
+            (&self.string[start..end], over.map(|it| it.1).collect())
+        };
+        ends.iter().zip(ends.iter().skip(1)).map(piece).collect()
     }
 
     /// In terminal cells.

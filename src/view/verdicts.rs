@@ -1,7 +1,7 @@
 //! The verdicts on one branch, as far as they have come in.
 
 use super::{Text, Tone, count};
-use crate::walk::{Judgement, Proof, Verdict};
+use crate::walk::{EDIT, Judgement, Proof, Timeline, Verdict};
 
 #[derive(Default)]
 pub struct Verdicts {
@@ -12,9 +12,19 @@ pub struct Verdicts {
 }
 
 impl Verdicts {
+    pub fn new(judged: Vec<Option<Judgement>>, timeline: &Timeline) -> Self {
+        let is_complete = judged.iter().flatten().count() == timeline.steps.len();
+        Verdicts { judged, is_complete }
+    }
+
+    pub fn by_step(&self) -> &[Option<Judgement>] {
+        &self.judged
+    }
+
+    /// The first verdict stands: a saved one may have had tools that this machine lacks.
     pub fn record(&mut self, index: usize, judgement: Judgement) {
         self.judged.resize_with(self.judged.len().max(index + 1), || None);
-        self.judged[index] = Some(judgement);
+        self.judged[index].get_or_insert(judgement);
     }
 
     /// On step `number`, counted from 1.
@@ -26,10 +36,13 @@ impl Verdicts {
         self.judged.iter().flatten().map(|it| &it.verdict)
     }
 
-    /// The number of the first bad step, once every step before it is judged.
-    pub fn first_bad(&self) -> Option<(usize, &Verdict)> {
+    /// The number of the first bad step, once every step before it is judged. The user's own edit
+    /// may well mean something else.
+    pub fn first_bad(&self, timeline: &Timeline) -> Option<(usize, &Verdict)> {
         let settled = self.judged.iter().map_while(|it| Some(&it.as_ref()?.verdict));
-        (1..).zip(settled).find(|(_, verdict)| verdict.is_bad())
+        (1..)
+            .zip(settled)
+            .find(|&(number, it)| it.is_bad() && timeline.steps[number - 1].rule != EDIT)
     }
 
     /// Such as `3 proved, 1 unknown`.
@@ -81,6 +94,11 @@ pub fn headline(verdict: &Verdict) -> Text {
         Verdict::Invalid(_) | Verdict::Unknown(_) => String::new(),
     };
     mark(verdict).and(tone(verdict), format!(" {}{detail}", verdict.name()))
+}
+
+/// Such as `✗ step 3 is wrong`.
+pub fn of_numbered_step(number: usize, verdict: &Verdict) -> Text {
+    mark(verdict).and(tone(verdict), format!(" step {number} is {}", verdict.name()))
 }
 
 /// What the headline leaves unsaid.

@@ -15,8 +15,17 @@ pub enum Row<'a> {
     Move(&'a Move),
 }
 
-/// On a step, its reason and then the tests that led to it. Between steps, the thought so far.
+/// The user's note, and then what the pass has to say.
 pub fn rows(scene: &Scene) -> Vec<Row<'_>> {
+    let here = scene.cursor().position();
+    let is_noted = scene.shown_step().is_some() || here == Position::default();
+    let note = scene.note_on(here.steps).filter(|it| is_noted && !it.is_empty());
+    let note = note.map(|it| Row::Sentence(Text::new(Tone::Warning, "★ ").and(Tone::Title, it)));
+    note.into_iter().chain(rows_of_pass(scene)).collect()
+}
+
+/// On a step, its reason and then the tests that led to it. Between steps, the thought so far.
+fn rows_of_pass(scene: &Scene) -> Vec<Row<'_>> {
     let cursor = scene.cursor();
     if let Some(step) = scene.shown_step() {
         return step_rows(scene, step);
@@ -114,6 +123,9 @@ fn move_text(code: &dyn Code, it: &Move) -> Text {
         MoveKind::Push(list) => (Tone::Good, format!("+ push onto “{}”", list.name)),
         MoveKind::Pop(list) => (Tone::Accent, format!("← pop from “{}”", list.name)),
         MoveKind::Drop(list) => (Tone::Bad, format!("- drop from “{}”", list.name)),
+        MoveKind::Fact if it.text.is_empty() => (Tone::Dim, "forget".to_owned()),
+        MoveKind::Fact => (Tone::Changed, "▸".to_owned()),
+        MoveKind::Reach(_) => (Tone::Accent, "⇒ reach".to_owned()),
         MoveKind::Note => (Tone::Dim, "·".to_owned()),
         MoveKind::Passed => (Tone::Good, "✓".to_owned()),
         MoveKind::Failed => (Tone::Bad, "✗".to_owned()),

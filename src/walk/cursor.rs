@@ -3,7 +3,9 @@
 use std::iter::successors;
 use std::sync::Arc;
 
-use super::{BranchId, Fork, Function, History, MoveKind, PassRun, Position, Step, Timeline};
+use super::{
+    BranchId, Fork, Function, History, MoveKind, PassRun, Position, Spot, Step, Timeline, Twist,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Stride {
@@ -44,6 +46,7 @@ impl Direction {
     }
 }
 
+#[derive(Clone)]
 pub struct Cursor {
     history: History,
     branch: BranchId,
@@ -53,8 +56,7 @@ pub struct Cursor {
 
 impl Cursor {
     /// Stands on `input`, before anything has happened.
-    pub fn new(input: Function, trunk: Arc<Timeline>) -> Self {
-        let history = History::new(trunk);
+    pub fn new(input: Function, history: History) -> Self {
         Cursor { history, branch: History::TRUNK, position: Position::default(), function: input }
     }
 
@@ -76,6 +78,15 @@ impl Cursor {
 
     pub fn function(&self) -> &Function {
         &self.function
+    }
+
+    /// The latest step, as bookmarks know it.
+    pub fn spot(&self) -> Spot {
+        self.spot_of(self.position.steps)
+    }
+
+    pub fn spot_of(&self, number: usize) -> Spot {
+        (self.history.owner(self.branch, number), number)
     }
 
     /// The latest step that has happened.
@@ -169,14 +180,17 @@ impl Cursor {
 
     /// Changes branch, and stands on step `number` there.
     pub fn switch(&mut self, branch: BranchId, number: usize) {
-        self.go_to(Position::default());
-        self.branch = branch;
+        if branch != self.branch {
+            self.go_to(Position::default());
+            self.branch = branch;
+        }
         self.go_to_step(number);
     }
 
-    /// Adds a branch and stands on the last step that it shares with its parent.
+    /// Adds a branch. Stands on the edit that makes it, or else on the last step that it shares.
     pub fn branch_off(&mut self, fork: Fork, timeline: Arc<Timeline>) {
-        let branch = self.history.find(fork).unwrap_or_else(|| self.history.add(fork, timeline));
-        self.switch(branch, fork.skipped.saturating_sub(1));
+        let number = fork.shared + usize::from(matches!(fork.twist, Twist::Edit(_)));
+        let branch = self.history.find(&fork).unwrap_or_else(|| self.history.add(fork, timeline));
+        self.switch(branch, number);
     }
 }

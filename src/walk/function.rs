@@ -60,6 +60,19 @@ impl Function {
         }
     }
 
+    /// The whole function as the screen shows it, with the same numbers.
+    pub fn text(&self) -> String {
+        let code = self.code();
+        let mut text = code.header_text() + "\n";
+        for block in code.block_list() {
+            text.extend([&code.label_text(block), "\n"]);
+            for inst in code.inst_list(block) {
+                text.extend(["  ", &code.inst_text(inst), "\n"]);
+            }
+        }
+        text + if let Function::Ir(_) = self { "}\n" } else { "" }
+    }
+
     /// A change comes from the same timeline as the function, so their languages agree.
     pub fn apply(&mut self, change: &Change) {
         match (self, change) {

@@ -3,49 +3,62 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
 
-use super::{Rule, Step, Timeline};
-use crate::body::InstId;
+use super::Timeline;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BranchId(u32);
 entity_impl!(BranchId, "branch ");
 
-/// A skipped step: its rule stays away from its subject for the rest of its run.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Withheld {
-    pub run: usize,
-    pub rule: Rule,
-    pub subject: Option<InstId>,
-    pub operand: Option<u32>,
+impl BranchId {
+    /// As the user knows it, counted from 1.
+    pub fn number(self) -> usize {
+        self.0 as usize + 1
+    }
 }
 
-/// Where a branch leaves its parent.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+/// Where a branch leaves its parent, and how.
+#[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Fork {
     pub parent: BranchId,
-    /// The number of the parent's step that the branch goes without. Earlier steps are shared.
-    pub skipped: usize,
+    /// How many steps the two have in common.
+    pub shared: usize,
+    pub twist: Twist,
 }
 
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Twist {
+    /// The parent's next step does not happen.
+    Skip,
+    /// The function gets this text.
+    Edit(Arc<str>),
+    /// These passes run in place of the rest of the pipeline.
+    Passes(Arc<str>),
+}
+
+#[derive(Clone)]
 struct Branch {
     fork: Option<Fork>,
-    /// Runs are deterministic, so a branch is a whole new recording that starts like its parent.
+    /// From the input on, so the steps that it shares with its parent are in both.
     timeline: Arc<Timeline>,
 }
 
+#[derive(Clone)]
 pub struct History {
     branches: PrimaryMap<BranchId, Branch>,
 }
 
 impl History {
-    /// The branch on which nothing is skipped.
+    /// The branch that the user has not meddled with.
     pub const TRUNK: BranchId = BranchId(0);
 
     pub fn new(trunk: Arc<Timeline>) -> Self {
         History { branches: [Branch { fork: None, timeline: trunk }].into_iter().collect() }
     }
 
+    /// A parent comes before its children.
     pub fn branches(&self) -> impl ExactSizeIterator<Item = BranchId> + use<> {
         self.branches.keys()
     }
@@ -54,30 +67,33 @@ impl History {
         &self.branches[branch].timeline
     }
 
-    pub fn fork_of(&self, branch: BranchId) -> Option<Fork> {
-        self.branches[branch].fork
+    pub fn fork_of(&self, branch: BranchId) -> Option<&Fork> {
+        self.branches[branch].fork.as_ref()
+    }
+
+    /// The branch that first took step `number` of `branch`: itself, or an ancestor.
+    pub fn owner(&self, mut branch: BranchId, number: usize) -> BranchId {
+        while let Some(fork) = self.fork_of(branch).filter(|fork| fork.shared >= number) {
+            branch = fork.parent;
+        }
+        branch
+    }
+
+    /// The fork that leaves `branch` after so many steps. What `branch` did later is forgotten.
+    pub fn fork(&self, branch: BranchId, shared: usize, twist: Twist) -> Fork {
+        Fork { parent: self.owner(branch, shared + 1), shared, twist }
     }
 
     /// The branch that starts at `fork`, if it has been recorded.
-    pub fn find(&self, fork: Fork) -> Option<BranchId> {
+    pub fn find(&self, fork: &Fork) -> Option<BranchId> {
         self.branches().find(|&branch| self.fork_of(branch) == Some(fork))
     }
 
-    /// What to withhold to record the branch that starts at `fork`: its own step, and those that
-    /// its ancestors skipped on the way there.
-    pub fn withheld_for(&self, fork: Fork) -> Vec<Withheld> {
-        let mut withheld = Vec::new();
-        let mut shared = fork.skipped;
-        for fork in std::iter::successors(Some(fork), |fork| self.fork_of(fork.parent)) {
-            let steps = &self.timeline(fork.parent).steps;
-            let step = fork.skipped.checked_sub(1).and_then(|index| steps.get(index));
-            if let Some(step) = step.filter(|_| fork.skipped <= shared) {
-                let &Step { run, rule, subject, operand, .. } = step;
-                withheld.push(Withheld { run, rule, subject, operand });
-                shared = fork.skipped;
-            }
-        }
-        withheld
+    /// Whether some other branch leaves `branch` just before its step `number`.
+    pub fn forks_before(&self, branch: BranchId, number: usize) -> bool {
+        let parent = self.owner(branch, number);
+        let mut forks = self.branches().filter_map(|it| self.fork_of(it));
+        forks.any(|fork| fork.parent == parent && fork.shared + 1 == number)
     }
 
     pub fn add(&mut self, fork: Fork, timeline: Arc<Timeline>) -> BranchId {

@@ -51,6 +51,11 @@ pub enum MoveKind {
     Pop(&'static List),
     /// The item leaves the list out of turn.
     Drop(&'static List),
+    /// From now on, this run holds the move's text to be true of the item. An empty one takes
+    /// that back.
+    Fact,
+    /// From now on, this run knows that control can reach the item, a block, from this block.
+    Reach(Option<BlockId>),
     Note,
     Passed,
     Failed,
@@ -121,6 +126,18 @@ impl Log {
 
     pub fn enter(&self, block: BlockId, from: Option<BlockId>, purpose: impl Display) {
         self.say(MoveKind::Enter(from), Some(block.into()), purpose);
+    }
+
+    /// It stands beside the instruction or block until the next one, or the end of the run.
+    #[expect(dead_code, reason = "no pass needs it yet")]
+    pub fn fact(&self, item: impl Into<Item>, fact: impl Display) {
+        self.say(MoveKind::Fact, Some(item.into()), fact);
+    }
+
+    /// The block and the edge stay lit until the end of the run.
+    #[expect(dead_code, reason = "no pass needs it yet")]
+    pub fn reach(&self, block: BlockId, from: Option<BlockId>, reason: impl Display) {
+        self.say(MoveKind::Reach(from), Some(block.into()), reason);
     }
 
     pub fn note(&self, remark: impl Display) {

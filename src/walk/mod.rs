@@ -4,12 +4,15 @@
 //! [`Timeline`]. The debugger is a [`Cursor`] over timelines, and never runs a pass backwards.
 
 mod cursor;
+mod dossier;
 mod fate;
 mod function;
 mod history;
+mod leg;
 mod location;
 mod log;
 mod matching;
+mod origin;
 mod recorder;
 #[cfg(test)]
 mod tests;
@@ -18,12 +21,15 @@ mod verdict;
 mod worklist;
 
 pub use cursor::{Cursor, Direction, Stride};
+pub use dossier::{Bookmarks, Dossier, Spot};
 pub use fate::{Fate, FateKind, Landmark};
 pub use function::{Change, Function, Recordable};
-pub use history::{BranchId, Fork, History, Withheld};
+pub use history::{BranchId, Fork, History, Twist};
+pub use leg::{EDIT, Leg, Withheld};
 pub use location::{Location, Locations};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
 pub use matching::essence;
+pub use origin::{Event, EventKind, lineage, origin};
 pub use recorder::{Editor, Recorder};
 pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
 pub use verdict::{Execution, Harm, Judgement, Proof, Verdict, Witness};

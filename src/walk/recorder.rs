@@ -40,14 +40,7 @@ impl<L: Recordable> Recorder<L> {
     pub fn run(&mut self, name: Symbol, pass: impl FnOnce(&mut Self)) {
         let (steps, moves) = (self.steps.len(), self.log.len());
         let (steps, moves) = (steps..steps, moves..moves);
-        self.runs.push(PassRun {
-            pass: name,
-            steps,
-            moves,
-            counters: Vec::new(),
-            notice: None,
-            bisected: None,
-        });
+        self.runs.push(PassRun { moves, order: self.runs.len(), ..PassRun::new(name, steps) });
         pass(self);
         if let Some(run) = self.runs.last_mut() {
             run.steps.end = self.steps.len();
@@ -144,18 +137,8 @@ impl<L: Recordable> Recorder<L> {
         self.edits.clear();
         let result = edit(&mut Editor { recorder: self });
         let kept = if self.detail() >= Detail::Steps { self.edits.clone() } else { Vec::new() };
-        let change = L::change(kept);
-        self.steps.push(Step {
-            run,
-            rule,
-            subject,
-            operand,
-            why: why.0,
-            change,
-            moves_before,
-            modules: None,
-            locations: Default::default(),
-        });
+        let step = Step::new(run, rule, why.0, L::change(kept));
+        self.steps.push(Step { subject, operand, moves_before, ..step });
         Ok(result)
     }
 }
@@ -206,6 +189,23 @@ impl<L: Recordable> Editor<'_, L> {
         change(&mut new);
         L::forget_spelling(&mut new);
         self.edit(Edit::Replace { id, old, new: Arc::new(new) });
+    }
+
+    /// An empty block, before `next` or else last.
+    #[expect(dead_code, reason = "no pass needs it yet")]
+    pub fn insert_block(&mut self, label: L::Label, next: Option<BlockId>) -> BlockId {
+        let id = BlockId::from_u32(self.body().block_ids() as u32);
+        self.edit(Edit::InsertBlock { id, label: Arc::new(label), next });
+        id
+    }
+
+    /// With whatever instructions it still has.
+    #[expect(dead_code, reason = "no pass needs it yet")]
+    pub fn erase_block(&mut self, id: BlockId) {
+        let insts: Vec<InstId> = self.body().insts_of(id).collect();
+        insts.into_iter().rev().for_each(|inst| self.erase(inst));
+        let (label, next) = (self.body().label(id).clone(), self.body().next_block(id));
+        self.edit(Edit::EraseBlock { id, label, next });
     }
 
     pub fn modify_label(&mut self, id: BlockId, change: impl FnOnce(&mut L::Label)) {

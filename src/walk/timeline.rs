@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Change, Function, Locations, Move, MoveKind};
+use super::{Change, Function, Leg, Locations, Move, MoveKind};
 use crate::body::{InstId, Symbol};
 
 /// A kind of transformation, such as `mul-to-shl`, and the family that it is listed under.
@@ -39,6 +39,13 @@ pub struct Step {
     pub locations: OnceLock<Locations>,
 }
 
+impl Step {
+    pub fn new(run: usize, rule: Rule, why: String, change: Change) -> Step {
+        let (subject, operand, modules, locations) = Default::default();
+        Step { run, rule, subject, operand, why, change, moves_before: 0, modules, locations }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct PassRun {
     /// The pipeline name, without parameters.
@@ -50,9 +57,16 @@ pub struct PassRun {
     pub notice: Option<String>,
     /// For a run of the user's opt, its number for `-opt-bisect-limit`.
     pub bisected: Option<usize>,
+    /// Sorts it among the runs on all functions. Where two are equal, the functions' order decides.
+    pub order: usize,
 }
 
 impl PassRun {
+    pub fn new(pass: Symbol, steps: Range<usize>) -> PassRun {
+        let (counters, notice, bisected) = Default::default();
+        PassRun { pass, steps, moves: 0..0, counters, notice, bisected, order: 0 }
+    }
+
     pub fn start(&self) -> Position {
         Position { steps: self.steps.start, moves: self.moves.start }
     }
@@ -76,6 +90,7 @@ pub struct Timeline {
     pub input_locations: Option<Locations>,
     /// The number of the step whose visits these are, if they are a step's.
     pub inside: Option<usize>,
+    pub legs: Vec<Leg>,
     pub runs: Vec<PassRun>,
     pub steps: Vec<Step>,
     pub moves: Vec<Move>,

@@ -1,9 +1,14 @@
 //! What the checker knows about a step. `docs/verdicts.md` says what each verdict promises.
+//!
+//! Saved walks hold these types as they are, so their names are part of that format.
+
+use serde::{Deserialize, Serialize};
 
 use crate::body::InstId;
 
 /// Whether the code after a step refines the code before it.
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// It does, for all inputs.
     Proved(Proof),
@@ -18,7 +23,8 @@ pub enum Verdict {
 }
 
 /// From the plainest to the hardest won.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Proof {
     /// The step changes no code, or only code that has no effect.
     NoEffect,
@@ -28,11 +34,23 @@ pub enum Proof {
     Solver,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Judgement {
     pub verdict: Verdict,
     /// What the step left stale that does not change what the code does, such as a kill flag.
     pub warnings: Vec<String>,
+}
+
+impl Judgement {
+    /// For a copy of the function with other ids. Values that have no counterpart are dropped.
+    pub fn with_ids(mut self, new: impl Fn(InstId) -> Option<InstId>) -> Judgement {
+        if let Verdict::Wrong(witness) = &mut self.verdict {
+            for run in [&mut witness.before, &mut witness.after] {
+                run.values.retain_mut(|(id, _)| new(*id).map(|it| *id = it).is_some());
+            }
+        }
+        self
+    }
 }
 
 impl From<Verdict> for Judgement {
@@ -42,7 +60,8 @@ impl From<Verdict> for Judgement {
 }
 
 /// How the code after differs.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Harm {
     Value,
@@ -52,7 +71,7 @@ pub enum Harm {
 }
 
 /// An input on which the code before is defined and the code after differs.
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Witness {
     /// The function that the inputs are for, without `@`.
     pub entry: String,
@@ -65,7 +84,7 @@ pub struct Witness {
 }
 
 /// One run of a function.
-#[derive(Clone, Default, Debug)]
+#[derive(Clone, Default, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Execution {
     /// The function's own instructions as they ran, each with its result, which may be empty. A long
     /// run keeps only its start.
@@ -77,6 +96,8 @@ pub struct Execution {
 }
 
 impl Verdict {
+    pub const NAMES: [&str; 5] = ["proved", "tested", "wrong", "invalid", "unknown"];
+
     pub fn name(&self) -> &'static str {
         match self {
             Verdict::Proved(_) => "proved",

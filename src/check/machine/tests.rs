@@ -29,7 +29,7 @@ fn each_step(text: &str, passes: Option<&str>, mut visit: impl FnMut(&Judged)) {
     let mut module = Module::parse(text.into()).unwrap();
     for id in walk.functions() {
         let mut function = walk.input(id);
-        for step in walk.record(id, Detail::Steps, &[]).0.steps {
+        for step in walk.record(id, Detail::Steps).0.steps {
             let walk::Function::Mir(before) = function.clone() else { panic!("not MIR") };
             function.apply(&step.change);
             let walk::Function::Mir(after) = function.clone() else { panic!("not MIR") };

@@ -58,7 +58,7 @@ impl Dumps {
             );
         }
         let text = match &self.feed {
-            Feed::Saved { .. } => logged.join("\n"),
+            Feed::Log { .. } | Feed::Absent { .. } => logged.join("\n"),
             Feed::Tools { opt, llc, .. } => {
                 run_tools(opt.as_deref(), llc.as_deref(), &walk.program().ir().source, stop)?
             }

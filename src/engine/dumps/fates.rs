@@ -1,6 +1,6 @@
 //! What becomes of a module's functions: which appear, which are inlined, and which go.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -35,11 +35,14 @@ impl Dumps {
         }
         let module = program.ir();
         let fates = match &self.feed {
-            Feed::Saved { log, .. } => {
+            Feed::Log { log, .. } => {
                 let stories = story::tell(&log.dumps, None, module);
                 let defined = stories.iter().map(|it| it.name).collect();
                 let inlinings = stories.iter().flat_map(|it| erased_calls(it, &defined));
                 Fates { events: in_order(&log.dumps, inlinings.collect()), newcomers: Vec::new() }
+            }
+            Feed::Absent { .. } => {
+                bail!("a saved walk keeps the steps of functions, but not their fates")
             }
             Feed::Tools { opt, .. } => {
                 let opt = opt.as_ref().context("llc inlines nothing: this view needs --opt")?;

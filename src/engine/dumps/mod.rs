@@ -2,6 +2,7 @@
 
 mod commands;
 mod fates;
+mod legs;
 mod story;
 mod summary;
 mod verdicts;
@@ -19,7 +20,7 @@ use crate::ir;
 use crate::toolchain::{
     Cancel, DumpLog, Dumper, HOW_TO_GET_LLC, Limits, Opt, Tool, context_of, has_opaque_pointers,
 };
-use crate::walk::{Function, Timeline};
+use crate::walk::{Function, Leg, Timeline};
 use fates::Fates;
 use story::Story;
 pub(super) use story::first_versions;
@@ -44,8 +45,19 @@ pub(super) struct Dumps {
 }
 
 enum Feed {
-    Tools { opt: Option<Box<Dumper>>, llc: Option<Box<Dumper>> },
-    Saved { log: Arc<DumpLog>, start: Option<Box<Snapshot>> },
+    Tools {
+        opt: Option<Box<Dumper>>,
+        llc: Option<Box<Dumper>>,
+    },
+    Log {
+        log: Arc<DumpLog>,
+        start: Option<Box<Snapshot>>,
+    },
+    /// The steps are in a saved walk. What made them is only named.
+    Absent {
+        origin: String,
+        pipeline: String,
+    },
 }
 
 /// The stories of the functions that were asked for, as far as the tools got.
@@ -66,7 +78,7 @@ impl Dumps {
                 "{name} is a log of passes that have run, so no others can be chosen for it"
             );
             let start = log.start.clone().map(|it| Snapshot::new(it).into());
-            return Ok(Some(Dumps::new(Feed::Saved { log: log.clone(), start })));
+            return Ok(Some(Dumps::new(Feed::Log { log: log.clone(), start })));
         } else if !has_tool {
             return Ok(None);
         }
@@ -87,17 +99,21 @@ impl Dumps {
         Ok(Some(Dumps::new(Feed::Tools { opt, llc })))
     }
 
+    pub fn absent(origin: &str, pipeline: &str) -> Dumps {
+        Dumps::new(Feed::Absent { origin: origin.into(), pipeline: pipeline.into() })
+    }
+
     fn new(feed: Feed) -> Dumps {
         Dumps { feed, fates: OnceLock::new(), context: OnceLock::new() }
     }
 
     fn is_log(&self) -> bool {
-        matches!(self.feed, Feed::Saved { .. })
+        matches!(self.feed, Feed::Log { .. })
     }
 
     /// The first whole module of a log.
     pub fn logged_start(&self) -> Option<&Snapshot> {
-        let Feed::Saved { start, .. } = &self.feed else { return None };
+        let Feed::Log { start, .. } = &self.feed else { return None };
         start.as_deref()
     }
 
@@ -113,7 +129,8 @@ impl Dumps {
             Feed::Tools { opt, llc, .. } => {
                 Vec::from_iter(opt.iter().chain(llc).map(|it| it.tool.name())).join(" → ")
             }
-            Feed::Saved { .. } => "log".into(),
+            Feed::Log { .. } => "log".into(),
+            Feed::Absent { origin, .. } => origin.clone(),
         }
     }
 
@@ -125,14 +142,23 @@ impl Dumps {
     pub fn pipeline(&self) -> String {
         match &self.feed {
             Feed::Tools { .. } => self.opt().map_or("code generation", Opt::pipeline).into(),
-            Feed::Saved { .. } => "the logged passes".into(),
+            Feed::Log { .. } => "the logged passes".into(),
+            Feed::Absent { pipeline, .. } => pipeline.clone(),
         }
     }
 
     /// The steps of one function, or `None` where no dump has it.
     pub fn record(&self, program: &Program, name: Symbol) -> Option<(Timeline, Function)> {
         let story = self.fetch(program, Some(name), &Watch::default()).stories.pop()?;
-        Some((Timeline { input: Some(story.input), ..story.timeline }, story.output))
+        let output = story.output.clone();
+        Some((self.timeline_of(program, story), output))
+    }
+
+    /// The steps of `only` that function, or of all. It is an error if a tool fails.
+    pub fn record_all(&self, program: &Program, only: Option<Symbol>) -> Result<Vec<Timeline>> {
+        let Fetched { stories, failure, .. } = self.fetch(program, only, &Watch::default());
+        failure.map_or(Ok(()), |it| Err(anyhow::Error::msg(it)))?;
+        Ok(stories.into_iter().map(|it| self.timeline_of(program, it)).collect())
     }
 
     /// The same for the debugger. If a tool failed, the steps before that, and why.
@@ -150,11 +176,17 @@ impl Dumps {
             let notice = "a pass deletes the function after its last step".to_owned();
             story.add_run(Symbol::new("gone"), None, Some(notice));
         }
+        (self.timeline_of(program, story), failure)
+    }
+
+    fn timeline_of(&self, program: &Program, mut story: Story) -> Timeline {
         let input_locations = story.timeline.input_locations.take().or_else(|| {
             let module = self.logged_start().map_or(Some(program.ir()), |it| it.module().ok())?;
             debug_info::from_module(story.input.code(), module)
         });
-        (Timeline { input: Some(story.input), input_locations, ..story.timeline }, failure)
+        let left_out = self.opt().map(|it| it.left_out().to_vec()).unwrap_or_default();
+        let legs = vec![Leg { passes: self.pipeline(), left_out, ..Leg::default() }];
+        Timeline { input: Some(story.input), input_locations, legs, ..story.timeline }
     }
 
     /// Follows `only` that function, or all.
@@ -162,9 +194,13 @@ impl Dumps {
         let module = program.ir();
         let (opt, llc) = match &self.feed {
             Feed::Tools { opt, llc, .. } => (opt, llc),
-            Feed::Saved { log, .. } => {
+            Feed::Log { log, .. } => {
                 let stories = story::tell(&log.dumps, only, module);
                 return Fetched { stories, failure: None, is_deleted: false };
+            }
+            Feed::Absent { .. } => {
+                let failure = Some("the saved walk has no steps for this function".into());
+                return Fetched { stories: Vec::new(), failure, is_deleted: false };
             }
         };
         let limits = Limits { cancel: watch.cancel.clone(), ..Limits::default() };

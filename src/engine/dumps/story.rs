@@ -135,14 +135,8 @@ impl Story {
         let (timeline, start) = (&mut self.timeline, self.origins.len());
         timeline.steps.extend(step);
         let steps = start..timeline.steps.len();
-        timeline.runs.push(PassRun {
-            pass,
-            steps,
-            moves: 0..0,
-            counters: Vec::new(),
-            notice,
-            bisected: None,
-        });
+        let order = timeline.runs.last().map_or(0, |it| it.order);
+        timeline.runs.push(PassRun { notice, order, ..PassRun::new(pass, steps) });
     }
 }
 
@@ -206,21 +200,9 @@ impl Teller {
         }
         let (run, rule) =
             (self.story.timeline.runs.len(), Rule { name: pass.get(), family: "llvm" });
-        self.story.add_run(
-            pass,
-            Some(Step {
-                run,
-                rule,
-                subject: None,
-                why,
-                change,
-                operand: None,
-                moves_before: 0,
-                modules,
-                locations,
-            }),
-            None,
-        );
+        let step = Step { modules, locations, ..Step::new(run, rule, why, change) };
+        self.story.add_run(pass, Some(step), None);
+        self.story.timeline.runs[run].order = order;
         let bisected = dump.run.filter(|_| !dump.is_from_llc).map(|it| it as usize);
         self.story.timeline.runs[run].bisected = bisected;
         self.story.origins.push(Origin { order, run: dump.run, llc_instance, text: text.clone() });

@@ -1,22 +1,23 @@
 //! Verdicts on real steps, and the visits inside one. Both need whole modules.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashMap;
 
+use super::legs::NO_MODULE;
 use super::summary::summarise;
-use super::{Dumps, Watch};
+use super::{Dumps, Feed, Watch};
 use crate::body::{Code, Symbol};
 use crate::check::{Checker, Side, interpret};
 use crate::engine::debug_info;
 use crate::engine::hunt::{Sides, Snapshot, effort_for};
 use crate::ir;
 use crate::toolchain::{Cancel, Limits, Opt, OptRun, Transition};
-use crate::walk::{Execution, Function, Judgement, PassRun, Rule, Step, Timeline, Verdict};
+use crate::walk::{Execution, Function, Judgement, Leg, PassRun, Rule, Step, Timeline, Verdict};
 
 const FROM_LLC: &str = "passwalk does not judge the passes of llc";
 const NEW: &str = "the function is new, so the steps of its callers say whether it is right";
-const NO_MODULE: &str =
-    "the log lacks the whole module on each side of this step; -print-module-scope adds them";
+const UNPRINTED: &str = "opt did not print the whole module after this run";
+const UNSAVED: &str = "it had no verdict when the walk was saved";
 
 impl Dumps {
     /// Judges the steps of a timeline that came from here, in order.
@@ -30,13 +31,18 @@ impl Dumps {
     ) {
         let Some(function) = timeline.input.clone() else { return };
         let mut judge = Judge { timeline, function, done: 0, checker, cancel, report };
-        let lack = match self.opt() {
-            Some(opt) if timeline.inside.is_none() => match judge.follow(opt, ir) {
-                Ok(()) => FROM_LLC.to_owned(),
-                Err(error) => format!("{error:#}"),
-            },
-            _ if self.is_log() => NO_MODULE.to_owned(),
-            _ => FROM_LLC.to_owned(),
+        let mut legs = timeline.legs.iter().filter(|_| timeline.inside.is_none());
+        let lack = match &self.feed {
+            Feed::Log { .. } => NO_MODULE.to_owned(),
+            Feed::Absent { .. } => UNSAVED.to_owned(),
+            Feed::Tools { opt: None, .. } => FROM_LLC.to_owned(),
+            Feed::Tools { .. } => {
+                let followed = legs.try_for_each(|leg| {
+                    let (opt, ir) = self.opt_of(ir, leg)?;
+                    judge.follow(&opt, ir, leg)
+                });
+                followed.map_or_else(|error| format!("{error:#}"), |()| FROM_LLC.to_owned())
+            }
         };
         judge.catch_up(timeline.steps.len(), &lack);
     }
@@ -54,10 +60,10 @@ impl Dumps {
         let step = timeline.steps.get(number.wrapping_sub(1)).context("there is no such step")?;
         let (PassRun { pass, bisected, .. }, name) =
             (&timeline.runs[step.run], before.code().name());
-        let (opt, run) = self
-            .opt()
-            .zip(*bisected)
-            .context("only a pass that --opt runs can be stopped halfway")?;
+        let leg = timeline.leg_after(number - 1).filter(|_| self.opt().is_some());
+        let (leg, run) =
+            leg.zip(*bisected).context("only a pass that --opt runs can be stopped halfway")?;
+        let (opt, ir) = self.opt_of(ir, leg)?;
         let run = OptRun { number: run, pass: pass.to_string(), unit: name.to_string() };
         let limits = Limits { cancel: watch.cancel.clone(), ..Limits::default() };
         let (module, visits) = opt.changing_visits(ir, &run, &limits)?;
@@ -75,17 +81,9 @@ impl Dumps {
                 }
                 None => ("clean-up".to_owned(), format!("Before its first visit, {pass}")),
             };
-            steps.push(Step {
-                run: 0,
-                rule: Rule { name: Symbol::new(&label).get(), family: "llvm" },
-                subject: None,
-                why: format!("{actor} {}.", summarise(&change)),
-                change,
-                operand: None,
-                moves_before: 0,
-                modules: Some([old.text.clone(), new.text.clone()]),
-                locations: Default::default(),
-            });
+            let rule = Rule { name: Symbol::new(&label).get(), family: "llvm" };
+            let step = Step::new(0, rule, format!("{actor} {}.", summarise(&change)), change);
+            steps.push(Step { modules: Some([old.text.clone(), new.text.clone()]), ..step });
             old = new;
         }
         let run = PassRun { steps: 0..steps.len(), ..timeline.runs[step.run].clone() };
@@ -95,7 +93,7 @@ impl Dumps {
             inside: Some(number),
             runs: vec![run],
             steps,
-            moves: Vec::new(),
+            ..Timeline::default()
         })
     }
 
@@ -108,19 +106,9 @@ impl Dumps {
         args: &str,
         cancel: &Cancel,
     ) -> Result<Execution> {
-        let (name, last) = (own.code().name(), timeline.steps[..steps].last());
-        let held = match last {
-            Some(step) => step.modules.as_ref().map(|it| &it[1]),
-            None => timeline.steps.first().and_then(|step| Some(&step.modules.as_ref()?[0])),
-        };
-        let run = last.map_or(Some(0), |step| timeline.runs[step.run].bisected);
-        let limits = Limits { cancel: cancel.clone(), ..Limits::default() };
-        let snapshot = match (held, self.opt().zip(run)) {
-            (Some(text), _) => Snapshot::new(text.clone()),
-            (None, Some((opt, run))) => Snapshot::new(opt.module_after(ir, run, &limits)?),
-            (None, None) if self.is_log() => bail!("this cannot be run: {NO_MODULE}"),
-            (None, None) => bail!("passwalk cannot run the dumps of llc"),
-        };
+        let name = own.code().name();
+        let text = self.module_at(ir, (timeline, steps), cancel).context("this cannot be run")?;
+        let snapshot = Snapshot::new(text);
         let module = snapshot.module().map_err(|it| anyhow!(it))?;
         let function = module.functions.iter().find(|it| it.name() == name);
         let function = function.with_context(|| format!("@{name} does not exist yet"))?;
@@ -142,9 +130,13 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// Runs opt again, for the modules around each of its steps.
-    fn follow(&mut self, opt: &Opt, ir: &str) -> Result<()> {
+    fn follow(&mut self, opt: &Opt, ir: &str, leg: &Leg) -> Result<()> {
         let (timeline, name) = (self.timeline, self.function.code().name());
-        let Some(last) = timeline.runs.iter().filter_map(|run| run.bisected).max() else {
+        self.catch_up(leg.start, UNPRINTED);
+        let later = timeline.legs.iter().map(|it| it.start).find(|&start| start > leg.start);
+        let end = later.unwrap_or(timeline.steps.len());
+        let runs = timeline.steps[leg.start..end].iter().map(|it| &timeline.runs[it.run]);
+        let Some(last) = runs.filter_map(|run| run.bisected).max() else {
             return Ok(());
         };
         let limits = Limits { cancel: self.cancel.clone(), ..crate::engine::hunt::unhurried() };
@@ -153,11 +145,8 @@ impl Judge<'_> {
                 let ours = &timeline.runs[step.run];
                 ours.bisected == Some(run.number) && *ours.pass == *run.pass
             };
-            if let Some(skipped) = timeline.steps[self.done..].iter().position(is_it) {
-                self.catch_up(
-                    self.done + skipped,
-                    "opt did not print the whole module after this run",
-                );
+            if let Some(skipped) = timeline.steps[self.done.min(end)..end].iter().position(is_it) {
+                self.catch_up(self.done + skipped, UNPRINTED);
                 self.judge_next(Ok(Sides::new(before, after)));
             }
         };

@@ -108,8 +108,7 @@ impl Walk {
         ensure!(self.is_built_in(), "a log cannot be bisected: give the module, with --opt");
         let mut steps = Vec::new();
         for id in self.selected() {
-            let (timeline, function) =
-                (self.record(id, Detail::Steps, &[]).0, self.outline(id).name);
+            let (timeline, function) = (self.record(id, Detail::Steps).0, self.outline(id).name);
             for (step, number) in timeline.steps.iter().zip(1..) {
                 let address = StepAddress { function: function.to_string(), step: number };
                 let pass = format!("{}  {}", timeline.runs[step.run].pass, step.rule.name);

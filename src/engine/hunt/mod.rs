@@ -20,7 +20,7 @@ pub use oracle::Test;
 pub use reduce::Reduction;
 pub(super) use snapshot::Snapshot;
 
-use super::{Program, Request};
+use super::{Program, Request, Walk};
 use crate::body::Symbol;
 use crate::toolchain::{Limits, Opt};
 use machine::Llc;
@@ -36,7 +36,7 @@ pub struct Hunt {
 }
 
 impl Hunt {
-    pub fn new(program: &Program, request: &Request) -> Result<Hunt> {
+    pub fn new(program: &Arc<Program>, request: &Request) -> Result<Hunt> {
         let name = program.name().to_owned();
         let ir = program.ir().source.clone();
         ensure!(
@@ -50,6 +50,10 @@ impl Hunt {
             "with --llc, --passes is the pipeline of an opt: name one with --opt"
         );
         let opt = request.opt.as_ref().map(|it| Opt::probe(it, passes, args, &ir)).transpose()?;
+        let opt = match request.skip.is_empty() {
+            true => opt,
+            false => Walk::new(program.clone(), request)?.dumps().and_then(|it| it.opt().cloned()),
+        };
         let llc = request.llc.as_ref().map(|it| Llc::new(it, args, program.kind(), &ir));
         let function = request.function.as_ref().map(|it| program.find(it)).transpose()?;
         let function = function.map(|id| program.code(id).name());

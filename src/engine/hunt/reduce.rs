@@ -59,6 +59,11 @@ struct Trial<'a> {
 impl Hunt {
     /// `progress` hears the number of lines each time that it falls.
     pub fn reduce(&self, checker: &Checker, progress: impl Fn(usize)) -> Result<Reduction> {
+        let skips = self.opt.as_ref().is_some_and(|it| !it.left_out().is_empty());
+        anyhow::ensure!(
+            !skips,
+            "--skip means nothing in a smaller module, so reduce does not take it"
+        );
         let opt = self.opt("reduce")?;
         let checked = self.check_opt(opt, &self.ir, checker, Until::FirstBad, |_, _| {})?;
         let (Some(guilty), Some(finding)) = (&checked.guilty, checked.report.bad().next()) else {

@@ -6,7 +6,7 @@ use super::module::dialect_of;
 use super::{Kind, Parse, Parser};
 use crate::body::{Snippet, Span, Symbol};
 use crate::ir::lexer::lex;
-use crate::ir::{Function, Module, plain_name};
+use crate::ir::{Function, Module, Signature, plain_name};
 
 /// The name of the function that a `define` line is for.
 pub fn defined_name(line: &str) -> Option<Symbol> {
@@ -18,12 +18,20 @@ impl Function {
     /// The result is for display only. Its `#N` and `!N` lead nowhere, and where `context` lacks a
     /// struct, values that come out of one have the wrong type, though their text is right.
     pub fn parse_dump(text: &Arc<str>, context: &Module) -> Parse<Function> {
+        let (mut parser, signature) = Parser::of_excerpt(text, context)?;
+        parser.body(&signature)
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// Reads as far as the `{`.
+    pub fn of_excerpt(text: &'a Arc<str>, context: &'a Module) -> Parse<(Self, Signature)> {
         let mut parser = Parser::new(context, text, Span::from(0..text.len()));
         parser.excerpt = Some(text);
         let mut signature = parser.signature()?;
         signature.dialect = dialect_of(text);
         // The comment above says which attributes the function has.
         signature.text = Snippet::new(text, Span { start: 0, ..signature.text.span });
-        parser.body(&signature)
+        Ok((parser, signature))
     }
 }

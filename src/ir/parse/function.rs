@@ -33,6 +33,15 @@ struct Local {
 }
 
 impl Locals {
+    pub fn lenient() -> Locals {
+        Locals { is_lenient: true, ..Locals::default() }
+    }
+
+    /// Makes `name` stand for a value that is not read here.
+    pub fn bind(&mut self, name: Name, value: Value) {
+        self.names.insert(name, Local { value, ty: Type::VOID, awaited: None });
+    }
+
     fn fresh(&mut self, ty: Type) -> Value {
         match ty == Type::LABEL {
             true => Value::Block(self.blocks.push(None)),
@@ -91,7 +100,10 @@ impl Locals {
         Ok(value)
     }
 
-    fn check_all_defined(&self) -> Parse<()> {
+    pub fn check_all_defined(&self) -> Parse<()> {
+        if self.insts.is_empty() && self.blocks.is_empty() {
+            return Ok(());
+        }
         let missing = self.names.iter().filter_map(|(name, it)| Some((it.awaited?, name, it.ty)));
         missing.min_by_key(|(span, ..)| span.start).map_or(Ok(()), |(span, name, ty)| {
             let what = if ty == Type::LABEL { "block" } else { "value" };
@@ -217,9 +229,8 @@ impl Parser<'_> {
         }
     }
 
-    /// One instruction with its name and metadata. Also says whether it ends its block.
-    fn statement(&mut self, locals: &mut Locals, spelled: &mut u32) -> Parse<(InstId, bool)> {
-        let start = self.span;
+    /// One instruction with its metadata, and the name that stands before it.
+    pub fn named_instruction(&mut self, locals: &mut Locals) -> Parse<(Option<Name>, Inst)> {
         let written = (self.kind == Kind::Local).then(|| Name::parse(&self.advance()[1..]));
         if written.is_some() {
             self.expect("=")?;
@@ -231,6 +242,13 @@ impl Parser<'_> {
         }
         inst.attachments = attachments.into();
         inst.described = std::mem::take(&mut locals.described).into();
+        Ok((written, inst))
+    }
+
+    /// Defines the next instruction. Also says whether it ends its block.
+    fn statement(&mut self, locals: &mut Locals, spelled: &mut u32) -> Parse<(InstId, bool)> {
+        let start = self.span;
+        let (written, mut inst) = self.named_instruction(locals)?;
         inst.spelling = Some(self.spelling(self.since(start), spelled));
 
         let value = if inst.has_result() {

@@ -9,6 +9,7 @@ mod constant;
 mod dump;
 mod function;
 mod instruction;
+mod line;
 mod metadata;
 mod module;
 mod types;
@@ -20,6 +21,7 @@ use logos::Logos;
 pub(super) use constant::is_constant_word;
 pub use dump::defined_name;
 pub(super) use instruction::is_opcode;
+pub use line::LineReader;
 pub(super) use metadata::node;
 pub(super) use types::is_type_word;
 

@@ -99,26 +99,42 @@ impl Reader {
     /// `next` is the block that this one would fall into.
     fn block(&mut self, lines: &Lines, next: Option<BlockId>) -> Parse<(Label, Vec<Inst>)> {
         let spelling = self.spelling(lines.label.to(*lines.lists.last().unwrap_or(&lines.label)));
-        let (mut listed, mut live_ins) = (None::<Successors>, Vec::new());
-        for list in &lines.lists {
-            let (kind, rest) = list.text.split_once(':').unwrap_or_default();
-            let entries = inst::split_operands(list.at(rest))?.into_iter();
-            if kind == "liveins" {
-                live_ins.extend(entries.map(live_in).collect::<Parse<Vec<_>>>()?);
-            } else {
-                let blocks = entries.map(|entry| self.blocks.named(entry));
-                listed.get_or_insert_default().extend(blocks.collect::<Parse<Vec<_>>>()?);
-            }
-        }
+        let (listed, live_ins) = lists(lines, &self.blocks)?;
         let mut insts = Vec::with_capacity(lines.insts.len());
         for &line in &lines.insts {
             let inst = inst::parse(line, &self.blocks)?;
             insts.push(Inst { spelling: Some(self.spelling(line)), ..inst });
         }
         let successors = listed.unwrap_or_else(|| inferred_successors(&insts, next));
-        let name = Symbol::new(&format!("bb.{}", block_number(lines.label)?));
-        Ok((Label { name, successors, live_ins, spelling }, insts))
+        Ok((Label { name: block_name(lines.label)?, successors, live_ins, spelling }, insts))
     }
+}
+
+pub fn label_alone(text: Text, blocks: &Blocks) -> Parse<Label> {
+    let lines = split(text)?.pop().ok_or_else(|| text.error("expected a block's label"))?;
+    let (listed, live_ins) = lists(&lines, blocks)?;
+    let (name, spelling) = (block_name(lines.label)?, Spelling::alone(text.text));
+    Ok(Label { name, successors: listed.unwrap_or_default(), live_ins, spelling })
+}
+
+fn block_name(label: Text) -> Parse<Symbol> {
+    Ok(Symbol::new(&format!("bb.{}", block_number(label)?)))
+}
+
+/// The successors, if they are listed, and the live-ins.
+fn lists(lines: &Lines, blocks: &Blocks) -> Parse<(Option<Successors>, Vec<Var>)> {
+    let (mut listed, mut live_ins) = (None::<Successors>, Vec::new());
+    for list in &lines.lists {
+        let (kind, rest) = list.text.split_once(':').unwrap_or_default();
+        let entries = inst::split_operands(list.at(rest))?.into_iter();
+        if kind == "liveins" {
+            live_ins.extend(entries.map(live_in).collect::<Parse<Vec<_>>>()?);
+        } else {
+            let named = entries.map(|entry| blocks.named(entry));
+            listed.get_or_insert_default().extend(named.collect::<Parse<Vec<_>>>()?);
+        }
+    }
+    Ok((listed, live_ins))
 }
 
 fn live_in(entry: Text) -> Parse<Var> {

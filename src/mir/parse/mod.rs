@@ -8,6 +8,7 @@ mod body;
 mod document;
 mod dump;
 mod inst;
+mod line;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use super::{Function, Header, Module, Release, register_name};
 use crate::arch::Arch;
 use crate::body::{SourceError, Span};
 use crate::ir;
+pub use line::LineReader;
 
 type Parse<T> = Result<T, SourceError>;
 

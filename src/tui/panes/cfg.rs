@@ -91,11 +91,12 @@ pub fn neighbour(scene: &Scene, distance: usize, direction: Direction) -> Option
 fn emphasis(scene: &Scene) -> Emphasis {
     let thought = &scene.cursor().timeline().moves[scene.thought()];
     let path = SearchPath::new(thought, &scene.shape().cfg);
+    let reached = scene.reached().filter_map(|(to, from)| Some((from?, to)));
     Emphasis {
         selected: scene.selected_block(),
         touched: scene.listing().touched.iter().copied().collect(),
-        lit_blocks: path.blocks.into_iter().collect(),
-        lit_edges: path.edges.into_iter().collect(),
+        lit_blocks: path.blocks.into_iter().chain(scene.reached().map(|it| it.0)).collect(),
+        lit_edges: path.edges.into_iter().chain(reached).collect(),
     }
 }
 

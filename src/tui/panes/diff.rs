@@ -27,9 +27,11 @@ impl<'a> Diff<'a> {
     }
 
     fn value_beside(&self, index: usize) -> Option<Text> {
-        let row = self.cx.scene.listing().rows[index];
-        let Subject::Inst(inst) = row.subject else { return None };
-        self.cx.scene.runs()?.beside(inst, row.status)
+        let (scene, row) = (self.cx.scene, self.cx.scene.listing().rows[index]);
+        match (scene.runs(), row.subject) {
+            (Some(runs), Subject::Inst(inst)) => runs.beside(inst, row.status),
+            _ => scene.fact(row.subject),
+        }
     }
 }
 
@@ -56,28 +58,30 @@ impl Rows for Diff<'_> {
             }
         }
         if let Some(value) = self.value_beside(index) {
-            let is_whole = index == scene.selected() || scene.listing().changes.contains(&index);
+            let is_label = matches!(scene.listing().rows[index].subject, Subject::Label(_));
+            let is_whole =
+                is_label || index == scene.selected() || scene.listing().changes.contains(&index);
             annotate(&mut lines, &value, width, is_whole);
         }
         lines
     }
 }
 
-/// Puts `value` at the right edge. A row that is to be shown whole gets another line if need be.
+/// Puts `value` at the right edge. A row that is to be shown whole gets more lines if need be.
 fn annotate(lines: &mut Vec<Line>, value: &Text, width: usize, is_whole: bool) {
     let value = Text::new(Tone::Dim, " ▸ ").then(value.clone());
-    let value = value.clipped(if is_whole { width } else { width / 2 });
+    let value = if is_whole { value } else { value.clipped(width / 2) };
     let room = width.saturating_sub(value.width());
     let Some(last) = lines.last_mut() else { return };
     if is_whole && last.text.width() > room {
-        let line = Line { text: Text::default().padded(room).then(value), tint: last.tint };
-        lines.push(line);
+        let (tint, parts) = (last.tint, Text::default().padded(room).then(value).wrapped(width, 3));
+        lines.extend(parts.into_iter().map(|text| Line { text, tint }));
     } else {
         last.text = last.text.padded(room).then(value);
     }
 }
 
-fn tint(status: Status) -> Option<Role> {
+pub fn tint(status: Status) -> Option<Role> {
     match status {
         Status::Same => None,
         Status::Added | Status::MovedHere => Some(Role::AddedLine),

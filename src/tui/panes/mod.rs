@@ -3,9 +3,12 @@
 mod bale;
 mod bits;
 mod cfg;
+mod compare;
 mod def_use;
 mod diff;
 mod dominators;
+mod history;
+mod origin;
 mod source;
 mod steps;
 mod why;
@@ -27,7 +30,18 @@ use crate::view::listing::Notation;
 use crate::view::{Scene, Target, Text, Tone};
 use crate::walk::Direction;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display, EnumCount, strum::VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Debug,
+    strum::Display,
+    EnumCount,
+    strum::VariantArray,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
 pub enum Pane {
     Steps,
     Diff,
@@ -44,6 +58,9 @@ pub enum Pane {
     Bale,
     #[strum(to_string = "Why not")]
     WhyNot,
+    Origin,
+    History,
+    Compare,
 }
 
 /// What the panes show besides the scene, most of it by the user's choice.
@@ -52,6 +69,7 @@ pub struct Options {
     pub notation: Notation,
     pub relation: Relation,
     pub frontiers: bool,
+    pub side_by_side: bool,
     pub search: String,
     /// What the user should know about the lack of a solver.
     pub solver_advice: Option<String>,
@@ -69,6 +87,11 @@ trait List: Rows {
     /// Where choosing `row` leads.
     fn target(&self, _row: usize) -> Option<Target> {
         None
+    }
+
+    /// Whether the keys stop at `row`, if it leads anywhere.
+    fn is_stop(&self, _row: usize) -> bool {
+        true
     }
 
     /// The row that stands for the selection.
@@ -111,6 +134,9 @@ fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 
         Pane::Source => Box::new(source::Source::new(cx)),
         Pane::WhyNot => Box::new(why_not::WhyNot::new(cx)),
         Pane::Bale => Box::new(bale::Bale::new(cx)),
+        Pane::Origin => Box::new(origin::Origin::new(cx.scene)),
+        Pane::History => Box::new(history::History::new(cx.scene)),
+        Pane::Compare => Box::new(compare::Compare::new(cx)),
         Pane::Cfg => return None,
     })
 }
@@ -187,7 +213,7 @@ impl Panes {
             return cfg::neighbour(cx.scene, distance, direction);
         };
         let current = window.current(&*list);
-        let onward = direction.onward(current, list.len());
+        let onward = direction.onward(current, list.len()).filter(|&row| list.is_stop(row));
         let choices = onward.filter_map(|row| Some((row, list.target(row)?)));
         let Some((row, target)) = choices.take(distance).last() else {
             window.viewport.scroll(direction.signed(distance));

@@ -9,6 +9,18 @@ use crate::view::{Scene, Target, Text, Tone, verdicts};
 
 pub struct Steps<'a>(pub &'a Scene);
 
+impl Steps<'_> {
+    fn own_marks(&self, number: usize) -> Text {
+        let (cursor, history) = (self.0.cursor(), self.0.cursor().history());
+        let is_here =
+            |(branch, step)| (history.owner(branch, step), step) == cursor.spot_of(number);
+        let marks = ['A', 'B'].into_iter().zip(self.0.marks()).filter(|it| is_here(it.1.spot));
+        let marks: String =
+            marks.map(|it| it.0).chain(self.0.note_on(number).map(|_| '★')).collect();
+        Text::new(Tone::Warning, &marks).and(Tone::Plain, if marks.is_empty() { "" } else { " " })
+    }
+}
+
 impl Rows for Steps<'_> {
     fn len(&self) -> usize {
         self.0.outline().rows.len()
@@ -17,8 +29,12 @@ impl Rows for Steps<'_> {
     fn lines(&self, row: usize, width: usize) -> Vec<Line> {
         let row = self.0.outline().rows[row];
         let text = row.text(self.0.cursor());
-        let Row::Step(number) = row else { return vec![text.into()] };
-        let mark = verdicts::step_mark(self.0.verdicts().of_step(number)).and(Tone::Plain, ' ');
+        let (number, verdict) = match row {
+            Row::Input => (0, Text::default()),
+            Row::Step(number) => (number, verdicts::step_mark(self.0.verdicts().of_step(number))),
+            _ => return vec![text.into()],
+        };
+        let mark = self.own_marks(number).then(verdict).and(Tone::Plain, ' ');
         let name = text.padded(width.saturating_sub(mark.width() + 1));
         vec![name.and(Tone::Plain, ' ').then(mark).into()]
     }
@@ -30,7 +46,7 @@ impl List for Steps<'_> {
     }
 
     fn title(&self) -> Option<String> {
-        self.0.family().map(|family| format!("Steps: {family}"))
+        self.0.filter().map(|it| format!("Steps: {}", it.name()))
     }
 
     fn caption(&self, _visible: Range<usize>) -> Text {

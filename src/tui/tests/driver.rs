@@ -10,14 +10,15 @@ use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 
 use crate::engine::{Checker, Walk};
-use crate::tui::commands::Command;
 use crate::tui::key::Key;
-use crate::tui::{App, Event, Theme};
+use crate::tui::{App, Event, Settings, Theme};
 use crate::view::Scene;
 use crate::walk::Function;
 
 pub struct Driver {
     pub app: App,
+    /// Where the files go that the user writes.
+    pub folder: tempfile::TempDir,
     events: Receiver<Event>,
     /// What the checker has said and the screen has not heard. `None` where it hears at once.
     held_back: Option<Vec<Event>>,
@@ -28,9 +29,13 @@ impl Driver {
     /// The first frame, with nothing recorded yet.
     pub fn starting(walk: Option<Walk>, (width, height): (u16, u16)) -> Self {
         let (sender, events) = channel();
-        let app = App::new(walk, Checker::new(Some("none".as_ref())), Theme::monochrome(), sender);
+        let settings =
+            Settings { theme: Theme::monochrome(), editor: None, layout: Default::default() };
+        let mut app = App::new(walk, Checker::new(Some("none".as_ref())), settings, sender);
+        let folder = tempfile::tempdir().unwrap();
+        app.folder = folder.path().into();
         let terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        let mut driver = Driver { app, events, held_back: Some(Vec::new()), terminal };
+        let mut driver = Driver { app, folder, events, held_back: Some(Vec::new()), terminal };
         driver.draw();
         driver
     }
@@ -103,10 +108,9 @@ impl Driver {
     /// Types characters, and named keys such as `<Enter>`.
     pub fn press(&mut self, keys: &str) -> &mut Self {
         for (index, part) in keys.split(['<', '>']).enumerate() {
-            let mut bound = Command::all().flat_map(|command| command.keys).copied();
             let keys = match index % 2 {
                 0 => part.chars().map(Key::Char).collect(),
-                _ => vec![bound.find(|key| key.to_string() == part).unwrap()],
+                _ => vec![part.parse().unwrap()],
             };
             for key in keys {
                 self.hit(key);

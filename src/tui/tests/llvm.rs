@@ -49,9 +49,10 @@ fn compile(version: u32, passes: &str, function: &str, request: Request) -> Driv
         opt: Some(format!("opt-{version}").into()),
         passes: Some(passes.into()),
         function: Some(function.into()),
+        file: Some("tests/logs/apply.c".into()),
         ..request
     };
-    let program = Program::open_for("tests/logs/apply.c".as_ref(), &mut request).unwrap();
+    let program = Program::load(&mut request).unwrap();
     Driver::checking(Some(Walk::new(Arc::new(program), &request).unwrap()), FULL)
 }
 

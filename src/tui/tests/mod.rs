@@ -1,6 +1,7 @@
 //! Tests that press keys and read the screen. `INSTA_UPDATE=always cargo test` renews the snapshots.
 
 mod bales;
+mod controls;
 mod driver;
 mod llvm;
 mod passes;
@@ -63,7 +64,7 @@ fn zoom_gives_one_pane_the_screen_until_escape() {
 fn the_help_can_be_scrolled_to_every_command() {
     let mut driver = Driver::new(flags(), SMALL);
     let mut seen = driver.press("?").screen();
-    (0..5).for_each(|_| seen += &driver.press("<PageDown>").screen());
+    (0..9).for_each(|_| seen += &driver.press("<PageDown>").screen());
     Command::all().for_each(|command| assert!(seen.contains(command.about), "{}", command.name));
     driver.press("<Esc>").lacks("Help");
 }
@@ -215,7 +216,7 @@ fn without_colour_the_selected_value_and_matches_still_show() {
 
 #[test]
 fn random_keys_at_random_sizes_lead_back_to_the_input() {
-    let keys: Vec<Key> = Command::all().flat_map(|command| command.keys).copied().collect();
+    let keys: Vec<Key> = Command::all().flat_map(Command::keys).collect();
     // The code, from the top, whatever the keys have done to the panes.
     let code = |driver: &Driver| -> Option<Vec<String>> {
         let scene = driver.app.walker.as_ref()?.scene()?;
@@ -243,7 +244,7 @@ fn random_keys_at_random_sizes_lead_back_to_the_input() {
             }
             driver.settle();
         }
-        let reached = code(driver.press("<Esc>g"));
+        let reached = code(driver.press("<Esc>y<Esc><Esc>g"));
         driver.stage(Scene::new(driver.input(), None));
         assert_eq!(reached, code(&driver), "seed {seed}");
     }

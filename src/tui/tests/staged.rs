@@ -1,7 +1,5 @@
 //! Recordings made by hand, so that each kind of edit and move is shown whatever the passes do.
 
-use std::sync::Arc;
-
 use insta::assert_snapshot;
 
 use super::driver::Driver;
@@ -10,7 +8,9 @@ use crate::body::{BlockId, InstId, Place, Symbol};
 use crate::ir::Ir;
 use crate::view::Scene;
 use crate::view::worklists::{Row, Worklists};
-use crate::walk::{Detail, Function, Item, List, Order, Recorder, Rule, Timeline, Worklist};
+use crate::walk::{
+    Detail, Dossier, Function, Item, List, Order, Recorder, Rule, Timeline, Worklist,
+};
 
 const RULE: Rule = Rule { name: "staged", family: "test" };
 static LISTS: [List; 2] =
@@ -46,7 +46,7 @@ fn record(
 
 fn staged(pass: impl FnOnce(&mut Recorder<Ir>, &[InstId], &[BlockId])) -> Driver {
     let mut driver = Driver::new(from_text(DIAMOND), FULL);
-    let timeline = Arc::new(record(&driver, pass));
+    let timeline = Dossier::new(record(&driver, pass));
     driver.stage(Scene::new(driver.input(), Some(timeline)));
     driver
 }

@@ -9,12 +9,12 @@ use crate::body::BlockId;
 const TOUCHED_MARK: char = '*';
 const LIT_MARK: char = '•';
 
-#[derive(Clone)]
 pub struct Canvas {
     pub width: usize,
     pub height: usize,
     nodes: Vec<Node>,
     areas: Vec<Area>,
+    routes: Vec<Route>,
     /// For each row, in order of column.
     strokes: Vec<Vec<Stroke>>,
 }
@@ -35,10 +35,21 @@ impl Canvas {
         let points = routes.iter().flat_map(|route| &route.points).map(|&(x, y)| (x + 1, y + 1));
         let (width, height) =
             corners.chain(points).fold((0, 0), |(w, h), (x, y)| (x.max(w), y.max(h)));
-        let mut canvas = Canvas { width, height, nodes, areas, strokes: vec![Vec::new(); height] };
+        let strokes = vec![Vec::new(); height];
+        let mut canvas = Canvas { width, height, nodes, areas, routes: Vec::new(), strokes };
         routes.iter().for_each(|route| canvas.draw(route));
+        canvas.routes = routes;
         canvas.strokes.iter_mut().for_each(|row| row.sort_by_key(|stroke| stroke.x));
         canvas
+    }
+
+    pub fn boxes(&self) -> impl Iterator<Item = (BlockId, String, Area)> {
+        let boxes = self.nodes.iter().zip(&self.areas);
+        boxes.map(|(node, &area)| (node.block, node.label.iter().collect(), area))
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = (&[(usize, usize)], bool)> {
+        self.routes.iter().map(|route| (&route.points[..], route.to <= route.from))
     }
 
     pub fn box_of(&self, block: BlockId) -> Option<Area> {

@@ -69,7 +69,6 @@ pub enum Ink {
     Elided,
 }
 
-#[derive(Clone)]
 pub struct Graph {
     scope: Scope,
     canvas: Canvas,
@@ -106,6 +105,16 @@ impl Graph {
 
     pub fn height(&self) -> usize {
         self.canvas.height
+    }
+
+    /// Each block, with its label and its place.
+    pub fn boxes(&self) -> impl Iterator<Item = (BlockId, String, Area)> {
+        self.canvas.boxes()
+    }
+
+    /// The cells at which each edge starts, turns and ends, and whether it is a back edge.
+    pub fn edges(&self) -> impl Iterator<Item = (&[(usize, usize)], bool)> {
+        self.canvas.edges()
     }
 
     pub fn box_of(&self, block: BlockId) -> Option<Area> {

@@ -9,9 +9,18 @@ use super::language::{Line, MODULE_WIDE, Matchable, Renaming, without_numbers};
 use super::pairing::{in_common, lines, pair};
 use crate::body::{BlockId, Body, Edit, InstId, Place};
 
-pub fn follow<L: Matchable>(body: &mut Body<L>, dump: &Body<L>) -> Vec<Edit<L>> {
+/// What the numbers of metadata and attribute groups mean.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Numbers {
+    /// Nothing: each dump has its own.
+    Shifting,
+    /// The same on both sides.
+    Fixed,
+}
+
+pub fn follow<L: Matchable>(body: &mut Body<L>, dump: &Body<L>, numbers: Numbers) -> Vec<Edit<L>> {
     let renaming = renaming(body, dump);
-    let mut editor = Editor { old: body.clone(), body, dump, renaming, edits: Vec::new() };
+    let mut editor = Editor { old: body.clone(), body, dump, renaming, numbers, edits: Vec::new() };
     editor.header();
     editor.erase_insts();
     editor.place_blocks();
@@ -55,6 +64,7 @@ struct Editor<'a, L: Matchable> {
     body: &'a mut Body<L>,
     dump: &'a Body<L>,
     renaming: Renaming,
+    numbers: Numbers,
     edits: Vec<Edit<L>>,
 }
 
@@ -65,7 +75,7 @@ impl<L: Matchable> Editor<'_, L> {
     }
 
     fn header(&mut self) {
-        if differ(&L::header_text(&self.old), &L::header_text(self.dump)) {
+        if self.differ(&L::header_text(&self.old), &L::header_text(self.dump)) {
             let (old, new) = (self.old.header().clone(), self.dump.header().clone());
             self.edit(Edit::ReplaceHeader { old, new });
         }
@@ -120,7 +130,7 @@ impl<L: Matchable> Editor<'_, L> {
                 self.edit(Edit::Move { id, from, to });
             }
             let text = self.renaming.text::<L>(&L::inst_text(self.dump, dumped));
-            if differ(&L::inst_text(&self.old, id), &text) {
+            if self.differ(&L::inst_text(&self.old, id), &text) {
                 self.edit(Edit::Replace {
                     id,
                     old: self.old.shared(id).clone(),
@@ -141,10 +151,11 @@ impl<L: Matchable> Editor<'_, L> {
         let (label, next) = (self.body.label(id).clone(), self.body.next_block(id));
         self.edit(Edit::EraseBlock { id, label, next });
     }
-}
 
-fn differ(old: &str, new: &str) -> bool {
-    old != new && without_numbers(old, MODULE_WIDE) != without_numbers(new, MODULE_WIDE)
+    fn differ(&self, old: &str, new: &str) -> bool {
+        let essence = |text| without_numbers(text, MODULE_WIDE);
+        old != new && (self.numbers == Numbers::Fixed || essence(old) != essence(new))
+    }
 }
 
 /// For each wanted item, whether it can stay where it is, and the next one that can.

@@ -1,11 +1,10 @@
 //! What matching needs to know of each IR.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::body::{BlockId, Body, InstId, Language, Snippet, Span, Spelling, Symbol};
+use crate::body::{BlockId, Body, InstId, Language, Spelling, Symbol};
 use crate::ir::{self, Ir, Name, Value};
 use crate::mir::{self, Mir, Operand};
 
@@ -161,9 +160,7 @@ impl Renaming {
     }
 
     fn spelling<L: Matchable>(&self, spelling: &Spelling) -> Spelling {
-        let text: Arc<str> = self.text::<L>(spelling.text().unwrap_or_default()).into();
-        let span = Span::from(0..text.len());
-        Spelling { whole: Snippet::new(&text, span), span, is_current: true }
+        Spelling::alone(&self.text::<L>(spelling.text().unwrap_or_default()))
     }
 }
 

@@ -7,23 +7,74 @@ mod edits;
 mod language;
 mod pairing;
 
+use std::sync::Arc;
+
 use super::{Change, Function};
+use crate::body::{Edit, InstId};
+use crate::ir::{self, Ir, Name, Value};
+use edits::Numbers;
 use language::without_numbers;
 
 impl Function {
     /// Becomes `dump`, a later version of this function, and says how.
     pub fn follow(&mut self, dump: &Function) -> Change {
-        match (&mut *self, dump) {
+        self.turn_into(dump, Numbers::Shifting)
+    }
+
+    /// Becomes `edited`, which is of the same module, and stays fit for passes to run on.
+    pub fn take_edit(&mut self, edited: &Function) -> Change {
+        match (&mut *self, edited) {
             (Function::Ir(old), Function::Ir(new)) if have_same_params(old, new) => {
-                Change::Ir(edits::follow(old, new))
+                let (offset, mut edits) = (old.header().fresh_offset, pin_fresh_numbers(old));
+                edits.extend(edits::follow(old, new, Numbers::Fixed));
+                edits.extend(make_room_for_fresh_numbers(old, offset));
+                Change::Ir(edits)
             }
-            (Function::Mir(old), Function::Mir(new)) => Change::Mir(edits::follow(old, new)),
+            _ => self.turn_into(edited, Numbers::Fixed),
+        }
+    }
+
+    fn turn_into(&mut self, other: &Function, numbers: Numbers) -> Change {
+        match (&mut *self, other) {
+            (Function::Ir(old), Function::Ir(new)) if have_same_params(old, new) => {
+                Change::Ir(edits::follow(old, new, numbers))
+            }
+            (Function::Mir(old), Function::Mir(new)) => {
+                Change::Mir(edits::follow(old, new, numbers))
+            }
             _ => Change::Whole {
-                old: std::mem::replace(self, dump.clone()).into(),
-                new: dump.clone().into(),
+                old: std::mem::replace(self, other.clone()).into(),
+                new: other.clone().into(),
             },
         }
     }
+}
+
+/// Makes the number that each new value is shown with its own, so that matching can see it.
+fn pin_fresh_numbers(body: &mut ir::Function) -> Vec<Edit<Ir>> {
+    let is_fresh = |&id: &InstId| body[id].has_result() && body[id].name == Name::Fresh;
+    let pin = |id| {
+        let pinned = ir::Inst { name: body.name_of(Value::Inst(id)), ..body[id].clone() };
+        Edit::Replace { id, old: body.shared(id).clone(), new: Arc::new(pinned) }
+    };
+    let edits: Vec<_> = body.insts().filter(is_fresh).map(pin).collect();
+    body.apply_all(&edits);
+    edits
+}
+
+/// Keeps the numbers of values that are yet to be made clear of those that an edit has taken.
+fn make_room_for_fresh_numbers(body: &mut ir::Function, offset: i64) -> Option<Edit<Ir>> {
+    let values = body.insts().map(Value::Inst).chain(body.blocks().map(Value::Block));
+    let taken = values.filter_map(|value| match body.name_of(value) {
+        Name::Number(number) => Some(i64::from(number) + 1),
+        _ => None,
+    });
+    let fresh_offset = offset.max(taken.max().unwrap_or(0) - body.inst_ids() as i64);
+    let old = Some(body.header().clone()).filter(|it| it.fresh_offset != fresh_offset)?;
+    let new = Arc::new(ir::Signature { fresh_offset, ..ir::Signature::clone(&old) });
+    let edit = Edit::ReplaceHeader { old, new };
+    body.apply(&edit);
+    Some(edit)
 }
 
 /// Parameters are known by position, so with another list every operand means something else.

@@ -1,27 +1,31 @@
 //! One function at one position, with the selection that all panes share.
 
+mod judged;
+mod kept;
+
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::Result;
-use cranelift_entity::EntityRef;
-
 use super::bales::Brackets;
+use super::comparison::{Comparison, Mark};
+use super::facts::Facts;
 use super::graph::Graph;
-use super::listing::{Listing, Notation, Row, Sides, Status, Subject};
-use super::outline::Outline;
+use super::listing::{Listing, Notation, Row, Sides, Status, Subject, source};
+use super::outline::{Filter, Outline};
 use super::runs::Runs;
 use super::shape::Shape;
+use super::text::{Text, Tone};
 use super::values::{Occurrence, occurrences_in};
 use super::verdicts::Verdicts;
 use super::worklists::Worklists;
 use crate::analysis::Cfg;
-use crate::body::{BlockId, Code, Var};
+use crate::body::{BlockId, Code, InstId, Var};
 use crate::walk::{
-    BranchId, Cursor, Direction, Execution, Function, Item, Judgement, MoveKind, Position, Step,
-    Stride, Timeline, Verdict,
+    self, Bookmarks, BranchId, Cursor, Direction, Dossier, Event, Function, Item, MoveKind,
+    Position, Spot, Step, Stride, Timeline,
 };
+pub use judged::Trial;
 
 /// Something that the user can go to.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -31,17 +35,14 @@ pub enum Target {
     Subject(Subject),
     Occurrence(Occurrence),
     Position(Position),
+    /// A step of any branch.
+    Spot(Spot),
+    /// A step, with this instruction selected.
+    InstAt(InstId, usize),
 }
 
 /// The branch, the number of steps taken, and whether the last of them is shown.
 type Shown = (BranchId, usize, bool);
-
-/// Inputs that the user typed, and the code to run on them.
-#[derive(PartialEq)]
-pub struct Trial {
-    pub inputs: String,
-    shown: Shown,
-}
 
 pub struct Scene {
     cursor: Cursor,
@@ -52,15 +53,22 @@ pub struct Scene {
     brackets: Brackets,
     shape: Shape,
     outline: Outline,
-    /// The only family of rules whose steps are listed and stopped at.
-    family: Option<&'static str>,
+    /// The only steps that are listed and stopped at.
+    filter: Option<Filter>,
     /// One for each run.
-    worklists: Vec<Worklists>,
+    replays: Vec<OnceCell<(Worklists, Facts)>>,
     /// A row of the listing, which is never empty.
     selected: usize,
     /// An index into the selected row's values.
     value: usize,
     web: OnceCell<Vec<Occurrence>>,
+    origin: OnceCell<Vec<Event>>,
+    bookmarks: Bookmarks,
+    /// Whether it has edits or notes that are in no file.
+    pub is_unsaved: bool,
+    /// At most two.
+    marks: Vec<Mark>,
+    comparison: OnceCell<Option<Comparison>>,
     /// One for each branch.
     verdicts: Vec<Verdicts>,
     typed_inputs: Option<String>,
@@ -69,15 +77,22 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Without a timeline, the scene shows the input while the passes run.
-    pub fn new(input: Function, timeline: Option<Arc<Timeline>>) -> Self {
-        let is_recorded = timeline.is_some();
-        let timeline = timeline.unwrap_or_default();
-        let cursor = Cursor::new(timeline.input.clone().unwrap_or(input), timeline);
+    /// Without a dossier, the scene shows the input while the passes run.
+    pub fn new(input: Function, dossier: Option<Dossier>) -> Self {
+        let is_recorded = dossier.is_some();
+        let dossier = dossier.unwrap_or_else(|| Dossier::new(Timeline::default()));
+        let input = dossier.trunk().input.clone().unwrap_or(input);
+        let Dossier { history, verdicts, bookmarks, place } = dossier;
+        let mut verdicts = verdicts.into_iter();
+        let judged = |it| {
+            verdicts.next().map(|all| Verdicts::new(all, history.timeline(it))).unwrap_or_default()
+        };
+        let verdicts = history.branches().map(judged).collect();
+        let cursor = Cursor::new(input, history);
         let mut scene = Scene {
             outline: Outline::new(&cursor, None),
-            family: None,
-            worklists: worklists(&cursor),
+            filter: None,
+            replays: replays(&cursor),
             cursor,
             is_recorded,
             before: None,
@@ -87,13 +102,19 @@ impl Scene {
             selected: 0,
             value: 0,
             web: OnceCell::new(),
-            verdicts: vec![Verdicts::default()],
+            origin: OnceCell::new(),
+            bookmarks,
+            is_unsaved: false,
+            marks: Vec::new(),
+            comparison: OnceCell::new(),
+            verdicts,
             typed_inputs: None,
             runs: None,
         };
         scene.relist();
         let mut rows = scene.listing.rows.iter();
         scene.select(rows.position(|row| matches!(row.subject, Subject::Inst(_))).unwrap_or(0));
+        scene.go_to(Target::Spot(place));
         scene
     }
 
@@ -132,17 +153,17 @@ impl Scene {
         &self.outline
     }
 
-    pub fn family(&self) -> Option<&'static str> {
-        self.family
+    pub fn filter(&self) -> Option<&Filter> {
+        self.filter.as_ref()
     }
 
-    pub fn keep_to(&mut self, family: Option<&'static str>) {
-        (self.family, self.outline) = (family, Outline::new(&self.cursor, family));
+    pub fn keep_to(&mut self, filter: Option<Filter>) {
+        (self.outline, self.filter) = (Outline::new(&self.cursor, filter.as_ref()), filter);
     }
 
     /// Takes one stride, past steps that are folded away. Returns whether there was anywhere to go.
     pub fn go(&mut self, stride: Stride, direction: Direction) -> bool {
-        if stride != Stride::Step || self.family.is_none() {
+        if stride != Stride::Step || self.filter.is_none() {
             return self.travel(|cursor| cursor.go(stride, direction));
         }
         let here = self.cursor.position().steps;
@@ -156,10 +177,36 @@ impl Scene {
         self.cursor.step().filter(|_| self.cursor.is_on_step())
     }
 
-    /// The lists of the pass that is running.
+    /// Of the pass that is running.
+    fn replay(&self) -> Option<&(Worklists, Facts)> {
+        let (Timeline { runs, moves, .. }, here) =
+            (&**self.cursor.timeline(), self.cursor.position());
+        let index = runs.iter().position(|run| here <= run.end())?;
+        let replay = || (Worklists::new(&runs[index], moves), Facts::new(&runs[index], moves));
+        Some(self.replays[index].get_or_init(replay))
+    }
+
     pub fn worklists(&self) -> Option<&Worklists> {
-        let here = self.cursor.position();
-        self.worklists.get(self.cursor.timeline().runs.iter().position(|run| here <= run.end())?)
+        self.replay().map(|it| &it.0)
+    }
+
+    /// What the running pass knows of `subject`. It stands out while it is news.
+    pub fn fact(&self, subject: Subject) -> Option<Text> {
+        let item = match subject {
+            Subject::Inst(inst) => Item::Inst(inst),
+            Subject::Label(block) => Item::Block(block),
+            Subject::Header => return None,
+        };
+        let at = self.replay()?.1.latest(item, self.cursor.position().moves)?;
+        let tone =
+            if at + 1 == self.cursor.position().moves { Tone::Changed } else { Tone::Accent };
+        let fact = &self.cursor.timeline().moves[at].text;
+        (!fact.is_empty()).then(|| Text::new(tone, fact))
+    }
+
+    /// The blocks that the running pass has found control to reach, each with the edge's source.
+    pub fn reached(&self) -> impl Iterator<Item = (BlockId, Option<BlockId>)> {
+        self.replay().into_iter().flat_map(|it| it.1.reached(self.cursor.position().moves))
     }
 
     /// The moves of the present line of thought.
@@ -175,6 +222,12 @@ impl Scene {
 
     pub fn selected_row(&self) -> Row {
         self.listing.rows[self.selected]
+    }
+
+    /// The first line of the selection, as it is written.
+    pub fn selected_text(&self) -> String {
+        let text = source(self.selected_code(), self.selected_row().subject, Notation::Ir);
+        text.lines().next().unwrap_or_default().trim().to_owned()
     }
 
     /// The block of the selection. The entry stands in for the header and for an erased block.
@@ -196,7 +249,7 @@ impl Scene {
             .unwrap_or(self.cursor.function())
     }
 
-    pub fn graph(&self) -> Option<&Graph> {
+    pub fn graph(&self) -> Option<&Arc<Graph>> {
         Some(self.shape.graph(self.code(), self.selected_block()?))
     }
 
@@ -218,14 +271,44 @@ impl Scene {
         })
     }
 
+    /// The selected instruction, and how many steps its side of the listing has had.
+    fn selected_inst(&self) -> Option<(InstId, usize)> {
+        let (row, steps) = (self.selected_row(), self.cursor.position().steps);
+        let Subject::Inst(inst) = row.subject else { return None };
+        Some((inst, steps - usize::from(row.status.is_gone())))
+    }
+
+    /// What each step does to the selected instruction.
+    pub fn origin(&self) -> &[Event] {
+        self.origin.get_or_init(|| {
+            let Some((inst, steps)) = self.selected_inst() else { return Vec::new() };
+            walk::origin(self.cursor.timeline(), self.selected_function(), steps, inst)
+        })
+    }
+
+    /// Lets through the steps that concern the selected value, or else the selected instruction.
+    pub fn filter_of_selection(&self) -> Option<Filter> {
+        let ((own, steps), code) = (self.selected_inst()?, self.selected_code());
+        let (var, defined) = (self.value().map(|it| it.var), self.web().first());
+        let inst = match defined.map(|it| it.subject) {
+            Some(Subject::Inst(inst)) if self.value > 0 => inst,
+            _ => own,
+        };
+        let name = var.filter(|it| code.defs(inst).contains(it)).map(|it| code.var_name(it));
+        let steps = walk::lineage(self.cursor.timeline(), self.selected_function(), steps, inst);
+        Some(Filter::Value(name.unwrap_or_else(|| "one line".into()), steps))
+    }
+
     /// Moves the cursor, and lets the selection follow what the pass is working on.
     pub fn travel<T>(&mut self, journey: impl FnOnce(&mut Cursor) -> T) -> T {
         let (was, position, subject) = (self.shown(), self.cursor.position(), self.selected_row());
         let outcome = journey(&mut self.cursor);
         if self.shown().0 != was.0 {
-            self.outline = Outline::new(&self.cursor, self.family);
-            self.worklists = worklists(&self.cursor);
-            self.verdicts.resize_with(self.cursor.history().branches().len(), Verdicts::default);
+            // A value's steps have other numbers there.
+            let filter = self.filter.take().filter(|it| matches!(it, Filter::Family(_)));
+            self.keep_to(filter);
+            self.replays = replays(&self.cursor);
+            self.inherit_verdicts();
         }
         if self.shown() != was {
             self.relist();
@@ -252,6 +335,11 @@ impl Scene {
                 self.value = self.values().iter().position(is_wanted).unwrap_or(0);
             }
             Target::Position(position) => self.travel(|cursor| cursor.go_to(position)),
+            Target::Spot((branch, step)) => self.travel(|cursor| cursor.switch(branch, step)),
+            Target::InstAt(inst, step) => {
+                self.travel(|cursor| cursor.go_to_step(step));
+                self.go_to(Target::Subject(Subject::Inst(inst)));
+            }
         }
     }
 
@@ -280,6 +368,7 @@ impl Scene {
         self.selected = row.min(self.listing.rows.len() - 1);
         self.value = 0;
         self.web.take();
+        self.origin.take();
         self.selected_block().into_iter().for_each(|block| self.shape.turn_to(block));
     }
 
@@ -298,6 +387,9 @@ impl Scene {
         };
         self.shape.update(self.cursor.function().code());
         self.reset_runs();
+        if self.marks.len() < 2 {
+            self.comparison.take();
+        }
     }
 
     fn row_of_interest(&self) -> Option<usize> {
@@ -327,74 +419,6 @@ impl Scene {
     }
 }
 
-/// What the checker says.
-impl Scene {
-    /// On the branch that is shown.
-    pub fn verdicts(&self) -> &Verdicts {
-        &self.verdicts[self.cursor.branch().index()]
-    }
-
-    /// On the step that is shown.
-    pub fn judgement(&self) -> Option<&Judgement> {
-        self.shown_step().and(self.verdicts().of_step(self.cursor.position().steps))
-    }
-
-    pub fn record_verdict(&mut self, index: usize, judgement: Judgement) {
-        self.verdicts[self.cursor.branch().index()].record(index, judgement);
-        if self.typed_inputs.is_none() && index + 1 == self.cursor.position().steps {
-            self.reset_runs();
-        }
-    }
-
-    pub fn complete_verdicts(&mut self) {
-        self.verdicts[self.cursor.branch().index()].is_complete = true;
-    }
-
-    pub fn runs(&self) -> Option<&Runs> {
-        self.runs.as_ref()
-    }
-
-    pub fn typed_inputs(&self) -> Option<&str> {
-        self.typed_inputs.as_deref()
-    }
-
-    /// With `None`, witnesses are shown again.
-    pub fn type_inputs(&mut self, inputs: Option<String>) {
-        self.typed_inputs = inputs;
-        self.reset_runs();
-    }
-
-    /// The run that the scene is waiting for.
-    pub fn pending_trial(&self) -> Option<Trial> {
-        let inputs = self.typed_inputs.clone().filter(|_| self.runs.is_none())?;
-        Some(Trial { inputs, shown: self.shown() })
-    }
-
-    /// Shows the runs, unless the user has moved on. Inputs that could not be run are dropped.
-    pub fn finish_trial(&mut self, trial: &Trial, outcome: Result<[Execution; 2]>) -> Result<()> {
-        if self.pending_trial().as_ref() == Some(trial) {
-            let executions = outcome.inspect_err(|_| self.type_inputs(None))?;
-            self.runs = Some(Runs::new(self.sides(), trial.inputs.clone(), executions.each_ref()));
-        }
-        Ok(())
-    }
-
-    pub fn select_first_difference(&mut self) {
-        let inst = self.runs().and_then(|runs| runs.moments[runs.first_difference?].inst());
-        inst.into_iter().for_each(|inst| self.go_to(Target::Subject(Subject::Inst(inst))));
-    }
-
-    fn reset_runs(&mut self) {
-        self.runs = match self.judgement().map(|it| &it.verdict) {
-            Some(Verdict::Wrong(witness)) if self.typed_inputs.is_none() => {
-                Some(Runs::of_witness(self.sides(), witness))
-            }
-            _ => None,
-        };
-    }
-}
-
-fn worklists(cursor: &Cursor) -> Vec<Worklists> {
-    let timeline = cursor.timeline();
-    timeline.runs.iter().map(|run| Worklists::new(run, &timeline.moves)).collect()
+fn replays<T>(cursor: &Cursor) -> Vec<OnceCell<T>> {
+    cursor.timeline().runs.iter().map(|_| OnceCell::new()).collect()
 }

@@ -1,0 +1,145 @@
+//! A function as text that the user can edit, in the module that gives it its meaning.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::program::Module;
+use super::walk::Source;
+use super::{Cancel, FunctionId, Walk, files};
+use crate::body::{Code, SourceError, Span, Symbol};
+use crate::walk::{Function, Timeline};
+use crate::{toolchain, verify};
+
+#[derive(Clone)]
+pub struct Draft {
+    name: Symbol,
+    pub(super) module: Arc<str>,
+    place: Range<usize>,
+    /// How many functions and globals the module has.
+    size: (usize, usize),
+    is_ir: bool,
+}
+
+/// What is wrong with an edited text.
+#[derive(Clone, Debug)]
+pub struct EditError {
+    /// Counted from 1 in that text, if the fault lies there.
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl std::fmt::Display for EditError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.line.iter().try_for_each(|line| write!(f, "line {line}: "))?;
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for EditError {}
+
+impl Walk {
+    /// The whole module, when `function` has had so many steps of a timeline. Built-in passes leave
+    /// the other functions as they were read.
+    pub fn module_at(
+        &self,
+        id: FunctionId,
+        (timeline, steps): (&Timeline, usize),
+        function: &Function,
+        cancel: &Cancel,
+    ) -> Result<Arc<str>> {
+        let Source::Dumps(dumps) = &self.source else {
+            let mut changed = vec![None; self.functions().len()];
+            changed[id.as_u32() as usize] = Some(function.clone()).filter(|_| steps > 0);
+            return Ok(self.program().print(&changed).into());
+        };
+        dumps.module_at(&self.program().ir().source, (timeline, steps), cancel)
+    }
+
+    pub fn draft(
+        &self,
+        id: FunctionId,
+        place: (&Timeline, usize),
+        function: &Function,
+        cancel: &Cancel,
+    ) -> Result<Draft> {
+        self.ensure_can_rerun(place.0)?;
+        let (name, text) = (self.name(id), self.module_at(id, place, function, cancel)?);
+        let module = Module::parse(text.clone()).map_err(|it| anyhow!(it.message))?;
+        let (function, span) =
+            module.definition(name).with_context(|| format!("@{name} does not exist yet"))?;
+        let is_ir = matches!(function, Function::Ir(_));
+        Ok(Draft { name, module: text, place: span.range(), size: module.size(), is_ir })
+    }
+}
+
+impl Draft {
+    /// An IR function from `define` to `}`, or the body of a machine function.
+    pub fn text(&self) -> String {
+        let text = self.module[self.place.clone()].trim_start_matches(['\r', '\n']);
+        text.lines().flat_map(|line| [line, "\n"]).collect()
+    }
+
+    /// Runs the user's editor on `text`, and gives what they saved.
+    pub fn edit_in(&self, editor: &str, text: &str) -> Result<String> {
+        let name = if self.is_ir { "function.ll" } else { "function.mir" };
+        let bytes = toolchain::edit_in(editor, name, text)?;
+        Ok(files::decode("the edited text", &bytes)?.into_owned())
+    }
+
+    /// The module with `text` in place of the function, and that function, verified.
+    /// `may_declare` lets the text bring declarations and other functions with it.
+    pub(super) fn apply(
+        &self,
+        text: &str,
+        may_declare: bool,
+    ) -> Result<(Arc<str>, Function), EditError> {
+        let (text, Range { start, end }) = (text.trim_end(), self.place.clone());
+        let edited: Arc<str> = [&self.module[..start], text, &self.module[end..]].concat().into();
+        let locate = |SourceError { message, span }| {
+            let at = (span.start as usize).checked_sub(start).filter(|&at| at <= text.len());
+            let breaks = |at| text.as_bytes()[..at].iter().filter(|&&it| it == b'\n').count();
+            EditError { line: at.map(|at| breaks(at) + 1), message }
+        };
+        let refuse = |message: String| EditError { line: None, message };
+        let module = Module::parse(edited.clone()).map_err(locate)?;
+        let name = self.name;
+        let (function, _) = module
+            .definition(name)
+            .ok_or_else(|| refuse(format!("the text has to define @{name}")))?;
+        if module.size() != self.size && !may_declare {
+            return Err(refuse(format!(
+                "an edit changes @{name} alone, and cannot add to the module"
+            )));
+        }
+        module.verify().map_err(locate)?;
+        if let Module::Ir(module) = &module {
+            verify::genx::module(module).map_err(locate)?;
+        }
+        Ok((edited, function))
+    }
+}
+
+impl Module {
+    fn definition(&self, name: Symbol) -> Option<(Function, Span)> {
+        match self {
+            Module::Ir(module) => {
+                let body = module.functions.iter().find(|it| it.name() == name)?;
+                let span = body.header().text.span.to(body.header().closing.span);
+                Some((Function::Ir(body.clone()), span))
+            }
+            Module::Mir(module) => {
+                let body = module.functions.iter().find(|it| it.name() == name)?;
+                Some((Function::Mir(body.clone()), body.header().body))
+            }
+        }
+    }
+
+    fn size(&self) -> (usize, usize) {
+        match self {
+            Module::Ir(module) => (module.functions.len(), module.globals.len()),
+            Module::Mir(module) => (module.functions.len(), module.ir.globals.len()),
+        }
+    }
+}

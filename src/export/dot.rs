@@ -1,0 +1,52 @@
+//! Control-flow graphs for Graphviz, with each block's code in its box.
+
+use std::fmt::Write;
+
+use crate::engine::{FunctionId, Walk};
+use crate::view::listing::Notation;
+use crate::view::{Scene, Text, Tone};
+use crate::walk::Dossier;
+
+/// Graphviz reads no quoted string beyond 16 KiB, and lays out no box much wider than this.
+const WIDEST_LINE: usize = 400;
+
+pub fn write(walk: &Walk, dossiers: Vec<(FunctionId, Dossier)>) -> String {
+    let mut out = "digraph walk {\n  node [shape=box, fontname=\"monospace\"];\n".to_owned();
+    for (index, (id, dossier)) in dossiers.into_iter().enumerate() {
+        cluster(index, &Scene::new(walk.input(id), Some(dossier)), &mut out);
+    }
+    out + "}\n"
+}
+
+fn cluster(index: usize, scene: &Scene, out: &mut String) {
+    let (cursor, listing, cfg) = (scene.cursor(), scene.listing(), &scene.shape().cfg);
+    let (step, steps) = (cursor.position().steps, cursor.timeline().steps.len());
+    let rule = scene.shown_step().map_or("input", |it| it.rule.name);
+    let title = format!("@{}, step {step}/{steps}: {rule}", scene.code().name());
+    _ = writeln!(out, "  subgraph cluster_{index} {{");
+    _ = writeln!(out, "    label={};", quoted(&Text::new(Tone::Plain, title)));
+    for rows in listing.rows.chunk_by(|a, b| a.block == b.block) {
+        let Some(block) = rows[0].block else { continue };
+        let lines = rows.iter().flat_map(|&row| scene.sides().lines(row, Notation::Ir));
+        let lines =
+            lines.map(|(status, text)| quoted(&status.sign().and(Tone::Plain, ' ').then(text)));
+        let label = lines.collect::<Vec<_>>().join("\n      + ");
+        let style = if listing.touched.contains(&block) { "bold" } else { "solid" };
+        _ = writeln!(out, "    f{index}b{} [style={style}, label={label}];", block.as_u32());
+    }
+    for &from in cfg.blocks() {
+        for to in cfg.successors(from) {
+            _ = writeln!(out, "    f{index}b{} -> f{index}b{};", from.as_u32(), to.as_u32());
+        }
+    }
+    out.push_str("  }\n");
+}
+
+/// One left-aligned line of a label, in which Graphviz finds no escape and no entity.
+fn quoted(line: &Text) -> String {
+    let line = line.clipped(WIDEST_LINE);
+    format!(
+        "\"{}\\l\"",
+        line.as_str().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+    )
+}

@@ -1,0 +1,74 @@
+//! Asking before anything that the user made is lost.
+
+use anyhow::Result;
+
+use crate::tui::app::{App, Overlay, Wish};
+use crate::tui::commands::Action;
+use crate::tui::key::Key;
+use crate::tui::walker::Walker;
+
+type Deed = Box<dyn FnOnce(&mut App) -> Result<()>>;
+
+/// A deed that waits for a yes.
+pub struct Loss {
+    pub question: String,
+    deed: Deed,
+    /// What a no goes back to.
+    pub behind: Option<Overlay>,
+}
+
+impl App {
+    /// Returns whether the user has agreed. If not, asks, and does `again` once they have.
+    pub fn confirm(
+        &mut self,
+        question: String,
+        again: impl FnOnce(&mut App) -> Result<()> + 'static,
+    ) -> bool {
+        if !self.is_confirmed && !matches!(self.overlay, Some(Overlay::Confirm(_))) {
+            let loss = Loss { question, deed: Box::new(again), behind: self.overlay.take() };
+            self.overlay = Some(Overlay::Confirm(loss.into()));
+        }
+        self.is_confirmed
+    }
+
+    /// The same, before leaving the walk. There is no question where nothing would be lost.
+    pub fn may_leave(
+        &mut self,
+        verb: &str,
+        again: impl FnOnce(&mut App) -> Result<()> + 'static,
+    ) -> bool {
+        let has_work = match &self.overlay {
+            Some(Overlay::Editor(editing)) => editing.is_changed(),
+            overlay => matches!(overlay, Some(Overlay::Confirm(_))),
+        };
+        let save = Action::Save.name();
+        let question =
+            format!("Your edits or notes are not saved; :{save} keeps them. {verb} anyway?");
+        !(has_work || self.walker.as_ref().is_some_and(Walker::is_unsaved))
+            || self.confirm(question, again)
+    }
+
+    pub fn answer(&mut self, loss: Loss, key: Key) -> Result<()> {
+        match key {
+            Key::Char('y' | 'Y') => self.confirmed(loss.deed),
+            _ => {
+                self.overlay = loss.behind;
+                Ok(())
+            }
+        }
+    }
+
+    /// Does `deed` with no questions.
+    pub fn confirmed(&mut self, deed: impl FnOnce(&mut App) -> Result<()>) -> Result<()> {
+        self.is_confirmed = true;
+        let outcome = deed(self);
+        self.is_confirmed = false;
+        outcome
+    }
+
+    pub fn quit(&mut self) {
+        if self.may_leave("Quit", |app| app.act(Action::Quit, "")) {
+            self.wish = Some(Wish::Quit);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Moving through the steps, and through the code.
+
+use anyhow::{Context as _, Result, bail, ensure};
+
+use crate::tui::app::{App, NO_FUNCTION};
+use crate::tui::commands::{Action, key_of};
+use crate::tui::panes::{Context, Pane, Panes};
+use crate::tui::walker::Walker;
+use crate::view::Target;
+use crate::view::listing::{Notation, Subject};
+use crate::view::values::Access;
+use crate::walk::{Direction, Stride};
+
+impl App {
+    /// Goes to where a pane says that a key or a click leads.
+    pub fn select_by(
+        &mut self,
+        ask: impl FnOnce(&mut Panes, Context) -> Option<Target>,
+    ) -> Result<()> {
+        let (walk, scene) = self.walker.as_ref().and_then(Walker::shown).context(NO_FUNCTION)?;
+        let cx = Context { walk, scene, options: &self.options, focus: self.arrangement.focus };
+        if let Some(target) = ask(&mut self.panes, cx) {
+            self.scene()?.go_to(target);
+        }
+        Ok(())
+    }
+
+    pub fn go(&mut self, stride: Stride, direction: Direction) -> Result<()> {
+        let scene = self.scene()?;
+        if scene.go(stride, direction) {
+            return Ok(());
+        }
+        let timeline = scene.cursor().timeline();
+        let has_only_moves = timeline.steps.is_empty() && !timeline.moves.is_empty();
+        let news = match (stride, direction) {
+            (_, Direction::Backward) => "this is the input".to_owned(),
+            (Stride::Step | Stride::Whole, _) if has_only_moves => {
+                let moves = key_of(Action::Go(Stride::Move, Direction::Forward));
+                let functions = key_of(Action::Function);
+                format!("this function has no steps; {moves} shows why, {functions} picks another")
+            }
+            _ => format!("this is the end; {} picks another function", key_of(Action::Function)),
+        };
+        self.say(news);
+        Ok(())
+    }
+
+    pub fn go_to_step(&mut self, typed: &str) -> Result<()> {
+        let scene = self.scene()?;
+        let last = scene.cursor().timeline().steps.len();
+        let number = typed.parse().ok().filter(|&number| number <= last);
+        let number =
+            number.with_context(|| format!("there is no step {typed}: give 0 to {last}"))?;
+        scene.travel(|cursor| cursor.go_to_step(number));
+        Ok(())
+    }
+
+    pub fn go_to_definition(&mut self) -> Result<()> {
+        let scene = self.scene()?;
+        let value = scene.value().context("the selected line reads no value")?;
+        if value.access == Access::Def {
+            let next = key_of(Action::Value(Direction::Forward));
+            bail!("this is the definition; {next} picks an operand, and Def-use lists the uses");
+        }
+        let definition = scene.web().iter().copied().find(|it| it.access == Access::Def);
+        scene.go_to(Target::Occurrence(definition.context("no definition reaches this line")?));
+        Ok(())
+    }
+
+    /// With no `needle`, looks for the last one again.
+    pub fn search(&mut self, needle: &str, direction: Direction) -> Result<()> {
+        if !needle.is_empty() {
+            self.options.search = needle.to_owned();
+        }
+        let (needle, notation) = (self.options.search.clone(), self.options.notation);
+        ensure!(!needle.is_empty(), "{} starts a search", key_of(Action::Search));
+        let is_found = self.scene()?.search(&needle, notation, direction);
+        ensure!(is_found, "`{needle}` is not in this function");
+        self.reveal(Pane::Diff);
+        let [next, previous] =
+            [Direction::Forward, Direction::Backward].map(Action::Match).map(key_of);
+        self.say(format!("/{needle}   {next} next  {previous} previous"));
+        Ok(())
+    }
+
+    pub fn toggle_assembly(&mut self) -> Result<()> {
+        let was = std::mem::take(&mut self.options.notation);
+        let scene = self.scene()?;
+        let has_assembly = scene.listing().rows.iter().any(|&row| {
+            matches!(row.subject, Subject::Inst(it) if scene.sides().of(row).assembly_text(it).is_some())
+        });
+        ensure!(has_assembly, "only machine code of a known target can be shown as assembly");
+        if was == Notation::Ir {
+            self.options.notation = Notation::Assembly;
+        }
+        Ok(())
+    }
+}

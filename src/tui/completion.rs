@@ -1,0 +1,81 @@
+//! What could follow at the `:` prompt.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use strum::VariantArray;
+
+use super::commands::{Action, Command};
+use crate::engine::{BAD, BreakKind, PASSES, SAMPLES, TARGETS, Walk, opcode, within};
+use crate::view::Scene;
+use crate::walk::Verdict;
+
+/// Splits `line` before its last word, and gives the words that start with it. One that needs
+/// more after it ends in a space.
+pub fn complete<'a>(
+    line: &'a str,
+    shown: Option<(&Walk, &Scene)>,
+    folder: &Path,
+) -> (&'a str, Vec<String>) {
+    let (name, argument) = line.split_once(' ').unzip();
+    let action = name.and_then(Command::named).map(|it| it.action);
+    let separator = match action {
+        Some(Action::Save | Action::Write) => '/',
+        Some(Action::Passes | Action::Target) => ',',
+        _ => ' ',
+    };
+    let word = argument.map_or(line, |it| it.rsplit(separator).next().unwrap_or(it));
+    let stem = &line[..line.len() - word.len()];
+    let before = stem.split_once(' ').map_or("", |it| it.1).trim();
+    let words = match (action, shown) {
+        _ if argument.is_none() => {
+            owned(Command::all().map(|it| [it.name, it.argument.map_or("", |_| " ")].concat()))
+        }
+        (Some(Action::Sample), _) => owned(SAMPLES.iter().map(|it| it.name)),
+        (Some(Action::Passes), _) => owned(PASSES.iter().map(|it| it.name)),
+        (Some(Action::Target), _) => {
+            owned(TARGETS.iter().map(|it| it.name).chain(PASSES.iter().map(|it| it.name)))
+        }
+        (Some(Action::Save | Action::Write), _) => files(&within(folder, &format!("{before}."))),
+        (Some(Action::Break), _) if before.is_empty() => {
+            owned(BreakKind::VARIANTS.iter().map(|it| format!("{it} ")))
+        }
+        (Some(Action::Break), Some((_, scene))) => {
+            before.parse().map(|kind| subjects(kind, scene)).unwrap_or_default()
+        }
+        (Some(Action::Family), Some((_, scene))) => subjects(BreakKind::Family, scene),
+        (Some(Action::Function), Some((walk, _))) => {
+            owned(walk.functions().into_iter().map(|it| walk.name(it)))
+        }
+        _ => BTreeSet::new(),
+    };
+    (stem, words.into_iter().filter(|it| it.starts_with(word)).collect())
+}
+
+fn owned(words: impl Iterator<Item: ToString>) -> BTreeSet<String> {
+    words.map(|it| it.to_string()).collect()
+}
+
+fn subjects(kind: BreakKind, scene: &Scene) -> BTreeSet<String> {
+    let (timeline, code) = (scene.cursor().timeline(), scene.code());
+    let insts = || code.block_list().into_iter().flat_map(|block| code.inst_list(block));
+    match kind {
+        BreakKind::Pass => owned(timeline.runs.iter().map(|it| it.pass)),
+        BreakKind::Rule => owned(timeline.steps.iter().map(|it| it.rule.name)),
+        BreakKind::Family => owned(timeline.steps.iter().map(|it| it.rule.family)),
+        BreakKind::Value => owned(
+            insts().flat_map(|it| code.defs(it)).chain(code.inputs()).map(|it| code.var_name(it)),
+        ),
+        BreakKind::Block => owned(code.block_list().into_iter().map(|it| code.block_name(it))),
+        BreakKind::Opcode => owned(insts().filter_map(|it| opcode(code, it))),
+        BreakKind::Verdict => owned(Verdict::NAMES.into_iter().chain([BAD])),
+        BreakKind::Line | BreakKind::Appears | BreakKind::Disappears => BTreeSet::new(),
+    }
+}
+
+fn files(folder: &Path) -> BTreeSet<String> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    owned(entries.filter_map(|entry| {
+        Some(entry.file_name().into_string().ok()? + if entry.path().is_dir() { "/" } else { "" })
+    }))
+}

@@ -1,0 +1,94 @@
+//! The stretches of a timeline, each of which one run of a pipeline made.
+//!
+//! A timeline starts with one leg. An edit or a change of passes cuts it short and starts another.
+
+use std::sync::Arc;
+
+use super::{Change, PassRun, Rule, Step, Timeline};
+use crate::body::{InstId, Symbol};
+
+/// The rule of the step in which the user changes the code.
+pub const EDIT: Rule = Rule { name: "edit", family: "edit" };
+
+/// A skipped step: its rule stays away from its subject for the rest of its run.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Withheld {
+    /// Counted from the start of its leg.
+    pub run: usize,
+    pub rule: Rule,
+    pub subject: Option<InstId>,
+    pub operand: Option<u32>,
+}
+
+/// All that it takes to make a leg again.
+#[derive(Clone, Default, Debug)]
+pub struct Leg {
+    /// How many steps come before it, and how many runs.
+    pub start: usize,
+    pub first_run: usize,
+    pub passes: String,
+    pub withheld: Vec<Withheld>,
+    /// For real LLVM: the module that opt is given, unless that is the program's.
+    pub module: Option<Arc<str>>,
+    /// For real LLVM: the runs that opt leaves out, by their numbers for `-opt-bisect`.
+    pub left_out: Vec<usize>,
+}
+
+impl Leg {
+    pub fn withhold(&mut self, step: &Step) {
+        let &Step { run, rule, subject, operand, .. } = step;
+        self.withheld.push(Withheld { run: run - self.first_run, rule, subject, operand });
+    }
+}
+
+impl Timeline {
+    /// The leg that goes on after so many `steps`. A timeline that was read from a file has none.
+    pub fn leg_after(&self, steps: usize) -> Option<&Leg> {
+        self.legs.iter().rfind(|leg| leg.start <= steps)
+    }
+
+    /// The first so many steps, with their runs and moves.
+    pub fn until(&self, steps: usize) -> Timeline {
+        let steps = self.steps[..steps].to_vec();
+        let mut runs = self.runs[..steps.last().map_or(0, |last| last.run + 1)].to_vec();
+        if let Some(last) = runs.last_mut() {
+            last.steps.end = steps.len();
+            last.moves.end = last.moves.end.min(self.at_step(steps.len()).moves);
+        }
+        Timeline {
+            input: self.input.clone(),
+            input_locations: self.input_locations.clone(),
+            inside: self.inside,
+            legs: self.legs.iter().filter(|leg| leg.start < steps.len()).cloned().collect(),
+            moves: self.moves[..runs.last().map_or(0, |last| last.moves.end)].to_vec(),
+            runs,
+            steps,
+        }
+    }
+
+    /// Adds the step in which the user edits the function.
+    pub fn push_edit(&mut self, why: String, change: Change, modules: Option<[Arc<str>; 2]>) {
+        let (steps, moves) = (self.steps.len(), self.moves.len());
+        let step = Step::new(self.runs.len(), EDIT, why, change);
+        self.steps.push(Step { moves_before: moves, modules, ..step });
+        let run = PassRun::new(Symbol::new(EDIT.name), steps..steps + 1);
+        self.runs.push(PassRun { moves: moves..moves, ..run });
+    }
+
+    /// Adds `rest`, which `leg` has made of the function as this timeline leaves it.
+    pub fn push_leg(&mut self, leg: Leg, rest: Timeline) {
+        let (start, first_run, moves) = (self.steps.len(), self.runs.len(), self.moves.len());
+        self.legs.push(Leg { start, first_run, ..leg });
+        self.runs.extend(rest.runs.into_iter().map(|run| PassRun {
+            steps: run.steps.start + start..run.steps.end + start,
+            moves: run.moves.start + moves..run.moves.end + moves,
+            ..run
+        }));
+        self.steps.extend(rest.steps.into_iter().map(|step| Step {
+            run: step.run + first_run,
+            moves_before: step.moves_before + moves,
+            ..step
+        }));
+        self.moves.extend(rest.moves);
+    }
+}

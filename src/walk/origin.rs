@@ -1,0 +1,138 @@
+//! The life of one instruction: where it came from, what changed it, and what became of it.
+
+use rustc_hash::FxHashSet;
+
+use super::{Function, Step, Timeline};
+use crate::body::{Code, InstId, Var, Vars};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum EventKind {
+    /// It is in the function before the first step.
+    Input,
+    Made,
+    Changed,
+    Moved,
+    /// It stays as it is, but another instruction's readers now read it.
+    TakesOver,
+    /// It stays as it is, but its readers now read something else.
+    HandsOver,
+    Removed,
+}
+
+/// What one step did to the instruction.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub step: usize,
+    pub kind: EventKind,
+    /// The instruction afterwards, or last.
+    pub text: String,
+    /// What it stands in for from this step on, each with its last text.
+    pub replaced: Vec<(InstId, String)>,
+    /// What stands in for it.
+    pub successors: Vec<(InstId, String)>,
+}
+
+/// The events of `inst`, in order. `function` is as it is after so many `steps`, and has given out
+/// that id.
+pub fn origin(timeline: &Timeline, function: &Function, steps: usize, inst: InstId) -> Vec<Event> {
+    // Ids mean nothing on the other side of a step that replaces the whole function.
+    let start = timeline.steps[..steps].iter().rposition(|it| it.change.is_whole());
+    let start = start.map_or(0, |index| index + 1);
+    let mut before = function.clone();
+    timeline.steps[start..steps].iter().rev().for_each(|step| before.revert(&step.change));
+    let mut after = before.clone();
+
+    let event = |step, kind, code: &dyn Code| Event {
+        step,
+        kind,
+        text: code.inst_text(inst),
+        replaced: Vec::new(),
+        successors: Vec::new(),
+    };
+    let first = if start == 0 { EventKind::Input } else { EventKind::Made };
+    let mut events = Vec::new();
+    events.extend(before.code().parent(inst).map(|_| event(start, first, before.code())));
+    for (step, number) in timeline.steps[start..].iter().zip(start + 1..) {
+        if step.change.is_whole() {
+            let is_there = before.code().parent(inst).is_some();
+            events.extend(is_there.then(|| event(number, EventKind::Removed, before.code())));
+            break;
+        }
+        after.apply(&step.change);
+        let (old, new) = (before.code(), after.code());
+        let (was, is) = (old.parent(inst).is_some(), new.parent(inst).is_some());
+        let pairs = if was || is { replacements(step, old, new) } else { Vec::new() };
+        let replaced = pairs.iter().filter(|it| it.1 == inst).map(|it| (it.0, old.inst_text(it.0)));
+        let heirs = pairs.iter().filter(|it| it.0 == inst).map(|it| (it.1, new.inst_text(it.1)));
+        let (replaced, successors): (Vec<_>, Vec<_>) = (replaced.collect(), heirs.collect());
+        let is_rewritten =
+            || step.change.insts().contains(&inst) && old.inst_text(inst) != new.inst_text(inst);
+        let kind = match (was, is) {
+            (false, true) => Some(EventKind::Made),
+            (true, false) => Some(EventKind::Removed),
+            (true, true) if is_rewritten() => Some(EventKind::Changed),
+            (true, true) if step.change.moved().contains(&inst) => Some(EventKind::Moved),
+            _ if !replaced.is_empty() => Some(EventKind::TakesOver),
+            _ if !successors.is_empty() => Some(EventKind::HandsOver),
+            _ => None,
+        };
+        let code = if is { new } else { old };
+        events.extend(kind.map(|kind| Event { replaced, successors, ..event(number, kind, code) }));
+        before.apply(&step.change);
+    }
+    events
+}
+
+/// The numbers of the steps that concern `inst`, what it replaced, or what replaced it.
+pub fn lineage(
+    timeline: &Timeline,
+    function: &Function,
+    steps: usize,
+    inst: InstId,
+) -> FxHashSet<usize> {
+    /// Each costs a replay, and a common value may take over from thousands.
+    const MOST_RELATIVES: usize = 64;
+    let mut numbers = FxHashSet::default();
+    let mut relatives = vec![(inst, true, true)];
+    let mut done = 0;
+    while let Some(&(inst, backwards, forwards)) = relatives.get(done) {
+        done += 1;
+        for event in origin(timeline, function, steps, inst) {
+            numbers.insert(event.step);
+            let older = event.replaced.iter().filter(|_| backwards).map(|it| (it.0, true, false));
+            let newer = event.successors.iter().filter(|_| forwards).map(|it| (it.0, false, true));
+            for next in older.chain(newer) {
+                if relatives.len() < MOST_RELATIVES && relatives.iter().all(|it| it.0 != next.0) {
+                    relatives.push(next);
+                }
+            }
+        }
+    }
+    numbers
+}
+
+/// Pairs of an instruction and the one that `step` puts in its place.
+fn replacements(step: &Step, old: &dyn Code, new: &dyn Code) -> Vec<(InstId, InstId)> {
+    let touched = step.change.insts();
+    let is_erased = |inst| old.parent(inst).is_some() && new.parent(inst).is_none();
+    let is_made = |inst| old.parent(inst).is_none() && new.parent(inst).is_some();
+    let mut pairs = Vec::new();
+    for &user in touched.iter().filter(|&&it| old.parent(it).and(new.parent(it)).is_some()) {
+        let (read, reads): (Vars, Vars) = (old.uses(user), new.uses(user));
+        for pair in read.iter().zip(&reads).filter(|_| read.len() == reads.len()) {
+            if let (&Var::Result(from), &Var::Result(to)) = pair
+                && from != to
+                && (is_erased(from) || step.subject == Some(from))
+            {
+                pairs.push((from, to));
+            }
+        }
+    }
+    // A register, or an instruction without a result, has no readers to tell by.
+    if let Some(subject) = step.subject.filter(|&it| is_erased(it) && pairs.is_empty()) {
+        pairs.extend(touched.iter().rfind(|&&it| is_made(it)).map(|&made| (subject, made)));
+    }
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs
+}
