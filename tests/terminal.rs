@@ -34,6 +34,8 @@ impl Terminal {
         command.args(["-c", line, PASSWALK, FILE]);
         command.cwd(env!("CARGO_MANIFEST_DIR"));
         command.env_remove("NO_COLOR");
+        command.env_remove("VISUAL");
+        command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
         let child = pty.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {
@@ -177,4 +179,84 @@ fn without_a_terminal_it_says_what_works_instead() {
     let output = assert_cmd::Command::new(PASSWALK).arg(FILE).output().unwrap();
     assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
     assert!(String::from_utf8_lossy(&output.stderr).contains("needs a terminal"));
+}
+
+#[test]
+fn it_breaks_on_a_rule_continues_and_goes_back() {
+    let mut terminal = Terminal::run(r#"exec "$0" algebra.ll"#);
+    terminal
+        .press(":break rule erase-dead\rc")
+        .shows("step 2/")
+        .shows("breakpoint 1: rule erase-dead");
+    terminal.press("c").shows("step 7/").press("c").shows("step 11/");
+    terminal
+        .press("C")
+        .shows("step 7/")
+        .press("CC")
+        .shows("step 0/")
+        .shows("no breakpoint on the way");
+}
+
+/// Where Cargo has put the source of Lua.
+fn lua_source() -> std::path::PathBuf {
+    let cargo = std::process::Command::new(env!("CARGO"))
+        .args(["metadata", "--format-version=1", "--filter-platform=host-tuple", "--offline"])
+        .output();
+    let metadata: serde_json::Value = serde_json::from_slice(&cargo.unwrap().stdout).unwrap();
+    let lua = metadata["packages"].as_array().unwrap().iter().find(|it| it["name"] == "lua-src");
+    std::path::Path::new(lua.unwrap()["manifest_path"].as_str().unwrap())
+        .with_file_name("lua-5.4.9")
+}
+
+#[test]
+#[ignore = "needs clang-22 and opt-22"]
+fn an_instruction_of_lua_leads_to_the_step_that_made_it() {
+    let line = format!(
+        r#"exec "$0" '{}' --function luaO_ceillog2 --cc clang-22 --opt opt-22 --passes sroa,instcombine"#,
+        lua_source().join("lobject.c").display()
+    );
+    let mut terminal = Terminal::run(&line);
+    terminal.press("G/phi\ry").shows("step 1/2").shows("made by sroa");
+    terminal.press("G/zext nneg\ry").shows("step 0/2").shows("2 changed by instcombine");
+}
+
+#[test]
+fn skipping_the_wrong_step_clears_the_verdict() {
+    let mut terminal = Terminal::run(r#"exec "$0" two-writers.mir"#);
+    terminal.press("v").shows("✗ wrong").press("x").shows("branch 2/2");
+    terminal.wait_for("no verdict", |screen| !screen.contents().contains("✗ wrong"));
+    terminal.press("v").shows("has no steps").press("b").shows("step 1 is wrong");
+}
+
+#[test]
+fn an_edit_runs_on_a_new_branch_and_the_old_one_stays() {
+    let mut terminal = Terminal::run(r#"exec "$0" algebra.ll"#);
+    terminal.press("/urem\re").shows("Edit after step 0").press("\x0556\x13").shows("branch 2/2");
+    terminal
+        .press("G")
+        .shows("and i32 %x, 255")
+        .press("bG")
+        .shows("branch 1/2")
+        .shows("and i32 %x, 1");
+    terminal.press("q").shows("Quit anyway?").press("y").is_given_back();
+}
+
+#[test]
+fn the_users_editor_gets_the_terminal_and_its_keys() {
+    let editor = r#"sh -c 'printf ready; read n; sed -i.old s/99/$n/ $0'"#;
+    let mut terminal =
+        Terminal::run(&format!(r#"EDITOR="{}" exec "$0" algebra.ll"#, editor.replace('$', r"\$")));
+    terminal.press("E").shows("ready").press("4242\r").shows("[99→4242]");
+    terminal.press("bE").shows("ready4242\nready").press("%oops\r").shows("✗ line 10: ");
+}
+
+#[test]
+fn the_config_gives_keys_and_a_layout() {
+    let config = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&config, "[keys]\nstep = ['Space', 'x']\n[layout]\nlower = ['history']")
+        .unwrap();
+    let mut terminal =
+        Terminal::run(&format!(r#"exec "$0" "$1" --config {}"#, config.path().display()));
+    terminal.shows("Space step").shows(":skip makes a branch").press(" x").shows("step 2/");
+    terminal.press("s").shows("s does nothing");
 }

@@ -27,8 +27,15 @@ impl Ran {
     }
 }
 
+/// It does not see the config of whoever runs the tests.
+pub fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
+    command
+}
+
 pub fn tool(program: &str, args: &[&str], input: impl Into<Vec<u8>>) -> Ran {
-    let output = Command::new(program).args(args).write_stdin(input).output();
+    let output = command(program).args(args).write_stdin(input).output();
     let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ran { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }

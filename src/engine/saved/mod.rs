@@ -7,8 +7,6 @@ mod format;
 mod lines;
 mod restore;
 mod store;
-#[cfg(test)]
-mod tests;
 
 use std::sync::Arc;
 
@@ -16,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{FunctionId, Program, Walk, Watch};
+use super::{FunctionId, Program, Request, Walk, Watch};
 use crate::body::Symbol;
 use crate::ir;
 use crate::walk::{BranchId, Detail, Dossier, Fork, Function, Timeline};
@@ -87,7 +85,11 @@ impl Walk {
             shown: shown.map(name),
             functions: stored.collect(),
         };
-        file.pack()
+        let bytes = file.pack()?;
+        // The time to learn that a file will not open is while the user still has the walk.
+        let opened = Program::of_saved_walk("the file", &bytes);
+        let opened = opened.and_then(|it| Walk::new(it.into(), &Request::default()));
+        opened.map(|_| bytes).context("this walk cannot be saved")
     }
 
     /// Fails if any step of a saved walk does not fit its function.

@@ -50,7 +50,9 @@ impl<'a> LineReader<'a> {
     }
 
     pub fn inst(&mut self, line: &str) -> Parse<Inst> {
-        let mut parser = Parser::new(self.module, line, Span::from(0..line.len()));
+        let text: Arc<str> = line.into();
+        let mut parser = Parser::new(self.module, &text, Span::from(0..line.len()));
+        parser.excerpt = Some(&text);
         let (name, inst) = parser.named_instruction(&mut self.locals)?;
         self.locals.check_all_defined()?;
         let spelling = Spelling::alone(line.get(..parser.consumed as usize).unwrap_or(line));

@@ -45,13 +45,13 @@ fn every_kind_of_breakpoint_stops_at_its_steps_in_both_directions() {
     let kinds = [
         "pass instcombine",
         "rule mul-to-shl",
-        "family dead-code",
+        "family shift",
         "value %wide",
         "%quarter",
         "block divide",
         "opcode urem",
         "appears lshr",
-        "disappears nsw",
+        "disappears zext i16",
         "rule nonsense",
     ];
     let mut found = kinds.map(|it| format!("{it}: {}\n", stops(algebra(), it).join(" "))).concat();
