@@ -260,3 +260,11 @@ fn the_config_gives_keys_and_a_layout() {
     terminal.shows("Space step").shows(":skip makes a branch").press(" x").shows("step 2/");
     terminal.press("s").shows("s does nothing");
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_c_file_shows_the_source_line_of_each_step() {
+    let mut terminal = Terminal::run(r#"exec "$0" samples/lecture.c"#);
+    terminal.shows("Worklist").shows("Source: lecture.c").resize(24, 80);
+    terminal.press(":break rule mul-to-shl\rc").shows("lecture.c:9  sum = sum + a * b");
+}

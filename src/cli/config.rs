@@ -1,7 +1,6 @@
 //! The user's config file. `docs/config.md` describes it.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,8 +8,7 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::body::{SourceError, Span};
-use crate::engine::{locate, read_text, within};
+use crate::engine::{locate_range, read_text, within};
 use crate::tui::{Bindings, Keymap, Layout, Theme};
 
 #[derive(Default, Deserialize)]
@@ -43,9 +41,8 @@ impl Config {
             return Ok(Config::default());
         };
         let text = read_text(&path)?;
-        let fault = |range: Range<usize>, message: String| {
-            let span = Span { start: range.start as u32, end: range.end as u32 };
-            locate(&SourceError { message, span }, &path.display().to_string(), &text)
+        let fault = |range, message: String| {
+            locate_range(range, &message, &path.display().to_string(), &text)
         };
         let file: File = toml::from_str(&text)
             .map_err(|it| fault(it.span().unwrap_or_default(), it.message().to_owned()))?;

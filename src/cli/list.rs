@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output;
-use crate::engine::{PASSES, SAMPLES, TARGETS};
+use crate::engine::{LESSONS, PASSES, SAMPLES, TARGETS};
 use crate::tui::Theme;
 
 #[derive(clap::Args)]
@@ -17,6 +17,7 @@ enum Catalogue {
     Passes,
     Rules,
     Samples,
+    Lessons,
     Themes,
 }
 
@@ -47,6 +48,7 @@ impl List {
                 }
             }
             Catalogue::Samples => SAMPLES.iter().for_each(|it| row(&[it.name, it.about])),
+            Catalogue::Lessons => LESSONS.iter().for_each(|it| row(&[it.name, it.about])),
             Catalogue::Themes => Theme::NAMES.iter().for_each(|name| row(&[name])),
         }
         output::results(output::table(&rows))

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::engine::{self, Checker, Hunt, Program, Request, StepAddress, Walk};
@@ -28,7 +28,10 @@ use config::Config;
 
 /// A step-through debugger for compiler passes.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true)]
+#[command(
+    version,
+    override_usage = "passwalk [OPTIONS] [FILE] [-- ARGS]\n       passwalk <COMMAND> …"
+)]
 struct Cli {
     /// The file to open in the debugger, or `-`. Without one, pick from the built-in samples
     file: Option<PathBuf>,
@@ -72,7 +75,7 @@ enum Command {
     List(list::List),
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Default, PartialEq)]
 struct WalkArgs {
     /// The target, if not the one that the file names. See `list targets`
     #[arg(long, value_name = "T")]
@@ -153,7 +156,9 @@ impl WalkArgs {
 
     fn open(self, file: &Path) -> Result<Walk> {
         let (program, request) = self.read(file)?;
-        Walk::new(program, &request)
+        let walk = Walk::new(program, &request)?;
+        tui::check_lesson(&walk)?;
+        Ok(walk)
     }
 }
 
@@ -190,6 +195,8 @@ impl Cli {
             tui::run(walk, checker(), Settings { theme, editor, layout })?;
             return Ok(ExitCode::SUCCESS);
         };
+        let is_bare = self.file.is_none() && self.walk == WalkArgs::default();
+        ensure!(is_bare, "the file and its options go after the command's name");
         engine::stop_all_on_signal()?;
         match command {
             Command::Run(run) => run.execute()?,

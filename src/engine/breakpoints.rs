@@ -209,7 +209,8 @@ impl<'a> Crossing<'a> {
         };
         self.touches(|_, code, inst| {
             code.parent(inst).is_some_and(|it| code.block_name(it) == name)
-        }) || !self.step.change.blocks().is_empty() && self.sides.iter().any(is_edited)
+        }) || self.step.block.is_some_and(|it| self.sides[1].0.block_name(it) == name)
+            || !self.step.change.blocks().is_empty() && self.sides.iter().any(is_edited)
     }
 
     /// How often `text` occurs in what the step touches, on one side.

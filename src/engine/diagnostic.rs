@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
-use crate::body::SourceError;
+use crate::body::{SourceError, Span};
 
 /// The message, then the file, line and column, and the line itself with the place marked.
 pub fn locate(error: &SourceError, path: &str, source: &str) -> anyhow::Error {
@@ -12,4 +12,15 @@ pub fn locate(error: &SourceError, path: &str, source: &str) -> anyhow::Error {
     let report = Level::ERROR.no_name().primary_title(&error.message);
     let report = report.element(Snippet::source(source).path(path).annotation(mark));
     anyhow::Error::msg(Renderer::plain().render(&[report]))
+}
+
+/// The same for a library's error, whose place is a range of bytes.
+pub fn locate_range(
+    range: std::ops::Range<usize>,
+    message: &str,
+    path: &str,
+    source: &str,
+) -> anyhow::Error {
+    let span = Span { start: range.start as u32, end: range.end as u32 };
+    locate(&SourceError { message: message.to_owned(), span }, path, source)
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::program::Module;
 use super::walk::Source;
-use super::{Cancel, FunctionId, Walk, files};
+use super::{Cancel, FunctionId, Walk};
 use crate::body::{Code, SourceError, Span, Symbol};
 use crate::walk::{Function, Timeline};
 use crate::{toolchain, verify};
@@ -70,22 +70,24 @@ impl Walk {
         let (function, span) =
             module.definition(name).with_context(|| format!("@{name} does not exist yet"))?;
         let is_ir = matches!(function, Function::Ir(_));
-        Ok(Draft { name, module: text, place: span.range(), size: module.size(), is_ir })
+        // The break that opens a machine function's body belongs to the YAML around it.
+        let own = span.of(&text).trim_start_matches(['\r', '\n']).len();
+        let place = span.end as usize - own..span.end as usize;
+        Ok(Draft { name, module: text, place, size: module.size(), is_ir })
     }
 }
 
 impl Draft {
     /// An IR function from `define` to `}`, or the body of a machine function.
     pub fn text(&self) -> String {
-        let text = self.module[self.place.clone()].trim_start_matches(['\r', '\n']);
-        text.lines().flat_map(|line| [line, "\n"]).collect()
+        self.module[self.place.clone()].lines().flat_map(|line| [line, "\n"]).collect()
     }
 
     /// Runs the user's editor on `text`, and gives what they saved.
     pub fn edit_in(&self, editor: &str, text: &str) -> Result<String> {
         let name = if self.is_ir { "function.ll" } else { "function.mir" };
         let bytes = toolchain::edit_in(editor, name, text)?;
-        Ok(files::decode("the edited text", &bytes)?.into_owned())
+        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
     }
 
     /// The module with `text` in place of the function, and that function, verified.
@@ -105,10 +107,14 @@ impl Draft {
         let refuse = |message: String| EditError { line: None, message };
         let module = Module::parse(edited.clone()).map_err(locate)?;
         let name = self.name;
-        let (function, _) = module
+        let (function, span) = module
             .definition(name)
             .ok_or_else(|| refuse(format!("the text has to define @{name}")))?;
-        if module.size() != self.size && !may_declare {
+        let around = [start..span.start as usize, span.end as usize..start + text.len()];
+        let mut around = around.into_iter().filter_map(|it| edited.get(it)).flat_map(str::lines);
+        let adds_more =
+            self.is_ir && around.any(|it| !it.trim().is_empty() && !it.trim().starts_with(';'));
+        if (adds_more || module.size() != self.size) && !may_declare {
             return Err(refuse(format!(
                 "an edit changes @{name} alone, and cannot add to the module"
             )));

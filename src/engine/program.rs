@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use cranelift_entity::{EntityRef, entity_impl};
 
 use super::diagnostic::locate;
+use super::lesson::Script;
 use super::saved::{self, Saved};
 use super::{dumps, files, source};
 use crate::arch::Arch;
@@ -29,6 +30,8 @@ pub struct Program {
     pub(super) log: Option<Arc<DumpLog>>,
     /// Where the file is a saved walk, the module is that walk's input.
     pub(super) saved: Option<Arc<Saved>>,
+    /// The lesson whose sample it is.
+    pub(super) lesson: Option<Arc<Script>>,
 }
 
 pub(super) enum Module {
@@ -109,14 +112,18 @@ impl Program {
                 module,
                 log: Some(Arc::new(log)),
                 saved: None,
+                lesson: None,
             });
         }
-        Program::parse_module(name, text)
+        Program::parse_module(name, text).map_err(|error| match text.contains("\n[[note]]") {
+            true => anyhow!("{name} looks like a lesson, whose name has to end in .lesson"),
+            false => error,
+        })
     }
 
     pub(super) fn parse_module(name: &str, text: &str) -> Result<Program> {
         let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
-        Ok(Program { name: name.to_owned(), module, log: None, saved: None })
+        Ok(Program { name: name.to_owned(), module, log: None, saved: None, lesson: None })
     }
 
     pub(super) fn verified(self) -> Result<Program> {

@@ -16,7 +16,7 @@ use crate::passes::is_baling;
 use crate::walk::{Detail, Function, Timeline};
 
 /// `f:7`, the seventh step of `f`. `f:0` is its input.
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct StepAddress {
     pub function: String,
     pub step: usize,

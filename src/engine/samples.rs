@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::lesson::{Script, is_lesson};
 use super::{Program, Request, Walk};
 
 pub struct Sample {
@@ -14,24 +15,48 @@ pub struct Sample {
 }
 
 macro_rules! samples {
-    ($($name:literal: $about:literal,)*) => {
-        &[$(Sample { name: $name, about: $about, text: include_str!(concat!("../../samples/", $name)) }),*]
+    ($folder:literal; $($name:literal: $about:literal,)*) => {
+        &[$(Sample { name: $name, about: $about, text: include_str!(concat!("../../samples/", $folder, $name)) }),*]
     };
 }
 
-pub const SAMPLES: &[Sample] = samples![
+pub const SAMPLES: &[Sample] = samples!["";
     "algebra.ll": "the textbook folds, each making way for the next",
     "gcd-sum.ll": "nested loops, for the graph and the dominator tree",
+    "loop.ll": "a branch inside a loop, for the analyses",
+    "poison.ll": "a select that keeps poison out",
     "bool-return.ll": "PowerPC widens the booleans that it returns and passes",
     "bales.ll": "GenX groups nine instructions into one, and clones a shared read",
     "magnitude.ll": "GenX folds an absolute value and gets it wrong",
     "offsets.mir": "RISC-V moves offsets into relocations, and refuses one",
+    "registers.mir": "a RISC-V loop after register allocation",
     "strcmp.mir": "Colossus searches a loop for the loads behind two masks",
     "two-writers.mir": "Colossus removes a mask and changes the result",
 ];
 
+/// In the order of a course.
+pub const LESSONS: &[Sample] = samples!["lessons/";
+    "tour.lesson": "start here: a tour of the debugger",
+    "instcombine.lesson": "small rewrites that add up",
+    "dominators.lesson": "what every path must pass",
+    "frontiers.lesson": "where definitions meet",
+    "liveness.lesson": "what may still be read",
+    "reaching-definitions.lesson": "which write a read sees",
+    "poison.lesson": "a rule that looks right, and is caught",
+    "ppc-bool-ret-to-int.lesson": "PowerPC: booleans at register width",
+    "riscv-merge-base-offset.lesson": "RISC-V: let the linker add",
+    "colossus-and-elim.lesson": "Colossus: a search that misses a path",
+    "genx-func-baling.lesson": "GenX: many instructions, one bale",
+    "genx-group-baling.lesson": "GenX: a value that two bales want",
+];
+
 impl Sample {
     pub fn open(&self) -> Result<Walk> {
-        Walk::new(Arc::new(Program::parse(self.name, self.text)?), &Request::default())
+        let mut request = Request::default();
+        let program = match is_lesson(self.name.as_ref()) {
+            true => Script::parse(self.name, self.text.into())?.load(None, &mut request)?,
+            false => Program::parse(self.name, self.text)?,
+        };
+        Walk::new(Arc::new(program), &request)
     }
 }

@@ -48,7 +48,7 @@ fn identities(timeline: &Timeline, input_insts: usize) -> Vec<u64> {
     let mut repeats = FxHashMap::<u64, u64>::default();
     let identities = timeline.steps.iter().map(|step| {
         let subject = step.subject.map(|it| made.get(&it).copied().unwrap_or(it.as_u32().into()));
-        let kind = FxBuildHasher.hash_one((step.run, step.rule, subject, step.operand));
+        let kind = FxBuildHasher.hash_one((step.run, step.rule, subject, step.operand, step.block));
         let repeat = *repeats.entry(kind).and_modify(|it| *it += 1).or_default();
         let identity = FxBuildHasher.hash_one((kind, repeat));
         let new = step.change.insts().into_iter().filter(|it| it.as_u32() as usize >= input_insts);

@@ -6,8 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Program, Request, SAMPLES, files};
+use super::lesson::{Script, is_lesson};
+use super::{LESSONS, Program, Request, SAMPLES, files};
 use crate::toolchain::{self, Compiler, SourceKind, Tool};
+
+/// What a source file is walked through, unless its flags or the user say otherwise.
+pub(super) const PASSES: &str = "classic";
 
 pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
     // The second is the wrapper that Apple's tools write.
@@ -15,18 +19,26 @@ pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
 }
 
 impl Program {
-    /// Reads the file that `request` names, which may be a built-in sample or a source file. Where the compiler's flags ask it to optimise,
-    /// `request` is changed to ask for that compiler's pipeline.
+    /// Reads the file that `request` names, which may be built in. A lesson or a source file comes
+    /// with its own passes, which `request` is changed to ask for.
     pub fn load(request: &mut Request) -> Result<Program> {
         let path = request.file.clone().context("no file is named")?;
-        let program = Program::open_for(&path, request)?;
+        let name = path.display().to_string();
+        let program = match LESSONS.iter().find(|it| it.name == name && !path.exists()) {
+            Some(lesson) => Script::parse(&name, lesson.text.into())?.load(None, request)?,
+            None if is_lesson(&path) => {
+                let text = files::decode(&name, &files::read_bytes(&path)?)?.into_owned();
+                Script::parse(&name, text)?.load(path.parent(), request)?
+            }
+            None => Program::open_for(&path, request)?,
+        };
         match &request.lower_with {
             Some(llc) => program.lower(llc, request.target.as_deref(), &request.tool_args),
             None => Ok(program),
         }
     }
 
-    fn open_for(path: &Path, request: &mut Request) -> Result<Program> {
+    pub(super) fn open_for(path: &Path, request: &mut Request) -> Result<Program> {
         let name = path.display().to_string();
         if let Some(sample) = SAMPLES.iter().find(|it| it.name == name && !path.exists()) {
             return Program::parse(sample.name, sample.text);
@@ -65,6 +77,10 @@ fn compile(path: &Path, kind: SourceKind, request: &mut Request) -> Result<Strin
         if request.opt.is_none() {
             request.opt = Some(compiler.own_opt()?);
         }
+    }
+    let tools = [&request.opt, &request.llc, &request.lower_with];
+    if request.target.is_none() && tools.iter().all(|it| it.is_none()) {
+        request.passes.get_or_insert_with(|| PASSES.into());
     }
     compiler.compile(path, request.opt.is_some())
 }

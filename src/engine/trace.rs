@@ -41,6 +41,14 @@ pub struct TracedMove<'a> {
     pub text: &'a str,
 }
 
+impl TracedMove<'_> {
+    /// Its kind, item and text, with single spaces between.
+    pub fn words(&self) -> String {
+        let parts = [self.kind, self.item.as_deref().unwrap_or_default(), self.text];
+        Vec::from_iter(parts.iter().flat_map(|it| it.split_whitespace())).join(" ")
+    }
+}
+
 impl Walk {
     /// Gives the text that `render` makes of the walk, in pieces that are to be joined. Functions
     /// are rendered in parallel, and none of their recordings is kept.
@@ -164,7 +172,7 @@ pub(super) fn apply_showing_lines(
     (removed, lines(function.code()))
 }
 
-fn describe<'a>(code: &dyn Code, it: &'a Move) -> TracedMove<'a> {
+pub(super) fn describe<'a>(code: &dyn Code, it: &'a Move) -> TracedMove<'a> {
     let (kind, list) = match it.kind {
         MoveKind::Visit(list) => ("visit", list),
         MoveKind::Enter(_) => ("enter", None),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::dumps::{Dumps, Watch};
 use super::saved::Saved;
-use super::{FunctionId, NearMiss, Outline, Program, StepAddress, debug_info, rules};
+use super::{FunctionId, Lesson, NearMiss, Outline, Program, StepAddress, debug_info, rules};
 use crate::analysis::bits::Facts;
 use crate::body::{Code, InstId, Symbol, Var};
 use crate::ir::{self, Value};
@@ -69,13 +69,30 @@ pub struct Walk {
     pub(super) skips: Vec<StepAddress>,
     /// What those come to for the built-in passes.
     withheld: FxHashMap<FunctionId, Vec<Withheld>>,
+    lesson: Option<Lesson>,
 }
 
 impl Walk {
     pub fn new(program: Arc<Program>, request: &Request) -> Result<Walk> {
+        let Some(script) = program.lesson.clone().filter(|it| it.fits(request)) else {
+            return Walk::with_rules(program, request, None);
+        };
+        let mut walk =
+            Walk::with_rules(program, request, script.rules()).map_err(|it| script.blame(it))?;
+        walk.lesson = Some(script.resolve(&walk)?);
+        Ok(walk)
+    }
+
+    /// `rules` stand in for those that `request` does not name.
+    fn with_rules(program: Arc<Program>, request: &Request, rules: Option<String>) -> Result<Walk> {
         let stored = program.saved.as_ref().map(|it| &it.file);
         let (is_replay, is_real) =
             (!request.chooses_passes(), stored.is_some_and(|it| it.tool.is_some()));
+        let only_skips = !Request { skip: Vec::new(), ..request.clone() }.chooses_passes();
+        ensure!(
+            is_replay || !is_real || !only_skips,
+            "to skip a step of real LLVM, opt has to run again: name it with --opt"
+        );
         // What the user leaves open is as it was saved.
         let own = stored.filter(|_| !is_real && request.target.is_none());
         let target = match request.target.as_ref().or(own.map(|it| &it.target)) {
@@ -84,7 +101,7 @@ impl Walk {
         };
         let (rules_name, rules) = match &request.rules {
             Some(path) => (path.display().to_string(), Some(rules::read(path)?)),
-            None => (program.name().to_owned(), stored.and_then(|it| it.rules.clone())),
+            None => ("rules".to_owned(), rules.or(stored.and_then(|it| it.rules.clone()))),
         };
         let tool =
             stored.filter(|_| is_replay).and_then(|it| Some((it.tool.as_ref()?, &it.passes)));
@@ -106,9 +123,20 @@ impl Walk {
             None => request.skip.clone(),
         };
         let only = request.function.clone().or(stored.and_then(|it| it.only.clone()));
-        let (request, (chosen, debug_info, withheld)) = (request.clone(), Default::default());
-        let mut walk =
-            Walk { program, request, target, source, chosen, debug_info, rules, skips, withheld };
+        let (request, (chosen, debug_info, withheld, lesson)) =
+            (request.clone(), Default::default());
+        let mut walk = Walk {
+            program,
+            request,
+            target,
+            source,
+            chosen,
+            debug_info,
+            rules,
+            skips,
+            withheld,
+            lesson,
+        };
         walk.chosen = only.map(|name| walk.find(&name)).transpose()?;
         if walk.has_baling() {
             walk.program.verify_genx()?;
@@ -143,6 +171,15 @@ impl Walk {
 
     pub fn request(&self) -> &Request {
         &self.request
+    }
+
+    pub fn lesson(&self) -> Option<&Lesson> {
+        self.lesson.as_ref()
+    }
+
+    /// Whether its file was C, C++ or Rust.
+    pub fn is_of_source(&self) -> bool {
+        crate::toolchain::SourceKind::of(self.program.name().as_ref()).is_some()
     }
 
     pub fn target(&self) -> &'static Target {
@@ -245,19 +282,19 @@ impl Walk {
 
     /// The function to show first, where that is settled.
     pub fn first(&self) -> Option<FunctionId> {
-        self.chosen.or_else(|| self.find(self.saved()?.file.shown.as_ref()?).ok())
+        let taught = self.lesson.as_ref().map(|it| it.function);
+        self.chosen.or(taught).or_else(|| self.find(self.saved()?.file.shown.as_ref()?).ok())
     }
 
     /// The functions that a command without a screen works on.
     pub fn selected(&self) -> Vec<FunctionId> {
-        match (self.chosen, self.saved()) {
-            (Some(chosen), _) => vec![chosen],
-            (None, Some(saved)) => {
-                let ids = self.ids_by_name();
-                saved.names().filter_map(|name| ids.get(&Symbol::new(name)).copied()).collect()
-            }
-            (None, None) => self.functions(),
-        }
+        let chosen = self.chosen.map(|it| vec![it]);
+        chosen.or_else(|| self.saved_functions()).unwrap_or_else(|| self.functions())
+    }
+
+    fn saved_functions(&self) -> Option<Vec<FunctionId>> {
+        let (saved, ids) = (self.saved()?, self.ids_by_name());
+        Some(saved.names().filter_map(|name| ids.get(&Symbol::new(name)).copied()).collect())
     }
 
     fn ids_by_name(&self) -> FxHashMap<Symbol, FunctionId> {
@@ -302,7 +339,7 @@ impl Walk {
     /// The steps of each function that the user asked for, without moves.
     pub fn dossiers(&self) -> Result<Vec<(FunctionId, Dossier)>> {
         let Some(dumps) = self.dumps().filter(|_| self.saved().is_none()) else {
-            return Ok(self.dossiers_at_hand(Vec::new()));
+            return Ok(self.dossiers_at_hand(&self.selected(), Vec::new()));
         };
         let timelines = dumps.record_all(&self.program, self.chosen.map(|id| self.name(id)))?;
         let names = timelines.iter().filter_map(|it| Some(it.input.as_ref()?.code().name()));
@@ -315,9 +352,18 @@ impl Walk {
         Ok(known.filter_map(|(name, it)| Some((*ids.get(name)?, Dossier::new(it)))).collect())
     }
 
-    /// The `known` ones, and those that can be had without running a tool.
-    pub fn dossiers_at_hand(
+    /// The `known` ones, and those that can be had without running a tool. A saved walk keeps all
+    /// its functions, even where the user has asked to see one.
+    pub fn dossiers_to_save(
         &self,
+        known: Vec<(FunctionId, Dossier)>,
+    ) -> Vec<(FunctionId, Dossier)> {
+        self.dossiers_at_hand(&self.saved_functions().unwrap_or_else(|| self.selected()), known)
+    }
+
+    fn dossiers_at_hand(
+        &self,
+        selected: &[FunctionId],
         mut known: Vec<(FunctionId, Dossier)>,
     ) -> Vec<(FunctionId, Dossier)> {
         let at_hand = |&id: &FunctionId| {
@@ -326,7 +372,6 @@ impl Walk {
                 || self.is_built_in().then(|| Dossier::new(self.run_passes(id, Detail::Steps).0));
             Some((id, own.or_else(|| self.restore(id, false).ok()?).or_else(recorded)?))
         };
-        let selected = self.selected();
         let mut all: Vec<_> = selected.par_iter().filter_map(at_hand).collect();
         known.retain(|it| !selected.contains(&it.0));
         all.extend(known);

@@ -121,8 +121,8 @@ const COMMANDS = [
   [["G", "c"], "end", () => go(Infinity)],
   [["g", "C"], "start", () => go(0)],
   [["v"], "bad step", () => goIfAny(fn.branches[branch].first_bad ?? -1)],
-  [["}"], "bookmark", () => goIfAny(ahead((it) => it.is_bookmarked))],
-  [["{"], null, () => goIfAny(behind((it) => it.is_bookmarked))],
+  [[" ", "}"], "note", () => goIfAny(ahead((it) => it.is_bookmarked))],
+  [["Backspace", "{"], null, () => goIfAny(behind((it) => it.is_bookmarked))],
   [["b"], "branch", () => openBranch(branch + 1, step)],
   [["B"], null, () => openBranch(branch - 1, step)],
   [["F"], "function", () => byId("function").focus()],
@@ -138,7 +138,7 @@ if (walk.functions.length === 0) {
   byId("function").onchange = ({ target }) => openFunction(target.selectedIndex);
   byId("branch").onchange = ({ target }) => openBranch(target.selectedIndex, step);
   for (const [keys, word, act] of COMMANDS.filter((it) => it[1])) {
-    byId("keys").appendChild(element("button", "", element("span", "Key", keys[0]), ` ${word}`)).onclick = act;
+    byId("keys").appendChild(element("button", "", element("span", "Key", keys[0].replace(" ", "Space")), ` ${word}`)).onclick = act;
   }
   document.onkeydown = (event) => {
     const command = COMMANDS.find(([keys]) => keys.includes(event.key));

@@ -80,7 +80,9 @@ pub fn write(
     mut dossiers: Vec<(FunctionId, Dossier)>,
     shown: Option<FunctionId>,
 ) -> Result<String> {
-    let has_steps = |it: &(FunctionId, Dossier)| !it.1.trunk().steps.is_empty();
+    let has_steps = |(_, it): &(FunctionId, Dossier)| {
+        !it.trunk().steps.is_empty() || it.history.branches().len() > 1 || !it.bookmarks.is_empty()
+    };
     if dossiers.iter().any(has_steps) {
         dossiers.retain(|it| has_steps(it) || Some(it.0) == shown);
     }

@@ -1,6 +1,7 @@
 //! The built-in passes. To add one, write its file and give it a row in [`PASSES`].
 
 mod colossus_and_elim;
+mod dataflow;
 mod fold;
 mod genx_baling;
 mod instcombine;
@@ -68,6 +69,38 @@ pub const PASSES: &[Pass] = &[
         rules: || colossus_and_elim::RULES.to_vec(),
         run: Run::Mir(colossus_and_elim::run),
     },
+    Pass {
+        name: "dominators",
+        about: "an analysis: the blocks on every path to each block",
+        targets: &[],
+        params: &[],
+        rules: || dataflow::dominators::RULES.to_vec(),
+        run: Run::Either(dataflow::dominators::run, dataflow::dominators::run),
+    },
+    Pass {
+        name: "frontiers",
+        about: "an analysis: where each block's dominance ends",
+        targets: &[],
+        params: &[],
+        rules: || dataflow::frontiers::RULES.to_vec(),
+        run: Run::Either(dataflow::frontiers::run, dataflow::frontiers::run),
+    },
+    Pass {
+        name: "liveness",
+        about: "an analysis: the values that may still be read",
+        targets: &[],
+        params: &[],
+        rules: || dataflow::liveness::RULES.to_vec(),
+        run: Run::Either(dataflow::liveness::run, dataflow::liveness::run),
+    },
+    Pass {
+        name: "reaching-definitions",
+        about: "an analysis: the writes of registers that reach each block",
+        targets: &[],
+        params: &[],
+        rules: || dataflow::reaching_definitions::RULES.to_vec(),
+        run: Run::Mir(dataflow::reaching_definitions::run),
+    },
 ];
 
 pub fn is_baling(pass: &str) -> bool {
@@ -87,8 +120,21 @@ pub struct Pass {
 }
 
 enum Run {
-    Ir(fn(&mut Recorder<Ir>, &Env)),
-    Mir(fn(&mut Recorder<Mir>, &Env)),
+    Ir(Entry<Ir>),
+    Mir(Entry<Mir>),
+    Either(Entry<Ir>, Entry<Mir>),
+}
+
+type Entry<L> = fn(&mut Recorder<L>, &Env);
+
+impl Run {
+    fn on_ir(&self) -> Option<Entry<Ir>> {
+        if let Run::Ir(run) | Run::Either(run, _) = self { Some(*run) } else { None }
+    }
+
+    fn on_mir(&self) -> Option<Entry<Mir>> {
+        if let Run::Mir(run) | Run::Either(_, run) = self { Some(*run) } else { None }
+    }
 }
 
 /// What a pass can see besides its function.
@@ -104,15 +150,17 @@ pub struct Env<'a> {
 }
 
 impl Pass {
-    pub fn input(&self) -> InputKind {
+    /// The kind of file that it takes, which is the `offered` one if that will do.
+    pub fn input(&self, offered: InputKind) -> InputKind {
         match self.run {
             Run::Ir(_) => InputKind::Ir,
             Run::Mir(_) => InputKind::Mir,
+            Run::Either(..) => offered,
         }
     }
 
     pub fn suits(&self, target: &Target) -> bool {
-        self.input() == target.input
+        self.input(target.input) == target.input
             && (self.targets.is_empty() || self.targets.contains(&target.name))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Book, Env, PASSES, Pass, Run, TARGETS, Target};
+use super::{Book, Entry, Env, PASSES, Pass, Run, TARGETS, Target};
 use crate::body::Symbol;
 use crate::ir::{self, AttrWord, Attrs, Ir};
 use crate::mir::{self, Mir, Release};
@@ -64,20 +64,13 @@ impl Pipeline {
 
     pub fn run_on_ir(&self, cx: &mut Recorder<Ir>, module: &ir::Module) {
         let attrs = cx.body().header().attrs;
-        self.run(
-            cx,
-            module,
-            attrs,
-            None,
-            |run| if let Run::Ir(run) = run { Some(*run) } else { None },
-        );
+        self.run(cx, module, attrs, None, Run::on_ir);
     }
 
     pub fn run_on_mir(&self, cx: &mut Recorder<Mir>, module: &mir::Module) {
         let signature = module.ir.signature(ir::spell(cx.body().header().name.as_bytes()));
         let attrs = signature.map(|signature| signature.attrs).unwrap_or_default();
-        let entry = |run: &Run| if let Run::Mir(run) = run { Some(*run) } else { None };
-        self.run(cx, &module.ir, attrs, module.release, entry);
+        self.run(cx, &module.ir, attrs, module.release, Run::on_mir);
     }
 
     fn run<L: Recordable>(
@@ -86,7 +79,7 @@ impl Pipeline {
         module: &ir::Module,
         attrs: Attrs,
         release: Option<Release>,
-        entry: impl Fn(&Run) -> Option<fn(&mut Recorder<L>, &Env)>,
+        entry: impl Fn(&Run) -> Option<Entry<L>>,
     ) {
         let is_optnone = module.has(attrs, AttrWord::OptNone);
         for (pass, params) in &self.passes {
@@ -134,7 +127,7 @@ fn misfit(pass: &Pass, target: &Target) -> String {
     let names = |wanted: &dyn Fn(&Target) -> bool| {
         TARGETS.iter().filter(|it| wanted(it)).map(|it| it.name).collect::<Vec<_>>().join(", ")
     };
-    let (name, input, own) = (pass.name, pass.input(), names(&|it| pass.suits(it)));
+    let (name, input, own) = (pass.name, pass.input(target.input), names(&|it| pass.suits(it)));
     if input == target.input {
         return format!(
             "`{name}` is not for target {}. Name one of its own with --target: {own}",

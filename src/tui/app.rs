@@ -72,6 +72,8 @@ pub struct App {
     /// Where to go as soon as the checker has got far enough.
     pub seeking: Option<Seek>,
     pub breakpoints: Breakpoints,
+    /// The note of the lesson that the user turned to last.
+    pub note: usize,
     pub checks: Checks,
     /// The inputs that were typed last, to be mended or varied.
     pub last_inputs: String,
@@ -102,6 +104,8 @@ impl App {
         // Real passes leave the Worklist pane empty.
         if walk.as_ref().is_some_and(|it| !it.is_built_in() && it.has_debug_info()) {
             arrangement.shelve(Pane::Source);
+        } else if walk.as_ref().is_some_and(Walk::is_of_source) {
+            arrangement.shelve_source_by_worklist();
         } else if walk.as_ref().is_some_and(Walk::has_baling) {
             arrangement.shelve(Pane::Bale);
         }
@@ -120,6 +124,7 @@ impl App {
             pane_areas: Vec::new(),
             tab_areas: Vec::new(),
             seeking: None,
+            note: 0,
             breakpoints: Breakpoints::default(),
             checks: Checks::new(Arc::new(checker), events.clone()),
             last_inputs: String::new(),
@@ -169,6 +174,8 @@ impl App {
             Action::SideBySide => self.pane_options(Pane::Compare).side_by_side ^= true,
             Action::Bookmark => self.toggle_bookmark()?,
             Action::Note => self.note(argument)?,
+            Action::Predict => self.toggle_quiz()?,
+            Action::TurnBookmark(direction) if self.turn_note(direction)? => {}
             Action::TurnBookmark(direction) => self.turn_bookmark(direction)?,
             Action::Split => self.split()?,
             Action::Skip => self.skip()?,
@@ -180,6 +187,7 @@ impl App {
             }
             Action::Scroll(way) => self.panes.scroll(self.arrangement.focus, 0, way.signed(1)),
             Action::Value(direction) => self.scene()?.turn_value(direction),
+            Action::Definition if self.options.quiz.is_some() => self.guess()?,
             Action::Definition => self.go_to_definition()?,
             Action::Change(way) => ensure!(self.scene()?.turn_change(way), "no change is shown"),
             Action::Search if argument.is_empty() => {
@@ -272,6 +280,7 @@ impl App {
             Outcome::Function { function, dossier, failure, is_last_resort } => {
                 self.walker()?.take_recording(function, dossier, failure.is_none());
                 self.checks.reset();
+                self.show_note(self.note)?;
                 if is_last_resort {
                     let (passes, key) = (self.walker()?.walk().pipeline(), key_of(Action::Target));
                     self.say(format!(

@@ -86,6 +86,10 @@ impl Arrangement {
         }
     }
 
+    pub fn shelve_source_by_worklist(&mut self) {
+        self.shelf = vec![Pane::Worklist, Pane::Source];
+    }
+
     /// Gives Diff its place back. Returns whether Compare had it.
     pub fn leave_comparison(&mut self) -> bool {
         (self.main == Pane::Compare).then(|| self.show(Pane::Diff)).is_some()

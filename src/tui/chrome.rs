@@ -23,7 +23,8 @@ impl App {
         let [header, body, footer] =
             Layout::vertical([Length(1), Fill(1), Length(1)]).areas(screen);
         draw_header(canvas, header, self.walker.as_ref());
-        self.draw_panes(canvas, body);
+        let rest = self.draw_banner(canvas, body);
+        self.draw_panes(canvas, rest);
         self.draw_overlay(canvas, body, footer);
     }
 
@@ -80,7 +81,8 @@ impl App {
                 Some(_) => "The file defines no function",
                 None => "No file is open",
             };
-            let advice = format!(" {state}. {} opens a sample.", key_of(Action::Sample));
+            let advice =
+                format!(" {state}. {} opens a lesson or a sample.", key_of(Action::Sample));
             let advice = if self.overlay.is_some() { "" } else { &advice };
             return canvas.text(body, &Text::new(Tone::Dim, advice));
         };
@@ -137,7 +139,7 @@ fn progress(walker: &Walker) -> Text {
             match job.runs {
                 _ if job.is_writing => "  writing…".into(),
                 0 => "  recording…".into(),
-                runs => format!("  {runs} passes run; {} stops", key_of(Action::Cancel)),
+                runs => format!("  pass {runs}; {} stops", key_of(Action::Cancel)),
             },
         );
     }

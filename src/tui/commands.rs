@@ -1,7 +1,7 @@
 //! The one table behind the keys, the `:` prompt, the hint line, the help screen and the manual.
 
 use crossterm::event::KeyCode::{
-    BackTab, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
+    BackTab, Backspace, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
 };
 
 use super::editor::Place;
@@ -37,6 +37,7 @@ pub enum Action {
     Bookmark,
     Note,
     TurnBookmark(Direction),
+    Predict,
     Split,
     Skip,
     Edit(Place),
@@ -79,7 +80,7 @@ impl Action {
         matches!(
             self,
             Go(..) | Continue(_) | Break | FirstBad | Follow | Origin(_) | Split | Module
-        ) || matches!(self, Mark | CompareEnds | Bookmark | Note | TurnBookmark(_))
+        ) || matches!(self, Predict | Mark | CompareEnds | Bookmark | Note | TurnBookmark(_))
             || matches!(self, Skip | Edit(_) | Passes | Branch(_) | Reload | Save | Write | Copy)
     }
 
@@ -142,6 +143,11 @@ impl Command {
         Command::all().find(|command| command.keys().any(|it| it == key))
     }
 
+    /// Whatever the config says, so that `:q` always quits.
+    pub fn usually_of(key: char) -> Option<&'static Command> {
+        Command::all().find(|command| command.usual_keys.contains(&Char(key)))
+    }
+
     pub fn named(name: &str) -> Option<&'static Command> {
         Command::all().find(|command| command.name == name)
     }
@@ -156,6 +162,12 @@ impl Command {
 pub fn key_of(action: Action) -> String {
     let key = action.command().and_then(|it| it.keys().next());
     key.map_or_else(|| format!(":{}", action.name()), |it| it.to_string())
+}
+
+/// The key of a command that is written as `{name}`. Anything else stays as it is.
+pub fn spell_key(word: &str) -> String {
+    let name = word.strip_prefix('{').and_then(|it| it.strip_suffix('}'));
+    name.and_then(Command::named).map_or(word.to_owned(), |it| key_of(it.action))
 }
 
 pub const GROUPS: &[(&str, &[Command])] = &[
@@ -181,6 +193,7 @@ const WALK: &[Command] = &[
     command("end", &[Char('G')], Action::Go(Stride::Whole, Forward), "go to the last step"),
     command("start", &[Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
     command("split", &[Char('d')], Action::Split, "split a real pass, or go back").hinted(3, "visits"),
+    command("predict", &[Char('Q')], Action::Predict, "guess each step, or stop"),
     command("run", &[Char('r')], Action::Run, "run inputs of your own").taking("INPUTS"),
 ];
 
@@ -213,8 +226,8 @@ const WHAT_IF: &[Command] = &[
 const KEEP: &[Command] = &[
     command("bookmark", &[Char('"')], Action::Bookmark, "bookmark this step, or not"),
     command("note", &[Char('#')], Action::Note, "write a note on this step").taking("TEXT"),
-    command("next-note", &[Char('}')], Action::TurnBookmark(Forward), "next bookmark or note"),
-    command("last-note", &[Char('{')], Action::TurnBookmark(Backward), "previous bookmark or note"),
+    command("next-note", &[Char(' '), Char('}')], Action::TurnBookmark(Forward), "next bookmark or note"),
+    command("last-note", &[Named(Backspace), Char('{')], Action::TurnBookmark(Backward), "previous bookmark or note"),
     command("save", &[Ctrl('s')], Action::Save, "save as .walk, .html or .dot").taking("FILE"),
     command("write", &[], Action::Write, "write the code as it is here").taking("FILE"),
     command("copy", &[Ctrl('y')], Action::Copy, "copy the function"),
@@ -273,7 +286,7 @@ const GENERAL: &[Command] = &[
     command("module", &[Char('M')], Action::Module, "functions made, inlined, gone").hinted(2, "module"),
     command("target", &[Char('T')], Action::Target, "pick a target or type passes").taking("NAME").hinted(3, "target"),
     command("reload", &[Char('R')], Action::Reload, "read the input and rules again"),
-    command("sample", &[Char('O')], Action::Sample, "open a sample").taking("NAME"),
+    command("sample", &[Char('O')], Action::Sample, "open a lesson or a sample").taking("NAME"),
     command("command", &[Char(':')], Action::Prompt, "run a command by name"),
     command("cancel", &[Named(Esc)], Action::Cancel, "stop a tool, zoom or search"),
     command("redraw", &[Ctrl('l')], Action::Redraw, "draw the screen again"),

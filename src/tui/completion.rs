@@ -6,7 +6,7 @@ use std::path::Path;
 use strum::VariantArray;
 
 use super::commands::{Action, Command};
-use crate::engine::{BAD, BreakKind, PASSES, SAMPLES, TARGETS, Walk, opcode, within};
+use crate::engine::{BAD, BreakKind, LESSONS, PASSES, SAMPLES, TARGETS, Walk, opcode, within};
 use crate::view::Scene;
 use crate::walk::Verdict;
 
@@ -31,7 +31,7 @@ pub fn complete<'a>(
         _ if argument.is_none() => {
             owned(Command::all().map(|it| [it.name, it.argument.map_or("", |_| " ")].concat()))
         }
-        (Some(Action::Sample), _) => owned(SAMPLES.iter().map(|it| it.name)),
+        (Some(Action::Sample), _) => owned(LESSONS.iter().chain(SAMPLES).map(|it| it.name)),
         (Some(Action::Passes), _) => owned(PASSES.iter().map(|it| it.name)),
         (Some(Action::Target), _) => {
             owned(TARGETS.iter().map(|it| it.name).chain(PASSES.iter().map(|it| it.name)))

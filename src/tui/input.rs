@@ -166,12 +166,12 @@ impl App {
         let (name, argument) = match line.split_once(char::is_whitespace) {
             _ if line.is_empty() => return Ok(()),
             _ if line.starts_with(|it: char| it.is_ascii_digit()) => ("step", line),
+            Some(("w", file)) => (Action::Write.name(), file.trim()),
             Some((name, argument)) => (name, argument.trim()),
             None => (line, ""),
         };
         let (name, is_sure) = name.strip_suffix('!').map_or((name, false), |name| (name, true));
-        let command =
-            Command::named(name).or_else(|| Command::of_key(Key::Char(name.parse().ok()?)));
+        let command = Command::named(name).or_else(|| Command::usually_of(name.parse().ok()?));
         let command = command.with_context(|| {
             format!("there is no command `{name}`; {} lists them", key_of(Action::Help))
         })?;

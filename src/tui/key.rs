@@ -45,9 +45,10 @@ impl FromStr for Key {
     fn from_str(word: &str) -> Result<Key, String> {
         use KeyCode::*;
         let codes = [Left, Right, Up, Down, Home, End, PageUp, PageDown, Tab, BackTab, Enter, Esc];
+        // A terminal sends these two as Tab and Enter.
+        let chords = ('a'..='z').filter(|it| !matches!(it, 'i' | 'm'));
         let codes = codes.into_iter().chain([Backspace, Delete, Insert]).chain((1..=12).map(F));
-        let mut named =
-            codes.map(Key::Named).chain(('a'..='z').map(Key::Ctrl)).chain([Key::Char(' ')]);
+        let mut named = codes.map(Key::Named).chain(chords.map(Key::Ctrl)).chain([Key::Char(' ')]);
         let is_meant = |key: &Key| {
             key.to_string().eq_ignore_ascii_case(word)
                 || matches!(key, Key::Named(code) if format!("{code:?}").eq_ignore_ascii_case(word))

@@ -7,6 +7,7 @@ mod breakpoints;
 mod canvas;
 mod checks;
 mod chrome;
+mod class;
 mod command_line;
 mod commands;
 mod completion;
@@ -34,6 +35,7 @@ use crossterm::style::Colored;
 
 use crate::engine::{Checker, Walk};
 use app::{App, Wish};
+pub use class::check_lesson;
 pub use keymap::{Bindings, Keymap};
 pub use layout::Layout;
 use terminal::Screen;

@@ -11,7 +11,7 @@ use super::canvas::Canvas;
 use super::key::Key;
 use super::prompt::Prompt;
 use super::viewport::{Line, Rows, Viewport};
-use crate::engine::{FunctionId, SAMPLES, Sample, TARGETS, Walk};
+use crate::engine::{FunctionId, LESSONS, SAMPLES, Sample, TARGETS, Walk};
 use crate::view::{Text, Tone, count, demangle, matches};
 use crate::walk::{Direction, Fate, FateKind};
 
@@ -47,6 +47,7 @@ enum Topic {
     Module,
     #[strum(to_string = "Target, or passes with commas between them")]
     Target,
+    #[strum(to_string = "Lessons and samples")]
     Sample,
 }
 
@@ -105,7 +106,10 @@ impl Picker {
     }
 
     pub fn samples(query: &str) -> Self {
-        let choices = SAMPLES.iter().map(|it| Choice::plain(it.name, it.about, Pick::Sample(it)));
+        let choices = LESSONS
+            .iter()
+            .chain(SAMPLES)
+            .map(|it| Choice::plain(it.name, it.about, Pick::Sample(it)));
         Picker::new(Topic::Sample, choices.collect(), None, query)
     }
 

@@ -58,7 +58,7 @@ impl Row {
         let (timeline, judged) = (history.timeline(self.branch), scene.verdicts_of(self.branch));
         let verdict = match judged.first_bad(timeline) {
             Some((number, verdict)) => verdicts::of_numbered_step(number, verdict),
-            None if judged.is_complete => Text::new(Tone::Good, "no bad step"),
+            None if judged.is_complete => Text::new(Tone::Plain, judged.tally()),
             None => Text::default(),
         };
         Text::new(Tone::Dim, margin + if self.depth > 0 { "↳ " } else { "" })

@@ -15,6 +15,7 @@ mod inline_diff;
 pub mod listing;
 pub mod origin;
 pub mod outline;
+pub mod prediction;
 pub mod refusals;
 pub mod runs;
 mod scene;

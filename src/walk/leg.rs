@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::{Change, PassRun, Rule, Step, Timeline};
-use crate::body::{InstId, Symbol};
+use crate::body::{BlockId, InstId, Symbol};
 
 /// The rule of the step in which the user changes the code.
 pub const EDIT: Rule = Rule { name: "edit", family: "edit" };
@@ -18,6 +18,7 @@ pub struct Withheld {
     pub rule: Rule,
     pub subject: Option<InstId>,
     pub operand: Option<u32>,
+    pub block: Option<BlockId>,
 }
 
 /// All that it takes to make a leg again.
@@ -36,8 +37,8 @@ pub struct Leg {
 
 impl Leg {
     pub fn withhold(&mut self, step: &Step) {
-        let &Step { run, rule, subject, operand, .. } = step;
-        self.withheld.push(Withheld { run: run - self.first_run, rule, subject, operand });
+        let &Step { run, rule, subject, operand, block, .. } = step;
+        self.withheld.push(Withheld { run: run - self.first_run, rule, subject, operand, block });
     }
 }
 

@@ -106,7 +106,7 @@ impl<L: Recordable> Recorder<L> {
         why: Why,
         edit: impl FnOnce(&mut Editor<L>) -> T,
     ) -> Attempt<T> {
-        self.make_step(rule, subject.into(), None, why, edit)
+        self.make_step(rule, (subject.into(), None, None), why, edit)
     }
 
     /// The same for a rule that applies to each operand by itself, and is skipped for each by itself.
@@ -118,19 +118,23 @@ impl<L: Recordable> Recorder<L> {
         why: Why,
         edit: impl FnOnce(&mut Editor<L>) -> T,
     ) -> Attempt<T> {
-        self.make_step(rule, Some(subject), Some(operand as u32), why, edit)
+        self.make_step(rule, (Some(subject), Some(operand as u32), None), why, edit)
+    }
+
+    /// A step in which an analysis learns something of `block`, and no code changes.
+    pub fn learn(&mut self, rule: Rule, block: BlockId, why: Why) -> Attempt {
+        self.make_step(rule, (None, None, Some(block)), why, |_| {})
     }
 
     fn make_step<T>(
         &mut self,
         rule: Rule,
-        subject: Option<InstId>,
-        operand: Option<u32>,
+        (subject, operand, block): (Option<InstId>, Option<u32>, Option<BlockId>),
         why: Why,
         edit: impl FnOnce(&mut Editor<L>) -> T,
     ) -> Attempt<T> {
         let run = self.runs.len().saturating_sub(1);
-        if self.withheld.contains(&Withheld { run, rule, subject, operand }) {
+        if self.withheld.contains(&Withheld { run, rule, subject, operand, block }) {
             return Err(self.refuse(format_args!("{} is skipped on this branch", rule.name)));
         }
         let moves_before = self.log.len();
@@ -138,7 +142,7 @@ impl<L: Recordable> Recorder<L> {
         let result = edit(&mut Editor { recorder: self });
         let kept = if self.detail() >= Detail::Steps { self.edits.clone() } else { Vec::new() };
         let step = Step::new(run, rule, why.0, L::change(kept));
-        self.steps.push(Step { subject, operand, moves_before, ..step });
+        self.steps.push(Step { subject, operand, block, moves_before, ..step });
         Ok(result)
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::{Change, Function, Leg, Locations, Move, MoveKind};
-use crate::body::{InstId, Symbol};
+use crate::body::{BlockId, InstId, Symbol};
 
 /// A kind of transformation, such as `mul-to-shl`, and the family that it is listed under.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -29,6 +29,8 @@ pub struct Step {
     pub subject: Option<InstId>,
     /// Which of its operands, where the rule applies to each by itself.
     pub operand: Option<u32>,
+    /// The block that it is about, where it has no subject.
+    pub block: Option<BlockId>,
     pub why: String,
     pub change: Change,
     /// How many of the timeline's moves come before it.
@@ -41,8 +43,19 @@ pub struct Step {
 
 impl Step {
     pub fn new(run: usize, rule: Rule, why: String, change: Change) -> Step {
-        let (subject, operand, modules, locations) = Default::default();
-        Step { run, rule, subject, operand, why, change, moves_before: 0, modules, locations }
+        let (subject, operand, block, modules, locations) = Default::default();
+        Step {
+            run,
+            rule,
+            subject,
+            operand,
+            block,
+            why,
+            change,
+            moves_before: 0,
+            modules,
+            locations,
+        }
     }
 }
 
@@ -110,13 +123,13 @@ impl Timeline {
         start..self.steps.get(number).map_or(self.moves.len(), |next| next.moves_before)
     }
 
-    /// Where stepping to step `number` lands: after the step and the pushes that it caused.
+    /// Where stepping to step `number` lands: after the step, and the pushes and facts that it caused.
     pub fn at_step(&self, number: usize) -> Position {
         let steps = number.min(self.steps.len());
         let following = self.moves_after(steps);
-        let caused = self.moves[following.clone()]
-            .iter()
-            .take_while(|it| steps > 0 && matches!(it.kind, MoveKind::Push(_) | MoveKind::Drop(_)));
+        let caused = self.moves[following.clone()].iter().take_while(|it| {
+            steps > 0 && matches!(it.kind, MoveKind::Push(_) | MoveKind::Drop(_) | MoveKind::Fact)
+        });
         Position { steps, moves: following.start + caused.count() }
     }
 

@@ -10,6 +10,7 @@ mod csmith;
 mod export;
 mod genx;
 mod hunt;
+mod lessons;
 mod llvm;
 mod mir;
 mod ppc;

@@ -39,3 +39,10 @@ fn opt_goes_without_a_run_where_it_can() {
     assert!(output.contains("xor i32") && !output.contains("%unused"), "{output}");
     assert!(run("--opt=opt-19").refused().contains("22"));
 }
+
+#[test]
+fn a_saved_step_of_real_llvm_cannot_be_skipped_without_opt() {
+    let said =
+        passwalk(&["--solver=none", "trace", "tests/walks/1-llvm.walk", "--skip=sum:1"]).refused();
+    assert!(said.contains("--opt"), "{said}");
+}

@@ -107,7 +107,7 @@ impl Comparison<'_> {
             _ => Some(Harm::Memory),
         };
         let show = |outcome: &Outcome, event: Option<&Event>| {
-            let Some(event) = event else { return format!("makes no call {}", index + 1) };
+            let Some(event) = event else { return format!("no call {}", index + 1) };
             let args: Vec<_> = event
                 .args
                 .iter()

@@ -105,7 +105,10 @@ impl Bisection {
 
 impl Walk {
     pub fn bisect(&self, test: &mut Test) -> Result<Bisection> {
-        ensure!(self.is_built_in(), "a log cannot be bisected: give the module, with --opt");
+        ensure!(
+            self.is_built_in(),
+            "steps that LLVM has already made cannot be bisected: give the module, with --opt"
+        );
         let mut steps = Vec::new();
         for id in self.selected() {
             let (timeline, function) = (self.record(id, Detail::Steps).0, self.outline(id).name);

@@ -85,6 +85,8 @@ pub struct Step {
     pub family: String,
     pub why: String,
     pub subject: Option<Number>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub block: Option<Number>,
     pub change: Change,
     /// Those that differ from the last that were given.
     #[serde(default, skip_serializing_if = "Option::is_none")]

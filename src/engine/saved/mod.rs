@@ -50,6 +50,7 @@ impl Program {
         }
         let places: FxHashMap<_, _> =
             (0..).zip(&file.functions).map(|(place, it)| (Symbol::new(&it.name), place)).collect();
+        ensure!(places.len() == file.functions.len(), "{name} has two functions with one name");
         let mut lacking = places.clone();
         program.functions().into_iter().for_each(|id| _ = lacking.remove(&program.code(id).name()));
         let is_new = |it: &&format::Function| lacking.contains_key(&Symbol::new(&it.name));

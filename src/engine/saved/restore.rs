@@ -122,6 +122,7 @@ impl<'a> Restorer<'a> {
         let locations = saved.locations.as_ref().map(|it| self.locations(it));
         Ok(Step {
             subject: saved.subject.map(|it| self.numbers.own_inst(it)).transpose()?,
+            block: saved.block.map(|it| self.numbers.own_block(it)).transpose()?,
             locations: locations.map_or_else(OnceLock::new, OnceLock::from),
             ..Step::new(run, rule, saved.why.clone(), change)
         })

@@ -158,6 +158,10 @@ impl Storer {
             family: step.rule.family.to_owned(),
             why: step.why.clone(),
             subject: step.subject.and_then(|it| self.numbers.known(it)),
+            block: step
+                .block
+                .and_then(|it| self.numbers.blocks.get_index_of(&it))
+                .map(|it| it as Number),
             change,
             judgement: judgement.map(|it| it.clone().with_ids(number)),
             locations: step.locations.get().map(|it| self.locations(it)),

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use crate::engine::{Program, Request, Walk, write_atomically};
 use crate::export::{self, Kind};
 use crate::tui::app::{App, NO_FUNCTION, Overlay, Wish};
+use crate::tui::class::check_lesson;
 use crate::tui::commands::Action;
 use crate::tui::jobs::Outcome;
 use crate::tui::picker::{Pick, Picker};
@@ -43,7 +44,8 @@ impl App {
             Pick::Sample(sample) => {
                 self.walker = Some(Walker::new(sample.open()?, None, self.events.clone()));
                 self.checks.reset();
-                (self.options.notation, self.saved_as) = (Notation::Ir, None);
+                (self.options.notation, self.options.quiz) = (Notation::Ir, None);
+                (self.saved_as, self.note) = (None, 0);
             }
         }
         Ok(())
@@ -55,7 +57,6 @@ impl App {
         let mut request = Request { function: None, skip: Vec::new(), ..walk.request().clone() };
         change(&mut request);
         let walk = Walk::new(walk.program().clone(), &request)?;
-        self.saved_as = None;
         self.replace_walk(walk).map(drop)
     }
 
@@ -63,6 +64,7 @@ impl App {
     fn replace_walk(&mut self, walk: Walk) -> Result<bool> {
         let events = self.events.clone();
         self.checks.reset();
+        self.saved_as = None;
         let walker = self.walker()?;
         let name = walker.function().map(|it| walker.walk().name(it));
         let function = walk.functions().into_iter().find(|&it| Some(walk.name(it)) == name);
@@ -75,11 +77,15 @@ impl App {
         if self.may_leave("Reload", App::reload) {
             self.walker()?.start(|walk, _| {
                 let mut request = walk.request().clone();
+                if walk.lesson().is_some() && request.file.is_some() {
+                    (request.target, request.passes) = (None, None);
+                }
                 let program = match request.file.as_deref().filter(|&it| it != Path::new("-")) {
                     Some(_) => Program::load(&mut request)?.into(),
                     None => walk.program().clone(),
                 };
-                Ok(Outcome::Reloaded(Walk::new(program, &request)?.into()))
+                let walk = Walk::new(program, &request)?;
+                check_lesson(&walk).map(|()| Outcome::Reloaded(walk.into()))
             });
         }
         Ok(())
@@ -115,7 +121,7 @@ impl App {
         let (mut known, shown) = (walker.dossiers(), walker.function());
         let job = walker.start(move |walk, _| {
             match kind {
-                Kind::Walk => known = walk.dossiers_at_hand(known),
+                Kind::Walk => known = walk.dossiers_to_save(known),
                 Kind::Page => {}
                 Kind::Drawing => known.retain(|it| Some(it.0) == shown),
             }
@@ -178,7 +184,8 @@ impl App {
     fn free_path(&mut self, action: Action, typed: &str) -> Option<PathBuf> {
         let (path, typed) = (crate::engine::within(&self.folder, typed), typed.to_owned());
         let question = format!("{typed} is there already. Replace it?");
-        let is_free = !path.is_file() || self.saved_as.as_ref() == Some(&path);
+        let is_free =
+            !path.is_file() || (action == Action::Save && self.saved_as.as_ref() == Some(&path));
         (is_free || self.confirm(question, move |app| app.act(action, &typed))).then_some(path)
     }
 }

@@ -71,6 +71,8 @@ pub struct Options {
     pub frontiers: bool,
     pub side_by_side: bool,
     pub search: String,
+    /// While it is on, no pane shows the steps ahead.
+    pub quiz: Option<super::class::Quiz>,
     /// What the user should know about the lack of a solver.
     pub solver_advice: Option<String>,
 }
@@ -123,7 +125,9 @@ trait List: Rows {
 fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 'a>> {
     let height = usize::from(inside.height);
     Some(match pane {
-        Pane::Steps => Box::new(steps::Steps(cx.scene)),
+        Pane::Steps => {
+            Box::new(steps::Steps { scene: cx.scene, hides_future: cx.options.quiz.is_some() })
+        }
         Pane::Diff => Box::new(diff::Diff::new(cx, height)),
         Pane::Why => Box::new(why::Why::new(cx)),
         Pane::Worklist => Box::new(worklist::Worklist::new(cx, height)),
@@ -134,7 +138,7 @@ fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 
         Pane::Source => Box::new(source::Source::new(cx)),
         Pane::WhyNot => Box::new(why_not::WhyNot::new(cx)),
         Pane::Bale => Box::new(bale::Bale::new(cx)),
-        Pane::Origin => Box::new(origin::Origin::new(cx.scene)),
+        Pane::Origin => Box::new(origin::Origin::new(cx)),
         Pane::History => Box::new(history::History::new(cx.scene)),
         Pane::Compare => Box::new(compare::Compare::new(cx)),
         Pane::Cfg => return None,

@@ -1,10 +1,10 @@
 //! The steps that made, changed and removed the selected instruction.
 
-use super::List;
+use super::{Context, List};
 use crate::tui::viewport::{Line, Rows};
+use crate::view::Target;
 use crate::view::listing::Subject;
 use crate::view::origin::{Row, rows};
-use crate::view::{Scene, Target};
 
 pub struct Origin {
     rows: Vec<Row>,
@@ -12,12 +12,14 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub fn new(scene: &Scene) -> Self {
-        let rows = match scene.selected_row().subject {
+    pub fn new(Context { scene, options, .. }: Context) -> Self {
+        let mut rows = match scene.selected_row().subject {
             Subject::Inst(inst) => rows(scene, inst),
             _ => Vec::new(),
         };
-        Origin { rows, steps: scene.cursor().position().steps }
+        let steps = scene.cursor().position().steps;
+        rows.retain(|it| options.quiz.is_none() || it.step <= steps);
+        Origin { rows, steps }
     }
 }
 

@@ -7,31 +7,42 @@ use crate::tui::viewport::{Line, Rows};
 use crate::view::outline::Row;
 use crate::view::{Scene, Target, Text, Tone, verdicts};
 
-pub struct Steps<'a>(pub &'a Scene);
+pub struct Steps<'a> {
+    pub scene: &'a Scene,
+    pub hides_future: bool,
+}
 
 impl Steps<'_> {
     fn own_marks(&self, number: usize) -> Text {
-        let (cursor, history) = (self.0.cursor(), self.0.cursor().history());
+        let (cursor, history) = (self.scene.cursor(), self.scene.cursor().history());
         let is_here =
             |(branch, step)| (history.owner(branch, step), step) == cursor.spot_of(number);
-        let marks = ['A', 'B'].into_iter().zip(self.0.marks()).filter(|it| is_here(it.1.spot));
+        let marks = ['A', 'B'].into_iter().zip(self.scene.marks()).filter(|it| is_here(it.1.spot));
         let marks: String =
-            marks.map(|it| it.0).chain(self.0.note_on(number).map(|_| '★')).collect();
+            marks.map(|it| it.0).chain(self.scene.note_on(number).map(|_| '★')).collect();
         Text::new(Tone::Warning, &marks).and(Tone::Plain, if marks.is_empty() { "" } else { " " })
     }
 }
 
 impl Rows for Steps<'_> {
     fn len(&self) -> usize {
-        self.0.outline().rows.len()
+        self.scene.outline().rows.len()
     }
 
     fn lines(&self, row: usize, width: usize) -> Vec<Line> {
-        let row = self.0.outline().rows[row];
-        let text = row.text(self.0.cursor());
+        let row = self.scene.outline().rows[row];
+        let text = row.text(self.scene.cursor());
         let (number, verdict) = match row {
             Row::Input => (0, Text::default()),
-            Row::Step(number) => (number, verdicts::step_mark(self.0.verdicts().of_step(number))),
+            Row::Step(number)
+                if self.hides_future && number > self.scene.cursor().position().steps =>
+            {
+                let digits = self.scene.cursor().timeline().steps.len().to_string().len();
+                return vec![Text::new(Tone::Dim, format!(" {number:>digits$} ?")).into()];
+            }
+            Row::Step(number) => {
+                (number, verdicts::step_mark(self.scene.verdicts().of_step(number)))
+            }
             _ => return vec![text.into()],
         };
         let mark = self.own_marks(number).then(verdict).and(Tone::Plain, ' ');
@@ -42,15 +53,15 @@ impl Rows for Steps<'_> {
 
 impl List for Steps<'_> {
     fn target(&self, row: usize) -> Option<Target> {
-        self.0.outline().rows[row].position(self.0.cursor()).map(Target::Position)
+        self.scene.outline().rows[row].position(self.scene.cursor()).map(Target::Position)
     }
 
     fn title(&self) -> Option<String> {
-        self.0.filter().map(|it| format!("Steps: {}", it.name()))
+        self.scene.filter().map(|it| format!("Steps: {}", it.name()))
     }
 
     fn caption(&self, _visible: Range<usize>) -> Text {
-        let (verdicts, steps) = (self.0.verdicts(), self.0.cursor().timeline().steps.len());
+        let (verdicts, steps) = (self.scene.verdicts(), self.scene.cursor().timeline().steps.len());
         match verdicts.judged().filter(|it| it.is_bad()).count() {
             0 if verdicts.is_complete || steps == 0 => Text::default(),
             0 => Text::new(Tone::Dim, format!("{}/{steps}", verdicts.judged().count())),
@@ -59,6 +70,6 @@ impl List for Steps<'_> {
     }
 
     fn current(&self) -> Option<usize> {
-        self.0.outline().current(self.0.cursor())
+        self.scene.outline().current(self.scene.cursor())
     }
 }

@@ -214,3 +214,34 @@ fn real_passes_can_be_skipped_edited_and_changed() {
     driver.press("bXdce,reassociate<Enter>").shows("branch 3/3").press("G").shows("urem i32 %x, 2");
     driver.press("g/urem<Enter>e<End>56<Ctrl-S>G").shows("branch 4/4").shows("and i32 %x, 255");
 }
+
+#[test]
+fn machine_code_can_be_edited() {
+    let mut driver = Driver::checking(open("two-writers.mir"), FULL);
+    driver.press("/SETZI<Enter>e<End><Backspace><Backspace><Backspace>5, 0<Ctrl-S>");
+    driver.shows("[7→75]").shows("step 1/2  ✗ wrong").press("v").shows("step 2/2");
+}
+
+#[test]
+fn an_edit_cannot_add_to_the_module() {
+    algebra().press("/define<Enter>e%T = type {}<Enter><Ctrl-S>").shows("cannot add to the module");
+}
+
+#[test]
+fn a_file_with_notes_is_not_replaced_unasked_by_one_without() {
+    let mut driver = algebra();
+    driver.press("#mine<Enter>:save a.walk<Enter>:write a.walk<Enter>").shows("Replace it?");
+    driver.press("nR:save a.walk<Enter>").shows("Replace it?");
+}
+
+#[test]
+fn saving_one_function_of_a_saved_walk_keeps_the_others() {
+    let mut driver = Driver::new(open("bales.ll"), FULL);
+    driver.press(":function share<Enter>#mine<Enter>:save a.walk<Enter>");
+    let request = Request { function: Some("blend".into()), ..Request::default() };
+    let program = Program::open(&driver.folder.path().join("a.walk")).unwrap();
+    let mut one = Driver::new(Walk::new(program.into(), &request).ok(), FULL);
+    one.press(":save b.walk<Enter>");
+    let mut again = Driver::new(open(one.folder.path().join("b.walk")), FULL);
+    again.press(":function share<Enter>").shows("★ mine");
+}

@@ -3,6 +3,7 @@
 mod bales;
 mod controls;
 mod driver;
+mod lessons;
 mod llvm;
 mod passes;
 mod staged;

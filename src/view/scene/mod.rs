@@ -198,8 +198,7 @@ impl Scene {
             Subject::Header => return None,
         };
         let at = self.replay()?.1.latest(item, self.cursor.position().moves)?;
-        let tone =
-            if at + 1 == self.cursor.position().moves { Tone::Changed } else { Tone::Accent };
+        let tone = if self.thought().contains(&at) { Tone::Changed } else { Tone::Accent };
         let fact = &self.cursor.timeline().moves[at].text;
         (!fact.is_empty()).then(|| Text::new(tone, fact))
     }
@@ -381,6 +380,9 @@ impl Scene {
         let is_comparable = self.shown_step().is_some_and(|step| !step.change.is_whole());
         self.before = is_comparable.then(|| self.cursor.function_before_step());
         self.listing = Listing::new(self.sides(), self.shown_step().map(|step| &step.change));
+        self.listing.touched.extend(
+            self.cursor.step().filter(|_| self.cursor.is_on_step()).and_then(|it| it.block),
+        );
         self.brackets = match self.cursor.function() {
             Function::Ir(body) => Brackets::new(body, &self.listing),
             Function::Mir(_) => Brackets::default(),
@@ -394,13 +396,17 @@ impl Scene {
 
     fn row_of_interest(&self) -> Option<usize> {
         if let Some(step) = self.shown_step() {
-            let subject = step.subject.and_then(|inst| self.listing.find(Subject::Inst(inst)));
+            let subject = step.subject.map(Subject::Inst).or(step.block.map(Subject::Label));
+            let subject = subject.and_then(|it| self.listing.find(it));
             let changed = subject.filter(|row| self.listing.changes.contains(row));
             return changed.or(self.listing.changes.first().copied()).or(subject);
         }
         let thought = self.cursor.timeline().moves[self.thought()].iter().rev();
         let mut attended = thought.filter(|it| {
-            matches!(it.kind, MoveKind::Visit(_) | MoveKind::Enter(_) | MoveKind::Pop(_))
+            matches!(
+                it.kind,
+                MoveKind::Visit(_) | MoveKind::Enter(_) | MoveKind::Pop(_) | MoveKind::Fact
+            )
         });
         self.listing.find(attended.find_map(|it| self.subject_of(it.item?))?)
     }

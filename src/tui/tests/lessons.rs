@@ -1,0 +1,92 @@
+//! Lessons, predict mode, and the analyses on the screen.
+
+use std::collections::BTreeSet;
+
+use insta::assert_snapshot;
+
+use super::SMALL;
+use super::driver::Driver;
+use crate::engine::{LESSONS, PASSES};
+use crate::tui::commands::Command;
+
+fn play(name: &str) -> Driver {
+    let mut driver = Driver::checking(None, SMALL);
+    driver.press(name).press("<Enter>");
+    driver
+}
+
+/// The snapshots are each lesson as a student sees it, so a change in its steps shows there.
+#[test]
+fn every_lesson_plays_to_its_end_on_a_small_screen() {
+    for sample in LESSONS {
+        let (walk, mut driver, mut screens) =
+            (sample.open().unwrap(), play(sample.name), String::new());
+        let notes = &walk.lesson().unwrap().notes;
+        for (index, note) in notes.iter().enumerate() {
+            driver.shows(&format!(" {}/{}  ", index + 1, notes.len()));
+            let scene = driver.app.walker.as_ref().unwrap().scene().unwrap();
+            assert_eq!(scene.cursor().position(), note.position);
+            let code =
+                scene.cursor().function().text() + &scene.cursor().function_before_step().text();
+            let words = note.text.split([' ', ',', ':', ';']).map(|it| it.trim_end_matches('.'));
+            for word in words.filter(|it| it.starts_with(['%', '$'])) {
+                assert!(
+                    code.contains(word),
+                    "{}: note {} speaks of {word}",
+                    sample.name,
+                    index + 1
+                );
+            }
+            let keys =
+                note.text.split('`').filter_map(|it| it.strip_prefix('{')?.strip_suffix('}'));
+            keys.filter(|&it| it != "all")
+                .for_each(|it| assert!(Command::named(it).is_some(), "{it}"));
+            assert!(driver.find("Diff").1 <= 5, "{}: a note takes over three lines", sample.name);
+            screens += &driver.screen();
+            driver.press(" ");
+        }
+        driver.shows("the lesson ends here");
+        assert_snapshot!(sample.name, screens);
+    }
+}
+
+#[test]
+fn every_pass_has_a_lesson() {
+    let taught: BTreeSet<String> = LESSONS.iter().map(|it| it.open().unwrap().pipeline()).collect();
+    PASSES.iter().for_each(|pass| assert!(taught.contains(pass.name), "{}", pass.name));
+}
+
+#[test]
+fn the_poison_lesson_ends_in_a_caught_miscompile() {
+    play("poison.lesson").press("     ").shows("✗ wrong: poison").press("x").lacks("wrong");
+}
+
+#[test]
+fn the_note_follows_the_reader_and_a_key_leads_back() {
+    let mut driver = play("instcombine.lesson");
+    driver.press("s").shows("Constant folding").press("s").shows("Constant folding");
+    driver.press(" ").shows("step 3/").press("x ").shows("branch 1/2").shows("Strength reduction");
+    driver.press("<Backspace>").shows("step 3/").press("Tliveness<Enter>").lacks("canonical");
+}
+
+#[test]
+fn predict_mode_hides_the_next_step_and_marks_the_guess() {
+    let mut driver = play("algebra.ll");
+    driver.press("1Q").shows(" 1 ?").lacks("fold-constant").press("@").lacks("removed by");
+    driver.press("12<Enter>").shows("✓ Right. The shl of 1 and 3").shows("1 of 1 right");
+    driver.press("<Enter>").shows("that line is gone already").shows("step 1/");
+    assert_snapshot!("predict", driver.press("j<Enter>").screen());
+    driver
+        .shows("✗ No: it was %unused in entry. Yours has its turn at step 3.")
+        .shows("1 of 2 right");
+    driver.press("G").shows("That was the last step").press("gQ").shows("fold-constant");
+}
+
+#[test]
+fn a_guess_at_an_analysis_is_a_block() {
+    let mut driver = play("dominators.lesson");
+    driver.press("Q<Enter>").shows("✓ Right. dom(entry)");
+    driver
+        .press("/join:<Enter><Enter>")
+        .shows("it was the block loop. Yours has its turn at step 5.");
+}

@@ -1,0 +1,71 @@
+//! Lessons that a teacher writes, and C files.
+
+use std::fs;
+
+use crate::common::{Ran, expect_beside, passwalk, read};
+
+const START: &str = "title = 'Mine'\nsample = 'mine.ll'\n";
+
+/// Runs a command on a lesson, which has a file `mine.ll` beside it.
+fn on_lesson(name: &str, text: &str, args: &[&str]) -> Ran {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("mine.ll"), read("samples/algebra.ll")).unwrap();
+    fs::write(folder.path().join(name), text).unwrap();
+    let ran = passwalk(&[args, &[folder.path().join(name).to_str().unwrap()]].concat());
+    Ran { stderr: ran.stderr.replace(folder.path().to_str().unwrap(), "."), ..ran }
+}
+
+#[test]
+fn the_manuals_lesson_opens_however_it_was_saved() {
+    let example = include_str!("../../docs/teaching.md")
+        .split("```toml")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let expected = passwalk(&["trace", "algebra.ll"]).ok();
+    assert_eq!(on_lesson("a.lesson", example, &["trace"]).ok(), expected);
+    let from_windows = format!("\u{feff}{}", example.replace('\n', "\r\n"));
+    assert_eq!(on_lesson("A B.LESSON", &from_windows, &["trace"]).ok(), expected);
+    assert!(on_lesson("a.txt", example, &["trace"]).refused().contains("has to end in .lesson"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_broken_lesson_gets_a_located_error() {
+    let note = "[[note]]\ntext = 'x'\n";
+    let broken = [
+        "title = 'Mine\n".to_owned(),
+        format!("{START}[[note]]\ntxt = 'x'"),
+        format!("{START}note = []"),
+        format!("title = ''\nsample = 'yours.ll'\n{note}"),
+        format!("{START}passes = 'instcombine<fast>'\n{note}"),
+        format!("{START}function = 'g'\n{note}"),
+        format!("{START}{note}at = 'rule mul-to-shl'\n{note}at = 'rule fold-constant'"),
+        format!("{START}{note}at = 'step 99'"),
+        format!("{START}{note}at = 'move dance'"),
+        format!("{START}{note}at = 'soon'"),
+        format!("{START}{note}pane = 'graph'"),
+    ];
+    let said = broken.map(|text| on_lesson("a.lesson", &text, &["trace"]).refused());
+    expect_beside("tests/bad-input/lessons", &said.join("\n"));
+}
+
+#[test]
+fn an_exported_lesson_keeps_its_notes() {
+    let page = tempfile::NamedTempFile::with_suffix(".html").unwrap();
+    passwalk(&["export", "poison.lesson", "-o", page.path().to_str().unwrap()]).ok();
+    assert!(read(page).contains("As a truth table it is perfect"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_c_file_goes_through_the_classic_passes_with_its_names() {
+    let output = passwalk(&["run", "samples/lecture.c"]).ok();
+    assert!(
+        output.contains("%n") && !output.contains("alloca") && !output.contains("optnone"),
+        "{output}"
+    );
+    assert_eq!(output, passwalk(&["run", "samples/lecture.c", "--passes=classic"]).ok());
+}
