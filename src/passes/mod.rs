@@ -1,5 +1,6 @@
 //! The built-in passes. To add one, write its file and give it a row in [`PASSES`].
 
+mod classic;
 mod colossus_and_elim;
 mod fold;
 mod genx_baling;
@@ -27,6 +28,30 @@ pub const PASSES: &[Pass] = &[
         params: instcombine::PARAMS,
         rules: instcombine::rules,
         run: Run::Ir(instcombine::run),
+    },
+    Pass {
+        name: "mem2reg",
+        about: "turns local variables in memory into SSA values, with phis",
+        targets: &[],
+        params: &[],
+        rules: || classic::mem2reg::RULES.to_vec(),
+        run: Run::Ir(classic::mem2reg::run),
+    },
+    Pass {
+        name: "sccp",
+        about: "propagates constants along the edges that can be taken",
+        targets: &[],
+        params: &[],
+        rules: || classic::sccp::RULES.to_vec(),
+        run: Run::Ir(classic::sccp::run),
+    },
+    Pass {
+        name: "dce",
+        about: "erases instructions that have no use and no effect",
+        targets: &[],
+        params: &[],
+        rules: || classic::dce::RULES.to_vec(),
+        run: Run::Ir(classic::dce::run),
     },
     Pass {
         name: "ppc-bool-ret-to-int",

@@ -129,13 +129,11 @@ impl Log {
     }
 
     /// It stands beside the instruction or block until the next one, or the end of the run.
-    #[expect(dead_code, reason = "no pass needs it yet")]
     pub fn fact(&self, item: impl Into<Item>, fact: impl Display) {
         self.say(MoveKind::Fact, Some(item.into()), fact);
     }
 
     /// The block and the edge stay lit until the end of the run.
-    #[expect(dead_code, reason = "no pass needs it yet")]
     pub fn reach(&self, block: BlockId, from: Option<BlockId>, reason: impl Display) {
         self.say(MoveKind::Reach(from), Some(block.into()), reason);
     }

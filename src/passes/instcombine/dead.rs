@@ -3,7 +3,7 @@
 use super::sweep::live_targets;
 use super::{Combiner, DEAD};
 use crate::body::{BlockId, InstId, Successors, Var};
-use crate::ir::{Const, Flags, Function, Inst, Op, Type, Value};
+use crate::ir::{Const, Flags, Function, Inst, Module, Op, Type, Value};
 use crate::walk::{Attempt, Refused, Rule, Why};
 
 pub const ERASE: Rule = Rule { name: "erase-dead", family: "dead" };
@@ -22,12 +22,8 @@ impl Combiner<'_> {
         self.cx.users(Var::Result(id)).is_empty() && self.is_pure(inst)
     }
 
-    /// Whether the instruction is there only for its result.
     pub(super) fn is_pure(&self, inst: &Inst) -> bool {
-        !inst.op.is_terminator()
-            && !self.module.effects(inst).are_observable()
-            && !inst.is_debug_info()
-            && !is_pinned(self.cx.body(), inst)
+        is_pure(self.module, self.cx.body(), inst)
     }
 
     pub(super) fn why_dead(&self, id: InstId) -> Why {
@@ -134,6 +130,14 @@ impl Combiner<'_> {
             (0..count).for_each(|_| self.cx.count(&DEAD));
         }
     }
+}
+
+/// Whether the instruction is there only for its result.
+pub fn is_pure(module: &Module, body: &Function, inst: &Inst) -> bool {
+    !inst.op.is_terminator()
+        && !module.effects(inst).are_observable()
+        && !inst.is_debug_info()
+        && !is_pinned(body, inst)
 }
 
 /// Whether the verifier may insist on this instruction, or on its not becoming poison.

@@ -26,6 +26,9 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+pub(super) use self::dead::is_pure;
+pub(super) use self::sweep::targets_given;
+
 use self::change::{Change, Fold};
 use self::lists::Lists;
 use self::rule::{Book, Matcher, Miss, Plan};

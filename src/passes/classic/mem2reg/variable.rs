@@ -1,0 +1,109 @@
+//! Which allocas are plain variables, and what is done with each.
+
+use super::Graph;
+use crate::body::{BlockId, InstId, Var};
+use crate::ir::{CastOp, Const, Flags, Inst, Intrinsic, Ir, Op, Type};
+use crate::walk::{Attempt, Editor, Recorder, Refused};
+
+/// An alloca that is only ever loaded and stored whole, so that nothing else can know its address.
+pub struct Variable {
+    pub alloca: InstId,
+    pub ty: Type,
+    /// In the order of a walk down the dominator tree, after those that never run.
+    pub accesses: Vec<Access>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub inst: InstId,
+    pub block: BlockId,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Load,
+    Store,
+    /// `llvm.lifetime.start`, after which the variable holds undef again.
+    Birth,
+}
+
+impl Variable {
+    pub fn of(cx: &Recorder<Ir>, graph: &Graph, alloca: InstId) -> Attempt<Variable> {
+        let f = cx.body();
+        let Op::Alloca { ty, .. } = f[alloca].op else { return Err(Refused) };
+        let (name, users) = (f.show(alloca), cx.users(Var::Result(alloca)));
+        let obstacle = users.iter().find_map(|&user| Some((user, obstacle(cx, alloca, ty, user)?)));
+        cx.test(format_args!("{name} is only loaded and stored, as {ty}"), obstacle.is_none());
+        if let Some((user, what)) = obstacle {
+            let user = f[user].op.mnemonic();
+            return Err(cx.refuse(format_args!("{name} stays in memory: `{user}` {what}")));
+        }
+
+        let access = |inst: InstId| {
+            let kind = match f[inst].op {
+                Op::Load(_) => Kind::Load,
+                Op::Store(_) => Kind::Store,
+                _ => (f[inst].intrinsic()? == Intrinsic::LifetimeStart).then_some(Kind::Birth)?,
+            };
+            Some(Access { inst, block: f.block_of(inst)?, kind })
+        };
+        let mut accesses: Vec<_> = mentions(cx, alloca).filter_map(access).collect();
+        accesses.sort_by_key(|access| graph.turn[access.inst]);
+        Ok(Variable { alloca, ty, accesses })
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.accesses.iter().any(|access| access.kind == Kind::Load)
+    }
+
+    pub fn stores(&self) -> impl Iterator<Item = InstId> + '_ {
+        self.accesses.iter().filter(|access| access.kind == Kind::Store).map(|access| access.inst)
+    }
+
+    /// With its stores and lifetime markers.
+    pub fn erase(&self, edit: &mut Editor<Ir>) {
+        let mentions: Vec<_> = mentions(edit, self.alloca).collect();
+        mentions.into_iter().rev().for_each(|id| edit.discard(id));
+        edit.discard(self.alloca);
+    }
+}
+
+/// The users of an alloca, each cast followed by its own.
+fn mentions(cx: &Recorder<Ir>, alloca: InstId) -> impl Iterator<Item = InstId> {
+    cx.users(Var::Result(alloca)).iter().flat_map(|&user| {
+        let markers = if is_alias(&cx.body()[user]) { cx.users(Var::Result(user)) } else { &[] };
+        [user].into_iter().chain(markers.iter().copied())
+    })
+}
+
+/// What `user` does that needs the variable to be in memory.
+fn obstacle(cx: &Recorder<Ir>, alloca: InstId, ty: Type, user: InstId) -> Option<&'static str> {
+    let f = cx.body();
+    let inst = &f[user];
+    let only_marks = || cx.users(Var::Result(user)).iter().all(|&it| is_marker(&f[it]));
+    match inst.op {
+        Op::Load(_) | Op::Store(_) if inst.flags.contains(Flags::VOLATILE) => Some("is volatile"),
+        Op::Load(_) => (inst.ty != ty).then_some("reads it as another type"),
+        Op::Store(_) if inst.operands[0] == alloca.into() => Some("puts its address in memory"),
+        Op::Store(_) => (f.type_of(inst.operands[0]) != ty).then_some("writes it as another type"),
+        _ if is_marker(inst) || is_alias(inst) && only_marks() => None,
+        _ => Some("takes its address"),
+    }
+}
+
+fn is_marker(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Call(_))
+        && matches!(inst.intrinsic(), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
+}
+
+/// The same address at another type, which is how markers get it where pointers are typed.
+fn is_alias(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Cast(op) => matches!(op, CastOp::BitCast | CastOp::AddrSpaceCast),
+        Op::GetElementPtr(_) => {
+            inst.operands[1..].iter().all(|index| index.constant().is_some_and(Const::is_zero))
+        }
+        _ => false,
+    }
+}
