@@ -7,6 +7,7 @@ mod def_use;
 mod dominators;
 mod liveness;
 mod loops;
+pub mod memory;
 pub mod region;
 
 pub use cfg::Cfg;

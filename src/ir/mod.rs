@@ -4,6 +4,7 @@
 //! parsed keeps its text, and only what a step has rewritten is printed afresh.
 
 mod attributes;
+mod block_address;
 mod constant;
 mod data_layout;
 mod effects;

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{
-    Attr, AttrKind, AttrWord, Attrs, Const, DataLayout, Function, Inst, Signature, StructLayouts,
-    Type, TypeKind, Value,
+    Attr, AttrKind, AttrWord, Attrs, Const, DataLayout, Function, Inst, Name, Signature,
+    StructLayouts, Type, TypeKind, Value,
 };
 use crate::arch::Arch;
 use crate::body::{Span, Symbol};
@@ -41,6 +41,8 @@ pub struct Module {
     pub(super) has_numbered_types: bool,
     pub(super) struct_layouts: StructLayouts,
     pub(super) arch: OnceLock<Option<Arch>>,
+    /// The function and block of each `blockaddress`.
+    pub(super) block_addresses: OnceLock<FxHashSet<(Symbol, Name)>>,
 }
 
 /// The ways of writing IR that differ between LLVM releases. New text follows the input's.

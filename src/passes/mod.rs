@@ -1,5 +1,6 @@
 //! The built-in passes. To add one, write its file and give it a row in [`PASSES`].
 
+mod classic;
 mod colossus_and_elim;
 mod fold;
 mod genx_baling;
@@ -27,6 +28,30 @@ pub const PASSES: &[Pass] = &[
         params: instcombine::PARAMS,
         rules: instcombine::rules,
         run: Run::Ir(instcombine::run),
+    },
+    Pass {
+        name: "simplifycfg",
+        about: "removes needless blocks and branches",
+        targets: &[],
+        params: &[],
+        rules: || classic::simplifycfg::RULES.to_vec(),
+        run: Run::Ir(classic::simplifycfg::run),
+    },
+    Pass {
+        name: "early-cse",
+        about: "reuses what a dominating instruction has computed or loaded",
+        targets: &[],
+        params: &[],
+        rules: || classic::early_cse::RULES.to_vec(),
+        run: Run::Ir(classic::early_cse::run),
+    },
+    Pass {
+        name: "licm",
+        about: "moves what does not change in a loop out of it",
+        targets: &[],
+        params: &[],
+        rules: || classic::licm::RULES.to_vec(),
+        run: Run::Ir(classic::licm::run),
     },
     Pass {
         name: "ppc-bool-ret-to-int",

@@ -129,7 +129,6 @@ impl Log {
     }
 
     /// It stands beside the instruction or block until the next one, or the end of the run.
-    #[expect(dead_code, reason = "no pass needs it yet")]
     pub fn fact(&self, item: impl Into<Item>, fact: impl Display) {
         self.say(MoveKind::Fact, Some(item.into()), fact);
     }

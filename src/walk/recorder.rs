@@ -192,7 +192,6 @@ impl<L: Recordable> Editor<'_, L> {
     }
 
     /// An empty block, before `next` or else last.
-    #[expect(dead_code, reason = "no pass needs it yet")]
     pub fn insert_block(&mut self, label: L::Label, next: Option<BlockId>) -> BlockId {
         let id = BlockId::from_u32(self.body().block_ids() as u32);
         self.edit(Edit::InsertBlock { id, label: Arc::new(label), next });
@@ -200,7 +199,6 @@ impl<L: Recordable> Editor<'_, L> {
     }
 
     /// With whatever instructions it still has.
-    #[expect(dead_code, reason = "no pass needs it yet")]
     pub fn erase_block(&mut self, id: BlockId) {
         let insts: Vec<InstId> = self.body().insts_of(id).collect();
         insts.into_iter().rev().for_each(|inst| self.erase(inst));

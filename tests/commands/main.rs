@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod check;
+mod classic_shapes;
 mod colossus;
 mod common;
 mod csmith;

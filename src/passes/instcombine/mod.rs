@@ -20,6 +20,9 @@ mod target;
 mod tests;
 mod vector;
 
+pub(super) use self::dead::is_pinned;
+pub(super) use self::sweep::targets_given;
+
 use std::cell::{OnceCell, RefCell};
 
 use cranelift_entity::{EntitySet, SecondaryMap};

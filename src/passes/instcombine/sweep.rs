@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::change::Change;
 use super::{CONSTANTS, Combiner, DEAD, dead, folds};
 use crate::body::{BlockId, InstId, Successors, Var};
-use crate::ir::{ConstKind, Inst, Op};
+use crate::ir::{Const, ConstKind, Inst, Op};
 
 /// Edges that can be taken, each as the block that it leaves and the one that it enters.
 pub type Edges = FxHashSet<(BlockId, BlockId)>;
@@ -81,8 +81,12 @@ impl Combiner<'_> {
 
 /// Where a terminator can go. Branching on undef or poison is undefined, so that goes nowhere.
 pub fn live_targets(terminator: &Inst) -> Successors {
+    targets_given(terminator, terminator.operands.first().and_then(|it| it.constant()))
+}
+
+/// The same, where its condition is known to be `condition`.
+pub fn targets_given(terminator: &Inst, condition: Option<Const>) -> Successors {
     let mut targets = terminator.destinations();
-    let condition = terminator.operands.first().and_then(|it| it.constant());
     let Some(condition) = condition.filter(|_| matches!(terminator.op, Op::Br | Op::Switch)) else {
         return targets.collect();
     };

@@ -36,7 +36,7 @@ fn erase_unread(c: &Combiner, id: InstId) -> Option<Change> {
             match inst.op {
                 _ if doomed.contains(&user) => continue,
                 Op::GetElementPtr(_) | Op::Cast(CastOp::BitCast) => pointers.push(user),
-                Op::Store(_) if c.location(inst)?.pointer == pointer => {}
+                Op::Store(_) if c.memory().location(inst)?.pointer == pointer => {}
                 Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne))
                     if is_heap && pointer == id.into() && is_zero(inst.operands[1]) =>
                 {

@@ -52,9 +52,12 @@ fn compare_known_length(call: &Call) -> Option<Change> {
     let limit = if call.function == Strcmp { u64::MAX } else { call.count(2)? };
     let length = limit.min(text.len() as u64 + 1);
     // Only a global is initialised all the way: `memcmp` may read on past a difference.
-    let (object, start) = call.c.base_and_offset(buffer);
-    let room =
-        call.c.object_size(object.constant()?.into())?.checked_sub(start.try_into().ok()?)?;
+    let (object, start) = call.c.memory().base_and_offset(buffer);
+    let room = call
+        .c
+        .memory()
+        .object_size(object.constant()?.into())?
+        .checked_sub(start.try_into().ok()?)?;
     call.c.cx.require(format_args!("{length} bytes can be read"), length <= room).ok()?;
     let compare = call.other(Memcmp, &[call.args[0], call.args[1], call.size(length as usize)])?;
     call.draft()

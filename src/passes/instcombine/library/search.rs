@@ -59,11 +59,11 @@ fn length_of_choice(call: &Call) -> Option<Change> {
 }
 
 fn length_of_suffix(call: &Call) -> Option<Change> {
-    let address = (call.function == Strlen).then(|| call.c.address(call.args[0]))??;
+    let address = (call.function == Strlen).then(|| call.c.memory().address(call.args[0]))??;
     let (skipped, 1) = address.scaled_index()? else { return None };
     let length = call.c.string_behind(address.base())?.len();
     // With another zero in the object, the index might lead past this one.
-    (call.c.object_size(address.base())? == length as u64 + 1).then_some(())?;
+    (call.c.memory().object_size(address.base())? == length as u64 + 1).then_some(())?;
     let rest = binary(BinaryOp::Sub, Flags::empty(), call.ty, [call.result(length), skipped]);
     call.draft().becomes(rest).explain(format_args!(
         "The string has {length} bytes, of which {} are skipped.",

@@ -142,12 +142,12 @@ fn member_access(
     access: &Inst,
     offset: u64,
 ) -> Option<(Value, crate::ir::Access)> {
-    let pointer = c.location(access).filter(|_| !c.module.dialect.typed_pointers)?.pointer;
+    let pointer = c.memory().location(access).filter(|_| !c.module.dialect.typed_pointers)?.pointer;
     let (ty, whole) = (c.type_of(pointer), c.alignment(access)?);
     if offset == 0 {
         return Some((pointer, aligned(whole)));
     }
-    let operands = [pointer, number(c.index_type(ty)?, offset.into())];
+    let operands = [pointer, number(c.memory().index_type(ty)?, offset.into())];
     let address = Inst::new(Op::GetElementPtr(Type::I8), ty, operands);
     let address = draft.insert(Inst { flags: Flags::INBOUNDS, ..address });
     Some((address, aligned(whole.min(1 << offset.trailing_zeros()))))
@@ -176,7 +176,7 @@ fn load_member(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn access_members(c: &Combiner, id: InstId) -> Option<Change> {
     let (inst, mut draft) = (c.inst(id), c.draft(id));
-    let ty = c.location(inst)?.ty;
+    let ty = c.memory().location(inst)?.ty;
     let members = ty.is_aggregate().then(|| members(c, ty))??;
     let mut loaded = Value::from(Const::poison(ty));
     for (index, (member, offset)) in (0..).zip(members) {

@@ -1,9 +1,9 @@
 //! The canonical form of `getelementptr`: one index each, and constants as byte offsets, last.
 
 use super::Combiner;
-use super::address::{Address, MAX_CHAIN};
 use super::query::{cast, int_of, is_zero, number};
 use super::{Change, Fold};
+use crate::analysis::memory::{Address, MAX_CHAIN};
 use crate::body::InstId;
 use crate::ir::{BinaryOp, CastOp, Const, ConstKind, Flags, Op, Signedness, Type, TypeKind, Value};
 
@@ -111,7 +111,7 @@ fn is_gep(op: Op) -> bool {
 
 /// With typed pointers, another element type would need casts around it, so the form stays.
 fn reshapable(c: &Combiner, id: InstId) -> Option<Address> {
-    c.address(id.into()).filter(|_| !c.module.dialect.typed_pointers)
+    c.memory().address(id.into()).filter(|_| !c.module.dialect.typed_pointers)
 }
 
 fn fold_constant_address(c: &Combiner, id: InstId) -> Option<Change> {
@@ -142,8 +142,8 @@ fn fold_constant_address(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn drop_zero_offset(c: &Combiner, id: InstId) -> Option<Change> {
     let (&base, indices) = c.inst(id).operands.split_first()?;
-    let adds_nothing =
-        indices.iter().all(|&it| is_zero(it)) || c.address(id.into())?.constant_offset()? == 0;
+    let adds_nothing = indices.iter().all(|&it| is_zero(it))
+        || c.memory().address(id.into())?.constant_offset()? == 0;
     (adds_nothing && c.type_of(base) == c.inst(id).ty).then_some(())?;
     c.draft(id).gives(base).explain(format_args!(
         "{} adds 0 bytes to {}.",
@@ -166,7 +166,7 @@ fn to_byte_offset(c: &Combiner, id: InstId) -> Option<Change> {
 fn widen_indices(c: &Combiner, id: InstId) -> Option<Change> {
     let inst = c.inst(id);
     let Op::GetElementPtr(mut ty) = inst.op else { return None };
-    let wanted = c.index_type(inst.ty)?;
+    let wanted = c.memory().index_type(inst.ty)?;
     let (mut draft, mut operands) = (c.draft(id), inst.operands.clone());
     for (position, index) in operands.iter_mut().enumerate().skip(1) {
         let is_field = position > 1 && c.module.fields(ty).is_some();
@@ -204,7 +204,7 @@ fn expand(c: &Combiner, id: InstId) -> Option<Change> {
         &[index] => is_scaled(index),
         indices => {
             indices.iter().any(|&it| int_of(it).is_some_and(|it| !it.is_zero()))
-                && c.address(address.base())?.constant_offset().is_some()
+                && c.memory().address(address.base())?.constant_offset().is_some()
         }
     };
     let mut draft = can_merge.then(|| c.draft(id))?;
@@ -269,8 +269,10 @@ fn gather_constants(c: &Combiner, id: InstId) -> Option<Change> {
     let (offset, mut flags, mut pointer) = (outer.constant_offset()?, outer.flags, outer.base());
     let mut between = Vec::new();
     let (inner, earlier) = loop {
-        let inner =
-            c.address(pointer).filter(|_| c.is_used_once(pointer) && between.len() < MAX_CHAIN)?;
+        let inner = c
+            .memory()
+            .address(pointer)
+            .filter(|_| c.is_used_once(pointer) && between.len() < MAX_CHAIN)?;
         flags = reordered(flags & inner.flags);
         if let Some(earlier) = inner.constant_offset() {
             break (inner, earlier);
@@ -294,7 +296,7 @@ fn gather_constants(c: &Combiner, id: InstId) -> Option<Change> {
 fn merge(c: &Combiner, id: InstId) -> Option<Change> {
     let outer = reshapable(c, id)?;
     let second = outer.constant_offset()?;
-    let inner = c.address(outer.base())?;
+    let inner = c.memory().address(outer.base())?;
     let first = inner.constant_offset()?;
     let (sum, shared) = (outer.add(first, second)?, outer.flags & inner.flags);
     let flags = inbounds(shared) | (shared & Flags::NUW);
@@ -319,7 +321,7 @@ fn merge_index_constant(c: &Combiner, id: InstId) -> Option<Change> {
     let outer = reshapable(c, id)?;
     let (index, stride) = outer.scaled_index()?;
     let (variable, constant, _) = sum_of(c, index)?;
-    let inner = c.address(outer.base())?;
+    let inner = c.memory().address(outer.base())?;
     let sum =
         outer.add(inner.constant_offset()?, int_of(constant)?.to_i64()?.checked_mul(stride)?)?;
     let mut draft =
@@ -362,7 +364,7 @@ fn infer_flags(c: &Combiner, id: InstId) -> Option<Change> {
         (Flags::NUW, "has no negative index")
     } else {
         let offset = u64::try_from(address.constant_offset()?).ok()?;
-        (offset <= c.object_size(address.base())?)
+        (offset <= c.memory().object_size(address.base())?)
             .then_some((Flags::INBOUNDS, "stays inside its object"))?
     };
     c.draft(id)

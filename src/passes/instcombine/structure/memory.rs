@@ -69,7 +69,7 @@ impl Combiner<'_> {
     /// The contents of the constant global that `pointer` is in, and where in it that is.
     pub fn constant_memory(&self, pointer: Value) -> Option<(Const, u64)> {
         pointer.constant()?;
-        let (base, offset) = self.base_and_offset(pointer);
+        let (base, offset) = self.memory().base_and_offset(pointer);
         let ConstKind::Global(name) = base.constant()?.kind else { return None };
         let contents = self.module.variable(name).filter(|it| it.is_constant)?.initial_value()?;
         Some((contents, offset.try_into().ok()?))
@@ -119,7 +119,9 @@ impl Combiner<'_> {
     /// The alignment of a load or store, written or not.
     pub fn alignment(&self, inst: &Inst) -> Option<u64> {
         let (Op::Load(access) | Op::Store(access)) = inst.op else { return None };
-        access.align.or_else(|| Some(self.module.layout_of(self.location(inst)?.ty)?.align))
+        access
+            .align
+            .or_else(|| Some(self.module.layout_of(self.memory().location(inst)?.ty)?.align))
     }
 }
 
@@ -128,7 +130,7 @@ pub fn aligned(align: u64) -> Access {
 }
 
 fn load_constant(c: &Combiner, id: InstId) -> Option<Change> {
-    let place = c.location(c.inst(id))?;
+    let place = c.memory().location(c.inst(id))?;
     let (whole, offset) = c.constant_memory(place.pointer)?;
     let value =
         c.member_at(whole, offset, place.ty).or_else(|| c.bytes_at(whole, offset, place.ty))?;
@@ -150,6 +152,7 @@ fn load_as_cast(c: &Combiner, id: InstId) -> Option<Change> {
     let &[user] = c.users_of(id) else { return None };
     let ty = c.made_by(user.into(), Op::Cast(CastOp::BitCast))?.ty;
     let place = c
+        .memory()
         .location(c.inst(id))
         .filter(|it| is_same_bits(it.ty, ty) && !c.module.dialect.typed_pointers)?;
     let load = Inst::new(Op::Load(aligned(c.alignment(c.inst(id))?)), ty, [place.pointer]);
@@ -163,7 +166,8 @@ fn load_as_cast(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn store_uncast(c: &Combiner, id: InstId) -> Option<Change> {
     let value = c.made_by(c.inst(id).operands[0], Op::Cast(CastOp::BitCast))?.operands[0];
-    c.location(c.inst(id))
+    c.memory()
+        .location(c.inst(id))
         .filter(|it| is_same_bits(it.ty, c.type_of(value)) && !c.module.dialect.typed_pointers)?;
     let op = Op::Store(aligned(c.alignment(c.inst(id))?));
     c.draft(id)
@@ -172,15 +176,17 @@ fn store_uncast(c: &Combiner, id: InstId) -> Option<Change> {
 }
 
 fn forward_load(c: &Combiner, id: InstId) -> Option<Change> {
-    let (load, place) = (c.inst(id), c.location(c.inst(id))?);
+    let (load, place) = (c.inst(id), c.memory().location(c.inst(id))?);
     let source = c.code_before(id).take(MAX_SCAN).find(|&it| {
-        c.location(c.inst(it)).is_some_and(|it| {
-            c.is_same_address(it.pointer, place.pointer)
+        c.memory().location(c.inst(it)).is_some_and(|it| {
+            c.memory().is_same_address(it.pointer, place.pointer)
                 && (it.ty == place.ty || is_same_bits(it.ty, place.ty))
         })
     })?;
-    let is_kept =
-        !c.code_before(id).take_while(|&it| it != source).any(|it| c.may_overwrite(it, place));
+    let is_kept = !c
+        .code_before(id)
+        .take_while(|&it| it != source)
+        .any(|it| c.memory().may_overwrite(it, place));
     c.cx.require(
         format_args!("nothing since the last access may write to {}", c.show(place.pointer)),
         is_kept,
@@ -220,7 +226,7 @@ fn is_transparent(c: &Combiner, id: InstId) -> bool {
 }
 
 fn erase_dead_store(c: &Combiner, id: InstId) -> Option<Change> {
-    let (value, place) = (c.inst(id).operands[0], c.location(c.inst(id))?);
+    let (value, place) = (c.inst(id).operands[0], c.memory().location(c.inst(id))?);
     let pointer = c.show(place.pointer);
     if value == Const::poison(place.ty).into() {
         return c
@@ -229,8 +235,9 @@ fn erase_dead_store(c: &Combiner, id: InstId) -> Option<Change> {
             .explain(format_args!("Whatever {pointer} holds already will do for poison."));
     }
     let earlier = c.code_before(id).take(MAX_SCAN).find(|&it| !is_transparent(c, it))?;
-    c.location(c.inst(earlier))
-        .filter(|it| it.ty == place.ty && c.is_same_address(it.pointer, place.pointer))?;
+    c.memory()
+        .location(c.inst(earlier))
+        .filter(|it| it.ty == place.ty && c.memory().is_same_address(it.pointer, place.pointer))?;
     if is_store(c.inst(earlier).op) {
         return c.draft(id).erase(earlier).explain(format_args!(
             "Nothing reads {pointer} before this store overwrites the last one."
@@ -247,7 +254,7 @@ fn merge_stores(c: &Combiner, id: InstId) -> Option<Change> {
     let (body, store) = (c.cx.body(), c.inst(id));
     let branch = c.inst(c.code_after(id).next()?);
     let (Op::Br, &[Value::Block(join)]) = (branch.op, &branch.operands[..]) else { return None };
-    let (block, place) = (body.block_of(id)?, c.location(store)?);
+    let (block, place) = (body.block_of(id)?, c.memory().location(store)?);
     let &[a, b] = c.cfg.predecessors(join) else { return None };
     let other = if a == block { b } else { a };
     let exit = body
@@ -265,7 +272,9 @@ fn merge_stores(c: &Combiner, id: InstId) -> Option<Change> {
     };
     let other_store = c.inst(twin);
     (other_store.op == store.op && c.live.contains(other)).then_some(())?;
-    c.location(other_store).filter(|it| it.pointer == place.pointer && it.ty == place.ty)?;
+    c.memory()
+        .location(other_store)
+        .filter(|it| it.pointer == place.pointer && it.ty == place.ty)?;
     c.dominates_block(place.pointer, join).then_some(())?;
 
     let (mut draft, mut merged) =

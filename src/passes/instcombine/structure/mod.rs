@@ -14,7 +14,6 @@ macro_rules! fold {
 
 mod address;
 pub mod aggregate;
-mod alias;
 pub mod calls;
 pub mod control;
 pub mod freeze;

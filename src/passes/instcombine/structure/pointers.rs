@@ -1,9 +1,9 @@
 //! Comparing and subtracting pointers, and turning them into integers.
 
 use super::Combiner;
-use super::address::Address;
 use super::query::{binary, cast, is_zero, number};
 use super::{Change, Draft, Fold};
+use crate::analysis::memory::Address;
 use crate::body::InstId;
 use crate::ir::{AttrWord, BinaryOp, CastOp, Const, Flags, Inst, Op, Signedness, Type, Value};
 
@@ -60,7 +60,8 @@ fn is_compare(op: Op) -> bool {
 fn address_type(c: &Combiner, pointer: Type) -> Option<Type> {
     let (space, layout) = (pointer.address_space()?, &c.module.layout);
     let is_plain = !layout.non_integral_spaces.contains(&space);
-    c.index_type(pointer)
+    c.memory()
+        .index_type(pointer)
         .filter(|it| is_plain && it.int_width() == Some(layout.pointer(space).width))
 }
 
@@ -89,6 +90,7 @@ fn compare_base_with_null(c: &Combiner, id: InstId) -> Option<Change> {
     matches!(inst.op, Op::ICmp(it) if it.signedness().is_none() && is_zero(inst.operands[1]))
         .then_some(())?;
     let address = c
+        .memory()
         .address(inst.operands[0])
         .filter(|it| it.flags.contains(Flags::INBOUNDS) && it.ty == Type::PTR)?;
     (!c.module.has(c.cx.body().header().attrs, AttrWord::NullPointerIsValid)).then_some(())?;
@@ -109,7 +111,7 @@ struct Siblings {
 
 impl Siblings {
     fn of(c: &Combiner, left: Value, right: Value) -> Option<Siblings> {
-        let (base, steps) = match (c.address(left), c.address(right)) {
+        let (base, steps) = match (c.memory().address(left), c.memory().address(right)) {
             (Some(a), _) if a.base() == right => (right, [Some(a), None]),
             (_, Some(b)) if b.base() == left => (left, [None, Some(b)]),
             (Some(a), Some(b)) if a.base() == b.base() => (a.base(), [Some(a), Some(b)]),
@@ -132,7 +134,7 @@ impl Siblings {
 fn compare_offsets(c: &Combiner, id: InstId) -> Option<Change> {
     let inst = c.inst(id);
     let Op::ICmp(predicate) = inst.op else { return None };
-    let ty = c.index_type(c.type_of(inst.operands[0]))?;
+    let ty = c.memory().index_type(c.type_of(inst.operands[0]))?;
     let pair = Siblings::of(c, inst.operands[0], inst.operands[1])?;
     predicate
         .signedness()

@@ -1,6 +1,7 @@
 //! Small questions and constructors that the folds in plain Rust share.
 
 use super::Combiner;
+use crate::analysis::memory::Memory;
 use crate::body::{BlockId, InstId};
 use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Int, Op, Type, Value};
 
@@ -8,6 +9,10 @@ use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Int, Op, Type, Value};
 const MAX_ARRAY_LENGTH: u64 = 1024;
 
 impl Combiner<'_> {
+    pub fn memory(&self) -> Memory<'_> {
+        Memory { module: self.module, body: self.cx.body() }
+    }
+
     pub fn within_array_limit(&self, ty: Type, length: u64) -> Option<u64> {
         let claim = format_args!("{ty} has at most {MAX_ARRAY_LENGTH} elements");
         self.cx.require(claim, length <= MAX_ARRAY_LENGTH).ok().map(|()| length)

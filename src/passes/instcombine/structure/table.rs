@@ -19,9 +19,10 @@ fn test_index(c: &Combiner, id: InstId) -> Option<Change> {
     let bound = compare.operands[1].constant()?;
     let mask = c.made_by(compare.operands[0], Op::Binary(BinaryOp::And));
     let entry = mask.map_or(compare.operands[0], |it| it.operands[0]);
-    let place = c.location(body.def(entry)?).filter(|it| !it.ty.is_vector())?;
+    let place = c.memory().location(body.def(entry)?).filter(|it| !it.ty.is_vector())?;
     // Only an offset that cannot wrap stands for a single index.
-    let address = c.address(place.pointer).filter(|it| it.flags.contains(Flags::INBOUNDS))?;
+    let address =
+        c.memory().address(place.pointer).filter(|it| it.flags.contains(Flags::INBOUNDS))?;
     let (index, stride) = address.scaled_index()?;
     let (table, 0) = c.constant_memory(address.base())? else { return None };
     let (stride, size) = (stride.unsigned_abs(), c.module.layout_of(table.ty)?.size);

@@ -140,13 +140,13 @@ fn can_sink(c: &Combiner, phi: &Inst, arms: &[&Inst], varying: &[usize]) -> bool
                 Op::Alloca { .. } => {
                     it.flags.contains(Flags::SWIFTERROR)
                         || c.users_of(pointer).iter().all(|&it| {
-                            c.location(c.inst(it)).is_some_and(|it| it.pointer == pointer)
+                            c.memory().location(c.inst(it)).is_some_and(|it| it.pointer == pointer)
                         })
                 }
                 _ => false,
             });
             !is_cheap
-                && c.location(load).is_some()
+                && c.memory().location(load).is_some()
                 && value.inst().is_some_and(|load| {
                     c.cx.body().block_of(load) == Some(from) && !c.is_written_after(load)
                 })

@@ -22,7 +22,7 @@ impl Combiner<'_> {
     pub fn is_unreachable_marker(&self, inst: &Inst) -> bool {
         let is_nowhere = |it: Value| it.constant().is_some_and(|it| is_undef(it) || is_poison(it));
         matches!(inst.op, Op::Store(_))
-            && self.location(inst).is_some_and(|it| is_nowhere(it.pointer))
+            && self.memory().location(inst).is_some_and(|it| is_nowhere(it.pointer))
     }
 
     /// Whether nothing can be at this address.
@@ -44,7 +44,9 @@ fn mark(c: &Combiner, id: InstId) -> Option<Change> {
         (Some(_), &[condition]) if is_zero(condition) && inst.intrinsic()? == Intrinsic::Assume => {
             "Assuming false"
         }
-        (None, _) if c.is_invalid_address(c.location(inst)?.pointer) => "Loading from no object",
+        (None, _) if c.is_invalid_address(c.memory().location(inst)?.pointer) => {
+            "Loading from no object"
+        }
         _ => return None,
     };
     let operands = [number(Type::I1, 1), Const::poison(c.module.pointer_to(Type::I1, 0)).into()];

@@ -1,6 +1,6 @@
 //! Whether two accesses can touch the same memory.
 
-use super::Combiner;
+use super::Memory;
 use crate::body::InstId;
 use crate::ir::{
     AttrWord, ConstKind, FieldValue, Flags, Inst, Intrinsic, MemoryEffects, NodeRef, Op, Type,
@@ -18,11 +18,11 @@ pub struct Location {
     tag: Option<NodeRef>,
 }
 
-impl Combiner<'_> {
+impl Memory<'_> {
     pub fn location(&self, inst: &Inst) -> Option<Location> {
         let (access, pointer, ty) = match inst.op {
             Op::Load(access) => (access, inst.operands[0], inst.ty),
-            Op::Store(access) => (access, inst.operands[1], self.type_of(inst.operands[0])),
+            Op::Store(access) => (access, inst.operands[1], self.body.type_of(inst.operands[0])),
             _ => return None,
         };
         let is_plain = access.atomic.is_none() && !inst.flags.contains(Flags::VOLATILE);
@@ -31,7 +31,7 @@ impl Combiner<'_> {
 
     /// Whether two pointers that are both accessed are equal.
     pub fn is_same_address(&self, a: Value, b: Value) -> bool {
-        let body = self.cx.body();
+        let body = self.body;
         a == b
             || body.def(a).zip(body.def(b)).is_some_and(|(a, b)| {
                 matches!(a.op, Op::GetElementPtr(_) | Op::Cast(_))
@@ -40,7 +40,7 @@ impl Combiner<'_> {
     }
 
     pub fn may_overwrite(&self, id: InstId, place: Location) -> bool {
-        let inst = self.inst(id);
+        let inst = &self.body[id];
         let written = self.module.effects(inst).memory & MemoryEffects::WRITE;
         if let Some(stored) = self.location(inst) {
             return !written.is_empty() && !self.are_apart(stored, place);
@@ -53,7 +53,7 @@ impl Combiner<'_> {
             _ => inst.args(),
         };
         let reaches = |&arg: &Value| {
-            self.type_of(arg).address_space().is_some()
+            self.body.type_of(arg).address_space().is_some()
                 && !self.are_other_objects(arg, place.pointer)
         };
         written.contains(MemoryEffects::WRITE_OTHER)
@@ -79,9 +79,9 @@ impl Combiner<'_> {
     fn are_other_objects(&self, a: Value, b: Value) -> bool {
         let (a, b) = (self.underlying_object(a), self.underlying_object(b));
         let is_local = |object| match object {
-            Value::Inst(id) => matches!(self.inst(id).op, Op::Alloca { .. }),
+            Value::Inst(id) => matches!(self.body[id].op, Op::Alloca { .. }),
             Value::Param(index) => {
-                self.cx.body().header().params[index as usize].attrs.has(AttrWord::NoAlias)
+                self.body.header().params[index as usize].attrs.has(AttrWord::NoAlias)
             }
             _ => false,
         };

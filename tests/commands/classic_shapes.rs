@@ -1,0 +1,56 @@
+//! `simplifycfg`, `early-cse` and `licm`.
+
+use crate::common::*;
+
+const SAMPLES: &[(&str, &str)] = &[
+    ("simplifycfg", "samples/detours.ll"),
+    ("early-cse", "samples/repeats.ll"),
+    ("licm", "samples/invariants.ll"),
+];
+
+/// Each file, with the option that runs the pass that it is named after.
+fn cases() -> Vec<(String, String)> {
+    let of = |&(pass, sample): &(&str, &str)| {
+        let mut own = files("tests/classic", "ll");
+        own.retain(|file| file.contains(&format!("/{pass}-")));
+        assert!(!own.is_empty(), "{pass} has no cases");
+        own.push(sample.into());
+        own.into_iter().map(|file| (file, format!("--passes={pass}"))).collect::<Vec<_>>()
+    };
+    SAMPLES.iter().flat_map(of).collect()
+}
+
+#[test]
+fn cases_give_their_expected_steps() {
+    for (file, pass) in cases().iter().filter(|(file, _)| file.starts_with("tests")) {
+        let steps = passwalk(&["trace", file, pass]).ok();
+        match file.ends_with("-refuse.ll") {
+            true => assert_eq!(passwalk(&["run", file, pass]).ok(), read(file), "{steps}"),
+            false => expect_beside(file, &steps),
+        }
+    }
+}
+
+#[test]
+fn samples_give_their_expected_moves() {
+    for (pass, sample) in SAMPLES {
+        let moves = passwalk(&["trace", sample, "--passes", pass, "--moves"]).ok();
+        expect_beside(&format!("tests/classic/{pass}-moves"), &moves);
+    }
+}
+
+#[test]
+fn no_step_is_wrong_or_invalid() {
+    for (file, pass) in cases() {
+        let ran = passwalk(&["check", &file, &pass, "--solver=none"]);
+        assert_eq!(ran.status, Some(0), "{file}: {}{}", ran.stdout, ran.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs opt-22"]
+fn llvm_accepts_the_output() {
+    for (file, pass) in cases() {
+        tool("opt-22", &["-disable-output"], passwalk(&["run", &file, &pass]).ok()).ok();
+    }
+}
