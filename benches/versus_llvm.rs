@@ -37,8 +37,24 @@ fn on_ir(file: &str) -> Result<()> {
         || time(PASSWALK, &["run", file, "--passes=instcombine"]),
         || time("opt-22", &["-S", REAL_INSTCOMBINE, file]),
     )?;
+    let real_classic = real_classic()?;
+    compare(
+        "classic",
+        || time(PASSWALK, &["run", file, "--passes=classic"]),
+        || time("opt-22", &["-S", &real_classic, file]),
+    )?;
     open_under_real_opt(file)?;
     key_to_frame(file)
+}
+
+/// The option that gives opt the passes that `classic` stands for.
+fn real_classic() -> Result<String> {
+    let listed =
+        String::from_utf8(Command::new(PASSWALK).args(["list", "passes"]).output()?.stdout)?;
+    let row = listed.lines().find(|line| line.starts_with("classic "));
+    let passes = row.and_then(|row| row.rsplit(' ').next()).context("no `classic`")?;
+    let passes = passes.replace("instcombine", "instcombine<no-verify-fixpoint>");
+    Ok(format!("-passes={}", passes.replace("licm", "loop-mssa(licm)")))
 }
 
 /// Until the debugger has every step of one function, against the plain compile.

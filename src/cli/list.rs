@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output;
-use crate::engine::{PASSES, SAMPLES, TARGETS};
+use crate::engine::{CLASSIC, PASSES, SAMPLES, TARGETS};
 use crate::tui::Theme;
 
 #[derive(clap::Args)]
@@ -38,6 +38,7 @@ impl List {
                         .iter()
                         .for_each(|(word, about)| row(&[&format!("  <{word}>"), about]));
                 }
+                row(&[CLASSIC.name, &format!("stands for {}", CLASSIC.passes)]);
             }
             Catalogue::Rules => {
                 for pass in PASSES {

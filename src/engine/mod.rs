@@ -41,5 +41,5 @@ pub use trace::{Traced, TracedMove};
 pub use walk::{Request, Walk};
 
 pub use crate::check::Checker;
-pub use crate::passes::{NearMiss, PASSES, TARGETS};
+pub use crate::passes::{CLASSIC, NearMiss, PASSES, TARGETS, pass_names};
 pub use crate::toolchain::{Cancel, set_time_limit, set_tool_paths, stop_all, stop_all_on_signal};

@@ -54,6 +54,30 @@ pub const PASSES: &[Pass] = &[
         run: Run::Ir(classic::dce::run),
     },
     Pass {
+        name: "simplifycfg",
+        about: "removes needless blocks and branches",
+        targets: &[],
+        params: &[],
+        rules: || classic::simplifycfg::RULES.to_vec(),
+        run: Run::Ir(classic::simplifycfg::run),
+    },
+    Pass {
+        name: "early-cse",
+        about: "reuses what a dominating instruction has computed or loaded",
+        targets: &[],
+        params: &[],
+        rules: || classic::early_cse::RULES.to_vec(),
+        run: Run::Ir(classic::early_cse::run),
+    },
+    Pass {
+        name: "licm",
+        about: "moves what does not change in a loop out of it",
+        targets: &[],
+        params: &[],
+        rules: || classic::licm::RULES.to_vec(),
+        run: Run::Ir(classic::licm::run),
+    },
+    Pass {
         name: "ppc-bool-ret-to-int",
         about: "carries i1 values to returns and calls at register width",
         targets: &["ppc64", "ppc32"],
@@ -94,6 +118,24 @@ pub const PASSES: &[Pass] = &[
         run: Run::Mir(colossus_and_elim::run),
     },
 ];
+
+/// A name for a list of passes.
+pub struct Alias {
+    pub name: &'static str,
+    pub passes: &'static str,
+}
+
+/// SSA form comes first. Constants then decide branches, which leaves longer blocks for the passes
+/// that look for repeats and patterns. The last two clear up after the others.
+pub const CLASSIC: Alias = Alias {
+    name: "classic",
+    passes: "mem2reg,sccp,simplifycfg,early-cse,instcombine,licm,simplifycfg,dce",
+};
+
+/// Every name that a list of passes may hold.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    PASSES.iter().map(|pass| pass.name).chain([CLASSIC.name])
+}
 
 pub fn is_baling(pass: &str) -> bool {
     matches!(pass, "genx-func-baling" | "genx-group-baling")

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Book, Env, PASSES, Pass, Run, TARGETS, Target};
+use super::{Book, CLASSIC, Env, PASSES, Pass, Run, TARGETS, Target, pass_names};
 use crate::body::Symbol;
 use crate::ir::{self, AttrWord, Attrs, Ir};
 use crate::mir::{self, Mir, Release};
@@ -37,9 +37,12 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Reads `name,name<param;param>`, or `none`.
+    /// Reads `name,name<param;param>`, where a name may also be `classic` or `none`.
     pub fn parse(text: &str, target: &'static Target) -> Result<Pipeline> {
         let entries = text.split(',').map(str::trim).filter(|&entry| entry != "none");
+        let entries = entries.flat_map(|entry| {
+            if entry == CLASSIC.name { CLASSIC.passes } else { entry }.split(',')
+        });
         let passes = entries.map(|entry| parse_entry(entry, target)).collect::<Result<_>>()?;
         Ok(Pipeline { target, passes, rules: None })
     }
@@ -115,8 +118,9 @@ fn parse_entry(entry: &str, target: &Target) -> Result<(&'static Pass, Params)> 
         }
         None => (entry, ""),
     };
+    ensure!(name != CLASSIC.name, "`{name}` takes no parameters");
     let Some(pass) = PASSES.iter().find(|pass| pass.name == name) else {
-        let known = PASSES.iter().map(|pass| pass.name).collect::<Vec<_>>().join(", ");
+        let known = pass_names().collect::<Vec<_>>().join(", ");
         bail!("there is no pass `{name}`. The passes are: {known}, none");
     };
     ensure!(pass.suits(target), misfit(pass, target));

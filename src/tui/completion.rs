@@ -6,7 +6,7 @@ use std::path::Path;
 use strum::VariantArray;
 
 use super::commands::{Action, Command};
-use crate::engine::{BAD, BreakKind, PASSES, SAMPLES, TARGETS, Walk, opcode, within};
+use crate::engine::{BAD, BreakKind, SAMPLES, TARGETS, Walk, opcode, pass_names, within};
 use crate::view::Scene;
 use crate::walk::Verdict;
 
@@ -32,10 +32,8 @@ pub fn complete<'a>(
             owned(Command::all().map(|it| [it.name, it.argument.map_or("", |_| " ")].concat()))
         }
         (Some(Action::Sample), _) => owned(SAMPLES.iter().map(|it| it.name)),
-        (Some(Action::Passes), _) => owned(PASSES.iter().map(|it| it.name)),
-        (Some(Action::Target), _) => {
-            owned(TARGETS.iter().map(|it| it.name).chain(PASSES.iter().map(|it| it.name)))
-        }
+        (Some(Action::Passes), _) => owned(pass_names()),
+        (Some(Action::Target), _) => owned(TARGETS.iter().map(|it| it.name).chain(pass_names())),
         (Some(Action::Save | Action::Write), _) => files(&within(folder, &format!("{before}."))),
         (Some(Action::Break), _) if before.is_empty() => {
             owned(BreakKind::VARIANTS.iter().map(|it| format!("{it} ")))

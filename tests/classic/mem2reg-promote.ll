@@ -89,6 +89,20 @@ join:
   ret i8 %r
 }
 
+; Had %x been poison, the branch would have been undefined.
+define i8 @branched_on(i8 %x) {
+entry:
+  %v = alloca i8
+  %c = icmp ne i8 %x, 2
+  br i1 %c, label %then, label %join
+then:
+  store i8 %x, ptr %v
+  br label %join
+join:
+  %r = load i8, ptr %v
+  ret i8 %r
+}
+
 ; What one lifetime stored, the next does not read.
 define i8 @reborn(i8 %x) {
 entry:

@@ -3,6 +3,8 @@
 
 mod bad_input;
 mod check;
+mod classic;
+mod classic_shapes;
 mod colossus;
 mod common;
 mod csmith;

@@ -20,14 +20,14 @@ mod target;
 mod tests;
 mod vector;
 
+pub(super) use self::dead::{is_pinned, is_pure};
+pub(super) use self::sweep::targets_given;
+
 use std::cell::{OnceCell, RefCell};
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
-
-pub(super) use self::dead::is_pure;
-pub(super) use self::sweep::targets_given;
 
 use self::change::{Change, Fold};
 use self::lists::Lists;

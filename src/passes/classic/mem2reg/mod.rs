@@ -127,8 +127,8 @@ impl Promoter<'_> {
         }
     }
 
-    fn is_well_defined(&self, value: Value, at: InstId) -> bool {
+    fn bits(&self, at: InstId) -> Bits<'_> {
         let (Graph { cfg, dominators, .. }, cx) = (&self.graph, &*self.cx);
-        Bits::new(self.module, cx.body(), cx.uses(), cfg, dominators, at).is_well_defined(value)
+        Bits::new(self.module, cx.body(), cx.uses(), cfg, dominators, at)
     }
 }

@@ -45,7 +45,7 @@ impl Promoter<'_> {
             f.show(variable.alloca)
         ));
         let (name, blank) = (f[variable.alloca].name, Value::from(Const::poison(variable.ty)));
-        let phis: Vec<_> = self.cx.step(PLACE, variable.alloca, why, |edit| {
+        let phis = self.cx.step(PLACE, variable.alloca, why, |edit| {
             let insert = |(number, &join): (usize, &BlockId)| {
                 let edges = self.graph.cfg.predecessors(join).iter();
                 let operands = edges.flat_map(|&from| [blank, Value::Block(from)]);
@@ -54,11 +54,10 @@ impl Promoter<'_> {
                 edit.insert(phi, edit.body().place_at_start(join))
             };
             joins.iter().enumerate().map(insert).collect()
-        })?;
-        for join in joins {
-            self.cx.fact(join, "");
-            self.cx.count(&PHIS);
-        }
+        });
+        joins.into_iter().for_each(|join| self.cx.fact(join, ""));
+        let phis: Vec<InstId> = phis?;
+        phis.iter().for_each(|_| self.cx.count(&PHIS));
         Ok(phis)
     }
 
@@ -67,7 +66,7 @@ impl Promoter<'_> {
     pub(super) fn only_value(&self, variable: &Variable) -> Option<Value> {
         let mut values = variable.stores().map(|store| self.cx.body()[store].operands[0]);
         let first = values.next().filter(|first| first.inst().is_none())?;
-        (values.all(|it| it == first) && self.is_well_defined(first, variable.alloca))
+        (values.all(|it| it == first) && self.bits(variable.alloca).is_well_defined(first))
             .then_some(first)
     }
 

@@ -110,7 +110,6 @@ impl Promoter<'_> {
                 stack.push((block, value));
             }
         }
-        while shown.pop(cx).is_some() {}
         values
     }
 

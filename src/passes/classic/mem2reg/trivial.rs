@@ -5,10 +5,14 @@ use rustc_hash::FxHashSet;
 use super::{Promoter, TRIVIAL};
 use crate::body::{InstId, Var};
 use crate::ir::{Const, Value};
+use crate::passes::classic::edges::condition;
 use crate::passes::fold::{is_poison, is_undef};
 use crate::walk::{Attempt, List, Order, Refused, Worklist};
 
 static NEW_PHIS: List = List { name: "new phis", order: Order::Queue };
+
+/// How far up the dominator tree a branch on a value is looked for.
+const MAX_DOMINATORS: usize = 32;
 
 impl Promoter<'_> {
     pub(super) fn remove_trivial_phis(&mut self) {
@@ -55,7 +59,7 @@ impl Promoter<'_> {
         cx.require(format_args!("{name} has only one value"), defined.all(|it| it == value))?;
         if has(undef) {
             let claim = format_args!("{shown} is never poison, so it can stand for undef");
-            cx.require(claim, self.is_well_defined(value, phi))?;
+            cx.require(claim, self.is_never_poison(value, phi))?;
         }
         if let Some(def) = value.inst().filter(|_| has(undef) || has(poison)) {
             let (above, below) = f.block_of(def).zip(f.block_of(phi)).ok_or(Refused)?;
@@ -66,5 +70,14 @@ impl Promoter<'_> {
             cx.require(format_args!("{shown} dominates {name}"), dominates)?;
         }
         Ok(value)
+    }
+
+    /// A branch on poison is undefined, so what a branch above `phi` depends on is not poison.
+    fn is_never_poison(&self, value: Value, phi: InstId) -> bool {
+        let (f, bits) = (self.cx.body(), self.bits(phi));
+        let above = f.block_of(phi).into_iter().flat_map(|it| self.graph.dominators.chain(it));
+        let exits = above.skip(1).take(MAX_DOMINATORS).filter_map(|it| Some(&f[f.last_inst(it)?]));
+        let mut conditions = exits.filter_map(condition);
+        bits.is_well_defined(value) || conditions.any(|it| bits.implies_poison(value, it))
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::lattice::{Lattice, transfer};
 use crate::body::{BlockId, InstId, Successors, Var};
 use crate::ir::{Inst, Ir, Op, Value};
+use crate::passes::classic::edges::condition;
 use crate::passes::fold::Folder;
 use crate::passes::instcombine::targets_given;
 use crate::walk::{List, Order, Recorder, Worklist};
@@ -14,12 +15,16 @@ use crate::walk::{List, Order, Recorder, Worklist};
 static BLOCKS: List = List { name: "CFG worklist", order: Order::Queue };
 static USERS: List = List { name: "SSA worklist", order: Order::Queue };
 
-pub type Values = SecondaryMap<InstId, Lattice>;
+pub struct Solution {
+    pub values: SecondaryMap<InstId, Lattice>,
+    /// The blocks that an executable edge leads to.
+    pub reached: EntitySet<BlockId>,
+}
 
 struct Solver<'a> {
     cx: &'a Recorder<Ir>,
     folder: Folder<'a>,
-    values: Values,
+    values: SecondaryMap<InstId, Lattice>,
     executable: FxHashSet<(BlockId, BlockId)>,
     reached: EntitySet<BlockId>,
     /// Until an instruction has had its first turn, it need not be told of changes.
@@ -28,11 +33,11 @@ struct Solver<'a> {
     users: Worklist<InstId>,
 }
 
-pub fn solve(cx: &Recorder<Ir>, folder: Folder) -> Values {
+pub fn solve(cx: &Recorder<Ir>, folder: Folder) -> Solution {
     let mut solver = Solver {
         cx,
         folder,
-        values: Values::with_capacity(cx.body().inst_ids()),
+        values: SecondaryMap::with_capacity(cx.body().inst_ids()),
         executable: FxHashSet::default(),
         reached: EntitySet::new(),
         evaluated: EntitySet::new(),
@@ -41,6 +46,7 @@ pub fn solve(cx: &Recorder<Ir>, folder: Folder) -> Values {
     };
     if let Some(entry) = cx.body().entry() {
         cx.reach(entry, None, "the function starts here");
+        solver.reached.insert(entry);
         solver.blocks.push(cx, entry, "it is the entry");
     }
     loop {
@@ -49,7 +55,7 @@ pub fn solve(cx: &Recorder<Ir>, folder: Folder) -> Values {
         } else if let Some(user) = solver.users.visit_next(cx) {
             solver.evaluate(user);
         } else {
-            return solver.values;
+            return Solution { values: solver.values, reached: solver.reached };
         }
     }
 }
@@ -106,9 +112,7 @@ impl Solver<'_> {
 
     fn follow_edges(&mut self, from: BlockId, terminator: &Inst) {
         let (cx, f) = (self.cx, self.cx.body());
-        let condition = terminator.operands.first().copied();
-        let condition = condition
-            .filter(|it| matches!(terminator.op, Op::Br | Op::Switch) && it.block().is_none());
+        let condition = condition(terminator);
         let targets = match condition.map(|it| self.known(it)) {
             Some(Lattice::Unknown) => Successors::new(),
             known => targets_given(terminator, known.and_then(Lattice::constant)),
