@@ -1,5 +1,6 @@
 //! The built-in passes. To add one, write its file and give it a row in [`PASSES`].
 
+mod classic;
 mod colossus_and_elim;
 mod dataflow;
 mod fold;
@@ -28,6 +29,54 @@ pub const PASSES: &[Pass] = &[
         params: instcombine::PARAMS,
         rules: instcombine::rules,
         run: Run::Ir(instcombine::run),
+    },
+    Pass {
+        name: "mem2reg",
+        about: "turns local variables in memory into SSA values, with phis",
+        targets: &[],
+        params: &[],
+        rules: || classic::mem2reg::RULES.to_vec(),
+        run: Run::Ir(classic::mem2reg::run),
+    },
+    Pass {
+        name: "sccp",
+        about: "propagates constants along the edges that can be taken",
+        targets: &[],
+        params: &[],
+        rules: || classic::sccp::RULES.to_vec(),
+        run: Run::Ir(classic::sccp::run),
+    },
+    Pass {
+        name: "dce",
+        about: "erases instructions that have no use and no effect",
+        targets: &[],
+        params: &[],
+        rules: || classic::dce::RULES.to_vec(),
+        run: Run::Ir(classic::dce::run),
+    },
+    Pass {
+        name: "simplifycfg",
+        about: "removes needless blocks and branches",
+        targets: &[],
+        params: &[],
+        rules: || classic::simplifycfg::RULES.to_vec(),
+        run: Run::Ir(classic::simplifycfg::run),
+    },
+    Pass {
+        name: "early-cse",
+        about: "reuses what a dominating instruction has computed or loaded",
+        targets: &[],
+        params: &[],
+        rules: || classic::early_cse::RULES.to_vec(),
+        run: Run::Ir(classic::early_cse::run),
+    },
+    Pass {
+        name: "licm",
+        about: "moves what does not change in a loop out of it",
+        targets: &[],
+        params: &[],
+        rules: || classic::licm::RULES.to_vec(),
+        run: Run::Ir(classic::licm::run),
     },
     Pass {
         name: "ppc-bool-ret-to-int",
@@ -102,6 +151,24 @@ pub const PASSES: &[Pass] = &[
         run: Run::Mir(dataflow::reaching_definitions::run),
     },
 ];
+
+/// A name for a list of passes.
+pub struct Alias {
+    pub name: &'static str,
+    pub passes: &'static str,
+}
+
+/// SSA form comes first. Constants then decide branches, which leaves longer blocks for the passes
+/// that look for repeats and patterns. The last two clear up after the others.
+pub const CLASSIC: Alias = Alias {
+    name: "classic",
+    passes: "mem2reg,sccp,simplifycfg,early-cse,instcombine,licm,simplifycfg,dce",
+};
+
+/// Every name that a list of passes may hold.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    PASSES.iter().map(|pass| pass.name).chain([CLASSIC.name])
+}
 
 pub fn is_baling(pass: &str) -> bool {
     matches!(pass, "genx-func-baling" | "genx-group-baling")

@@ -134,7 +134,6 @@ impl Log {
     }
 
     /// The block and the edge stay lit until the end of the run.
-    #[expect(dead_code, reason = "no pass needs it yet")]
     pub fn reach(&self, block: BlockId, from: Option<BlockId>, reason: impl Display) {
         self.say(MoveKind::Reach(from), Some(block.into()), reason);
     }
