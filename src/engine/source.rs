@@ -11,7 +11,7 @@ use super::{LESSONS, Program, Request, SAMPLES, files};
 use crate::toolchain::{self, Compiler, SourceKind, Tool};
 
 /// What a source file is walked through, unless its flags or the user say otherwise.
-pub(super) const PASSES: &str = "classic";
+pub(super) const PASSES: &str = crate::passes::CLASSIC.name;
 
 pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
     // The second is the wrapper that Apple's tools write.
