@@ -7,6 +7,7 @@ mod config;
 mod exec;
 mod export;
 mod list;
+mod manual;
 mod output;
 mod reduce;
 mod report;
@@ -73,6 +74,10 @@ enum Command {
     Export(export::Export),
     /// List what is built in
     List(list::List),
+    /// Print a script that completes passwalk's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 }
 
 #[derive(Args, Default, PartialEq)]
@@ -151,7 +156,9 @@ impl WalkArgs {
             rules: self.rules,
             skip: self.skip,
         };
-        Ok((Program::load(&mut request)?.into(), request))
+        let program = Program::load(&mut request)?;
+        program.note.iter().for_each(|note| output::message(&format!("note: {note}")));
+        Ok((program.into(), request))
     }
 
     fn open(self, file: &Path) -> Result<Walk> {
@@ -208,6 +215,8 @@ impl Cli {
             Command::Reduce(reduce) => reduce.execute(&checker())?,
             Command::Export(export) => export.execute(&checker())?,
             Command::List(list) => list.execute()?,
+            Command::Completions { shell } => manual::completions(shell)?,
+            Command::Man => manual::page()?,
         }
         Ok(ExitCode::SUCCESS)
     }

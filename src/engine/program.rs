@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cranelift_entity::{EntityRef, entity_impl};
 
 use super::diagnostic::locate;
@@ -32,6 +32,8 @@ pub struct Program {
     pub(super) saved: Option<Arc<Saved>>,
     /// The lesson whose sample it is.
     pub(super) lesson: Option<Arc<Script>>,
+    /// What the user should know of how it was read.
+    pub note: Option<String>,
 }
 
 pub(super) enum Module {
@@ -113,17 +115,43 @@ impl Program {
                 log: Some(Arc::new(log)),
                 saved: None,
                 lesson: None,
+                note: None,
             });
         }
-        Program::parse_module(name, text).map_err(|error| match text.contains("\n[[note]]") {
-            true => anyhow!("{name} looks like a lesson, whose name has to end in .lesson"),
-            false => error,
-        })
+        Program::parse_module(name, text).or_else(|error| Program::explain(name, text, error))
+    }
+
+    /// Text that is no module may be a part of one, or have a plainer fault than the parser's.
+    fn explain(name: &str, text: &str, error: anyhow::Error) -> Result<Program> {
+        ensure!(
+            !text.contains("\n[[note]]"),
+            "{name} looks like a lesson, whose name has to end in .lesson"
+        );
+        ensure!(
+            !text.contains("\x1b[0m"),
+            "{name} has a terminal's colour codes in it: save it without colour"
+        );
+        let has_only_returns = text.contains('\r') && !text.contains('\n');
+        ensure!(!has_only_returns, "the lines of {name} end in CR alone: save it with LF or CRLF");
+        match ir::complete(text).filter(|_| !mir::is_mir(text)) {
+            Some(Ok(bare)) => {
+                Ok(Program { note: Some(bare.note), ..Program::parse_module(name, &bare.text)? })
+            }
+            Some(Err(fault)) => Err(locate(&fault, name, text)),
+            None => Err(error),
+        }
     }
 
     pub(super) fn parse_module(name: &str, text: &str) -> Result<Program> {
         let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
-        Ok(Program { name: name.to_owned(), module, log: None, saved: None, lesson: None })
+        Ok(Program {
+            name: name.to_owned(),
+            module,
+            log: None,
+            saved: None,
+            lesson: None,
+            note: None,
+        })
     }
 
     pub(super) fn verified(self) -> Result<Program> {

@@ -12,30 +12,34 @@ pub struct Sample {
     pub name: &'static str,
     pub about: &'static str,
     pub text: &'static str,
+    /// Those that it is a sample for, if not its target's own.
+    pub passes: Option<&'static str>,
 }
 
 macro_rules! samples {
-    ($folder:literal; $($name:literal: $about:literal,)*) => {
-        &[$(Sample { name: $name, about: $about, text: include_str!(concat!("../../samples/", $folder, $name)) }),*]
+    (@) => { None };
+    (@ $passes:literal) => { Some($passes) };
+    ($folder:literal; $($name:literal $(for $passes:literal)?: $about:literal,)*) => {
+        &[$(Sample { name: $name, about: $about, text: include_str!(concat!("../../samples/", $folder, $name)), passes: samples!(@ $($passes)?) }),*]
     };
 }
 
 pub const SAMPLES: &[Sample] = samples!["";
     "algebra.ll": "the textbook folds, each making way for the next",
     "gcd-sum.ll": "nested loops, for the graph and the dominator tree",
-    "loop.ll": "a branch inside a loop, for the analyses",
-    "variables.ll": "variables in memory, for mem2reg",
-    "optimist.ll": "a constant that only sccp finds",
-    "detours.ll": "needless blocks, for simplifycfg",
-    "repeats.ll": "repeated sums and loads, for early-cse",
-    "invariants.ll": "a loop that repeats itself, for licm",
-    "leftovers.ll": "unused values, for dce",
+    "loop.ll" for "dominators,frontiers,liveness": "a branch inside a loop, for the analyses",
+    "variables.ll" for "mem2reg": "variables in memory, for mem2reg",
+    "optimist.ll" for "sccp": "a constant that only sccp finds",
+    "detours.ll" for "simplifycfg": "needless blocks, for simplifycfg",
+    "repeats.ll" for "early-cse": "repeated sums and loads, for early-cse",
+    "invariants.ll" for "licm": "a loop that repeats itself, for licm",
+    "leftovers.ll" for "dce": "unused values, for dce",
     "poison.ll": "a select that keeps poison out",
     "bool-return.ll": "PowerPC widens the booleans that it returns and passes",
     "bales.ll": "GenX groups nine instructions into one, and clones a shared read",
     "magnitude.ll": "GenX folds an absolute value and gets it wrong",
     "offsets.mir": "RISC-V moves offsets into relocations, and refuses one",
-    "registers.mir": "a RISC-V loop after register allocation",
+    "registers.mir" for "reaching-definitions": "a RISC-V loop after register allocation",
     "strcmp.mir": "Colossus searches a loop for the loads behind two masks",
     "two-writers.mir": "Colossus removes a mask and changes the result",
 ];
@@ -64,7 +68,7 @@ pub const LESSONS: &[Sample] = samples!["lessons/";
 
 impl Sample {
     pub fn open(&self) -> Result<Walk> {
-        let mut request = Request::default();
+        let mut request = Request { passes: self.passes.map(String::from), ..Request::default() };
         let program = match is_lesson(self.name.as_ref()) {
             true => Script::parse(self.name, self.text.into())?.load(None, &mut request)?,
             false => Program::parse(self.name, self.text)?,

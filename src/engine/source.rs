@@ -41,6 +41,7 @@ impl Program {
     pub(super) fn open_for(path: &Path, request: &mut Request) -> Result<Program> {
         let name = path.display().to_string();
         if let Some(sample) = SAMPLES.iter().find(|it| it.name == name && !path.exists()) {
+            sample.passes.into_iter().for_each(|it| request.suggest(it));
             return Program::parse(sample.name, sample.text);
         } else if let Some(kind) = SourceKind::of(path) {
             File::open(path).with_context(|| format!("cannot read {name}"))?;
@@ -63,6 +64,16 @@ impl Program {
     }
 }
 
+impl Request {
+    /// Asks for built-in `passes`, unless the user has said what is to run.
+    fn suggest(&mut self, passes: &str) {
+        let tools = [&self.opt, &self.llc, &self.lower_with];
+        if self.target.is_none() && tools.iter().all(|it| it.is_none()) {
+            self.passes.get_or_insert_with(|| passes.into());
+        }
+    }
+}
+
 fn compile(path: &Path, kind: SourceKind, request: &mut Request) -> Result<String> {
     let flags = shlex::split(request.cflags.as_deref().unwrap_or_default());
     let flags = flags.context("--cflags has a quote that is not closed")?;
@@ -78,9 +89,6 @@ fn compile(path: &Path, kind: SourceKind, request: &mut Request) -> Result<Strin
             request.opt = Some(compiler.own_opt()?);
         }
     }
-    let tools = [&request.opt, &request.llc, &request.lower_with];
-    if request.target.is_none() && tools.iter().all(|it| it.is_none()) {
-        request.passes.get_or_insert_with(|| PASSES.into());
-    }
+    request.suggest(PASSES);
     compiler.compile(path, request.opt.is_some())
 }

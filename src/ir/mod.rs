@@ -37,5 +37,5 @@ pub use metadata::*;
 pub use module::*;
 pub use name::*;
 pub use op::*;
-pub use parse::{LineReader, defined_name};
+pub use parse::{LineReader, complete, defined_name};
 pub use types::*;

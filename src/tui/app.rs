@@ -110,6 +110,8 @@ impl App {
             arrangement.shelve(Pane::Bale);
         }
         arrangement.obey(&layout);
+        let note = walk.as_ref().and_then(|it| it.program().note.as_ref());
+        let message = note.map(|it| Text::new(Tone::Warning, it));
         let (solver_advice, side_by_side) = (checker.advice(), layout.side_by_side);
         App {
             theme,
@@ -118,7 +120,7 @@ impl App {
             arrangement,
             panes: Panes::default(),
             options: Options { solver_advice, side_by_side, ..Options::default() },
-            message: None,
+            message,
             typed_ahead: Vec::new(),
             wish: None,
             pane_areas: Vec::new(),

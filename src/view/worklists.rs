@@ -182,7 +182,7 @@ fn news_text(item: Text, news: &Move, width: usize) -> Text {
     };
     let reason = Text::new(tone, if news.text.is_empty() { verb } else { &news.text });
     // The reason is what this pane adds, so the instruction gives way to it.
-    let room = width.saturating_sub(reason.width() + 3).max(width / 4);
+    let room = width.saturating_sub(reason.width() + 3).max(width / 2);
     Text::new(tone, sign).then(item.padded(room)).and(Tone::Plain, ' ').then(reason)
 }
 

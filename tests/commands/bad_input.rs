@@ -55,3 +55,29 @@ fn escape_sequences_in_the_input_do_not_reach_the_terminal() {
     let message = passwalk_on("define \"\x1b[2J\" \x1b[2J", &["run", "-"]).refused();
     assert!(!message.contains('\x1b'), "{message:?}");
 }
+
+const BARE: &str = "tests/ir-pasted/bare.ll";
+
+#[test]
+fn a_bare_function_opens_with_a_note() {
+    let ran = passwalk(&["run", BARE]);
+    expect_beside(BARE, &(ran.stderr.clone() + &ran.ok()));
+    let with_struct = read(BARE).replace("%v = load i32,", "%v = load %pair,");
+    assert!(passwalk_on(with_struct, &["run", "-"]).refused().contains("`%pair = type …`"));
+    let in_a_module = format!("target triple = \"x86_64\"\n{}", read(BARE));
+    assert!(passwalk_on(in_a_module, &["run", "-"]).refused().contains("does not define"));
+}
+
+#[test]
+#[ignore = "needs opt-22"]
+fn llvm_accepts_what_a_bare_function_becomes() {
+    tool("opt-22", &["-disable-output"], passwalk(&["run", BARE]).ok()).ok();
+}
+
+#[test]
+fn colour_codes_and_lone_returns_are_named() {
+    let coloured = read("samples/algebra.ll").replace("define", "\x1b[1mdefine\x1b[0m");
+    assert!(passwalk_on(coloured, &["run", "-"]).refused().contains("colour codes"));
+    let old_mac = read("samples/strcmp.mir").replace('\n', "\r");
+    assert!(passwalk_on(old_mac, &["run", "-"]).refused().contains("CR alone"));
+}

@@ -4,6 +4,7 @@
 //! at its own type. Whether the result makes sense is the verifier's question.
 
 mod attributes;
+mod bare;
 mod call;
 mod constant;
 mod dump;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use logos::Logos;
 
+pub use bare::complete;
 pub(super) use constant::is_constant_word;
 pub use dump::defined_name;
 pub(super) use instruction::is_opcode;
