@@ -61,4 +61,19 @@ no:
   ret void
 }
 
+define i32 @needless_handlers() personality ptr @personality {
+entry:
+  %x = invoke i32 @get() nounwind to label %second unwind label %catch
+second:
+  invoke void @effect(i32 %x) to label %done unwind label %cleanup
+done:
+  ret i32 %x
+catch:
+  %caught = landingpad { ptr, i32 } catch ptr null
+  ret i32 0
+cleanup:
+  %passing = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %passing
+}
+
 !0 = !{!"branch_weights", i32 1, i32 9}

@@ -48,6 +48,20 @@ fn no_step_is_wrong_or_invalid() {
 }
 
 #[test]
+fn any_step_can_be_skipped() {
+    for (file, pass) in cases() {
+        let trace = passwalk(&["trace", &file, &pass]).ok();
+        let firsts = trace.lines().filter(|line| !line.starts_with(' '));
+        for step in firsts.filter_map(|line| line.split(' ').next()).filter(|it| it.contains(':')) {
+            let (function, _) = step.split_once(':').unwrap();
+            let options = ["--solver=none", "--function", function, "--skip", step];
+            let ran = passwalk(&[&["check", &file, &pass], &options[..]].concat());
+            assert_eq!(ran.status, Some(0), "{file} without {step}: {}{}", ran.stdout, ran.stderr);
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs opt-22"]
 fn llvm_accepts_the_output() {
     for (file, pass) in cases() {

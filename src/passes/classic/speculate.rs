@@ -102,6 +102,9 @@ fn implies_undefined_behaviour(attr: AttrKind) -> bool {
 /// Whether a load reads an aligned part of a global variable or of a fixed stack slot.
 fn is_always_readable(memory: &Memory, load: &Inst) -> Option<bool> {
     let (Op::Load(access), place) = (load.op, memory.location(load)?) else { return None };
+    // A sanitizer would report the extra read.
+    let mut own = memory.module.expand_with_texts(memory.body.header().attrs);
+    (!own.any(|it| it.text.starts_with("sanitize_"))).then_some(())?;
     let (mut object, mut offset) = (place.pointer, 0u64);
     for _ in 0..MAX_CHAIN {
         let Some(address) = memory.address(object) else { break };

@@ -27,7 +27,7 @@ impl Simplifier<'_> {
                 edit.erase(phi);
             }));
         }
-        outcome
+        outcome.map(|()| self.revisit(block, "it has lost a phi"))
     }
 
     pub(super) fn merge_into_predecessor(&mut self, block: BlockId) -> Attempt {

@@ -8,6 +8,7 @@ mod branches;
 mod choices;
 mod merge;
 mod unreachable;
+mod unwind;
 
 use std::fmt::Display;
 
@@ -26,6 +27,7 @@ pub const RULES: &[(Rule, &str)] = &[
     (branches::TWO_WAY, "A switch with only two real ways to go becomes a branch."),
     (branches::THREAD, "An edge that decides the next branch goes straight to where that leads."),
     (unreachable::ERASE, "Blocks that control never reaches are erased."),
+    (unwind::CALL, "An `invoke` whose handler never runs, or does nothing, becomes a call."),
     (merge::PHI, "A phi that only ever gives one value is that value."),
     (merge::MERGE, "A block joins its only predecessor, if that goes nowhere else."),
     (merge::FORWARD, "The edges into a block that only jumps on go straight to its target."),
@@ -89,6 +91,7 @@ impl Simplifier<'_> {
             .or_else(|_| self.fold_constant_branch(last))
             .or_else(|_| self.fold_one_way_branch(last))
             .or_else(|_| self.fold_two_way_switch(block, last))
+            .or_else(|_| self.invoke_to_call(block, last))
             .or_else(|_| self.merge_into_predecessor(block))
             .or_else(|_| self.branch_to_selects(block, last))
             .or_else(|_| self.combine_branches(block, last))
