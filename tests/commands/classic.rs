@@ -17,7 +17,8 @@ fn cases(pass: &str) -> Vec<String> {
 }
 
 fn every_file() -> Vec<String> {
-    [files("tests/classic", "ll"), files("samples", "ll")].concat()
+    let samples = SAMPLES.iter().map(|(_, sample)| sample.to_string());
+    files("tests/classic", "ll").into_iter().chain(samples).collect()
 }
 
 #[test]
@@ -71,7 +72,7 @@ fn classic_is_its_list_of_passes() {
 
 #[test]
 fn no_step_of_classic_is_wrong() {
-    for file in files("tests/classic", "ll") {
+    for file in every_file() {
         passwalk(&["check", &file, "--passes=classic", "--solver=none"]).ok();
     }
 }

@@ -23,7 +23,7 @@ use crate::walk::{Attempt, Counter, List, Order, Recorder, Rule, Worklist};
 const PLACE: Rule = Rule { name: "place-phis", family: "ssa" };
 const RENAME: Rule = Rule { name: "rename", family: "ssa" };
 const ERASE: Rule = Rule { name: "erase-variable", family: "ssa" };
-const TRIVIAL: Rule = Rule { name: "trivial-phi", family: "ssa" };
+const TRIVIAL: Rule = Rule { name: "needless-phi", family: "ssa" };
 
 pub const RULES: &[(Rule, &str)] = &[
     (PLACE, "A variable gets an empty phi wherever its stores meet and it is still needed."),
