@@ -12,6 +12,8 @@ use crate::ir::lexer::lex;
 use crate::ir::name::canonical;
 use crate::ir::{Function, Module, Type};
 
+type Token<'a> = (Kind, &'a str, Range<usize>);
+
 /// A bare function, made into a module.
 pub struct Completed {
     /// Each line of the original keeps its number.
@@ -87,10 +89,10 @@ fn missing_type(text: &str) -> Option<(&str, Span)> {
         lex(text).map(|(kind, range)| (kind, &text[range.clone()], range)).collect();
     let defined: IndexSet<_> =
         tokens.windows(3).filter(|it| it[2].1 == "type").map(|it| it[0].1).collect();
-    let leads_to_type = |word| {
+    let leads_to_type = |word: &str| {
         matches!(word, "getelementptr" | "inbounds" | "nuw" | "nusw" | "alloca" | "load" | "x")
     };
-    let is_missing = |it: &&[(Kind, &str, _)]| {
+    let is_missing = |it: &&[Token]| {
         leads_to_type(it[0].1) && it[1].0 == Kind::Local && !defined.contains(it[1].1)
     };
     tokens.windows(2).find(is_missing).map(|it| (it[1].1, it[1].2.clone().into()))

@@ -75,7 +75,7 @@ impl Promoter<'_> {
         let unwritten = self.only_value(variable).unwrap_or(Const::undef(variable.ty).into());
         let mut values = Values::default();
         // The worklist shows the definitions. Beside it go their blocks and values.
-        let mut shown = Worklist::open(cx, &DEFINITIONS, format_args!("stack of {name}"));
+        let mut shown = Worklist::open(cx, &DEFINITIONS, format_args!("definitions of {name}"));
         let mut stack: Vec<(BlockId, Value)> = Vec::new();
         for events in self.events(variable, phis).chunk_by(|a, b| a.0 == b.0) {
             let block = events[0].0;
