@@ -56,3 +56,15 @@ fail:
 go:
   ret void
 }
+
+declare token @llvm.experimental.convergence.anchor()
+declare token @llvm.experimental.convergence.loop()
+
+define void @token_comes_first() convergent {
+entry:
+  %outer = call token @llvm.experimental.convergence.anchor()
+  br label %next
+next:
+  %inner = call token @llvm.experimental.convergence.loop() [ "convergencectrl"(token %outer) ]
+  ret void
+}

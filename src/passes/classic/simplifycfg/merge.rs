@@ -38,6 +38,12 @@ impl Simplifier<'_> {
             return Err(Refused);
         }
         self.require_erasable(block)?;
+        let is_heart = |id: InstId| {
+            body[id].callee_name().is_some_and(|it| &*it == "llvm.experimental.convergence.loop")
+        };
+        if body.insts_of(block).any(is_heart) {
+            return Err(self.cx.refuse("its convergence token must be the first in its block"));
+        }
         let jump = body.last_inst(above).ok_or(Refused)?;
         let (upper, lower) = (self.label(above), self.label(block));
         let why = self.cx.why(format_args!(
