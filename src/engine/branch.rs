@@ -70,7 +70,7 @@ impl Walk {
         ensure!(step.rule != EDIT, "this step is your own edit: the branch before goes without it");
         let mut leg = timeline.leg_after(steps).context(STALE)?.clone();
         match &self.source {
-            Source::BuiltIn(_) => leg.withhold(step),
+            Source::BuiltIn(_) => leg.withhold(timeline, steps),
             Source::Dumps(dumps) => {
                 let ir = &self.program().ir().source;
                 leg.left_out.push(dumps.run_to_leave_out(ir, &leg, &timeline.runs[step.run])?);

@@ -19,6 +19,8 @@ pub struct Withheld {
     pub subject: Option<InstId>,
     pub operand: Option<u32>,
     pub block: Option<BlockId>,
+    /// How often the rule has applied to that subject before, which it still does.
+    pub spared: usize,
 }
 
 /// All that it takes to make a leg again.
@@ -36,9 +38,20 @@ pub struct Leg {
 }
 
 impl Leg {
-    pub fn withhold(&mut self, step: &Step) {
-        let &Step { run, rule, subject, operand, block, .. } = step;
-        self.withheld.push(Withheld { run: run - self.first_run, rule, subject, operand, block });
+    /// Goes without the step at `index` of `timeline`, which this leg has made.
+    pub fn withhold(&mut self, timeline: &Timeline, index: usize) {
+        let &Step { run, rule, subject, operand, block, .. } = &timeline.steps[index];
+        let it = Withheld { run: run - self.first_run, rule, subject, operand, block, spared: 0 };
+        let earlier = &timeline.steps[timeline.runs[run].steps.start..index];
+        self.withheld.push(Withheld { spared: it.count_in(earlier), ..it });
+    }
+}
+
+impl Withheld {
+    /// How many of `steps` apply its rule to its subject.
+    pub(super) fn count_in(&self, steps: &[Step]) -> usize {
+        let own = (self.rule, self.subject, self.operand, self.block);
+        steps.iter().filter(|it| (it.rule, it.subject, it.operand, it.block) == own).count()
     }
 }
 

@@ -134,7 +134,12 @@ impl<L: Recordable> Recorder<L> {
         edit: impl FnOnce(&mut Editor<L>) -> T,
     ) -> Attempt<T> {
         let run = self.runs.len().saturating_sub(1);
-        if self.withheld.contains(&Withheld { run, rule, subject, operand, block }) {
+        let earlier = &self.steps[self.runs.last().map_or(0, |it| it.steps.start)..];
+        let is_skipped = |it: &Withheld| {
+            *it == Withheld { run, rule, subject, operand, block, ..*it }
+                && it.count_in(earlier) >= it.spared
+        };
+        if self.withheld.iter().any(is_skipped) {
             return Err(self.refuse(format_args!("{} is skipped on this branch", rule.name)));
         }
         let moves_before = self.log.len();

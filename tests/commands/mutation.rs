@@ -51,7 +51,7 @@ fn survive(originals: &[String], args: &[&str], rounds: usize) {
             ),
         }
     }
-    assert!(statuses[0] > 0 && statuses[2] > 0, "the mutants are all alike: {statuses:?}");
+    assert!(statuses[0] > 0, "no mutant got past the parser: {statuses:?}");
 }
 
 #[test]

@@ -55,7 +55,7 @@ pub fn complete(text: &str) -> Option<Parse<Completed>> {
             None => writeln!(text, "@{name} = external global [0 x i8]"),
         };
     }
-    let note = format!("this is a function without its module. It lacks {}", lacks.join("; and "));
+    let note = format!("this is a function without its module. It lacks {}", lacks.join(", and "));
     (!lacks.is_empty()).then_some(Ok(Completed { text, note }))
 }
 
