@@ -56,6 +56,7 @@ impl Export {
                 .iter_mut()
                 .for_each(|(_, it)| it.place = (History::TRUNK, it.trunk().steps.len()));
         }
+        crate::tui::add_lesson_notes(walk, &mut dossiers);
         export::write(&self.output, walk, dossiers, shown)
     }
 }

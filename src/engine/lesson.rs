@@ -30,7 +30,7 @@ struct File {
 struct WrittenNote {
     at: Option<Spanned<String>>,
     pane: Option<Spanned<String>>,
-    text: String,
+    text: Spanned<String>,
 }
 
 /// A lesson as it is written, before its notes have found their steps.
@@ -140,7 +140,7 @@ impl Script {
             }
             Ok(Note {
                 position: cursor.position(),
-                text: Vec::from_iter(text.split_whitespace()).join(" "),
+                text: Vec::from_iter(text.get_ref().split_whitespace()).join(" "),
             })
         });
         let notes: Vec<Note> = notes.collect::<Result<_>>()?;
@@ -168,10 +168,12 @@ fn advance(walk: &Walk, cursor: &mut Cursor, at: &str) -> Result<()> {
     match at.split_once(' ').unwrap_or((at, "")) {
         ("end", "") => cursor.go_to(Position { steps, moves: cursor.timeline().moves.len() }),
         ("step", number) => {
-            let number = number.parse().ok().filter(|it| (from.steps + 1..=steps).contains(it));
-            cursor.go_to_step(number.with_context(none)?);
+            let number = number.parse().ok().context("`step` needs a number after it")?;
+            let is_ahead = number <= steps && cursor.timeline().at_step(number) >= from;
+            ensure!(is_ahead, none());
+            cursor.go_to_step(number);
         }
-        ("move", words) => loop {
+        ("move", words) if !words.is_empty() => loop {
             let before = cursor.position().moves;
             ensure!(cursor.go(Stride::Move, Direction::Forward), none());
             let moves = &cursor.timeline().moves[before..cursor.position().moves];
@@ -209,15 +211,24 @@ impl Lesson {
             .collect()
     }
 
-    /// Writes the notes on their steps, for a file that has no lesson around it.
-    pub fn annotate(&self, dossier: &mut Dossier) {
+    /// Fails at the first note whose text `check` refuses.
+    pub fn check_texts(&self, check: impl Fn(&str) -> Result<()>) -> Result<()> {
+        let mut texts = self.script.file.note.iter().map(|it| &it.get_ref().text);
+        texts.try_for_each(|it| {
+            check(it.get_ref()).map_err(|error| self.script.fault(it.span(), &error))
+        })
+    }
+
+    /// Writes the notes on their steps, as `spell` words them.
+    pub fn annotate(&self, dossier: &mut Dossier, spell: impl Fn(&str) -> String) {
         let trunk = dossier.trunk().clone();
         for Note { position, text } in &self.notes {
             // A thought between two steps leads to the later one.
             let is_thought = *position > trunk.at_step(position.steps);
             let step = trunk.steps.len().min(position.steps + usize::from(is_thought));
             let note = dossier.bookmarks.entry((History::TRUNK, step)).or_default();
-            if !note.contains(text) {
+            let text = spell(text);
+            if !note.contains(&text) {
                 *note = format!("{note} {text}").trim_start().to_owned();
             }
         }

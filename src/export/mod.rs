@@ -35,15 +35,9 @@ impl Kind {
 pub fn write(
     path: &Path,
     walk: &Walk,
-    mut dossiers: Vec<(FunctionId, Dossier)>,
+    dossiers: Vec<(FunctionId, Dossier)>,
     shown: Option<FunctionId>,
 ) -> Result<()> {
-    for (id, dossier) in &mut dossiers {
-        walk.lesson()
-            .filter(|it| it.function == *id)
-            .into_iter()
-            .for_each(|it| it.annotate(dossier));
-    }
     let bytes = match Kind::of(path)? {
         Kind::Walk => walk.pack(&dossiers, shown)?,
         Kind::Page => page::write(walk, dossiers, shown)?.into_bytes(),

@@ -148,6 +148,7 @@ impl App {
 
     /// Brings the background work, and whatever waits for it, up to date with the screen.
     pub fn follow_up(&mut self) {
+        self.follow_reader();
         let Some(walker) = &self.walker else { return };
         let Some((function, scene)) = walker.function().zip(walker.scene()) else { return };
         self.checks.follow(walker.walk(), function, scene, self.seeking.is_some());

@@ -1,17 +1,17 @@
 //! The lesson or the quiz that is going on, and the banner that shows it.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use ratatui::layout::{Margin, Rect};
 use strum::VariantArray;
 
 use super::app::App;
 use super::canvas::Canvas;
-use super::commands::{Action, key_of};
+use super::commands::{Action, Command, key_of};
 use super::panes::Pane;
-use crate::engine::{Lesson, Walk};
+use crate::engine::{FunctionId, Lesson, Walk};
 use crate::view::prediction::{self, Answer};
 use crate::view::{Scene, Target, Text, Tone};
-use crate::walk::{Direction, History, Spot};
+use crate::walk::{Direction, Dossier, History, Spot};
 
 /// The banner never takes more of the screen than this share.
 const BANNER_SHARE: u16 = 3;
@@ -33,13 +33,27 @@ pub fn panes_of(lesson: &Lesson) -> Result<Vec<Option<Pane>>> {
         names()
             .find(|it| it.1 == name)
             .map(|it| it.0)
-            .with_context(|| format!("the panes are: {}", all()))
+            .with_context(|| format!("there is no pane `{name}`. The panes are: {}", all()))
     })
 }
 
-/// The engine knows no panes, so it cannot find this mistake in a lesson.
+/// The engine knows no panes or keys, so it cannot find these mistakes in a lesson.
 pub fn check_lesson(walk: &Walk) -> Result<()> {
-    walk.lesson().map(panes_of).transpose().map(drop)
+    let Some(lesson) = walk.lesson() else { return Ok(()) };
+    let is_unknown = |it: &&str| command_in(it).is_some_and(|name| Command::named(name).is_none());
+    lesson.check_texts(|text| match text.split('`').skip(1).step_by(2).find(is_unknown) {
+        Some(word) => bail!("{word} is no command; the help screen lists them"),
+        None => Ok(()),
+    })?;
+    panes_of(lesson).map(drop)
+}
+
+/// Writes a lesson's notes on their steps, for a file that has no lesson around it.
+pub fn add_lesson_notes(walk: &Walk, dossiers: &mut [(FunctionId, Dossier)]) {
+    let Some(lesson) = walk.lesson() else { return };
+    for (_, dossier) in dossiers.iter_mut().filter(|it| it.0 == lesson.function) {
+        lesson.annotate(dossier, |text| with_keys(Tone::Plain, text).as_str().to_owned());
+    }
 }
 
 impl App {
@@ -50,35 +64,35 @@ impl App {
         lesson.zip(walker.scene())
     }
 
-    /// The note that the reader turned to, or if they have walked on, the last that they passed.
+    /// The note on the place where the reader stands, or else the one that they have got to.
     fn note_index(&self) -> Option<usize> {
         let (lesson, scene) = self.lesson()?;
-        let turned_to = self.note.min(lesson.notes.len() - 1);
-        let passed = lesson.notes.iter().rfind(|it| it.position <= scene.cursor().position());
-        let first_there =
-            lesson.notes.iter().position(|it| Some(it.position) == passed.map(|it| it.position));
-        let is_off_trunk = scene.cursor().branch() != History::TRUNK;
-        let index = first_there.filter(|&it| {
-            !is_off_trunk && lesson.notes[it].position != lesson.notes[turned_to].position
-        });
-        Some(index.unwrap_or(turned_to))
+        let (reached, cursor) = (self.note.min(lesson.notes.len() - 1), scene.cursor());
+        let is_here = |&it: &usize| {
+            cursor.branch() == History::TRUNK && lesson.notes[it].position == cursor.position()
+        };
+        Some([reached].into_iter().chain(0..lesson.notes.len()).find(is_here).unwrap_or(reached))
+    }
+
+    /// Stepping onto the next note reads it. Stepping past one does not.
+    pub fn follow_reader(&mut self) {
+        self.note += usize::from(self.note_index() == Some(self.note + 1));
     }
 
     /// Returns whether there is a lesson to turn in.
     pub fn turn_note(&mut self, direction: Direction) -> Result<bool> {
-        let Some(((lesson, scene), index)) = self.lesson().zip(self.note_index()) else {
-            return Ok(false);
-        };
-        let is_ahead = lesson.notes[index].position > scene.cursor().position()
-            && scene.cursor().branch() == History::TRUNK;
-        let next = match direction {
-            Direction::Forward if is_ahead => Some(index),
-            _ => direction.onward(Some(index), lesson.notes.len()).next(),
-        };
+        let walker = self.walker()?;
+        let Some(lesson) = walker.walk().lesson() else { return Ok(false) };
+        let (function, count) = (lesson.function, lesson.notes.len());
+        if walker.function() != Some(function) {
+            walker.open(function);
+            return self.show_note(self.note).map(|()| true);
+        }
+        let next = direction.onward(Some(self.note), count).next();
+        let others = key_of(Action::Sample);
         ensure!(
             next.is_some() || direction == Direction::Backward,
-            "the lesson ends here; {} opens another",
-            key_of(Action::Sample)
+            "the lesson ends here; {others} opens another"
         );
         self.show_note(next.unwrap_or(0)).map(|()| true)
     }
@@ -100,7 +114,11 @@ impl App {
     }
 
     pub fn toggle_quiz(&mut self) -> Result<()> {
-        self.scene()?.keep_to(None);
+        let scene = self.scene()?;
+        scene.keep_to(None);
+        let still_there =
+            scene.listing().rows[..=scene.selected()].iter().rposition(|it| !it.status.is_gone());
+        scene.go_to(Target::Row(still_there.unwrap_or(0)));
         self.options.quiz = self.options.quiz.is_none().then(Quiz::default);
         self.arrangement.show(Pane::Diff);
         Ok(())
@@ -188,10 +206,21 @@ struct Banner {
     height: usize,
 }
 
+/// The name in `{step}`.
+fn command_in(word: &str) -> Option<&str> {
+    let name = word.strip_prefix('{')?.strip_suffix('}')?;
+    name.starts_with(|it: char| it.is_ascii_lowercase())
+        .then_some(name)
+        .filter(|it| !it.contains([' ', ',']))
+}
+
 /// What stands between backquotes is marked, and there `{step}` is the key of that command.
 fn with_keys(tone: Tone, text: &str) -> Text {
-    text.split('`').enumerate().fold(Text::default(), |text, (index, part)| match index % 2 {
-        0 => text.and(tone, part),
-        _ => text.and(Tone::Key, super::commands::spell_key(part)),
+    text.split('`').enumerate().fold(Text::default(), |text, (index, part)| {
+        match (index % 2, command_in(part).and_then(Command::named)) {
+            (0, _) => text.and(tone, part),
+            (_, Some(command)) => text.and(Tone::Key, key_of(command.action)),
+            (_, None) => text.and(Tone::Key, part),
+        }
     })
 }

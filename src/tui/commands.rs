@@ -164,12 +164,6 @@ pub fn key_of(action: Action) -> String {
     key.map_or_else(|| format!(":{}", action.name()), |it| it.to_string())
 }
 
-/// The key of a command that is written as `{name}`. Anything else stays as it is.
-pub fn spell_key(word: &str) -> String {
-    let name = word.strip_prefix('{').and_then(|it| it.strip_suffix('}'));
-    name.and_then(Command::named).map_or(word.to_owned(), |it| key_of(it.action))
-}
-
 pub const GROUPS: &[(&str, &[Command])] = &[
     ("Walk", WALK),
     ("Find", FIND),

@@ -35,7 +35,7 @@ use crossterm::style::Colored;
 
 use crate::engine::{Checker, Walk};
 use app::{App, Wish};
-pub use class::check_lesson;
+pub use class::{add_lesson_notes, check_lesson};
 pub use keymap::{Bindings, Keymap};
 pub use layout::Layout;
 use terminal::Screen;

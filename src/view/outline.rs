@@ -149,7 +149,7 @@ impl Row {
                 Text::new(Tone::Dim, format!(" {:>digits$} {count} more", '…'))
             }
             Row::Skipped(rule) => {
-                Text::new(Tone::Warning, format!(" {:>digits$} skipped {}", '✗', rule.name))
+                Text::new(Tone::Warning, format!(" {:>digits$} skipped {}", '-', rule.name))
             }
         }
     }

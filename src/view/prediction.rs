@@ -1,7 +1,7 @@
 //! Marking a student's guess at what the next step changes.
 
-use super::listing::{Status, Subject};
-use super::{Scene, Target, Text, Tone, why};
+use super::listing::{Row, Status, Subject};
+use super::{Scene, Text, Tone, why};
 use crate::walk::{Direction, Item, MoveKind, Stride, origin};
 
 pub struct Answer {
@@ -27,11 +27,8 @@ pub fn guess(scene: &mut Scene) -> Option<Answer> {
         true => Text::new(Tone::Good, "✓ Right. ").and(Tone::Plain, &step.why),
         false => Text::new(Tone::Bad, "✗ No: ")
             .and(Tone::Plain, format!("it was {}. ", actual(scene)))
-            .and(Tone::Plain, fate(scene, picked.subject, from.moves).unwrap_or_default()),
+            .and(Tone::Plain, fate(scene, picked, from.moves).unwrap_or_default()),
     };
-    if let (true, Subject::Inst(_)) = (is_right, picked.subject) {
-        scene.go_to(Target::Subject(picked.subject));
-    }
     Some(Answer { is_right, text })
 }
 
@@ -42,7 +39,10 @@ fn actual(scene: &Scene) -> String {
     match row.subject {
         Subject::Inst(inst) => match code.defs(inst).first() {
             Some(&var) => format!("{} in {block}", code.var_name(var)),
-            None => format!("a line of {block}"),
+            None => {
+                let text = code.inst_text(inst);
+                format!("the {} in {block}", text.split_whitespace().next().unwrap_or_default())
+            }
         },
         Subject::Label(_) => format!("the block {block}"),
         Subject::Header => "the header".into(),
@@ -50,19 +50,19 @@ fn actual(scene: &Scene) -> String {
 }
 
 /// Why the pick is not next. `moves` had been made when it was picked.
-fn fate(scene: &Scene, picked: Subject, moves: usize) -> Option<String> {
+fn fate(scene: &Scene, picked: Row, moves: usize) -> Option<String> {
     let (cursor, timeline) = (scene.cursor(), scene.cursor().timeline());
     let steps = cursor.position().steps;
-    let (item, later) = match picked {
-        Subject::Inst(inst) if scene.shown_step()?.block.is_none() => {
+    let (item, later) = match picked.subject {
+        _ if scene.shown_step()?.block.is_some() => {
+            let next = timeline.steps[steps..].iter().position(|it| it.block == picked.block);
+            (Item::Block(picked.block?), next.map(|it| steps + it + 1))
+        }
+        Subject::Inst(inst) => {
             let events = origin(timeline, cursor.function(), steps, inst);
             (Item::Inst(inst), events.iter().map(|it| it.step).find(|&it| it > steps))
         }
-        Subject::Label(block) if scene.shown_step()?.block.is_some() => {
-            let next = timeline.steps[steps..].iter().position(|it| it.block == Some(block));
-            (Item::Block(block), next.map(|it| steps + it + 1))
-        }
-        _ => return None,
+        Subject::Label(_) | Subject::Header => return Some("It changes nothing there.".into()),
     };
     let is_visit = |kind| matches!(kind, MoveKind::Visit(_));
     let thoughts =

@@ -1,10 +1,13 @@
-//! `mem2reg`, `sccp`, `dce`, and the pipeline `classic`.
+//! The classic passes, and the pipeline `classic`.
 
 use crate::common::*;
 
 const SAMPLES: &[(&str, &str)] = &[
     ("mem2reg", "samples/variables.ll"),
     ("sccp", "samples/optimist.ll"),
+    ("simplifycfg", "samples/detours.ll"),
+    ("early-cse", "samples/repeats.ll"),
+    ("licm", "samples/invariants.ll"),
     ("dce", "samples/leftovers.ll"),
 ];
 
@@ -81,7 +84,7 @@ fn no_step_of_classic_is_wrong() {
 #[ignore = "needs opt-22"]
 fn llvm_accepts_the_output() {
     for file in every_file() {
-        for passes in ["mem2reg", "sccp", "dce", "classic"] {
+        for passes in SAMPLES.iter().map(|it| it.0).chain(["classic"]) {
             let output = passwalk(&["run", &file, "--passes", passes]).ok();
             // Invalid debug information is only a warning.
             let ran = tool("opt-22", &["-disable-output"], output);

@@ -46,6 +46,7 @@ fn a_broken_lesson_gets_a_located_error() {
         format!("{START}{note}at = 'step 99'"),
         format!("{START}{note}at = 'move dance'"),
         format!("{START}{note}at = 'soon'"),
+        format!("{START}[[note]]\ntext = 'Press `{{stpe}}`.'"),
         format!("{START}{note}pane = 'graph'"),
     ];
     let said = broken.map(|text| on_lesson("a.lesson", &text, &["trace"]).refused());
@@ -56,7 +57,7 @@ fn a_broken_lesson_gets_a_located_error() {
 fn an_exported_lesson_keeps_its_notes() {
     let page = tempfile::NamedTempFile::with_suffix(".html").unwrap();
     passwalk(&["export", "poison.lesson", "-o", page.path().to_str().unwrap()]).ok();
-    assert!(read(page).contains("As a truth table it is perfect"));
+    assert!(read(page).contains("In any walk, v runs to the first one."));
 }
 
 #[test]
@@ -68,4 +69,11 @@ fn a_c_file_goes_through_the_classic_passes_with_its_names() {
         "{output}"
     );
     assert_eq!(output, passwalk(&["run", "samples/lecture.c", "--passes=classic"]).ok());
+}
+
+#[test]
+fn neither_the_zero_register_nor_an_undef_read_is_live() {
+    let text = read("samples/registers.mir").replace("COPY $x11", "ADD $x11, undef $x6");
+    let trace = crate::common::passwalk_on(text, &["trace", "-", "--passes=liveness"]).ok();
+    assert!(trace.contains("$x11") && !trace.contains("$x0") && !trace.contains("$x6"), "{trace}");
 }

@@ -4,7 +4,6 @@
 mod bad_input;
 mod check;
 mod classic;
-mod classic_shapes;
 mod colossus;
 mod common;
 mod config;

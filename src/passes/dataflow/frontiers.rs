@@ -37,12 +37,9 @@ pub(super) fn find<L: Recordable>(
     while let Some(join) = joins.visit_next(cx) {
         let name = cx.body().block_name(join);
         for &from in cfg.predecessors(join).iter().filter(|&&it| tree.is_reachable(it)) {
-            cx.visit(
-                from,
-                format_args!("climb the dominator tree from this predecessor of {name}"),
-            );
             let arrival = cx.body().block_name(from);
             for runner in tree.chain(from) {
+                cx.visit(runner, format_args!("on the way up the tree from {arrival}"));
                 let own = cx.body().block_name(runner);
                 let is_above = Some(runner) == tree.immediate(join);
                 if !cx.test(format_args!("{own} does not strictly dominate {name}"), !is_above)

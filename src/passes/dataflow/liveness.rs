@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::solver::{Flow, Meet, Problem, Transfer, solve};
 use crate::analysis::Cfg;
-use crate::body::{BlockId, Body, Code, Read, Var};
+use crate::body::{BlockId, Body, Code, InstId, Read, Var};
 use crate::ir::{self, Ir, Op};
 use crate::mir::{self, Mir, Operand};
 use crate::passes::Env;
@@ -14,19 +14,31 @@ use crate::walk::{Recordable, Recorder, Rule};
 const GROW: Rule = Rule { name: "grow-live", family: "analysis" };
 pub const RULES: &[(Rule, &str)] = &[(GROW, "adds what this block or a later one reads")];
 
-pub trait WithPhis: Recordable {
+pub trait Reads: Recordable {
     /// For a phi, each variable that it reads, and the block at whose end it does.
     fn phi_reads(inst: &Self::Inst) -> Option<Vec<(Var, BlockId)>>;
+
+    /// Whether `var`, which `inst` reads, has to be kept for it.
+    fn needs(_body: &Body<Self>, _inst: InstId, _var: Var) -> bool {
+        true
+    }
 }
 
-impl WithPhis for Ir {
+impl Reads for Ir {
     fn phi_reads(inst: &ir::Inst) -> Option<Vec<(Var, BlockId)>> {
         let reads = inst.incoming().filter_map(|(value, from)| Some((value.var()?, from)));
         (inst.op == Op::Phi).then(|| reads.collect())
     }
 }
 
-impl WithPhis for Mir {
+impl Reads for Mir {
+    fn needs(body: &mir::Function, inst: InstId, var: Var) -> bool {
+        let is_reserved = matches!((var, body.header().arch), (Var::Physical(name), Some(arch)) if arch.is_reserved(&name));
+        let is_read =
+            |it: &mir::Register| it.reads(var) && !it.flags.contains(mir::RegisterFlags::UNDEF);
+        !is_reserved && body[inst].registers().any(is_read)
+    }
+
     fn phi_reads(inst: &mir::Inst) -> Option<Vec<(Var, BlockId)>> {
         let reads = inst.operands.iter().skip(1).enumerate().filter_map(|(before, it)| match it {
             Operand::Block(from) => Some((inst.var(before)?, *from)),
@@ -36,13 +48,13 @@ impl WithPhis for Mir {
     }
 }
 
-pub fn run<L: WithPhis>(cx: &mut Recorder<L>, _: &Env) {
+pub fn run<L: Reads>(cx: &mut Recorder<L>, _: &Env) {
     let (cfg, problem) = (Cfg::of(cx.body()), problem(cx.body()).1);
     solve(cx, &cfg, &problem);
 }
 
 /// Also gives the variables that are the members of a set: those that anything reads.
-pub(super) fn problem<L: WithPhis>(body: &Body<L>) -> (IndexSet<Var>, Problem) {
+pub(super) fn problem<L: Reads>(body: &Body<L>) -> (IndexSet<Var>, Problem) {
     let mut vars = IndexSet::new();
     body.insts().for_each(|it| L::reads(&body[it], |var, _| _ = vars.insert(var)));
     // A call or a register pair overwrites these without naming them.
@@ -58,7 +70,8 @@ pub(super) fn problem<L: WithPhis>(body: &Body<L>) -> (IndexSet<Var>, Problem) {
             let Transfer { kill, generate, .. } = &mut transfers[block];
             L::reads(&body[inst], |var, how| {
                 let index = vars.insert_full(var).0;
-                if how == Read::Operand && phi_reads.is_none() && !kill.contains(index) {
+                let is_needed = how == Read::Operand && L::needs(body, inst, var);
+                if is_needed && phi_reads.is_none() && !kill.contains(index) {
                     generate.grow_and_insert(index);
                 }
             });

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::engine::{Program, Request, Walk, write_atomically};
 use crate::export::{self, Kind};
 use crate::tui::app::{App, NO_FUNCTION, Overlay, Wish};
-use crate::tui::class::check_lesson;
+use crate::tui::class::{add_lesson_notes, check_lesson};
 use crate::tui::commands::Action;
 use crate::tui::jobs::Outcome;
 use crate::tui::picker::{Pick, Picker};
@@ -125,6 +125,7 @@ impl App {
                 Kind::Page => {}
                 Kind::Drawing => known.retain(|it| Some(it.0) == shown),
             }
+            add_lesson_notes(walk, &mut known);
             export::write(&path, walk, known, shown)?;
             let news = format!("wrote {}", path.display());
             Ok(if kind == Kind::Walk { Outcome::Saved(path) } else { Outcome::Wrote(news) })

@@ -61,7 +61,10 @@ impl Rows for Diff<'_> {
             let is_label = matches!(scene.listing().rows[index].subject, Subject::Label(_));
             let is_whole =
                 is_label || index == scene.selected() || scene.listing().changes.contains(&index);
+            // A machine block's label has more lines, which the value is not about.
+            let rest = lines.split_off(if is_label { lines.len().min(1) } else { lines.len() });
             annotate(&mut lines, &value, width, is_whole);
+            lines.extend(rest);
         }
         lines
     }

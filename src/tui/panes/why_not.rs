@@ -8,13 +8,13 @@ use crate::view::listing::Subject;
 use crate::view::{Text, Tone, refusals};
 
 pub struct WhyNot {
-    /// Two texts for each reason. `None` where no instruction is selected.
+    /// Two texts for each reason. `None` where there is nothing to tell of.
     reasons: Option<Vec<[Text; 2]>>,
 }
 
 impl WhyNot {
-    pub fn new(Context { scene, walk, .. }: Context) -> Self {
-        let Subject::Inst(inst) = scene.selected_row().subject else {
+    pub fn new(Context { scene, walk, options, .. }: Context) -> Self {
+        let (Subject::Inst(inst), None) = (scene.selected_row().subject, &options.quiz) else {
             return WhyNot { reasons: None };
         };
         let selected = scene.value().map(|it| it.var);
@@ -48,7 +48,7 @@ impl List for WhyNot {
 
     fn vacancy(&self) -> String {
         match self.reasons {
-            None => "Select an instruction.".into(),
+            None => "Select an instruction, outside predict mode.".into(),
             Some(_) => "No written rule of instcombine is for this kind of instruction. Its own pass's refusals are among the moves.".into(),
         }
     }

@@ -7,7 +7,6 @@ use insta::assert_snapshot;
 use super::SMALL;
 use super::driver::Driver;
 use crate::engine::{LESSONS, PASSES};
-use crate::tui::commands::Command;
 
 fn play(name: &str) -> Driver {
     let mut driver = Driver::checking(None, SMALL);
@@ -21,6 +20,7 @@ fn every_lesson_plays_to_its_end_on_a_small_screen() {
     for sample in LESSONS {
         let (walk, mut driver, mut screens) =
             (sample.open().unwrap(), play(sample.name), String::new());
+        crate::tui::check_lesson(&walk).unwrap();
         let notes = &walk.lesson().unwrap().notes;
         for (index, note) in notes.iter().enumerate() {
             driver.shows(&format!(" {}/{}  ", index + 1, notes.len()));
@@ -37,10 +37,6 @@ fn every_lesson_plays_to_its_end_on_a_small_screen() {
                     index + 1
                 );
             }
-            let keys =
-                note.text.split('`').filter_map(|it| it.strip_prefix('{')?.strip_suffix('}'));
-            keys.filter(|&it| it != "all")
-                .for_each(|it| assert!(Command::named(it).is_some(), "{it}"));
             assert!(driver.find("Diff").1 <= 5, "{}: a note takes over three lines", sample.name);
             screens += &driver.screen();
             driver.press(" ");
@@ -65,8 +61,15 @@ fn the_poison_lesson_ends_in_a_caught_miscompile() {
 fn the_note_follows_the_reader_and_a_key_leads_back() {
     let mut driver = play("instcombine.lesson");
     driver.press("s").shows("Constant folding").press("s").shows("Constant folding");
-    driver.press(" ").shows("step 3/").press("x ").shows("branch 1/2").shows("Strength reduction");
+    driver
+        .press(":4<Enter>")
+        .shows("Strength reduction")
+        .press(" ")
+        .shows("step 3/")
+        .shows("canonical");
+    driver.press("x ").shows("branch 1/2").shows("Strength reduction");
     driver.press("<Backspace>").shows("step 3/").press("Tliveness<Enter>").lacks("canonical");
+    play("ppc-bool").press(":function load_twice<Enter> ").shows("@load_page").shows(" 1/5 ");
 }
 
 #[test]
