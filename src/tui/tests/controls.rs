@@ -212,7 +212,7 @@ fn real_passes_can_be_skipped_edited_and_changed() {
         .press("s")
         .shows("instcombine");
     driver.press("bXdce,reassociate<Enter>").shows("branch 3/3").press("G").shows("urem i32 %x, 2");
-    driver.press("g/urem<Enter>e<End>56<Ctrl-S>G").shows("branch 4/4").shows("and i32 %x, 255");
+    driver.press("g/urem<Enter>e<End>56<Ctrl-S>G").shows("branch 4/4").shows("[256→255]");
 }
 
 #[test]
