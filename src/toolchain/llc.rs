@@ -17,6 +17,15 @@ pub fn lower(
 ) -> Result<String> {
     let mut args = vec![format!("-stop-before={pass}"), "-o".into(), "-".into()];
     args.extend(triple.map(|triple| format!("-mtriple={triple}")));
+    args.extend(llc.pointer_option(ir)?);
     args.extend_from_slice(extra);
     llc.output(&args, ir, &Limits::default())
+}
+
+impl Tool {
+    /// What this llc has to be told before it reads `ir`: LLVM 14 knows `ptr` only on request.
+    pub fn pointer_option(&self, ir: &str) -> Result<Option<String>> {
+        let is_old = self.llvm_version()?.1.is_some_and(|it| it <= 14);
+        Ok((is_old && super::opt::has_opaque_pointers(ir)).then(|| "-opaque-pointers".into()))
+    }
 }

@@ -18,7 +18,7 @@ pub use dumping::{Dumped, Dumper};
 pub use editor::edit_in;
 pub use llc::{HOW_TO_GET_LLC, lower};
 pub use log::{Dump, DumpLog, Text as DumpText, context_of};
-pub use opt::{Crash, Opt, OptRun, Transition, Trouble, has_opaque_pointers};
+pub use opt::{Crash, Opt, OptRun, Transition, Trouble};
 pub use process::{Cancel, Failure, Limits, Output, set_time_limit, stop_all, stop_all_on_signal};
 pub use scratch::Scratch;
 pub use solver::{Reply, Solver};

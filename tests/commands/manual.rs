@@ -13,7 +13,7 @@ const MODULE: &str = "define i32 @f(i32 %x) {\n %y = mul i32 %x, 4\n ret i32 %y\
 fn every_command_in_a_shell_example_runs() {
     let folder = tempfile::tempdir().unwrap();
     let bales = read("samples/bales.ll");
-    let rules = "twice: add %x, %x => shl %x, 1\n  \"It doubles.\"\n";
+    let rules = "cancel: xor %x, %x => 0\n  \"It cancels.\"\n";
     for (name, text) in [
         ("bug.ll", MODULE),
         ("f.ll", MODULE),

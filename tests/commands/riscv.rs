@@ -96,3 +96,10 @@ fn shape(mir: &str) -> Vec<String> {
     };
     bodies.map(renumber).collect()
 }
+
+#[test]
+#[ignore = "needs llc-14"]
+fn an_old_llc_lowers_opaque_pointers_too() {
+    let args = ["trace", "tests/riscv/arith.ll", "--target=riscv64", "--lower-with=llc-14"];
+    assert!(passwalk(&args).ok().contains("fold-addi"));
+}

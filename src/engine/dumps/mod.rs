@@ -17,9 +17,7 @@ use super::program::Module;
 use super::{Program, Request, debug_info};
 use crate::body::Symbol;
 use crate::ir;
-use crate::toolchain::{
-    Cancel, DumpLog, Dumper, HOW_TO_GET_LLC, Limits, Opt, Tool, context_of, has_opaque_pointers,
-};
+use crate::toolchain::{Cancel, DumpLog, Dumper, HOW_TO_GET_LLC, Limits, Opt, Tool, context_of};
 use crate::walk::{Function, Leg, Timeline};
 use fates::Fates;
 use story::Story;
@@ -231,9 +229,7 @@ impl Dumps {
 fn llc(program: &Path, extra: &[String], ir: &str) -> Result<Dumper> {
     let tool = Tool::named(program, HOW_TO_GET_LLC)?;
     let mut args = [extra, &["-o".into(), "-".into()]].concat();
-    if tool.llvm_version()?.1.is_some_and(|it| it <= 14) && has_opaque_pointers(ir) {
-        args.push("-opaque-pointers".into());
-    }
+    args.extend(tool.pointer_option(ir)?);
     Ok(Dumper::llc(tool, args))
 }
 

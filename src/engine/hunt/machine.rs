@@ -8,7 +8,7 @@ use super::check::StepCounts;
 use crate::body::Symbol;
 use crate::engine::Finding;
 use crate::passes::InputKind;
-use crate::toolchain::{Crash, HOW_TO_GET_LLC, Limits, Output, Tool, has_opaque_pointers};
+use crate::toolchain::{Crash, HOW_TO_GET_LLC, Limits, Output, Tool};
 use crate::walk::Verdict;
 
 const VERIFY: &str = "-verify-machineinstrs";
@@ -22,9 +22,7 @@ impl Llc {
     pub fn new(program: &Path, extra: &[String], kind: InputKind, ir: &str) -> Result<Llc> {
         let (tool, mut args) = (Tool::named(program, HOW_TO_GET_LLC)?, extra.to_vec());
         args.extend((kind == InputKind::Mir).then(|| "-x=mir".into()));
-        if tool.llvm_version()?.1.is_some_and(|it| it <= 14) && has_opaque_pointers(ir) {
-            args.push("-opaque-pointers".into());
-        }
+        args.extend(tool.pointer_option(ir)?);
         Ok(Llc { tool, args })
     }
 
