@@ -200,7 +200,7 @@ fn it_breaks_on_a_rule_continues_and_goes_back() {
 /// Where Cargo has put the source of Lua.
 fn lua_source() -> std::path::PathBuf {
     let cargo = std::process::Command::new(env!("CARGO"))
-        .args(["metadata", "--format-version=1", "--filter-platform=host-tuple", "--offline"])
+        .args(["metadata", "--format-version=1", "--filter-platform=host-tuple", "--locked"])
         .output();
     let metadata: serde_json::Value = serde_json::from_slice(&cargo.unwrap().stdout).unwrap();
     let lua = metadata["packages"].as_array().unwrap().iter().find(|it| it["name"] == "lua-src");
