@@ -68,6 +68,10 @@ pub trait Code {
     /// The blocks in layout order. The first is the entry.
     fn block_list(&self) -> Vec<BlockId>;
     fn inst_list(&self, block: BlockId) -> Vec<InstId>;
+    /// The instructions of every block, in layout order.
+    fn all_insts(&self) -> Vec<InstId> {
+        self.block_list().into_iter().flat_map(|block| self.inst_list(block)).collect()
+    }
     /// The block that holds `inst`, or `None` where it is erased or not made yet.
     fn parent(&self, inst: InstId) -> Option<BlockId>;
     /// In branch order, with a repeat for each further edge to the same block.

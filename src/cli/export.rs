@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::{Input, report};
@@ -39,17 +39,13 @@ impl Export {
             });
         }
         let mut shown = walk.first();
-        if let Some(StepAddress { function, step }) = &self.at {
+        if let Some(address @ StepAddress { function, step }) = &self.at {
             let id = *shown.insert(walk.find(function)?);
             dossiers.retain(|it| it.0 == id || kind != Kind::Drawing);
             let dossier = dossiers.iter_mut().find(|it| it.0 == id);
             let (_, dossier) =
                 dossier.with_context(|| format!("the walk leaves out `{function}`"))?;
-            let last = dossier.trunk().steps.len();
-            ensure!(
-                *step <= last,
-                "there is no step {function}:{step}: the last is {function}:{last}"
-            );
+            address.ensure_within(dossier.trunk().steps.len())?;
             dossier.place = (History::TRUNK, *step);
         } else if kind == Kind::Drawing {
             dossiers

@@ -24,7 +24,7 @@ impl Walk {
             _ => Leg { start: fork.shared, ..Leg::default() },
         };
         let mut timeline = parent.until(leg.start);
-        let mut function = parent.input.clone().unwrap_or_else(|| self.input(id));
+        let mut function = self.start_of(id, parent);
         timeline.steps.iter().for_each(|step| function.apply(&step.change));
         let place = (parent, fork.shared);
         let leg = match &fork.twist {

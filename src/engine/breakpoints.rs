@@ -139,9 +139,7 @@ impl<'a> Crossing<'a> {
         touched.dedup();
         let side = |code: &'a dyn Code, is_there: bool| match step.change.is_whole() {
             _ if !is_there => (code, Vec::new()),
-            true => {
-                (code, code.block_list().into_iter().flat_map(|it| code.inst_list(it)).collect())
-            }
+            true => (code, code.all_insts()),
             false => {
                 (code, touched.iter().copied().filter(|&it| code.parent(it).is_some()).collect())
             }

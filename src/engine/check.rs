@@ -120,9 +120,8 @@ impl Walk {
                     ..Finding::new(name, judgement)
                 };
                 if finding.judgement.verdict.is_bad() {
-                    let (function, done) = replay.get_or_insert_with(|| {
-                        (timeline.input.clone().unwrap_or_else(|| self.input(id)), 0)
-                    });
+                    let (function, done) =
+                        replay.get_or_insert_with(|| (self.start_of(id, timeline), 0));
                     timeline.steps[*done..index].iter().for_each(|it| function.apply(&it.change));
                     (finding.removed, finding.added) = apply_showing_lines(function, &step.change);
                     *done = index + 1;

@@ -112,10 +112,6 @@ fn resolve(module: &ir::Module, node: NodeRef) -> Option<Location> {
     Some(Location { file, line, column: number(&node, "column").unwrap_or(0), call })
 }
 
-fn insts(code: &dyn Code) -> Vec<InstId> {
-    code.block_list().into_iter().flat_map(|block| code.inst_list(block)).collect()
-}
-
 /// The locations of `own`, from a copy of it that has other ids and stands in a whole module.
 pub(super) fn from_module(own: &dyn Code, module: &ir::Module) -> Option<Locations> {
     let copy = module.functions.iter().find(|it| it.name() == own.name())?;
@@ -135,7 +131,7 @@ pub(super) fn from_comments(own: &dyn Code, copy: &dyn Code, dump: &str) -> Opti
 
 /// The same, from a copy whose own are `known`.
 pub(super) fn of_copy(own: &dyn Code, copy: &dyn Code, known: &Locations) -> Option<Locations> {
-    let (ours, theirs) = (insts(own), insts(copy));
+    let (ours, theirs) = (own.all_insts(), copy.all_insts());
     let located = |(ours, theirs)| Some((ours, *known.get(&theirs)?));
     (ours.len() == theirs.len()).then(|| ours.into_iter().zip(theirs).filter_map(located).collect())
 }
@@ -146,7 +142,7 @@ fn carry_over(
     locate: impl Fn(u32) -> Option<Location>,
 ) -> Option<Locations> {
     let located = |inst| Some((inst, locate(location_node(&copy.inst_text(inst))?)?));
-    of_copy(own, copy, &insts(copy).into_iter().filter_map(located).collect())
+    of_copy(own, copy, &copy.all_insts().into_iter().filter_map(located).collect())
 }
 
 /// `FILE:LINE[:COLUMN]`, perhaps with ` @[ … ]` for the calls that it was inlined at.

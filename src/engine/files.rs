@@ -36,6 +36,11 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// The text of a file, as [`decode`] finds it.
+pub(super) fn read_decoded(path: &Path) -> Result<String> {
+    Ok(decode(&path.display().to_string(), &read_bytes(path)?)?.into_owned())
+}
+
 pub fn read_text(path: &Path) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
 }

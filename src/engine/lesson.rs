@@ -130,7 +130,7 @@ impl Script {
         let function = named
             .unwrap_or_else(|| first().map_err(|it| self.fault(self.file.sample.span(), &it)))?;
         let trunk = walk.open(function, &Watch::default()).0.trunk().clone();
-        let input = trunk.input.clone().unwrap_or_else(|| walk.input(function));
+        let input = walk.start_of(function, &trunk);
         let mut cursor = Cursor::new(input, History::new(trunk));
         let notes = note.iter().map(|note| {
             let WrittenNote { at, text, .. } = note.get_ref();

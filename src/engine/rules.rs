@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::diagnostic::locate;
-use super::files::{decode, read_bytes};
+use super::files::read_decoded;
 use super::prove::{RuleReport, prove};
 use crate::check::Checker;
 use crate::passes::Book;
@@ -16,11 +16,7 @@ pub fn check_rules(
     path: &Path,
     progress: impl Fn(usize) + Sync,
 ) -> Result<RuleReport> {
-    Ok(prove(&parse(&path.display().to_string(), &read(path)?)?, checker, progress))
-}
-
-pub(super) fn read(path: &Path) -> Result<String> {
-    Ok(decode(&path.display().to_string(), &read_bytes(path)?)?.into_owned())
+    Ok(prove(&parse(&path.display().to_string(), &read_decoded(path)?)?, checker, progress))
 }
 
 pub(super) fn parse(name: &str, source: &str) -> Result<Book> {

@@ -22,6 +22,14 @@ pub struct StepAddress {
     pub step: usize,
 }
 
+impl StepAddress {
+    /// Fails where the function, which has `last` steps, has no such step.
+    pub fn ensure_within(&self, last: usize) -> Result<()> {
+        ensure!(self.step <= last, "there is no step {self}: the last is {}:{last}", self.function);
+        Ok(())
+    }
+}
+
 impl std::fmt::Display for StepAddress {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.function, self.step)
@@ -150,14 +158,10 @@ impl Walk {
 
     /// The saved steps of real LLVM have no module around them, so this gives only the functions.
     fn run_saved(&self, stop_after: Option<&StepAddress>) -> Result<Output<'_>> {
-        let order_of = |StepAddress { function, step }: &StepAddress| {
-            let (timeline, _) = self.record(self.find(function)?, Detail::Steps);
-            let count = timeline.steps.len();
-            ensure!(
-                *step <= count,
-                "there is no step {function}:{step}: the last is {function}:{count}"
-            );
-            Ok(timeline.steps[..*step].last().map(|it| timeline.runs[it.run].order))
+        let order_of = |address: &StepAddress| {
+            let (timeline, _) = self.record(self.find(&address.function)?, Detail::Steps);
+            address.ensure_within(timeline.steps.len())?;
+            anyhow::Ok(timeline.steps[..address.step].last().map(|it| timeline.runs[it.run].order))
         };
         let last = stop_after.map_or(Ok(Some(usize::MAX)), order_of)?;
         let (mut texts, mut stats) = (Vec::new(), Stats::default());
@@ -220,8 +224,7 @@ impl Walk {
             "--function leaves out `{name}`, where --stop-after is"
         );
         let (timeline, _) = self.record(function, Detail::Rules);
-        let count = timeline.steps.len();
-        ensure!(step <= count, "there is no step {name}:{step}: the last is {name}:{count}");
+        address.ensure_within(timeline.steps.len())?;
         let run = step.checked_sub(1).map_or(0, |index| timeline.steps[index].run);
         Ok(Stop { function, run, step })
     }

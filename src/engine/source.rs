@@ -27,7 +27,7 @@ impl Program {
         let program = match LESSONS.iter().find(|it| it.name == name && !path.exists()) {
             Some(lesson) => Script::parse(&name, lesson.text.into())?.load(None, request)?,
             None if is_lesson(&path) => {
-                let text = files::decode(&name, &files::read_bytes(&path)?)?.into_owned();
+                let text = files::read_decoded(&path)?;
                 Script::parse(&name, text)?.load(path.parent(), request)?
             }
             None => Program::open_for(&path, request)?,

@@ -82,7 +82,7 @@ impl Walk {
         render: &impl Fn(Traced, &mut String),
     ) -> (Vec<(usize, String)>, Vec<String>) {
         let (timeline, _) = self.record(id, detail);
-        let input = timeline.input.clone().unwrap_or_else(|| self.input(id));
+        let input = self.start_of(id, &timeline);
         let texts = trace_runs(&timeline, input, detail, render);
         (timeline.runs.iter().map(|run| run.order).zip(texts).collect(), Notices::of(&timeline))
     }

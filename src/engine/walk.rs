@@ -100,7 +100,7 @@ impl Walk {
             None => Target::detect(program.kind(), program.arch()),
         };
         let (rules_name, rules) = match &request.rules {
-            Some(path) => (path.display().to_string(), Some(rules::read(path)?)),
+            Some(path) => (path.display().to_string(), Some(super::files::read_decoded(path)?)),
             None => ("rules".to_owned(), rules.or(stored.and_then(|it| it.rules.clone()))),
         };
         let tool =
@@ -303,6 +303,11 @@ impl Walk {
 
     pub fn input(&self, id: FunctionId) -> Function {
         self.newcomer(id).cloned().unwrap_or_else(|| self.program.function(id))
+    }
+
+    /// The function that the first step of `timeline` applies to. Real LLVM brings its own.
+    pub(super) fn start_of(&self, id: FunctionId, timeline: &Timeline) -> Function {
+        timeline.input.clone().unwrap_or_else(|| self.input(id))
     }
 
     pub fn outline(&self, id: FunctionId) -> Outline {

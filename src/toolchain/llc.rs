@@ -23,9 +23,8 @@ pub fn lower(
 }
 
 impl Tool {
-    /// What this llc has to be told before it reads `ir`: LLVM 14 knows `ptr` only on request.
+    /// What this llc has to be told before it reads `ir`.
     pub fn pointer_option(&self, ir: &str) -> Result<Option<String>> {
-        let is_old = self.llvm_version()?.1.is_some_and(|it| it <= 14);
-        Ok((is_old && super::opt::has_opaque_pointers(ir)).then(|| "-opaque-pointers".into()))
+        Ok(super::opt::pointer_option(self.llvm_version()?.1, ir))
     }
 }

@@ -92,9 +92,7 @@ impl Opt {
         let tool = Tool::named(program, HOW_TO_GET_OPT)?;
         let (version, major) = tool.llvm_version()?;
         let mut extra = extra.to_vec();
-        if major.is_some_and(|it| it <= 14) && has_opaque_pointers(ir) {
-            extra.push("-opaque-pointers".into());
-        }
+        extra.extend(pointer_option(major, ir));
         let mut pipeline = passes.unwrap_or("default<O2>").to_owned();
         if pipeline == "none" {
             pipeline = "no-op-module".into();
@@ -226,8 +224,14 @@ impl Tool {
     }
 }
 
-/// Whether `ir` uses the type `ptr`, which LLVM 14 takes only when told to.
-pub fn has_opaque_pointers(ir: &str) -> bool {
+/// What a tool of this version has to be told before it reads `ir`: LLVM 14 knows `ptr` only on
+/// request.
+pub(super) fn pointer_option(major: Option<u32>, ir: &str) -> Option<String> {
+    let is_old = major.is_some_and(|it| it <= 14);
+    (is_old && has_opaque_pointers(ir)).then(|| "-opaque-pointers".into())
+}
+
+fn has_opaque_pointers(ir: &str) -> bool {
     let code = ir.lines().filter_map(|line| line.split([';', '"']).next());
     code.flat_map(|line| line.split(|c: char| c.is_whitespace() || ",()<>[]{}".contains(c)))
         .any(|word| word == "ptr")

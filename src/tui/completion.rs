@@ -56,7 +56,7 @@ fn owned(words: impl Iterator<Item: ToString>) -> BTreeSet<String> {
 
 fn subjects(kind: BreakKind, scene: &Scene) -> BTreeSet<String> {
     let (timeline, code) = (scene.cursor().timeline(), scene.code());
-    let insts = || code.block_list().into_iter().flat_map(|block| code.inst_list(block));
+    let insts = || code.all_insts().into_iter();
     match kind {
         BreakKind::Pass => owned(timeline.runs.iter().map(|it| it.pass)),
         BreakKind::Rule => owned(timeline.steps.iter().map(|it| it.rule.name)),

@@ -142,7 +142,8 @@ impl App {
 
     /// The editor stays open until its text has made a branch, or the user gives that text up.
     fn press_in_editor(&mut self, mut editing: Box<Editing>, event: KeyEvent) -> Result<()> {
-        let (key, spot, twist) = (Key::from(event), editing.spot, editing.twist());
+        let key = Key::from(event);
+        let finished = (key == Key::Ctrl('s')).then(|| (editing.spot, editing.twist()));
         match key {
             Key::Named(KeyCode::Esc) if !editing.is_changed() => return Ok(()),
             Key::Named(KeyCode::Esc) | Key::Ctrl('s') => {}
@@ -150,10 +151,10 @@ impl App {
             _ => editing.press(event),
         }
         self.overlay = Some(Overlay::Editor(editing));
-        match key {
-            Key::Named(KeyCode::Esc) => _ = self.confirm("Give up this edit?".into(), |_| Ok(())),
-            Key::Ctrl('s') => self.branch_off(spot, twist)?,
-            _ => {}
+        if let Some((spot, twist)) = finished {
+            self.branch_off(spot, twist)?;
+        } else if key == Key::Named(KeyCode::Esc) {
+            _ = self.confirm("Give up this edit?".into(), |_| Ok(()));
         }
         Ok(())
     }

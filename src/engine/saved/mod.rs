@@ -95,6 +95,9 @@ impl Walk {
 
     /// Fails if any step of a saved walk does not fit its function.
     pub(super) fn validate_saved(&self) -> Result<()> {
+        if self.saved().is_none() {
+            return Ok(());
+        }
         let restores = |&id: &FunctionId| self.restore(id, false).map(drop);
         let damaged = || format!("{} is a saved walk, but it is damaged", self.program().name());
         self.functions().par_iter().try_for_each(restores).with_context(damaged)

@@ -69,7 +69,7 @@ pub struct Numbers {
 impl Numbers {
     pub fn of(code: &dyn Code) -> Numbers {
         let blocks = code.block_list();
-        let insts = blocks.iter().flat_map(|&block| code.inst_list(block)).collect();
+        let insts = code.all_insts().into_iter().collect();
         Numbers { insts, blocks: blocks.into_iter().collect() }
     }
 
