@@ -3,7 +3,7 @@
 //! The algorithm is Semi-NCA. The simpler iterative one is quadratic on functions with many early
 //! exits, which generated code has.
 
-use std::iter::{repeat, successors};
+use std::iter::successors;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -90,14 +90,7 @@ impl Dominators {
     /// Whether `a` has run on every path to `b`.
     pub fn precedes<L: Language>(&self, body: &Body<L>, a: InstId, b: InstId) -> bool {
         match (body.block_of(a), body.block_of(b)) {
-            // Searching both ways at once takes no longer than the two are apart.
-            (Some(x), Some(y)) if x == y => {
-                let mut outwards =
-                    body.insts_before(b).zip(body.insts_before(a).map(Some).chain(repeat(None)));
-                outwards
-                    .find(|&(above_b, above_a)| above_b == a || above_a == Some(b))
-                    .is_some_and(|it| it.0 == a)
-            }
+            (Some(x), Some(y)) if x == y => body.is_above(a, b),
             (Some(x), Some(y)) => self.dominates(x, y),
             _ => false,
         }

@@ -35,7 +35,11 @@ struct InstSlot<L: Language> {
     block: PackedOption<BlockId>,
     prev: PackedOption<InstId>,
     next: PackedOption<InstId>,
+    /// Grows along the block, with gaps for what may be inserted.
+    rank: u64,
 }
+
+const RANK_GAP: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]
 struct BlockSlot<L: Language> {
@@ -135,6 +139,11 @@ impl<L: Language> Body<L> {
         self.insts.get(inst)?.block.expand()
     }
 
+    /// Whether `a` is earlier than `b`, which is in the same block.
+    pub fn is_above(&self, a: InstId, b: InstId) -> bool {
+        self.insts[a].rank < self.insts[b].rank
+    }
+
     /// The place directly after `inst`, which is also where `inst` would return if it were erased.
     pub fn place_after(&self, inst: InstId) -> Option<Place> {
         let block = self.block_of(inst)?;
@@ -147,7 +156,8 @@ impl<L: Language> Body<L> {
 
     /// Gives `inst` an id but no place.
     pub fn declare_inst(&mut self, inst: Arc<L::Inst>) -> InstId {
-        self.insts.push(InstSlot { inst, block: None.into(), prev: None.into(), next: None.into() })
+        let (block, prev, next) = Default::default();
+        self.insts.push(InstSlot { inst, block, prev, next, rank: 0 })
     }
 
     /// Gives a block an id but no place.
@@ -187,6 +197,27 @@ impl<L: Language> Body<L> {
         self.insts[inst].block = block.into();
         self.join_insts(block, prev, Some(inst));
         self.join_insts(block, Some(inst), next);
+        self.make_rank(inst);
+    }
+
+    /// Spreads out as few instructions, from `inst` on, as leave a gap of their number between them.
+    /// That is Dietz and Sleator's way to keep the amortised cost logarithmic.
+    fn make_rank(&mut self, inst: InstId) {
+        let floor = self.prev(inst).map_or(0, |prev| self.insts[prev].rank);
+        let (mut count, mut gap) = (1, RANK_GAP);
+        for later in self.insts_after(inst) {
+            let room = self.insts[later].rank - floor;
+            if room > count * count {
+                gap = room / (count + 1);
+                break;
+            }
+            count += 1;
+        }
+        let mut next = Some(inst);
+        for nth in 1..=count {
+            let Some(slot) = next.map(|it| &mut self.insts[it]) else { break };
+            (slot.rank, next) = (floor + nth * gap, slot.next.expand());
+        }
     }
 
     pub(super) fn unlink_inst(&mut self, inst: InstId) {
@@ -237,5 +268,30 @@ impl<L: Language> Index<InstId> for Body<L> {
 
     fn index(&self, inst: InstId) -> &L::Inst {
         &self.insts[inst].inst
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Module;
+
+    #[test]
+    fn ranks_follow_the_order_however_crowded_one_place_gets() {
+        let module = Module::parse("define void @f() {\n  ret void\n}\n".into()).unwrap();
+        let (mut body, mut random) = (module.functions[0].clone(), fastrand::Rng::with_seed(0));
+        let block = body.entry().unwrap();
+        let mut latest = body.insts().next().unwrap();
+        for _ in 0..2000 {
+            let place = match random.u8(0..100) {
+                0 => Place::End(block),
+                1 => body.place_at_start(block),
+                2..50 => Place::Before(latest),
+                _ => body.place_after(latest).unwrap(),
+            };
+            latest = body.declare_inst(body.shared(latest).clone());
+            body.link_inst(latest, place);
+            assert!(body.insts().is_sorted_by(|&a, &b| body.is_above(a, b)));
+        }
     }
 }

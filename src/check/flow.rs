@@ -26,6 +26,21 @@ impl Flow {
         Flow { dominators: Dominators::of(&cfg), cfg, live }
     }
 
+    /// Follows a step that has only made the branch of `block` test a constant. Going through the
+    /// whole function again would be quadratic. An irreducible loop may be left live, which is safe.
+    pub fn drop_edges_of(&mut self, function: &Function, block: BlockId) {
+        let mut doubted = self.cfg.successors(block).to_vec();
+        while let Some(block) = doubted.pop() {
+            let enters = |&from: &BlockId| {
+                self.is_taken(function, from, block) && !self.dominates(block, from)
+            };
+            if self.is_live(block) && !self.predecessors(block).iter().any(enters) {
+                self.live.remove(block);
+                doubted.extend(self.cfg.successors(block));
+            }
+        }
+    }
+
     pub fn is_live(&self, block: BlockId) -> bool {
         self.live.contains(block)
     }

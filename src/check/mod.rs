@@ -6,6 +6,7 @@ mod checker;
 mod flow;
 mod identical;
 pub mod interpret;
+mod jumps;
 pub mod machine;
 mod modules;
 pub mod search;

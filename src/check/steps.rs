@@ -3,7 +3,7 @@
 use super::flow::{Flow, fixed_targets};
 use super::search::{Effort, Options, Scope};
 use super::slice::{self, Evidence, Insts};
-use super::{Checker, Pair, Side};
+use super::{Checker, Pair, Side, jumps};
 use crate::body::{BlockId, Edit, InstId, Uses};
 use crate::ir::{Function, Ir, Module};
 use crate::toolchain::Cancel;
@@ -47,21 +47,33 @@ impl<'a> Steps<'a> {
         let verdict = match fault {
             _ if !was_valid => Verdict::Unknown(ALREADY_INVALID.into()),
             Some(fault) => Verdict::Invalid(fault.message),
+            None if !keeps_cfg && jumps::are_all_that_differs(&self.before, &self.after) => {
+                Verdict::Proved(Proof::SameExpression)
+            }
             None => keeps_cfg
                 .then(|| self.judge_slices(checker, &touched, &moved, cancel))
                 .flatten()
                 .unwrap_or_else(|| self.judge_whole(checker, &touched, cancel)),
         };
 
-        let is_fixed =
-            |body: &Function, id| body.block_of(id).and_then(|_| fixed_targets(&body[id]));
-        if !keeps_cfg
-            || touched.iter().any(|&id| is_fixed(&self.before, id) != is_fixed(&self.after, id))
-        {
+        if !(keeps_cfg && self.is_valid && self.follow_fixed_branches(&touched)) {
             self.flow = Flow::of(&self.after);
         }
         self.before.apply_all(edits);
         verdict
+    }
+
+    /// False if a branch that went one way may now go another, which brings blocks back to life.
+    fn follow_fixed_branches(&mut self, touched: &Insts) -> bool {
+        let fixed = |body: &Function, id| body.block_of(id).and_then(|_| fixed_targets(&body[id]));
+        touched.iter().all(|&id| {
+            match (fixed(&self.before, id), fixed(&self.after, id), self.after.block_of(id)) {
+                (old, new, _) if old == new => {}
+                (None, _, Some(block)) => self.flow.drop_edges_of(&self.after, block),
+                _ => return false,
+            }
+            true
+        })
     }
 
     /// Erasing an instruction and inserting it again is a move too.

@@ -17,6 +17,8 @@ const MAX_SIZE: usize = 96;
 /// From this depth on, the addresses of globals stay what they are, rather than become parameters.
 const LITERAL_DEPTH: usize = 6;
 
+type Values = IndexSet<Value, FxBuildHasher>;
+
 /// How much of the code around a claim goes into its slice.
 #[derive(Clone, Copy)]
 pub struct Reach {
@@ -85,17 +87,18 @@ impl<'a> Cone<'a> {
 
     /// The slice, and the instructions of the code before whose choices it is free to make.
     pub fn slice(mut self) -> Option<(Slice, Vec<InstId>)> {
-        let mut conditions = match self.reach {
-            Reach { edge: Some((from, to)), .. } => self.step.facts_at(Point::Edge { from, to }),
-            Reach { facts: true, .. } => self.step.facts_at(self.point),
-            _ => Vec::new(),
+        let known_at = match self.reach.edge {
+            Some((from, to)) => Some(Point::Edge { from, to }),
+            None => self.reach.facts.then_some(self.point),
         };
+        let mut conditions = known_at.map(|it| self.step.facts_at(it)).unwrap_or_default();
         let roots = self.roots();
         let seen = self.mark(&roots, self.reach.depth);
         let is_early = self.reach.edge.is_some();
         let at = |value| Use { is_early, ..Use::old(value) };
         conditions.retain(|it| self.mentions(at(it.subject), &seen, 3));
         conditions.truncate(8);
+        conditions.extend(seen.iter().find_map(|&it| self.step.fact_of_access(it, known_at?)));
         if self.reach.facts && conditions.is_empty() {
             return None;
         }
@@ -258,10 +261,10 @@ impl<'a> Cone<'a> {
             && (!chooses(inst) || !self.is_shared(at.value) || is_on_its_way_out)
     }
 
-    /// Decides what to unfold, nearest first. Gives all the values that it came across.
-    fn mark(&mut self, roots: &[Use], depth: usize) -> FxHashSet<Value> {
+    /// Decides what to unfold, nearest first. Gives all the values that it came across, in that order.
+    fn mark(&mut self, roots: &[Use], depth: usize) -> Values {
         let mut pending: VecDeque<_> = roots.iter().map(|&root| (root, depth)).collect();
-        let mut seen = FxHashSet::default();
+        let mut seen = IndexSet::<Use, FxBuildHasher>::default();
         while let Some((at, depth)) = pending.pop_front() {
             let at = self.identity(at);
             if at.value.var().is_none() || !seen.insert(at) || seen.len() > MAX_SIZE {
@@ -280,7 +283,7 @@ impl<'a> Cone<'a> {
         seen.into_iter().map(|at| at.value).collect()
     }
 
-    fn mentions(&self, at: Use, values: &FxHashSet<Value>, depth: usize) -> bool {
+    fn mentions(&self, at: Use, values: &Values, depth: usize) -> bool {
         let inst = self.def(at).filter(|inst| depth > 0 && self.step.is_pure(inst));
         let mut operands = inst.into_iter().flat_map(|inst| &inst.operands);
         values.contains(&at.value)

@@ -2,11 +2,13 @@
 
 use super::Step;
 use super::claim::Point;
+use super::counters::is_never_negative;
 use super::kinds::{is_about_value, may_trap};
 use crate::body::{BlockId, InstId, Symbol};
+use crate::ir::Signedness::Signed;
 use crate::ir::{
-    Attr, AttrKind, AttrWord, Attrs, Const, ConstKind, Function, Global, Inst, Intrinsic, Linkage,
-    Op, Value,
+    Attr, AttrKind, AttrWord, Attrs, Const, ConstKind, Function, Global, Inst, Int, Intrinsic,
+    Linkage, Op, TypeKind, Value,
 };
 
 /// How many dominators, and how many instructions of each, are searched.
@@ -42,6 +44,18 @@ impl Step<'_> {
             }
         }
         facts
+    }
+
+    /// That `pointer` is not null, if going through it on the way to `point` has shown that.
+    pub(super) fn fact_of_access(&self, pointer: Value, point: Point) -> Option<Fact> {
+        let at = match point {
+            Point::Before(inst) => inst,
+            Point::Edge { from, .. } => self.before.last_inst(from)?,
+        };
+        let ty = self.was_accessed(pointer, at).then(|| self.before.type_of(pointer))?;
+        let null = Const::zero(ty.without_pointees());
+        let fact = Fact { subject: pointer, case: Some(null), holds: false };
+        (ty.address_space() == Some(0) && !self.null_is_valid()).then_some(fact)
     }
 
     fn facts_on(&self, from: BlockId, to: BlockId) -> Vec<Fact> {
@@ -92,6 +106,10 @@ impl Step<'_> {
             (_, Some(inst)) => match inst.op {
                 Op::Alloca { .. } => known.extend(object(true)),
                 Op::Freeze => known.push(AttrWord::NoUndef.into()),
+                Op::Phi if let TypeKind::Int(width @ 2..) = *inst.ty => {
+                    let [low, high] = [Int::zero(width), Int::min(width, Signed)].map(Const::int);
+                    known.extend(is_never_negative(body, value).then(|| range(low, high)));
+                }
                 Op::Load(_) => known.extend(self.attrs_of_metadata(inst)),
                 Op::Call(site) | Op::Invoke(site) => {
                     let declared = self.module.callee(inst).map(|it| it.result_attrs);
@@ -125,12 +143,14 @@ impl Step<'_> {
         let words = words.into_iter().filter(|it| inst.attachment(it.0).is_some());
         let node = inst.attachment("range").and_then(|node| self.module.node(node));
         let range = match node.iter().flat_map(|it| it.constants()).collect::<Vec<_>>()[..] {
-            [low, high] => Some(Attr {
-                kind: AttrKind::Range { low, high },
-                text: Symbol::new(&format!("range({}, {high})", low.typed())),
-            }),
+            [low, high] => Some(range(low, high)),
             _ => None,
         };
         words.map(|it| it.1.into()).chain(range)
     }
+}
+
+fn range(low: Const, high: Const) -> Attr {
+    let text = Symbol::new(&format!("range({}, {high})", low.typed()));
+    Attr { kind: AttrKind::Range { low, high }, text }
 }

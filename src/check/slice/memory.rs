@@ -5,7 +5,7 @@ use std::iter::successors;
 use super::Step;
 use super::address::strides;
 use super::kinds::meaningful;
-use crate::body::InstId;
+use crate::body::{BlockId, InstId};
 use crate::ir::{CastOp, ConstKind, Flags, Function, Inst, Op, Value, Variable};
 
 /// How far a search for another access goes.
@@ -56,6 +56,10 @@ impl Step<'_> {
         let (base, offset) = self.split(address);
         let is_plain = access.atomic.is_none() && !inst.flags.contains(Flags::VOLATILE);
         is_plain.then_some(Bytes { base, offset, size })
+    }
+
+    pub(super) fn is_plain_access(&self, inst: &Inst) -> bool {
+        self.bytes(inst).is_some()
     }
 
     fn variable_at(&self, pointer: Value) -> Option<&Variable> {
@@ -115,6 +119,26 @@ impl Step<'_> {
             }
         }
         found
+    }
+
+    /// Whether a load is in `block`, and would give the same at the end of it.
+    pub(super) fn stays_loaded(&self, id: InstId, block: BlockId) -> bool {
+        let (body, bytes) = (self.before, self.bytes(&self.before[id]));
+        bytes.is_some()
+            && body.block_of(id) == Some(block)
+            && !body.insts_after(id).any(|it| self.may_write(&body[it], bytes))
+    }
+
+    /// Whether every run that gets to `at` has loaded or stored through `pointer`.
+    pub(super) fn was_accessed(&self, pointer: Value, at: InstId) -> bool {
+        let body = self.before;
+        let users = pointer.var().map_or(&[][..], |it| self.uses.users(it));
+        users.iter().take(MAX_DISTANCE).any(|&id| {
+            body.block_of(id).is_some()
+                && body[id].operands.last() == Some(&pointer)
+                && self.bytes(&body[id]).is_some_and(|it| it.size > 0)
+                && self.flow.precedes(body, id, at)
+        })
     }
 
     /// Whether nothing can tell that an erased store is gone.

@@ -15,13 +15,16 @@
 mod address;
 mod claim;
 mod cone;
+mod counters;
 mod facts;
 mod graph;
+mod join;
 mod kinds;
 mod memory;
 mod settle;
 #[cfg(test)]
 mod tests;
+mod variable;
 
 pub use graph::Slice;
 pub use settle::prove;
@@ -65,6 +68,13 @@ impl<'a> Step<'a> {
 
     fn is_in_both(&self, inst: InstId) -> bool {
         self.before.block_of(inst).is_some() && self.after.block_of(inst).is_some()
+    }
+
+    /// Whether the instruction can run on either side, and is more than debug information.
+    fn matters(&self, id: InstId) -> bool {
+        [self.before, self.after].into_iter().any(|body| {
+            body.block_of(id).is_some_and(|it| self.flow.is_live(it) && !body[id].is_debug_info())
+        })
     }
 
     fn is_unused_after(&self, inst: InstId) -> bool {

@@ -11,12 +11,34 @@ use crate::ir::{Intrinsic, Op, Value};
 
 /// How many instructions may turn out to give new values before the step counts as not local.
 const MAX_ALTERED: usize = 8;
-/// How many unchanged instructions deep each attempt looks. Narrow slices repeat most often.
-const DEPTHS: [usize; 4] = [0, 1, 2, 6];
 const MAX_EDGES: usize = 32;
+
+/// What goes into a slice. A number says how many unchanged instructions deep it looks.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Widening {
+    Plain(usize),
+    /// With what is known at the claim's point.
+    WithFacts(usize),
+    /// One slice for each way into the nearest block with phis.
+    EachEdge,
+}
+
+/// Narrow slices first: they repeat most often, and a solver is slow to refute a wide one.
+const WIDENINGS: [Widening; 8] = {
+    use Widening::*;
+    [Plain(0), Plain(1), WithFacts(0), Plain(2), WithFacts(1), EachEdge, Plain(6), WithFacts(6)]
+};
 
 /// `decide` says what is known of a slice, or `None` if it may not hold.
 pub fn prove(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<Evidence> {
+    if step.merges_at_a_join() {
+        return Some(Evidence::SAME);
+    }
+    // Last, since it goes through the whole function.
+    by_claims(step, decide).or_else(|| step.promotes_a_variable().then_some(Evidence::SAME))
+}
+
+fn by_claims(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<Evidence> {
     let mut altered = Insts::default();
     for &id in step.moved.iter().filter(|&&id| step.is_in_both(id) && step.matters(id)) {
         if step.is_pure(&step.before[id]) && !chooses(&step.before[id]) {
@@ -38,13 +60,6 @@ pub fn prove(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<
 }
 
 impl Step<'_> {
-    /// Whether the instruction can run on either side, and is more than debug information.
-    fn matters(&self, id: InstId) -> bool {
-        [self.before, self.after].into_iter().any(|body| {
-            body.block_of(id).is_some_and(|it| self.flow.is_live(it) && !body[id].is_debug_info())
-        })
-    }
-
     fn is_pure_in_both(&self, id: InstId) -> bool {
         self.is_pure(&self.before[id]) && self.is_pure(&self.after[id])
     }
@@ -62,7 +77,8 @@ struct Attempt<'a> {
     altered: &'a Insts,
     decide: &'a dyn Fn(Slice) -> Option<Evidence>,
     /// What is known of claims whatever their point.
-    anywhere: FxHashMap<Claim, Option<Evidence>>,
+    anywhere: FxHashMap<Claim, Evidence>,
+    failed: FxHashSet<(Claim, Widening)>,
     /// The choices of the code before that some claim has made to suit itself.
     spent_choices: FxHashSet<InstId>,
 }
@@ -73,8 +89,8 @@ impl<'a> Attempt<'a> {
         altered: &'a Insts,
         decide: &'a dyn Fn(Slice) -> Option<Evidence>,
     ) -> Self {
-        let (anywhere, spent_choices) = Default::default();
-        Attempt { step, altered, decide, anywhere, spent_choices }
+        let (anywhere, failed, spent_choices) = Default::default();
+        Attempt { step, altered, decide, anywhere, failed, spent_choices }
     }
 
     /// Fails with the first instruction that cannot be accounted for.
@@ -192,24 +208,32 @@ impl<'a> Attempt<'a> {
     }
 
     fn show(&mut self, claim: Claim, point: Point) -> Option<Evidence> {
-        if !self.anywhere.contains_key(&claim) {
-            let evidence = self.show_anywhere(claim, point);
-            self.anywhere.insert(claim, evidence);
+        if let Some(&evidence) = self.anywhere.get(&claim) {
+            return Some(evidence);
         }
-        self.anywhere[&claim].or_else(|| {
-            let with_facts = |depth| Reach { depth, facts: true, edge: None };
-            let mut reaches = [1, 6].map(with_facts).into_iter();
-            reaches.find_map(|reach| self.try_slice(claim, point, reach))
-        })
-    }
-
-    fn show_anywhere(&mut self, claim: Claim, point: Point) -> Option<Evidence> {
-        let plain = |depth| Reach { depth, facts: false, edge: None };
-        let found = DEPTHS.into_iter().find_map(|depth| self.try_slice(claim, point, plain(depth)));
-        found.or_else(|| {
-            let join = Cone::new(self.step, self.altered, claim, point, plain(3)).nearest_join()?;
-            self.show_on_each_edge(claim, point, join)
-        })
+        for widening in WIDENINGS {
+            let needs_point = matches!(widening, Widening::WithFacts(_));
+            if !needs_point && self.failed.contains(&(claim, widening)) {
+                continue;
+            }
+            let plain = |depth| Reach { depth, facts: false, edge: None };
+            let found = match widening {
+                Widening::Plain(depth) => self.try_slice(claim, point, plain(depth)),
+                Widening::WithFacts(depth) => {
+                    self.try_slice(claim, point, Reach { facts: true, ..plain(depth) })
+                }
+                Widening::EachEdge => {
+                    let cone = Cone::new(self.step, self.altered, claim, point, plain(3));
+                    cone.nearest_join().and_then(|to| self.show_on_each_edge(claim, point, to))
+                }
+            };
+            if let Some(evidence) = found {
+                self.anywhere.extend((!needs_point).then_some((claim, evidence)));
+                return found;
+            }
+            self.failed.insert((claim, widening));
+        }
+        None
     }
 
     fn show_on_each_edge(&mut self, claim: Claim, point: Point, to: BlockId) -> Option<Evidence> {

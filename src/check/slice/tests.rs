@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Evidence, Insts, Step, prove};
-use crate::body::{Code, Edit, InstId, Place, Uses};
+use crate::body::{BlockId, Code, Edit, InstId, Place, Uses};
 use crate::check::flow::Flow;
 use crate::check::{Checker, Steps};
 use crate::ir::{Function, Ir, Module, Value};
@@ -18,6 +18,7 @@ use crate::walk::{Proof, Verdict};
 
 const SOUND: &str = include_str!("../../../tests/slices/sound.diff");
 const WRONG: &str = include_str!("../../../tests/slices/wrong.diff");
+const JUMPS: &str = include_str!("../../../tests/slices/jumps.diff");
 const INVALID: &str = include_str!("../../../tests/slices/invalid.diff");
 
 /// One side of the diff. A comment on each instruction says which it is on either side.
@@ -48,18 +49,26 @@ fn edits(before: &Function, after: &Function) -> Vec<Edit<Ir>> {
         let old = before.insts().find(|&old| tag(before, old) == tag(after, new));
         ids.insert(Value::Inst(new), Value::Inst(old.or_else(|| fresh.next()).unwrap()));
     }
-    ids.extend(after.blocks().map(Value::Block).zip(before.blocks().map(Value::Block)));
     let (mut body, mut edits) = (before.clone(), Vec::new());
     let mut make = |body: &mut Function, edit| {
         body.apply(&edit);
         edits.push(edit);
     };
+    for block in after.blocks() {
+        let label = after.label(block).clone();
+        let old = before.blocks().find(|&it| before.label(it).name == label.name);
+        let id = old.unwrap_or(BlockId::from_u32(body.block_ids() as u32));
+        if old.is_none() {
+            make(&mut body, Edit::InsertBlock { id, label, next: None });
+        }
+        ids.insert(Value::Block(block), Value::Block(id));
+    }
     for id in before.insts().filter(|&id| !ids.values().any(|it| *it == id.into())) {
         let from = body.place_after(id).unwrap();
         make(&mut body, Edit::Erase { id, inst: before.shared(id).clone(), from });
     }
-    for (block, home) in after.blocks().zip(before.blocks()) {
-        let mut place = Place::End(home);
+    for block in after.blocks() {
+        let mut place = Place::End(ids[&Value::Block(block)].block().unwrap());
         for new in after.inst_list(block).into_iter().rev() {
             let (id, mut inst) = (ids[&new.into()].inst().unwrap(), after[new].clone());
             inst.operands.iter_mut().for_each(|it| *it = *ids.get(it).unwrap_or(it));
@@ -80,6 +89,9 @@ fn edits(before: &Function, after: &Function) -> Vec<Edit<Ir>> {
             }
             place = Place::Before(id);
         }
+    }
+    for id in before.blocks().filter(|&id| !ids.values().any(|it| *it == Value::Block(id))) {
+        make(&mut body, Edit::EraseBlock { id, label: before.label(id).clone(), next: None });
     }
     edits
 }
@@ -157,4 +169,13 @@ fn wrong_steps_pass_no_slice_with_a_solver() {
 #[test]
 fn invalid_steps_are_found_without_verifying_the_whole_function() {
     each_step(INVALID, "none", |_, _, verdict| matches!(verdict, Verdict::Invalid(_)));
+}
+
+#[test]
+fn jumps_may_be_rearranged_so_long_as_the_same_code_runs() {
+    each_step(JUMPS, "none", |name, _, verdict| match name.split('_').next() {
+        Some("sound") => matches!(verdict, Verdict::Proved(Proof::SameExpression)),
+        Some("subtle") => !matches!(verdict, Verdict::Proved(_) | Verdict::Invalid(_)),
+        _ => matches!(verdict, Verdict::Wrong(_)),
+    });
 }

@@ -1,5 +1,6 @@
 //! Integer operations and intrinsics. Each gives its bits, and when it makes poison.
 
+use super::bounds::always_fits;
 use super::term::Term;
 use super::value::Lane;
 use crate::ir::Signedness::{self, Signed, Unsigned};
@@ -41,6 +42,7 @@ pub fn overflows<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>, sign: Signedness) -
     let (result, width) = (a.binary(op, b), a.width());
     match (op, sign) {
         (Add | Sub, _) if b.is_false() => a.terms.bool(false),
+        _ if always_fits(op, a, b, sign) => a.terms.bool(false),
         (Add, Unsigned) => result.below(a),
         (Sub, Unsigned) => a.below(b),
         (Add, Signed) => !(a.sign_bit() ^ b.sign_bit()) & (a.sign_bit() ^ result.sign_bit()),

@@ -5,6 +5,7 @@
 //! between the sides or makes the answer unknown; it is never assumed to be harmless.
 
 mod attributes;
+mod bounds;
 mod call;
 mod choice;
 mod decide;

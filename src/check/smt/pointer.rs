@@ -193,6 +193,9 @@ impl<'t> Encoder<'_, '_, 't> {
             let has_index = terms.any(args[1..].iter().map(|index| !index.bits.is_zero()));
             let stays_null = terms.bool(!null_is_valid) & stays & base.address.is_zero();
             poison = poison | (has_index & !inside & !stays_null);
+            // This follows from the bounds, but takes a solver seconds to find out.
+            let reaches_null = at.address.is_zero() & !base.address.is_zero();
+            poison = poison | (terms.bool(!null_is_valid) & reaches_null);
         }
         Ok((at.bits(), poison))
     }

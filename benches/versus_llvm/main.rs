@@ -1,0 +1,23 @@
+//! Measures passwalk beside LLVM 22, as whole processes and in one run. See `docs/figures.md`.
+//!
+//! `cargo bench -- FILE…`, or with no file, how the costs grow with the input.
+
+mod cost;
+mod debugger;
+mod growth;
+mod jobs;
+
+use anyhow::Result;
+
+const PASSWALK: &str = env!("CARGO_BIN_EXE_passwalk");
+
+fn main() -> Result<()> {
+    let files: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    if files.is_empty() {
+        return growth::measure();
+    }
+    files.iter().try_for_each(|file| {
+        cost::print_heading(file, "passwalk", "LLVM");
+        if file.ends_with(".mir") { jobs::on_mir(file) } else { jobs::on_ir(file) }
+    })
+}

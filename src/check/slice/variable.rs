@@ -1,0 +1,143 @@
+//! A stack slot that nothing but its own loads and stores can reach, as it gives way to SSA values.
+
+use rustc_hash::FxHashMap;
+
+use super::Step;
+use super::claim::incoming;
+use super::kinds::promises_no_more;
+use crate::body::{InstId, Var};
+use crate::ir::{ConstKind, Inst, Intrinsic, Op, Value};
+
+/// What an instruction does with a slot.
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Load,
+    Store,
+    /// From here on it holds undef.
+    Start,
+    /// From here on it must not be read.
+    End,
+}
+
+struct Variable<'a> {
+    step: &'a Step<'a>,
+    slot: InstId,
+    /// What the slot is claimed to hold, in the code after, once an instruction has run.
+    claims: FxHashMap<InstId, Value>,
+}
+
+impl Step<'_> {
+    /// Whether all that the step does is to replace loads of one such slot by what they load, or to
+    /// erase one that is never read.
+    pub(super) fn promotes_a_variable(&self) -> bool {
+        let erased = self.touched.iter().filter(|&&it| self.after.block_of(it).is_none());
+        let mut erased = erased.filter(|&&it| self.matters(it));
+        let slot = erased.find_map(|&id| match self.before[id].op {
+            Op::Alloca { .. } => Some(id),
+            Op::Load(_) => self.before[id].operands[0].inst(),
+            _ => None,
+        });
+        let slot = slot.filter(|&it| matches!(self.before[it].op, Op::Alloca { .. }));
+        let variable = slot.map(|slot| Variable { step: self, slot, claims: FxHashMap::default() });
+        self.moved.is_empty() && variable.is_some_and(Variable::gives_way)
+    }
+}
+
+impl Variable<'_> {
+    fn gives_way(mut self) -> bool {
+        let Step { module, before, after, uses, touched, .. } = self.step;
+        let users = uses.users(Var::Result(self.slot)).iter().chain(*touched).copied();
+        let users = users.filter(|&it| before.block_of(it).is_some());
+        let users = users.filter(|&it| before[it].operands.contains(&self.slot.into()));
+        let accesses: Option<Vec<_>> = users.map(|it| self.access(it)).collect();
+        let Some(is_read) = accesses.map(|it| it.contains(&Access::Load)) else { return false };
+        touched.iter().all(|&id| match (before.block_of(id), after.block_of(id)) {
+            _ if !self.step.matters(id) => true,
+            (None, _) => false,
+            (_, None) => {
+                !module.effects(&before[id]).are_observable()
+                    || !is_read && self.access(id).is_some()
+            }
+            _ => self.only_replaces_loads(&before[id], &after[id]),
+        })
+    }
+
+    /// `None` if the instruction has nothing to do with the slot, or lets its address out.
+    fn access(&self, id: InstId) -> Option<Access> {
+        let (inst, slot) = (&self.step.before[id], Value::from(self.slot));
+        match (inst.op, &inst.operands[..]) {
+            _ if id == self.slot => Some(Access::Start),
+            _ if inst.operands.iter().filter(|&&it| it == slot).count() != 1 => None,
+            (Op::Load(_), _) if self.step.is_plain_access(inst) => Some(Access::Load),
+            (Op::Store(_), &[_, address]) if address == slot && self.step.is_plain_access(inst) => {
+                Some(Access::Store)
+            }
+            _ => match inst.intrinsic()? {
+                Intrinsic::LifetimeStart => Some(Access::Start),
+                Intrinsic::LifetimeEnd => Some(Access::End),
+                _ => None,
+            },
+        }
+    }
+
+    fn only_replaces_loads(&mut self, old: &Inst, new: &Inst) -> bool {
+        let mut operands = old.operands.iter().zip(&new.operands);
+        (old.op, old.ty, old.operands.len()) == (new.op, new.ty, new.operands.len())
+            && promises_no_more(old, new)
+            && operands.all(|(&was, &is)| match was {
+                _ if was == is => true,
+                Value::Const(it) => old.op == Op::Phi && it.kind == ConstKind::Poison,
+                Value::Inst(load) => {
+                    self.access(load) == Some(Access::Load) && self.gives(load, is)
+                }
+                _ => false,
+            })
+    }
+
+    /// Whether, along every path back from the load, `value` is what was last put in the slot.
+    fn gives(&mut self, load: InstId, value: Value) -> bool {
+        let Step { before, after, flow, .. } = self.step;
+        if value.inst().is_some_and(|it| !flow.precedes(before, it, load))
+            || before[load].ty != after.type_of(value)
+        {
+            return false;
+        }
+        let mut pending = vec![(load, value)];
+        while let Some((at, value)) = pending.pop() {
+            match self.claims.insert(at, value) {
+                Some(claimed) if claimed == value => {}
+                None if let Some(earlier) = self.claims_before(at, value) => {
+                    pending.extend(earlier)
+                }
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// What has to hold earlier for the slot to hold `value` after `at`. `None` if nothing would do.
+    fn claims_before(&self, at: InstId, value: Value) -> Option<Vec<(InstId, Value)>> {
+        let Step { before, after, flow, .. } = self.step;
+        let is_undef = value.constant().is_some_and(|it| it.kind == ConstKind::Undef);
+        for id in [at].into_iter().chain(before.insts_before(at)) {
+            match self.access(id) {
+                Some(Access::Store) => return (after[id].operands[0] == value).then(Vec::new),
+                Some(Access::Start) => return is_undef.then(Vec::new),
+                Some(Access::End) => return Some(Vec::new()),
+                // Further back, `value` would be that of the iteration before.
+                _ if value == id.into() && before[id].op != Op::Phi => return None,
+                Some(Access::Load) if id != at => return Some(vec![(id, value)]),
+                _ => {}
+            }
+        }
+        let block = before.block_of(at)?;
+        let phi = value.inst().filter(|&it| after.block_of(it) == Some(block));
+        let phi = phi.map(|it| &after[it]).filter(|it| it.op == Op::Phi);
+        let sources = flow.predecessors(block).iter().filter(|&&it| flow.is_live(it));
+        let on_edge = |from| match phi {
+            Some(phi) => incoming(phi, from).filter(|_| phi.flags.is_empty()),
+            None => Some(value),
+        };
+        sources.map(|&from| Some((before.last_inst(from)?, on_edge(from)?))).collect()
+    }
+}
