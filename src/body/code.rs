@@ -67,6 +67,8 @@ pub trait Code {
     fn name(&self) -> Symbol;
     /// The blocks in layout order. The first is the entry.
     fn block_list(&self) -> Vec<BlockId>;
+    /// False where `block` is erased or not made yet.
+    fn has_block(&self, block: BlockId) -> bool;
     fn inst_list(&self, block: BlockId) -> Vec<InstId>;
     /// The instructions of every block, in layout order.
     fn all_insts(&self) -> Vec<InstId> {
@@ -108,6 +110,10 @@ impl<L: Language> Code for Body<L> {
 
     fn block_list(&self) -> Vec<BlockId> {
         self.blocks().collect()
+    }
+
+    fn has_block(&self, block: BlockId) -> bool {
+        Body::has_block(self, block)
     }
 
     fn inst_list(&self, block: BlockId) -> Vec<InstId> {

@@ -25,7 +25,7 @@ impl Walk {
         };
         let mut timeline = parent.until(leg.start);
         let mut function = self.start_of(id, parent);
-        timeline.steps.iter().for_each(|step| function.apply(&step.change));
+        function.replay(&timeline.steps);
         let place = (parent, fork.shared);
         let leg = match &fork.twist {
             Twist::Skip => leg,

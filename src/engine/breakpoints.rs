@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::FxHashSet;
 use strum::VariantArray;
 
 use super::Walk;
@@ -115,6 +116,10 @@ impl Walk {
     }
 }
 
+/// The sides of a step, each by how many steps it is ahead of the first.
+const BEFORE: usize = 0;
+const AFTER: usize = 1;
+
 /// One step, with the code on either side.
 struct Crossing<'a> {
     walk: &'a Walk,
@@ -176,8 +181,8 @@ impl<'a> Crossing<'a> {
             }),
             BreakKind::Verdict if subject == BAD => verdict?.is_bad(),
             BreakKind::Verdict => verdict?.name() == subject,
-            BreakKind::Appears => self.mentions(1, subject) > self.mentions(0, subject),
-            BreakKind::Disappears => self.mentions(1, subject) < self.mentions(0, subject),
+            BreakKind::Appears => self.mentions(AFTER, subject) > self.mentions(BEFORE, subject),
+            BreakKind::Disappears => self.mentions(AFTER, subject) < self.mentions(BEFORE, subject),
         })
     }
 
@@ -197,29 +202,27 @@ impl<'a> Crossing<'a> {
             insts.iter().copied().filter(reads).collect::<Vec<_>>()
         };
         self.touches(|_, code, inst| code.defs(inst).into_iter().any(|it| is_it(code, it)))
-            || readers(&self.sides[0]) != readers(&self.sides[1])
+            || readers(&self.sides[BEFORE]) != readers(&self.sides[AFTER])
     }
 
     fn touches_block(&self, name: &str) -> bool {
         let is_edited = |&(code, _): &(&dyn Code, _)| {
-            let (edited, mut present) = (self.step.change.blocks(), code.block_list().into_iter());
-            present.any(|it| edited.contains(&it) && code.block_name(it) == name)
+            let mut edited = self.step.change.blocks().into_iter();
+            edited.any(|it| code.has_block(it) && code.block_name(it) == name)
         };
         self.touches(|_, code, inst| {
             code.parent(inst).is_some_and(|it| code.block_name(it) == name)
-        }) || self.step.block.is_some_and(|it| self.sides[1].0.block_name(it) == name)
-            || !self.step.change.blocks().is_empty() && self.sides.iter().any(is_edited)
+        }) || self.step.block.is_some_and(|it| self.sides[AFTER].0.block_name(it) == name)
+            || self.sides.iter().any(is_edited)
     }
 
     /// How often `text` occurs in what the step touches, on one side.
     fn mentions(&self, side: usize, text: &str) -> usize {
         let ((code, insts), change) = (&self.sides[side], &self.step.change);
-        let (edited, mut lines) =
-            (change.blocks(), Vec::from_iter(insts.iter().map(|&it| code.inst_text(it))));
-        if !edited.is_empty() {
-            let blocks = code.block_list().into_iter().filter(|it| edited.contains(it));
-            lines.extend(blocks.map(|it| code.label_text(it)));
-        }
+        let mut lines = Vec::from_iter(insts.iter().map(|&it| code.inst_text(it)));
+        let blocks: FxHashSet<_> =
+            change.blocks().into_iter().filter(|&it| code.has_block(it)).collect();
+        lines.extend(blocks.into_iter().map(|it| code.label_text(it)));
         lines.extend(change.replaces_header().then(|| code.header_text()));
         lines.iter().map(|line| line.matches(text).count()).sum()
     }

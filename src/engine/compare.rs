@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::Program;
 use super::check::judge_machine;
@@ -120,8 +121,9 @@ fn machine_modules(before: &mir::Module, after: &mir::Module) -> Vec<(Symbol, Ju
         };
         code.block_list().into_iter().flat_map(of_block).collect()
     };
+    let by_name: FxHashMap<_, _> = after.functions.iter().map(|it| (it.name(), it)).collect();
     let judge = |old: &mir::Function| {
-        let judgement = match after.functions.iter().find(|it| it.name() == old.name()) {
+        let judgement = match by_name.get(&old.name()).copied() {
             Some(new) if lines(old) == lines(new) => return None,
             Some(new) => judge_machine(before, old, new, &[], &Cancel::default()),
             None => Verdict::Unknown("the code after does not define it".into()).into(),

@@ -32,7 +32,9 @@ pub struct EditError {
 
 impl std::fmt::Display for EditError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.line.iter().try_for_each(|line| write!(f, "line {line}: "))?;
+        if let Some(line) = self.line {
+            write!(f, "line {line}: ")?;
+        }
         f.write_str(&self.message)
     }
 }

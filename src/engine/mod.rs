@@ -1,5 +1,6 @@
 //! What a user can ask for, free of any interface.
 
+mod address;
 mod branch;
 mod breakpoints;
 mod check;
@@ -12,9 +13,11 @@ mod files;
 mod hunt;
 mod lesson;
 mod lower;
+mod notices;
 mod program;
 mod prove;
 mod report;
+mod request;
 mod rules;
 mod run;
 mod samples;
@@ -24,6 +27,7 @@ mod source;
 mod trace;
 mod walk;
 
+pub use address::StepAddress;
 pub use breakpoints::{BAD, BreakKind, Breakpoint, Stop, opcode};
 pub use compare::compare;
 pub use debug_info::SourceLines;
@@ -33,14 +37,16 @@ pub use dumps::Watch;
 pub use files::{read_text, within, write_atomically};
 pub use hunt::{Bisection, Hunt, Reduction, Test};
 pub use lesson::Lesson;
+pub use notices::Notices;
 pub use program::{FunctionId, Outline, Program};
 pub use prove::{RuleReport, RuleVerdict};
 pub use report::{Finding, Report, Tally};
+pub use request::Request;
 pub use rules::check_rules;
-pub use run::{Notices, Stats, StepAddress};
+pub use run::Stats;
 pub use samples::{LESSONS, SAMPLES, Sample};
 pub use trace::{Traced, TracedMove};
-pub use walk::{Request, Walk};
+pub use walk::Walk;
 
 pub use crate::check::Checker;
 pub use crate::passes::{CLASSIC, NearMiss, PASSES, TARGETS, pass_names};

@@ -2,50 +2,16 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::str::FromStr;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use cranelift_entity::EntityRef;
-use indexmap::IndexMap;
+
 use rayon::prelude::*;
 
 use super::walk::Source;
-use super::{FunctionId, Walk};
-use crate::body::Symbol;
+use super::{FunctionId, Notices, StepAddress, Walk};
 use crate::passes::is_baling;
 use crate::walk::{Detail, Function, Timeline};
-
-/// `f:7`, the seventh step of `f`. `f:0` is its input.
-#[derive(Clone, PartialEq, Debug)]
-pub struct StepAddress {
-    pub function: String,
-    pub step: usize,
-}
-
-impl StepAddress {
-    /// Fails where the function, which has `last` steps, has no such step.
-    pub fn ensure_within(&self, last: usize) -> Result<()> {
-        ensure!(self.step <= last, "there is no step {self}: the last is {}:{last}", self.function);
-        Ok(())
-    }
-}
-
-impl std::fmt::Display for StepAddress {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}", self.function, self.step)
-    }
-}
-
-impl FromStr for StepAddress {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let parts = text.rsplit_once(':').and_then(|(name, step)| Some((name, step.parse().ok()?)));
-        let (function, step) =
-            parts.context("expected a function and a step number, such as `main:7`")?;
-        Ok(StepAddress { function: function.to_owned(), step })
-    }
-}
 
 /// How often each rule fired, and the counters that the originals of the passes keep.
 #[derive(Default)]
@@ -76,36 +42,6 @@ impl Stats {
     fn merge(&mut self, other: Stats) {
         other.steps.into_iter().for_each(|(key, n)| *self.steps.entry(key).or_default() += n);
         other.counters.into_iter().for_each(|(key, n)| *self.counters.entry(key).or_default() += n);
-    }
-}
-
-/// What passes had to say about functions, with the same remark said once.
-#[derive(Default)]
-pub struct Notices {
-    remarks: IndexMap<String, Vec<Symbol>>,
-    /// Why a tool did not get to the end, so that the results are only those up to there.
-    pub failure: Option<String>,
-}
-
-impl Notices {
-    pub(super) fn of(timeline: &Timeline) -> Vec<String> {
-        timeline.runs.iter().filter_map(|run| run.notice.clone()).collect()
-    }
-
-    pub(super) fn add(&mut self, function: Symbol, notices: Vec<String>) {
-        for notice in notices {
-            let functions = self.remarks.entry(notice).or_default();
-            functions.extend((functions.last() != Some(&function)).then_some(function));
-        }
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = String> {
-        self.remarks.iter().map(|(notice, functions)| match &functions[..] {
-            [first, rest @ ..] if !rest.is_empty() => {
-                format!("@{first} and {} more: {notice}", rest.len())
-            }
-            functions => format!("@{}: {notice}", functions.first().map_or("", |it| it.get())),
-        })
     }
 }
 
@@ -169,7 +105,7 @@ impl Walk {
             let (timeline, mut function) = self.record(id, Detail::Steps);
             let steps =
                 timeline.steps.partition_point(|it| Some(timeline.runs[it.run].order) <= last);
-            timeline.steps[steps..].iter().rev().for_each(|step| function.revert(&step.change));
+            function.rewind(&timeline.steps[steps..]);
             stats.add(&timeline, steps);
             texts.push(function.text());
         }
@@ -191,7 +127,10 @@ impl Walk {
                 let steps = run.steps.clone().filter(|&step| step < last);
                 steps.for_each(|step| function.apply(&timeline.steps[step].change));
                 let has_begun = stop.is_none_or(|stop| (number, id) <= (stop.run, stop.function));
-                if let (true, Function::Ir(body)) = (has_begun && is_baling(&run.pass), &function) {
+                if has_begun
+                    && is_baling(&run.pass)
+                    && let Function::Ir(body) = &function
+                {
                     dumps.push((number, self.context().baling_info(body)));
                 }
             }
@@ -210,7 +149,7 @@ impl Walk {
         let detail = if stop.is_some() { Detail::Steps } else { Detail::Rules };
         let (timeline, mut function) = self.record(id, detail);
         let steps = stop.map_or(timeline.steps.len(), |stop| stop.steps_of(id, &timeline));
-        timeline.steps[steps..].iter().rev().for_each(|step| function.revert(&step.change));
+        function.rewind(&timeline.steps[steps..]);
         let mut stats = Stats::default();
         stats.add(&timeline, steps);
         ((steps > 0).then_some(function), stats, Notices::of(&timeline))

@@ -35,7 +35,9 @@ impl Walk {
             let timeline = record(&leg);
             let found =
                 identities(&timeline, self.outline(id).insts).iter().position(|it| it == wanted);
-            found.into_iter().for_each(|index| leg.withhold(&timeline, index));
+            if let Some(index) = found {
+                leg.withhold(&timeline, index);
+            }
         }
         Ok(leg.withheld)
     }

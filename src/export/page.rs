@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::engine::{FunctionId, Walk, Watch};
 use crate::view::graph::Graph;
 use crate::view::listing::{Notation, Status, Subject};
-use crate::view::{Scene, Target, Text, Tone, demangle, history, verdicts, why};
+use crate::view::{Scene, Target, Text, Tone, function_title, history, verdicts, why};
 use crate::walk::{BranchId, Dossier};
 
 /// A reason is followed by every rule that was tried first, which few will read.
@@ -113,7 +113,7 @@ fn function(scene: Scene) -> Function {
     let mut camera = Camera::new(scene);
     let branches = branches.map(|it| camera.branch(it)).collect();
     Function {
-        name: demangle(&name).unwrap_or_else(|| format!("@{name}")),
+        name: function_title(&name),
         place,
         lines: camera.lines.into_iter().collect(),
         drawings: camera.graphs.iter().map(|it| drawing(it)).collect(),

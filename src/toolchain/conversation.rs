@@ -6,7 +6,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Instant;
 
-use super::process::{Group, PATIENCE};
+use super::group::Group;
+use super::limits::PATIENCE;
 use super::{Failure, Limits, Tool};
 
 /// A longer line arrives in pieces, so that a program cannot fill memory with one.

@@ -13,7 +13,8 @@ const DEBUG_LOCATIONS: &str = "-print-inst-debug-locs";
 #[derive(Clone)]
 pub struct Dumper {
     pub tool: Tool,
-    pub args: Vec<String>,
+    /// An llc's arguments. An opt knows its own.
+    llc_args: Vec<String>,
     /// The same tool, if it is an opt.
     pub opt: Option<Opt>,
     /// The options that make it dump.
@@ -40,7 +41,7 @@ impl Dumped {
 
 impl Dumper {
     pub fn opt(opt: Opt) -> Dumper {
-        let dumper = Dumper::new(opt.tool.clone(), opt.args(&[]), &["-print-changed"]);
+        let dumper = Dumper::new(opt.tool.clone(), Vec::new(), &["-print-changed"]);
         Dumper { opt: Some(opt), ..dumper }
     }
 
@@ -49,17 +50,23 @@ impl Dumper {
         Dumper::new(tool, args, &["-print-after-all", "-print-before=pre-isel-intrinsic-lowering"])
     }
 
-    fn new(tool: Tool, args: Vec<String>, printing: &'static [&'static str]) -> Dumper {
+    fn new(tool: Tool, llc_args: Vec<String>, printing: &'static [&'static str]) -> Dumper {
         let limits = Limits { time: std::time::Duration::from_secs(10), ..Limits::default() };
         let help = tool.output(&["--help-hidden"], "", &limits).unwrap_or_default();
         Dumper {
             tool,
-            args,
+            llc_args,
             opt: None,
             printing,
             prints_around_loops: help.contains(WHOLE_FUNCTION_FOR_LOOPS),
             prints_locations: help.contains(DEBUG_LOCATIONS),
         }
+    }
+
+    fn args(&self, options: &[String]) -> Vec<String> {
+        self.opt
+            .as_ref()
+            .map_or_else(|| [&self.llc_args, options].concat(), |opt| opt.args(options))
     }
 
     /// What the tool makes of `ir`. A filter on dumps would cut that short too, so it is a run apart.
@@ -69,8 +76,7 @@ impl Dumper {
         option: Option<String>,
         limits: &Limits,
     ) -> anyhow::Result<String> {
-        let args: Vec<String> = self.args.iter().cloned().chain(option).collect();
-        self.tool.output(&args, ir, limits)
+        self.tool.output(&self.args(option.as_slice()), ir, limits)
     }
 
     /// Dumps `only` that function, or all. `progress` hears how many passes have run.
@@ -184,7 +190,7 @@ impl Dumper {
         limits: &Limits,
         progress: &dyn Fn(usize),
     ) -> Dumped {
-        let (args, name) = ([self.args.clone(), options].concat(), self.tool.name());
+        let (args, name) = (self.args(&options), self.tool.name());
         let ended = self.tool.stream(&args, ir, limits, &mut |bytes| {
             log.feed(bytes);
             progress(log.runs);

@@ -21,10 +21,3 @@ pub fn lower(
     args.extend_from_slice(extra);
     llc.output(&args, ir, &Limits::default())
 }
-
-impl Tool {
-    /// What this llc has to be told before it reads `ir`.
-    pub fn pointer_option(&self, ir: &str) -> Result<Option<String>> {
-        Ok(super::opt::pointer_option(self.llvm_version()?.1, ir))
-    }
-}

@@ -2,9 +2,11 @@
 
 mod compiler;
 mod conversation;
+mod crash;
 mod dumping;
 mod editor;
-mod leaving_out;
+mod group;
+mod limits;
 mod llc;
 mod log;
 mod opt;
@@ -12,14 +14,25 @@ mod process;
 mod scratch;
 mod solver;
 mod tool;
+mod version;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use compiler::{Compiler, SourceKind, disassemble};
+pub use crash::Crash;
 pub use dumping::{Dumped, Dumper};
 pub use editor::edit_in;
+pub use group::{stop_all, stop_all_on_signal};
+pub use limits::{Cancel, Failure, Limits, set_time_limit};
 pub use llc::{HOW_TO_GET_LLC, lower};
-pub use log::{Dump, DumpLog, Text as DumpText, context_of};
-pub use opt::{Crash, Opt, OptRun, Transition, Trouble};
-pub use process::{Cancel, Failure, Limits, Output, set_time_limit, stop_all, stop_all_on_signal};
+pub use log::{Dump, DumpLog, Text as DumpText, bisect_line, context_of};
+pub use opt::{Opt, OptRun, Transition, Trouble, Visit};
+pub use process::Output;
 pub use scratch::Scratch;
 pub use solver::{Reply, Solver};
 pub use tool::{Tool, set_tool_paths};
+
+/// Another thread's panic must not keep programs from being stopped.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

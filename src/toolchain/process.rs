@@ -1,98 +1,21 @@
-//! Running a program under limits, and leaving nothing of it behind.
-//!
-//! Each program gets a process group of its own. Killing only the child would miss the real tool
-//! behind a wrapper script.
+//! Running a program under limits, and reading what it writes.
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
-use std::{fmt, thread};
+use std::thread;
+use std::time::Instant;
 
-use super::Tool;
-use super::leaving_out::leave_out;
-
-/// How long a cancellation may go unnoticed.
-pub(super) const PATIENCE: Duration = Duration::from_millis(25);
-
-/// The groups that are running, or `None` once passwalk is on its way out.
-static RUNNING: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
-
-static TIME_LIMIT: OnceLock<Duration> = OnceLock::new();
-
-/// How long any program may take, unless its caller has a limit of its own.
-pub fn set_time_limit(limit: Duration) {
-    _ = TIME_LIMIT.set(limit);
-}
-
-/// Asks work on another thread to stop.
-#[derive(Clone, Default, Debug)]
-pub struct Cancel(Arc<AtomicBool>);
-
-impl Cancel {
-    pub fn request(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    pub fn is_requested(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Limits {
-    pub time: Duration,
-    /// In bytes, for each of the two streams.
-    pub output: u64,
-    /// Both limits start afresh whenever the standard error has this text.
-    pub renewed_by: Option<&'static str>,
-    pub cancel: Cancel,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        let time = TIME_LIMIT.get().copied().unwrap_or(Duration::from_secs(600));
-        Limits { time, output: 1 << 30, renewed_by: None, cancel: Cancel::default() }
-    }
-}
-
-impl Limits {
-    /// For a question that any working tool answers at once.
-    pub fn brief() -> Limits {
-        let usual = Limits::default();
-        Limits { time: usual.time.min(Duration::from_secs(30)), output: 16 << 20, ..usual }
-    }
-}
+use super::group::{Group, kill};
+use super::limits::PATIENCE;
+use super::{Failure, Limits, Tool};
 
 /// What a program that ended by itself left.
 pub struct Output {
     pub status: ExitStatus,
     pub stdout: String,
     pub stderr: String,
-}
-
-/// Why a program did not get to end by itself.
-#[derive(Debug)]
-pub enum Failure {
-    Io(io::Error),
-    TimedOut(Duration),
-    Flooded(u64),
-    Cancelled,
-}
-
-/// To follow the program's name.
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Failure::Io(error) => write!(f, "could not be run: {error}"),
-            Failure::TimedOut(limit) => write!(f, "did not finish in {limit:?}"),
-            Failure::Flooded(limit) => write!(f, "wrote more than {} MiB", limit >> 20),
-            Failure::Cancelled => f.write_str("was cancelled"),
-        }
-    }
 }
 
 impl Tool {
@@ -118,7 +41,7 @@ impl Tool {
         hear: &mut dyn FnMut(&[u8]),
     ) -> Result<(ExitStatus, String), Failure> {
         let mut command = Command::new(&self.path);
-        command.args(leave_out(&self.left_out, args));
+        command.args(args);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = Group::start(command)?;
         let (stdin, input) = (group.0.stdin.take(), input.to_owned());
@@ -228,65 +151,4 @@ fn forward(
             }
         }
     });
-}
-
-/// A running program. Dropping it ends the program and all that it started.
-pub(super) struct Group(pub Child);
-
-fn running() -> MutexGuard<'static, Option<Vec<u32>>> {
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Group {
-    pub fn start(mut command: Command) -> Result<Group, Failure> {
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut running = running();
-        let groups = running.as_mut().ok_or(Failure::Cancelled)?;
-        let child = command.spawn().map_err(Failure::Io)?;
-        groups.push(child.id());
-        Ok(Group(child))
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        kill(self.0.id());
-        _ = self.0.kill();
-        _ = self.0.wait();
-        running().iter_mut().for_each(|groups| groups.retain(|&id| id != self.0.id()));
-    }
-}
-
-#[cfg(unix)]
-fn kill(group: u32) {
-    use rustix::process::{Pid, Signal, kill_process_group};
-    Pid::from_raw(group as i32)
-        .into_iter()
-        .for_each(|group| _ = kill_process_group(group, Signal::KILL));
-}
-
-#[cfg(not(unix))]
-fn kill(_group: u32) {}
-
-/// Ends every program that is running, and starts no more. For the end of the process.
-pub fn stop_all() {
-    running().take().into_iter().flatten().for_each(kill);
-    super::scratch::remove_all();
-}
-
-/// The terminal's Ctrl-C does not reach other process groups, so it has to be passed on.
-pub fn stop_all_on_signal() -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-        thread::spawn(move || {
-            for signal in &mut signals {
-                stop_all();
-                _ = signal_hook::low_level::emulate_default_handler(signal);
-            }
-        });
-    }
-    Ok(())
 }

@@ -1,22 +1,20 @@
 //! Files for programs that cannot take their input from a pipe.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::{fs, io};
+
+use super::lock;
 
 /// A signal ends passwalk without dropping anything.
 static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
-    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A temporary folder, which goes when this does, or when passwalk is stopped.
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
     pub fn new() -> io::Result<Scratch> {
-        let mut folders = folders();
+        let mut folders = lock(&FOLDERS);
         let folder = tempfile::Builder::new().prefix("passwalk-").tempdir()?;
         folders.push(folder.path().to_owned());
         Ok(Scratch(folder))
@@ -34,10 +32,10 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        folders().retain(|it| it != self.0.path());
+        lock(&FOLDERS).retain(|it| it != self.0.path());
     }
 }
 
 pub(super) fn remove_all() {
-    folders().drain(..).for_each(|folder| _ = fs::remove_dir_all(folder));
+    lock(&FOLDERS).drain(..).for_each(|folder| _ = fs::remove_dir_all(folder));
 }

@@ -21,13 +21,11 @@ fn configured(name: &Path) -> Option<&'static Path> {
 #[derive(Clone, Debug)]
 pub struct Tool {
     pub(super) path: PathBuf,
-    /// For an opt, the numbers of the pass runs that it is never to make.
-    pub(super) left_out: Vec<usize>,
 }
 
 impl Tool {
     fn at(name: impl AsRef<std::ffi::OsStr>) -> Option<Tool> {
-        which::which(name).ok().map(|path| Tool { path, left_out: Vec::new() })
+        which::which(name).ok().map(|path| Tool { path })
     }
 
     /// The program that the user named. Where only versioned names exist, `llc` finds `llc-22`.

@@ -1,32 +1,29 @@
-//! The state of the screen, and what each action does to it.
+//! The state of the screen.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
-use strum::{EnumCount, VariantArray};
 
 use super::actions::{Loss, Seek};
 use super::arrangement::Arrangement;
 use super::breakpoints::Breakpoints;
 use super::checks::Checks;
 use super::command_line::CommandLine;
-use super::commands::{Action, key_of};
+use super::commands::Action;
 use super::editor::Editing;
 use super::help::Help;
-use super::jobs::{Done, Outcome};
 use super::panes::{Options, Pane, Panes};
 use super::picker::Picker;
 use super::prompt::Prompt;
 use super::theme::Theme;
 use super::walker::Walker;
 use super::{Event, Settings};
-use crate::engine::{Checker, Walk};
+use crate::engine::{Checker, FunctionId, Walk};
 use crate::view::{Scene, Text, Tone};
-use crate::walk::Direction;
 
 /// What only the owner of the terminal can do.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -100,16 +97,7 @@ impl App {
         events: Sender<Event>,
     ) -> Self {
         let Settings { theme, editor, layout } = settings;
-        let mut arrangement = Arrangement::default();
-        // Real passes leave the Worklist pane empty.
-        if walk.as_ref().is_some_and(|it| !it.is_built_in() && it.has_debug_info()) {
-            arrangement.shelve(Pane::Source);
-        } else if walk.as_ref().is_some_and(Walk::is_of_source) {
-            arrangement.shelve_source_by_worklist();
-        } else if walk.as_ref().is_some_and(Walk::has_baling) {
-            arrangement.shelve(Pane::Bale);
-        }
-        arrangement.obey(&layout);
+        let arrangement = Arrangement::new(walk.as_ref(), &layout);
         let note = walk.as_ref().and_then(|it| it.program().note.as_ref());
         let message = note.map(|it| Text::new(Tone::Warning, it));
         let (solver_advice, side_by_side) = (checker.advice(), layout.side_by_side);
@@ -153,93 +141,12 @@ impl App {
         self.message = Some(Text::new(Tone::Plain, news));
     }
 
-    /// `argument` is what followed the command's name at the prompt.
-    pub fn act(&mut self, action: Action, argument: &str) -> Result<()> {
-        match action {
-            Action::Go(..) if !argument.is_empty() => self.go_to_step(argument)?,
-            Action::Go(stride, direction) => self.go(stride, direction)?,
-            Action::FirstBad => self.seek(Seek::BadStep)?,
-            Action::Continue(direction) => self.seek(Seek::Breakpoint(direction))?,
-            Action::Break => self.set_breakpoint(argument)?,
-            Action::Breakpoints => self.overlay = Some(Overlay::Breakpoints),
-            Action::Toggle => self.breakpoints.toggle(self.breakpoints.index(argument)?),
-            Action::Delete => self.breakpoints.delete(self.breakpoints.index(argument)?),
-            Action::Run if argument.is_empty() => {
-                self.overlay = Some(Overlay::Inputs(Prompt::new(":run ", &self.last_inputs)));
-            }
-            Action::Run => self.run_inputs(argument)?,
-            Action::Family => self.keep_to_family(argument)?,
-            Action::Follow => self.follow_value()?,
-            Action::Origin(direction) => self.go_to_origin(direction)?,
-            Action::Mark => self.mark()?,
-            Action::CompareEnds => self.compare_ends(argument)?,
-            Action::SideBySide => self.pane_options(Pane::Compare).side_by_side ^= true,
-            Action::Bookmark => self.toggle_bookmark()?,
-            Action::Note => self.note(argument)?,
-            Action::Predict => self.toggle_quiz()?,
-            Action::TurnBookmark(direction) if self.turn_note(direction)? => {}
-            Action::TurnBookmark(direction) => self.turn_bookmark(direction)?,
-            Action::Split => self.split()?,
-            Action::Skip => self.skip()?,
-            Action::Edit(place) => self.edit(place)?,
-            Action::Passes => self.change_passes(argument)?,
-            Action::Branch(direction) => self.turn_branch(direction, argument)?,
-            Action::Select(reach, way) => {
-                self.select_by(|panes, cx| panes.select(cx, reach, way))?
-            }
-            Action::Scroll(way) => self.panes.scroll(self.arrangement.focus, 0, way.signed(1)),
-            Action::Value(direction) => self.scene()?.turn_value(direction),
-            Action::Definition if self.options.quiz.is_some() => self.guess()?,
-            Action::Definition => self.go_to_definition()?,
-            Action::Change(way) => ensure!(self.scene()?.turn_change(way), "no change is shown"),
-            Action::Search if argument.is_empty() => {
-                self.overlay = Some(Overlay::Search(Prompt::new("/", "")));
-            }
-            Action::Search => self.search(argument, Direction::Forward)?,
-            Action::Match(direction) => self.search("", direction)?,
-            Action::TurnPane(direction) => {
-                let next = direction.around(self.arrangement.focus as usize, Pane::COUNT).next();
-                self.arrangement.show(Pane::VARIANTS[next.unwrap_or(0)]);
-            }
-            Action::Show(pane) => self.arrangement.show(pane),
-            Action::Swap => self.arrangement.swap(),
-            Action::Zoom => self.arrangement.is_zoomed ^= true,
-            Action::PostDominators => self.pane_options(Pane::Dominators).relation.turn(),
-            Action::Frontiers => self.pane_options(Pane::Dominators).frontiers ^= true,
-            Action::Assembly => self.toggle_assembly()?,
-            Action::Function => {
-                let walker = self.walker()?;
-                let picker = Picker::functions(walker.walk(), walker.function(), argument);
-                self.offer(picker)?;
-            }
-            Action::Module => {
-                self.walker()?
-                    .start(|walk, watch| walk.learn_fates(watch).map(|()| Outcome::Module));
-            }
-            Action::Target => {
-                let picker = Picker::targets(self.walker()?.walk(), argument)?;
-                self.offer(picker)?;
-            }
-            Action::Sample => self.offer(Picker::samples(argument))?,
-            Action::Reload => self.reload()?,
-            Action::Save => self.save(argument)?,
-            Action::Write => self.write(argument)?,
-            Action::Copy => self.copy()?,
-            Action::Prompt => self.overlay = Some(Overlay::Command(CommandLine::new(""))),
-            Action::Help => self.overlay = Some(Overlay::Help(Help::default())),
-            Action::Cancel if self.arrangement.is_zoomed => self.arrangement.is_zoomed = false,
-            Action::Cancel if self.arrangement.leave_comparison() => {}
-            Action::Cancel if !self.options.search.is_empty() => self.options.search.clear(),
-            Action::Cancel => self.scene().into_iter().for_each(|scene| scene.type_inputs(None)),
-            Action::Redraw => self.wish = Some(Wish::Redraw),
-            Action::Suspend => self.wish = Some(Wish::Suspend),
-            Action::Quit => self.quit(),
-        }
-        Ok(())
-    }
-
     pub fn walker(&mut self) -> Result<&mut Walker> {
         self.walker.as_mut().context("no file is open")
+    }
+
+    pub fn function(&self) -> Result<FunctionId> {
+        self.walker.as_ref().and_then(Walker::function).context(NO_FUNCTION)
     }
 
     /// The scene, to be changed. The panes will turn to its selection.
@@ -252,70 +159,11 @@ impl App {
         self.arrangement.reveal(pane, &self.pane_areas);
     }
 
-    /// The options, to be changed for `pane`, which comes into view.
-    fn pane_options(&mut self, pane: Pane) -> &mut Options {
-        self.reveal(pane);
-        self.panes.unsettle();
-        &mut self.options
-    }
-
     /// Opens the prompt on the command for `action`, for the user to finish its argument.
     pub fn ask_argument(&mut self, action: Action, start: &str) -> Result<()> {
         self.overlay =
             Some(Overlay::Command(CommandLine::new(&format!("{} {start}", action.name()))));
         Ok(())
-    }
-
-    pub fn receive(&mut self, done: Done) -> Result<()> {
-        let Some(outcome) = done.outcome() else { return Ok(()) };
-        self.panes.unsettle();
-        self.walker()?.awaited = None;
-        let outcome = match (outcome, &mut self.overlay) {
-            (Err(error), Some(Overlay::Editor(editing))) => {
-                editing.refuse(&error);
-                return Ok(());
-            }
-            (outcome, _) => outcome?,
-        };
-        let mut trouble = None;
-        match outcome {
-            Outcome::Function { function, dossier, failure, is_last_resort } => {
-                self.walker()?.take_recording(function, dossier, failure.is_none());
-                self.checks.reset();
-                self.show_note(self.note)?;
-                if is_last_resort {
-                    let (passes, key) = (self.walker()?.walk().pipeline(), key_of(Action::Target));
-                    self.say(format!(
-                        "no function in this file has steps under {passes}; {key} picks other passes"
-                    ));
-                }
-                trouble = failure;
-            }
-            Outcome::Branch { fork, timeline, failure } => {
-                self.enter_branch(fork, timeline)?;
-                trouble = failure;
-            }
-            Outcome::Visits(timeline) => {
-                self.walker()?.enter_visits(*timeline);
-                self.checks.reset();
-                let key = key_of(Action::Split);
-                self.say(format!("these are the visits that changed something; {key} goes back"));
-            }
-            Outcome::Module => {
-                let fates = self.walker()?.walk().fates();
-                ensure!(!fates.is_empty(), "no function is seen to appear, to be inlined or to go");
-                self.overlay = Some(Overlay::Picker(Picker::fates(fates).into()));
-            }
-            Outcome::Draft(editing) => self.open_editor(editing),
-            Outcome::Saved(path) => {
-                self.walker()?.set_saved();
-                self.say(format!("saved {}", path.display()));
-                self.saved_as = Some(path);
-            }
-            Outcome::Wrote(news) => self.say(news),
-            Outcome::Reloaded(walk) => self.enter_reloaded(*walk)?,
-        }
-        trouble.map_or(Ok(()), |it| Err(anyhow::Error::msg(it)))
     }
 }
 

@@ -2,14 +2,18 @@
 
 use ratatui::layout::Constraint::{self, Fill, Length};
 use ratatui::layout::{Layout as Split, Rect, Spacing};
+use strum::VariantArray;
 
-use super::layout::Layout;
+use super::layout::{Layout, Pair, Percent, Shelf};
 use super::panes::Pane;
+use crate::engine::Walk;
+use crate::walk::Direction;
 
 /// The least room, between the header and the hint line, for all the panes and for two of them.
 const ROOM_FOR_ALL: (u16, u16) = (120, 28);
 const ROOM_FOR_TWO: (u16, u16) = (60, 14);
 
+/// What can stand below Why on a large screen. A pane brings the first shelf that has it.
 pub const SHELVES: [&[Pane]; 7] = [
     &[Pane::Worklist, Pane::DefUse],
     &[Pane::Witness],
@@ -54,10 +58,34 @@ impl Default for Arrangement {
 }
 
 impl Arrangement {
-    pub fn obey(&mut self, layout: &Layout) {
-        layout.pair.iter().for_each(|it| self.pair = it.0);
-        layout.lower.iter().for_each(|it| self.shelf.clone_from(&it.0));
-        layout.side_width.iter().for_each(|it| self.side_width = it.0);
+    /// With the panes that say most about `walk` in view, unless the user's `layout` has others.
+    pub fn new(walk: Option<&Walk>, layout: &Layout) -> Self {
+        let mut arrangement = Arrangement::default();
+        match walk {
+            // Real passes leave the Worklist pane empty.
+            Some(walk) if !walk.is_built_in() && walk.has_debug_info() => {
+                arrangement.shelve(Pane::Source)
+            }
+            Some(walk) if walk.is_of_source() => {
+                arrangement.shelf = vec![Pane::Worklist, Pane::Source]
+            }
+            Some(walk) if walk.has_baling() => arrangement.shelve(Pane::Bale),
+            _ => {}
+        }
+        arrangement.obey(layout);
+        arrangement
+    }
+
+    fn obey(&mut self, layout: &Layout) {
+        if let Some(Pair(pair)) = layout.pair {
+            self.pair = pair;
+        }
+        if let Some(Shelf(shelf)) = &layout.lower {
+            self.shelf.clone_from(shelf);
+        }
+        if let Some(Percent(width)) = layout.side_width {
+            self.side_width = width;
+        }
         if !self.pair.contains(&self.focus) {
             self.focus = self.pair[0];
             self.shelve(self.focus);
@@ -76,23 +104,29 @@ impl Arrangement {
         self.focus = pane;
     }
 
-    /// Makes room for `pane` on a large screen.
-    pub fn shelve(&mut self, pane: Pane) {
-        if let Pane::Diff | Pane::Compare = pane {
-            self.main = pane;
-        } else if !self.shelf.contains(&pane) {
-            let shelf = SHELVES.into_iter().find(|shelf| shelf.contains(&pane));
-            shelf.into_iter().for_each(|it| self.shelf = it.into());
-        }
+    pub fn turn_focus(&mut self, direction: Direction) {
+        let next = direction.around(self.focus as usize, Pane::VARIANTS.len()).next();
+        self.show(Pane::VARIANTS[next.unwrap_or(0)]);
     }
 
-    pub fn shelve_source_by_worklist(&mut self) {
-        self.shelf = vec![Pane::Worklist, Pane::Source];
+    /// Makes room for `pane` on a large screen.
+    fn shelve(&mut self, pane: Pane) {
+        if let Pane::Diff | Pane::Compare = pane {
+            self.main = pane;
+        } else if !self.shelf.contains(&pane)
+            && let Some(shelf) = SHELVES.into_iter().find(|shelf| shelf.contains(&pane))
+        {
+            self.shelf = shelf.into();
+        }
     }
 
     /// Gives Diff its place back. Returns whether Compare had it.
     pub fn leave_comparison(&mut self) -> bool {
-        (self.main == Pane::Compare).then(|| self.show(Pane::Diff)).is_some()
+        let was_comparing = self.main == Pane::Compare;
+        if was_comparing {
+            self.show(Pane::Diff);
+        }
+        was_comparing
     }
 
     /// Shows `pane` unless it is in view already, in which case the focus stays where it is.
@@ -109,7 +143,7 @@ impl Arrangement {
     pub fn place(&self, area: Rect) -> Placement {
         let fits = |(width, height)| area.width >= width && area.height >= height;
         if fits(ROOM_FOR_ALL) && !self.is_zoomed {
-            return Placement { tabs: Rect::ZERO, panes: all(area, self) };
+            return Placement { tabs: Rect::ZERO, panes: self.place_all(area) };
         }
         let [tabs, area] = Split::vertical([Length(1), Fill(1)]).areas(area);
         if self.is_zoomed || !fits(ROOM_FOR_TWO) {
@@ -122,31 +156,27 @@ impl Arrangement {
             panes: vec![(self.pair[0], left), (self.pair[1], right), (Pane::Why, why)],
         }
     }
-}
 
-fn all(
-    area: Rect,
-    Arrangement { shelf, main: middle, side_width, .. }: &Arrangement,
-) -> Vec<(Pane, Rect)> {
-    let side_width = u32::from(area.width) * u32::from(*side_width) / 100;
-    let [main, side] = columns(area, [Fill(1), Length(side_width as u16)]);
-    let [top, why, bottom] =
-        rows(main, [Fill(1), Length(area.height / 5 + 2), Length(area.height * 3 / 10)]);
-    let [steps, diff] = columns(top, [Length((area.width / 5 + 2).min(34)), Fill(1)]);
-    let halves = columns(bottom, [Fill(1), Fill(1)]);
-    let [cfg, dominators] = rows(side, [Fill(1), Length(bottom.height)]);
-    let places = if shelf.len() == 1 { &[bottom][..] } else { &halves };
-    let lower: Vec<_> = shelf.iter().copied().zip(places.iter().copied()).collect();
-    let upper = [(Pane::Steps, steps), (*middle, diff), (Pane::Why, why)];
-    [&upper[..], &lower, &[(Pane::Cfg, cfg), (Pane::Dominators, dominators)]].concat()
+    fn place_all(&self, area: Rect) -> Vec<(Pane, Rect)> {
+        let side_width = u32::from(area.width) * u32::from(self.side_width) / 100;
+        let [main, side] = columns(area, [Fill(1), Length(side_width as u16)]);
+        let [top, why, bottom] =
+            rows(main, [Fill(1), Length(area.height / 5 + 2), Length(area.height * 3 / 10)]);
+        let [steps, diff] = columns(top, [Length((area.width / 5 + 2).min(34)), Fill(1)]);
+        let halves = columns(bottom, [Fill(1), Fill(1)]);
+        let [cfg, dominators] = rows(side, [Fill(1), Length(bottom.height)]);
+        let places = if self.shelf.len() == 1 { &[bottom][..] } else { &halves };
+        let lower: Vec<_> = self.shelf.iter().copied().zip(places.iter().copied()).collect();
+        let upper = [(Pane::Steps, steps), (self.main, diff), (Pane::Why, why)];
+        [&upper[..], &lower, &[(Pane::Cfg, cfg), (Pane::Dominators, dominators)]].concat()
+    }
 }
 
 /// A pane's share of the width that it splits with another.
 fn appetite(pane: Pane) -> u16 {
     match pane {
         Pane::Compare => 16,
-        Pane::Origin | Pane::History => 10,
-        Pane::Diff | Pane::Witness | Pane::Source | Pane::Bale => 10,
+        Pane::Diff | Pane::Witness | Pane::Source | Pane::Bale | Pane::Origin | Pane::History => 10,
         Pane::Why | Pane::WhyNot | Pane::Bits | Pane::Worklist | Pane::DefUse => 8,
         Pane::Cfg => 6,
         Pane::Steps | Pane::Dominators => 5,

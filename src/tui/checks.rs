@@ -1,21 +1,21 @@
 //! The background work that follows the screen: verdicts on its branch, and runs of typed inputs.
 
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Weak};
-use std::thread;
 
 use anyhow::Result;
 
 use super::Event;
 use super::app::App;
 use super::panes::Pane;
+use super::task::{Task, Ticket};
 use crate::engine::{Cancel, Checker, FunctionId, Walk};
 use crate::view::{Scene, Trial};
-use crate::walk::{BranchId, Execution, Judgement};
+use crate::walk::{BranchId, Execution, Function, Judgement};
 
-/// News from a job. Its ticket is dead once the screen has stopped waiting for that job.
+/// News from the checker.
 pub struct Report {
-    ticket: Weak<()>,
+    ticket: Ticket,
     finding: Finding,
 }
 
@@ -26,24 +26,11 @@ enum Finding {
     Ran(Trial, Result<[Execution; 2]>),
 }
 
-/// A job in progress. Dropping it cancels it, and stops any solver that it has started.
-struct Job<T> {
-    subject: T,
-    ticket: Arc<()>,
-    cancel: Cancel,
-}
-
-impl<T> Drop for Job<T> {
-    fn drop(&mut self) {
-        self.cancel.request();
-    }
-}
-
 pub struct Checks {
     checker: Arc<Checker>,
     events: Sender<Event>,
-    judging: Option<Job<(FunctionId, BranchId)>>,
-    running: Option<Job<FunctionId>>,
+    judging: Option<((FunctionId, BranchId), Task)>,
+    running: Option<(FunctionId, Task)>,
 }
 
 impl Checks {
@@ -56,67 +43,63 @@ impl Checks {
         (self.judging, self.running) = (None, None);
     }
 
-    /// Starts what `scene` lacks, and stops judging what is no longer on screen.
-    fn follow(&mut self, walk: &Arc<Walk>, function: FunctionId, scene: &Scene, is_asked: bool) {
+    /// Judges the branch of `scene` if it lacks verdicts, and stops judging any other.
+    fn judge(&mut self, walk: &Arc<Walk>, function: FunctionId, scene: &Scene, is_asked: bool) {
         let subject = (function, scene.cursor().branch());
         let is_open = scene.is_recorded() && !scene.verdicts().is_complete;
-        if !is_open || self.judging.as_ref().is_none_or(|job| job.subject != subject) {
-            self.judging = None;
-        }
+        self.judging.take_if(|(judged, _)| !is_open || *judged != subject);
         let is_wanted = is_asked || scene.cursor().position().steps > 0 || !walk.is_slow_to_judge();
-        if is_open && is_wanted && self.judging.is_none() {
-            let (walk, checker) = (walk.clone(), self.checker.clone());
-            let timeline = scene.cursor().timeline().clone();
-            self.judging = Some(self.start(subject, move |cancel, tell| {
-                let report = |index, judgement| tell(Finding::Verdict(index, judgement));
-                walk.judge(&checker, function, &timeline, cancel, report);
-                tell(Finding::AllJudged);
-            }));
+        if !is_open || !is_wanted || self.judging.is_some() {
+            return;
         }
-        // A run cannot be cancelled, so a held key must not start one for each step that it passes.
-        if let (None, Some(trial)) = (&self.running, scene.pending_trial()) {
-            let (walk, after) = (walk.clone(), scene.cursor().function().clone());
-            let before = scene.shown_step().map(|_| scene.cursor().function_before_step());
-            let (timeline, steps) =
-                (scene.cursor().timeline().clone(), scene.cursor().position().steps);
-            self.running = Some(self.start(function, move |cancel, tell| {
-                let run = |function, steps| {
-                    walk.execute_at((&timeline, steps), function, &trial.inputs, cancel)
-                };
-                let executions = run(&after, steps).and_then(|after| {
-                    let before = before.as_ref().map(|it| run(it, steps - 1)).transpose()?;
-                    Ok([before.unwrap_or_else(|| after.clone()), after])
-                });
-                tell(Finding::Ran(trial, executions));
-            }));
-        }
+        let (walk, checker) = (walk.clone(), self.checker.clone());
+        let timeline = scene.cursor().timeline().clone();
+        let task = self.start(move |cancel, tell| {
+            let report = |index, judgement| tell(Finding::Verdict(index, judgement));
+            walk.judge(&checker, function, &timeline, cancel, report);
+            tell(Finding::AllJudged);
+        });
+        self.judging = Some((subject, task));
     }
 
-    fn start<T>(
-        &self,
-        subject: T,
-        work: impl FnOnce(&Cancel, &(dyn Fn(Finding) + Sync)) + Send + 'static,
-    ) -> Job<T> {
-        let job = Job { subject, ticket: Arc::new(()), cancel: Cancel::default() };
-        let (ticket, cancel) = (Arc::downgrade(&job.ticket), job.cancel.clone());
-        let events = self.events.clone();
-        thread::spawn(move || {
-            work(&cancel, &|finding| {
-                _ = events
-                    .send(Event::Checked(Box::new(Report { ticket: ticket.clone(), finding })));
-            });
+    /// Runs the typed inputs on both sides of the step, if `scene` waits for that.
+    fn run_trial(&mut self, walk: &Arc<Walk>, function: FunctionId, scene: &Scene) {
+        // A run cannot be cancelled, so a held key must not start one for each step that it passes.
+        let (None, Some(trial)) = (&self.running, scene.pending_trial()) else { return };
+        let (walk, cursor) = (walk.clone(), scene.cursor().clone());
+        let task = self.start(move |cancel, tell| {
+            let run = |function: &Function, steps| {
+                walk.execute_at((cursor.timeline(), steps), function, &trial.inputs, cancel)
+            };
+            let steps = cursor.position().steps;
+            let executions =
+                run(cursor.function(), steps).and_then(|after| match cursor.is_on_step() {
+                    true => Ok([run(&cursor.function_before_step(), steps - 1)?, after]),
+                    false => Ok([after.clone(), after]),
+                });
+            tell(Finding::Ran(trial, executions));
         });
-        job
+        self.running = Some((function, task));
+    }
+
+    fn start(&self, work: impl FnOnce(&Cancel, &dyn Fn(Finding)) + Send + 'static) -> Task {
+        let events = self.events.clone();
+        Task::spawn(move |ticket, cancel| {
+            work(&cancel, &|finding| {
+                let report = Report { ticket: ticket.clone(), finding };
+                _ = events.send(Event::Checked(report.into()));
+            });
+        })
     }
 
     /// Files a report. `scene` is that of `function`, which is on screen. Fails for bad inputs.
     fn receive(&mut self, report: Report, function: FunctionId, scene: &mut Scene) -> Result<()> {
         match report.finding {
-            _ if report.ticket.strong_count() == 0 => {}
+            _ if !report.ticket.is_awaited() => {}
             Finding::Verdict(index, judgement) => scene.record_verdict(index, judgement),
             Finding::AllJudged => scene.complete_verdicts(),
             Finding::Ran(trial, executions) => {
-                if self.running.take().is_some_and(|job| job.subject == function) {
+                if self.running.take().is_some_and(|(ran, _)| ran == function) {
                     return scene.finish_trial(&trial, executions);
                 }
             }
@@ -151,7 +134,8 @@ impl App {
         self.follow_reader();
         let Some(walker) = &self.walker else { return };
         let Some((function, scene)) = walker.function().zip(walker.scene()) else { return };
-        self.checks.follow(walker.walk(), function, scene, self.seeking.is_some());
+        self.checks.judge(walker.walk(), function, scene, self.seeking.is_some());
+        self.checks.run_trial(walker.walk(), function, scene);
         if let Some(seek) = self.seeking {
             let outcome = self.seek(seek);
             self.report(outcome);

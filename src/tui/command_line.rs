@@ -15,8 +15,14 @@ pub struct CommandLine {
     menu: Option<Menu>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Completions,
+    History,
+}
+
 struct Menu {
-    is_history: bool,
+    source: Source,
     /// What was typed before, which comes round again after the last choice.
     typed: String,
     /// What each choice is put after.
@@ -38,40 +44,43 @@ impl CommandLine {
         history: &[String],
         complete: impl FnOnce(&str) -> (&str, Vec<String>),
     ) {
-        let (is_history, direction) = match Key::from(event) {
-            Key::Named(KeyCode::Tab) => (false, Direction::Forward),
-            Key::Named(KeyCode::BackTab) => (false, Direction::Backward),
-            Key::Named(KeyCode::Down) | Key::Ctrl('n') => (true, Direction::Forward),
-            Key::Named(KeyCode::Up) | Key::Ctrl('p') => (true, Direction::Backward),
+        let (source, direction) = match Key::from(event) {
+            Key::Named(KeyCode::Tab) => (Source::Completions, Direction::Forward),
+            Key::Named(KeyCode::BackTab) => (Source::Completions, Direction::Backward),
+            Key::Named(KeyCode::Down) | Key::Ctrl('n') => (Source::History, Direction::Forward),
+            Key::Named(KeyCode::Up) | Key::Ctrl('p') => (Source::History, Direction::Backward),
             _ => {
                 self.menu = None;
                 self.prompt.edit(event);
                 return;
             }
         };
-        let mut menu =
-            self.menu.take().filter(|it| it.is_history == is_history).unwrap_or_else(|| {
-                let typed = self.prompt.line().to_owned();
-                let earlier = history.iter().filter(|it| it.starts_with(&typed)).cloned();
-                let (stem, choices) =
-                    if is_history { ("", earlier.collect()) } else { complete(&typed) };
-                Menu { is_history, stem: stem.to_owned(), at: choices.len(), choices, typed }
-            });
+        let mut menu = self.menu.take().filter(|it| it.source == source).unwrap_or_else(|| {
+            let typed = self.prompt.line().to_owned();
+            let earlier = history.iter().filter(|it| it.starts_with(&typed)).cloned();
+            let (stem, choices) = match source {
+                Source::History => ("", earlier.collect()),
+                Source::Completions => complete(&typed),
+            };
+            Menu { source, stem: stem.to_owned(), at: choices.len(), choices, typed }
+        });
         let places = menu.choices.len() + 1;
-        menu.at = match is_history {
-            true => direction.onward(Some(menu.at), places).next().unwrap_or(menu.at),
-            false => direction.around(menu.at, places).next().unwrap_or(menu.at),
+        menu.at = match source {
+            Source::History => direction.onward(Some(menu.at), places).next().unwrap_or(menu.at),
+            Source::Completions => direction.around(menu.at, places).next().unwrap_or(menu.at),
         };
         let chosen = menu.choices.get(menu.at).map(|it| format!("{}{it}", menu.stem));
         self.prompt = Prompt::new(":", chosen.as_ref().unwrap_or(&menu.typed));
         // After the only choice, Tab goes on to the next word.
-        self.menu = Some(menu).filter(|it| is_history || it.choices.len() > 1);
+        self.menu = Some(menu).filter(|it| source == Source::History || it.choices.len() > 1);
     }
 
     /// The choices lie over the line above.
     pub fn draw(&self, canvas: &mut Canvas, line: Rect) {
         self.prompt.draw(canvas, line);
-        let Some(menu) = self.menu.as_ref().filter(|it| !it.is_history && line.y > 0) else {
+        let Some(menu) =
+            self.menu.as_ref().filter(|it| it.source == Source::Completions && line.y > 0)
+        else {
             return;
         };
         let first = if menu.at < menu.choices.len() { menu.at.saturating_sub(2) } else { 0 };

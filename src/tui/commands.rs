@@ -74,14 +74,14 @@ pub enum Action {
 }
 
 impl Action {
-    /// Whether it needs the recording, and so has to wait for one.
-    pub fn travels(self) -> bool {
+    /// Whether it has to wait while the function is being recorded.
+    pub fn needs_recording(self) -> bool {
         use Action::*;
-        matches!(
-            self,
-            Go(..) | Continue(_) | Break | FirstBad | Follow | Origin(_) | Split | Module
-        ) || matches!(self, Predict | Mark | CompareEnds | Bookmark | Note | TurnBookmark(_))
-            || matches!(self, Skip | Edit(_) | Passes | Branch(_) | Reload | Save | Write | Copy)
+        let moves = matches!(self, Go(..) | Continue(_) | FirstBad | Origin(_) | Split | Branch(_));
+        let asks = matches!(self, Break | Follow | Family | Predict | Mark | CompareEnds | Module);
+        let forks = matches!(self, Skip | Edit(_) | Passes | Reload);
+        let keeps = matches!(self, Bookmark | Note | TurnBookmark(_) | Save | Write | Copy);
+        moves || asks || forks || keeps
     }
 
     fn command(self) -> Option<&'static Command> {
@@ -311,9 +311,9 @@ mod tests {
             format!("| {keys} | `{}` | {} |", command.usage(), command.about)
         };
         let expected: Vec<_> = Command::all().map(row).collect();
-        let (_, keys) = include_str!("../../docs/debugger.md").split_once("## Keys").unwrap();
+        let keys = include_str!("../../docs/keys.md");
         let found: Vec<_> =
             keys.lines().filter(|line| line.starts_with("| ") && line.contains('`')).collect();
-        assert!(found == expected, "docs/debugger.md should have:\n{}", expected.join("\n"));
+        assert!(found == expected, "docs/keys.md should have:\n{}", expected.join("\n"));
     }
 }

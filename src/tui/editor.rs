@@ -67,7 +67,9 @@ impl Editing {
 
     pub fn refuse(&mut self, error: &anyhow::Error) {
         let line = error.downcast_ref::<EditError>().and_then(|it| it.line);
-        line.into_iter().for_each(|line| self.go_to_line(line - 1));
+        if let Some(line) = line {
+            self.go_to_line(line - 1);
+        }
         self.error = Some(super::app::one_line(&format!("{error:#}")));
     }
 

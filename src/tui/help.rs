@@ -3,10 +3,12 @@
 use ratatui::layout::Rect;
 
 use super::canvas::Canvas;
-use super::commands::{Command, GROUPS};
+use super::commands::{Action, Command, GROUPS, Reach};
 use super::viewport::Viewport;
 use crate::view::{Text, Tone};
 
+/// In lines. It fits the smallest usual screen.
+const PAGE: usize = 15;
 const KEYS_WIDTH: usize = 9;
 const NAME_COLUMN: usize = 41;
 /// Two columns fit a screen of 120.
@@ -29,6 +31,18 @@ pub struct Help {
 }
 
 impl Help {
+    /// Returns whether the help stays open.
+    pub fn press(&mut self, action: Option<Action>) -> bool {
+        let (lines, direction) = match action {
+            Some(Action::Select(Reach::Row, way) | Action::Scroll(way)) => (1, way),
+            Some(Action::Select(Reach::Page, way)) => (PAGE, way),
+            Some(Action::Select(Reach::End, way)) => (usize::MAX, way),
+            _ => return false,
+        };
+        self.viewport.scroll(direction.signed(lines));
+        true
+    }
+
     pub fn draw(&mut self, canvas: &mut Canvas, over: Rect) {
         let columns = (usize::from(over.width).saturating_sub(3) / COLUMN_WIDTH).clamp(1, 3);
         let lines = side_by_side(sections(), columns);

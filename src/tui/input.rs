@@ -9,7 +9,7 @@ use ratatui::layout::{Position, Rect};
 
 use super::Event;
 use super::app::{App, Overlay, Wish};
-use super::commands::{Action, Command, Reach, key_of};
+use super::commands::{Action, Command, key_of};
 use super::completion::complete;
 use super::editor::Editing;
 use super::key::Key;
@@ -42,7 +42,8 @@ impl App {
             }
             Event::Checked(report) => {
                 let outcome = self.receive_report(*report);
-                self.report(outcome);
+                // Following up looks at every step, so the caller does it once for many verdicts.
+                return self.report(outcome);
             }
         }
         self.follow_up();
@@ -51,26 +52,17 @@ impl App {
     /// A key that needs the recording waits for it, and so do the keys after it. The user can
     /// leave at once, though, unless a file is being written.
     fn accept(&mut self, event: KeyEvent) {
-        let action = |event: KeyEvent| Command::of_key(event.into()).map(|command| command.action);
-        let travels = |&event: &KeyEvent| action(event).is_some_and(Action::travels);
-        let is_chord = event.modifiers.contains(KeyModifiers::CONTROL);
         let job = self.walker.as_ref().and_then(|it| it.awaited.as_ref());
         let is_writing = job.is_some_and(|it| it.is_writing);
-        let is_idle = |event: &KeyEvent| {
-            matches!(action(*event), Some(Action::Go(..) | Action::Continue(_) | Action::FirstBad))
+        let only_moves = |&it: &KeyEvent| {
+            matches!(action_of(it), Some(Action::Go(..) | Action::Continue(_) | Action::FirstBad))
         };
-        let is_plain =
-            self.overlay.is_none() && !is_writing && self.typed_ahead.iter().all(is_idle);
-        let needs_recording = match self.overlay {
-            _ if is_writing => true,
-            Some(Overlay::Editor(_)) => true,
-            Some(Overlay::Confirm(_)) => false,
-            Some(Overlay::Command(_) | Overlay::Inputs(_)) => event.code == KeyCode::Enter,
-            Some(_) => false,
-            None => travels(&event),
-        };
-        let outcome = match action(event) {
-            Some(it @ (Action::Quit | Action::Suspend)) if is_chord || is_plain => self.act(it, ""),
+        // Behind a key that opens a prompt, a `q` would be text.
+        let is_command = event.modifiers.contains(KeyModifiers::CONTROL)
+            || self.overlay.is_none() && !is_writing && self.typed_ahead.iter().all(only_moves);
+        let has_to_wait = is_writing || !self.typed_ahead.is_empty() || self.needs_recording(event);
+        let outcome = match action_of(event) {
+            Some(it @ (Action::Quit | Action::Suspend)) if is_command => self.act(it, ""),
             Some(Action::Cancel)
                 if matches!(self.overlay, None | Some(Overlay::Editor(_)))
                     && !is_writing
@@ -78,7 +70,7 @@ impl App {
             {
                 return self.typed_ahead.clear();
             }
-            _ if self.is_busy() && (needs_recording || !self.typed_ahead.is_empty()) => {
+            _ if self.is_busy() && has_to_wait => {
                 return self.typed_ahead.push(event);
             }
             _ => self.press(event),
@@ -88,10 +80,19 @@ impl App {
         self.follow_up();
     }
 
+    fn needs_recording(&self, event: KeyEvent) -> bool {
+        match self.overlay {
+            Some(Overlay::Editor(_)) => true,
+            Some(Overlay::Command(_) | Overlay::Inputs(_)) => is_enter(event.into()),
+            Some(_) => false,
+            None => action_of(event).is_some_and(Action::needs_recording),
+        }
+    }
+
     fn press(&mut self, event: KeyEvent) -> Result<()> {
         (self.message, self.seeking) = (None, None);
         let key = Key::from(event);
-        let action = Command::of_key(key).map(|command| command.action);
+        let action = action_of(event);
         let mut overlay = match self.overlay.take() {
             Some(Overlay::Confirm(loss)) => return self.answer(*loss, key),
             Some(Overlay::Editor(editing)) => return self.press_in_editor(editing, event),
@@ -102,7 +103,7 @@ impl App {
                 return self.act(action.with_context(idle)?, "");
             }
         };
-        let is_enter = matches!(key, Key::Named(KeyCode::Enter) | Key::Ctrl('j' | 'm'));
+        let is_enter = is_enter(key);
         match &mut overlay {
             _ if key == Key::Named(KeyCode::Esc) => return Ok(()),
             Overlay::Command(line) if is_enter => return self.run_line(line.prompt.typed()),
@@ -125,16 +126,11 @@ impl App {
                 }
             }
             Overlay::Picker(picker) => picker.press(event),
-            Overlay::Help(help) => match action {
-                Some(Action::Select(Reach::Row, way) | Action::Scroll(way)) => {
-                    help.viewport.scroll(way.signed(1));
+            Overlay::Help(help) => {
+                if !help.press(action) {
+                    return Ok(());
                 }
-                Some(Action::Select(Reach::Page, way)) => help.viewport.scroll(way.signed(15)),
-                Some(Action::Select(Reach::End, way)) => {
-                    help.viewport.scroll(way.signed(usize::MAX))
-                }
-                _ => return Ok(()),
-            },
+            }
         }
         self.overlay = Some(overlay);
         Ok(())
@@ -223,9 +219,20 @@ impl App {
             self.select_by(|panes, cx| panes.target_at(pane, cx, at))?;
         }
         let pane = pane_at(&self.pane_areas, at).or(pane_at(&self.tab_areas, at));
-        pane.into_iter().for_each(|pane| self.arrangement.show(pane));
+        if let Some(pane) = pane {
+            self.arrangement.show(pane);
+        }
         Ok(())
     }
+}
+
+fn action_of(event: KeyEvent) -> Option<Action> {
+    Command::of_key(event.into()).map(|command| command.action)
+}
+
+/// A pasted line ends in Ctrl-J.
+fn is_enter(key: Key) -> bool {
+    matches!(key, Key::Named(KeyCode::Enter) | Key::Ctrl('j' | 'm'))
 }
 
 /// On a line that two panes share, the later one wins, since its title is there.

@@ -2,16 +2,19 @@
 
 use std::cell::Cell;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Weak};
-use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 
 use super::Event;
+use super::app::{App, Overlay};
+use super::commands::{Action, key_of};
 use super::editor::Editing;
-use crate::engine::{Cancel, FunctionId, Walk, Watch};
+use super::picker::Picker;
+use super::task::{Task, Ticket};
+use crate::engine::{FunctionId, Walk, Watch};
 use crate::walk::{Dossier, Fork, Timeline};
 
 /// How often the screen hears of a tool's progress.
@@ -23,6 +26,7 @@ pub enum Outcome {
         function: FunctionId,
         dossier: Dossier,
         failure: Option<String>,
+        /// It is shown only because no function has steps.
         is_last_resort: bool,
     },
     Branch {
@@ -40,19 +44,13 @@ pub enum Outcome {
     Reloaded(Box<Walk>),
 }
 
-/// Alive for as long as the screen waits for the job that holds it.
-type Ticket = Weak<()>;
-
 pub struct Done(Ticket, Result<Outcome>);
 
 /// How many passes a tool has run.
 pub struct Progress(Ticket, usize);
 
-/// Dropping it stops any tool that the job has started.
-#[derive(Default)]
 pub struct Job {
-    ticket: Arc<()>,
-    cancel: Cancel,
+    pub task: Task,
     /// How many passes its tool has run.
     pub runs: usize,
     /// Leaving now would lose the file that it writes.
@@ -64,9 +62,7 @@ impl Job {
         events: Sender<Event>,
         work: impl FnOnce(&Watch) -> Result<Outcome> + Send + 'static,
     ) -> Job {
-        let job = Job::default();
-        let (ticket, cancel) = (Arc::downgrade(&job.ticket), job.cancel.clone());
-        thread::spawn(move || {
+        let task = Task::spawn(move |ticket, cancel| {
             let told = Cell::new(Instant::now());
             let progress = &|runs| {
                 if told.get().elapsed() >= PROGRESS_INTERVAL {
@@ -77,30 +73,69 @@ impl Job {
             let outcome = work(&Watch { cancel, progress });
             _ = events.send(Event::Done(Box::new(Done(ticket.clone(), outcome))));
         });
-        job
+        Job { task, runs: 0, is_writing: false }
     }
 
     pub fn hear(&mut self, Progress(ticket, runs): Progress) {
-        if ticket.strong_count() > 0 {
+        if ticket.is_awaited() {
             self.runs = runs;
         }
     }
-
-    /// What it has so far will still arrive.
-    pub fn stop(&self) {
-        self.cancel.request();
-    }
 }
 
-impl Drop for Job {
-    fn drop(&mut self) {
-        self.stop();
+impl App {
+    pub fn receive(&mut self, Done(ticket, outcome): Done) -> Result<()> {
+        if !ticket.is_awaited() {
+            return Ok(());
+        }
+        self.panes.unsettle();
+        self.walker()?.awaited = None;
+        match (outcome, &mut self.overlay) {
+            (Err(error), Some(Overlay::Editor(editing))) => editing.refuse(&error),
+            (outcome, _) => self.take_outcome(outcome?)?,
+        }
+        Ok(())
     }
-}
 
-impl Done {
-    /// `None` where the user has stopped waiting.
-    pub fn outcome(self) -> Option<Result<Outcome>> {
-        (self.0.strong_count() > 0).then_some(self.1)
+    fn take_outcome(&mut self, outcome: Outcome) -> Result<()> {
+        let mut trouble = None;
+        match outcome {
+            Outcome::Function { function, dossier, failure, is_last_resort } => {
+                self.walker()?.take_recording(function, dossier, failure.is_none());
+                self.checks.reset();
+                self.show_note(self.note)?;
+                if is_last_resort {
+                    let (passes, key) = (self.walker()?.walk().pipeline(), key_of(Action::Target));
+                    self.say(format!(
+                        "no function in this file has steps under {passes}; {key} picks other passes"
+                    ));
+                }
+                trouble = failure;
+            }
+            Outcome::Branch { fork, timeline, failure } => {
+                self.enter_branch(fork, timeline)?;
+                trouble = failure;
+            }
+            Outcome::Visits(timeline) => {
+                self.walker()?.enter_visits(*timeline);
+                self.checks.reset();
+                let key = key_of(Action::Split);
+                self.say(format!("these are the visits that changed something; {key} goes back"));
+            }
+            Outcome::Module => {
+                let fates = self.walker()?.walk().fates();
+                ensure!(!fates.is_empty(), "no function is seen to appear, to be inlined or to go");
+                self.overlay = Some(Overlay::Picker(Picker::fates(fates).into()));
+            }
+            Outcome::Draft(editing) => self.open_editor(editing),
+            Outcome::Saved(path) => {
+                self.walker()?.set_saved();
+                self.say(format!("saved {}", path.display()));
+                self.saved_as = Some(path);
+            }
+            Outcome::Wrote(news) => self.say(news),
+            Outcome::Reloaded(walk) => self.enter_reloaded(*walk)?,
+        }
+        trouble.map_or(Ok(()), |it| Err(anyhow!(it)))
     }
 }

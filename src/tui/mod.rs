@@ -3,24 +3,28 @@
 mod actions;
 mod app;
 mod arrangement;
+mod banner;
 mod breakpoints;
 mod canvas;
 mod checks;
 mod chrome;
-mod class;
 mod command_line;
 mod commands;
 mod completion;
 mod editor;
+mod header;
 mod help;
 mod input;
 mod jobs;
 mod key;
 mod keymap;
 mod layout;
+mod lesson;
 mod panes;
 mod picker;
 mod prompt;
+mod quiz;
+mod task;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -28,18 +32,22 @@ mod theme;
 mod viewport;
 mod walker;
 
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossterm::style::Colored;
 
 use crate::engine::{Checker, Walk};
 use app::{App, Wish};
-pub use class::{add_lesson_notes, check_lesson};
 pub use keymap::{Bindings, Keymap};
 pub use layout::Layout;
+pub use lesson::{add_lesson_notes, check_lesson};
 use terminal::Screen;
 pub use theme::Theme;
+
+/// How long verdicts are gathered for one frame. Thousands may come in a second.
+const VERDICT_INTERVAL: Duration = Duration::from_millis(30);
 
 /// Everything that can wake the screen.
 enum Event {
@@ -68,8 +76,7 @@ pub fn run(walk: Option<Walk>, checker: Checker, mut settings: Settings) -> Resu
     let mut app = App::new(walk, checker, settings, sender);
     loop {
         screen.draw(|buffer| app.draw(buffer))?;
-        // Keys that came in during a frame share the next one, so a held key never lags behind.
-        for event in std::iter::once(events.recv()?).chain(events.try_iter()) {
+        for event in next_events(&events)? {
             app.handle(event);
             match app.wish.take() {
                 Some(Wish::Quit) => return Ok(()),
@@ -84,5 +91,21 @@ pub fn run(walk: Option<Walk>, checker: Checker, mut settings: Settings) -> Resu
                 None => {}
             }
         }
+        app.follow_up();
     }
+}
+
+/// Waits for the events of one frame. Keys that came in during the last frame share the next, so a
+/// held key never lags behind, and no key waits for verdicts.
+fn next_events(events: &Receiver<Event>) -> Result<Vec<Event>> {
+    let mut batch = vec![events.recv()?];
+    let deadline = Instant::now() + VERDICT_INTERVAL;
+    while let Some(Event::Checked(_)) = batch.last()
+        && let Some(left) = deadline.checked_duration_since(Instant::now())
+        && let Ok(event) = events.recv_timeout(left)
+    {
+        batch.push(event);
+    }
+    batch.extend(events.try_iter());
+    Ok(batch)
 }

@@ -93,7 +93,9 @@ impl Viewport {
             let is_current = Some(spot.row) == current;
             // A changed line keeps its colour under the selection, which then has only the margin.
             let tint = line.tint.or(is_current.then_some(Role::Selection));
-            tint.into_iter().for_each(|role| canvas.tint(area, role));
+            if let Some(role) = tint {
+                canvas.tint(area, role);
+            }
             let mark = if is_current && spot.line == 0 { '▶' } else { ' ' };
             canvas.text(area, &Text::new(Tone::Accent, mark).then(line.text.clipped(width)));
             self.shown.push(spot.row);

@@ -77,7 +77,8 @@ impl Walker {
 
     /// Stops the tool that is awaited, if one is. Its steps so far will still arrive.
     pub fn stop_tool(&self) -> bool {
-        self.awaited.as_ref().filter(|_| self.walk.runs_tools()).map(Job::stop).is_some()
+        let job = self.awaited.as_ref().filter(|_| self.walk.runs_tools());
+        job.map(|it| it.task.stop()).is_some()
     }
 
     pub fn start(

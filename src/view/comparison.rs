@@ -49,7 +49,8 @@ impl Comparison {
     pub fn new(old: Mark, new: Mark) -> Self {
         let texts = [&old, &new].map(|it| it.function.text());
         let input = InternedInput::new(&*texts[0], &*texts[1]);
-        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        // The histogram algorithm is quadratic where changes are spread all over a function.
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
         diff.postprocess_lines(&input);
         let lines = texts.each_ref().map(|it| it.lines().map(str::to_owned).collect::<Vec<_>>());
         let (mut unified, mut side_by_side, mut done) = (Vec::new(), Vec::new(), None);

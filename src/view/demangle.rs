@@ -11,6 +11,11 @@ pub fn demangle(symbol: &str) -> Option<String> {
     cpp_demangle::Symbol::new(mangled).ok()?.demangle().ok()
 }
 
+/// The same, or else the name as IR spells it.
+pub fn function_title(symbol: &str) -> String {
+    demangle(symbol).unwrap_or_else(|| format!("@{symbol}"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

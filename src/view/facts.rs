@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::body::{BlockId, Var};
+use crate::body::BlockId;
 use crate::walk::{Item, Move, MoveKind, PassRun};
 
 #[derive(Default)]
@@ -18,9 +18,6 @@ impl Facts {
         let mut facts = Facts::default();
         for at in run.moves.clone() {
             match (moves[at].kind, moves[at].item) {
-                (MoveKind::Fact, Some(Item::Var(Var::Result(inst)))) => {
-                    facts.stated.entry(inst.into()).or_default().push(at);
-                }
                 (MoveKind::Fact, Some(item)) => facts.stated.entry(item).or_default().push(at),
                 (MoveKind::Reach(from), Some(Item::Block(to))) => {
                     facts.reached.push((at, to, from))

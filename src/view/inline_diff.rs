@@ -9,6 +9,9 @@ use super::{Text, Tone};
 /// More marks than this make a line harder to read than its two versions are.
 const MOST_MARKS: usize = 3;
 
+/// The bytes of the old line and of the new one that stand for each other.
+type Hunk = (Range<usize>, Range<usize>);
+
 pub enum LineDiff {
     /// One line, with `[old→new]`, `[+new]` and `[-old]` in it.
     Merged(Text),
@@ -22,7 +25,7 @@ pub enum LineDiff {
 pub fn compare(old: &Text, new: &Text) -> LineDiff {
     let hunks = hunks(old, new);
     if hunks.len() > MOST_MARKS {
-        let [old, new] = apart(old, new);
+        let [old, new] = marked_apart(old, new, hunks);
         return LineDiff::Apart { old, new };
     }
     let (mut merged, mut done) = (Text::default(), 0);
@@ -38,12 +41,15 @@ pub fn compare(old: &Text, new: &Text) -> LineDiff {
 
 /// Both lines, each with what the other lacks marked.
 pub fn apart(old: &Text, new: &Text) -> [Text; 2] {
-    let (gone, come): (Vec<_>, Vec<_>) = hunks(old, new).into_iter().unzip();
+    marked_apart(old, new, hunks(old, new))
+}
+
+fn marked_apart(old: &Text, new: &Text, hunks: Vec<Hunk>) -> [Text; 2] {
+    let (gone, come): (Vec<_>, Vec<_>) = hunks.into_iter().unzip();
     [marked(old, gone, Tone::Removed), marked(new, come, Tone::Added)]
 }
 
-/// The bytes of each line that stand for each other.
-fn hunks(old: &Text, new: &Text) -> Vec<(Range<usize>, Range<usize>)> {
+fn hunks(old: &Text, new: &Text) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(tokens(old));
     input.update_after(tokens(new));

@@ -4,6 +4,8 @@
 //! line however little of it is left.
 
 use cranelift_entity::EntitySet;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::inline_diff::{LineDiff, compare};
 use super::text::matches;
@@ -16,6 +18,12 @@ pub enum Subject {
     Header,
     Label(BlockId),
     Inst(InstId),
+}
+
+impl Subject {
+    pub fn inst(self) -> Option<InstId> {
+        if let Subject::Inst(inst) = self { Some(inst) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -123,7 +131,7 @@ pub struct Listing {
     /// The indices of the rows that the step changed, in order.
     pub changes: Vec<usize>,
     /// The blocks that hold those rows.
-    pub touched: Vec<BlockId>,
+    pub touched: IndexSet<BlockId, FxBuildHasher>,
 }
 
 impl Listing {
@@ -136,11 +144,11 @@ impl Listing {
         let mut listing = Listing::default();
         listing.push(Row { subject: Subject::Header, block: None, status });
         let (old, new) = (sides.before.block_list(), sides.after.block_list());
-        let stays = |it| !edited.blocks.contains(it) || (old.contains(&it) && new.contains(&it));
+        let stays = |it| sides.before.has_block(it) && sides.after.has_block(it);
         for (block, status) in merge(&old, &new, stays) {
             listing.push_block(sides, &edited, block, status);
         }
-        listing.touched.dedup();
+
         listing
     }
 
@@ -149,8 +157,12 @@ impl Listing {
         for row in Listing::new(sides, None).rows {
             listing.push(Row { status: Status::Added, ..row });
         }
-        listing.touched.dedup();
+
         listing
+    }
+
+    pub fn is_changed(&self, row: usize) -> bool {
+        self.rows[row].status != Status::Same
     }
 
     /// The row of `subject`. For one that moved, that is its new place.

@@ -5,6 +5,7 @@
 
 pub mod bales;
 pub mod bits;
+mod brackets;
 pub mod comparison;
 mod demangle;
 pub mod dominance;
@@ -19,6 +20,7 @@ pub mod prediction;
 pub mod refusals;
 pub mod runs;
 mod scene;
+pub mod search_path;
 mod shape;
 pub mod source;
 mod text;
@@ -27,6 +29,6 @@ pub mod verdicts;
 pub mod why;
 pub mod worklists;
 
-pub use demangle::demangle;
+pub use demangle::{demangle, function_title};
 pub use scene::{Scene, Target, Trial};
 pub use text::{Text, Tone, count, matches};

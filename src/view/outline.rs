@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Text, Tone};
-use crate::walk::{Cursor, Direction, Position, Rule, Twist};
+use crate::walk::{Cursor, Direction, Position, Rule, Timeline, Twist};
 
 /// Which steps are not folded away.
 pub enum Filter {
@@ -43,41 +43,13 @@ pub struct Outline {
 
 impl Outline {
     pub fn new(cursor: &Cursor, filter: Option<&Filter>) -> Self {
-        let history = cursor.history();
-        let fork = history.fork_of(cursor.branch()).filter(|fork| fork.twist == Twist::Skip);
-        let skipped = fork.and_then(|fork| {
-            Some((fork.shared + 1, history.timeline(fork.parent).steps.get(fork.shared)?))
-        });
-        let mut rows = vec![Row::Input];
-        for (index, run) in cursor.timeline().runs.iter().enumerate() {
-            // A run of real LLVM is one step, under the pass's own name.
-            let is_one_step = matches!(&cursor.timeline().steps[run.steps.clone()], [step] if *step.rule.name == *run.pass);
-            rows.extend((!is_one_step).then_some(Row::Run(index)));
-            let first = rows.len();
-            rows.extend(run.steps.clone().map(|step| Row::Step(step + 1)));
-            if let Some((number, step)) = skipped.filter(|(_, step)| step.run == index) {
-                let at = first + (number - 1).saturating_sub(run.steps.start);
-                rows.insert(at.min(rows.len()), Row::Skipped(step.rule));
-            }
+        let rows = all_rows(cursor);
+        Outline {
+            rows: match filter {
+                Some(filter) => folded(rows, filter, cursor.timeline()),
+                None => rows,
+            },
         }
-        let is_hidden = |number: usize| match filter {
-            Some(Filter::Family(name)) => cursor.timeline().steps[number - 1].rule.family != *name,
-            Some(Filter::Value(_, steps)) => !steps.contains(&number),
-            None => false,
-        };
-        let mut shown = Vec::new();
-        for row in rows {
-            match (row, shown.last_mut()) {
-                (Row::Step(number), Some(Row::Folded { count, .. })) if is_hidden(number) => {
-                    *count += 1
-                }
-                (Row::Step(first), _) if is_hidden(first) => {
-                    shown.push(Row::Folded { first, count: 1 })
-                }
-                _ => shown.push(row),
-            }
-        }
-        Outline { rows: shown }
     }
 
     /// The numbers of those that are not folded away.
@@ -97,7 +69,7 @@ impl Outline {
     /// The row of the latest step, or of the running pass if that has made none yet.
     pub fn current(&self, cursor: &Cursor) -> Option<usize> {
         let (timeline, here) = (cursor.timeline(), cursor.position());
-        let wanted = match timeline.runs.iter().position(|run| here <= run.end()) {
+        let wanted = match timeline.run_index_at(here) {
             _ if here == Position::default() => Row::Input,
             Some(run) if timeline.runs[run].steps.start == here.steps => Row::Run(run),
             _ => Row::Step(here.steps),
@@ -153,4 +125,46 @@ impl Row {
             }
         }
     }
+}
+
+fn all_rows(cursor: &Cursor) -> Vec<Row> {
+    let history = cursor.history();
+    let fork = history.fork_of(cursor.branch()).filter(|fork| fork.twist == Twist::Skip);
+    let skipped = fork.and_then(|fork| {
+        Some((fork.shared + 1, history.timeline(fork.parent).steps.get(fork.shared)?))
+    });
+    let mut rows = vec![Row::Input];
+    for (index, run) in cursor.timeline().runs.iter().enumerate() {
+        // A run of real LLVM is one step, under the pass's own name.
+        let is_one_step = matches!(&cursor.timeline().steps[run.steps.clone()], [step] if *step.rule.name == *run.pass);
+        rows.extend((!is_one_step).then_some(Row::Run(index)));
+        let first = rows.len();
+        rows.extend(run.steps.clone().map(|step| Row::Step(step + 1)));
+        if let Some((number, step)) = skipped.filter(|(_, step)| step.run == index) {
+            let at = first + (number - 1).saturating_sub(run.steps.start);
+            rows.insert(at.min(rows.len()), Row::Skipped(step.rule));
+        }
+    }
+    rows
+}
+
+/// Each stretch of steps that `filter` leaves out becomes one row.
+fn folded(rows: Vec<Row>, filter: &Filter, timeline: &Timeline) -> Vec<Row> {
+    let is_hidden = |number: usize| match filter {
+        Filter::Family(name) => timeline.steps[number - 1].rule.family != *name,
+        Filter::Value(_, steps) => !steps.contains(&number),
+    };
+    let mut shown = Vec::new();
+    for row in rows {
+        match (row, shown.last_mut()) {
+            (Row::Step(number), Some(Row::Folded { count, .. })) if is_hidden(number) => {
+                *count += 1
+            }
+            (Row::Step(first), _) if is_hidden(first) => {
+                shown.push(Row::Folded { first, count: 1 })
+            }
+            _ => shown.push(row),
+        }
+    }
+    shown
 }

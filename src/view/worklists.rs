@@ -64,9 +64,9 @@ impl Worklists {
                 }
                 (_, Some(item), Some(filling)) => {
                     let stay = waiting.remove(&(index, item));
-                    stay.and_then(|it| filling.stays.get_mut(it)).into_iter().for_each(|it| {
-                        it.left = at;
-                    });
+                    if let Some(stay) = stay.and_then(|it| filling.stays.get_mut(it)) {
+                        stay.left = at;
+                    }
                 }
                 _ => {}
             }
@@ -114,8 +114,10 @@ impl Filling {
 fn list_of(kind: MoveKind) -> Option<&'static List> {
     match kind {
         MoveKind::Visit(list) => list,
-        MoveKind::Open(list) | MoveKind::Push(list) | MoveKind::Pop(list) => Some(list),
-        MoveKind::Drop(list) => Some(list),
+        MoveKind::Open(list)
+        | MoveKind::Push(list)
+        | MoveKind::Pop(list)
+        | MoveKind::Drop(list) => Some(list),
         _ => None,
     }
 }

@@ -102,20 +102,18 @@ impl Cursor {
     /// The function as it was before the latest step.
     pub fn function_before_step(&self) -> Function {
         let mut before = self.function.clone();
-        self.step().into_iter().for_each(|step| before.revert(&step.change));
+        if let Some(step) = self.step() {
+            before.revert(&step.change);
+        }
         before
     }
 
     /// Goes to a position that the timeline gave out.
     pub fn go_to(&mut self, position: Position) {
         let steps = &self.history.timeline(self.branch).steps;
-        for step in steps.get(self.position.steps..position.steps).unwrap_or_default() {
-            self.function.apply(&step.change);
-        }
-        for step in steps.get(position.steps..self.position.steps).unwrap_or_default().iter().rev()
-        {
-            self.function.revert(&step.change);
-        }
+        let (from, to) = (self.position.steps, position.steps);
+        self.function.replay(steps.get(from..to).unwrap_or_default());
+        self.function.rewind(steps.get(to..from).unwrap_or_default());
         self.position = position;
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Step;
 use crate::body::{BlockId, Body, Code, Edit, InstId, Language};
 use crate::ir::Ir;
 use crate::mir::Mir;
@@ -71,6 +72,16 @@ impl Function {
             }
         }
         text + if let Function::Ir(_) = self { "}\n" } else { "" }
+    }
+
+    /// Makes the changes of `steps`, in order.
+    pub fn replay(&mut self, steps: &[Step]) {
+        steps.iter().for_each(|step| self.apply(&step.change));
+    }
+
+    /// Takes back the changes of `steps`, the last first.
+    pub fn rewind(&mut self, steps: &[Step]) {
+        steps.iter().rev().for_each(|step| self.revert(&step.change));
     }
 
     /// A change comes from the same timeline as the function, so their languages agree.

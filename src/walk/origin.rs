@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Function, Step, Timeline};
+use super::{Direction, Function, Step, Timeline};
 use crate::body::{Code, InstId, Var, Vars};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -32,34 +32,20 @@ pub struct Event {
     pub successors: Vec<(InstId, String)>,
 }
 
-/// The events of `inst`, in order. `function` is as it is after so many `steps`, and has given out
-/// that id.
-pub fn origin(timeline: &Timeline, function: &Function, steps: usize, inst: InstId) -> Vec<Event> {
-    // Ids mean nothing on the other side of a step that replaces the whole function.
-    let start = timeline.steps[..steps].iter().rposition(|it| it.change.is_whole());
-    let start = start.map_or(0, |index| index + 1);
-    let mut before = function.clone();
-    timeline.steps[start..steps].iter().rev().for_each(|step| before.revert(&step.change));
-    let mut after = before.clone();
+impl Event {
+    fn if_present(step: usize, kind: EventKind, code: &dyn Code, inst: InstId) -> Option<Event> {
+        code.parent(inst)?;
+        let (replaced, successors) = (Vec::new(), Vec::new());
+        Some(Event { step, kind, text: code.inst_text(inst), replaced, successors })
+    }
 
-    let event = |step, kind, code: &dyn Code| Event {
-        step,
-        kind,
-        text: code.inst_text(inst),
-        replaced: Vec::new(),
-        successors: Vec::new(),
-    };
-    let first = if start == 0 { EventKind::Input } else { EventKind::Made };
-    let mut events = Vec::new();
-    events.extend(before.code().parent(inst).map(|_| event(start, first, before.code())));
-    for (step, number) in timeline.steps[start..].iter().zip(start + 1..) {
-        if step.change.is_whole() {
-            let is_there = before.code().parent(inst).is_some();
-            events.extend(is_there.then(|| event(number, EventKind::Removed, before.code())));
-            break;
-        }
-        after.apply(&step.change);
-        let (old, new) = (before.code(), after.code());
+    /// What `step`, which turns `old` into `new`, does to `inst`.
+    fn of_step(
+        number: usize,
+        step: &Step,
+        [old, new]: [&dyn Code; 2],
+        inst: InstId,
+    ) -> Option<Event> {
         let (was, is) = (old.parent(inst).is_some(), new.parent(inst).is_some());
         let pairs = if was || is { replacements(step, old, new) } else { Vec::new() };
         let replaced = pairs.iter().filter(|it| it.1 == inst).map(|it| (it.0, old.inst_text(it.0)));
@@ -68,16 +54,39 @@ pub fn origin(timeline: &Timeline, function: &Function, steps: usize, inst: Inst
         let is_rewritten =
             || step.change.insts().contains(&inst) && old.inst_text(inst) != new.inst_text(inst);
         let kind = match (was, is) {
-            (false, true) => Some(EventKind::Made),
-            (true, false) => Some(EventKind::Removed),
-            (true, true) if is_rewritten() => Some(EventKind::Changed),
-            (true, true) if step.change.moved().contains(&inst) => Some(EventKind::Moved),
-            _ if !replaced.is_empty() => Some(EventKind::TakesOver),
-            _ if !successors.is_empty() => Some(EventKind::HandsOver),
-            _ => None,
+            (false, true) => EventKind::Made,
+            (true, false) => EventKind::Removed,
+            (true, true) if is_rewritten() => EventKind::Changed,
+            (true, true) if step.change.moved().contains(&inst) => EventKind::Moved,
+            _ if !replaced.is_empty() => EventKind::TakesOver,
+            _ if !successors.is_empty() => EventKind::HandsOver,
+            _ => return None,
         };
-        let code = if is { new } else { old };
-        events.extend(kind.map(|kind| Event { replaced, successors, ..event(number, kind, code) }));
+        let text = if is { new } else { old }.inst_text(inst);
+        Some(Event { step: number, kind, text, replaced, successors })
+    }
+}
+
+/// The events of `inst`, in order. `function` is as it is after so many `steps`, and has given out
+/// that id.
+pub fn origin(timeline: &Timeline, function: &Function, steps: usize, inst: InstId) -> Vec<Event> {
+    // Ids mean nothing on the other side of a step that replaces the whole function.
+    let start = timeline.steps[..steps].iter().rposition(|it| it.change.is_whole());
+    let start = start.map_or(0, |index| index + 1);
+    let mut before = function.clone();
+    before.rewind(&timeline.steps[start..steps]);
+    let mut after = before.clone();
+
+    let first = if start == 0 { EventKind::Input } else { EventKind::Made };
+    let mut events = Vec::new();
+    events.extend(Event::if_present(start, first, before.code(), inst));
+    for (step, number) in timeline.steps[start..].iter().zip(start + 1..) {
+        if step.change.is_whole() {
+            events.extend(Event::if_present(number, EventKind::Removed, before.code(), inst));
+            break;
+        }
+        after.apply(&step.change);
+        events.extend(Event::of_step(number, step, [before.code(), after.code()], inst));
         before.apply(&step.change);
     }
     events
@@ -93,15 +102,16 @@ pub fn lineage(
     /// Each costs a replay, and a common value may take over from thousands.
     const MOST_RELATIVES: usize = 64;
     let mut numbers = FxHashSet::default();
-    let mut relatives = vec![(inst, true, true)];
+    // An ancestor leads only to its own ancestors, and an heir only to its heirs.
+    let mut relatives = vec![(inst, None)];
     let mut done = 0;
-    while let Some(&(inst, backwards, forwards)) = relatives.get(done) {
+    while let Some(&(inst, way)) = relatives.get(done) {
         done += 1;
         for event in origin(timeline, function, steps, inst) {
             numbers.insert(event.step);
-            let older = event.replaced.iter().filter(|_| backwards).map(|it| (it.0, true, false));
-            let newer = event.successors.iter().filter(|_| forwards).map(|it| (it.0, false, true));
-            for next in older.chain(newer) {
+            let older = event.replaced.iter().map(|it| (it.0, Some(Direction::Backward)));
+            let newer = event.successors.iter().map(|it| (it.0, Some(Direction::Forward)));
+            for next in older.chain(newer).filter(|it| way.is_none() || it.1 == way) {
                 if relatives.len() < MOST_RELATIVES && relatives.iter().all(|it| it.0 != next.0) {
                     relatives.push(next);
                 }

@@ -153,7 +153,11 @@ impl Timeline {
 
     /// The run that the latest move or step belongs to; at the very start, the first run.
     pub fn run_at(&self, at: Position) -> Option<&PassRun> {
-        self.runs.iter().find(|run| at <= run.end())
+        self.runs.get(self.run_index_at(at)?)
+    }
+
+    pub fn run_index_at(&self, at: Position) -> Option<usize> {
+        self.runs.iter().position(|run| at <= run.end())
     }
 
     /// The line of thought that ends after `moves` moves of `run`: from its visit onwards.

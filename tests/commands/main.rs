@@ -16,6 +16,7 @@ mod llvm;
 mod manual;
 mod mir;
 mod mutation;
+mod pages;
 mod ppc;
 mod riscv;
 mod run;

@@ -59,7 +59,7 @@ impl Dumps {
         }
         let text = match &self.feed {
             Feed::Log { .. } | Feed::Absent { .. } => logged.join("\n"),
-            Feed::Tools { opt, llc, .. } => {
+            Feed::Tools { opt, llc } => {
                 run_tools(opt.as_deref(), llc.as_deref(), &walk.program().ir().source, stop)?
             }
         };
@@ -72,11 +72,11 @@ impl Dumps {
         let Fetched { stories, failure, .. } =
             self.fetch(walk.program(), Some(name), &Watch::default());
         let count = stories.first().map_or(0, |story| story.origins.len());
-        let Some(story) = stories.first().filter(|_| index < count) else {
-            let missing =
-                || format!("there is no step {name}:{}: the last is {name}:{count}", address.step);
-            return Err(anyhow!(failure.unwrap_or_else(missing)));
-        };
+        // A tool that failed says better why the step is missing.
+        address
+            .ensure_within(count)
+            .map_err(|missing| failure.map_or(missing, |it| anyhow!(it)))?;
+        let story = &stories[0];
         let pass = story.timeline.runs[story.timeline.steps[index].run].pass;
         Ok(Stop::After { pass, origin: story.origins[index].clone(), is_logged: self.is_log() })
     }

@@ -46,7 +46,7 @@ impl Dumps {
             }
             Feed::Tools { opt, .. } => {
                 let opt = opt.as_ref().context("llc inlines nothing: this view needs --opt")?;
-                let limits = Limits { cancel: watch.cancel.clone(), ..Limits::default() };
+                let limits = Limits::cancelled_by(&watch.cancel);
                 let known = module.functions.iter().map(|it| it.name()).collect();
                 let Dumped { log, outcome, .. } =
                     opt.survey(&module.source, known, &limits, watch.progress);

@@ -38,7 +38,7 @@ impl Dumps {
         match (held, leg.zip(run), &self.feed) {
             (Some(text), ..) => Ok(text.clone()),
             (None, Some((leg, run)), _) => {
-                let limits = Limits { cancel: cancel.clone(), ..Limits::default() };
+                let limits = Limits::cancelled_by(cancel);
                 let (opt, ir) = self.opt_of(ir, leg)?;
                 Ok(opt.module_after(ir, run, &limits)?.into())
             }

@@ -6,6 +6,7 @@ mod legs;
 mod story;
 mod summary;
 mod verdicts;
+mod visits;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -69,7 +70,7 @@ struct Fetched {
 impl Dumps {
     /// `None` where the request is for the built-in passes.
     pub fn open(program: &Program, request: &Request) -> Result<Option<Dumps>> {
-        let (name, has_tool) = (program.name(), request.opt.is_some() || request.llc.is_some());
+        let (name, has_tool) = (program.name(), request.names_tools());
         if let Some(log) = &program.log {
             ensure!(
                 !has_tool && request.passes.is_none() && request.target.is_none(),
@@ -124,7 +125,7 @@ impl Dumps {
     /// Where the steps come from, in a word or two.
     pub fn origin(&self) -> String {
         match &self.feed {
-            Feed::Tools { opt, llc, .. } => {
+            Feed::Tools { opt, llc } => {
                 Vec::from_iter(opt.iter().chain(llc).map(|it| it.tool.name())).join(" → ")
             }
             Feed::Log { .. } => "log".into(),
@@ -191,7 +192,7 @@ impl Dumps {
     fn fetch(&self, program: &Program, only: Option<Symbol>, watch: &Watch) -> Fetched {
         let module = program.ir();
         let (opt, llc) = match &self.feed {
-            Feed::Tools { opt, llc, .. } => (opt, llc),
+            Feed::Tools { opt, llc } => (opt, llc),
             Feed::Log { log, .. } => {
                 let stories = story::tell(&log.dumps, only, module);
                 return Fetched { stories, failure: None, is_deleted: false };
@@ -201,7 +202,7 @@ impl Dumps {
                 return Fetched { stories: Vec::new(), failure, is_deleted: false };
             }
         };
-        let limits = Limits { cancel: watch.cancel.clone(), ..Limits::default() };
+        let limits = Limits::cancelled_by(&watch.cancel);
         let (mut dumps, mut runs, mut context) = (Vec::new(), 0, None);
         let mut is_deleted = false;
         let mut dump = |dumper: &Dumper, ir: &str| {

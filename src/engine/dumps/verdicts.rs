@@ -1,18 +1,17 @@
-//! Verdicts on real steps, and the visits inside one. Both need whole modules.
+//! Verdicts on real steps, and runs of the user's inputs. Both need whole modules.
 
 use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashMap;
 
 use super::legs::NO_MODULE;
-use super::summary::summarise;
-use super::{Dumps, Feed, Watch};
+use super::{Dumps, Feed};
 use crate::body::{Code, Symbol};
 use crate::check::{Checker, Side, interpret};
 use crate::engine::debug_info;
-use crate::engine::hunt::{Sides, Snapshot, effort_for};
-use crate::ir;
-use crate::toolchain::{Cancel, Limits, Opt, OptRun, Transition};
-use crate::walk::{Execution, Function, Judgement, Leg, PassRun, Rule, Step, Timeline, Verdict};
+use crate::engine::hunt::{Sides, Snapshot, effort_for, unhurried};
+
+use crate::toolchain::{Cancel, Limits, Opt, Transition};
+use crate::walk::{Execution, Function, Judgement, Leg, Step, Timeline, Verdict};
 
 const FROM_LLC: &str = "passwalk does not judge the passes of llc";
 const NEW: &str = "the function is new, so the steps of its callers say whether it is right";
@@ -45,56 +44,6 @@ impl Dumps {
             }
         };
         judge.catch_up(timeline.steps.len(), &lack);
-    }
-
-    /// The visits that make up step `number`, which starts from `before`. The error says why there
-    /// are none.
-    pub fn split(
-        &self,
-        ir: &str,
-        timeline: &Timeline,
-        number: usize,
-        before: Function,
-        watch: &Watch,
-    ) -> Result<Timeline> {
-        let step = timeline.steps.get(number.wrapping_sub(1)).context("there is no such step")?;
-        let (PassRun { pass, bisected, .. }, name) =
-            (&timeline.runs[step.run], before.code().name());
-        let leg = timeline.leg_after(number - 1).filter(|_| self.opt().is_some());
-        let (leg, run) =
-            leg.zip(*bisected).context("only a pass that --opt runs can be stopped halfway")?;
-        let (opt, ir) = self.opt_of(ir, leg)?;
-        let run = OptRun { number: run, pass: pass.to_string(), unit: name.to_string() };
-        let limits = Limits { cancel: watch.cancel.clone(), ..Limits::default() };
-        let (module, visits) = opt.changing_visits(ir, &run, &limits)?;
-
-        let mut old = Snapshot::new(module);
-        let context = ir::Module::parse(old.text.clone()).map_err(|it| anyhow!(it.message))?;
-        let (mut function, mut steps) = (before.clone(), Vec::new());
-        for visit in visits {
-            let new = Snapshot::new(visit.module);
-            let dumped = ir::Function::parse_dump(&new.function(name).into(), &context);
-            let change = function.follow(&Function::Ir(dumped.map_err(|it| anyhow!(it.message))?));
-            let (label, actor) = match visit.number {
-                Some(visit) => {
-                    (format!("visit {number}.{visit}"), format!("Visit {visit} of {pass}"))
-                }
-                None => ("clean-up".to_owned(), format!("Before its first visit, {pass}")),
-            };
-            let rule = Rule { name: Symbol::new(&label).get(), family: "llvm" };
-            let step = Step::new(0, rule, format!("{actor} {}.", summarise(&change)), change);
-            steps.push(Step { modules: Some([old.text.clone(), new.text.clone()]), ..step });
-            old = new;
-        }
-        let run = PassRun { steps: 0..steps.len(), ..timeline.runs[step.run].clone() };
-        Ok(Timeline {
-            input: Some(before),
-            input_locations: timeline.locations(number - 1).cloned(),
-            inside: Some(number),
-            runs: vec![run],
-            steps,
-            ..Timeline::default()
-        })
     }
 
     /// Runs `own`, the function after so many `steps`, in the whole module of that time.
@@ -139,7 +88,7 @@ impl Judge<'_> {
         let Some(last) = runs.filter_map(|run| run.bisected).max() else {
             return Ok(());
         };
-        let limits = Limits { cancel: self.cancel.clone(), ..crate::engine::hunt::unhurried() };
+        let limits = Limits { cancel: self.cancel.clone(), ..unhurried() };
         let judge_one = |Transition { run, before, after, .. }| {
             let is_it = |step: &Step| {
                 let ours = &timeline.runs[step.run];
@@ -168,7 +117,9 @@ impl Judge<'_> {
         if let (Ok(sides), None) = (&sides, step.locations.get()) {
             let module = sides.after.module().ok();
             let found = module.and_then(|it| debug_info::from_module(self.function.code(), it));
-            found.into_iter().for_each(|it| _ = step.locations.set(it));
+            if let Some(found) = found {
+                _ = step.locations.set(found);
+            }
         }
         let sides = match self.function {
             _ if step.change.is_creation() => Err(NEW),

@@ -5,7 +5,8 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Hunt;
-use super::check::{describe, steps_before};
+use super::check::describe;
+use super::follow::steps_before;
 use super::judge::Sides;
 use super::machine::Llc;
 use super::oracle::{Outcome, Test};
@@ -29,10 +30,16 @@ pub struct Bisection {
 }
 
 /// A candidate that has been tested.
+#[derive(Clone)]
 struct Tried {
     number: usize,
     text: String,
     seen: String,
+}
+
+enum Side {
+    Good,
+    Bad,
 }
 
 /// Candidates are numbered by how many steps have been made.
@@ -54,8 +61,8 @@ impl Search<'_> {
             }
         };
         match self.nearest(last, 1..last + 1)? {
-            Some((false, bad)) => self.narrow(good, bad),
-            Some((true, it)) if it.number == last => {
+            Some((Side::Bad, bad)) => self.narrow(good, bad),
+            Some((Side::Good, it)) if it.number == last => {
                 bail!("there is nothing to bisect: after all the passes, {} as before", it.seen)
             }
             None if last == 0 => bail!("there is nothing to bisect: the passes make no step"),
@@ -67,8 +74,8 @@ impl Search<'_> {
         while bad.number - good.number > 1 {
             let (first, last) = (good.number + 1, bad.number);
             match self.nearest(good.number.midpoint(last), first..last)? {
-                Some((true, tried)) => good = tried,
-                Some((false, tried)) => bad = tried,
+                Some((Side::Good, tried)) => good = tried,
+                Some((Side::Bad, tried)) => bad = tried,
                 None => {
                     bail!("the fault is in one of steps {first} to {last}, which the test skips")
                 }
@@ -77,8 +84,8 @@ impl Search<'_> {
         Ok((good, bad))
     }
 
-    /// Whether the candidate closest to `wanted` that the test does not skip is good.
-    fn nearest(&mut self, wanted: usize, among: Range<usize>) -> Result<Option<(bool, Tried)>> {
+    /// Tests the candidate closest to `wanted` that the test does not skip.
+    fn nearest(&mut self, wanted: usize, among: Range<usize>) -> Result<Option<(Side, Tried)>> {
         let (mut numbers, mut skipped) = (Vec::from_iter(among), String::new());
         numbers.sort_by_key(|it| it.abs_diff(wanted));
         for number in numbers {
@@ -87,8 +94,8 @@ impl Search<'_> {
                 continue;
             }
             match self.test.try_out(&text, self.extension)? {
-                Outcome::Good(seen) => return Ok(Some((true, Tried { number, text, seen }))),
-                Outcome::Bad(seen) => return Ok(Some((false, Tried { number, text, seen }))),
+                Outcome::Good(seen) => return Ok(Some((Side::Good, Tried { number, text, seen }))),
+                Outcome::Bad(seen) => return Ok(Some((Side::Bad, Tried { number, text, seen }))),
                 Outcome::Skipped(_) => skipped = text,
             }
         }
@@ -128,8 +135,7 @@ impl Walk {
         let (good, bad) = Search { test, extension, candidate: &candidate }.run(steps.len())?;
         test.clear_input(&input)?;
         let (_, address, pass, why) = steps.swap_remove(good.number);
-        let place = format!("{}:{}", address.function, address.step);
-        Ok(Bisection { place, pass, why, ..Bisection::between(good, bad) })
+        Ok(Bisection { place: address.to_string(), pass, why, ..Bisection::between(good, bad) })
     }
 }
 
@@ -191,12 +197,8 @@ impl Hunt {
         if let Ok(visits) = opt.visits(&self.ir, run, &limits) {
             // Candidate 1 has had the run's clean-up, but no visit.
             let candidate = |it: usize| opt.module_after_visits(&self.ir, &visits, it - 1, &limits);
-            let ends = [(&good, 0), (&bad, visits.count + 1)];
-            let [first, last] = ends.map(|(it, number)| Tried {
-                number,
-                text: it.text.clone(),
-                seen: it.seen.clone(),
-            });
+            let first = Tried { number: 0, ..good.clone() };
+            let last = Tried { number: visits.count + 1, ..bad.clone() };
             let mut search = Search { test, extension: "ll", candidate: &candidate };
             if let Ok(closer) = search.narrow(first, last) {
                 visit = closer.0.number.checked_sub(1);

@@ -1,33 +1,20 @@
 //! A verdict on every run of a real pipeline that changes something.
 
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::thread;
 
 use anyhow::{Result, anyhow};
-use rustc_hash::FxHashMap;
 
+use super::follow::{ChangingRun, Follower, StepCounts, steps_before};
 use super::judge::{Sides, effort_for};
-use super::snapshot::{Snapshot, changed_lines};
+use super::visit::narrow_to_visit;
 use super::{Hunt, unhurried};
 use crate::body::Symbol;
 use crate::check::Checker;
 use crate::check::search::Effort;
 use crate::engine::{Finding, Report};
-use crate::toolchain::{Cancel, Crash, Limits, Opt, OptRun, Transition, Trouble};
+use crate::toolchain::{Cancel, Crash, Limits, Opt, OptRun, Trouble};
 use crate::walk::Verdict;
-
-/// How many runs have changed each function.
-pub(super) type StepCounts = FxHashMap<Symbol, usize>;
-
-/// A run that changed something.
-#[derive(Clone)]
-pub(super) struct Change {
-    pub run: OptRun,
-    pub is_required: bool,
-    pub sides: Sides,
-    /// The functions whose text it changed, each with the number of this step.
-    steps: Vec<(Symbol, usize)>,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Until {
@@ -40,7 +27,7 @@ pub(super) enum Until {
 pub(super) struct Checked {
     pub report: Report,
     /// The first bad run. After a crash its module is as it was before.
-    pub guilty: Option<Change>,
+    pub guilty: Option<ChangingRun>,
     pub counts: StepCounts,
     /// The module at the end, unless the pipeline crashed.
     pub end: Option<String>,
@@ -55,7 +42,9 @@ impl Hunt {
         };
         if let (Some(opt), Some(guilty)) = (&self.opt, &checked.guilty) {
             let first = checked.report.findings.iter_mut().find(|it| it.judgement.verdict.is_bad());
-            first.into_iter().for_each(|it| narrow_to_visit(opt, &self.ir, guilty, checker, it));
+            if let Some(first) = first {
+                narrow_to_visit(opt, &self.ir, guilty, checker, first);
+            }
         }
         if let (Some(llc), Some(end)) = (&self.llc, &checked.end) {
             match llc.verify(end, &checked.counts) {
@@ -85,7 +74,9 @@ impl Hunt {
             let function = self.function.map(|it| it.get());
             opt.transitions(ir, runs.len(), function, &limits, |transition| {
                 progress(transition.run.number, runs.len());
-                follower.follow(transition).into_iter().for_each(&mut *submit);
+                if let Some(change) = follower.follow(transition) {
+                    submit(change);
+                }
             })?;
             opt.module_after(ir, runs.len(), &Limits::default())
         });
@@ -94,7 +85,7 @@ impl Hunt {
                 let finding = crash_finding(opt, &run, crash, &end, &follower.counts);
                 checked.report.add(finding.judgement.clone(), |_| finding);
                 let sides = Sides::new(&*end, &*end);
-                checked.guilty.get_or_insert(Change {
+                checked.guilty.get_or_insert(ChangingRun {
                     run,
                     is_required: false,
                     sides,
@@ -152,46 +143,10 @@ impl Hunt {
             (sides, fault) = (closest, found);
         }
         let steps = vec![(fault.0, steps_before(opt, ir, run, fault.0)? + 1)];
-        let change = Change { run: run.clone(), is_required: false, sides, steps };
+        let change = ChangingRun { run: run.clone(), is_required: false, sides, steps };
         checked.report.merge(report_on(opt, &change, vec![fault]));
         checked.guilty = Some(change);
         Ok(())
-    }
-}
-
-/// How many steps `function` has before `run`.
-pub(super) fn steps_before(opt: &Opt, ir: &str, run: &OptRun, function: Symbol) -> Result<usize> {
-    let mut follower = Follower { only: Some(function), ..Follower::default() };
-    let limit = run.number.saturating_sub(1);
-    opt.transitions(ir, limit, Some(&function), &unhurried(), |it| _ = follower.follow(it))?;
-    Ok(follower.counts.get(&function).copied().unwrap_or(0))
-}
-
-/// Numbers the steps as they come.
-#[derive(Default)]
-struct Follower {
-    only: Option<Symbol>,
-    counts: StepCounts,
-    latest: Option<Arc<Snapshot>>,
-}
-
-impl Follower {
-    fn follow(&mut self, transition: Transition) -> Option<Change> {
-        let Transition { run, is_required, before, after } = transition;
-        let known = self.latest.take().filter(|it| it.text == before);
-        let before = known.unwrap_or_else(|| Snapshot::new(before).into());
-        let after = self.latest.insert(Snapshot::new(after).into()).clone();
-        let sides = Sides { before, after, is_local: run.is_local() };
-        let mut changed = sides.changed(&run.unit);
-        changed.retain(|&name| self.only.is_none_or(|it| it == name));
-        let count = |name| (name, *self.counts.entry(name).and_modify(|it| *it += 1).or_insert(1));
-        let steps: Vec<_> = changed.into_iter().map(count).collect();
-        (self.only.is_none() || !steps.is_empty()).then_some(Change {
-            run,
-            is_required,
-            sides,
-            steps,
-        })
     }
 }
 
@@ -202,9 +157,9 @@ fn judge_all<T>(
     checker: &Checker,
     effort: Effort,
     found: &Cancel,
-    produce: impl FnOnce(&mut dyn FnMut(Change)) -> T,
+    produce: impl FnOnce(&mut dyn FnMut(ChangingRun)) -> T,
 ) -> (T, Checked) {
-    let (sender, receiver) = mpsc::sync_channel::<(usize, Change)>(8);
+    let (sender, receiver) = mpsc::sync_channel::<(usize, ChangingRun)>(8);
     let receiver = Mutex::new(receiver);
     let work = || {
         let mut results = Vec::new();
@@ -250,7 +205,7 @@ pub(super) fn describe(opt: &Opt, run: &OptRun, is_required: bool) -> String {
     }
 }
 
-fn report_on(opt: &Opt, change: &Change, verdicts: Vec<(Symbol, Verdict)>) -> Report {
+fn report_on(opt: &Opt, change: &ChangingRun, verdicts: Vec<(Symbol, Verdict)>) -> Report {
     let mut report = Report::default();
     for (function, verdict) in verdicts {
         report.add(verdict.into(), |judgement| {
@@ -287,57 +242,4 @@ fn crash_finding(
         input: Some(input.to_owned()),
         ..Finding::new(function, Verdict::Invalid(crash.0).into())
     }
-}
-
-impl Sides {
-    /// The change to `function`, or to the module if that is elsewhere.
-    pub(super) fn lines(&self, function: Symbol) -> (Vec<String>, Vec<String>) {
-        match (self.before.function(function), self.after.function(function)) {
-            (old, new) if old == new => changed_lines(&self.before.text, &self.after.text),
-            (old, new) => changed_lines(old, new),
-        }
-    }
-}
-
-/// Makes `finding` speak of the first wrong visit of its run, or say why it cannot.
-fn narrow_to_visit(opt: &Opt, ir: &str, guilty: &Change, checker: &Checker, finding: &mut Finding) {
-    if guilty.is_required || !matches!(finding.judgement.verdict, Verdict::Wrong(_)) {
-        return;
-    }
-    match wrong_visit(opt, ir, guilty, checker) {
-        Ok(Some((visit, sides, (function, verdict)))) => {
-            (finding.removed, finding.added) = sides.lines(function);
-            (finding.visit, finding.judgement) = (visit, verdict.into());
-        }
-        Ok(None) => {}
-        Err(why) => finding.why.iter_mut().for_each(|it| *it += &format!("; {why}")),
-    }
-}
-
-/// A visit's number, or `None` for a run's clean-up, with the modules around it and its fault.
-type WrongVisit = (Option<usize>, Sides, (Symbol, Verdict));
-
-fn wrong_visit(
-    opt: &Opt,
-    ir: &str,
-    guilty: &Change,
-    checker: &Checker,
-) -> Result<Option<WrongVisit>> {
-    let (limits, effort) = (Limits::default(), effort_for(ir));
-    let visits = opt.visits(ir, &guilty.run, &limits)?;
-    // Cut 0 is the run's input, and cut 1 has had its clean-up but no visit.
-    let (mut good, mut bad, mut sides) = (0, visits.count + 1, guilty.sides.clone());
-    while bad - good > 1 {
-        let middle = good.midpoint(bad);
-        let cut =
-            Arc::new(Snapshot::new(opt.module_after_visits(ir, &visits, middle - 1, &limits)?));
-        let so_far = Sides { after: cut.clone(), ..guilty.sides.clone() };
-        let is_bad = cut.text == sides.after.text
-            || cut.text != sides.before.text && so_far.fault(checker, effort).is_some();
-        match is_bad {
-            true => (bad, sides.after) = (middle, cut),
-            false => (good, sides.before) = (middle, cut),
-        }
-    }
-    Ok(sides.fault(checker, effort).map(|fault| (good.checked_sub(1), sides, fault)))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, changed_lines};
 use crate::body::{Code, Symbol};
 use crate::check::search::Effort;
 use crate::check::{Checker, Modules};
@@ -40,6 +40,14 @@ impl Sides {
 
     pub fn changed(&self, unit: &str) -> Vec<Symbol> {
         self.before.changed(&self.after, unit)
+    }
+
+    /// The change to `function`, or to the module if that is elsewhere.
+    pub(super) fn lines(&self, function: Symbol) -> (Vec<String>, Vec<String>) {
+        match (self.before.function(function), self.after.function(function)) {
+            (old, new) if old == new => changed_lines(&self.before.text, &self.after.text),
+            (old, new) => changed_lines(old, new),
+        }
     }
 
     /// A verdict for each of the `changed` functions. If the run is wrong only as seen from another

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::check::StepCounts;
+use super::follow::StepCounts;
 use crate::body::Symbol;
 use crate::engine::Finding;
 use crate::passes::InputKind;
-use crate::toolchain::{Crash, HOW_TO_GET_LLC, Limits, Output, Tool};
+use crate::toolchain::{Crash, HOW_TO_GET_LLC, Limits, Output, Tool, bisect_line};
 use crate::walk::Verdict;
 
 const VERIFY: &str = "-verify-machineinstrs";
@@ -45,8 +45,9 @@ impl Llc {
             bail!("{} failed:\n{}", self.tool.name(), Crash::new(status, &stderr).0);
         }
         let run = |line: &str| {
-            let rest = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?.1;
-            rest.rsplit_once(" on ").map(|(pass, unit)| (pass.to_owned(), unit.to_owned()))
+            // The titles of llc's passes may have an " on " of their own.
+            let (pass, unit) = bisect_line(line)?.1.rsplit_once(" on ")?;
+            Some((pass.to_owned(), unit.to_owned()))
         };
         Ok((stdout, stderr.lines().filter_map(run).collect()))
     }

@@ -2,12 +2,14 @@
 
 mod bisect;
 mod check;
+mod follow;
 mod judge;
 mod machine;
 mod oracle;
 mod reduce;
 mod shrink;
 mod snapshot;
+mod visit;
 mod write_up;
 
 use std::sync::Arc;
@@ -49,9 +51,9 @@ impl Hunt {
             passes.is_none() || request.opt.is_some(),
             "with --llc, --passes is the pipeline of an opt: name one with --opt"
         );
-        let opt = request.opt.as_ref().map(|it| Opt::probe(it, passes, args, &ir)).transpose()?;
         let opt = match request.skip.is_empty() {
-            true => opt,
+            true => request.opt.as_ref().map(|it| Opt::probe(it, passes, args, &ir)).transpose()?,
+            // Only a walk can tell which runs the skipped steps are.
             false => Walk::new(program.clone(), request)?.dumps().and_then(|it| it.opt().cloned()),
         };
         let llc = request.llc.as_ref().map(|it| Llc::new(it, args, program.kind(), &ir));

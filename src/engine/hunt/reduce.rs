@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::check::{Change, Until};
+use super::check::Until;
+use super::follow::ChangingRun;
 use super::judge::Sides;
 use super::snapshot::Snapshot;
 use super::{Hunt, shrink};
@@ -60,14 +61,13 @@ impl Hunt {
     /// `progress` hears the number of lines each time that it falls.
     pub fn reduce(&self, checker: &Checker, progress: impl Fn(usize)) -> Result<Reduction> {
         let skips = self.opt.as_ref().is_some_and(|it| !it.left_out().is_empty());
-        anyhow::ensure!(
-            !skips,
-            "--skip means nothing in a smaller module, so reduce does not take it"
-        );
+        ensure!(!skips, "--skip means nothing in a smaller module, so reduce does not take it");
         let opt = self.opt("reduce")?;
         let checked = self.check_opt(opt, &self.ir, checker, Until::FirstBad, |_, _| {})?;
         let (Some(guilty), Some(finding)) = (&checked.guilty, checked.report.bad().next()) else {
-            checked.report.failure.iter().try_for_each(|failure| Err(anyhow!("{failure}")))?;
+            if let Some(failure) = &checked.report.failure {
+                bail!("{failure}");
+            }
             bail!(
                 "there is nothing to reduce: no step of opt on {} is wrong or invalid",
                 self.name
@@ -85,7 +85,7 @@ impl Hunt {
     fn isolate<'a>(
         &'a self,
         opt: &Opt,
-        guilty: &'a Change,
+        guilty: &'a ChangingRun,
         original: &'a Verdict,
         checker: &'a Checker,
     ) -> Result<(Trial<'a>, Fault)> {
@@ -184,7 +184,9 @@ impl Trial<'_> {
         // With a name on every value, lines can go without any renumbering.
         for more in [&[][..], &["-strip-debug", "-strip-named-metadata"], &["-strip-debug"]] {
             let named = self.helped(&best.sides.before.text, "instnamer", more);
-            named.into_iter().for_each(|it| _ = accept(&mut best, &it));
+            if let Some(named) = named {
+                accept(&mut best, &named);
+            }
         }
         loop {
             let start = best.sides.before.clone();
@@ -197,7 +199,9 @@ impl Trial<'_> {
                 let text = text.and_then(|it| self.helped(&it, "instnamer", &[]));
                 let smaller =
                     text.filter(|it| size(&Snapshot::new(&**it)) < size(&best.sides.before));
-                smaller.into_iter().for_each(|it| _ = accept(&mut best, &it));
+                if let Some(smaller) = smaller {
+                    accept(&mut best, &smaller);
+                }
             }
             if size(&best.sides.before) >= size(&start) || Instant::now() > deadline {
                 break;

@@ -4,8 +4,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::snapshot::defined_name;
-use crate::ir::{self, Value};
+use crate::ir::{self, Value, defined_name};
 use crate::verify;
 
 #[derive(Clone, Copy)]

@@ -26,7 +26,10 @@ impl Snapshot {
             let start = text[..at].rfind('\n').map_or(0, |it| it + 1);
             let has_attrs = text[start..].starts_with("; Function Attrs");
             let end = at + memchr::memmem::find(text[at..].as_bytes(), b"\n}\n")? + 3;
-            Some((defined_name(&text[at..])?, if has_attrs { start } else { at + 1 }..end))
+            Some((
+                ir::defined_name(text[at + 1..].lines().next()?)?,
+                if has_attrs { start } else { at + 1 }..end,
+            ))
         };
         let starts = memchr::memmem::find_iter(text.as_bytes(), b"\ndefine ");
         Snapshot {
@@ -63,16 +66,6 @@ impl Snapshot {
         };
         self.functions.keys().chain(new).copied().filter(differs).collect()
     }
-}
-
-/// The first global that `text` names.
-pub fn defined_name(text: &str) -> Option<Symbol> {
-    let rest = text.split_once('@')?.1;
-    let length = match rest.strip_prefix('"') {
-        Some(quoted) => quoted.find('"')? + 2,
-        None => rest.find(['(', ' '])?,
-    };
-    Some(Symbol::new(&ir::plain_name(&rest[..length])))
 }
 
 fn without_numbers(text: &str) -> impl Iterator<Item = &str> {

@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::judge::Sides;
 use super::reduce::{Fault, Reduction};
 use super::shrink;
-use super::snapshot::defined_name;
+use crate::ir::defined_name;
 use crate::toolchain::Opt;
-use crate::walk::Verdict;
+use crate::walk::{Verdict, Witness};
 
 pub fn write_up(opt: &Opt, pass: &str, fault: &Fault) -> Result<Reduction> {
     let quote = |word: &String| match word.strip_prefix("-passes=") {
@@ -33,20 +33,7 @@ pub fn write_up(opt: &Opt, pass: &str, fault: &Fault) -> Result<Reduction> {
             .filter(|it| !it.0.contains("target "))
             .map_or(&**output, |it| it.1);
         write!(report, "It becomes:\n\n```llvm\n{output}```\n\n")?;
-        writeln!(
-            report,
-            "That is wrong ({}) for this call:\n\n```\n@{}",
-            witness.harm, witness.entry
-        )?;
-        witness
-            .inputs
-            .iter()
-            .try_for_each(|(name, value)| writeln!(report, "  {name} = {value}"))?;
-        writeln!(
-            report,
-            "before: {}\nafter:  {}\n```",
-            witness.before.outcome, witness.after.outcome
-        )?;
+        write_witness(&mut report, witness)?;
         files.push(("output.ll", output.to_owned()));
         files.extend(source_and_target(&fault.sides).map(|it| ("pair.ll", it)));
     } else if let Verdict::Invalid(message) = &fault.verdict {
@@ -54,6 +41,15 @@ pub fn write_up(opt: &Opt, pass: &str, fault: &Fault) -> Result<Reduction> {
     }
     files.extend([("command.txt", format!("{command}\n")), ("report.md", report)]);
     Ok(Reduction { pass: pass.to_owned(), command, sizes: (0, 0), files })
+}
+
+fn write_witness(report: &mut String, witness: &Witness) -> std::fmt::Result {
+    let Witness { harm, entry, inputs, before, after } = witness;
+    writeln!(report, "That is wrong ({harm}) for this call:\n\n```\n@{entry}")?;
+    for (name, value) in inputs {
+        writeln!(report, "  {name} = {value}")?;
+    }
+    writeln!(report, "before: {}\nafter:  {}\n```", before.outcome, after.outcome)
 }
 
 /// Both versions in one module as `@src` and `@tgt`, if the fault lies within one function.

@@ -59,10 +59,10 @@ fn legacy(text: &str) -> Option<(&str, &str, &str)> {
     (!title.ends_with(" on")).then_some((title, argument, unit))
 }
 
-/// The number and the unit in `BISECT: running pass (18) instcombine on f`.
+/// The number, and the words after it, in `BISECT: running pass (18) instcombine on f`.
 pub fn bisect_line(line: &str) -> Option<(u32, &str)> {
     let (number, rest) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
-    Some((number.parse().ok()?, rest.split_once(" on ").map_or("", |it| it.1)))
+    Some((number.parse().ok()?, rest))
 }
 
 /// The two names in `remark: f.c:3:5: 'g' inlined into 'f' with (cost=5, threshold=225)`.

@@ -15,7 +15,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::body::Symbol;
 use crate::ir;
-use banner::{Banner, Moment, bisect_line, inlining_remark};
+pub use banner::bisect_line;
+use banner::{Banner, Moment, inlining_remark};
 use modules::{Modules, is_top_level};
 
 const MACHINE_START: &str = "# Machine code for function ";
@@ -153,20 +154,23 @@ impl DumpLog {
     fn read_line(&mut self, line: &str) {
         if let Some(banner) = Banner::parse(line) {
             self.start_dump(banner, line.contains("At Start"));
-        } else if let Some((run, unit)) = bisect_line(line) {
-            self.bisected = Some((run, function_of_loop(unit)));
+        } else if let Some((run, words)) = bisect_line(line) {
+            self.bisected = Some((run, function_of_loop(words)));
             self.runs += 1;
-            self.latest_run = line.split_once(") ").map(|it| it.1.to_owned());
+            self.latest_run = Some(words.to_owned());
             self.complaint.clear();
         } else if let Some((_, text)) = &mut self.open {
             text.extend([line, "\n"]);
             let is_machine = text.starts_with(MACHINE_START);
-            if if is_machine { line.starts_with("# End machine code") } else { line == "}" } {
+            let is_last =
+                if is_machine { line.starts_with("# End machine code") } else { line == "}" };
+            if is_last {
                 self.finish_function(is_machine);
             }
         } else if let Some(name) = started_function(line) {
-            let defined = self.current_dump().and_then(|dump| dump.defined.as_mut());
-            defined.into_iter().for_each(|defined| _ = defined.insert(name));
+            if let Some(defined) = self.current_dump().and_then(|dump| dump.defined.as_mut()) {
+                defined.insert(name);
+            }
             self.open = Some((name, std::mem::take(&mut self.attributes) + line + "\n"));
         } else {
             self.read_between_functions(line);
@@ -226,7 +230,9 @@ impl DumpLog {
         if let Some((key, _)) = line.split_once(" = ").filter(|_| is_context(line)) {
             self.context.entry(key.to_owned()).or_insert_with(|| line.to_owned());
         } else if line.starts_with("; ModuleID") {
-            self.current_dump().into_iter().for_each(|dump| dump.defined = Some(IndexSet::new()));
+            if let Some(dump) = self.current_dump() {
+                dump.defined = Some(IndexSet::new());
+            }
         } else if let Some((callee, caller)) = inlining_remark(line) {
             self.inlinings.push(Inlining {
                 callee: Symbol::new(callee),
@@ -235,7 +241,9 @@ impl DumpLog {
                 dumps_before: self.dumps.len(),
             });
         } else if line == "; Loop:" || line == "; Preheader:" {
-            self.current_dump().into_iter().for_each(|dump| dump.gap = Some(Gap::OnlyTheLoop));
+            if let Some(dump) = self.current_dump() {
+                dump.gap = Some(Gap::OnlyTheLoop);
+            }
         } else if !line.is_empty()
             && self.complaint.len() < COMPLAINT_LINES
             && !(is_top_level(line) || line.starts_with(" (loop:"))

@@ -65,17 +65,7 @@ impl Opt {
             }
         };
         if runs.saturating_mul(ir.len()) > CHEAP_TO_PRINT && self.dumps_chosen_runs() {
-            let mut notices = Vec::new();
-            let more = ["-print-pass-numbers", "-print-loop-func-scope"].map(String::from);
-            self.notices(ir, &[&args[..], &more].concat(), limits, |it| notices.push(it))?;
-            let (mut notices, mut batch) = (notices.into_iter(), Vec::new());
-            let size = (DISK_SPACE / (1 + usize::from(is_filtered)) / ir.len()).clamp(1, MAX_DUMPS);
-            loop {
-                batch.extend(notices.by_ref().take(size));
-                let Some(last) = batch.last() else { return Ok(()) };
-                args[0] = format!("-opt-bisect-limit={}", last.run.number);
-                self.dump_to_files(ir, &args, is_filtered, limits, &mut batch, &mut pass_on)?;
-            }
+            return self.notices_by_files(ir, args, is_filtered, limits, &mut pass_on);
         }
         args.push("-print-module-scope".into());
         args.extend(is_filtered.then(|| "-print-before-changed".into()));
@@ -87,6 +77,28 @@ impl Opt {
             pass_on(notice);
         })?;
         fetched
+    }
+
+    /// Learns which runs change anything, and then has just those dumped. `args` start with the limit.
+    fn notices_by_files(
+        &self,
+        ir: &str,
+        mut args: Vec<String>,
+        wants_before: bool,
+        limits: &Limits,
+        hand_on: &mut dyn FnMut(Notice),
+    ) -> Result<()> {
+        let mut notices = Vec::new();
+        let more = ["-print-pass-numbers", "-print-loop-func-scope"].map(String::from);
+        self.notices(ir, &[&args[..], &more].concat(), limits, |it| notices.push(it))?;
+        let (mut notices, mut batch) = (notices.into_iter(), Vec::new());
+        let size = (DISK_SPACE / (1 + usize::from(wants_before)) / ir.len()).clamp(1, MAX_DUMPS);
+        loop {
+            batch.extend(notices.by_ref().take(size));
+            let Some(last) = batch.last() else { return Ok(()) };
+            args[0] = format!("-opt-bisect-limit={}", last.run.number);
+            self.dump_to_files(ir, &args, wants_before, limits, &mut batch, hand_on)?;
+        }
     }
 
     fn fetch_sides(&self, ir: &str, it: &mut Notice, both: bool, limits: &Limits) -> Result<()> {
@@ -148,7 +160,7 @@ impl Opt {
         report: impl FnMut(Notice),
     ) -> Result<()> {
         let (name, args) =
-            (self.tool.name(), [self.args(&["-print-changed"]), more.to_vec()].concat());
+            (self.tool.name(), self.args(&[&["-print-changed".to_owned()], more].concat()));
         let mut reader = Reader {
             opt: self,
             report,

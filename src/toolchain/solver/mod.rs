@@ -8,13 +8,13 @@
 mod tests;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
 use super::conversation::Conversation;
-use super::{Failure, Limits, Tool};
+use super::{Failure, Limits, Tool, lock};
 
 /// In order of preference, each with the arguments that make it read SMT-LIB as it arrives.
 const FAMILIES: [(&str, &[&str]); 3] =
@@ -47,10 +47,6 @@ pub struct Solver {
 struct Memory {
     replies: FxHashMap<String, Reply>,
     size: usize,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Solver {

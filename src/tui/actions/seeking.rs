@@ -1,13 +1,14 @@
 //! Running to a breakpoint, or to the first bad step. Either may have to wait for verdicts.
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 
 use crate::engine::{BreakKind, Breakpoint, Stop, opcode};
 use crate::tui::app::{App, NO_FUNCTION};
 use crate::tui::commands::{Action, key_of};
-use crate::tui::panes::Pane;
+use crate::tui::panes::{Context, Pane};
 use crate::tui::walker::Walker;
 use crate::view::listing::Subject;
+use crate::view::source::short_name;
 use crate::walk::{Direction, Stride};
 
 #[derive(Clone, Copy)]
@@ -27,6 +28,7 @@ impl App {
         Ok(())
     }
 
+    /// Returns false while it has to wait for verdicts.
     fn seek_bad_step(&mut self) -> Result<bool> {
         let scene = self.scene()?;
         let (verdicts, steps) = (scene.verdicts(), scene.cursor().timeline().steps.len());
@@ -49,6 +51,7 @@ impl App {
         Ok(true)
     }
 
+    /// Returns false while it has to wait for verdicts.
     fn seek_breakpoint(&mut self, direction: Direction) -> Result<bool> {
         let (numbers, armed): (Vec<_>, Vec<_>) = self.breakpoints.armed().unzip();
         if armed.is_empty() {
@@ -114,18 +117,16 @@ impl App {
     /// On what the focused pane is about.
     fn breakpoint_here(&self) -> Option<Breakpoint> {
         let (walk, scene) = self.walker.as_ref()?.shown()?;
-        let (code, cursor) = (scene.selected_code(), scene.cursor());
-        let (kind, subject) = match (self.arrangement.focus, scene.selected_row().subject) {
+        let (code, focus) = (scene.selected_code(), self.arrangement.focus);
+        let (kind, subject) = match (focus, scene.selected_row().subject) {
             (Pane::Steps | Pane::Why, _) => (BreakKind::Rule, scene.shown_step()?.rule.name.into()),
             (Pane::Cfg | Pane::Dominators, _) | (_, Subject::Label(_)) => {
                 (BreakKind::Block, code.block_name(scene.selected_block()?))
             }
-            (Pane::Source, Subject::Inst(inst)) => {
-                let place = walk.locate(cursor.timeline(), cursor.position().steps, code, inst)?;
-                (
-                    BreakKind::Line,
-                    format!("{}:{}", crate::view::source::short_name(place.file), place.line),
-                )
+            (Pane::Source, Subject::Inst(_)) => {
+                let cx = Context { walk, scene, options: &self.options, focus };
+                let place = cx.locate(scene.selected_row())?;
+                (BreakKind::Line, format!("{}:{}", short_name(place.file), place.line))
             }
             (_, Subject::Inst(inst)) if scene.value().is_none() => {
                 (BreakKind::Opcode, opcode(code, inst)?)

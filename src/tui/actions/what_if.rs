@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::tui::app::{App, NO_FUNCTION, Overlay, Wish};
+use crate::tui::app::{App, Overlay, Wish};
 use crate::tui::commands::{Action, key_of};
 use crate::tui::editor::{Editing, Place};
 use crate::tui::jobs::Outcome;
@@ -33,7 +33,7 @@ impl App {
     }
 
     pub fn edit(&mut self, place: Place) -> Result<()> {
-        let function = self.walker()?.function().context(NO_FUNCTION)?;
+        let function = self.function()?;
         let scene = self.scene()?;
         let (cursor, selected) = (scene.cursor().clone(), scene.selected_text());
         self.walker()?.start(move |walk, watch| {
@@ -75,7 +75,7 @@ impl App {
 
     /// Records the branch that leaves at `spot`, and then goes there.
     pub fn branch_off(&mut self, (branch, shared): Spot, twist: Twist) -> Result<()> {
-        let function = self.walker()?.function().context(NO_FUNCTION)?;
+        let function = self.function()?;
         let history = self.scene()?.cursor().history();
         let fork = history.fork(branch, shared, twist);
         if history.find(&fork).is_some() {

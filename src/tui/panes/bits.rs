@@ -2,7 +2,7 @@
 
 use super::{Context, List};
 use crate::tui::viewport::{Line, Rows};
-use crate::view::listing::Subject;
+
 use crate::view::{Text, bits};
 
 pub struct Bits {
@@ -13,8 +13,7 @@ pub struct Bits {
 impl Bits {
     pub fn new(Context { scene, walk, .. }: Context) -> Self {
         let var = scene.value().map(|value| value.var);
-        let at =
-            if let Subject::Inst(inst) = scene.selected_row().subject { Some(inst) } else { None };
+        let at = scene.selected_row().subject.inst();
         let facts = var.and_then(|var| walk.bit_facts(scene.selected_function(), var, at));
         Bits {
             name: var.map(|var| scene.selected_code().var_name(var)),

@@ -6,7 +6,7 @@ use crate::tui::canvas::Canvas;
 use crate::tui::theme::Role;
 use crate::view::graph::{Emphasis, Graph, Ink};
 use crate::view::listing::Subject;
-use crate::view::why::SearchPath;
+use crate::view::search_path::SearchPath;
 use crate::view::{Scene, Target, Text, Tone, count};
 use crate::walk::Direction;
 

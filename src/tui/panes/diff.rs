@@ -60,7 +60,7 @@ impl Rows for Diff<'_> {
         if let Some(value) = self.value_beside(index) {
             let is_label = matches!(scene.listing().rows[index].subject, Subject::Label(_));
             let is_whole =
-                is_label || index == scene.selected() || scene.listing().changes.contains(&index);
+                is_label || index == scene.selected() || scene.listing().is_changed(index);
             // A machine block's label has more lines, which the value is not about.
             let rest = lines.split_off(if is_label { lines.len().min(1) } else { lines.len() });
             annotate(&mut lines, &value, width, is_whole);
@@ -105,7 +105,7 @@ impl List for Diff<'_> {
     /// The selection and, if it is a change, the other changes that may fit beside it.
     fn wanted(&self, _current: Option<usize>) -> Vec<usize> {
         let (selected, changes) = (self.cx.scene.selected(), &self.cx.scene.listing().changes);
-        let reach = if changes.contains(&selected) { self.height } else { 0 };
+        let reach = if self.cx.scene.listing().is_changed(selected) { self.height } else { 0 };
         let near = changes.iter().copied().filter(|row| row.abs_diff(selected) < reach);
         near.clone().max().into_iter().chain(near.min()).chain([selected]).collect()
     }

@@ -26,9 +26,9 @@ use super::commands::Reach;
 use super::viewport::{Rows, Viewport};
 use crate::engine::Walk;
 use crate::view::dominance::Relation;
-use crate::view::listing::Notation;
+use crate::view::listing::{Notation, Row};
 use crate::view::{Scene, Target, Text, Tone};
-use crate::walk::Direction;
+use crate::walk::{Direction, Location};
 
 #[derive(
     Clone,
@@ -72,7 +72,7 @@ pub struct Options {
     pub side_by_side: bool,
     pub search: String,
     /// While it is on, no pane shows the steps ahead.
-    pub quiz: Option<super::class::Quiz>,
+    pub quiz: Option<super::quiz::Quiz>,
     /// What the user should know about the lack of a solver.
     pub solver_advice: Option<String>,
 }
@@ -85,6 +85,16 @@ pub struct Context<'a> {
     pub focus: Pane,
 }
 
+impl Context<'_> {
+    /// Where in the source the instruction of `row` comes from.
+    pub fn locate(self, row: Row) -> Option<Location> {
+        let Context { walk, scene, .. } = self;
+        let (inst, steps) = scene.inst_of(row)?;
+        walk.locate(scene.cursor().timeline(), steps, scene.sides().of(row), inst)
+    }
+}
+
+/// A pane whose rows can be selected.
 trait List: Rows {
     /// Where choosing `row` leads.
     fn target(&self, _row: usize) -> Option<Target> {
@@ -133,7 +143,7 @@ fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 
         Pane::Worklist => Box::new(worklist::Worklist::new(cx, height)),
         Pane::DefUse => Box::new(def_use::DefUse::new(cx.scene)),
         Pane::Dominators => Box::new(dominators::Dominators::new(cx, inside.width.into())),
-        Pane::Witness => Box::new(witness::Witness(cx.scene)),
+        Pane::Witness => Box::new(witness::Witness { scene: cx.scene }),
         Pane::Bits => Box::new(bits::Bits::new(cx)),
         Pane::Source => Box::new(source::Source::new(cx)),
         Pane::WhyNot => Box::new(why_not::WhyNot::new(cx)),

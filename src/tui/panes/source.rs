@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Context, List};
 use crate::engine::SourceLines;
 use crate::tui::viewport::{Line, Rows};
-use crate::view::listing::{Row, Subject};
+
 use crate::view::source::{SourceMap, short_name};
 use crate::view::{Target, Text, Tone};
 
@@ -17,14 +17,10 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(Context { scene, walk, .. }: Context) -> Self {
-        let (timeline, steps) = (scene.cursor().timeline(), scene.cursor().position().steps);
-        let map = SourceMap::new(scene, |row: Row| {
-            let Subject::Inst(inst) = row.subject else { return None };
-            let steps = steps.saturating_sub(row.status.is_gone().into());
-            walk.locate(timeline, steps, scene.sides().of(row), inst)
-        });
-        let lines = map.as_ref().map_or(Err(NO_LOCATIONS.into()), |it| walk.source_lines(it.file));
+    pub fn new(cx: Context) -> Self {
+        let map = SourceMap::new(cx.scene, |row| cx.locate(row));
+        let lines =
+            map.as_ref().map_or(Err(NO_LOCATIONS.into()), |it| cx.walk.source_lines(it.file));
         Source { map, lines }
     }
 

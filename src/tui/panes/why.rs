@@ -1,7 +1,7 @@
 //! The reason for the step, or the pass's line of thought.
 
 use super::{Context, List};
-use crate::engine::Walk;
+
 use crate::tui::viewport::{Line, Rows};
 use crate::view::listing::Subject;
 use crate::view::source::short_name;
@@ -15,31 +15,29 @@ pub struct Why<'a> {
 }
 
 impl<'a> Why<'a> {
-    pub fn new(Context { scene, options, walk, .. }: Context<'a>) -> Self {
+    pub fn new(cx: Context<'a>) -> Self {
+        let Context { scene, options, .. } = cx;
         let is_open = |it: &Verdict| matches!(it, Verdict::Tested { .. } | Verdict::Unknown(_));
         let could_be_proved = matches!(scene.cursor().function(), Function::Ir(_))
             && scene.judgement().is_some_and(|it| is_open(&it.verdict));
         let advice = options.solver_advice.as_ref().filter(|_| could_be_proved);
         let mut rows = rows(scene);
         // It is one line, so it can go first. A small screen has no room for the Source pane.
-        rows.splice(..0, source_line(walk, scene).map(Row::Sentence));
+        rows.splice(..0, source_line(cx).map(Row::Sentence));
         rows.extend(advice.map(|it| Row::Sentence(Text::new(Tone::Dim, it))));
         Why { scene, rows }
     }
 }
 
 /// The line of the user's source file that the step is about.
-fn source_line(walk: &Walk, scene: &Scene) -> Option<Text> {
-    scene.shown_step().filter(|_| walk.is_of_source())?;
-    let (listing, cursor) = (scene.listing(), scene.cursor());
-    let subject = scene.shown_step()?.subject.and_then(|it| listing.find(Subject::Inst(it)));
-    let place = subject.iter().chain(&listing.changes).find_map(|&index| {
-        let row = listing.rows[index];
-        let Subject::Inst(inst) = row.subject else { return None };
-        let steps = cursor.position().steps - usize::from(row.status.is_gone());
-        walk.locate(cursor.timeline(), steps, scene.sides().of(row), inst).filter(|it| it.line > 0)
-    })?;
-    let line = walk.source_lines(place.file).ok()?.get(place.line as usize - 1)?.trim().to_owned();
+fn source_line(cx: Context) -> Option<Text> {
+    let (step, listing) =
+        (cx.scene.shown_step().filter(|_| cx.walk.is_of_source())?, cx.scene.listing());
+    let subject = step.subject.and_then(|it| listing.find(Subject::Inst(it)));
+    let mut rows = subject.iter().chain(&listing.changes);
+    let place = rows.find_map(|&row| cx.locate(listing.rows[row]).filter(|it| it.line > 0))?;
+    let line =
+        cx.walk.source_lines(place.file).ok()?.get(place.line as usize - 1)?.trim().to_owned();
     Some(
         Text::new(Tone::Dim, format!("{}:{}  ", short_name(place.file), place.line))
             .and(Tone::Title, line),

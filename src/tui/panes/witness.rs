@@ -12,7 +12,9 @@ use crate::view::{Scene, Target, Text, Tone};
 const HEADING_ROWS: usize = 2;
 const NARROWEST_VALUE: usize = 6;
 
-pub struct Witness<'a>(pub &'a Scene);
+pub struct Witness<'a> {
+    pub scene: &'a Scene,
+}
 
 /// One row of the table.
 struct Entry {
@@ -26,17 +28,17 @@ struct Entry {
 
 impl Witness<'_> {
     fn moment(&self, row: usize) -> Option<&Moment> {
-        self.0.runs()?.moments.get(row.checked_sub(HEADING_ROWS)?)
+        self.scene.runs()?.moments.get(row.checked_sub(HEADING_ROWS)?)
     }
 
     fn first_difference(&self) -> Option<usize> {
-        Some(self.0.runs()?.first_difference? + HEADING_ROWS)
+        Some(self.scene.runs()?.first_difference? + HEADING_ROWS)
     }
 
     fn entry(&self, runs: &Runs, row: usize) -> Entry {
         let (label, values, differs) = match self.moment(row) {
             Some(moment) => {
-                let sides = self.0.sides();
+                let sides = self.scene.sides();
                 let code = if moment.after.is_some() { sides.after } else { sides.before };
                 let text = moment.inst().map(|inst| code.inst_text(inst)).unwrap_or_default();
                 let values = [&moment.before, &moment.after]
@@ -69,7 +71,7 @@ impl Witness<'_> {
 
     /// Where no step is shown there is only one run.
     fn columns(&self) -> usize {
-        if self.0.shown_step().is_some() { 2 } else { 1 }
+        if self.scene.shown_step().is_some() { 2 } else { 1 }
     }
 
     fn lay_out(&self, entry: Entry, width: usize) -> Vec<Text> {
@@ -98,11 +100,11 @@ impl Rows for Witness<'_> {
     fn len(&self) -> usize {
         let prints = |runs: &Runs| runs.outputs.iter().any(|output| !output.is_empty());
         let rows = |runs: &Runs| HEADING_ROWS + runs.moments.len() + 1 + usize::from(prints(runs));
-        self.0.runs().map_or(0, rows)
+        self.scene.runs().map_or(0, rows)
     }
 
     fn lines(&self, row: usize, width: usize) -> Vec<Line> {
-        let Some(runs) = self.0.runs() else { return Vec::new() };
+        let Some(runs) = self.scene.runs() else { return Vec::new() };
         let texts = match row {
             0 => {
                 Text::new(Tone::Title, "inputs: ").and(Tone::Plain, &runs.inputs).wrapped(width, 2)
@@ -130,7 +132,7 @@ impl List for Witness<'_> {
 
     /// An instruction may have run many times. The time that it went wrong matters most.
     fn current(&self) -> Option<usize> {
-        let selected = Some(Target::Subject(self.0.selected_row().subject));
+        let selected = Some(Target::Subject(self.scene.selected_row().subject));
         let mut rows = self.first_difference().into_iter().chain(0..self.len());
         rows.find(|&row| self.target(row) == selected)
     }
@@ -143,11 +145,11 @@ impl List for Witness<'_> {
     }
 
     fn title(&self) -> Option<String> {
-        self.0.typed_inputs().map(|_| "Witness: your inputs".to_owned())
+        self.scene.typed_inputs().map(|_| "Witness: your inputs".to_owned())
     }
 
     fn vacancy(&self) -> String {
-        if self.0.typed_inputs().is_some() {
+        if self.scene.typed_inputs().is_some() {
             return "Running…".to_owned();
         }
         let [bad, run] = [Action::FirstBad, Action::Run].map(key_of);

@@ -9,7 +9,7 @@ use crate::walk::Position;
 pub struct Worklist<'a> {
     scene: &'a Scene,
     is_focused: bool,
-    is_hidden: bool,
+    is_built_in: bool,
     rows: Vec<Row>,
 }
 
@@ -19,8 +19,8 @@ impl<'a> Worklist<'a> {
         let is_focused = cx.focus == Pane::Worklist;
         let room = if is_focused { usize::MAX } else { height };
         let rows = cx.scene.worklists().map(|lists| lists.rows(cx.scene.thought(), room));
-        let is_hidden = !cx.walk.is_built_in();
-        Worklist { scene: cx.scene, is_focused, is_hidden, rows: rows.unwrap_or_default() }
+        let is_built_in = cx.walk.is_built_in();
+        Worklist { scene: cx.scene, is_focused, is_built_in, rows: rows.unwrap_or_default() }
     }
 }
 
@@ -52,7 +52,7 @@ impl List for Worklist<'_> {
 
     fn vacancy(&self) -> String {
         match self.scene.cursor().position() == Position::default() {
-            _ if self.is_hidden => "LLVM does not show its worklists.".to_owned(),
+            _ if !self.is_built_in => "LLVM does not show its worklists.".to_owned(),
             true => "No pass has started yet.".to_owned(),
             false => "The pass has opened no list so far.".to_owned(),
         }

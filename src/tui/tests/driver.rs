@@ -55,6 +55,7 @@ impl Driver {
 
     pub fn await_checks(&mut self) -> &mut Self {
         self.held_back.take().into_iter().flatten().for_each(|event| self.app.handle(event));
+        self.app.follow_up();
         self.settle();
         self
     }
@@ -82,6 +83,7 @@ impl Driver {
                 (event @ Event::Checked(_), Some(held_back)) => held_back.push(event),
                 (event, _) => self.app.handle(event),
             }
+            self.app.follow_up();
         }
         self.draw();
     }

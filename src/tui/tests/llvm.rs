@@ -78,3 +78,19 @@ fn a_function_that_a_pass_makes_can_be_opened() {
     driver.shows("a pass deletes the function").press("M").shows("- apply goes");
     driver.press("appears<Enter>").shows("@apply.specialized.1").shows("creates the function");
 }
+
+#[test]
+fn a_removed_instruction_has_its_source_line_to_break_on() {
+    let log = "*** IR Dump At Start ***
+define i8 @f(i8 %x) {
+  %dead = add i8 %x, 1, !dbg !1 ; f.c:2:3
+  ret i8 %x, !dbg !2 ; f.c:3:3
+}
+*** IR Dump After DCEPass on f ***
+define i8 @f(i8 %x) {
+  ret i8 %x, !dbg !1 ; f.c:3:3
+}
+";
+    let mut driver = open(log, Request::default());
+    driver.press("s0").shows("Source: f.c:2:3").press("t").shows("breakpoint 1: line f.c:2");
+}

@@ -5,6 +5,7 @@ mod controls;
 mod driver;
 mod lessons;
 mod llvm;
+mod manual;
 mod passes;
 mod staged;
 mod verdicts;
@@ -248,19 +249,5 @@ fn random_keys_at_random_sizes_lead_back_to_the_input() {
         let reached = code(driver.press("<Esc>y<Esc><Esc>g"));
         driver.stage(Scene::new(driver.input(), None));
         assert_eq!(reached, code(&driver), "seed {seed}");
-    }
-}
-
-#[test]
-fn the_readme_has_a_picture_of_the_real_screen() {
-    let walk = SAMPLES.iter().find(|it| it.name == "gcd-sum.ll").unwrap().open().ok();
-    let (readme, screen) = (
-        std::fs::read_to_string("README.md").unwrap(),
-        Driver::checking(walk, (120, 30)).press("sss").screen(),
-    );
-    let picture = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    match std::env::var("INSTA_UPDATE").as_deref() {
-        Ok("always") => std::fs::write("README.md", readme.replace(picture, &screen)).unwrap(),
-        _ => assert_eq!(picture, screen, "`INSTA_UPDATE=always cargo test readme` renews it"),
     }
 }

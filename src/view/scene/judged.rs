@@ -90,7 +90,9 @@ impl Scene {
 
     pub fn select_first_difference(&mut self) {
         let inst = self.runs().and_then(|runs| runs.moments[runs.first_difference?].inst());
-        inst.into_iter().for_each(|inst| self.go_to(Target::Subject(Subject::Inst(inst))));
+        if let Some(inst) = inst {
+            self.go_to(Target::Subject(Subject::Inst(inst)));
+        }
     }
 
     pub(super) fn reset_runs(&mut self) {

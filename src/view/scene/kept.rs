@@ -64,8 +64,9 @@ impl Scene {
 
     pub fn comparison(&self) -> Option<&Comparison> {
         let compare = || {
+            let old = self.marks.first()?.clone();
             let new = self.marks.get(1).cloned().unwrap_or_else(|| Mark::at(&self.cursor));
-            Some(Comparison::new(self.marks.first()?.clone(), new))
+            Some(Comparison::new(old, new))
         };
         self.comparison.get_or_init(compare).as_ref()
     }

@@ -181,7 +181,11 @@ fn rewrite_numbers(text: &str, sigils: &[&str], new: impl Fn(u32) -> Option<u32>
         (token, rest) = from.split_at(length.unwrap_or(from.len()));
         result.push_str(before);
         match token.parse().ok().filter(|_| sigils.iter().any(|sigil| before.ends_with(sigil))) {
-            Some(number) => new(number).into_iter().for_each(|it| _ = write!(result, "{it}")),
+            Some(number) => {
+                if let Some(number) = new(number) {
+                    _ = write!(result, "{number}");
+                }
+            }
             None => result.push_str(token),
         }
     }

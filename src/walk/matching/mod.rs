@@ -78,9 +78,8 @@ fn make_room_for_fresh_numbers(body: &mut ir::Function, offset: i64) -> Option<E
 }
 
 /// Parameters are known by position, so with another list every operand means something else.
-fn have_same_params(old: &crate::ir::Function, new: &crate::ir::Function) -> bool {
-    let names =
-        |it: &crate::ir::Function| Vec::from_iter(it.header().params.iter().map(|it| it.name));
+fn have_same_params(old: &ir::Function, new: &ir::Function) -> bool {
+    let names = |it: &ir::Function| Vec::from_iter(it.header().params.iter().map(|it| it.name));
     names(old) == names(new)
 }
 

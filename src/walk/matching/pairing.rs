@@ -127,9 +127,9 @@ impl Pairs {
         let (old_labels, new_labels) = (labels_above(old_lines), labels_above(new_lines));
         let mut shared = FxHashMap::<(usize, usize), usize>::default();
         for (new, old) in self.old_of.iter().enumerate() {
-            old.iter().for_each(|&old| {
-                *shared.entry((old_labels[old], new_labels[new])).or_default() += 1
-            });
+            if let Some(old) = *old {
+                *shared.entry((old_labels[old], new_labels[new])).or_default() += 1;
+            }
         }
         let mut shared = Vec::from_iter(shared);
         shared.sort_unstable_by_key(|&(labels, count)| (Reverse(count), labels));

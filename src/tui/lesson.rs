@@ -1,32 +1,18 @@
-//! The lesson or the quiz that is going on, and the banner that shows it.
+//! The lesson that is going on.
 
 use anyhow::{Context, Result, bail, ensure};
-use ratatui::layout::{Margin, Rect};
 use strum::VariantArray;
 
 use super::app::App;
-use super::canvas::Canvas;
+use super::banner::Banner;
 use super::commands::{Action, Command, key_of};
 use super::panes::Pane;
 use crate::engine::{FunctionId, Lesson, Walk};
-use crate::view::prediction::{self, Answer};
 use crate::view::{Scene, Target, Text, Tone};
-use crate::walk::{Direction, Dossier, History, Spot};
-
-/// The banner never takes more of the screen than this share.
-const BANNER_SHARE: u16 = 3;
-
-/// The score of predict mode.
-#[derive(Default)]
-pub struct Quiz {
-    right: usize,
-    asked: usize,
-    /// To the last guess, and the step that it was about.
-    answer: Option<(Spot, Answer)>,
-}
+use crate::walk::{Direction, Dossier, History};
 
 /// The pane that each note of a lesson asks for.
-pub fn panes_of(lesson: &Lesson) -> Result<Vec<Option<Pane>>> {
+fn panes_of(lesson: &Lesson) -> Result<Vec<Option<Pane>>> {
     lesson.panes(|name| {
         let names = || Pane::VARIANTS.iter().map(|&it| (it, Action::Show(it).name()));
         let all = || Vec::from_iter(names().map(|it| it.1)).join(", ");
@@ -113,50 +99,7 @@ impl App {
         Ok(())
     }
 
-    pub fn toggle_quiz(&mut self) -> Result<()> {
-        let scene = self.scene()?;
-        scene.keep_to(None);
-        let still_there =
-            scene.listing().rows[..=scene.selected()].iter().rposition(|it| !it.status.is_gone());
-        scene.go_to(Target::Row(still_there.unwrap_or(0)));
-        self.options.quiz = self.options.quiz.is_none().then(Quiz::default);
-        self.arrangement.show(Pane::Diff);
-        Ok(())
-    }
-
-    pub fn guess(&mut self) -> Result<()> {
-        let scene = self.scene()?;
-        ensure!(
-            !scene.selected_row().status.is_gone(),
-            "that line is gone already; pick one that is still there"
-        );
-        let answer = prediction::guess(scene).context("there is no next step")?;
-        let spot = scene.cursor().spot();
-        if let Some(quiz) = &mut self.options.quiz {
-            (quiz.right, quiz.asked) = (quiz.right + usize::from(answer.is_right), quiz.asked + 1);
-            quiz.answer = Some((spot, answer));
-        }
-        Ok(())
-    }
-
-    /// Draws the banner at the top of `body`, if there is one. Returns the room that is left.
-    pub fn draw_banner(&self, canvas: &mut Canvas, body: Rect) -> Rect {
-        let width = usize::from(body.width.saturating_sub(2));
-        let Some(Banner { title, caption, lines, height }) =
-            self.quiz_banner(width).or_else(|| self.lesson_banner(width))
-        else {
-            return body;
-        };
-        let height = (height as u16 + 1).min(body.height / BANNER_SHARE);
-        let area = Rect { height, ..body };
-        canvas.text(area, &Text::new(Tone::Accent, "─".repeat(area.width.into())));
-        canvas.title(area, title, caption);
-        let rows = area.inner(Margin::new(1, 0)).rows().skip(1);
-        rows.zip(&lines).for_each(|(row, line)| canvas.text(row, line));
-        Rect { y: body.y + height, height: body.height - height, ..body }
-    }
-
-    fn lesson_banner(&self, width: usize) -> Option<Banner> {
+    pub fn lesson_banner(&self, width: usize) -> Option<Banner> {
         let ((lesson, scene), index) = self.lesson().zip(self.note_index())?;
         let wrap = |tone, text: &str| with_keys(tone, text).wrapped(width, 0);
         let is_here = lesson.notes[index].position == scene.cursor().position();
@@ -173,37 +116,6 @@ impl App {
             height: lesson.notes.iter().map(|it| wrap(Tone::Plain, &it.text).len()).max()?,
         })
     }
-
-    fn quiz_banner(&self, width: usize) -> Option<Banner> {
-        let (quiz, cursor) = (self.options.quiz.as_ref()?, self.walker.as_ref()?.scene()?.cursor());
-        let next = cursor.timeline().steps.get(cursor.position().steps);
-        let question = match next.map(|it| cursor.timeline().runs[it.run].pass) {
-            Some(pass) => format!(
-                "What will {pass} change next? Select its line or block with `{{down}}` `{{up}}`, then `{{definition}}`."
-            ),
-            None => "That was the last step. `{start}` starts again.".into(),
-        };
-        let answer = quiz.answer.as_ref().filter(|it| it.0 == cursor.spot());
-        let answer =
-            answer.map(|it| it.1.text.clipped((2 * width).saturating_sub(16)).wrapped(width, 2));
-        let mut lines = answer.unwrap_or_default();
-        lines.extend(with_keys(Tone::Title, &question).wrapped(width, 0));
-        let score = Text::new(Tone::Dim, format!("{} of {} right  ", quiz.right, quiz.asked));
-        let caption = score.and(Tone::Key, key_of(Action::Predict)).and(Tone::Dim, " stops");
-        Some(Banner {
-            title: Text::new(Tone::Accent, "Predict"),
-            caption,
-            height: lines.len().max(3),
-            lines,
-        })
-    }
-}
-
-struct Banner {
-    title: Text,
-    caption: Text,
-    lines: Vec<Text>,
-    height: usize,
 }
 
 /// The name in `{step}`.
@@ -215,7 +127,7 @@ fn command_in(word: &str) -> Option<&str> {
 }
 
 /// What stands between backquotes is marked, and there `{step}` is the key of that command.
-fn with_keys(tone: Tone, text: &str) -> Text {
+pub fn with_keys(tone: Tone, text: &str) -> Text {
     text.split('`').enumerate().fold(Text::default(), |text, (index, part)| {
         match (index % 2, command_in(part).and_then(Command::named)) {
             (0, _) => text.and(tone, part),

@@ -1,19 +1,16 @@
 //! Having opt leave some of its pass runs out.
 
-use std::ffi::{OsStr, OsString};
-
 const LIMIT: &str = "-opt-bisect-limit=";
 
 /// `args`, changed so that the runs with these numbers do not happen. The option for that and
 /// `-opt-bisect-limit` are one setting in LLVM, so a limit has to become part of it.
-pub fn leave_out(runs: &[usize], args: &[impl AsRef<OsStr>]) -> Vec<OsString> {
-    let mut args: Vec<OsString> = args.iter().map(|it| it.as_ref().to_owned()).collect();
+pub fn leave_out(runs: &[usize], mut args: Vec<String>) -> Vec<String> {
     if runs.is_empty() {
         return args;
     }
     let mut last = i32::MAX as usize;
     args.retain(|arg| {
-        let limit = arg.to_str().and_then(|it| it.strip_prefix(LIMIT));
+        let limit = arg.strip_prefix(LIMIT);
         last = limit.and_then(|it| it.parse().ok()).unwrap_or(last);
         limit.is_none()
     });
@@ -26,7 +23,7 @@ pub fn leave_out(runs: &[usize], args: &[impl AsRef<OsStr>]) -> Vec<OsString> {
         _ => Some(format!("{}-{}", pair[0] + 1, pair[1] - 1)),
     });
     let intervals = Some(intervals.collect::<Vec<_>>().join(",")).filter(|it| !it.is_empty());
-    args.push(format!("-opt-bisect={}", intervals.as_deref().unwrap_or("0")).into());
+    args.push(format!("-opt-bisect={}", intervals.as_deref().unwrap_or("0")));
     args
 }
 
@@ -36,7 +33,8 @@ mod tests {
 
     #[test]
     fn a_limit_becomes_the_end_of_the_last_interval() {
-        let under = |limit: &str| leave_out(&[5, 1, 3], &["-S", &format!("{LIMIT}{limit}")]);
+        let under =
+            |limit: &str| leave_out(&[5, 1, 3], vec!["-S".into(), format!("{LIMIT}{limit}")]);
         assert_eq!(under("-1"), ["-S", "-opt-bisect=2,4,6-2147483647"]);
         assert_eq!(under("4"), ["-S", "-opt-bisect=2,4"]);
         assert_eq!(under("1"), ["-S", "-opt-bisect=0"]);

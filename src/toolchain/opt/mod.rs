@@ -1,5 +1,6 @@
 //! The user's `opt`, stopped after any pass run.
 
+mod leaving_out;
 mod modules;
 mod names;
 mod visits;
@@ -10,8 +11,11 @@ use std::sync::OnceLock;
 use anyhow::{Result, anyhow, bail, ensure};
 use rustc_hash::FxHashMap;
 
-use super::{Failure, Limits, Output, Tool};
+use super::version::pointer_option;
+use super::{Crash, Failure, Limits, Output, Tool, bisect_line};
+use leaving_out::leave_out;
 pub use modules::Transition;
+pub use visits::Visit;
 
 const HOW_TO_GET_OPT: &str =
     "opt comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
@@ -24,6 +28,8 @@ pub struct Opt {
     pub version: String,
     pipeline: String,
     extra: Vec<String>,
+    /// The numbers of the pass runs that it is never to make.
+    left_out: Vec<usize>,
     pipeline_names: OnceLock<FxHashMap<String, String>>,
     has_counters: OnceLock<bool>,
 }
@@ -46,10 +52,6 @@ impl OptRun {
     }
 }
 
-/// What a tool said as it crashed, or as LLVM's verifier stopped it.
-#[derive(Clone, Debug)]
-pub struct Crash(pub String);
-
 /// Why a pipeline did not get to its end.
 #[derive(Debug)]
 pub enum Trouble {
@@ -63,25 +65,6 @@ impl std::fmt::Display for Trouble {
         match self {
             Trouble::Crash(Crash(said)) => write!(f, "failed:\n{said}"),
             Trouble::Stopped(failure) => failure.fmt(f),
-        }
-    }
-}
-
-impl Crash {
-    const MAX_LINES: usize = 8;
-    const MAX_BYTES: usize = 1 << 16;
-
-    /// From the lines that a tool wrote after its last dump.
-    pub fn new(output_status: impl std::fmt::Display, said: &str) -> Crash {
-        let is_noise = |line: &&str| {
-            let starts = ["BISECT: ", "PLEASE submit", "DebugCounter ", " Running pass "];
-            line.trim().is_empty() || starts.iter().any(|it| line.starts_with(it))
-        };
-        let lines = said.lines().take_while(|line| !line.starts_with("Stack dump"));
-        let lines: Vec<_> = lines.filter(|it| !is_noise(it)).take(Self::MAX_LINES).collect();
-        match lines.is_empty() {
-            true => Crash(format!("it crashed ({output_status})")),
-            false => Crash(lines.join("\n")),
         }
     }
 }
@@ -107,17 +90,18 @@ impl Opt {
         } else {
             accepts(&pipeline)?;
         }
-        let (pipeline_names, has_counters) = Default::default();
-        Ok(Opt { tool, version, pipeline, extra, pipeline_names, has_counters })
+        let (left_out, pipeline_names, has_counters) = Default::default();
+        Ok(Opt { tool, version, pipeline, extra, left_out, pipeline_names, has_counters })
     }
 
-    /// The same program with another pipeline.
+    /// The same program with another pipeline, of which it leaves nothing out.
     pub fn with_pipeline(&self, pipeline: &str) -> Opt {
         Opt {
-            tool: Tool { left_out: Vec::new(), ..self.tool.clone() },
+            tool: self.tool.clone(),
             version: self.version.clone(),
             pipeline: pipeline.to_owned(),
             extra: self.extra.clone(),
+            left_out: Vec::new(),
             pipeline_names: OnceLock::new(),
             has_counters: self.has_counters.clone(),
         }
@@ -130,12 +114,12 @@ impl Opt {
 
     /// From now on it leaves out the runs with these numbers.
     pub fn leaving_out(mut self, runs: &[usize]) -> Opt {
-        self.tool.left_out = runs.to_vec();
+        self.left_out = runs.to_vec();
         self
     }
 
     pub fn left_out(&self) -> &[usize] {
-        &self.tool.left_out
+        &self.left_out
     }
 
     /// Fails, with the reason, where single runs cannot be left out.
@@ -152,10 +136,10 @@ impl Opt {
     }
 
     /// The arguments that run the pipeline from standard input to standard output, and then `more`.
-    pub fn args(&self, more: &[&str]) -> Vec<String> {
+    pub fn args(&self, more: &[impl AsRef<str>]) -> Vec<String> {
         let own = [format!("-passes={}", self.pipeline), "-S".into()];
-        let more = more.iter().map(|&it| it.to_owned());
-        self.extra.iter().cloned().chain(own).chain(more).collect()
+        let more = more.iter().map(|it| it.as_ref().to_owned());
+        leave_out(&self.left_out, self.extra.iter().cloned().chain(own).chain(more).collect())
     }
 
     /// Runs the pipeline. A crash is an output like any other.
@@ -192,10 +176,10 @@ impl Opt {
 
     /// The run that a line of `-opt-bisect-limit` announces.
     pub fn read_run(&self, line: &str) -> Option<OptRun> {
-        let (number, rest) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
+        let (number, rest) = bisect_line(line)?;
         let (pass, unit) = rest.split_once(" on ")?;
         let (pass, unit) = (self.pipeline_name(pass), unit.trim_end().to_owned());
-        Some(OptRun { number: number.parse().ok()?, pass, unit })
+        Some(OptRun { number: number as usize, pass, unit })
     }
 
     /// The whole module after the run with this number; after 0, the input as opt prints it.
@@ -212,29 +196,6 @@ impl Opt {
         }
         Ok(output.stdout)
     }
-}
-
-impl Tool {
-    /// The line of `--version` that names the LLVM release, and its major number.
-    pub fn llvm_version(&self) -> Result<(String, Option<u32>)> {
-        let said = self.output(&["--version"], "", &Limits::brief())?;
-        let line = said.lines().find(|it| it.contains("version ")).unwrap_or("unknown version");
-        let major = line.split_once("version ").and_then(|it| it.1.split('.').next()?.parse().ok());
-        Ok((line.trim().to_owned(), major))
-    }
-}
-
-/// What a tool of this version has to be told before it reads `ir`: LLVM 14 knows `ptr` only on
-/// request.
-pub(super) fn pointer_option(major: Option<u32>, ir: &str) -> Option<String> {
-    let is_old = major.is_some_and(|it| it <= 14);
-    (is_old && has_opaque_pointers(ir)).then(|| "-opaque-pointers".into())
-}
-
-fn has_opaque_pointers(ir: &str) -> bool {
-    let code = ir.lines().filter_map(|line| line.split([';', '"']).next());
-    code.flat_map(|line| line.split(|c: char| c.is_whitespace() || ",()<>[]{}".contains(c)))
-        .any(|word| word == "ptr")
 }
 
 /// A bare `instcombine` aborts if a second round would change anything, as it does after any cut.
@@ -264,11 +225,5 @@ mod tests {
             "function(instcombine<no-verify-fixpoint>),aggressive-instcombine,\
              instcombine<no-verify-fixpoint;a=2>"
         );
-    }
-
-    #[test]
-    fn a_name_or_comment_is_no_opaque_pointer() {
-        assert!(has_opaque_pointers("declare void @f(ptr)"));
-        assert!(!has_opaque_pointers("ptr:\n  load i8, i8* %ptr ; a ptr"));
     }
 }

@@ -1,0 +1,98 @@
+//! Writing the walk or its code out.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::engine::{within, write_atomically};
+use crate::export::{self, Kind};
+use crate::tui::app::{App, Wish};
+use crate::tui::commands::Action;
+use crate::tui::jobs::Outcome;
+use crate::tui::lesson::add_lesson_notes;
+use crate::view::count;
+use crate::walk::Function;
+
+impl App {
+    /// Writes the walk in the form that the name asks for.
+    pub fn save(&mut self, typed: &str) -> Result<()> {
+        if typed.is_empty() {
+            let own = self.saved_as.as_ref().map(|it| it.display().to_string());
+            let name = own.map_or_else(|| self.name_with("walk"), Ok)?;
+            return self.ask_argument(Action::Save, &name);
+        }
+        let kind = Kind::of(typed.as_ref())?;
+        let Some(path) = self.free_path(Action::Save, typed) else { return Ok(()) };
+        let walker = self.walker()?;
+        let (mut known, shown) = (walker.dossiers(), walker.function());
+        let job = walker.start(move |walk, _| {
+            match kind {
+                Kind::Walk => known = walk.dossiers_to_save(known),
+                Kind::Page => {}
+                Kind::Drawing => known.retain(|it| Some(it.0) == shown),
+            }
+            add_lesson_notes(walk, &mut known);
+            export::write(&path, walk, known, shown)?;
+            let news = format!("wrote {}", path.display());
+            Ok(if kind == Kind::Walk { Outcome::Saved(path) } else { Outcome::Wrote(news) })
+        });
+        job.is_writing = true;
+        Ok(())
+    }
+
+    /// Writes the module as it is here. Where none is to be had, the function has to do.
+    pub fn write(&mut self, typed: &str) -> Result<()> {
+        let cursor = self.scene()?.cursor().clone();
+        let steps = cursor.position().steps;
+        if typed.is_empty() {
+            let extension = if let Function::Ir(_) = cursor.function() { "ll" } else { "mir" };
+            let name = self.name_with(&format!("{steps}.{extension}"))?;
+            return self.ask_argument(Action::Write, &name);
+        }
+        let Some(path) = self.free_path(Action::Write, typed) else { return Ok(()) };
+        let function = self.function()?;
+        let job = self.walker()?.start(move |walk, watch| {
+            let module = walk.module_at(
+                function,
+                (cursor.timeline(), steps),
+                cursor.function(),
+                &watch.cancel,
+            );
+            let (text, what) = match module {
+                Ok(module) => (module.to_string(), String::new()),
+                Err(reason) => {
+                    (cursor.function().text(), format!(", with this function alone: {reason:#}"))
+                }
+            };
+            write_atomically(&path, text.as_bytes())?;
+            Ok(Outcome::Wrote(format!("wrote {}{what}", path.display())))
+        });
+        job.is_writing = true;
+        Ok(())
+    }
+
+    pub fn copy(&mut self) -> Result<()> {
+        let text = self.scene()?.cursor().function().text();
+        self.say(format!(
+            "sent {} to the terminal's clipboard",
+            count(text.lines().count(), "line")
+        ));
+        self.wish = Some(Wish::Copy(text));
+        Ok(())
+    }
+
+    /// The input's name with another extension.
+    fn name_with(&mut self, extension: &str) -> Result<String> {
+        let name = self.walker()?.walk().program().short_name().trim_matches(['<', '>']);
+        Ok(Path::new(name).with_extension(extension).display().to_string())
+    }
+
+    /// `None` while the user is asked whether to replace a file.
+    fn free_path(&mut self, action: Action, typed: &str) -> Option<PathBuf> {
+        let (path, typed) = (within(&self.folder, typed), typed.to_owned());
+        let question = format!("{typed} is there already. Replace it?");
+        let is_free =
+            !path.is_file() || (action == Action::Save && self.saved_as.as_ref() == Some(&path));
+        (is_free || self.confirm(question, move |app| app.act(action, &typed))).then_some(path)
+    }
+}

@@ -1,0 +1,79 @@
+//! What the running pass is thinking: its lists, its facts and its line of thought.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use super::Scene;
+use crate::body::{BlockId, Var};
+use crate::view::facts::Facts;
+use crate::view::listing::{Sides, Subject};
+use crate::view::worklists::Worklists;
+use crate::view::{Text, Tone};
+use crate::walk::{Cursor, Item, Timeline};
+
+/// The moves of one run, read once for every position in it.
+pub(super) struct Replay {
+    worklists: Worklists,
+    facts: Facts,
+}
+
+impl Scene {
+    /// Of the pass that is running.
+    fn replay(&self) -> Option<&Replay> {
+        let (Timeline { runs, moves, .. }, here) =
+            (&**self.cursor.timeline(), self.cursor.position());
+        let index = self.cursor.timeline().run_index_at(here)?;
+        let replay = || Replay {
+            worklists: Worklists::new(&runs[index], moves),
+            facts: Facts::new(&runs[index], moves),
+        };
+        Some(self.replays[index].get_or_init(replay))
+    }
+
+    pub fn worklists(&self) -> Option<&Worklists> {
+        self.replay().map(|it| &it.worklists)
+    }
+
+    /// What the running pass knows of `subject`. It stands out while it is news.
+    pub fn fact(&self, subject: Subject) -> Option<Text> {
+        let item = match subject {
+            Subject::Inst(inst) => Item::Inst(inst),
+            Subject::Label(block) => Item::Block(block),
+            Subject::Header => return None,
+        };
+        let at = self.replay()?.facts.latest(item, self.cursor.position().moves)?;
+        let tone = if self.thought().contains(&at) { Tone::Changed } else { Tone::Accent };
+        let fact = &self.cursor.timeline().moves[at].text;
+        (!fact.is_empty()).then(|| Text::new(tone, fact))
+    }
+
+    /// The blocks that the running pass has found control to reach, each with the edge's source.
+    pub fn reached(&self) -> impl Iterator<Item = (BlockId, Option<BlockId>)> {
+        self.replay().into_iter().flat_map(|it| it.facts.reached(self.cursor.position().moves))
+    }
+
+    /// The moves of the present line of thought.
+    pub fn thought(&self) -> Range<usize> {
+        let (timeline, here) = (self.cursor.timeline(), self.cursor.position());
+        let length = timeline.run_at(here).map_or(0, |run| timeline.thought(run, here.moves).len());
+        here.moves - length..here.moves
+    }
+
+    /// What stands for `item` in the listing, if anything still does.
+    pub fn subject_of(&self, item: Item) -> Option<Subject> {
+        match item {
+            Item::Inst(inst) | Item::Var(Var::Result(inst)) => {
+                let Sides { before, after } = self.sides();
+                after.parent(inst).or(before.parent(inst)).map(|_| Subject::Inst(inst))
+            }
+            Item::Block(block) => Some(Subject::Label(block)),
+            Item::Var(Var::Param(_)) => Some(Subject::Header),
+            Item::Var(_) | Item::Text(_) => None,
+        }
+    }
+}
+
+/// A place for each run's.
+pub(super) fn replays(cursor: &Cursor) -> Vec<OnceCell<Replay>> {
+    cursor.timeline().runs.iter().map(|_| OnceCell::new()).collect()
+}
