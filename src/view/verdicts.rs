@@ -89,7 +89,7 @@ pub fn headline(verdict: &Verdict) -> Text {
         Verdict::Proved(Proof::NoEffect) => ": no effect".to_owned(),
         Verdict::Proved(Proof::SameExpression) => ": same expression".to_owned(),
         Verdict::Proved(Proof::EveryInput) => " on every input".to_owned(),
-        Verdict::Proved(Proof::Solver) => " by the solver".to_owned(),
+        Verdict::Proved(Proof::Solver) => " symbolically".to_owned(),
         Verdict::Wrong(witness) => format!(": {}", witness.harm),
         Verdict::Invalid(_) | Verdict::Unknown(_) => String::new(),
     };

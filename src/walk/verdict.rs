@@ -31,6 +31,7 @@ pub enum Proof {
     /// Both sides compute the same expressions, perhaps spelled differently.
     SameExpression,
     EveryInput,
+    /// By a formula that is false: as it is simplified, or according to a solver.
     Solver,
 }
 

@@ -15,6 +15,8 @@ pub enum Temper {
     /// Small numbers, which keep loops short and indices in bounds.
     Mild,
     Plain,
+    /// Numbers that repeat earlier ones. Code often asks whether two are equal, as chance seldom has it.
+    Echoing,
     Poison,
     Undef,
 }

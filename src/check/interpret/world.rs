@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::bytes::encode;
 use super::promise::Promises;
-use super::{Byte, Dice, ObjectId, Pointer, Run, Val, unsupported};
+use super::{Byte, Dice, ObjectId, Pointer, Run, Temper, Val, unsupported};
 use crate::body::Symbol;
 use crate::check::search::Scope;
 use crate::ir::{Module, Type};
@@ -144,11 +144,22 @@ impl World {
                 Ok(value)
             }
             _ if scalar.is_pointer() => self.pointer(&mut dice, promises).map(Val::Pointer),
+            _ if dice.temper == Temper::Echoing
+                && dice.random.bool()
+                && let Some(earlier) = self.latest_number(scalar) =>
+            {
+                Ok(earlier)
+            }
             _ => dice.number(scalar, promises).map(Val::Bits),
         });
         self.dice = Some(dice);
         self.answers.insert(source, (ty, value.clone()?));
         value
+    }
+
+    fn latest_number(&self, ty: Type) -> Option<Val> {
+        let mut answers = self.asked.iter().rev().filter_map(|it| self.answers.get(it));
+        answers.find(|it| it.0 == ty && matches!(it.1, Val::Bits(_))).map(|it| it.1.clone())
     }
 
     pub fn decide(&mut self, module: &Module, source: Source) -> Run<bool> {

@@ -178,7 +178,8 @@ impl<'a> Search<'a> {
             let progress = (100 * round / inputs).max((100 - 100 * self.fuel / fuel) as usize);
             let temper = match progress {
                 ..75 if round % 3 == 0 => Temper::Mild,
-                ..75 => Temper::Plain,
+                ..65 => Temper::Plain,
+                65..75 => Temper::Echoing,
                 75..88 => Temper::Poison,
                 _ => Temper::Undef,
             };
