@@ -52,16 +52,19 @@ pub fn percentile<T: Ord>(mut values: Vec<T>, percent: usize) -> T {
     values.swap_remove(values.len() * percent / 100)
 }
 
-pub fn print_heading(title: &str, ours: &str, base: &str) {
-    println!("\n{title:<36}{ours:>10}{base:>10}{:>9}{ours:>12}{base:>10}{:>9}", "time", "memory");
+pub fn print_heading(title: &str, measured: &str, base: &str) {
+    println!(
+        "\n{title:<36}{measured:>10}{base:>10}{:>9}{measured:>12}{base:>10}{:>9}",
+        "time", "memory"
+    );
 }
 
-pub fn print_row(job: &str, ours: Cost, base: Cost) {
-    let ratio = ours.time.div_duration_f64(base.time);
-    print!("{job:<36}{:>10.1?}{:>10.1?}{ratio:>8.3}x", ours.time, base.time);
-    if let (Some(ours), Some(base)) = (ours.memory, base.memory) {
-        let [ours, base] = [ours, base].map(|bytes| bytes as f64 / 1e6);
-        print!("{ours:>9.0} MB{base:>7.0} MB{:>8.2}x", ours / base);
+pub fn print_row(job: &str, measured: Cost, base: Cost) {
+    let ratio = measured.time.div_duration_f64(base.time);
+    print!("{job:<36}{:>10.1?}{:>10.1?}{ratio:>8.3}x", measured.time, base.time);
+    if let (Some(measured), Some(base)) = (measured.memory, base.memory) {
+        let [measured, base] = [measured, base].map(|bytes| bytes as f64 / 1e6);
+        print!("{measured:>9.0} MB{base:>7.0} MB{:>8.2}x", measured / base);
     }
     println!();
 }

@@ -75,7 +75,7 @@ impl Debugger {
         Ok(())
     }
 
-    /// The time until the header shows another step.
+    /// The time until the header shows another step. A key that shows none waits for ever.
     pub fn press(&mut self, key: u8) -> Result<Duration> {
         let (before, start) = (self.header(), Instant::now());
         self.keys.write_all(&[key])?;

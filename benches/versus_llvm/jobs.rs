@@ -10,6 +10,8 @@ use crate::cost::{Cost, in_turns, percentile, print_row};
 use crate::debugger::Debugger;
 
 const REAL_INSTCOMBINE: &str = "-passes=instcombine<no-verify-fixpoint>";
+/// The function to open under the real `-O2`. In a program other than Lua, it is the last.
+const FOLLOWED: &str = "luaH_get";
 
 pub fn on_ir(file: &str) -> Result<()> {
     let run = |passes| Cost::of(PASSWALK, &["run", file, "--passes", passes]);
@@ -30,7 +32,7 @@ pub fn on_ir(file: &str) -> Result<()> {
     let largest = functions.iter().max_by_key(|it| it.1).context("no function")?.0;
     key_to_frame(file, largest)?;
 
-    let name = functions.iter().rfind(|it| it.0 == "luaH_get").or(functions.last());
+    let name = functions.iter().rfind(|it| it.0 == FOLLOWED).or(functions.last());
     let name = name.context("no function")?.0;
     let args = [file, "--opt=opt-22", "--function", name];
     let open = || Ok(Cost { memory: None, ..Debugger::open_with_steps(&args)?.cost_so_far() });
@@ -61,7 +63,7 @@ fn real_classic() -> Result<String> {
         String::from_utf8(Command::new(PASSWALK).args(["list", "passes"]).output()?.stdout)?;
     let row = listed.lines().find(|line| line.starts_with("classic "));
     let passes = row.and_then(|row| row.rsplit(' ').next()).context("no `classic`")?;
-    let passes = passes.replace("instcombine", "instcombine<no-verify-fixpoint>");
+    let passes = passes.replace("instcombine", REAL_INSTCOMBINE.trim_start_matches("-passes="));
     Ok(format!("-passes={}", passes.replace("licm", "loop-mssa(licm)")))
 }
 

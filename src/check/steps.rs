@@ -1,4 +1,4 @@
-//! Following one IR function through its steps, at a cost that does not grow with the function.
+//! Following one IR function through its steps. A local step costs no more in a large function.
 
 use super::flow::{Flow, fixed_targets};
 use super::search::{Effort, Options, Scope};
@@ -47,7 +47,9 @@ impl<'a> Steps<'a> {
         let verdict = match fault {
             _ if !was_valid => Verdict::Unknown(ALREADY_INVALID.into()),
             Some(fault) => Verdict::Invalid(fault.message),
-            None if !keeps_cfg && jumps::are_all_that_differs(&self.before, &self.after) => {
+            None if !keeps_cfg
+                && jumps::are_all_that_differs(self.module, &self.before, &self.after) =>
+            {
                 Verdict::Proved(Proof::SameExpression)
             }
             None => keeps_cfg

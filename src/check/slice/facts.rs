@@ -2,8 +2,8 @@
 
 use super::Step;
 use super::claim::Point;
-use super::counters::is_never_negative;
 use super::kinds::{is_about_value, may_trap};
+use super::sign::is_never_negative;
 use crate::body::{BlockId, InstId, Symbol};
 use crate::ir::Signedness::Signed;
 use crate::ir::{

@@ -11,7 +11,7 @@
 
 use super::Step;
 use super::claim::incoming;
-use super::kinds::{chooses, meaningful, promises_no_more};
+use super::kinds::{chooses, differ_only_in_operands, meaningful, promises_no_more};
 use crate::body::{BlockId, InstId};
 use crate::ir::{Inst, Op, Value};
 
@@ -44,6 +44,7 @@ impl Merge<'_> {
         let Step { before, after, touched, .. } = self.step;
         let is_code = |&it: &InstId| after[it].op != Op::Phi && !after[it].is_debug_info();
         after.insts_of(self.block).find(is_code) == Some(self.merged)
+            && !before[self.phi].operands.is_empty()
             && before[self.phi].incoming().all(|(value, from)| self.redoes(value, from))
             && touched.iter().all(|&it| !self.step.matters(it) || self.is_accounted_for(it))
     }
@@ -62,8 +63,7 @@ impl Merge<'_> {
             }
             _ => {
                 let (old, new) = (&before[id], &after[id]);
-                (old.op, old.ty) == (new.op, new.ty)
-                    && promises_no_more(old, new)
+                differ_only_in_operands(old, new)
                     && old.operands.iter().map(|&it| self.renamed(it)).eq(new.operands.clone())
             }
         }

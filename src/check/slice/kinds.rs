@@ -93,6 +93,12 @@ pub fn promises_no_more(old: &Inst, new: &Inst) -> bool {
         && meaningful(new).all(|it| old.attachments.contains(it))
 }
 
+/// But for flags and metadata that `new` has lost.
+pub fn differ_only_in_operands(old: &Inst, new: &Inst) -> bool {
+    (old.op, old.ty, old.operands.len()) == (new.op, new.ty, new.operands.len())
+        && promises_no_more(old, new)
+}
+
 /// Whether the attribute speaks of a value alone, so that it means the same on a slice's parameter
 /// or result as where it was found.
 pub fn is_about_value(attr: &Attr) -> bool {

@@ -126,6 +126,7 @@ impl Step<'_> {
         let (body, bytes) = (self.before, self.bytes(&self.before[id]));
         bytes.is_some()
             && body.block_of(id) == Some(block)
+            && body.insts_after(id).nth(MAX_DISTANCE).is_none()
             && !body.insts_after(id).any(|it| self.may_write(&body[it], bytes))
     }
 

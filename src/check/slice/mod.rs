@@ -15,18 +15,20 @@
 mod address;
 mod claim;
 mod cone;
-mod counters;
 mod facts;
 mod graph;
 mod join;
 mod kinds;
 mod memory;
 mod settle;
+mod sign;
+mod slot;
 #[cfg(test)]
 mod tests;
-mod variable;
 
+pub use claim::incoming;
 pub use graph::Slice;
+pub use kinds::{differ_only_in_operands, meaningful};
 pub use settle::prove;
 
 use indexmap::IndexSet;

@@ -14,7 +14,7 @@ struct Bounds(i128, i128);
 /// Whether it is plain that `a op b`, worked out exactly, is a number of their width.
 pub fn always_fits(op: BinaryOp, a: Term, b: Term, sign: Signedness) -> bool {
     let exact = Bounds::of_exact(op, a, b, sign, MAX_DEPTH);
-    exact.zip(Bounds::of_width(a.width(), sign)).is_some_and(|(exact, all)| all.contain(exact))
+    exact.zip(Bounds::of_width(a.width(), sign)).is_some_and(|(exact, all)| all.contains(exact))
 }
 
 impl Bounds {
@@ -24,14 +24,14 @@ impl Bounds {
         Some(if sign == Signed { Bounds(-half, half - 1) } else { Bounds(0, 2 * half - 1) })
     }
 
-    fn contain(self, other: Bounds) -> bool {
+    fn contains(self, other: Bounds) -> bool {
         self.0 <= other.0 && other.1 <= self.1
     }
 
     fn of(term: Term, sign: Signedness, depth: u32) -> Option<Bounds> {
         let all = Bounds::of_width(term.width(), sign)?;
         let unwrapped = depth.checked_sub(1).and_then(|it| Bounds::before_wrapping(term, sign, it));
-        Some(unwrapped.filter(|&it| all.contain(it)).unwrap_or(all))
+        Some(unwrapped.filter(|&it| all.contains(it)).unwrap_or(all))
     }
 
     /// Those of some number whose low bits are the term.
@@ -110,14 +110,14 @@ mod tests {
             let term = random(&mut rng, vars, 2);
             for sign in [Signed, Unsigned] {
                 let bounds = Bounds::of(term, sign, MAX_DEPTH).unwrap();
-                narrowed += usize::from(!bounds.contain(Bounds::of_width(WIDTH, sign).unwrap()));
+                narrowed += usize::from(!bounds.contains(Bounds::of_width(WIDTH, sign).unwrap()));
                 for both in 0..=u8::MAX {
                     let pick = |it| if it == vars[0] { both % 16 } else { both / 16 };
                     let value = substitute(&[term], &vars, |it| it.like(pick(it)))[0];
                     // A division by zero is not folded.
                     if let Some(value) = value.constant() {
                         let value = i128::try_from(value.to_big(sign)).unwrap();
-                        assert!(bounds.contain(Bounds(value, value)));
+                        assert!(bounds.contains(Bounds(value, value)));
                     }
                 }
             }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Step;
 use super::claim::incoming;
-use super::kinds::promises_no_more;
+use super::kinds::differ_only_in_operands;
 use crate::body::{InstId, Var};
 use crate::ir::{ConstKind, Inst, Intrinsic, Op, Value};
 
@@ -19,9 +19,9 @@ enum Access {
     End,
 }
 
-struct Variable<'a> {
+struct Slot<'a> {
     step: &'a Step<'a>,
-    slot: InstId,
+    alloca: InstId,
     /// What the slot is claimed to hold, in the code after, once an instruction has run.
     claims: FxHashMap<InstId, Value>,
 }
@@ -38,25 +38,26 @@ impl Step<'_> {
             _ => None,
         });
         let slot = slot.filter(|&it| matches!(self.before[it].op, Op::Alloca { .. }));
-        let variable = slot.map(|slot| Variable { step: self, slot, claims: FxHashMap::default() });
-        self.moved.is_empty() && variable.is_some_and(Variable::gives_way)
+        let slot = slot.map(|alloca| Slot { step: self, alloca, claims: FxHashMap::default() });
+        self.moved.is_empty() && slot.is_some_and(Slot::gives_way)
     }
 }
 
-impl Variable<'_> {
+impl Slot<'_> {
     fn gives_way(mut self) -> bool {
         let Step { module, before, after, uses, touched, .. } = self.step;
-        let users = uses.users(Var::Result(self.slot)).iter().chain(*touched).copied();
+        let users = uses.users(Var::Result(self.alloca)).iter().chain(*touched).copied();
         let users = users.filter(|&it| before.block_of(it).is_some());
-        let users = users.filter(|&it| before[it].operands.contains(&self.slot.into()));
+        let users = users.filter(|&it| before[it].operands.contains(&self.alloca.into()));
         let accesses: Option<Vec<_>> = users.map(|it| self.access(it)).collect();
         let Some(is_read) = accesses.map(|it| it.contains(&Access::Load)) else { return false };
+        let goes_unread = !is_read && after.block_of(self.alloca).is_none();
         touched.iter().all(|&id| match (before.block_of(id), after.block_of(id)) {
             _ if !self.step.matters(id) => true,
             (None, _) => false,
             (_, None) => {
                 !module.effects(&before[id]).are_observable()
-                    || !is_read && self.access(id).is_some()
+                    || goes_unread && self.access(id).is_some()
             }
             _ => self.only_replaces_loads(&before[id], &after[id]),
         })
@@ -64,9 +65,9 @@ impl Variable<'_> {
 
     /// `None` if the instruction has nothing to do with the slot, or lets its address out.
     fn access(&self, id: InstId) -> Option<Access> {
-        let (inst, slot) = (&self.step.before[id], Value::from(self.slot));
+        let (inst, slot) = (&self.step.before[id], Value::from(self.alloca));
         match (inst.op, &inst.operands[..]) {
-            _ if id == self.slot => Some(Access::Start),
+            _ if id == self.alloca => Some(Access::Start),
             _ if inst.operands.iter().filter(|&&it| it == slot).count() != 1 => None,
             (Op::Load(_), _) if self.step.is_plain_access(inst) => Some(Access::Load),
             (Op::Store(_), &[_, address]) if address == slot && self.step.is_plain_access(inst) => {
@@ -82,8 +83,7 @@ impl Variable<'_> {
 
     fn only_replaces_loads(&mut self, old: &Inst, new: &Inst) -> bool {
         let mut operands = old.operands.iter().zip(&new.operands);
-        (old.op, old.ty, old.operands.len()) == (new.op, new.ty, new.operands.len())
-            && promises_no_more(old, new)
+        differ_only_in_operands(old, new)
             && operands.all(|(&was, &is)| match was {
                 _ if was == is => true,
                 Value::Const(it) => old.op == Op::Phi && it.kind == ConstKind::Poison,

@@ -16,7 +16,7 @@ pub fn is_never_negative(body: &Function, value: Value) -> bool {
     let (mut pending, mut web) = (vec![value], SmallVec::<[InstId; MAX_WEB]>::new());
     while let Some(value) = pending.pop() {
         match value {
-            _ if is_natural_number(value) => {}
+            _ if is_poison_or_not_negative(value) => {}
             Value::Inst(id) if web.contains(&id) => {}
             Value::Inst(id) if web.len() < MAX_WEB => match decisive_operands(body, id) {
                 Some(operands) => {
@@ -31,7 +31,7 @@ pub fn is_never_negative(body: &Function, value: Value) -> bool {
     true
 }
 
-fn is_natural_number(value: Value) -> bool {
+fn is_poison_or_not_negative(value: Value) -> bool {
     value.constant().is_some_and(|it| {
         it.kind == ConstKind::Poison || it.as_int().is_some_and(|it| !it.is_negative())
     })
@@ -45,7 +45,7 @@ fn decisive_operands(body: &Function, id: InstId) -> Option<Vec<Value>> {
     Some(match (inst.op, &inst.operands[..]) {
         (Op::Phi, _) => inst.incoming().map(|(value, _)| value).collect(),
         (Op::Cast(CastOp::ZExt), _) => Vec::new(),
-        (Op::Binary(And), &[_, mask]) if is_natural_number(mask) => Vec::new(),
+        (Op::Binary(And), &[_, mask]) if is_poison_or_not_negative(mask) => Vec::new(),
         (Op::Binary(Add | Mul), &[a, b]) if keeps_sign => vec![a, b],
         (Op::Binary(Shl), &[a, _]) if keeps_sign => vec![a],
         (Op::Binary(Or | Xor | SDiv), &[a, b]) | (Op::Select, &[_, a, b]) => vec![a, b],
