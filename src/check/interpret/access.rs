@@ -7,7 +7,8 @@ use super::memory::{Backing, Kind, Life};
 use super::value::member_types;
 use super::world::Region;
 use super::{
-    Byte, Choices, Contract, Machine, Object, ObjectId, Pointer, Run, Val, undefined, unsupported,
+    Byte, Choices, Contract, Machine, Object, ObjectId, OrUnsupported, Pointer, Run, Val,
+    undefined, unsupported,
 };
 use crate::ir::{Inst, MemoryEffects, Type, TypeLayout};
 
@@ -52,7 +53,7 @@ impl Machine<'_> {
             };
             self.memory.outside.insert(id, Object { base: plot.base, ..object });
         }
-        self.memory.get_mut(id).map_or_else(|| unsupported("a pointer from another run"), Ok)
+        self.memory.get_mut(id).or_unsupported("a pointer from another run")
     }
 
     pub(super) fn allocate(&mut self, object: Object, align: u64) -> Run<Pointer> {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::float::any_nan;
+use super::ieee::any_nan;
 use super::promise::Loan;
 use super::value::width_of;
 use super::{ObjectId, Pointer, Val};

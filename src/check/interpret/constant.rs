@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::memory::{Backing, Kind};
 use super::operation::Operation;
 use super::value::{member_types, width_of};
-use super::{Byte, Machine, Object, ObjectId, Pointer, Run, Val, unsupported};
+use super::{Byte, Machine, Object, ObjectId, OrUnsupported, Pointer, Run, Val, unsupported};
 use crate::body::Symbol;
 use crate::check::search::Scope;
 use crate::ir::{Const, ConstKind, Global, Int, Linkage, Module, Name, Type};
@@ -147,7 +147,7 @@ impl Machine<'_> {
             Object::new(Kind::Global(name), size_of(self.module, name), Backing::Pending);
         object.is_constant = self.module.variable(name).is_none_or(|it| it.is_constant);
         let align = self.module.variable(name).and_then(|it| it.attrs.align()).unwrap_or(1).max(64);
-        self.allocate(object, align)?.object.map_or_else(|| unsupported("this global"), Ok)
+        self.allocate(object, align)?.object.or_unsupported("this global")
     }
 
     /// A global as this side's module has it. `drawn` is for one whose contents are an input.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::float::{convert, extremes, format_of, quiet_nan};
+use super::ieee::{convert, extremes, format_of, quiet_nan};
 use super::promise::Promises;
 use super::value::width_of;
 use super::{Run, Val};

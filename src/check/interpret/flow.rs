@@ -2,14 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::access::Request;
 use super::constant::block_symbol;
 use super::memory::{Backing, Kind, Life};
 use super::operation::Operation;
-use super::promise::Promises;
-use super::{Byte, Machine, Object, ObjectId, Run, Val, undefined, unsupported};
+use super::{Byte, Machine, Object, ObjectId, OrUnsupported, Run, Val, undefined, unsupported};
 use crate::body::{BlockId, InstId};
-use crate::ir::{BinaryOp, Flags, Function, Inst, IntPredicate, Intrinsic, Op, RmwOp, Type, Value};
+use crate::ir::{Function, Inst, Op, Type, Value};
 
 /// How many instructions' values a careful run keeps.
 const MAX_VALUES: usize = 2000;
@@ -23,6 +21,12 @@ pub struct Frame<'a> {
     pub allocas: Vec<ObjectId>,
 }
 
+/// How a block is left.
+enum Exit {
+    Jump(BlockId),
+    Return(Val),
+}
+
 impl<'a> Machine<'a> {
     pub(super) fn value(&mut self, frame: &Frame, value: Value) -> Run<Val> {
         match value {
@@ -34,42 +38,42 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn values(&mut self, frame: &Frame, values: &[Value]) -> Run<Operands> {
-        values.iter().map(|&value| self.value(frame, value)).collect()
+        // A loop is faster here than collecting into a `Result`.
+        let mut operands = Operands::new();
+        for &value in values {
+            operands.push(self.value(frame, value)?);
+        }
+        Ok(operands)
     }
 
     /// Runs from the entry block to a `ret`.
     pub(super) fn run_body(&mut self, frame: &mut Frame<'a>) -> Run<Val> {
         let f = frame.function;
-        let (mut from, mut block) =
-            (None, f.entry().map_or_else(|| unsupported("a function without a body"), Ok)?);
+        let (mut from, mut block) = (None, f.entry().or_unsupported("a function without a body")?);
         loop {
             let next = self.run_block(frame, from, block);
             if std::ptr::eq(f, self.side.function) {
                 self.notes.path.entry(block).or_insert(self.world.asked.len());
             }
             match next? {
-                Err(result) => return Ok(result),
-                Ok(next) => (from, block) = (Some(block), next),
+                Exit::Return(result) => return Ok(result),
+                Exit::Jump(next) => (from, block) = (Some(block), next),
             }
         }
     }
 
-    /// Gives the next block, or else the function's result.
     fn run_block(
         &mut self,
         frame: &mut Frame<'a>,
         from: Option<BlockId>,
         block: BlockId,
-    ) -> Run<Result<BlockId, Val>> {
+    ) -> Run<Exit> {
         let f = frame.function;
         // A block's phis all read before any of them writes.
         let mut arrived = SmallVec::<[(InstId, Val); 4]>::new();
         for phi in f.phis(block) {
             let incoming = f[phi].incoming().find(|&(_, source)| Some(source) == from);
-            let value = incoming.map_or_else(
-                || unsupported("a phi without a value"),
-                |it| self.value(frame, it.0),
-            )?;
+            let value = self.value(frame, incoming.or_unsupported("a phi without a value")?.0)?;
             arrived.push((phi, self.apply_flags(f[phi].flags, f[phi].ty, value)?));
         }
         self.burn(arrived.len() as u64)?;
@@ -83,8 +87,8 @@ impl<'a> Machine<'a> {
             self.define(frame, id, result.clone().unwrap_or_else(|_| Val::void()));
             let next = match (result, inst.op) {
                 (Err(stop), _) => Err(stop),
-                (Ok(result), Op::Ret) => Ok(Err(result)),
-                (_, op) if op.is_terminator() => self.destination(frame, inst).map(Ok),
+                (Ok(result), Op::Ret) => Ok(Exit::Return(result)),
+                (_, op) if op.is_terminator() => self.destination(frame, inst).map(Exit::Jump),
                 _ => continue,
             };
             return next
@@ -182,94 +186,5 @@ impl<'a> Machine<'a> {
             }
             op => self.operate(Operation { op, flags: inst.flags, from, to: inst.ty }, &operands),
         }
-    }
-
-    /// There is one thread, so an atomic access is like any other.
-    fn run_access(&mut self, f: &Function, inst: &Inst, operands: &[Val]) -> Run<Val> {
-        let (access, at, ty) = match inst.op {
-            Op::Load(access) => (access, 0, inst.ty),
-            Op::Store(access) => (access, 1, f.type_of(inst.operands[0])),
-            Op::AtomicRmw(_, access) | Op::CmpXchg { access, .. } => {
-                (access, 0, f.type_of(inst.operands[1]))
-            }
-            _ => return unsupported("this access"),
-        };
-        let (layout, is_write) = (self.layout(ty)?, !matches!(inst.op, Op::Load(_)));
-        let is_register = self.is_genx_global(&operands[at]);
-        let align = if is_register { 1 } else { access.align.unwrap_or(layout.align) };
-        let request = Request { inst, length: layout.stored, align, is_write };
-        let spot = match self.reach(&operands[at], request) {
-            // Other address spaces, and volatile accesses, may reach memory that is no object's.
-            Err(_)
-                if self.may_reach_anywhere(inst, f.type_of(inst.operands[at]), &operands[at]) =>
-            {
-                return unsupported("memory at a fixed address");
-            }
-            spot => spot?,
-        };
-        if inst.flags.contains(Flags::VOLATILE) && !spot.id.is_local() && !is_register {
-            self.note_volatile(
-                is_write,
-                inst.operands
-                    .iter()
-                    .map(|&it| f.type_of(it))
-                    .zip(operands.iter().cloned())
-                    .collect(),
-            )?;
-        }
-        if let Op::Store(_) = inst.op {
-            return self.store(spot, &operands[0], ty).map(|()| Val::void());
-        }
-        let old = self.load(spot, ty)?;
-        match inst.op {
-            Op::AtomicRmw(op, _) => {
-                let new = self.modify(op, ty, [old.clone(), operands[1].clone()])?;
-                self.store(spot, &new, ty).map(|()| old)
-            }
-            Op::CmpXchg { .. } => {
-                let equal = Operation {
-                    op: Op::ICmp(IntPredicate::Eq),
-                    flags: Flags::empty(),
-                    from: ty,
-                    to: Type::I1,
-                };
-                let is_equal = self.operate(equal, &[old.clone(), operands[1].clone()])?;
-                if !matches!(is_equal, Val::Bits(_)) {
-                    return unsupported("a cmpxchg of poison or undef");
-                } else if is_equal == Val::bool(true) {
-                    self.store(spot, &operands[2], ty)?;
-                }
-                Ok(Val::Members([old, is_equal].into()))
-            }
-            _ if inst.attachments.iter().all(|it| matches!(&*it.kind, "dbg" | "tbaa")) => Ok(old),
-            _ => self.hold_to(&Promises::of_metadata(self.module, inst), old, ty, "a loaded value"),
-        }
-    }
-
-    fn may_reach_anywhere(&self, inst: &Inst, ty: Type, pointer: &Val) -> bool {
-        let has_no_object = matches!(pointer, Val::Pointer(it) if self.object_of(*it).is_none());
-        has_no_object && (inst.flags.contains(Flags::VOLATILE) || ty.address_space() != Some(0))
-    }
-
-    fn modify(&mut self, op: RmwOp, ty: Type, operands: [Val; 2]) -> Run<Val> {
-        let extremum = match op {
-            RmwOp::Xchg => return Ok(operands[1].clone()),
-            RmwOp::Max => Intrinsic::Smax,
-            RmwOp::Min => Intrinsic::Smin,
-            RmwOp::UMax => Intrinsic::Umax,
-            RmwOp::UMin => Intrinsic::Umin,
-            _ => {
-                // The others that we know are spelled like the instruction that they perform.
-                let Ok(binary) = <&str>::from(op).parse::<BinaryOp>() else {
-                    return unsupported(format!("atomicrmw {op}"));
-                };
-                return self.operate(
-                    Operation { op: Op::Binary(binary), flags: Flags::empty(), from: ty, to: ty },
-                    &operands,
-                );
-            }
-        };
-        self.integer_intrinsic(extremum, ty, ty, &operands)?
-            .map_or_else(|| unsupported("this atomicrmw"), Ok)
     }
 }

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::call::Call;
-use super::float::{convert, format_of, is_nan};
+use super::ieee::{convert, format_of, is_nan};
 use super::memory::Kind;
 use super::value::{Hazard, member_types};
-use super::{Machine, Pointer, Run, Val, undefined, unsupported};
+use super::{Machine, OrUnsupported, Pointer, Run, Val, undefined, unsupported};
 use crate::arch::Arch;
 use crate::arch::genx::Genx;
 use crate::ir::Signedness::{self, Signed, Unsigned};
@@ -109,15 +109,13 @@ impl Machine<'_> {
         self.lanewise(args, |machine, it| {
             let lane =
                 machine.float_intrinsic(which, Flags::empty(), (from.scalar(), to.scalar()), it)?;
-            lane.map_or_else(|| unsupported("this GenX intrinsic"), Ok)
+            lane.or_unsupported("this GenX intrinsic")
         })
     }
 
     fn number(&mut self, value: &Val) -> Run<i64> {
         let number = self.definite(value, "a region is")?.to_i64();
-        number
-            .filter(|&it| i32::try_from(it).is_ok())
-            .map_or_else(|| unsupported("this region"), Ok)
+        number.filter(|&it| i32::try_from(it).is_ok()).or_unsupported("this region")
     }
 
     /// Where each element of a value of type `ty` lies. `shape` has the vertical stride, the

@@ -3,7 +3,7 @@
 use super::access::Request;
 use super::call::Call;
 use super::memory::{Backing, Kind, Life};
-use super::{Byte, Machine, Object, Pointer, Run, Stop, Val, undefined, unsupported};
+use super::{Byte, Machine, Object, Run, Stop, Val, undefined, unsupported};
 use crate::ir::{CastOp, Flags, Inst, Int, Intrinsic, Signedness, Type};
 
 /// What `malloc` aligns to.
@@ -107,9 +107,7 @@ impl Machine<'_> {
             return Ok(Vec::new());
         }
         let moved = match *pointer {
-            Val::Pointer(it) => {
-                Val::Pointer(Pointer { address: it.address.wrapping_add(start), ..it })
-            }
+            Val::Pointer(it) => Val::Pointer(it.plus(start)),
             _ => pointer.clone(),
         };
         self.burn(length)?;

@@ -13,12 +13,17 @@ mod dice;
 mod exec;
 mod external;
 mod float;
+mod float_intrinsic;
 mod flow;
+mod function;
 mod genx;
+mod ieee;
 mod integer;
+mod integer_intrinsic;
 mod intrinsic;
 mod libc;
 mod library;
+mod load_store;
 mod memory;
 mod operation;
 mod pointer;
@@ -38,7 +43,7 @@ pub use constant::plain_constant;
 pub use dice::{Dice, Temper};
 pub use exec::{Ending, FUEL, execute, execute_within};
 pub use external::{Callee, Event};
-pub use float::is_nan;
+pub use ieee::is_nan;
 pub use memory::{Life, Memory, Object, ObjectId};
 pub use value::{Pointer, Val, member_types};
 pub use world::{Source, World};
@@ -47,7 +52,7 @@ use super::Side;
 use crate::body::{BlockId, InstId, Symbol};
 use crate::ir::{Const, Module};
 use aliasing::AccessLog;
-use call::{Contract, Traits};
+use function::{Contract, Traits};
 use promise::Loans;
 
 /// What to do where the LangRef allows several results.
@@ -80,6 +85,16 @@ fn undefined<T>(reason: impl Into<String>) -> Run<T> {
 #[cold]
 fn unsupported<T>(what: impl Into<String>) -> Run<T> {
     Err(Stop::Unsupported(what.into()))
+}
+
+trait OrUnsupported<T> {
+    fn or_unsupported(self, what: &str) -> Run<T>;
+}
+
+impl<T> OrUnsupported<T> for Option<T> {
+    fn or_unsupported(self, what: &str) -> Run<T> {
+        self.map_or_else(|| unsupported(what), Ok)
+    }
 }
 
 #[derive(Clone, Copy)]

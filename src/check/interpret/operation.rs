@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::bytes::Packed;
-use super::float::format_of;
+use super::ieee::format_of;
 use super::pointer::from_address;
 use super::value::{member_types, merge};
-use super::{Machine, Run, Val, unsupported};
-use crate::ir::{CastOp, Flags, Int, Op, Type};
+use super::{Machine, OrUnsupported, Run, Val, unsupported};
+use crate::ir::{BinaryOp, CastOp, Flags, Int, Op, Type};
 
 /// An instruction or a constant expression, without its operands.
 #[derive(Clone, Copy)]
@@ -17,6 +17,12 @@ pub struct Operation {
     /// The type of the first operand.
     pub from: Type,
     pub to: Type,
+}
+
+impl Operation {
+    pub fn binary(op: BinaryOp, flags: Flags, ty: Type) -> Operation {
+        Operation { op: Op::Binary(op), flags, from: ty, to: ty }
+    }
 }
 
 impl Machine<'_> {
@@ -56,10 +62,10 @@ impl Machine<'_> {
             (Op::ExtractValue(path), [whole]) => {
                 let member =
                     path.iter().try_fold(whole, |it, &index| it.lanes().get(index as usize));
-                member.cloned().map_or_else(|| unsupported("this extractvalue"), Ok)
+                member.cloned().or_unsupported("this extractvalue")
             }
             (Op::InsertValue(path), [whole, member]) => {
-                replace(whole, &path, member).map_or_else(|| unsupported("this insertvalue"), Ok)
+                replace(whole, &path, member).or_unsupported("this insertvalue")
             }
             _ => self.lanewise(operands, |machine, lane| machine.operate_on_lane(operation, lane)),
         }

@@ -1,6 +1,6 @@
 //! Address arithmetic, and pointers as numbers.
 
-use super::{Machine, ObjectId, Pointer, Run, Val, unsupported};
+use super::{Machine, ObjectId, OrUnsupported, Pointer, Run, Val, unsupported};
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{CastOp, Const, Flags, Int, IntPredicate, Type, Value};
 
@@ -42,7 +42,7 @@ impl Machine<'_> {
             if position > 0 {
                 let next =
                     self.module.indexed_type(current, Value::Const(Const::int(index.clone())));
-                current = next.map_or_else(|| unsupported("this getelementptr"), Ok)?;
+                current = next.or_unsupported("this getelementptr")?;
             }
             let offset =
                 match fields.and_then(|fields| fields.get(index.to_u64()? as usize).copied()) {

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use super::float::format_of;
+use super::ieee::format_of;
 use super::memory::Life;
 use super::{Machine, Pointer, Run, Val, undefined};
 use crate::ir::Signedness::Unsigned;

@@ -45,6 +45,12 @@ pub struct Pointer {
     pub loan: Option<Loan>,
 }
 
+impl Pointer {
+    pub fn plus(self, bytes: u64) -> Pointer {
+        Pointer { address: self.address.wrapping_add(bytes), ..self }
+    }
+}
+
 /// The worst that an operation can do for some operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hazard {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::input::{Input, Location};
 use super::program::{Meaning, Program};
-use super::run::{Event, Registers, Run};
+use super::record::{Event, Registers, Run};
 use super::state::Stop;
 use crate::mir::{Inst, Operand};
 use crate::walk::Harm;

@@ -9,6 +9,7 @@ mod compare;
 mod context;
 mod input;
 mod program;
+mod record;
 mod riscv;
 mod run;
 mod search;

@@ -1,15 +1,15 @@
 //! Running a function: control flow, calls, and the instructions that every target has.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::input::{Input, Values, digest, mix};
+use super::input::{Input, digest, mix};
 use super::program::{Meaning, Program};
+use super::record::{Event, Registers, Run, Target, list};
 use super::state::{Doubt, Flow, Machine, Stop};
 use super::{colossus, riscv};
 use crate::arch::is_barrier;
-use crate::body::{BlockId, InstId, Symbol, Var};
+use crate::body::{BlockId, InstId, Var};
 use crate::mir::{AddressKind, Inst, Operand, RegisterFlags};
-use crate::walk::Execution;
 
 /// How many results of a run are kept for display.
 const KEPT_VALUES: usize = 10_000;
@@ -26,39 +26,6 @@ pub struct Plan {
     /// different numbers of them, and should stop at the same place.
     pub fuel: usize,
     pub keeps_values: bool,
-}
-
-pub type Registers = Vec<(Symbol, u64)>;
-
-/// Something that the outside sees: a call, or an unknown instruction that may have an effect.
-#[derive(Clone, PartialEq, Debug)]
-pub struct Event {
-    pub target: Target,
-    pub arguments: Registers,
-    pub memory_digest: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Target {
-    Named(Symbol, i64),
-    Address(u64),
-    /// An opcode, and a digest of its inputs.
-    Unknown(Symbol, u64),
-}
-
-pub struct Run {
-    /// The registers that hold the result.
-    pub end: Result<Registers, Stop>,
-    pub events: Vec<Event>,
-    pub stored: FxHashMap<u64, u8>,
-    pub reads: Values,
-    pub doubt: Option<Doubt>,
-    /// Equal for two runs that took the same path, made the same accesses and stored the same.
-    pub history: u64,
-    pub edges: FxHashSet<(BlockId, BlockId)>,
-    /// The changed instructions that ran.
-    pub reached: FxHashSet<InstId>,
-    pub values: Vec<(InstId, String)>,
 }
 
 pub fn run(program: &Program, input: &Input, plan: Plan) -> Run {
@@ -346,44 +313,5 @@ impl Machine<'_> {
         }
         let choice = mix(self.input.seed.unwrap_or_default(), inputs) as usize % flows.len().max(1);
         flows.into_iter().nth(choice).unwrap_or(Flow::Leave)
-    }
-}
-
-fn list(registers: &Registers) -> String {
-    let each = registers.iter().map(|(name, value)| format!("{name} = {value:#x}"));
-    each.collect::<Vec<_>>().join(", ")
-}
-
-impl std::fmt::Display for Event {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.target {
-            Target::Named(name, 0) | Target::Unknown(name, _) => write!(f, "{name}"),
-            Target::Named(name, offset) => write!(f, "{name}{offset:+}"),
-            Target::Address(address) => write!(f, "{address:#x}"),
-        }?;
-        write!(f, "({})", list(&self.arguments))
-    }
-}
-
-impl Run {
-    pub fn outcome(&self) -> String {
-        match &self.end {
-            Ok(result) if result.is_empty() => "void".to_owned(),
-            Ok(result) => list(result),
-            Err(Stop::Undefined(why)) => format!("ub: {why}"),
-            Err(Stop::Link(why)) => format!("link error: {why}"),
-            Err(Stop::Fuel) => "unknown: the run did not end".to_owned(),
-        }
-    }
-
-    pub fn into_execution(self) -> Execution {
-        let outcome = match self.doubt.filter(|_| self.end.is_ok()) {
-            Some(doubt @ (Doubt::Unmodelled(_) | Doubt::FixedContents)) => {
-                format!("unknown: {doubt}")
-            }
-            Some(Doubt::Promise | Doubt::Flag) | None => self.outcome(),
-            Some(doubt) => format!("{} ({doubt})", self.outcome()),
-        };
-        Execution { values: self.values, outcome, output: String::new() }
     }
 }
