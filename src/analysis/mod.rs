@@ -8,6 +8,7 @@ mod dominators;
 mod liveness;
 mod loops;
 pub mod memory;
+mod phis;
 pub mod region;
 
 pub use cfg::Cfg;
@@ -15,3 +16,4 @@ pub use def_use::DefUse;
 pub use dominators::Dominators;
 pub use liveness::Liveness;
 pub use loops::{LoopId, Loops};
+pub use phis::Phis;

@@ -10,7 +10,7 @@ pub type Vars = SmallVec<[Var; 4]>;
 pub type Successors = SmallVec<[BlockId; 2]>;
 
 /// How an instruction reads a variable.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Read {
     Operand,
     /// Only to describe it to a debugger.
@@ -67,6 +67,8 @@ pub trait Code {
     fn name(&self) -> Symbol;
     /// The blocks in layout order. The first is the entry.
     fn block_list(&self) -> Vec<BlockId>;
+    /// False where `block` is erased or not made yet.
+    fn has_block(&self, block: BlockId) -> bool;
     fn inst_list(&self, block: BlockId) -> Vec<InstId>;
     /// The instructions of every block, in layout order.
     fn all_insts(&self) -> Vec<InstId> {
@@ -108,6 +110,10 @@ impl<L: Language> Code for Body<L> {
 
     fn block_list(&self) -> Vec<BlockId> {
         self.blocks().collect()
+    }
+
+    fn has_block(&self, block: BlockId) -> bool {
+        Body::has_block(self, block)
     }
 
     fn inst_list(&self, block: BlockId) -> Vec<InstId> {

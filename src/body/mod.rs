@@ -18,7 +18,7 @@ pub use intern::{Interned, Interner, Symbol};
 pub use layout::{Body, Place};
 pub use source::{Snippet, SourceError, Span, Spelling, for_screen, newline_of, splice};
 pub use token::{Token, TokenClass};
-pub use uses::Uses;
+pub use uses::{Users, Uses};
 
 use cranelift_entity::entity_impl;
 

@@ -155,8 +155,7 @@ pub(super) fn apply_showing_lines(
             let insts = code.inst_list(block).into_iter().map(|it| code.inst_text(it));
             [code.label_text(block)].into_iter().chain(insts)
         });
-        let present = if blocks.is_empty() { Vec::new() } else { code.block_list() };
-        let labels = blocks.iter().filter(|it| present.contains(it)).map(|&it| code.label_text(it));
+        let labels = blocks.iter().filter(|&&it| code.has_block(it)).map(|&it| code.label_text(it));
         let insts =
             insts.iter().filter(|&&it| code.parent(it).is_some()).map(|&it| code.inst_text(it));
         header

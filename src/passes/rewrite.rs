@@ -1,20 +1,25 @@
 //! The edits that many passes make.
 
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use crate::body::{InstId, Var};
 use crate::ir::{Const, Ir, Value};
 use crate::mir::Mir;
-use crate::walk::Editor;
+use crate::walk::{Editor, Recordable, Recorder};
+
+impl<L: Recordable> Recorder<L> {
+    /// Each instruction that reads `var`, once: its users, and then debug information.
+    pub(super) fn mentions(&self, var: Var) -> IndexSet<InstId, FxBuildHasher> {
+        self.users(var).iter().chain(self.debug_users(var)).copied().collect()
+    }
+}
 
 impl Editor<'_, Ir> {
     /// Makes everything that reads `old` read `new`, debug information included.
     pub fn replace_uses(&mut self, old: InstId, new: Value) {
-        let var = Var::Result(old);
-        let users: IndexSet<InstId> =
-            self.users(var).iter().chain(self.debug_users(var)).copied().collect();
-        // Newest first, which is the end of the use list that is cheap to remove from.
-        for user in users.into_iter().rev() {
+        // Newest first. The order of these edits decides that of later steps.
+        for user in self.mentions(Var::Result(old)).into_iter().rev() {
             self.modify(user, |inst| inst.replace_operand(old.into(), new));
         }
     }
@@ -31,9 +36,7 @@ impl Editor<'_, Ir> {
 impl Editor<'_, Mir> {
     /// Makes everything that reads the virtual register `old` read `new`. Flags stay as they are.
     pub fn rename(&mut self, old: Var, new: Var) {
-        let users: IndexSet<InstId> =
-            self.users(old).iter().chain(self.debug_users(old)).copied().collect();
-        for user in users {
+        for user in self.mentions(old) {
             self.modify(user, |inst| {
                 for operand in inst.registers_mut().filter(|it| it.reads(old)) {
                     (operand.var, operand.class) = (Some(new), None);

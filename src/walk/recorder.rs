@@ -8,7 +8,7 @@ use super::{
     Withheld,
 };
 use crate::arch::genx::BaleInfo;
-use crate::body::{BlockId, Body, Edit, InstId, Place, Symbol, Uses, Var};
+use crate::body::{BlockId, Body, Edit, InstId, Place, Symbol, Users, Uses, Var};
 use crate::ir::{Inst, Ir};
 
 /// Holds one function while passes run on it. It derefs to its [`Log`], so a pass says
@@ -21,6 +21,7 @@ pub struct Recorder<L: Recordable> {
     steps: Vec<Step>,
     withheld: Vec<Withheld>,
     edits: Vec<Edit<L>>,
+    revision: u64,
 }
 
 impl<L: Recordable> Recorder<L> {
@@ -33,6 +34,7 @@ impl<L: Recordable> Recorder<L> {
             steps: Vec::new(),
             withheld: withheld.to_vec(),
             edits: Vec::new(),
+            revision: 0,
         }
     }
 
@@ -64,7 +66,7 @@ impl<L: Recordable> Recorder<L> {
     }
 
     /// The readers of `var`, once for each operand, oldest use first. Debug uses are apart.
-    pub fn users(&self, var: Var) -> &[InstId] {
+    pub fn users(&self, var: Var) -> Users<'_> {
         self.uses.users(var)
     }
 
@@ -72,8 +74,13 @@ impl<L: Recordable> Recorder<L> {
         &self.uses
     }
 
-    pub fn debug_users(&self, var: Var) -> &[InstId] {
+    pub fn debug_users(&self, var: Var) -> Users<'_> {
         self.uses.debug_users(var)
+    }
+
+    /// Grows with every edit except that of a note, so a pass can tell that a fact is still true.
+    pub fn revision(&self) -> u64 {
+        self.revision
     }
 
     /// The edits of the latest step.
@@ -167,6 +174,11 @@ pub struct Editor<'a, L: Recordable> {
 
 impl<L: Recordable> Editor<'_, L> {
     fn edit(&mut self, edit: Edit<L>) {
+        self.recorder.revision += 1;
+        self.record(edit);
+    }
+
+    fn record(&mut self, edit: Edit<L>) {
         self.recorder.body.apply(&edit);
         self.recorder.uses.update(&edit);
         self.recorder.edits.push(edit);
@@ -227,7 +239,7 @@ impl Editor<'_, Ir> {
     /// Changes only the note on an instruction, which therefore keeps its spelling.
     pub fn annotate(&mut self, id: InstId, bale: Option<BaleInfo>) {
         let old = self.body().shared(id).clone();
-        self.edit(Edit::Replace { id, new: Arc::new(Inst { bale, ..Inst::clone(&old) }), old });
+        self.record(Edit::Replace { id, new: Arc::new(Inst { bale, ..Inst::clone(&old) }), old });
     }
 }
 

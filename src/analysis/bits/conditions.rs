@@ -127,7 +127,7 @@ pub fn inverted(inst: &Inst) -> Option<Value> {
 
 impl<'a> Bits<'a> {
     pub(super) fn users(self, value: Value) -> impl Iterator<Item = (InstId, &'a Inst)> {
-        let users = value.var().map_or(&[][..], |var| self.uses.users(var));
+        let users = value.var().map(|var| self.uses.users(var)).unwrap_or_default();
         users.iter().take(MAX_USERS).map(move |&id| (id, &self.body[id]))
     }
 

@@ -28,10 +28,6 @@ pub fn can_redirect(body: &Function, block: BlockId) -> bool {
     terminator(body, block).is_some_and(|it| matches!(it.op, Op::Br | Op::Switch | Op::Invoke(_)))
 }
 
-pub fn value_from(phi: &Inst, block: BlockId) -> Option<Value> {
-    phi.incoming().find(|&(_, from)| from == block).map(|(value, _)| value)
-}
-
 pub fn set_incoming(phi: &mut Inst, entries: impl IntoIterator<Item = (Value, BlockId)>) {
     phi.operands = entries.into_iter().flat_map(|(it, from)| [it, Value::Block(from)]).collect();
 }

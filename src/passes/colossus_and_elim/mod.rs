@@ -138,10 +138,7 @@ fn kills(inst: &Inst, var: Var) -> bool {
 }
 
 fn dominates(f: &Function, dominators: &Dominators, a: InstId, b: InstId) -> bool {
-    match f.block_of(a).zip(f.block_of(b)) {
-        Some((first, second)) if first != second => dominators.dominates(first, second),
-        _ => a == b || f.insts_after(a).any(|inst| inst == b),
-    }
+    a == b || dominators.precedes(f, a, b)
 }
 
 /// With `repair`, the function's graph, kill flags and live-in lists are put right as well.

@@ -90,12 +90,16 @@ impl Search<'_> {
 
         while let Some(block) = next {
             cx.enter(block, came_from.get(&block).copied(), format_args!("looking for {title}"));
-            let mut insts: Vec<InstId> = f.insts_of(block).collect();
-            if direction == Direction::Backward {
-                insts.reverse();
-            }
-            let skipped = start.take().and_then(|start| insts.iter().position(|&it| it == start));
-            let path_ends = insts[skipped.map_or(0, |at| at + 1)..].iter().any(|&inst| {
+            let step = |&inst: &InstId| match direction {
+                Direction::Forward => f.next(inst),
+                Direction::Backward => f.prev(inst),
+            };
+            let first = match (start.take(), direction) {
+                (Some(start), _) => step(&start),
+                (None, Direction::Forward) => f.first_inst(block),
+                (None, Direction::Backward) => f.last_inst(block),
+            };
+            let path_ends = std::iter::successors(first, step).any(|inst| {
                 let sighting = look(&f[inst]);
                 if sighting.is_wanted {
                     found.push(cx, inst, "the search found it");

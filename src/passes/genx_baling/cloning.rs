@@ -98,7 +98,7 @@ impl Baler<'_> {
                 }
                 let clone = edit.insert(clone, place);
                 edit.modify(at.user, |it| it.operands[at.operand] = clone.into());
-                if let (false, &[other]) = (is_baled, edit.users(Var::Result(original)))
+                if let (false, Some(other)) = (is_baled, edit.users(Var::Result(original)).only())
                     && edit.body()[other].op != Op::Phi
                 {
                     edit.move_to(original, Place::Before(other));

@@ -92,9 +92,9 @@ impl Baler<'_> {
         let global = self.accessed_global(access)?;
         // LLVM would make a `getelementptr` of the pointer to the one element.
         self.held_type(global).filter(|ty| ty.lanes() != Some(1))?;
-        let (cast, stored) = match (self.global_store(access), self.users(access)) {
+        let (cast, stored) = match (self.global_store(access), self.users(access).only()) {
             (Some((_, value)), _) => (value.inst()?, Some(self.bitcast_source(value)?)),
-            (None, &[user]) => (self.bitcast_source(user.into()).map(|_| user)?, None),
+            (None, Some(user)) => (self.bitcast_source(user.into()).map(|_| user)?, None),
             _ => return None,
         };
         let ty = stored.map_or(self.inst(cast).ty, |it| self.body().type_of(it));

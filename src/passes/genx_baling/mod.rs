@@ -20,9 +20,11 @@ mod sends;
 mod sources;
 mod writes;
 
+use std::cell::RefCell;
 use std::fmt::Display;
 
 use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
 
 use self::build::Names;
 use self::cloning::CloneStack;
@@ -31,7 +33,7 @@ use super::{Env, Params};
 use crate::analysis::region::Region;
 use crate::analysis::{Cfg, Dominators, bales};
 use crate::arch::genx::{self, BaleInfo, BaleType, Genx};
-use crate::body::{BlockId, InstId, Var};
+use crate::body::{BlockId, InstId, Users, Var};
 use crate::ir::{Function, Inst, Ir, Module, Value};
 use crate::walk::{Attempt, Recorder, Refused, Rule};
 
@@ -87,6 +89,7 @@ fn run(cx: &mut Recorder<Ir>, env: &Env, kind: Kind) {
         clones: CloneStack::open(cx),
         sends: Vec::new(),
         warnings: Vec::new(),
+        bitcast: RefCell::default(),
         cx,
     };
     baler.forget_bales();
@@ -126,6 +129,8 @@ struct Baler<'a> {
     /// Each with its two-address operand.
     sends: Vec<(InstId, usize)>,
     warnings: Vec<String>,
+    /// Whether a value is bitcast, as of a revision of the code. Each of its users asks that.
+    bitcast: RefCell<FxHashMap<InstId, (u64, bool)>>,
 }
 
 /// One operand of one instruction.
@@ -278,7 +283,7 @@ impl Baler<'_> {
         Region::of(self.module, self.body(), self.inst(id))
     }
 
-    fn users(&self, id: InstId) -> &[InstId] {
+    fn users(&self, id: InstId) -> Users<'_> {
         self.cx.users(Var::Result(id))
     }
 

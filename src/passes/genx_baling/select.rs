@@ -92,7 +92,7 @@ impl Baler<'_> {
     fn inverse_of(&self, condition: Value, select: InstId) -> Option<Mask> {
         let body = self.body();
         let home = condition.inst().map_or(body.entry(), |it| body.block_of(it));
-        let users = condition.var().map_or(&[][..], |it| self.cx.users(it));
+        let users = condition.var().map(|it| self.cx.users(it)).unwrap_or_default();
         let existing = users.iter().rev().find(|&&not| {
             inverted(&body[not]) == Some(condition)
                 && body.block_of(not) == home

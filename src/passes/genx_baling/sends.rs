@@ -38,7 +38,7 @@ impl Baler<'_> {
                 format_args!("{name} goes back to where {read} comes from, so it can stay there.");
             Ok(Baling::new(rules::SEND, why))
         });
-        if let (Ok(_), &[user]) = (baled, self.users(send)) {
+        if let (Ok(_), Some(user)) = (baled, self.users(send).only()) {
             _ = self.consider(Use { user, operand: write::NEW }, |baler, _| {
                 let why = format_args!("{} is in its place already.", baler.show(send));
                 Ok(Baling::new(rules::SEND, why))
@@ -53,8 +53,7 @@ impl Baler<'_> {
         let is_write = |&it: &InstId| {
             self.is(it, Genx::WrRegion) && self.inst(it).operands[write::NEW] == send.into()
         };
-        let write =
-            self.users(send).first().copied().filter(|it| self.has_one_use(send) && is_write(it));
+        let write = self.users(send).only().filter(is_write);
         let claim = format_args!("the only use of {} writes it to a region", self.show(send));
         let (write, to) =
             self.cx.require_some(claim, write.and_then(|it| Some((it, self.region(it)?))))?;
@@ -151,7 +150,7 @@ impl Baler<'_> {
     /// The chain that takes all the uses of `input`.
     fn chain_reading(&self, input: InstId) -> Option<Chain> {
         let reads = self.users(input);
-        let writes = reads.iter().map(|&it| self.has_one_use(it).then(|| self.users(it)[0]));
+        let writes = reads.iter().map(|&it| self.users(it).only());
         let writes: Vec<_> = writes.collect::<Option<_>>()?;
         let mut chains = writes.iter().filter_map(|&last| self.chain_ending_at(last));
         chains.find(|it| it.input == input.into() && it.writes.len() == reads.len())

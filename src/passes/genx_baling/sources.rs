@@ -53,12 +53,22 @@ impl Baler<'_> {
             let is_direct = region.direct_offset().is_some();
             self.cx
                 .require(format_args!("{name}, which has several uses, is direct"), is_direct)?;
-            let mut users = self.users(operand).iter().map(|&it| self.inst(it).op);
             let claim = format_args!("no user of {name} is a bitcast");
-            self.cx.require(claim, users.all(|op| op != Op::Cast(CastOp::BitCast)))?;
+            self.cx.require(claim, !self.is_bitcast(operand))?;
         }
         self.require_unclobbered(operand, at.user)?;
         Ok(Baling::new(rules::REGION, self.reads_in_place(at, operand)))
+    }
+
+    fn is_bitcast(&self, value: InstId) -> bool {
+        let (mut known, now) = (self.bitcast.borrow_mut(), self.cx.revision());
+        if let Some(&(_, answer)) = known.get(&value).filter(|it| it.0 == now) {
+            return answer;
+        }
+        let answer =
+            self.users(value).iter().any(|&it| self.inst(it).op == Op::Cast(CastOp::BitCast));
+        known.insert(value, (now, answer));
+        answer
     }
 
     pub(super) fn reads_in_place(&self, at: Use, read: InstId) -> String {

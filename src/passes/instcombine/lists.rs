@@ -1,5 +1,7 @@
 //! The worklist and its deferred list, and what a change puts on them.
 
+use smallvec::SmallVec;
+
 use crate::body::{Edit, InstId, Var};
 use crate::ir::{Inst, Ir};
 use crate::walk::{List, Log, Order, Recorder, Worklist};
@@ -58,11 +60,15 @@ impl Lists {
 
     /// An operand that loses a use may be dead, or may now pass a test for having only one.
     fn release_operands(&mut self, cx: &Recorder<Ir>, old: &Inst, new: Option<&Inst>) {
-        let released =
-            old.operands.iter().filter(|it| new.is_none_or(|new| !new.operands.contains(it)));
-        for operand in released.filter_map(|it| it.inst()).filter(|&it| is_present(cx, it)) {
+        // Sorted, as a phi may have thousands.
+        let operands = new.iter().flat_map(|new| &new.operands);
+        let mut kept: SmallVec<[InstId; 4]> = operands.filter_map(|it| it.inst()).collect();
+        kept.sort_unstable();
+        let released = old.operands.iter().filter_map(|it| it.inst());
+        let released = released.filter(|it| kept.binary_search(it).is_err());
+        for operand in released.filter(|&it| is_present(cx, it)) {
             self.deferred.push(cx, operand, "lost a use");
-            if let &[user] = cx.users(Var::Result(operand)) {
+            if let Some(user) = cx.users(Var::Result(operand)).only() {
                 self.deferred.push(cx, user, "is now its operand's only user");
             }
         }

@@ -36,7 +36,7 @@ use self::sweep::Edges;
 use self::target::Hooks;
 use super::Env;
 use super::fold::Folder;
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, Phis};
 use crate::body::{BlockId, Edit, InstId, Symbol};
 use crate::ir::{Intrinsic, Ir, Module};
 use crate::walk::{Attempt, Counter, Detail, Editor, Recorder, Refused, Rule, Why};
@@ -145,6 +145,7 @@ fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book, options: Options
         folder: Folder::new(module, cx.body()),
         cfg: Cfg::of(cx.body()),
         dominators: OnceCell::new(),
+        phis: Phis::default(),
         lists: Lists::open(cx),
         live: EntitySet::new(),
         edges: Edges::default(),
@@ -168,6 +169,7 @@ struct Combiner<'a> {
     /// No fold adds or removes an edge, so this stays true.
     cfg: Cfg,
     dominators: OnceCell<Dominators>,
+    phis: Phis,
     lists: Lists,
     /// The blocks that can run. Code elsewhere may use itself, so it is never visited.
     live: EntitySet<BlockId>,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Combiner;
 use super::change::{Change, Draft, Fold};
 use super::structure::query::{binary, int_of, number};
-use crate::body::{BlockId, InstId, Var};
+use crate::body::{BlockId, InstId};
 use crate::ir::{BinaryOp, Const, Flags, Inst, Int, Op, Value};
 use crate::passes::fold::{is_poison, is_undef};
 use crate::walk::{Attempt, Refused, Rule};
@@ -146,10 +146,7 @@ fn follow_neighbours(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn erase_phi_cycle(c: &Combiner, id: InstId) -> Attempt<Change> {
     let body = c.cx.body();
-    let only_user = |&inst: &InstId| {
-        let (&user, others) = c.cx.users(Var::Result(inst)).split_first()?;
-        (others.iter().all(|&it| it == user) && c.is_pure(&body[user])).then_some(user)
-    };
+    let only_user = |&inst: &InstId| c.only_user(inst).filter(|&user| c.is_pure(&body[user]));
     let chain = std::iter::successors(Some(id), only_user).skip(1).take(MAX_CYCLE);
     let length = chain.clone().position(|user| user == id).ok_or(Refused)?;
     chain

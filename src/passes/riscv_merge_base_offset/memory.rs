@@ -1,7 +1,5 @@
 //! Folding the low half of the address into the loads and stores that use it.
 
-use indexmap::IndexSet;
-
 use super::{FOLD_MEMORY, Folder, Pair, opcode};
 use crate::arch::riscv::Opcode;
 use crate::body::{InstId, Symbol};
@@ -44,7 +42,7 @@ impl Folder<'_> {
             format_args!("can the accesses through {name} add the low half themselves?"),
         );
         let mut accesses = Vec::new();
-        for user in self.users(pair.address).into_iter().collect::<IndexSet<_>>() {
+        for user in cx.mentions(pair.address) {
             accesses.extend(self.accesses(pair, user)?);
         }
         let common = cx.require_some(format_args!("{name} is used"), accesses.first())?.offset;

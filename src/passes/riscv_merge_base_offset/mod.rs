@@ -132,7 +132,7 @@ impl Folder<'_> {
 
     /// One for each operand. As in LLVM, a `DBG_VALUE` counts, so `-g` can prevent a fold.
     fn users(&self, var: Var) -> Vec<InstId> {
-        [self.cx.users(var), self.cx.debug_users(var)].concat()
+        self.cx.users(var).iter().chain(self.cx.debug_users(var)).copied().collect()
     }
 
     fn only_user(&self, def: InstId) -> Attempt<InstId> {

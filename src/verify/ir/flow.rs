@@ -1,5 +1,7 @@
 //! Blocks, phis, exception pads and dominance.
 
+use std::fmt;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::{Cfg, Dominators};
@@ -23,7 +25,7 @@ pub fn check_blocks(f: &Function) -> Checked {
         let mut is_at_top = true;
         for id in f.insts_of(block) {
             let inst = &f[id];
-            let opcode = inst.op.mnemonic();
+            let opcode = fmt::from_fn(|out| out.write_str(inst.op.mnemonic()));
             require!(
                 !inst.op.is_terminator() || Some(id) == last,
                 id,

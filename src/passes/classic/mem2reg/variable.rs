@@ -72,8 +72,8 @@ impl Variable {
 /// The users of an alloca, each cast followed by its own.
 fn mentions(cx: &Recorder<Ir>, alloca: InstId) -> impl Iterator<Item = InstId> {
     cx.users(Var::Result(alloca)).iter().flat_map(|&user| {
-        let markers = if is_alias(&cx.body()[user]) { cx.users(Var::Result(user)) } else { &[] };
-        [user].into_iter().chain(markers.iter().copied())
+        let markers = is_alias(&cx.body()[user]).then(|| cx.users(Var::Result(user)));
+        [user].into_iter().chain(markers.into_iter().flatten().copied())
     })
 }
 

@@ -4,9 +4,7 @@ use super::Simplifier;
 use super::merge::has_loop_hints;
 use crate::body::{BlockId, InstId, Place, Var};
 use crate::ir::{Const, Inst, IntPredicate, Op, Type, Value};
-use crate::passes::classic::edges::{
-    can_redirect, condition, retain_metadata, terminator, value_from,
-};
+use crate::passes::classic::edges::{can_redirect, condition, retain_metadata, terminator};
 use crate::passes::instcombine::targets_given;
 use crate::walk::{Attempt, Refused, Rule};
 
@@ -100,7 +98,7 @@ impl Simplifier<'_> {
         let body = self.body();
         let phi = condition(&body[branch]).and_then(Value::inst).ok_or(Refused)?;
         if !body.phis(block).eq([phi])
-            || self.cx.users(Var::Result(phi)) != [branch]
+            || self.cx.users(Var::Result(phi)).only() != Some(branch)
             || self.code(block).next().is_some()
             || has_loop_hints(body, block)
         {
@@ -109,8 +107,8 @@ impl Simplifier<'_> {
         let decided = body[phi].incoming().find_map(|(value, from)| {
             let target = target_on(&body[branch], value.constant()?)?;
             let agrees = |it: InstId| {
-                value_from(&body[it], from)
-                    .is_none_or(|direct| Some(direct) == value_from(&body[it], block))
+                self.value_from(it, from)
+                    .is_none_or(|direct| Some(direct) == self.value_from(it, block))
             };
             let is_possible = target != block
                 && from != block

@@ -6,7 +6,7 @@ use super::Simplifier;
 use super::merge::{absorb, has_loop_hints};
 use crate::body::{BlockId, Code, InstId, Place};
 use crate::ir::{Const, Inst, Int, Op, Type, Value};
-use crate::passes::classic::edges::{jump_target, retain_metadata, set_incoming, value_from};
+use crate::passes::classic::edges::{jump_target, retain_metadata, set_incoming};
 use crate::passes::classic::speculate::{is_safe_to_speculate, may_trap};
 use crate::walk::{Attempt, Refused, Rule};
 
@@ -72,7 +72,7 @@ impl Simplifier<'_> {
         let arms: Vec<_> = ways.into_iter().filter(|&it| it != head).collect();
         let code = self.cheap_code(&arms)?;
         let choice =
-            |phi| Some((phi, value_from(&body[phi], ways[0])?, value_from(&body[phi], ways[1])?));
+            |phi| Some((phi, self.value_from(phi, ways[0])?, self.value_from(phi, ways[1])?));
         let choices: Vec<_> = body.phis(join).filter_map(choice).collect();
         let selects = || choices.iter().filter(|(_, a, b)| a != b);
         self.cx.require(
@@ -144,7 +144,7 @@ impl Simplifier<'_> {
         let code = self.cheap_code(&[arm])?;
         self.cx.require(
             format_args!("both branches bring the same values to {}", self.label(shared)),
-            body.phis(shared).all(|it| value_from(&body[it], head) == value_from(&body[it], arm)),
+            body.phis(shared).all(|it| self.value_from(it, head) == self.value_from(it, arm)),
         )?;
         let why = self.cx.why(format_args!(
             "The branches on {} and {} can both go to {}, so one branch tests the two together.",

@@ -1,11 +1,9 @@
 //! Phis and blocks that decide nothing.
 
-use rustc_hash::FxHashMap;
-
 use super::Simplifier;
 use crate::body::{BlockId, Code, InstId, Place, Var};
 use crate::ir::{Function, Ir, Op, Value};
-use crate::passes::classic::edges::{can_redirect, jump_target, terminator, value_from};
+use crate::passes::classic::edges::{can_redirect, jump_target, terminator};
 use crate::passes::classic::speculate::may_trap;
 use crate::walk::{Attempt, Editor, Refused, Rule};
 
@@ -106,7 +104,7 @@ impl Simplifier<'_> {
             self.cx.users(Var::Result(phi)).iter().all(|&user| {
                 body[user].op == Op::Phi
                     && body.block_of(user) == Some(target)
-                    && body[user].incoming().all(|(it, from)| it != phi.into() || from == block)
+                    && self.phis.sources(body, user, phi.into()).all(|from| from == block)
             })
         };
         if let Some(phi) = body.phis(block).find(|&it| !is_passed_on(it)) {
@@ -115,21 +113,17 @@ impl Simplifier<'_> {
                 .refuse(format_args!("{} is needed beyond the phis of {next}", body.show(phi))));
         }
         let sources = &self.predecessors[block];
-        let has_both_edges = sources.iter().any(|&it| self.successors[it].contains(&target));
         for phi in body.phis(target) {
-            let value = value_from(&body[phi], block).filter(|&it| !may_trap(it)).ok_or(Refused)?;
-            if has_both_edges {
-                let direct: FxHashMap<_, _> =
-                    body[phi].incoming().map(|(it, from)| (from, it)).collect();
+            let value = self.value_from(phi, block).filter(|&it| !may_trap(it)).ok_or(Refused)?;
+            let direct = |from| self.value_from(phi, from);
+            if sources.iter().any(|&from| direct(from).is_some()) {
                 let entries = entries_through(body, block, sources, value);
                 self.cx.require(
                     format_args!(
                         "{} does not depend on whether control went through {name}",
                         body.show(phi)
                     ),
-                    entries
-                        .iter()
-                        .all(|(value, from)| direct.get(from).is_none_or(|it| it == value)),
+                    entries.iter().all(|&(value, from)| direct(from).is_none_or(|it| it == value)),
                 )?;
             }
         }

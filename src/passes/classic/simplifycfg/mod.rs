@@ -15,7 +15,7 @@ use std::fmt::Display;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Phis};
 use crate::body::{BlockId, Code, InstId, Successors};
 use crate::ir::{Function, Ir, Module, Op, Value};
 use crate::passes::Env;
@@ -44,6 +44,7 @@ pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
         work: Worklist::open(cx, &BLOCKS, "blocks to simplify"),
         successors: SecondaryMap::new(),
         predecessors: SecondaryMap::new(),
+        phis: Phis::default(),
         threaded: FxHashSet::default(),
         cx,
     };
@@ -65,6 +66,7 @@ struct Simplifier<'a> {
     /// The CFG, with one entry for each edge. Each step brings it up to date.
     successors: SecondaryMap<BlockId, Successors>,
     predecessors: SecondaryMap<BlockId, Successors>,
+    phis: Phis,
     /// The edges that have been led past a branch. In a cycle, that could go on for ever.
     threaded: FxHashSet<(BlockId, BlockId)>,
 }
@@ -162,6 +164,10 @@ impl Simplifier<'_> {
 
     fn label(&self, block: BlockId) -> impl Display + Copy {
         self.body().show(Value::Block(block))
+    }
+
+    fn value_from(&self, phi: InstId, block: BlockId) -> Option<Value> {
+        self.phis.value_from(self.body(), phi, block)
     }
 
     /// The instructions of `block` between its phis and its terminator, without debug information.

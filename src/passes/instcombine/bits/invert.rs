@@ -126,7 +126,7 @@ fn swapped_weights(module: &Module, weights: NodeRef) -> Option<NodeRef> {
 fn invert_predicate(c: &Combiner, id: InstId) -> Attempt<Change> {
     let body = c.cx.body();
     let op = inverse(body[id].op).ok_or(Refused)?;
-    let is_branch_only = matches!(c.cx.users(Var::Result(id)), &[user] if body[user].op == Op::Br);
+    let is_branch_only = c.users_of(id).only().is_some_and(|user| body[user].op == Op::Br);
     let predicate: &str = match op {
         Op::ICmp(predicate) => predicate.into(),
         Op::FCmp(predicate) if is_branch_only => predicate.into(),

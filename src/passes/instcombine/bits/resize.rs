@@ -4,7 +4,7 @@ use super::super::Combiner;
 use super::super::change::{Change, Draft, Fold};
 use super::{binary, extension, splat};
 use crate::analysis::bits::{low_mask, uniform};
-use crate::body::{InstId, Place, Var};
+use crate::body::{InstId, Place};
 use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{BinaryOp, CastOp, ConstKind, Flags, Inst, Op, Type, Value};
 use crate::walk::{Attempt, Refused, Rule};
@@ -202,7 +202,7 @@ fn evaluate_wide(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (to, sign) =
         (body[id].ty, if body[id].op == Op::Cast(CastOp::SExt) { Signed } else { Unsigned });
     let awaits_trunc =
-        matches!(c.cx.users(Var::Result(id)), &[user] if body[user].op == Op::Cast(CastOp::Trunc));
+        c.users_of(id).only().is_some_and(|user| body[user].op == Op::Cast(CastOp::Trunc));
     (!awaits_trunc && c.suits_target(from, to)).then_some(()).ok_or(Refused)?;
     let (moved, shown) = (Move { c, root: id, to, sign }, body.show(source));
     let spoilt = c.cx.require_some(

@@ -196,8 +196,10 @@ fn access_members(c: &Combiner, id: InstId) -> Option<Change> {
 fn drop_idle_insert(c: &Combiner, id: InstId) -> Option<Change> {
     let (inst, body) = (c.inst(id), c.cx.body());
     let (whole, member, path) = (inst.operands[0], inst.operands[1], path_of(inst)?);
-    let next = |&it: &InstId| match *c.users_of(it) {
-        [user] if is_insert(c.inst(user).op) && c.inst(user).operands[0] == it.into() => Some(user),
+    let next = |&it: &InstId| match c.users_of(it).only() {
+        Some(user) if is_insert(c.inst(user).op) && c.inst(user).operands[0] == it.into() => {
+            Some(user)
+        }
         _ => None,
     };
     let mut later = std::iter::successors(Some(id), next).skip(1).take(MAX_INSERTIONS);

@@ -56,7 +56,7 @@ fn mark_non_null(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn use_returned(c: &Combiner, id: InstId) -> Option<Change> {
     let inst = Some(c.inst(id)).filter(|it| !it.is_musttail())?;
-    let &user = c.users_of(id).first()?;
+    let user = c.users_of(id).first()?;
     let is_returned = |&index: &usize| {
         promises(c, inst, index).any(|it| it == AttrKind::Word(AttrWord::Returned))
     };

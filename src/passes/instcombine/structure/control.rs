@@ -55,6 +55,8 @@ pub const FOLDS: &[Fold] = &[
 
 /// An instruction with more uses than this is not worth the search.
 const MAX_SUNK_USES: usize = 32;
+/// How many uses of its condition a branch looks at, since each of them may be a branch too.
+const MAX_SETTLED_USES: usize = 256;
 
 impl Combiner<'_> {
     /// Whether `value` exists before `block` starts.
@@ -91,8 +93,7 @@ impl Combiner<'_> {
     /// Where each use of `value` by `user` happens: for a phi, at the end of an edge's source.
     fn blocks_of_use(&self, value: Value, user: InstId) -> impl Iterator<Item = BlockId> {
         let inst = self.inst(user);
-        let edges = (inst.op == Op::Phi)
-            .then(|| inst.incoming().filter(move |it| it.0 == value).map(|it| it.1));
+        let edges = (inst.op == Op::Phi).then(|| self.phis.sources(self.cx.body(), user, value));
         edges
             .into_iter()
             .flatten()
@@ -102,10 +103,10 @@ impl Combiner<'_> {
 
 fn sink(c: &Combiner, id: InstId) -> Option<Change> {
     let (body, inst, users) = (c.cx.body(), c.inst(id), c.users_of(id));
+    (users.len() <= MAX_SUNK_USES).then_some(())?;
     let mut blocks = users.iter().flat_map(|&user| c.blocks_of_use(id.into(), user));
     let (home, target) = (body.block_of(id)?, blocks.next()?);
-    (target != home && users.len() <= MAX_SUNK_USES && blocks.all(|it| it == target))
-        .then_some(())?;
+    (target != home && blocks.all(|it| it == target)).then_some(())?;
     let is_next = c.only_predecessor(target) == Some(home);
     (c.live.contains(target)
         && (is_next || c.cfg.successors(target).is_empty())
@@ -163,8 +164,12 @@ fn propagate_condition(c: &Combiner, id: InstId) -> Option<Change> {
             .find(|it| c.edge_dominates(home, it.0, block))
             .map(|it| it.1)
     };
-    let (user, position, value) =
-        c.users_of(condition).iter().filter(|&&it| it != id).find_map(|&user| {
+    let (user, position, value) = c
+        .users_of(condition)
+        .iter()
+        .take(MAX_SETTLED_USES)
+        .filter(|&&it| it != id)
+        .find_map(|&user| {
             let (inst, block) =
                 (c.inst(user), c.cx.body().block_of(user).filter(|&it| c.live.contains(it))?);
             (0..inst.operands.len()).filter(|&at| inst.operands[at] == condition).find_map(|at| {

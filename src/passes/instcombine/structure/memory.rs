@@ -149,7 +149,7 @@ fn is_same_bits(a: Type, b: Type) -> bool {
 }
 
 fn load_as_cast(c: &Combiner, id: InstId) -> Option<Change> {
-    let &[user] = c.users_of(id) else { return None };
+    let user = c.users_of(id).only()?;
     let ty = c.made_by(user.into(), Op::Cast(CastOp::BitCast))?.ty;
     let place = c
         .memory()

@@ -2,7 +2,7 @@
 
 use super::Combiner;
 use crate::analysis::memory::Memory;
-use crate::body::{BlockId, InstId};
+use crate::body::{BlockId, InstId, Users};
 use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Int, Op, Type, Value};
 
 /// A longer array is not gone through element by element, which takes time in proportion.
@@ -35,18 +35,22 @@ impl Combiner<'_> {
         self.cx.body().def(value).filter(|inst| inst.op == op)
     }
 
-    pub fn users_of(&self, value: impl Into<Value>) -> &[InstId] {
-        value.into().var().map_or(&[], |var| self.cx.users(var))
+    pub fn users_of(&self, value: impl Into<Value>) -> Users<'_> {
+        value.into().var().map(|var| self.cx.users(var)).unwrap_or_default()
     }
 
     pub fn is_used_once(&self, value: impl Into<Value>) -> bool {
         self.users_of(value).len() == 1
     }
 
-    /// Whether one instruction has all the uses, of which there may be several.
-    pub fn has_one_user(&self, value: impl Into<Value>) -> bool {
+    /// The instruction that has all the uses, of which there may be several.
+    pub fn only_user(&self, value: impl Into<Value>) -> Option<InstId> {
         let users = self.users_of(value);
-        users.first().is_some_and(|first| users.iter().all(|it| it == first))
+        users.first().filter(|first| users.iter().all(|it| it == first))
+    }
+
+    pub fn has_one_user(&self, value: impl Into<Value>) -> bool {
+        self.only_user(value).is_some()
     }
 
     /// The instructions above `id` in its block, nearest first, without debug information.

@@ -6,7 +6,7 @@ use super::{
     Insertion, Mask, Shuffle, insertion, is_poison, is_undef_or_poison, lane_number, length,
     members, poison,
 };
-use crate::body::{InstId, Var};
+use crate::body::InstId;
 use crate::ir::{CastOp, Const, Inst, Op, Type, Value};
 use crate::walk::{Attempt, Refused, Rule};
 
@@ -58,7 +58,7 @@ fn extracted(c: &Combiner, scalar: Value) -> Option<(Value, usize)> {
 /// A chain of insertions is folded once, from its end.
 fn chain_end(c: &Combiner, id: InstId) -> Attempt<(Insertion, usize)> {
     let body = c.cx.body();
-    let goes_on = matches!(c.cx.users(Var::Result(id)), &[it] if body[it].op == Op::InsertElement);
+    let goes_on = c.users_of(id).only().is_some_and(|it| body[it].op == Op::InsertElement);
     Insertion::of(c, id.into()).zip(length(body[id].ty)).filter(|_| !goes_on).ok_or(Refused)
 }
 
