@@ -14,27 +14,43 @@ use crate::ir::{Function, Inst, Value};
 
 /// A phi with at most this many operands is just searched.
 const MAX_SEARCHED: usize = 64;
+/// An index costs about as much as this many searches, and is wasted on a phi that keeps changing.
+const SEARCHES_PER_INDEX: u32 = 32;
 
 type Positions = SmallVec<[usize; 2]>;
 
-/// Indexes a wide phi when it is first asked about, and again once it has been rewritten.
 #[derive(Default)]
 pub struct Phis(RefCell<FxHashMap<InstId, Index>>);
 
+/// For one version of a wide phi.
 struct Index {
     phi: Arc<Inst>,
+    searches: u32,
+    /// Empty until there have been enough searches.
     positions: FxHashMap<Value, Positions>,
 }
 
 impl Index {
     fn of(phi: &Arc<Inst>) -> Index {
-        let mut positions: FxHashMap<Value, Positions> = FxHashMap::default();
-        positions.reserve(phi.operands.len());
-        for (position, &operand) in phi.operands.iter().enumerate() {
-            positions.entry(operand).or_default().push(position);
-        }
-        Index { phi: phi.clone(), positions }
+        Index { phi: phi.clone(), searches: 0, positions: FxHashMap::default() }
     }
+
+    fn find(&mut self, operand: Value) -> Positions {
+        if self.searches < SEARCHES_PER_INDEX {
+            self.searches += 1;
+            return search(&self.phi, operand);
+        }
+        if self.positions.is_empty() {
+            for (position, &operand) in self.phi.operands.iter().enumerate() {
+                self.positions.entry(operand).or_default().push(position);
+            }
+        }
+        self.positions.get(&operand).cloned().unwrap_or_default()
+    }
+}
+
+fn search(phi: &Inst, operand: Value) -> Positions {
+    phi.operands.iter().enumerate().filter(|it| *it.1 == operand).map(|it| it.0).collect()
 }
 
 impl Phis {
@@ -58,14 +74,14 @@ impl Phis {
     fn positions(&self, body: &Function, id: InstId, operand: Value) -> Positions {
         let phi = body.shared(id);
         if phi.operands.len() <= MAX_SEARCHED {
-            return (0..phi.operands.len()).filter(|&it| phi.operands[it] == operand).collect();
+            return search(phi, operand);
         }
         let mut indexes = self.0.borrow_mut();
         let index = indexes.entry(id).or_insert_with(|| Index::of(phi));
         if !Arc::ptr_eq(&index.phi, phi) {
             *index = Index::of(phi);
         }
-        index.positions.get(&operand).cloned().unwrap_or_default()
+        index.find(operand)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::body::Code;
 use crate::check::search::{self, Effort, Options, Scope};
 use crate::check::{Checker, Pair, Side};
 use crate::ir::Function;
-use crate::passes::{Book, Family, Instance, Rewrite};
+use crate::passes::{Book, Family, Instance, Lanes, Rewrite};
 use crate::toolchain::Cancel;
 use crate::verify;
 use crate::walk::{Proof, Verdict};
@@ -117,13 +117,13 @@ impl Prover<'_> {
     }
 
     fn weigh(&self) -> ControlFlow<Refutation, (Verdict, String)> {
-        let (narrow, mut wide) = (self.every_instance()?, Evidence::default());
-        for instance in self.rewrite.sample(self.budget / RUNS_PER_SAMPLE) {
-            let asks_solver = self.budget >= RUNS_FOR_SOLVER && wide.instances < 4;
-            wide.add(self.judge(&instance, asks_solver), instance)?;
-        }
-        let sampled = format!("{} sampled up to i64", wide.instances);
-        let Some((family, narrow)) = narrow else {
+        let (narrow, mut wide) = (self.every_instance(Lanes::Scalars)?, Evidence::default());
+        self.sample(Lanes::Scalars, &mut wide)?;
+        let scalars = wide.instances;
+        self.sample(Lanes::Vectors, &mut wide)?;
+        let vectors = wide.instances - scalars;
+        let sampled = format!("{scalars} sampled up to i64, and {vectors} with vectors");
+        let Some((family, mut narrow)) = narrow else {
             let verdict = match wide {
                 Evidence { instances: 0, .. } => {
                     Verdict::Unknown("it fired on nothing that was tried".into())
@@ -137,7 +137,20 @@ impl Prover<'_> {
             };
             return Continue((verdict, sampled));
         };
-        let coverage = format!("{}; {sampled}", describe(&family, &narrow));
+        let mut coverage = describe(&family, &narrow);
+        // Any other rule works lane by lane, so what is proved of scalars is true of vectors.
+        if family.traits().sees_lanes {
+            match self.every_instance(Lanes::Vectors)? {
+                Some((family, more)) => {
+                    coverage += &format!("; with vectors of two, {}", describe(&family, &more));
+                    narrow.unproved += more.unproved;
+                    narrow.inputs += more.inputs;
+                    narrow.doubt = narrow.doubt.or(more.doubt);
+                }
+                None => narrow.unproved += vectors,
+            }
+        }
+        let coverage = format!("{coverage}; {sampled}");
         let verdict = match narrow {
             Evidence { doubt: Some(doubt), .. } => Verdict::Unknown(doubt),
             Evidence { unproved: 0, proof: Some(proof), .. }
@@ -150,9 +163,20 @@ impl Prover<'_> {
         Continue((verdict, coverage))
     }
 
-    fn every_instance(&self) -> ControlFlow<Refutation, Option<(Family<'_>, Evidence)>> {
+    fn sample(&self, lanes: Lanes, evidence: &mut Evidence) -> ControlFlow<Refutation> {
+        let instances = self.rewrite.sample(self.budget / RUNS_PER_SAMPLE, lanes);
+        instances.enumerate().try_for_each(|(number, instance)| {
+            let asks_solver = self.budget >= RUNS_FOR_SOLVER && number < 4;
+            evidence.add(self.judge(&instance, asks_solver), instance)
+        })
+    }
+
+    fn every_instance(
+        &self,
+        lanes: Lanes,
+    ) -> ControlFlow<Refutation, Option<(Family<'_>, Evidence)>> {
         for &(widths, share) in WIDTHS {
-            let (family, mut evidence) = (self.rewrite.family(widths), Evidence::default());
+            let (family, mut evidence) = (self.rewrite.family(widths, lanes), Evidence::default());
             if family.fits(share * self.budget as u64) {
                 family.try_each(|instance| evidence.add(self.judge(&instance, true), instance))?;
             }
@@ -226,6 +250,15 @@ mod tests {
             ("and %x, 255 => %x", "wrong"),
             ("urem %x, C => 0 if C == 1 || width(C) u> 8", "wrong"),
             ("add %x, C => %x if C == 0 || width(%x) == 24", "wrong"),
+            ("add %x, C => %x if C == 0 || is_vector(%x)", "wrong"),
+            ("add %x, C => %x if C == 0 || is_vector(%x) && width(%x) == 16", "wrong"),
+            ("icmp eq (bitcast i1 %x), 0 => false if is_vector(%x)", "wrong"),
+            ("bitcast (xor %x, SMIN) to T => xor (bitcast %x to T), SMIN", "wrong"),
+            ("sub %x, C => add %x, -C if C == 1 || is_vector(%x)", "proved"),
+            ("add %x, C => %x if C == 0 || is_constant(%x)", "wrong"),
+            ("sub (add %x, C), %y => sub %x, %y if C == 0 || same_value(%x, %y)", "wrong"),
+            ("add (%t = xor %x, C), 0 => %x if C == 0 || !one_use(%t)", "wrong"),
+            ("add %x, C => %x if C == 0 || width(C) == 8 && !is_native(%x)", "wrong"),
             ("add %x, C => %x if C != C", "unknown"),
             ("add i32 %x, C => sub %x, -C", "tested"),
         ] {
@@ -243,7 +276,8 @@ mod tests {
             Verdict::Proved(_) => true,
             // These have too many constants to try each, or take z3 about as long as it is given.
             Verdict::Tested { .. } => {
-                rewrite.family(&[]).traits().has_floats || form.text.contains("bswap")
+                rewrite.family(&[], Lanes::Scalars).traits().has_floats
+                    || form.text.contains("bswap")
             }
             _ => false,
         };

@@ -30,9 +30,14 @@ impl Effects {
         self.memory.intersects(MemoryEffects::WRITE)
     }
 
+    /// Whether control always goes on to the next instruction.
+    pub fn falls_through(self) -> bool {
+        !self.may_unwind && !self.may_not_return
+    }
+
     /// Whether the instruction has to stay although nothing uses its result.
     pub fn are_observable(self) -> bool {
-        self.writes() || self.may_unwind || self.may_not_return
+        self.writes() || !self.falls_through()
     }
 
     fn narrowed_by(mut self, promise: AttrKind) -> Effects {

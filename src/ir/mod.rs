@@ -5,6 +5,7 @@
 
 mod attributes;
 mod block_address;
+mod cast;
 mod constant;
 mod data_layout;
 mod effects;

@@ -13,7 +13,7 @@ mod rewrite;
 mod riscv_merge_base_offset;
 mod targets;
 
-pub use instcombine::rule::{Book, Family, Instance, NearMiss, Rewrite};
+pub use instcombine::rule::{Book, Family, Instance, Lanes, NearMiss, Rewrite};
 pub use pipeline::{Params, Pipeline};
 pub use targets::{InputKind, TARGETS, Target};
 

@@ -31,13 +31,23 @@ fn unreadable_files_and_unknown_names_are_explained() {
         passwalk_on(*b"\x7fELF\x02\0\0", &["run", "-"]),
         passwalk_on(*b"; fine\n; caf\xe9\n", &["run", "-"]),
         passwalk(&["run", sample, "--target=vax"]),
-        passwalk(&["run", sample, "--passes=instcombine,gvn"]),
         passwalk(&["run", sample, "--passes=instcombine<fast"]),
         passwalk(&["run", sample, "--passes=ppc-bool-ret-to-int"]),
         passwalk(&["run", sample, "--function=sca"]),
         passwalk(&[sample]),
     ];
     expect_beside("tests/bad-input/usage", &errors.map(Ran::refused).concat());
+}
+
+#[test]
+fn an_unknown_pass_gets_the_list_of_passes() {
+    let listed = passwalk(&["list", "passes"]).ok();
+    let names = listed.lines().filter_map(|it| it.split(' ').next()).filter(|it| !it.is_empty());
+    let names = names.collect::<Vec<_>>().join(", ");
+    assert_eq!(
+        passwalk(&["run", "samples/algebra.ll", "--passes=instcombine,vax"]).refused(),
+        format!("error: there is no pass `vax`. The passes are: {names}, none\n")
+    );
 }
 
 #[test]

@@ -195,10 +195,7 @@ impl<'a> Bits<'a> {
         if call == self.at || self.body[call].intrinsic() != Some(Intrinsic::Assume) {
             return false;
         }
-        let goes_on = |id: InstId| {
-            let effects = self.module.effects(&self.body[id]);
-            !effects.may_unwind && !effects.may_not_return
-        };
+        let goes_on = |id: InstId| self.module.effects(&self.body[id]).falls_through();
         let ahead = std::iter::once(self.at).chain(self.body.insts_after(self.at)).take(MAX_AHEAD);
         self.dominators.precedes(self.body, call, self.at)
             || (ahead.take_while(|&id| goes_on(id)).any(|id| id == call)

@@ -173,6 +173,12 @@ impl Parser<'_> {
         let typed: Vec<_> = operands.iter().map(|&it| (Value::Const(it), it.ty)).collect();
         let (op, ty) = self.finish_operation(op, &typed, start)?;
         self.expect(")")?;
+        if let (Op::Cast(cast), &[(_, from)]) = (op, &typed[..])
+            && let Err(expectation) = cast.check(from, ty)
+        {
+            let message = format!("`{cast}` needs {expectation}, but has {from}");
+            return Err(SourceError::new(self.since(start), message));
+        }
         let expr = ConstExpr { op, flags, operands: operands.into(), in_range };
         Ok(Const::of(ty, ConstKind::Expr(expr)))
     }

@@ -48,7 +48,7 @@ impl Complexity {
             Value::Const(it) if is_undef(it) || is_poison(it) => Complexity::Undef,
             Value::Const(_) => Complexity::Constant,
             Value::Param(_) if c.options.ranks_arguments => Complexity::Argument,
-            Value::Inst(inst) if is_unary(&c.cx.body()[inst]) => Complexity::Unary,
+            Value::Inst(inst) if is_unary(c.inst(inst)) => Complexity::Unary,
             _ => Complexity::Other,
         }
     }

@@ -60,11 +60,12 @@ impl Lists {
 
     /// An operand that loses a use may be dead, or may now pass a test for having only one.
     fn release_operands(&mut self, cx: &Recorder<Ir>, old: &Inst, new: Option<&Inst>) {
-        // Sorted, as a phi may have thousands.
-        let operands = new.iter().flat_map(|new| &new.operands);
-        let mut kept: SmallVec<[InstId; 4]> = operands.filter_map(|it| it.inst()).collect();
+        // A phi may have thousands, so none is searched for one by one.
+        let now = new.map_or(&[][..], |new| &new.operands);
+        let mut kept: SmallVec<[InstId; 4]> = now.iter().filter_map(|it| it.inst()).collect();
         kept.sort_unstable();
-        let released = old.operands.iter().filter_map(|it| it.inst());
+        let displaced = old.operands.iter().enumerate().filter(|&(at, it)| now.get(at) != Some(it));
+        let released = displaced.filter_map(|(_, it)| it.inst());
         let released = released.filter(|it| kept.binary_search(it).is_err());
         for operand in released.filter(|&it| is_present(cx, it)) {
             self.deferred.push(cx, operand, "lost a use");

@@ -12,6 +12,7 @@ mod folds;
 mod library;
 mod lists;
 mod phi;
+mod query;
 pub(super) mod rule;
 mod structure;
 mod sweep;
@@ -55,6 +56,7 @@ const EARLY_FOLDS: &[&[Fold]] = &[
     folds::FOLDS,
     phi::FOLDS,
     structure::gep::FOLDS,
+    structure::offsets::FOLDS,
     choice::equivalence::EQUAL_ARMS,
 ];
 /// Those that are tried when no written rule applies.
@@ -94,6 +96,7 @@ const LATE_FOLDS: &[&[Fold]] = &[
     vector::demanded::FOLDS,
     vector::shuffle::FOLDS,
     vector::operate::FOLDS,
+    vector::shuffled_operation::FOLDS,
     bits::flags::FOLDS,
     structure::calls::FOLDS,
 ];

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Combiner;
 use super::change::{Change, Draft, Fold};
-use super::structure::query::{binary, int_of, number};
+use super::query::{binary, int_of, number};
 use crate::body::{BlockId, InstId};
 use crate::ir::{BinaryOp, Const, Flags, Inst, Int, Op, Value};
 use crate::passes::fold::{is_poison, is_undef};
@@ -48,7 +48,7 @@ const MAX_CYCLE: usize = 16;
 
 fn fold_phi_of_one_value(c: &Combiner, id: InstId) -> Attempt<Change> {
     let value = only_value(c, id)?;
-    let (name, shown) = (c.cx.body().show(id), c.cx.body().show(value));
+    let (name, shown) = (c.show(id), c.show(value));
     c.draft(id)
         .gives(value)
         .because(format_args!("{shown} is the only value that {name} has to give."))

@@ -80,8 +80,10 @@ fn outputs_and_reasons_are_as_expected() {
 #[test]
 fn every_form_of_every_rule_fires() {
     let fires = |form: &rule::Rewrite| {
-        form.family(&[1, 2, 3, 4]).try_each(|_| ControlFlow::Break(())).is_break()
-            || form.sample(4).next().is_some()
+        form.family(&[1, 2, 3, 4], rule::Lanes::Scalars)
+            .try_each(|_| ControlFlow::Break(()))
+            .is_break()
+            || form.sample(4, rule::Lanes::Scalars).next().is_some()
     };
     let idle = Book::built_in().unwrap().all().filter(|form| !fires(form));
     assert_eq!(idle.map(|form| &form.text).collect::<Vec<_>>(), [""; 0]);

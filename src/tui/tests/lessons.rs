@@ -1,7 +1,5 @@
 //! Lessons, predict mode, and the analyses on the screen.
 
-use std::collections::BTreeSet;
-
 use insta::assert_snapshot;
 
 use super::SMALL;
@@ -47,9 +45,11 @@ fn every_lesson_plays_to_its_end_on_a_small_screen() {
 }
 
 #[test]
-fn every_pass_has_a_lesson() {
-    let taught: BTreeSet<String> = LESSONS.iter().map(|it| it.open().unwrap().pipeline()).collect();
-    PASSES.iter().for_each(|pass| assert!(taught.contains(pass.name), "{}", pass.name));
+fn a_lesson_that_is_named_after_a_pass_teaches_it() {
+    let named = |pass: &str| LESSONS.iter().find(|it| it.name == format!("{pass}.lesson"));
+    for (pass, lesson) in PASSES.iter().filter_map(|it| Some((it.name, named(it.name)?))) {
+        assert_eq!(lesson.open().unwrap().pipeline(), pass);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::body::InstId;
-use crate::ir::{CastOp, Const, ConstKind, Function, Inst, Module, Op, Type, TypeKind};
+use crate::ir::{Const, ConstKind, Function, Inst, Module, Op, Type, TypeKind};
 use crate::verify::{Checked, Fault};
 
 type Expectation = Result<(), &'static str>;
@@ -16,7 +16,11 @@ fn expect(holds: bool, expectation: &'static str) -> Expectation {
 pub fn check(module: &Module, f: &Function, id: InstId) -> Checked {
     let inst = &f[id];
     let types: SmallVec<[Type; 4]> = inst.operands.iter().map(|&it| f.type_of(it)).collect();
-    check_types(module, f, inst, &types).map_err(|expectation| {
+    let checked = check_computation(inst, &types)
+        .and_then(|()| check_members(module, inst, &types))
+        .and_then(|()| check_memory(module, f, inst, &types))
+        .and_then(|()| check_control(f, inst, &types));
+    checked.map_err(|expectation| {
         let opcode = inst.op.mnemonic();
         let subject = if inst.has_result() { format!("{}: ", f.show(id)) } else { String::new() };
         let values = inst.operands.iter().zip(&types).filter(|(it, _)| it.block().is_none());
@@ -30,11 +34,10 @@ pub fn check(module: &Module, f: &Function, id: InstId) -> Checked {
     })
 }
 
-fn check_types(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Expectation {
+/// Arithmetic, comparisons, casts and choices.
+fn check_computation(inst: &Inst, types: &[Type]) -> Expectation {
     let result = inst.ty;
-    let gives = |ty: Type| expect(result.agrees_with(ty), "operands that fit its result");
     let all_like = |model: Type, types: &[Type]| types.iter().all(|ty| ty.agrees_with(model));
-    let is_int = |ty: Type| matches!(*ty, TypeKind::Int(_));
     match (inst.op, types) {
         (Op::Binary(op), _) if !op.is_float() => {
             expect(result.int_width().is_some() && all_like(result, types), "integers of one type")
@@ -45,13 +48,13 @@ fn check_types(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Ex
         (Op::ICmp(_), &[left, right]) => {
             let is_comparable = left.int_width().or(left.address_space()).is_some();
             expect(is_comparable && left.agrees_with(right), "integers or pointers of one type")?;
-            gives(left.with_scalar(Type::I1))
+            gives(inst, left.with_scalar(Type::I1))
         }
         (Op::FCmp(_), &[left, right]) => {
             expect(left.float_kind().is_some() && left == right, "floats of one type")?;
-            gives(left.with_scalar(Type::I1))
+            gives(inst, left.with_scalar(Type::I1))
         }
-        (Op::Cast(op), &[from]) => check_cast(module, op, from, result),
+        (Op::Cast(op), &[from]) => op.check(from, result),
         (Op::Select, &[condition, ref choices @ ..]) => {
             let fits = condition == Type::I1 || condition == result.with_scalar(Type::I1);
             expect(fits && all_like(result, choices), "an i1 condition and two values of one type")
@@ -60,7 +63,46 @@ fn check_types(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Ex
             types.iter().step_by(2).all(|ty| ty.agrees_with(result)),
             "values of its own type",
         ),
-        (Op::Freeze, &[ty]) => gives(ty),
+        (Op::Freeze, &[ty]) => gives(inst, ty),
+        _ => Ok(()),
+    }
+}
+
+/// Of vectors, arrays and structs.
+fn check_members(module: &Module, inst: &Inst, types: &[Type]) -> Expectation {
+    match (inst.op, types) {
+        (Op::ExtractElement, &[vector, index]) => {
+            expect(vector.is_vector() && is_int(index), "a vector and an integer index")?;
+            gives(inst, vector.scalar())
+        }
+        (Op::InsertElement, &[vector, element, index]) => {
+            let fits = vector.is_vector() && element.agrees_with(vector.scalar()) && is_int(index);
+            expect(fits, "a vector, one of its elements and an integer index")?;
+            gives(inst, vector)
+        }
+        (Op::ShuffleVector, &[left, right, mask]) => {
+            expect(left.is_vector() && left.agrees_with(right), "two vectors of one type")?;
+            let is_valid =
+                inst.operands[2].constant().is_some_and(|mask| is_shuffle_mask(mask, left));
+            expect(is_valid, "a constant mask of i32 lane numbers")?;
+            gives(inst, mask.with_scalar(left.scalar()))
+        }
+        (Op::ExtractValue(path), &[whole]) => {
+            gives(inst, module.type_at(whole, &path).ok_or("a valid index")?)
+        }
+        (Op::InsertValue(path), &[whole, member]) => {
+            let fits = module.type_at(whole, &path).is_some_and(|ty| ty.agrees_with(member));
+            expect(fits, "a value of the member's type")?;
+            gives(inst, whole)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Addresses, and what goes through them.
+fn check_memory(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Expectation {
+    let result = inst.ty;
+    match (inst.op, types) {
         (Op::GetElementPtr(source), &[base, ref indices @ ..]) => {
             let in_step = |ty: &Type| !ty.is_vector() || ty.with_scalar(result.scalar()) == result;
             let are_ints = indices.iter().all(|index| index.int_width().is_some());
@@ -74,30 +116,6 @@ fn check_types(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Ex
                     .filter(|_| !is_field || f.type_of(index).scalar() == Type::I32)
             });
             expect(reached.is_some(), "an i32 constant for each struct field")
-        }
-        (Op::ExtractElement, &[vector, index]) => {
-            expect(vector.is_vector() && is_int(index), "a vector and an integer index")?;
-            gives(vector.scalar())
-        }
-        (Op::InsertElement, &[vector, element, index]) => {
-            let fits = vector.is_vector() && element.agrees_with(vector.scalar()) && is_int(index);
-            expect(fits, "a vector, one of its elements and an integer index")?;
-            gives(vector)
-        }
-        (Op::ShuffleVector, &[left, right, mask]) => {
-            expect(left.is_vector() && left.agrees_with(right), "two vectors of one type")?;
-            let is_valid =
-                inst.operands[2].constant().is_some_and(|mask| is_shuffle_mask(mask, left));
-            expect(is_valid, "a constant mask of i32 lane numbers")?;
-            gives(mask.with_scalar(left.scalar()))
-        }
-        (Op::ExtractValue(path), &[whole]) => {
-            gives(module.type_at(whole, &path).ok_or("a valid index")?)
-        }
-        (Op::InsertValue(path), &[whole, member]) => {
-            let fits = module.type_at(whole, &path).is_some_and(|ty| ty.agrees_with(member));
-            expect(fits, "a value of the member's type")?;
-            gives(whole)
         }
         (Op::Alloca { ty, .. }, count) => {
             expect(is_storable(module, ty), "a type with a size")?;
@@ -116,13 +134,20 @@ fn check_types(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Ex
             expect(old.agrees_with(new), "two values of one type")?;
             check_access(module, address, new)
         }
+        _ => Ok(()),
+    }
+}
+
+/// Calls and terminators.
+fn check_control(f: &Function, inst: &Inst, types: &[Type]) -> Expectation {
+    match (inst.op, types) {
         (Op::Call(site) | Op::Invoke(site) | Op::CallBr(site), &[.., callee]) => {
             let (returns, params, variadic) = site.ty.signature().ok_or("a function type")?;
             let args = &types[..inst.args().len()];
             let fits = (args.len() == params.len() || variadic && args.len() > params.len())
                 && args.iter().zip(params).all(|(arg, &param)| arg.agrees_with(param));
             expect(callee.is_pointer() && fits, "the arguments that its function type lists")?;
-            gives(returns)
+            gives(inst, returns)
         }
         (Op::Ret, value) => {
             let returned = value.first().copied().unwrap_or(Type::VOID);
@@ -143,58 +168,12 @@ fn check_types(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Ex
     }
 }
 
-fn check_cast(module: &Module, op: CastOp, from: Type, to: Type) -> Expectation {
-    let ints = from.int_width().zip(to.int_width());
-    let floats = from.float_kind().zip(to.float_kind()).map(|(a, b)| (a.width(), b.width()));
-    let spaces = from.address_space().zip(to.address_space());
-    let (is_int, is_float) =
-        (|ty: Type| ty.int_width().is_some(), |ty: Type| ty.float_kind().is_some());
-    let (fits, expectation) = match op {
-        CastOp::Trunc => (ints.is_some_and(|(a, b)| a > b), "an integer wider than its result"),
-        CastOp::ZExt | CastOp::SExt => {
-            (ints.is_some_and(|(a, b)| a < b), "an integer narrower than its result")
-        }
-        CastOp::FpTrunc => (floats.is_some_and(|(a, b)| a > b), "a float wider than its result"),
-        CastOp::FpExt => (floats.is_some_and(|(a, b)| a < b), "a float narrower than its result"),
-        CastOp::FpToUi | CastOp::FpToSi => {
-            (is_float(from) && is_int(to), "a float and an integer result")
-        }
-        CastOp::UiToFp | CastOp::SiToFp => {
-            (is_int(from) && is_float(to), "an integer and a float result")
-        }
-        CastOp::PtrToInt | CastOp::PtrToAddr => {
-            (from.address_space().is_some() && is_int(to), "a pointer and an integer result")
-        }
-        CastOp::IntToPtr => {
-            (is_int(from) && to.address_space().is_some(), "an integer and a pointer result")
-        }
-        CastOp::AddrSpaceCast => {
-            (spaces.is_some_and(|(a, b)| a != b), "a pointer in another address space")
-        }
-        CastOp::BitCast => {
-            return expect(can_bitcast(module, from, to), "a value of its result's size");
-        }
-    };
-    expect(fits, expectation)?;
-    expect(
-        from.with_scalar(to.scalar()) == to && from.is_vector() == to.is_vector(),
-        "as many lanes as its result",
-    )
+fn gives(inst: &Inst, ty: Type) -> Expectation {
+    expect(inst.ty.agrees_with(ty), "operands that fit its result")
 }
 
-fn can_bitcast(module: &Module, from: Type, to: Type) -> bool {
-    let size = |ty: Type| match *ty {
-        TypeKind::Vector { element, lanes, scalable } => {
-            Some((module.layout.bit_width(element)? * u64::from(lanes), scalable))
-        }
-        _ => Some((module.layout.bit_width(ty)?, false)),
-    };
-    let is_target = |ty: Type| matches!(*ty, TypeKind::Target(_));
-    is_target(from)
-        || is_target(to)
-        || from.address_space() == to.address_space()
-            && size(from).is_some()
-            && size(from) == size(to)
+fn is_int(ty: Type) -> bool {
+    matches!(*ty, TypeKind::Int(_))
 }
 
 fn is_shuffle_mask(mask: Const, input: Type) -> bool {

@@ -125,10 +125,7 @@ impl Hoister<'_> {
             jump_target(body, block).filter(|it| *it != header && blocks.contains(it))
         };
         let line = std::iter::successors(Some(header), next).take(blocks.len());
-        let goes_on = |&id: &InstId| {
-            let effects = self.module.effects(&body[id]);
-            !effects.may_unwind && !effects.may_not_return
-        };
+        let goes_on = |&id: &InstId| self.module.effects(&body[id]).falls_through();
         line.flat_map(|block| body.insts_of(block)).take_while(goes_on).collect()
     }
 

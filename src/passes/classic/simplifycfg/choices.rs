@@ -27,6 +27,13 @@ fn two_ways(inst: &Inst) -> Option<(Value, BlockId, BlockId)> {
     }
 }
 
+/// A phi where two ways meet, and what it gives for each.
+struct Choice {
+    phi: InstId,
+    yes: Value,
+    no: Value,
+}
+
 impl Simplifier<'_> {
     /// Whether only `head` leads to `block`.
     fn is_arm(&self, head: BlockId, block: BlockId) -> bool {
@@ -57,39 +64,46 @@ impl Simplifier<'_> {
         Ok(code)
     }
 
-    /// A diamond has two arms that meet again. In a triangle, one way goes straight to the join.
+    /// Where the two ways from `head` meet, and the block from which each arrives there.
+    /// A diamond has two arms. In a triangle, one way goes straight to the join.
+    fn meeting(&self, head: BlockId, yes: BlockId, no: BlockId) -> Option<(BlockId, [BlockId; 2])> {
+        let after =
+            |arm| jump_target(self.body(), arm).filter(|&it| it != head && self.is_arm(head, arm));
+        match (after(yes), after(no)) {
+            (Some(a), Some(b)) if a == b => Some((a, [yes, no])),
+            (Some(a), _) if a == no => Some((no, [yes, head])),
+            (_, Some(b)) if b == yes => Some((yes, [head, no])),
+            _ => None,
+        }
+    }
+
     pub(super) fn branch_to_selects(&mut self, head: BlockId, branch: InstId) -> Attempt {
         let body = self.body();
         let (test, yes, no) = two_ways(&body[branch]).ok_or(Refused)?;
-        let after = |arm| jump_target(body, arm).filter(|&it| it != head && self.is_arm(head, arm));
-        // With the block from which each way enters the join.
-        let (join, ways) = match (after(yes), after(no)) {
-            (Some(a), Some(b)) if a == b => (a, [yes, no]),
-            (Some(a), _) if a == no => (no, [yes, head]),
-            (_, Some(b)) if b == yes => (yes, [head, no]),
-            _ => return Err(Refused),
-        };
+        let (join, ways) = self.meeting(head, yes, no).ok_or(Refused)?;
         let arms: Vec<_> = ways.into_iter().filter(|&it| it != head).collect();
         let code = self.cheap_code(&arms)?;
-        let choice =
-            |phi| Some((phi, self.value_from(phi, ways[0])?, self.value_from(phi, ways[1])?));
+        let choice = |phi| {
+            let [yes, no] = ways.map(|way| self.value_from(phi, way));
+            Some(Choice { phi, yes: yes?, no: no? })
+        };
         let choices: Vec<_> = body.phis(join).filter_map(choice).collect();
-        let selects = || choices.iter().filter(|(_, a, b)| a != b);
+        let selects = || choices.iter().filter(|it| it.yes != it.no);
         self.cx.require(
             format_args!(
                 "at most {MAX_SELECTS} selects can stand for the phis of {}",
                 self.label(join)
             ),
             selects().count() <= MAX_SELECTS
-                && !selects().any(|&(_, a, b)| may_trap(a) || may_trap(b)),
+                && !selects().any(|it| may_trap(it.yes) || may_trap(it.no)),
         )?;
         let shown = body.show(test);
         let why = match selects().next() {
-            Some(&(phi, a, b)) => self.cx.why(format_args!(
+            Some(&Choice { phi, yes, no }) => self.cx.why(format_args!(
                 "Both ways are cheap and harmless, so {} can select {} or {} by {shown} with no branch.",
                 body.show(phi),
-                body.show(a),
-                body.show(b),
+                body.show(yes),
+                body.show(no),
             )),
             None => self.cx.why(format_args!(
                 "Both ways bring the same values to {}, so {shown} does not matter.",
@@ -102,10 +116,10 @@ impl Simplifier<'_> {
         self.step(SELECT, branch, why, |edit| {
             let end = Place::Before(branch);
             code.into_iter().for_each(|id| edit.speculate(id, end));
-            for (phi, a, b) in choices {
-                let select = Inst::new(Op::Select, edit.body()[phi].ty, [test, a, b]);
+            for Choice { phi, yes, no } in choices {
+                let select = Inst::new(Op::Select, edit.body()[phi].ty, [test, yes, no]);
                 let select = Inst { attachments: model.attachments.clone(), ..select };
-                if a != b && !has_other_ways_in {
+                if yes != no && !has_other_ways_in {
                     edit.modify(phi, |it| {
                         (it.op, it.operands, it.attachments) =
                             (select.op, select.operands, select.attachments);
@@ -113,7 +127,7 @@ impl Simplifier<'_> {
                     edit.move_to(phi, end);
                     continue;
                 }
-                let value = if a == b { a } else { edit.insert(select, end).into() };
+                let value = if yes == no { yes } else { edit.insert(select, end).into() };
                 let others = edit.body()[phi].incoming().filter(|it| !ways.contains(&it.1));
                 let entries: Vec<_> = others.chain([(value, head)]).collect();
                 edit.modify(phi, |it| set_incoming(it, entries));

@@ -5,7 +5,7 @@ use super::super::change::{Change, Draft, Fold};
 use super::super::vector::members;
 use super::{binary, cast, extension, splat};
 use crate::analysis::bits::{Range, low_mask, sign_bit_check, uniform};
-use crate::body::{InstId, Var};
+use crate::body::InstId;
 use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{
     BinaryOp, CastOp, Const, ConstKind, Flags, Inst, Int, IntPredicate, Op, Type, Value,
@@ -166,7 +166,7 @@ fn compare_to_equality(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (predicate, value, bound) = parts(&body[id])?;
     let sign = predicate.signedness().ok_or(Refused)?;
     let constant = uniform(bound).ok_or(Refused)?;
-    let users = || c.cx.users(Var::Result(id)).iter().map(|&it| body[it].op);
+    let users = || c.users_of(id).iter().map(|&it| body[it].op);
     // A branch on the sign is cheaper than one on equality, and a select may be a minimum.
     if users().any(|op| {
         op == Op::Select || (op == Op::Br && sign_bit_check(predicate, constant).is_some())
@@ -248,14 +248,14 @@ fn tested_bit(c: &Combiner, id: InstId, compare: &Inst) -> Attempt<(u32, bool)> 
     }
     (constant.is_zero() && predicate.signedness().is_none()).then_some(()).ok_or(Refused)?;
     let possible = c.ask_known(c.bits(id), value)?.possible();
-    let claim = format_args!("only one bit of {} can be set", c.cx.body().show(value));
+    let claim = format_args!("only one bit of {} can be set", c.show(value));
     c.cx.require(claim, possible.is_power_of_two())?;
     Ok((possible.trailing_zeros(), predicate == IntPredicate::Ne))
 }
 
 fn extend_bit_test(c: &Combiner, id: InstId) -> Attempt<Change> {
     use BinaryOp::*;
-    let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
+    let (body, inst) = (c.cx.body(), c.inst(id));
     let compare = body.def(inst.operands[0]).ok_or(Refused)?;
     let (bit, if_set) = tested_bit(c, id, compare)?;
     let (value, sign) =

@@ -31,7 +31,7 @@ struct Search<'a> {
 }
 
 fn demanded_bits(c: &Combiner, root: InstId) -> Attempt<Change> {
-    let (body, inst) = (c.cx.body(), &c.cx.body()[root]);
+    let (body, inst) = (c.cx.body(), c.inst(root));
     let all = low_mask(inst.ty.int_width().filter(|&it| it <= 128).ok_or(Refused)?);
     let bits =
         if matches!(inst.op, Op::ICmp(_)) { c.bits(root).without_branches() } else { c.bits(root) };

@@ -52,14 +52,14 @@ fn add(c: &Combiner, id: InstId, flags: Flags, reason: impl std::fmt::Display) -
     if flags.is_empty() {
         return Err(Refused);
     }
-    let name = c.cx.body().show(id);
+    let name = c.show(id);
     c.draft(id)
         .modify(id, |it| it.flags |= flags)
         .because(format_args!("{reason}, so {name} is{flags}."))
 }
 
 fn infer_no_wrap(c: &Combiner, id: InstId) -> Attempt<Change> {
-    let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
+    let (body, inst) = (c.cx.body(), c.inst(id));
     let (Op::Binary(op), &[a, b]) = (inst.op, &inst.operands[..]) else { return Err(Refused) };
     let bits = c.bits(id);
     let is_safe = |sign| {
@@ -98,7 +98,7 @@ fn infer_exact(c: &Combiner, id: InstId) -> Attempt<Change> {
 fn infer_disjoint(c: &Combiner, id: InstId) -> Attempt<Change> {
     lacking(c, id, Flags::DISJOINT)?;
     let (a, b) = c.require_no_common_bits(id)?;
-    let (a, b) = (c.cx.body().show(a), c.cx.body().show(b));
+    let (a, b) = (c.show(a), c.show(b));
     add(c, id, Flags::DISJOINT, format_args!("{a} and {b} have no set bit in common"))
 }
 
@@ -106,18 +106,18 @@ fn infer_nneg(c: &Combiner, id: InstId) -> Attempt<Change> {
     lacking(c, id, Flags::NNEG)?;
     let source = c.cx.body()[id].operands[0];
     c.require_non_negative(id, source)?;
-    add(c, id, Flags::NNEG, format_args!("{} is never negative", c.cx.body().show(source)))
+    add(c, id, Flags::NNEG, format_args!("{} is never negative", c.show(source)))
 }
 
 fn infer_lossless_trunc(c: &Combiner, id: InstId) -> Attempt<Change> {
     lacking(c, id, Flags::NUW | Flags::NSW)?;
-    let (inst, bits) = (&c.cx.body()[id], c.bits(id));
+    let (inst, bits) = (c.inst(id), c.bits(id));
     let known = c.ask_known(bits, inst.operands[0])?;
     let dropped = known.width - inst.ty.int_width().ok_or(Refused)?;
     let mut flags = Flags::empty();
     flags.set(Flags::NUW, c.cx.test("the dropped bits are zero", known.leading_zeros() >= dropped));
     let are_signs = bits.sign_bits(inst.operands[0]) > dropped;
     flags.set(Flags::NSW, c.cx.test("the dropped bits are copies of the sign", are_signs));
-    let source = c.cx.body().show(inst.operands[0]);
+    let source = c.show(inst.operands[0]);
     add(c, id, flags - inst.flags, format_args!("{source} always fits in {}", inst.ty.scalar()))
 }

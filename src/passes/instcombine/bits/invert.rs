@@ -74,16 +74,15 @@ fn logical(inst: &Inst) -> Option<(bool, Value)> {
 
 fn require_invertible_users(c: &Combiner, id: InstId) -> Attempt {
     let can_adapt = |&user: &InstId| {
-        let user = &c.cx.body()[user];
+        let user = c.inst(user);
         match user.op {
             Op::Br => true,
             Op::Select => !user.operands[1..].contains(&id.into()) && logical(user).is_none(),
             _ => inverted(user).is_some(),
         }
     };
-    let claim =
-        format_args!("every user of {} is a branch, a select or a not", c.cx.body().show(id));
-    c.cx.require(claim, c.cx.users(Var::Result(id)).iter().all(can_adapt))
+    let claim = format_args!("every user of {} is a branch, a select or a not", c.show(id));
+    c.cx.require(claim, c.users_of(id).iter().all(can_adapt))
 }
 
 /// Makes up for `id` becoming its own inverse. Debug information cannot, so it loses the value.
@@ -201,7 +200,7 @@ fn build_inverse(c: &Combiner, draft: &mut Draft, value: Value, depth: u32) -> O
     use BinaryOp::*;
     let Some(inst) = c.cx.body().def(value) else {
         let opposite = uniform(value).map(|it| Const::int(!it))?;
-        return Some(Const::splat(c.cx.body().type_of(value), opposite).into());
+        return Some(Const::splat(c.type_of(value), opposite).into());
     };
     if let Some(source) = inverted(inst) {
         return Some(source);
@@ -225,8 +224,8 @@ fn build_inverse(c: &Combiner, draft: &mut Draft, value: Value, depth: u32) -> O
 }
 
 fn absorb_not(c: &Combiner, id: InstId) -> Attempt<Change> {
-    let value = inverted(&c.cx.body()[id]).ok_or(Refused)?;
-    let shown = c.cx.body().show(value);
+    let value = inverted(c.inst(id)).ok_or(Refused)?;
+    let shown = c.show(value);
     c.cx.require(format_args!("{shown} is free to invert"), is_free_to_invert(c.cx, value))?;
     let mut draft = c.draft(id);
     let result = build_inverse(c, &mut draft, value, MAX_DEPTH).ok_or(Refused)?;
@@ -236,7 +235,7 @@ fn absorb_not(c: &Combiner, id: InstId) -> Attempt<Change> {
 }
 
 fn not_into_users(c: &Combiner, id: InstId) -> Attempt<Change> {
-    let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
+    let (body, inst) = (c.cx.body(), c.inst(id));
     let (is_and, second) = match inst.op {
         Op::Binary(op) if inst.ty.scalar() == Type::I1 => (op == BinaryOp::And, inst.operands[1]),
         _ => logical(inst).ok_or(Refused)?,

@@ -86,7 +86,7 @@ impl Combiner<'_> {
 }
 
 fn known_result(c: &Combiner, id: InstId) -> Attempt<Change> {
-    let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
+    let (body, inst) = (c.cx.body(), c.inst(id));
     let is_pure = inst.callee().is_none() || c.plain_intrinsic(id)?.memory_effects().is_empty();
     inst.ty.int_width().filter(|_| is_pure).ok_or(Refused)?;
     let value = c.ask_known(c.bits(id), id.into())?.constant().ok_or(Refused)?;
@@ -111,7 +111,7 @@ fn unsigned_twin(op: Op) -> Option<(Op, Flags)> {
 }
 
 fn signed_to_unsigned(c: &Combiner, id: InstId) -> Attempt<Change> {
-    let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
+    let (body, inst) = (c.cx.body(), c.inst(id));
     let (op, flags) = unsigned_twin(inst.op).ok_or(Refused)?;
     c.require_non_negative(id, inst.operands[0])?;
     let divides = matches!(op, Op::Binary(it) if it.is_division());
@@ -179,7 +179,7 @@ fn urem_by_one_bit(c: &Combiner, id: InstId) -> Attempt<Change> {
 fn ordered(c: &Combiner, id: InstId, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
     let bits = c.bits(id);
     let (left, right) = (bits.range(a)?, bits.range(b)?);
-    let (a, b) = (c.cx.body().show(a), c.cx.body().show(b));
+    let (a, b) = (c.show(a), c.show(b));
     c.cx.note(format_args!("{a} is {left}, and {b} is {right}"));
     left.decide(predicate, right)
 }
@@ -209,7 +209,7 @@ fn checked_operation(intrinsic: Intrinsic) -> Option<(BinaryOp, Signedness)> {
 }
 
 fn known_overflow(c: &Combiner, id: InstId) -> Attempt<Change> {
-    let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
+    let (body, inst) = (c.cx.body(), c.inst(id));
     let (op, sign) = checked_operation(c.plain_intrinsic(id)?).ok_or(Refused)?;
     let &[a, b] = inst.args() else { return Err(Refused) };
     let (ty, overflow) = (body.type_of(a), c.bits(id).overflow(op, sign, a, b));
@@ -243,7 +243,7 @@ fn known_overflow(c: &Combiner, id: InstId) -> Attempt<Change> {
 }
 
 fn known_choice(c: &Combiner, id: InstId) -> Attempt<Change> {
-    let (body, inst, intrinsic) = (c.cx.body(), &c.cx.body()[id], c.plain_intrinsic(id)?);
+    let (body, inst, intrinsic) = (c.cx.body(), c.inst(id), c.plain_intrinsic(id)?);
     let &[a, b] = inst.args() else { return Err(Refused) };
     let keeps_first = match intrinsic {
         Intrinsic::Umin => IntPredicate::Ule,
@@ -270,7 +270,7 @@ fn known_sign_of_abs(
     least_is_poison: Value,
 ) -> Attempt<Change> {
     let (known, ty) = (c.ask_known(c.bits(id), value)?, c.cx.body()[id].ty);
-    let shown = c.cx.body().show(value);
+    let shown = c.show(value);
     c.cx.require(
         format_args!("the sign of {shown} is known"),
         known.fixed() & known.sign_bit() != 0,
@@ -296,7 +296,7 @@ fn count_of_non_zero(c: &Combiner, id: InstId) -> Attempt<Change> {
         return Err(Refused);
     };
     uniform(flag).filter(|it| it.is_zero()).ok_or(Refused)?;
-    let shown = c.cx.body().show(value);
+    let shown = c.show(value);
     c.cx.require(format_args!("{shown} is never zero"), c.bits(id).is_non_zero(value))?;
     c.draft(id)
         .modify(id, |it| it.operands[1] = splat(Type::I1, 1))

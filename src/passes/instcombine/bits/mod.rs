@@ -11,6 +11,7 @@ pub mod resize;
 use std::fmt;
 
 use super::Combiner;
+use super::query::cast;
 use crate::analysis::bits::{Bits, Known};
 use crate::body::InstId;
 use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Int, Op, Signedness, Type, Value};
@@ -35,14 +36,6 @@ impl Combiner<'_> {
         let holds = self.ask_known(self.bits(at), value)?.is_non_negative();
         self.cx.require(format_args!("{} is never negative", self.cx.body().show(value)), holds)
     }
-
-    /// The instruction behind `value`, if nothing but one operand reads it.
-    pub(super) fn single_use(&self, value: Value) -> Option<&Inst> {
-        self.cx
-            .body()
-            .def(value)
-            .filter(|_| value.var().is_some_and(|it| self.cx.users(it).len() == 1))
-    }
 }
 
 /// `number` in every lane of an integer type.
@@ -52,10 +45,6 @@ fn splat(ty: Type, number: u128) -> Value {
 
 fn binary(op: BinaryOp, ty: Type, left: Value, right: Value) -> Inst {
     Inst::new(Op::Binary(op), ty, [left, right])
-}
-
-fn cast(op: CastOp, value: Value, to: Type) -> Inst {
-    Inst::new(Op::Cast(op), to, [value])
 }
 
 fn flagged(inst: Inst, flags: Flags) -> Inst {

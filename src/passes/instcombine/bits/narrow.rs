@@ -40,7 +40,7 @@ fn extended(c: &Combiner, value: Value) -> Option<(Value, Signedness)> {
 fn unextended(c: &Combiner, value: Value, ty: Type, sign: Signedness) -> Option<Value> {
     let Value::Const(wide) = value else {
         let (source, found) = extended(c, value)?;
-        return (found == sign && c.cx.body().type_of(source) == ty).then_some(source);
+        return (found == sign && c.type_of(source) == ty).then_some(source);
     };
     let narrow = c.folder.apply(Op::Cast(CastOp::Trunc), ty, &[wide])?;
     (c.folder.apply(Op::Cast(extension(sign)), wide.ty, &[narrow])? == wide)
@@ -49,7 +49,7 @@ fn unextended(c: &Combiner, value: Value, ty: Type, sign: Signedness) -> Option<
 
 fn operate_before_extending(c: &Combiner, id: InstId) -> Attempt<Change> {
     use BinaryOp::*;
-    let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
+    let (body, inst) = (c.cx.body(), c.inst(id));
     let (Op::Binary(op), &[left, right]) = (inst.op, &inst.operands[..]) else {
         return Err(Refused);
     };

@@ -55,9 +55,12 @@ impl<'a> Move<'a> {
             Value::Const(it) => {
                 !matches!(it.kind, ConstKind::Expr(_)) && self.constant(value).is_some()
             }
-            _ => self.c.cx.body().def(value).is_some_and(|it| {
-                is_resize(it.op) && self.c.cx.body().type_of(it.operands[0]) == self.to
-            }),
+            _ => self
+                .c
+                .cx
+                .body()
+                .def(value)
+                .is_some_and(|it| is_resize(it.op) && self.c.type_of(it.operands[0]) == self.to),
         }
     }
 
@@ -143,7 +146,7 @@ impl<'a> Move<'a> {
         let inst = &self.c.cx.body()[id];
         let mut new = Inst::new(inst.op, self.to, inst.operands.iter().copied()).located_like(inst);
         if is_resize(inst.op) {
-            let from = self.c.cx.body().type_of(inst.operands[0]);
+            let from = self.c.type_of(inst.operands[0]);
             if from == self.to {
                 return Some(inst.operands[0]);
             } else if from.int_width() > self.to.int_width() {
@@ -185,7 +188,7 @@ fn expression(c: &Combiner, id: InstId) -> Attempt<(Value, Type)> {
 fn evaluate_narrow(c: &Combiner, id: InstId) -> Attempt<Change> {
     let ((source, from), to) = (expression(c, id)?, c.cx.body()[id].ty);
     (to.is_vector() || c.suits_target(from, to)).then_some(()).ok_or(Refused)?;
-    let (moved, shown) = (Move { c, root: id, to, sign: Unsigned }, c.cx.body().show(source));
+    let (moved, shown) = (Move { c, root: id, to, sign: Unsigned }, c.show(source));
     c.cx.require(
         format_args!("all of {shown} can be worked out in {to}"),
         moved.can_narrow(source, MAX_DEPTH),

@@ -115,6 +115,18 @@ fn is_worth_splitting(
     }
 }
 
+/// Which operand of `a` is the only one to differ, and what `b` has in its place.
+fn differing_operand(a: &Inst, b: &Inst, commutes: bool) -> Option<(usize, Value)> {
+    match (inputs(a), inputs(b)) {
+        (&[_], &[y]) => Some((0, y)),
+        (&[x, _], &[y, other]) if x == y => Some((1, other)),
+        (&[_, x], &[other, y]) if x == y => Some((0, other)),
+        (&[x, _], &[other, y]) if x == y && commutes => Some((1, other)),
+        (&[_, x], &[y, other]) if x == y && commutes => Some((0, other)),
+        _ => None,
+    }
+}
+
 fn select_operand(c: &Combiner, id: InstId) -> Attempt<Change> {
     use BinaryOp::*;
     let [test, yes, no] = c.select_parts(id.into()).ok_or(Refused)?;
@@ -139,15 +151,7 @@ fn select_operand(c: &Combiner, id: InstId) -> Attempt<Change> {
         Op::ICmp(predicate) => predicate.signedness().is_none(),
         _ => c.matcher().opcode(a).is_some_and(|it| it.commutes()),
     };
-    // The operand of `a` that differs, and the one that `b` has in its place.
-    let (index, other) = match (inputs(a), inputs(b)) {
-        (&[_], &[y]) => (0, y),
-        (&[x, _], &[y, other]) if x == y => (1, other),
-        (&[_, x], &[other, y]) if x == y => (0, other),
-        (&[x, _], &[other, y]) if x == y && commutes => (1, other),
-        (&[_, x], &[y, other]) if x == y && commutes => (0, other),
-        _ => return Err(Refused),
-    };
+    let (index, other) = differing_operand(a, b, commutes).ok_or(Refused)?;
     let ty = c.type_of(other);
     if ty != c.type_of(a.operands[index]) || (c.type_of(test).is_vector() && !ty.is_vector()) {
         return Err(Refused);

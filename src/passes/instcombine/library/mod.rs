@@ -26,4 +26,4 @@ use self::call::Call;
 use self::functions::Function;
 use super::Combiner;
 use super::change::{Change, Draft, Fold};
-use super::structure::query::{binary, cast, int_of, is_zero, number};
+use super::query::{binary, cast, int_of, is_zero, number};

@@ -221,29 +221,20 @@ pub(super) fn takes_floats(intrinsic: Intrinsic) -> bool {
         )
 }
 
+/// Whether a rule may write this cast.
 pub(super) fn can_cast(op: CastOp, from: Type, to: Type) -> bool {
-    use CastOp::*;
-    let float_width = |ty: Type| Some(ty.float_kind()?.width());
-    let grows = |from: Option<u32>, to: Option<u32>| from.is_some() && from < to;
-    let bits = |ty: Type| {
-        let lanes = if ty.is_vector() { ty.lanes()? } else { 1 };
-        Some(u64::from(ty.int_width().or(float_width(ty))?) * u64::from(lanes))
+    let is_fixed_number = |ty: Type| {
+        (ty.int_width().is_some() || ty.float_kind().is_some())
+            && ty.is_vector() == ty.lanes().is_some()
     };
-    let spaces = from.address_space().zip(to.address_space());
-    match op {
-        BitCast if spaces.is_none() => bits(from).is_some() && bits(from) == bits(to),
-        _ if from.with_scalar(Type::I1) != to.with_scalar(Type::I1) => false,
-        BitCast => spaces.is_some_and(|(from, to)| from == to),
-        AddrSpaceCast => spaces.is_some_and(|(from, to)| from != to),
-        ZExt | SExt => grows(from.int_width(), to.int_width()),
-        Trunc => grows(to.int_width(), from.int_width()),
-        FpExt => grows(float_width(from), float_width(to)),
-        FpTrunc => grows(float_width(to), float_width(from)),
-        FpToUi | FpToSi => float_width(from).and(to.int_width()).is_some(),
-        UiToFp | SiToFp => from.int_width().and(float_width(to)).is_some(),
-        PtrToInt => from.address_space().and(to.int_width()).is_some(),
-        IntToPtr => from.int_width().and(to.address_space()).is_some(),
+    let is_allowed = match op {
         // Its width has to be the data layout's, which no rule can ask about.
-        PtrToAddr => false,
-    }
+        CastOp::PtrToAddr => false,
+        CastOp::BitCast if from.address_space().and(to.address_space()).is_some() => {
+            from.is_vector() == to.is_vector()
+        }
+        CastOp::BitCast => is_fixed_number(from) && is_fixed_number(to),
+        _ => true,
+    };
+    is_allowed && op.check(from, to).is_ok()
 }

@@ -5,7 +5,9 @@
 
 use std::ops::ControlFlow;
 
-use super::specimen::{Choices, Specimen, Traits};
+use super::choices::Choices;
+use super::specimen::{Lanes, Specimen};
+use super::traits::Traits;
 use super::{Matcher, Rewrite};
 use crate::body::{Symbol, Var};
 use crate::ir::{Function, Module};
@@ -36,6 +38,7 @@ pub struct Family<'a> {
     rewrite: &'a Rewrite,
     traits: Traits,
     widths: Vec<u32>,
+    lanes: Lanes,
 }
 
 impl Family<'_> {
@@ -70,7 +73,13 @@ impl Family<'_> {
     ) -> ControlFlow<T> {
         let mut choices = Choices::in_turn();
         loop {
-            visit(Specimen::of(self.rewrite, &self.traits, &self.widths, &mut choices))?;
+            visit(Specimen::of(
+                self.rewrite,
+                &self.traits,
+                &self.widths,
+                self.lanes,
+                &mut choices,
+            ))?;
             if !choices.advance() {
                 return ControlFlow::Continue(());
             }
@@ -80,22 +89,22 @@ impl Family<'_> {
 
 impl Rewrite {
     /// The widths that the pattern names are added to these.
-    pub fn family(&self, widths: &[u32]) -> Family<'_> {
+    pub fn family(&self, widths: &[u32], lanes: Lanes) -> Family<'_> {
         let traits = Traits::of(self);
         let mut widths = [widths, &traits.widths].concat();
         widths.sort_unstable();
         widths.dedup();
-        Family { rewrite: self, traits, widths }
+        Family { rewrite: self, traits, widths, lanes }
     }
 
     /// Up to `count` different instances at the widths of real code and those that a guard singles
     /// out, the same ones every time.
-    pub fn sample(&self, count: usize) -> impl Iterator<Item = Instance> {
-        let family =
-            self.family(&[&[1, 8, 16, 32, 64], &Traits::of(self).guarded_widths[..]].concat());
+    pub fn sample(&self, count: usize, lanes: Lanes) -> impl Iterator<Item = Instance> {
+        let family = self
+            .family(&[&[1, 8, 16, 32, 64], &Traits::of(self).guarded_widths[..]].concat(), lanes);
         let (mut choices, mut seen) = (Choices::at_random(), rustc_hash::FxHashSet::default());
         let draw = move |_| {
-            let specimen = Specimen::of(self, &family.traits, &family.widths, &mut choices)?;
+            let specimen = Specimen::of(self, &family.traits, &family.widths, lanes, &mut choices)?;
             seen.insert(specimen.text.clone()).then_some(specimen)
         };
         let specimens = (0..count * DRAWS * DRAWS).filter_map(draw).take(count * DRAWS);

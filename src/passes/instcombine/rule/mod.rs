@@ -7,6 +7,7 @@ mod ask;
 mod book;
 mod build;
 mod builtins;
+mod choices;
 mod datum;
 mod index;
 mod instance;
@@ -16,6 +17,7 @@ mod near;
 mod parse;
 mod range;
 mod specimen;
+mod traits;
 
 pub use book::Book;
 pub use build::{Plan, intrinsic_call, intrinsic_name};
@@ -24,6 +26,7 @@ pub use instance::{Family, Instance};
 pub use matcher::{Match, Matcher, Miss};
 pub use near::NearMiss;
 pub use range::Range;
+pub use specimen::Lanes;
 
 use builtins::Builtin;
 use datum::Literal;

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use super::build::{can_cast, has_immediate, intrinsic_name, takes_floats};
-use super::builtins::Sort;
-use super::datum::Literal;
-use super::{Condition, Expr, InstPattern, MAX_SLOTS, Opcode, Pattern, Rewrite, Slot, Term};
-use crate::ir::{CastOp, Flags, FloatKind, Int, Intrinsic, Signedness, Type, TypeKind};
+use super::build::{can_cast, has_immediate, intrinsic_name};
+use super::choices::Choices;
+use super::traits::{Traits, has_float_operands};
+use super::{Condition, InstPattern, MAX_SLOTS, Opcode, Pattern, Rewrite, Slot};
+use crate::ir::{Flags, FloatKind, Intrinsic, Type, TypeKind};
 
 const INT_PREDICATES: [&str; 10] =
     ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"];
@@ -28,165 +28,12 @@ const FLOATS: [&str; 7] = [
 
 const ALL_NATIVE: &str = "target datalayout = \"n2:3:4:5:8:16:32:64\"\n";
 
-/// A source of decisions: either every sequence of them in turn, or random ones.
-pub struct Choices {
-    random: Option<fastrand::Rng>,
-    /// Each decision of this sequence, and how many options it had.
-    made: Vec<(u64, u64)>,
-    next: usize,
-}
-
-impl Choices {
-    pub fn in_turn() -> Choices {
-        Choices { random: None, made: Vec::new(), next: 0 }
-    }
-
-    pub fn at_random() -> Choices {
-        Choices { random: Some(fastrand::Rng::with_seed(1)), ..Choices::in_turn() }
-    }
-
-    /// Goes on to the next sequence, if there is one.
-    pub fn advance(&mut self) -> bool {
-        self.next = 0;
-        while let Some((choice, options)) = self.made.pop() {
-            if choice + 1 < options {
-                self.made.push((choice + 1, options));
-                return true;
-            }
-        }
-        false
-    }
-
-    fn below(&mut self, options: u64) -> u64 {
-        if let Some(random) = &mut self.random {
-            return random.u64(..options);
-        }
-        if self.next == self.made.len() {
-            self.made.push((0, options));
-        }
-        self.next += 1;
-        self.made[self.next - 1].0
-    }
-
-    fn among<T: Copy>(&mut self, options: &[T]) -> Option<T> {
-        (!options.is_empty()).then(|| options[self.below(options.len() as u64) as usize])
-    }
-
-    /// Random ones favour the values that guards ask for: small, one bit, a mask, or near one.
-    fn int(&mut self, width: u32) -> Int {
-        if self.random.is_none() {
-            return Int::new(width, self.below(1u64.checked_shl(width).unwrap_or(u64::MAX)).into());
-        }
-        let (bit, one) = (self.below(width.into()) as u32, Int::one(width));
-        match self.below(10) {
-            0 | 1 => Int::signed(width, i128::from(self.below(9)) - 4),
-            2 | 3 => Int::new(width, bit.into()),
-            4 => one.shl(bit),
-            5 => Int::low_bits(width, bit),
-            6 => Int::high_bits(width, bit),
-            7 => Int::new(width, (width - 1).into()),
-            8 => &Int::max(width, Signedness::Signed) + &Int::new(width, self.below(3).into()),
-            _ => Int::new(width, self.below(u64::MAX).into()),
-        }
-    }
-}
-
-/// What has to vary among the instances of a rule.
-#[derive(Default)]
-pub struct Traits {
-    /// The integer types that the pattern names.
-    pub(super) widths: Vec<u32>,
-    /// Those that a guard holds a width against, and the next wider.
-    pub(super) guarded_widths: Vec<u32>,
-    /// The flags that the result may take over from the pattern.
-    kept: Flags,
-    /// The values that a guard asks an analysis about.
-    analysed: Vec<Slot>,
-    pub has_floats: bool,
-    /// Whether a constant variable is a float, of which only a few values are tried.
-    pub has_float_constant: bool,
-    has_pointers: bool,
-}
-
-impl Traits {
-    pub(super) fn of(rewrite: &Rewrite) -> Traits {
-        let mut traits = Traits::default();
-        traits.inst(&rewrite.pattern);
-        traits.term(&rewrite.result);
-        for condition in &rewrite.conditions {
-            if let Condition::Guard { test, .. } = condition {
-                traits.expr(test);
-            }
-        }
-        traits
-    }
-
-    pub fn asks_analysis(&self) -> bool {
-        !self.analysed.is_empty()
-    }
-
-    fn inst(&mut self, inst: &InstPattern) {
-        use CastOp::*;
-        let is_float = has_float_operands(inst.opcode);
-        self.has_floats |=
-            is_float || matches!(inst.opcode, Opcode::Cast(UiToFp | SiToFp | BitCast));
-        self.has_pointers |= matches!(inst.opcode, Opcode::Cast(PtrToInt | IntToPtr));
-        self.has_float_constant |=
-            is_float && inst.operands.iter().any(|it| matches!(it, Pattern::Constant(_)));
-        inst.operands.iter().chain(&inst.detail).for_each(|it| self.pattern(it));
-    }
-
-    fn pattern(&mut self, pattern: &Pattern) {
-        match pattern {
-            Pattern::Width(width) => self.widths.push(*width),
-            Pattern::Literal(Literal::Float(_)) => self.has_floats = true,
-            Pattern::Typed(parts) => parts.iter().for_each(|it| self.pattern(it)),
-            Pattern::Inst(inst) => self.inst(inst),
-            _ => {}
-        }
-    }
-
-    fn term(&mut self, term: &Term) {
-        match term {
-            Term::Expr(expr) => self.expr(expr),
-            Term::Inst(inst) => {
-                for flag in &inst.flags {
-                    self.kept |=
-                        if flag.kept_from.is_empty() { Flags::empty() } else { flag.flags };
-                    flag.condition.iter().for_each(|it| self.expr(it));
-                }
-                inst.operands.iter().for_each(|it| self.term(it));
-            }
-        }
-    }
-
-    fn expr(&mut self, expr: &Expr) {
-        let Expr::Call(builtin, args) = expr else { return };
-        if args.iter().any(|it| matches!(it, Expr::Call(inner, _) if inner.name == "width")) {
-            for arg in args {
-                if let &Expr::Literal(Literal::Number(width @ 2..=256)) = arg {
-                    self.guarded_widths.extend([width as u32, width as u32 + 1]);
-                }
-            }
-        }
-        let is_analysis = !matches!(builtin.name, "one_use" | "is_constant" | "same_value");
-        for (arg, &sort) in args.iter().zip(builtin.params) {
-            match arg {
-                Expr::Slot(slot) if is_analysis && sort == Sort::Value => self.analysed.push(*slot),
-                _ => self.expr(arg),
-            }
-        }
-    }
-}
-
-fn has_float_operands(opcode: Opcode) -> bool {
-    use CastOp::*;
-    match opcode {
-        Opcode::Binary(op) => op.is_float(),
-        Opcode::Cast(op) => matches!(op, FpExt | FpTrunc | FpToSi | FpToUi),
-        Opcode::Intrinsic(intrinsic) => takes_floats(intrinsic),
-        _ => matches!(opcode, Opcode::FCmp | Opcode::FNeg),
-    }
+/// Which specimens are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lanes {
+    Scalars,
+    /// Those with a vector somewhere.
+    Vectors,
 }
 
 pub struct Specimen {
@@ -202,19 +49,13 @@ impl Specimen {
         rewrite: &Rewrite,
         traits: &Traits,
         widths: &[u32],
+        lanes: Lanes,
         choices: &mut Choices,
     ) -> Option<Specimen> {
-        let is_sample = choices.random.is_some();
-        let mut types: Vec<_> = widths.iter().map(|&width| Type::int(width)).collect();
-        if traits.has_floats || is_sample {
-            let kinds = [FloatKind::Half, FloatKind::Float, FloatKind::Double];
-            types.extend(kinds.map(|kind| Type::of(TypeKind::Float(kind))));
-        }
-        types.extend((traits.has_pointers || is_sample).then_some(Type::PTR));
         let mut writer = Writer {
             rewrite,
             traits,
-            types,
+            types: types(traits, widths, lanes, choices.is_random()),
             kept: kept_flags(traits.kept, choices)?,
             choices,
             bound: Default::default(),
@@ -222,17 +63,43 @@ impl Specimen {
             declarations: Vec::new(),
             body: String::new(),
             inputs: 1,
+            has_vector: false,
         };
         let ty = writer.some_type(|ty| gives(rewrite.pattern.opcode, ty))?;
         let root = writer.inst(&rewrite.pattern, ty)?;
+        if writer.has_vector != (lanes == Lanes::Vectors) {
+            return None;
+        }
+        let has_layout = traits.asks_native && !writer.choices.sometimes();
         let Writer { params, declarations, body, inputs, .. } = writer;
         let (params, declarations) = (params.join(", "), declarations.concat());
-        let layout = if rewrite.text.contains("is_native") { ALL_NATIVE } else { "" };
+        let layout = if has_layout { ALL_NATIVE } else { "" };
         let text = format!(
             "{layout}define {ty} @src({params}) {{\n{body}  ret {ty} {root}\n}}\n{declarations}"
         );
         Some(Specimen { text, inputs })
     }
+}
+
+/// Of the floats, only half is tried unless a conversion needs a wider one or this is a sample.
+fn types(traits: &Traits, widths: &[u32], lanes: Lanes, is_sample: bool) -> Vec<Type> {
+    let floats = match traits.has_floats {
+        _ if is_sample => &[FloatKind::Half, FloatKind::Float, FloatKind::Double][..],
+        true if traits.converts_floats => &[FloatKind::Half, FloatKind::Float, FloatKind::Double],
+        true => &[FloatKind::Half],
+        false => &[],
+    };
+    let mut scalars: Vec<_> = widths.iter().map(|&width| Type::int(width)).collect();
+    scalars.extend(floats.iter().map(|&kind| Type::of(TypeKind::Float(kind))));
+    scalars.extend((traits.has_pointers || is_sample).then_some(Type::PTR));
+    let lengths: &[u32] = match lanes {
+        Lanes::Scalars => &[],
+        Lanes::Vectors if is_sample && traits.sees_lanes => &[2, 4],
+        Lanes::Vectors => &[2],
+    };
+    let vectors =
+        lengths.iter().flat_map(|&it| scalars.iter().map(move |&ty| Type::vector(ty, it)));
+    scalars.iter().copied().chain(vectors).collect()
 }
 
 /// A flag that the result does not take over only makes the pattern less defined, so it is left out.
@@ -250,12 +117,22 @@ fn kept_flags(kept: Flags, choices: &mut Choices) -> Option<Flags> {
 /// Whether an instruction can have a result of this type.
 fn gives(opcode: Opcode, ty: Type) -> bool {
     match opcode {
-        Opcode::ICmp | Opcode::FCmp => ty == Type::I1,
+        Opcode::ICmp | Opcode::FCmp => ty.scalar() == Type::I1,
         Opcode::Select | Opcode::Freeze | Opcode::Cast(_) => true,
         Opcode::Intrinsic(Intrinsic::Bswap) => ty.int_width().is_some_and(|it| it % 16 == 0),
         _ if has_float_operands(opcode) => ty.float_kind().is_some(),
         _ => ty.int_width().is_some(),
     }
+}
+
+/// What an analysis can find out about an argument, by the way that it is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Known {
+    Nothing,
+    Defined,
+    Zeros,
+    Ones,
+    OneBit,
 }
 
 struct Writer<'a> {
@@ -270,20 +147,13 @@ struct Writer<'a> {
     declarations: Vec<String>,
     body: String,
     inputs: u64,
+    has_vector: bool,
 }
 
 impl Writer<'_> {
-    /// Of the floats, half is chosen unless a conversion needs a wider one or this is a sample.
     fn some_type(&mut self, fits: impl Fn(Type) -> bool) -> Option<Type> {
-        let converts = ["fpext", "fptrunc"].iter().any(|it| self.rewrite.text.contains(it));
-        let is_wanted = |ty: Type| {
-            converts
-                || self.choices.random.is_some()
-                || ty.float_kind().is_none_or(|it| it.width() == 16)
-        };
-        let types: Vec<_> =
-            self.types.iter().copied().filter(|&ty| fits(ty) && is_wanted(ty)).collect();
-        self.choices.among(&types)
+        let types: Vec<_> = self.types.iter().copied().filter(|&ty| fits(ty)).collect();
+        self.choices.among(&types).inspect(|ty| self.has_vector |= ty.is_vector())
     }
 
     fn inst(&mut self, inst: &InstPattern, ty: Type) -> Option<String> {
@@ -325,6 +195,9 @@ impl Writer<'_> {
         };
         let name = self.name(inst.slot);
         _ = writeln!(self.body, "  {name} = {code}");
+        if self.traits.asks_uses && inst.slot != 0 && self.choices.sometimes() {
+            _ = writeln!(self.body, "  {name}$ = freeze {ty} {name}");
+        }
         Some(self.bind(inst.slot, ty, name))
     }
 
@@ -332,10 +205,13 @@ impl Writer<'_> {
         if !gives(inst.opcode, ty) {
             return None;
         }
+        let mask = ty.with_scalar(Type::I1);
+        let is_compared = |it: Type| it.with_scalar(Type::I1) == mask;
         Some(match inst.opcode {
             Opcode::Cast(op) => [self.some_type(|from| can_cast(op, from, ty))?; 3],
-            Opcode::ICmp => [self.some_type(|it| it.float_kind().is_none())?; 3],
-            Opcode::FCmp => [self.some_type(|it| it.float_kind().is_some())?; 3],
+            Opcode::ICmp => [self.some_type(|it| is_compared(it) && it.float_kind().is_none())?; 3],
+            Opcode::FCmp => [self.some_type(|it| is_compared(it) && it.float_kind().is_some())?; 3],
+            Opcode::Select if ty.is_vector() => [self.choices.among(&[mask, Type::I1])?, ty, ty],
             Opcode::Select => [Type::I1, ty, ty],
             Opcode::Intrinsic(intrinsic) if has_immediate(intrinsic) => [ty, Type::I1, ty],
             _ => [ty; 3],
@@ -385,7 +261,7 @@ impl Writer<'_> {
         match *pattern {
             Pattern::Width(width) => ty.int_width() == Some(width),
             Pattern::Any(slot) | Pattern::Same(slot) => {
-                self.bound[slot].get_or_insert((ty, String::new())).0 == ty
+                self.bound[slot].get_or_insert((ty.scalar(), String::new())).0 == ty.scalar()
             }
             _ => false,
         }
@@ -397,21 +273,48 @@ impl Writer<'_> {
             Pattern::Typed(parts) => {
                 self.has_type(&parts[0], ty).then(|| self.operand(&parts[1], ty))?
             }
-            Pattern::Literal(literal) => Some(literal.at(ty)?.to_string()),
+            Pattern::Literal(literal) => {
+                Some(self.in_every_lane(ty, literal.at(ty.scalar())?.to_string()))
+            }
             &Pattern::Same(slot) => self.bound[slot].clone().filter(|it| it.0 == ty).map(|it| it.1),
             &Pattern::Any(slot) => {
-                let value = self.argument(slot, ty);
+                let value = self.stand_in(ty).unwrap_or_else(|| self.argument(slot, ty));
                 Some(self.bind(slot, ty, value))
             }
             &Pattern::Constant(slot) => {
-                let value = match ty.int_width() {
-                    Some(width) => self.choices.int(width).to_string(),
-                    None => ty.float_kind().and(self.choices.among(&FLOATS))?.to_owned(),
-                };
+                let value = self.constant(ty)?;
                 Some(self.bind(slot, ty, value))
             }
             Pattern::Predicate(_) | Pattern::Width(_) => None,
         }
+    }
+
+    fn constant(&mut self, ty: Type) -> Option<String> {
+        let lane = match ty.int_width() {
+            Some(width) => self.choices.int(width).to_string(),
+            None => ty.float_kind().and(self.choices.among(&FLOATS))?.to_owned(),
+        };
+        Some(self.in_every_lane(ty, lane))
+    }
+
+    /// Or in all but the last, since a constant matches where a lane is poison.
+    fn in_every_lane(&mut self, ty: Type, lane: String) -> String {
+        let Some(length) = ty.lanes() else { return lane };
+        let last = if self.choices.sometimes() { "poison" } else { &lane };
+        let scalar = ty.scalar();
+        format!("<{}{scalar} {last}>", format!("{scalar} {lane}, ").repeat(length as usize - 1))
+    }
+
+    /// A constant or an earlier value in place of an argument, where a guard can tell.
+    fn stand_in(&mut self, ty: Type) -> Option<String> {
+        if self.traits.asks_constant && self.choices.sometimes() {
+            return self.constant(ty);
+        }
+        if !self.traits.asks_same || !self.choices.sometimes() {
+            return None;
+        }
+        let earlier = self.bound.iter().flatten().filter(|it| it.0 == ty && !it.1.is_empty());
+        self.choices.among(&earlier.collect::<Vec<_>>()).map(|it| it.1.clone())
     }
 
     /// Nothing is known of a plain argument, so one that a guard asks about is also tried masked,
@@ -419,17 +322,23 @@ impl Writer<'_> {
     fn argument(&mut self, slot: Slot, ty: Type) -> String {
         let name = self.name(slot);
         let values = ty.int_width().and_then(|width| 1u64.checked_shl(width));
-        self.inputs = self.inputs.saturating_mul(values.map_or(u64::MAX, |count| count + 1));
-        let analysed = ty.int_width().filter(|_| self.traits.analysed.contains(&slot));
-        let dress = analysed.map_or(0, |_| self.choices.below(5));
-        self.params.push(format!("{ty}{} {name}", if dress == 1 { " noundef" } else { "" }));
-        let Some(width) = analysed.filter(|_| dress > 1) else { return name };
-        if dress == 4 {
-            _ = writeln!(self.body, "  {name}$ = shl nsw {ty} 1, {name}");
-            return format!("{name}$");
-        }
-        let (op, mask) = (if dress == 2 { "and" } else { "or" }, self.choices.int(width));
-        _ = writeln!(self.body, "  {name}$ = {op} {ty} {name}, {mask}");
+        let of_lane = values.map_or(u64::MAX, |count| count + 1);
+        self.inputs = self.inputs.saturating_mul(of_lane.saturating_pow(ty.lanes().unwrap_or(1)));
+        let is_analysed = ty.int_width().is_some() && self.traits.analysed.contains(&slot);
+        let all = [Known::Nothing, Known::Defined, Known::Zeros, Known::Ones, Known::OneBit];
+        let known = is_analysed.then(|| self.choices.among(&all)).flatten();
+        let promise = if known == Some(Known::Defined) { " noundef" } else { "" };
+        self.params.push(format!("{ty}{promise} {name}"));
+        let code = match known {
+            Some(Known::Zeros) => self.constant(ty).map(|mask| format!("and {ty} {name}, {mask}")),
+            Some(Known::Ones) => self.constant(ty).map(|mask| format!("or {ty} {name}, {mask}")),
+            Some(Known::OneBit) => {
+                Some(format!("shl nsw {ty} {}, {name}", self.in_every_lane(ty, "1".into())))
+            }
+            _ => None,
+        };
+        let Some(code) = code else { return name };
+        _ = writeln!(self.body, "  {name}$ = {code}");
         format!("{name}$")
     }
 

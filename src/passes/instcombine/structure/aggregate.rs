@@ -6,19 +6,49 @@ use super::query::{binary, int_of, number};
 use super::{Change, Draft, Fold};
 use crate::body::InstId;
 use crate::ir::{
-    BinaryOp, Const, Flags, Indices, Inst, IntPredicate, Intrinsic, Op, Signedness, Type, TypeKind,
-    Value,
+    Access, BinaryOp, Const, Flags, Indices, Inst, Int, IntPredicate, Intrinsic, Op, Signedness,
+    Type, TypeKind, Value,
 };
 use crate::passes::fold::is_poison;
+use crate::walk::{Refused, Rule};
 
-#[rustfmt::skip]
 pub const FOLDS: &[Fold] = &[
-    fold!("aggregate", "extract-inserted", is_extract, extract_inserted, "A member is read from where it was inserted, or from before an insertion elsewhere."),
-    fold!("aggregate", "half-of-checked", is_extract, half_of_checked, "Checked arithmetic of which one result is wanted computes only that."),
-    fold!("aggregate", "load-member", is_extract, load_member, "An aggregate that is loaded for one member is not loaded whole."),
-    fold!("aggregate", "idle-insert", is_insert, drop_idle_insert, "An insertion that changes nothing, or is overwritten, goes."),
-    fold!("aggregate", "rebuilt-aggregate", is_insert, reuse_source, "An aggregate that is put together from all the members of another is that one."),
-    fold!("aggregate", "access-members", |op| matches!(op, Op::Load(_) | Op::Store(_)), access_members, "A small aggregate without padding is loaded or stored member by member."),
+    Fold {
+        rule: Rule { name: "extract-inserted", family: "aggregate" },
+        about: "A member is read from where it was inserted, or from before an insertion elsewhere.",
+        on: is_extract,
+        find: |c, id| extract_inserted(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "half-of-checked", family: "aggregate" },
+        about: "Checked arithmetic of which one result is wanted computes only that.",
+        on: is_extract,
+        find: |c, id| half_of_checked(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "load-member", family: "aggregate" },
+        about: "An aggregate that is loaded for one member is not loaded whole.",
+        on: is_extract,
+        find: |c, id| load_member(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "idle-insert", family: "aggregate" },
+        about: "An insertion that changes nothing, or is overwritten, goes.",
+        on: is_insert,
+        find: |c, id| drop_idle_insert(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "rebuilt-aggregate", family: "aggregate" },
+        about: "An aggregate that is put together from all the members of another is that one.",
+        on: is_insert,
+        find: |c, id| reuse_source(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "access-members", family: "aggregate" },
+        about: "A small aggregate without padding is loaded or stored member by member.",
+        on: |op| matches!(op, Op::Load(_) | Op::Store(_)),
+        find: |c, id| access_members(c, id).ok_or(Refused),
+    },
 ];
 
 /// How many insertions in a row are searched.
@@ -97,11 +127,7 @@ fn half_of_checked(c: &Combiner, id: InstId) -> Option<Change> {
 }
 
 /// The least and the greatest left operand for which `op` with `constant` does not overflow.
-fn safe_operands(
-    op: BinaryOp,
-    sign: Signedness,
-    constant: &crate::ir::Int,
-) -> Option<(i128, i128)> {
+fn safe_operands(op: BinaryOp, sign: Signedness, constant: &Int) -> Option<(i128, i128)> {
     let width = Some(constant.width()).filter(|it| *it <= 64)?;
     let (min, max, by) = match sign {
         Signedness::Signed => (-1 << (width - 1), (1 << (width - 1)) - 1, constant.to_i128()?),
@@ -141,7 +167,7 @@ fn member_access(
     draft: &mut Draft,
     access: &Inst,
     offset: u64,
-) -> Option<(Value, crate::ir::Access)> {
+) -> Option<(Value, Access)> {
     let pointer = c.memory().location(access).filter(|_| !c.module.dialect.typed_pointers)?.pointer;
     let (ty, whole) = (c.type_of(pointer), c.alignment(access)?);
     if offset == 0 {

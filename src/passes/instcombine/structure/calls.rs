@@ -4,15 +4,35 @@ use super::Combiner;
 use super::query::int_of;
 use super::{Change, Fold};
 use crate::body::InstId;
-use crate::ir::{AttrKind, AttrWord, Attrs, CallSite, Inst, Intrinsic, Op, Value};
+use crate::ir::{AttrKind, AttrWord, Attrs, BinaryOp, CallSite, Inst, Intrinsic, Op, Value};
 use crate::passes::instcombine::dead::is_pinned;
+use crate::walk::{Refused, Rule};
 
-#[rustfmt::skip]
 pub const FOLDS: &[Fold] = &[
-    fold!("call", "idle-assume", is_call, erase_idle_assume, "An assumption of true, or of what was just assumed, is erased."),
-    fold!("call", "split-assume", is_call, split_assume, "An assumption of two things is two assumptions."),
-    fold!("call", "returned-argument", is_call, use_returned, "A call that is marked as returning an argument gives that."),
-    fold!("call", "non-null-argument", |op| matches!(op, Op::Call(_) | Op::Invoke(_)), mark_non_null, "An argument that is never null gets `nonnull`."),
+    Fold {
+        rule: Rule { name: "idle-assume", family: "call" },
+        about: "An assumption of true, or of what was just assumed, is erased.",
+        on: is_call,
+        find: |c, id| erase_idle_assume(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "split-assume", family: "call" },
+        about: "An assumption of two things is two assumptions.",
+        on: is_call,
+        find: |c, id| split_assume(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "returned-argument", family: "call" },
+        about: "A call that is marked as returning an argument gives that.",
+        on: is_call,
+        find: |c, id| use_returned(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "non-null-argument", family: "call" },
+        about: "An argument that is never null gets `nonnull`.",
+        on: |op| matches!(op, Op::Call(_) | Op::Invoke(_)),
+        find: |c, id| mark_non_null(c, id).ok_or(Refused),
+    },
 ];
 
 fn is_call(op: Op) -> bool {
@@ -86,8 +106,8 @@ fn erase_idle_assume(c: &Combiner, id: InstId) -> Option<Change> {
 fn split_assume(c: &Combiner, id: InstId) -> Option<Change> {
     let condition = assumed(c.inst(id))?;
     let both = c.cx.body().def(condition)?;
-    let ((Op::Binary(crate::ir::BinaryOp::And), &[first, second])
-    | (Op::Select, &[first, second, _])) = (both.op, &both.operands[..])
+    let ((Op::Binary(BinaryOp::And), &[first, second]) | (Op::Select, &[first, second, _])) =
+        (both.op, &both.operands[..])
     else {
         return None;
     };

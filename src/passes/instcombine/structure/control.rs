@@ -4,53 +4,50 @@ use super::Combiner;
 use super::query::{cast, int_of};
 use super::{Change, Fold};
 use crate::body::{BlockId, InstId, Var};
-use crate::ir::{AttrWord, BinaryOp, CastOp, Const, Flags, Int, Op, Signedness, Type, Value};
+use crate::ir::{
+    AttrWord, BinaryOp, CastOp, Const, Flags, Inst, Int, MemoryEffects, Op, Signedness, Type, Value,
+};
 use crate::passes::instcombine::dead::is_pinned;
+use crate::walk::{Refused, Rule};
 
-pub const SINK: &[Fold] = &[fold!(
-    "sink",
-    "sink",
-    |op| !op.is_terminator() && !matches!(op, Op::Phi | Op::Alloca { .. } | Op::Store(_)),
-    sink,
-    "An instruction moves to the one block that uses it, if that runs no more often."
-)];
+pub const SINK: &[Fold] = &[Fold {
+    rule: Rule { name: "sink", family: "sink" },
+    about: "An instruction moves to the one block that uses it, if that runs no more often.",
+    on: |op| !op.is_terminator() && !matches!(op, Op::Phi | Op::Alloca { .. } | Op::Store(_)),
+    find: |c, id| sink(c, id).ok_or(Refused),
+}];
 
 pub const FOLDS: &[Fold] = &[
-    fold!(
-        "branch",
-        "branch-either-way",
-        |op| op == Op::Br,
-        forget_condition,
-        "A branch with one destination needs no condition."
-    ),
-    fold!(
-        "branch",
-        "branch-settles",
-        |op| op == Op::Br,
-        propagate_condition,
-        "Past a branch, its condition is a constant."
-    ),
-    fold!(
-        "branch",
-        "before-unreachable",
-        |op| op == Op::Unreachable,
-        erase_before_unreachable,
-        "What always leads to unreachable never runs."
-    ),
-    fold!(
-        "switch",
-        "switch-operand",
-        |op| op == Op::Switch,
-        switch_on_operand,
-        "An extension or added constant moves into the cases."
-    ),
-    fold!(
-        "switch",
-        "switch-narrow",
-        |op| op == Op::Switch,
-        narrow_switch,
-        "A switch leaves out the high bits that never differ."
-    ),
+    Fold {
+        rule: Rule { name: "branch-either-way", family: "branch" },
+        about: "A branch with one destination needs no condition.",
+        on: |op| op == Op::Br,
+        find: |c, id| forget_condition(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "branch-settles", family: "branch" },
+        about: "Past a branch, its condition is a constant.",
+        on: |op| op == Op::Br,
+        find: |c, id| propagate_condition(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "before-unreachable", family: "branch" },
+        about: "What always leads to unreachable never runs.",
+        on: |op| op == Op::Unreachable,
+        find: |c, id| erase_before_unreachable(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "switch-operand", family: "switch" },
+        about: "An extension or added constant moves into the cases.",
+        on: |op| op == Op::Switch,
+        find: |c, id| switch_on_operand(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "switch-narrow", family: "switch" },
+        about: "A switch leaves out the high bits that never differ.",
+        on: |op| op == Op::Switch,
+        find: |c, id| narrow_switch(c, id).ok_or(Refused),
+    },
 ];
 
 /// An instruction with more uses than this is not worth the search.
@@ -86,7 +83,7 @@ impl Combiner<'_> {
 
     /// Whether the rest of its block may write to memory that a load can see.
     pub fn is_written_after(&self, id: InstId) -> bool {
-        let visible = crate::ir::MemoryEffects::WRITE - crate::ir::MemoryEffects::HIDDEN;
+        let visible = MemoryEffects::WRITE - MemoryEffects::HIDDEN;
         self.code_after(id).any(|it| self.module.effects(self.inst(it)).memory.intersects(visible))
     }
 
@@ -216,7 +213,7 @@ fn with_cases(
     id: InstId,
     value: Value,
     map: impl Fn(&Int) -> Option<Int>,
-) -> Option<crate::ir::Inst> {
+) -> Option<Inst> {
     let mut switch = c.inst(id).clone();
     switch.operands[0] = value;
     for case in switch.operands.iter_mut().step_by(2).skip(1) {
@@ -260,8 +257,7 @@ fn narrow_switch(c: &Combiner, id: InstId) -> Option<Change> {
     let width = Some(known.width - spare).filter(|&it| it > 0 && spare > 0)?;
     let ty = Some(Type::int(width)).filter(|&it| c.is_worth_retyping(c.type_of(tested), it))?;
     let mut draft = c.draft(id);
-    let narrow =
-        draft.insert(crate::ir::Inst { flags: Flags::NUW, ..cast(CastOp::Trunc, tested, ty) });
+    let narrow = draft.insert(Inst { flags: Flags::NUW, ..cast(CastOp::Trunc, tested, ty) });
     draft
         .becomes(with_cases(c, id, narrow, |case| Some(case.resize(width, Signedness::Unsigned)))?)
         .explain(format_args!(

@@ -5,12 +5,27 @@ use super::{Change, Fold};
 use crate::body::{InstId, Place};
 use crate::ir::{Const, Flags, Inst, Op, Value};
 use crate::passes::fold::{is_poison, is_undef};
+use crate::walk::{Refused, Rule};
 
-#[rustfmt::skip]
 pub const FOLDS: &[Fold] = &[
-    fold!("freeze", "needless-freeze", is_freeze, drop_needless, "A value that is never undef or poison needs no `freeze`."),
-    fold!("freeze", "freeze-operand", is_freeze, freeze_operand, "A `freeze` moves to the one operand that may be poison."),
-    fold!("freeze", "share-frozen", is_freeze, share, "A later use of a value that has been frozen takes the frozen one."),
+    Fold {
+        rule: Rule { name: "needless-freeze", family: "freeze" },
+        about: "A value that is never undef or poison needs no `freeze`.",
+        on: is_freeze,
+        find: |c, id| drop_needless(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "freeze-operand", family: "freeze" },
+        about: "A `freeze` moves to the one operand that may be poison.",
+        on: is_freeze,
+        find: |c, id| freeze_operand(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "share-frozen", family: "freeze" },
+        about: "A later use of a value that has been frozen takes the frozen one.",
+        on: is_freeze,
+        find: |c, id| share(c, id).ok_or(Refused),
+    },
 ];
 
 fn is_freeze(op: Op) -> bool {

@@ -4,51 +4,48 @@ use super::Combiner;
 use super::query::{cast, int_of};
 use super::{Change, Fold};
 use crate::body::{InstId, Place};
-use crate::ir::{Access, CastOp, Const, ConstKind, Inst, Op, Type, TypeKind, Value};
+use crate::ir::{
+    Access, Attachment, CastOp, Const, ConstKind, Inst, Int, Op, Type, TypeKind, Value,
+};
+use crate::walk::{Refused, Rule};
 
 pub const FOLDS: &[Fold] = &[
-    fold!(
-        "memory",
-        "load-constant",
-        is_load,
-        load_constant,
-        "A load from a constant global is the value there."
-    ),
-    fold!(
-        "memory",
-        "load-as-cast",
-        is_load,
-        load_as_cast,
-        "A value that is only bitcast is loaded at the new type."
-    ),
-    fold!(
-        "memory",
-        "forward-load",
-        is_load,
-        forward_load,
-        "A load gives what was just loaded from or stored to its address."
-    ),
-    fold!(
-        "memory",
-        "store-uncast",
-        is_store,
-        store_uncast,
-        "A bitcast value is stored at its own type."
-    ),
-    fold!(
-        "memory",
-        "dead-store",
-        is_store,
-        erase_dead_store,
-        "A store that is overwritten unread, or changes nothing, is erased."
-    ),
-    fold!(
-        "memory",
-        "merge-stores",
-        is_store,
-        merge_stores,
-        "Stores to one address on both ways into a block become one store there."
-    ),
+    Fold {
+        rule: Rule { name: "load-constant", family: "memory" },
+        about: "A load from a constant global is the value there.",
+        on: is_load,
+        find: |c, id| load_constant(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "load-as-cast", family: "memory" },
+        about: "A value that is only bitcast is loaded at the new type.",
+        on: is_load,
+        find: |c, id| load_as_cast(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "forward-load", family: "memory" },
+        about: "A load gives what was just loaded from or stored to its address.",
+        on: is_load,
+        find: |c, id| forward_load(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "store-uncast", family: "memory" },
+        about: "A bitcast value is stored at its own type.",
+        on: is_store,
+        find: |c, id| store_uncast(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "dead-store", family: "memory" },
+        about: "A store that is overwritten unread, or changes nothing, is erased.",
+        on: is_store,
+        find: |c, id| erase_dead_store(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "merge-stores", family: "memory" },
+        about: "Stores to one address on both ways into a block become one store there.",
+        on: is_store,
+        find: |c, id| merge_stores(c, id).ok_or(Refused),
+    },
 ];
 
 /// How many instructions back a load or store looks.
@@ -113,7 +110,7 @@ impl Combiner<'_> {
                     | int_of(self.member_at(whole, offset + at, Type::I8)?.into())?.to_u128()?,
             )
         })?;
-        Some(Const::int(crate::ir::Int::new(width, value)))
+        Some(Const::int(Int::new(width, value)))
     }
 
     /// The alignment of a load or store, written or not.
@@ -199,9 +196,8 @@ fn forward_load(c: &Combiner, id: InstId) -> Option<Change> {
     } else {
         (earlier.operands[0], "stored to")
     };
-    let is_unshared = |it: &crate::ir::Attachment| {
-        POISONING.contains(&&*it.kind) && !load.attachments.contains(it)
-    };
+    let is_unshared =
+        |it: &Attachment| POISONING.contains(&&*it.kind) && !load.attachments.contains(it);
     if earlier.attachment("noundef").is_none() && earlier.attachments.iter().any(is_unshared) {
         draft = draft.modify(source, |inst| {
             inst.attachments =

@@ -6,50 +6,45 @@ use super::{Change, Draft, Fold};
 use crate::analysis::memory::Address;
 use crate::body::InstId;
 use crate::ir::{AttrWord, BinaryOp, CastOp, Const, Flags, Inst, Op, Signedness, Type, Value};
+use crate::walk::{Refused, Rule};
 
 pub const FOLDS: &[Fold] = &[
-    fold!(
-        "pointer",
-        "compare-addresses",
-        is_compare,
-        compare_addresses,
-        "Pointers are compared as they are, not as integers."
-    ),
-    fold!(
-        "pointer",
-        "gep-is-null",
-        is_compare,
-        compare_base_with_null,
-        "An inbounds getelementptr is null only if its base is."
-    ),
-    fold!(
-        "pointer",
-        "compare-offsets",
-        is_compare,
-        compare_offsets,
-        "Pointers with one base compare as their offsets do."
-    ),
-    fold!(
-        "pointer",
-        "subtract-offsets",
-        |op| op == Op::Binary(BinaryOp::Sub),
-        subtract_offsets,
-        "Pointers with one base differ as their offsets do."
-    ),
-    fold!(
-        "pointer",
-        "pointer-cast-width",
-        |op| matches!(op, Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr)),
-        cast_at_pointer_width,
-        "A cast between pointer and integer is made at the pointer's width."
-    ),
-    fold!(
-        "pointer",
-        "integer-round-trip",
-        |op| op == Op::Cast(CastOp::PtrToInt),
-        undo_round_trip,
-        "An integer comes back from a pointer unchanged."
-    ),
+    Fold {
+        rule: Rule { name: "compare-addresses", family: "pointer" },
+        about: "Pointers are compared as they are, not as integers.",
+        on: is_compare,
+        find: |c, id| compare_addresses(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "gep-is-null", family: "pointer" },
+        about: "An inbounds getelementptr is null only if its base is.",
+        on: is_compare,
+        find: |c, id| compare_base_with_null(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "compare-offsets", family: "pointer" },
+        about: "Pointers with one base compare as their offsets do.",
+        on: is_compare,
+        find: |c, id| compare_offsets(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "subtract-offsets", family: "pointer" },
+        about: "Pointers with one base differ as their offsets do.",
+        on: |op| op == Op::Binary(BinaryOp::Sub),
+        find: |c, id| subtract_offsets(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "pointer-cast-width", family: "pointer" },
+        about: "A cast between pointer and integer is made at the pointer's width.",
+        on: |op| matches!(op, Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr)),
+        find: |c, id| cast_at_pointer_width(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "integer-round-trip", family: "pointer" },
+        about: "An integer comes back from a pointer unchanged.",
+        on: |op| op == Op::Cast(CastOp::PtrToInt),
+        find: |c, id| undo_round_trip(c, id).ok_or(Refused),
+    },
 ];
 
 fn is_compare(op: Op) -> bool {

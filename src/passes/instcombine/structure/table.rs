@@ -5,14 +5,14 @@ use super::query::{binary, cast, number};
 use super::{Change, Draft, Fold};
 use crate::body::InstId;
 use crate::ir::{BinaryOp, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
+use crate::walk::{Refused, Rule};
 
-pub const FOLDS: &[Fold] = &[fold!(
-    "memory",
-    "test-of-table",
-    |op| matches!(op, Op::ICmp(_)),
-    test_index,
-    "A compare of an entry of a constant array becomes a test of its index."
-)];
+pub const FOLDS: &[Fold] = &[Fold {
+    rule: Rule { name: "test-of-table", family: "memory" },
+    about: "A compare of an entry of a constant array becomes a test of its index.",
+    on: |op| matches!(op, Op::ICmp(_)),
+    find: |c, id| test_index(c, id).ok_or(Refused),
+}];
 
 fn test_index(c: &Combiner, id: InstId) -> Option<Change> {
     let (compare, body) = (c.inst(id), c.cx.body());

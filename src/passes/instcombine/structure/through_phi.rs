@@ -5,33 +5,33 @@ use super::memory::aligned;
 use super::query::{cast, int_of};
 use super::{Change, Fold};
 use crate::body::{BlockId, InstId, Place};
-use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Op, Signedness, Value};
+use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Int, Op, Signedness, Value};
+use crate::walk::{Refused, Rule};
 
 pub const FOLDS: &[Fold] = &[
-    fold!(
-        "phi",
-        "phi-of-extensions",
-        |op| op == Op::Phi,
-        narrow_phi,
-        "A phi of zero-extended values and small constants is made narrow."
-    ),
-    fold!(
-        "phi",
-        "phi-of-operations",
-        |op| op == Op::Phi,
-        sink_operation,
-        "What every edge does last is done once, after the phi."
-    ),
-    fold!(
-        "phi",
-        "operation-into-phi",
-        |op| matches!(
-            op,
-            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::ExtractValue(_)
-        ),
-        hoist_operation,
-        "An operation on a phi of constants is worked out for each edge."
-    ),
+    Fold {
+        rule: Rule { name: "phi-of-extensions", family: "phi" },
+        about: "A phi of zero-extended values and small constants is made narrow.",
+        on: |op| op == Op::Phi,
+        find: |c, id| narrow_phi(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "phi-of-operations", family: "phi" },
+        about: "What every edge does last is done once, after the phi.",
+        on: |op| op == Op::Phi,
+        find: |c, id| sink_operation(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "operation-into-phi", family: "phi" },
+        about: "An operation on a phi of constants is worked out for each edge.",
+        on: |op| {
+            matches!(
+                op,
+                Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::ExtractValue(_)
+            )
+        },
+        find: |c, id| hoist_operation(c, id).ok_or(Refused),
+    },
 ];
 
 fn narrow_phi(c: &Combiner, id: InstId) -> Option<Change> {
@@ -210,5 +210,5 @@ fn settled_on_edge(c: &Combiner, compare: &Inst, from: BlockId, block: BlockId) 
         c.cx.body().def(condition).filter(|it| it.operands == compare.operands && yes != no)?;
     let is_same = test.op == compare.op;
     (is_same || test.op == Op::ICmp(predicate.inverse()))
-        .then(|| Const::int(crate::ir::Int::bool(is_same == (yes == Value::Block(block)))))
+        .then(|| Const::int(Int::bool(is_same == (yes == Value::Block(block)))))
 }

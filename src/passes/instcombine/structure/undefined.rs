@@ -11,11 +11,21 @@ use crate::body::InstId;
 use crate::ir::{AttrWord, Const, Inst, Intrinsic, Op, Type, Value};
 use crate::passes::fold::{is_poison, is_undef};
 use crate::passes::instcombine::dead::is_pinned;
+use crate::walk::{Refused, Rule};
 
-#[rustfmt::skip]
 pub const FOLDS: &[Fold] = &[
-    fold!("dead", "always-undefined", |op| matches!(op, Op::Call(_) | Op::Load(_)), mark, "A call or load that is always undefined becomes a store to poison, which marks the place."),
-    fold!("dead", "around-undefined", |op| matches!(op, Op::Store(_)), erase_around, "What follows a store to poison never runs, nor does what always leads to it."),
+    Fold {
+        rule: Rule { name: "always-undefined", family: "dead" },
+        about: "A call or load that is always undefined becomes a store to poison, which marks the place.",
+        on: |op| matches!(op, Op::Call(_) | Op::Load(_)),
+        find: |c, id| mark(c, id).ok_or(Refused),
+    },
+    Fold {
+        rule: Rule { name: "around-undefined", family: "dead" },
+        about: "What follows a store to poison never runs, nor does what always leads to it.",
+        on: |op| matches!(op, Op::Store(_)),
+        find: |c, id| erase_around(c, id).ok_or(Refused),
+    },
 ];
 
 impl Combiner<'_> {

@@ -40,7 +40,7 @@ fn demanded_lanes(name: &str, wanted: u128) -> Option<u128> {
 }
 
 fn combine(c: &Combiner, id: InstId, name: &str) -> Attempt<Change> {
-    let call = &c.cx.body()[id];
+    let call = c.inst(id);
     let access = Access { align: Some(VECTOR_BYTES.into()), atomic: None };
     match (mnemonic(name).ok_or(Refused)?, call.args()) {
         ("lvx" | "lvxl", &[address]) if call.ty.is_vector() => {
@@ -58,8 +58,8 @@ fn combine(c: &Combiner, id: InstId, name: &str) -> Attempt<Change> {
 
 /// `lvx` and `stvx` ignore the low four bits of their address.
 fn plain_access(c: &Combiner, id: InstId, address: Value, access: Inst) -> Attempt<Change> {
-    (c.cx.body().type_of(address) == Type::PTR).then_some(()).ok_or(Refused)?;
-    let (shown, mnemonic) = (c.cx.body().show(address), access.op.mnemonic());
+    (c.type_of(address) == Type::PTR).then_some(()).ok_or(Refused)?;
+    let (shown, mnemonic) = (c.show(address), access.op.mnemonic());
     let is_aligned = c.bits(id).are_zero(address, (VECTOR_BYTES - 1).into());
     c.cx.require(format_args!("{shown} is aligned to {VECTOR_BYTES} bytes"), is_aligned)?;
     c.draft(id).becomes(access).because(format_args!(

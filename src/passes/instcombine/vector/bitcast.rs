@@ -114,7 +114,7 @@ fn trunc_to_extraction(c: &Combiner, id: InstId) -> Attempt<Change> {
 }
 
 fn extract_from_scalar(c: &Combiner, id: InstId) -> Attempt<Change> {
-    let (body, inst) = (c.cx.body(), &c.cx.body()[id]);
+    let (body, inst) = (c.cx.body(), c.inst(id));
     let cast = body.def(inst.operands[0]).filter(|it| it.op == BITCAST).ok_or(Refused)?;
     let (lane, count) = lane_number(inst.operands[1]).zip(length(cast.ty)).ok_or(Refused)?;
     let (source, narrow) = (cast.operands[0], scalar_width(inst.ty).ok_or(Refused)?);

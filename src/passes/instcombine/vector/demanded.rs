@@ -5,7 +5,7 @@ use super::super::bits::some;
 use super::super::change::{Change, Draft, Fold};
 use super::{Insertion, Shuffle, is_poison, lane_number, length, members, poison};
 use crate::analysis::bits::low_mask;
-use crate::body::{InstId, Var};
+use crate::body::InstId;
 use crate::ir::{BinaryOp, CastOp, Const, Op, Value};
 use crate::walk::{Refused, Rule};
 
@@ -79,7 +79,7 @@ impl<'a> Search<'a> {
 
     /// The lanes that the users of `id` read between them.
     fn demand_of_all(&self, id: InstId) -> Option<u128> {
-        let (body, users) = (self.c.cx.body(), self.c.cx.users(Var::Result(id)));
+        let (body, users) = (self.c.cx.body(), self.c.users_of(id));
         (users.len() <= MAX_USERS).then_some(())?;
         users.iter().try_fold(0, |all, &user| {
             matches!(body[user].op, Op::ExtractElement | Op::ShuffleVector).then_some(())?;
@@ -126,7 +126,7 @@ impl<'a> Search<'a> {
         let new = Shuffle { mask: kept.collect(), ..old.clone() };
         // A whole broadcast is cheaper than part of one.
         (new != old && old.mask.iter().any(|&it| it != Some(0))).then_some(())?;
-        let (shown, read) = (self.c.cx.body().show(id), some("lane", demanded));
+        let (shown, read) = (self.c.show(id), some("lane", demanded));
         let why = format_args!("The users of {shown} need {read}, so the rest may be poison.");
         self.draft(id).modify(id, |it| it.operands = new.inst(self.c).operands).because(why).ok()
     }

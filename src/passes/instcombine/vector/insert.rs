@@ -10,48 +10,55 @@ use crate::body::InstId;
 use crate::ir::{CastOp, Const, Inst, Op, Type, Value};
 use crate::walk::{Attempt, Refused, Rule};
 
-const fn fold(
-    name: &'static str,
-    about: &'static str,
-    find: fn(&Combiner, InstId) -> Attempt<Change>,
-) -> Fold {
-    Fold { rule: Rule { name, family: "vector" }, about, on: |op| op == Op::InsertElement, find }
-}
-
 pub const FOLDS: &[Fold] = &[
-    fold(
-        "insert-nothing",
-        "Inserting poison, or what a lane holds, changes nothing.",
-        insert_nothing,
-    ),
-    fold("order-insertions", "Insertions go constants first, then by lane.", order_insertions),
-    fold(
-        "insert-before-casting",
-        "Where scalar and vector are cast alike, the result is cast instead.",
-        insert_before_casting,
-    ),
-    fold(
-        "insertions-to-shuffle",
-        "Insertions of extracted lanes are a shuffle.",
-        insertions_to_shuffle,
-    ),
-    fold(
-        "insert-constants",
-        "Constants that are inserted or blended in are one blend.",
-        insert_constants,
-    ),
-    fold("insertions-to-splat", "Insertions of one value are a broadcast.", insertions_to_splat),
-    fold(
-        "insert-into-shuffle",
-        "A shuffle takes the inserted value itself, where its source has it.",
-        insert_into_shuffle,
-    ),
+    Fold {
+        rule: Rule { name: "insert-nothing", family: "vector" },
+        about: "Inserting poison, or what a lane holds, changes nothing.",
+        on: |op| op == Op::InsertElement,
+        find: insert_nothing,
+    },
+    Fold {
+        rule: Rule { name: "order-insertions", family: "vector" },
+        about: "Insertions go constants first, then by lane.",
+        on: |op| op == Op::InsertElement,
+        find: order_insertions,
+    },
+    Fold {
+        rule: Rule { name: "insert-before-casting", family: "vector" },
+        about: "Where scalar and vector are cast alike, the result is cast instead.",
+        on: |op| op == Op::InsertElement,
+        find: insert_before_casting,
+    },
+    Fold {
+        rule: Rule { name: "insertions-to-shuffle", family: "vector" },
+        about: "Insertions of extracted lanes are a shuffle.",
+        on: |op| op == Op::InsertElement,
+        find: insertions_to_shuffle,
+    },
+    Fold {
+        rule: Rule { name: "insert-constants", family: "vector" },
+        about: "Constants that are inserted or blended in are one blend.",
+        on: |op| op == Op::InsertElement,
+        find: insert_constants,
+    },
+    Fold {
+        rule: Rule { name: "insertions-to-splat", family: "vector" },
+        about: "Insertions of one value are a broadcast.",
+        on: |op| op == Op::InsertElement,
+        find: insertions_to_splat,
+    },
+    Fold {
+        rule: Rule { name: "insert-into-shuffle", family: "vector" },
+        about: "A shuffle takes the inserted value itself, where its source has it.",
+        on: |op| op == Op::InsertElement,
+        find: insert_into_shuffle,
+    },
 ];
 
 /// The vector that a scalar was extracted from, and its lane there.
 fn extracted(c: &Combiner, scalar: Value) -> Option<(Value, usize)> {
     let inst = c.cx.body().def(scalar).filter(|it| it.op == Op::ExtractElement)?;
-    let count = length(c.cx.body().type_of(inst.operands[0]))?;
+    let count = length(c.type_of(inst.operands[0]))?;
     Some((inst.operands[0], lane_number(inst.operands[1]).filter(|&it| it < count)?))
 }
 
@@ -130,7 +137,7 @@ fn gather(
     mut vector: Value,
     sources: &[Value],
 ) -> (Vec<Option<(Value, usize)>>, Value) {
-    let mut origins = vec![None; length(c.cx.body().type_of(vector)).unwrap_or(0)];
+    let mut origins = vec![None; length(c.type_of(vector)).unwrap_or(0)];
     while let Some(step) = Insertion::of(c, vector)
         && let Some(origin) = extracted(c, step.scalar).filter(|it| sources.contains(&it.0))
     {
@@ -189,9 +196,9 @@ fn insert_constants(c: &Combiner, id: InstId) -> Attempt<Change> {
     };
     (lanes[outer.lane], mask[outer.lane]) = (constant, Some(outer.lane + count));
     let constants = Const::aggregate(c.module, ty, lanes);
-    c.draft(id).becomes(Shuffle::new([source, constants.into()], ty, mask).inst(c)).because(
-        format_args!("One shuffle puts all these constants into {}.", c.cx.body().show(source)),
-    )
+    c.draft(id)
+        .becomes(Shuffle::new([source, constants.into()], ty, mask).inst(c))
+        .because(format_args!("One shuffle puts all these constants into {}.", c.show(source)))
 }
 
 fn insertions_to_splat(c: &Combiner, id: InstId) -> Attempt<Change> {

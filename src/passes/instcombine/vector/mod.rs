@@ -6,6 +6,7 @@ pub mod extract;
 pub mod insert;
 pub mod operate;
 pub mod shuffle;
+pub mod shuffled_operation;
 
 use super::Combiner;
 use crate::analysis::bits::uniform;
@@ -111,8 +112,7 @@ impl Shuffle {
 
     fn of(c: &Combiner, value: Value) -> Option<Shuffle> {
         let inst = c.cx.body().def(value).filter(|it| it.op == Op::ShuffleVector)?;
-        let from =
-            Some(c.cx.body().type_of(inst.operands[0])).filter(|&it| length(it).is_some())?;
+        let from = Some(c.type_of(inst.operands[0])).filter(|&it| length(it).is_some())?;
         let mask = members(inst.operands[2])?.into_iter().map(|it| lane_number(it.into()));
         Some(Shuffle::new([inst.operands[0], inst.operands[1]], from, mask.collect()))
     }

@@ -7,58 +7,58 @@ use crate::body::InstId;
 use crate::ir::{Op, Value};
 use crate::walk::{Attempt, Refused, Rule};
 
-pub(super) const fn fold(
-    name: &'static str,
-    about: &'static str,
-    find: fn(&Combiner, InstId) -> Attempt<Change>,
-) -> Fold {
-    Fold { rule: Rule { name, family: "vector" }, about, on: |op| op == Op::ShuffleVector, find }
-}
-
 pub const CANONICAL: &[Fold] = &[
-    fold(
-        "shuffle-identity",
-        "Shuffles that leave every lane where it was do nothing.",
-        shuffle_identity,
-    ),
-    fold(
-        "shuffle-one-source",
-        "A shuffle of one vector has it first, and poison second.",
-        shuffle_one_source,
-    ),
-    fold(
-        "shuffle-poison-lanes",
-        "A lane that is taken from poison is poison in the mask.",
-        shuffle_poison_lanes,
-    ),
-    fold(
-        "blend-first-source",
-        "A blend takes its first lane from its first source.",
-        blend_first_source,
-    ),
-    fold(
-        "splat-from-lane-zero",
-        "A broadcast of a scalar goes through lane 0.",
-        splat_from_lane_zero,
-    ),
+    Fold {
+        rule: Rule { name: "shuffle-identity", family: "vector" },
+        about: "Shuffles that leave every lane where it was do nothing.",
+        on: |op| op == Op::ShuffleVector,
+        find: shuffle_identity,
+    },
+    Fold {
+        rule: Rule { name: "shuffle-one-source", family: "vector" },
+        about: "A shuffle of one vector has it first, and poison second.",
+        on: |op| op == Op::ShuffleVector,
+        find: shuffle_one_source,
+    },
+    Fold {
+        rule: Rule { name: "shuffle-poison-lanes", family: "vector" },
+        about: "A lane that is taken from poison is poison in the mask.",
+        on: |op| op == Op::ShuffleVector,
+        find: shuffle_poison_lanes,
+    },
+    Fold {
+        rule: Rule { name: "blend-first-source", family: "vector" },
+        about: "A blend takes its first lane from its first source.",
+        on: |op| op == Op::ShuffleVector,
+        find: blend_first_source,
+    },
+    Fold {
+        rule: Rule { name: "splat-from-lane-zero", family: "vector" },
+        about: "A broadcast of a scalar goes through lane 0.",
+        on: |op| op == Op::ShuffleVector,
+        find: splat_from_lane_zero,
+    },
 ];
 
 pub const FOLDS: &[Fold] = &[
-    fold(
-        "shuffle-past-insertion",
-        "A shuffle that does not take an inserted lane looks past it.",
-        shuffle_past_insertion,
-    ),
-    fold(
-        "shuffle-to-insertion",
-        "A shuffle that only puts one known scalar in place is an insertion.",
-        shuffle_to_insertion,
-    ),
-    fold(
-        "merge-shuffles",
-        "Two shuffles are one, where that needs no new kind of mask.",
-        merge_shuffles,
-    ),
+    Fold {
+        rule: Rule { name: "shuffle-past-insertion", family: "vector" },
+        about: "A shuffle that does not take an inserted lane looks past it.",
+        on: |op| op == Op::ShuffleVector,
+        find: shuffle_past_insertion,
+    },
+    Fold {
+        rule: Rule { name: "shuffle-to-insertion", family: "vector" },
+        about: "A shuffle that only puts one known scalar in place is an insertion.",
+        on: |op| op == Op::ShuffleVector,
+        find: shuffle_to_insertion,
+    },
+    Fold {
+        rule: Rule { name: "merge-shuffles", family: "vector" },
+        about: "Two shuffles are one, where that needs no new kind of mask.",
+        on: |op| op == Op::ShuffleVector,
+        find: merge_shuffles,
+    },
 ];
 
 /// How many shuffles a lane is followed through.
@@ -99,7 +99,7 @@ fn shuffle_one_source(c: &Combiner, id: InstId) -> Attempt<Change> {
     };
     c.draft(id).becomes(new.inst(c)).because(format_args!(
         "Only {} has lanes to give, so it is the first source.",
-        c.cx.body().show(new.sources[0])
+        c.show(new.sources[0])
     ))
 }
 
@@ -122,7 +122,7 @@ fn shuffle_poison_lanes(c: &Combiner, id: InstId) -> Attempt<Change> {
     (new != old).then_some(()).ok_or(Refused)?;
     c.draft(id).becomes(new.inst(c)).because(format_args!(
         "{} takes lanes that are poison, and its mask can say so.",
-        c.cx.body().show(id)
+        c.show(id)
     ))
 }
 
@@ -133,7 +133,7 @@ fn blend_first_source(c: &Combiner, id: InstId) -> Attempt<Change> {
     applies.then_some(()).ok_or(Refused)?;
     c.draft(id).becomes(old.commuted().inst(c)).because(format_args!(
         "Lane 0 comes from {}, so that is the first source.",
-        c.cx.body().show(old.sources[1])
+        c.show(old.sources[1])
     ))
 }
 
@@ -147,7 +147,7 @@ fn splat_from_lane_zero(c: &Combiner, id: InstId) -> Attempt<Change> {
     let mask = old.mask.iter().map(|it| it.and(Some(0))).collect();
     draft.becomes(Shuffle::unary(first, ty, mask).inst(c)).because(format_args!(
         "Only {} is taken, and a broadcast from lane 0 is canonical.",
-        c.cx.body().show(seed.scalar)
+        c.show(seed.scalar)
     ))
 }
 
@@ -208,7 +208,7 @@ fn composed(c: &Combiner, outer: &Shuffle, inner: [&Option<Shuffle>; 2]) -> Opti
             continue;
         };
         if !sources.contains(&source) {
-            (sources.len() < 2 && c.cx.body().type_of(source) == from).then_some(())?;
+            (sources.len() < 2 && c.type_of(source) == from).then_some(())?;
             sources.push(source);
         }
         mask.push(Some(if source == sources[0] { lane } else { lane + from.lanes()? as usize }));

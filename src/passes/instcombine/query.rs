@@ -43,6 +43,11 @@ impl Combiner<'_> {
         self.users_of(value).len() == 1
     }
 
+    /// The instruction behind `value`, if nothing but one operand reads it.
+    pub fn single_use(&self, value: Value) -> Option<&Inst> {
+        self.cx.body().def(value).filter(|_| self.is_used_once(value))
+    }
+
     /// The instruction that has all the uses, of which there may be several.
     pub fn only_user(&self, value: impl Into<Value>) -> Option<InstId> {
         let users = self.users_of(value);
@@ -69,8 +74,7 @@ impl Combiner<'_> {
 
     /// Whether control always goes on to the next instruction.
     pub fn falls_through(&self, id: InstId) -> bool {
-        let effects = self.module.effects(self.inst(id));
-        !effects.may_unwind && !effects.may_not_return
+        self.module.effects(self.inst(id)).falls_through()
     }
 
     /// Whether a value may move from one type to the other without leaving the target's registers.
