@@ -10,7 +10,7 @@ pub type Vars = SmallVec<[Var; 4]>;
 pub type Successors = SmallVec<[BlockId; 2]>;
 
 /// How an instruction reads a variable.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Read {
     Operand,
     /// Only to describe it to a debugger.

@@ -12,6 +12,7 @@ mod folds;
 mod library;
 mod lists;
 mod phi;
+mod query;
 pub(super) mod rule;
 mod structure;
 mod sweep;
@@ -36,7 +37,7 @@ use self::sweep::Edges;
 use self::target::Hooks;
 use super::Env;
 use super::fold::Folder;
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, Phis};
 use crate::body::{BlockId, Edit, InstId, Symbol};
 use crate::ir::{Intrinsic, Ir, Module};
 use crate::walk::{Attempt, Counter, Detail, Editor, Recorder, Refused, Rule, Why};
@@ -55,6 +56,7 @@ const EARLY_FOLDS: &[&[Fold]] = &[
     folds::FOLDS,
     phi::FOLDS,
     structure::gep::FOLDS,
+    structure::offsets::FOLDS,
     choice::equivalence::EQUAL_ARMS,
 ];
 /// Those that are tried when no written rule applies.
@@ -94,6 +96,7 @@ const LATE_FOLDS: &[&[Fold]] = &[
     vector::demanded::FOLDS,
     vector::shuffle::FOLDS,
     vector::operate::FOLDS,
+    vector::shuffled_operation::FOLDS,
     bits::flags::FOLDS,
     structure::calls::FOLDS,
 ];
@@ -145,6 +148,7 @@ fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book, options: Options
         folder: Folder::new(module, cx.body()),
         cfg: Cfg::of(cx.body()),
         dominators: OnceCell::new(),
+        phis: Phis::default(),
         lists: Lists::open(cx),
         live: EntitySet::new(),
         edges: Edges::default(),
@@ -168,6 +172,7 @@ struct Combiner<'a> {
     /// No fold adds or removes an edge, so this stays true.
     cfg: Cfg,
     dominators: OnceCell<Dominators>,
+    phis: Phis,
     lists: Lists,
     /// The blocks that can run. Code elsewhere may use itself, so it is never visited.
     live: EntitySet<BlockId>,

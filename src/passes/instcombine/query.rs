@@ -2,7 +2,7 @@
 
 use super::Combiner;
 use crate::analysis::memory::Memory;
-use crate::body::{BlockId, InstId};
+use crate::body::{BlockId, InstId, Users};
 use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Int, Op, Type, Value};
 
 /// A longer array is not gone through element by element, which takes time in proportion.
@@ -35,18 +35,27 @@ impl Combiner<'_> {
         self.cx.body().def(value).filter(|inst| inst.op == op)
     }
 
-    pub fn users_of(&self, value: impl Into<Value>) -> &[InstId] {
-        value.into().var().map_or(&[], |var| self.cx.users(var))
+    pub fn users_of(&self, value: impl Into<Value>) -> Users<'_> {
+        value.into().var().map(|var| self.cx.users(var)).unwrap_or_default()
     }
 
     pub fn is_used_once(&self, value: impl Into<Value>) -> bool {
         self.users_of(value).len() == 1
     }
 
-    /// Whether one instruction has all the uses, of which there may be several.
-    pub fn has_one_user(&self, value: impl Into<Value>) -> bool {
+    /// The instruction behind `value`, if nothing but one operand reads it.
+    pub fn single_use(&self, value: Value) -> Option<&Inst> {
+        self.cx.body().def(value).filter(|_| self.is_used_once(value))
+    }
+
+    /// The instruction that has all the uses, of which there may be several.
+    pub fn only_user(&self, value: impl Into<Value>) -> Option<InstId> {
         let users = self.users_of(value);
-        users.first().is_some_and(|first| users.iter().all(|it| it == first))
+        users.first().filter(|first| users.iter().all(|it| it == first))
+    }
+
+    pub fn has_one_user(&self, value: impl Into<Value>) -> bool {
+        self.only_user(value).is_some()
     }
 
     /// The instructions above `id` in its block, nearest first, without debug information.
@@ -65,8 +74,7 @@ impl Combiner<'_> {
 
     /// Whether control always goes on to the next instruction.
     pub fn falls_through(&self, id: InstId) -> bool {
-        let effects = self.module.effects(self.inst(id));
-        !effects.may_unwind && !effects.may_not_return
+        self.module.effects(self.inst(id)).falls_through()
     }
 
     /// Whether a value may move from one type to the other without leaving the target's registers.
