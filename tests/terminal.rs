@@ -266,7 +266,5 @@ fn the_config_gives_keys_and_a_layout() {
 fn a_c_file_shows_the_source_line_of_each_step() {
     let mut terminal = Terminal::run(r#"exec "$0" samples/lecture.c"#);
     terminal.shows("Worklist").shows("Source: lecture.c").resize(24, 80);
-    // Keys that come in the same instant as a resize stay unread in crossterm until the next key.
-    terminal.shows("[2 Diff]");
     terminal.press(":break rule mul-to-shl\rc").shows("lecture.c:9  sum = sum + a * b");
 }

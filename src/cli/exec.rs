@@ -33,11 +33,7 @@ impl Exec {
         let function = walk.input(walk.program().find(&self.function)?);
         let run = walk.execute(&function, &self.args)?;
         let is_mid_line = !run.output.is_empty() && !run.output.ends_with('\n');
-        output::results([
-            run.output.as_str(),
-            if is_mid_line { "\n" } else { "" },
-            &run.outcome,
-            "\n",
-        ])
+        output::verbatim(&run.output)?;
+        output::results([if is_mid_line { "\n" } else { "" }, &run.outcome, "\n"])
     }
 }

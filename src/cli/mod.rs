@@ -225,8 +225,23 @@ impl Cli {
 /// The exit status for bad usage, bad input and tools that fail.
 const TROUBLE: u8 = 2;
 
+fn parse_and_execute() -> Result<ExitCode> {
+    // A file that outgrows the user's limit is then an error, and leaves no temporary file behind.
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    match Cli::try_parse() {
+        Ok(cli) => cli.execute(),
+        // It quotes an argument, which may be the name of any file.
+        Err(misuse) if misuse.use_stderr() => {
+            output::message(misuse.to_string().trim_end());
+            Ok(ExitCode::from(TROUBLE))
+        }
+        Err(help) => output::finish(help.print()).map(|()| ExitCode::SUCCESS),
+    }
+}
+
 pub fn main() -> ExitCode {
-    let outcome = Cli::parse().execute();
+    let outcome = parse_and_execute();
     engine::stop_all();
     match outcome {
         Ok(status) => status,

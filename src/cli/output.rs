@@ -6,17 +6,31 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use anyhow::{Context, Result};
 
 use crate::engine::Notices;
+use crate::view::printable;
 
-/// Writes the pieces to standard output: exactly, unless that is a terminal.
+/// Writes the pieces to standard output. They may well reach a terminal through a pipe.
 pub fn results<T: AsRef<str>>(pieces: impl IntoIterator<Item = T>) -> Result<()> {
-    let is_terminal = io::stdout().is_terminal();
+    write(pieces, without_controls)
+}
+
+/// Writes a module or a program's output: byte for byte, unless it goes straight to a terminal.
+pub fn verbatim(text: &str) -> Result<()> {
+    if io::stdout().is_terminal() { results([text]) } else { write([text], |it| it.into()) }
+}
+
+fn write<T: AsRef<str>>(
+    pieces: impl IntoIterator<Item = T>,
+    filter: fn(&str) -> Cow<'_, str>,
+) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    let written = pieces.into_iter().try_for_each(|piece| {
-        let text =
-            if is_terminal { without_controls(piece.as_ref()) } else { piece.as_ref().into() };
-        out.write_all(text.as_bytes())
-    });
-    match written.and_then(|()| out.flush()) {
+    let written =
+        pieces.into_iter().try_for_each(|it| out.write_all(filter(it.as_ref()).as_bytes()));
+    finish(written.and_then(|()| out.flush()))
+}
+
+/// Judges how writing to standard output went.
+pub fn finish(written: io::Result<()>) -> Result<()> {
+    match written {
         // The reader, such as `head`, has all that it wants.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other.context("cannot write to standard output"),
@@ -45,12 +59,20 @@ pub fn table(rows: &[Vec<String>]) -> Vec<String> {
     rows.iter().map(line).collect()
 }
 
-/// Input may hold escape sequences, which a terminal would obey.
+/// Input may hold characters that a terminal would obey. They are spelled as in a JSON string,
+/// which therefore keeps its value.
 fn without_controls(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    if text.contains(is_unsafe) {
-        text.replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}").into()
-    } else {
-        text.into()
+    let is_plain = |byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
+    // With no early exit, this runs over many bytes at a time.
+    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+        return text.into();
     }
+    let mut safe = String::with_capacity(text.len());
+    for it in text.replace("\r\n", "\n").chars() {
+        match it == printable(it) || matches!(it, '\n' | '\t') {
+            true => safe.push(it),
+            false => safe.push_str(&format!("\\u{:04x}", u32::from(it))),
+        }
+    }
+    safe.into()
 }

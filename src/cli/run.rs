@@ -35,7 +35,7 @@ impl Run {
         }
         match self.output.filter(|path| path != Path::new("-")) {
             Some(path) => write_atomically(&path, result.text.as_bytes())?,
-            None => output::results([&result.text])?,
+            None => output::verbatim(&result.text)?,
         }
         if self.stats {
             output::message(stats_table(&result.stats).concat().trim_end());

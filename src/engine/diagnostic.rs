@@ -2,6 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+use super::mishap;
 use crate::body::{SourceError, Span};
 
 /// The message, then the file, line and column, and the line itself with the place marked.
@@ -11,6 +12,8 @@ pub fn locate(error: &SourceError, path: &str, source: &str) -> anyhow::Error {
     let mark = AnnotationKind::Primary.span(start..start + first_line.len());
     let report = Level::ERROR.no_name().primary_title(&error.message);
     let report = report.element(Snippet::source(source).path(path).annotation(mark));
+    let cause = mishap::behind_error(source, start);
+    let report = report.elements(cause.map(|it| Level::HELP.message(it)));
     anyhow::Error::msg(Renderer::plain().render(&[report]))
 }
 

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 /// Offsets into a text are 32 bits wide, and decoding can make a file half as long again.
 const MAX_FILE_SIZE: u64 = 1 << 30;
+const PIECE_SIZE: u64 = 1 << 24;
 
 /// A path that no shell has seen. It starts from `folder`, or with `~/` from the user's home.
 pub fn within(folder: &Path, path: &str) -> PathBuf {
@@ -17,32 +18,48 @@ pub fn within(folder: &Path, path: &str) -> PathBuf {
     }
 }
 
+/// What messages call a file.
+pub(super) fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() }
+}
+
 /// The contents of a file, or of standard input for `-`.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let read = || -> Result<Vec<u8>> {
-        let (input, size): (Box<dyn Read>, u64) = match path == Path::new("-") {
+        let (mut input, size): (Box<dyn Read>, u64) = match path == Path::new("-") {
             true => (Box::new(io::stdin()), 0),
             false => (Box::new(File::open(path)?), fs::metadata(path)?.len()),
         };
-        let too_large = "it is larger than 1 GiB";
-        ensure!(size <= MAX_FILE_SIZE, too_large);
-        let mut bytes = Vec::with_capacity(size as usize);
-        ensure!(
-            input.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_SIZE,
-            too_large
-        );
-        Ok(bytes)
+        // Left to itself, the buffer would double, and ask for twice the limit.
+        let (mut bytes, mut piece) = (Vec::new(), size + 1);
+        let mut has_more = true;
+        loop {
+            ensure!(size.max(bytes.len() as u64) <= MAX_FILE_SIZE, "it is larger than 1 GiB");
+            if !has_more {
+                return Ok(bytes);
+            }
+            bytes.try_reserve_exact(piece as usize)?;
+            has_more = input.by_ref().take(piece).read_to_end(&mut bytes)? as u64 == piece;
+            piece = PIECE_SIZE;
+        }
     };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    read().with_context(|| format!("cannot read {}", name_of(path)))
 }
 
 /// The text of a file, as [`decode`] finds it.
 pub(super) fn read_decoded(path: &Path) -> Result<String> {
-    Ok(decode(&path.display().to_string(), &read_bytes(path)?)?.into_owned())
+    Ok(decode(&name_of(path), &read_bytes(path)?)?.into_owned())
 }
 
+/// The same, where a stray byte or an empty file is no error.
 pub fn read_text(path: &Path) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+}
+
+/// The text, if a byte-order mark says that it is UTF-16. This is for readers of UTF-8 bytes.
+pub fn from_utf16(bytes: &[u8]) -> Option<String> {
+    let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
+    (encoding != encoding_rs::UTF_8).then(|| text.into_owned())
 }
 
 /// UTF-8, or whatever a byte-order mark announces.
@@ -57,6 +74,11 @@ pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<std::borrow::Cow<'a, st
         bail!("{name} is not UTF-8 text: line {line} has a byte of another encoding");
     }
     ensure!(!text.trim_start().is_empty(), "{name} is empty");
+    // A comment would run on to the end of such a file, and hide what follows.
+    ensure!(
+        text.contains('\n') || !text.trim_end().contains('\r'),
+        "the lines of {name} end in CR alone: save it with LF or CRLF"
+    );
     Ok(text)
 }
 

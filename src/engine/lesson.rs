@@ -35,7 +35,7 @@ struct WrittenNote {
 
 /// A lesson as it is written, before its notes have found their steps.
 pub(super) struct Script {
-    name: String,
+    pub name: String,
     source: String,
     file: File,
 }
@@ -75,9 +75,6 @@ impl Script {
             (request.target, request.passes) = (own(&self.file.target), own(&self.file.passes));
         }
         let program = match (built_in, path) {
-            (_, Some(path)) if is_lesson(&path) => {
-                Err(anyhow::anyhow!("a sample is code, not a lesson"))
-            }
             (built_in, Some(path)) if path.exists() || built_in.is_none() => {
                 Program::open_for(&path, request)
             }

@@ -1,20 +1,19 @@
 //! An input file, read and verified.
 
 use std::borrow::Cow;
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use cranelift_entity::{EntityRef, entity_impl};
 
 use super::diagnostic::locate;
+use super::dumps;
 use super::lesson::Script;
-use super::saved::{self, Saved};
-use super::{dumps, files, source};
+use super::saved::Saved;
 use crate::arch::Arch;
 use crate::body::{Body, Code, SourceError, Symbol};
 use crate::passes::{InputKind, Pipeline, Target};
-use crate::toolchain::{self, DumpLog};
+use crate::toolchain::DumpLog;
 use crate::walk::{Detail, Function, Recordable, Recorder, Timeline, Withheld};
 use crate::{ir, mir, verify};
 
@@ -42,7 +41,7 @@ pub(super) enum Module {
 }
 
 impl Module {
-    fn of_log(log: &DumpLog) -> Option<Module> {
+    pub(super) fn of_log(log: &DumpLog) -> Option<Module> {
         fn bodies<L: Recordable>(functions: &[Function]) -> Vec<Body<L>> {
             functions.iter().filter_map(L::body).cloned().collect()
         }
@@ -81,77 +80,14 @@ pub struct Outline {
 }
 
 impl Program {
-    /// Reads a file, or standard input for `-`. What it holds decides its kind, not its name.
-    pub fn open(path: &Path) -> Result<Program> {
-        Program::open_unverified(path)?.verified()
+    pub(super) fn new(name: &str, module: Module) -> Program {
+        Program { name: name.to_owned(), module, log: None, saved: None, lesson: None, note: None }
     }
 
-    pub(super) fn open_unverified(path: &Path) -> Result<Program> {
-        let name =
-            if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
-        let bytes = files::read_bytes(path)?;
-        if saved::is_walk(&bytes) {
-            return Program::of_saved_walk(&name, &bytes);
-        } else if source::is_bitcode(&bytes) {
-            let text = toolchain::disassemble(&bytes, None);
-            return Program::parse_unverified(
-                &name,
-                &text.with_context(|| format!("{name} is bitcode"))?,
-            );
-        }
-        Program::parse_unverified(&name, &files::decode(&name, &bytes)?)
-    }
-
-    pub fn parse(name: &str, text: &str) -> Result<Program> {
-        Program::parse_unverified(name, text)?.verified()
-    }
-
-    fn parse_unverified(name: &str, text: &str) -> Result<Program> {
-        if let Some(log) = DumpLog::parse(text) {
-            let module = Module::of_log(&log).with_context(|| format!("{name} is a log of LLVM's passes, but it shows no whole function. Make it with -print-changed or -print-after-all, not =diff"))?;
-            return Ok(Program {
-                name: name.to_owned(),
-                module,
-                log: Some(Arc::new(log)),
-                saved: None,
-                lesson: None,
-                note: None,
-            });
-        }
-        Program::parse_module(name, text).or_else(|error| Program::explain(name, text, error))
-    }
-
-    /// Text that is no module may be a part of one, or have a plainer fault than the parser's.
-    fn explain(name: &str, text: &str, error: anyhow::Error) -> Result<Program> {
-        ensure!(
-            !text.contains("\n[[note]]"),
-            "{name} looks like a lesson, whose name has to end in .lesson"
-        );
-        ensure!(
-            !text.contains("\x1b[0m"),
-            "{name} has a terminal's colour codes in it: save it without colour"
-        );
-        let has_only_returns = text.contains('\r') && !text.contains('\n');
-        ensure!(!has_only_returns, "the lines of {name} end in CR alone: save it with LF or CRLF");
-        match ir::complete(text).filter(|_| !mir::is_mir(text)) {
-            Some(Ok(bare)) => {
-                Ok(Program { note: Some(bare.note), ..Program::parse_module(name, &bare.text)? })
-            }
-            Some(Err(fault)) => Err(locate(&fault, name, text)),
-            None => Err(error),
-        }
-    }
-
+    /// Not yet verified.
     pub(super) fn parse_module(name: &str, text: &str) -> Result<Program> {
         let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
-        Ok(Program {
-            name: name.to_owned(),
-            module,
-            log: None,
-            saved: None,
-            lesson: None,
-            note: None,
-        })
+        Ok(Program::new(name, module))
     }
 
     pub(super) fn verified(self) -> Result<Program> {

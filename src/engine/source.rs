@@ -1,72 +1,18 @@
-//! Files that another program has to turn into LLVM IR first.
+//! C, C++ and Rust files, which a compiler has to turn into LLVM IR first.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::lesson::{Script, is_lesson};
-use super::{LESSONS, Program, Request, SAMPLES, files};
-use crate::toolchain::{self, Compiler, SourceKind, Tool};
+use super::{Program, Request, files};
+use crate::toolchain::{Compiler, Limits, Scratch, SourceKind, Tool};
 
 /// What a source file is walked through, unless its flags or the user say otherwise.
 pub(super) const PASSES: &str = crate::passes::CLASSIC.name;
 
-pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
-    // The second is the wrapper that Apple's tools write.
-    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
-}
-
-impl Program {
-    /// Reads the file that `request` names, which may be built in. A lesson or a source file comes
-    /// with its own passes, which `request` is changed to ask for.
-    pub fn load(request: &mut Request) -> Result<Program> {
-        let path = request.file.clone().context("no file is named")?;
-        let name = path.display().to_string();
-        let program = match LESSONS.iter().find(|it| it.name == name && !path.exists()) {
-            Some(lesson) => Script::parse(&name, lesson.text.into())?.load(None, request)?,
-            None if is_lesson(&path) => {
-                let text = files::read_decoded(&path)?;
-                Script::parse(&name, text)?.load(path.parent(), request)?
-            }
-            None => Program::open_for(&path, request)?,
-        };
-        match &request.lower_with {
-            Some(llc) => program.lower(llc, request.target.as_deref(), &request.tool_args),
-            None => Ok(program),
-        }
-    }
-
-    pub(super) fn open_for(path: &Path, request: &mut Request) -> Result<Program> {
-        let name = path.display().to_string();
-        if let Some(sample) = SAMPLES.iter().find(|it| it.name == name && !path.exists()) {
-            sample.passes.into_iter().for_each(|it| request.suggest(it));
-            return Program::parse(sample.name, sample.text);
-        } else if let Some(kind) = SourceKind::of(path) {
-            File::open(path).with_context(|| format!("cannot read {name}"))?;
-            return Program::parse(&name, &compile(path, kind, request)?);
-        }
-        ensure!(
-            request.cc.is_none() && request.cflags.is_none(),
-            "--cc and --cflags are for a .c, .cpp or .rs file, and {name} is none of these"
-        );
-        let mut start = [0; 4];
-        let peeked = request.opt.is_some()
-            && path.is_file()
-            && File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok();
-        if peeked && is_bitcode(&start) {
-            // Only the user's own opt is sure to print IR that it can read.
-            let text = toolchain::disassemble(&files::read_bytes(path)?, request.opt.as_deref())?;
-            return Program::parse(&name, &text);
-        }
-        Program::open(path)
-    }
-}
-
 impl Request {
     /// Asks for built-in `passes`, unless the user has said what is to run.
-    fn suggest(&mut self, passes: &str) {
+    pub(super) fn suggest(&mut self, passes: &str) {
         let tools = [&self.opt, &self.llc, &self.lower_with];
         if self.target.is_none() && tools.iter().all(|it| it.is_none()) {
             self.passes.get_or_insert_with(|| passes.into());
@@ -74,9 +20,44 @@ impl Request {
     }
 }
 
-fn compile(path: &Path, kind: SourceKind, request: &mut Request) -> Result<String> {
+/// Whether `text` starts as source code does, and as LLVM's formats never do.
+pub(super) fn resembles_source(text: &str) -> bool {
+    let starts = ["//", "#include", "#[", "int ", "void ", "static ", "unsigned ", "fn ", "pub "];
+    starts.iter().any(|it| text.trim_start().starts_with(it))
+}
+
+/// The program, not yet verified. `request` is changed to ask for the compiler's own passes, if
+/// its flags do.
+pub(super) fn compile(path: &Path, kind: SourceKind, request: &mut Request) -> Result<Program> {
+    let text = emit(path, kind, request).or_else(|error| {
+        let named = request.cc.as_deref().filter(|_| kind == SourceKind::C);
+        named.map_or(Ok(()), ensure_is_not_gcc).and(Err(error))
+    })?;
+    let mut program = Program::parse_module(&files::name_of(path), &text)?;
+    let has_language = request.cflags.as_ref().is_some_and(|it| it.contains("-x"));
+    if path.extension().is_some_and(|it| it == "C") && !has_language {
+        program.note = Some("a name that ends in .C means C++; for C, add --cflags=-xc".into());
+    }
+    Ok(program)
+}
+
+fn emit(path: &Path, kind: SourceKind, request: &mut Request) -> Result<String> {
     let flags = shlex::split(request.cflags.as_deref().unwrap_or_default());
-    let flags = flags.context("--cflags has a quote that is not closed")?;
+    let mut flags = flags.context("--cflags has a quote that is not closed")?;
+    // rustc names the crate after the file, and takes few of the characters that a file may have.
+    if kind == SourceKind::Rust && !flags.iter().any(|it| it.starts_with("--crate-name")) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        flags.push(format!("--crate-name={}", stem.replace(|c: char| !c.is_alphanumeric(), "_")));
+    }
+    // No compiler reads UTF-16, so it gets a copy. The headers stay beside the original.
+    let (scratch, mut file) = (Scratch::new()?, path.to_owned());
+    if let Some(text) = files::from_utf16(&files::read_bytes(path)?) {
+        file = scratch.write(&path.file_name().unwrap_or_default().to_string_lossy(), text)?;
+        if kind == SourceKind::C {
+            let folder = Path::new(".").join(path).with_file_name("");
+            flags.push(format!("-iquote{}", folder.display()));
+        }
+    }
     let tool = request.opt.as_ref().or(request.llc.as_ref());
     let llvm = tool.and_then(|it| Tool::named(it, "").ok()?.llvm_version().ok()?.1);
     let compiler = Compiler::find(kind, request.cc.as_deref(), flags, llvm)?;
@@ -90,5 +71,18 @@ fn compile(path: &Path, kind: SourceKind, request: &mut Request) -> Result<Strin
         }
     }
     request.suggest(PASSES);
-    compiler.compile(path, request.opt.is_some())
+    compiler.compile(&file, request.opt.is_some())
+}
+
+/// GCC would only complain of flags that the user never gave. It is often called `cc`.
+fn ensure_is_not_gcc(compiler: &Path) -> Result<()> {
+    let said = Tool::named(compiler, "")
+        .and_then(|it| Ok(it.output(&["--version"], "", &Limits::brief())?))
+        .unwrap_or_default();
+    ensure!(
+        !said.contains("Free Software Foundation"),
+        "{} is GCC, which makes no LLVM IR: name a clang with --cc, or leave --cc out",
+        compiler.display()
+    );
+    Ok(())
 }

@@ -324,7 +324,13 @@ impl fmt::Display for Int {
         match self.to_i128() {
             Some(value) if self.width == 1 => write!(f, "{}", value != 0),
             Some(value) => write!(f, "{value}"),
-            None => write!(f, "{}", self.to_big(Signedness::Signed)),
+            None => match self.to_big(Signedness::Signed) {
+                // Decimal digits take quadratic time, both to write and to read back.
+                value if value.bits() > 1 << 16 => {
+                    write!(f, "u0x{:X}", self.to_big(Signedness::Unsigned))
+                }
+                value => write!(f, "{value}"),
+            },
         }
     }
 }

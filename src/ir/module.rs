@@ -29,6 +29,8 @@ pub struct Module {
     pub globals: IndexMap<Symbol, Global, FxBuildHasher>,
     /// The functions that have a body, in file order.
     pub functions: Vec<Function>,
+    /// Whether it was pasted without some structs, so that indices into those cannot be checked.
+    pub lacks_layouts: bool,
     /// Names for types other than structs, which LLVM reads as the type itself.
     pub(super) type_aliases: FxHashMap<Symbol, Type>,
     pub(super) groups: FxHashMap<u32, Attrs>,

@@ -14,4 +14,4 @@ mod print;
 pub use function::*;
 pub use inst::*;
 pub use module::*;
-pub use parse::LineReader;
+pub use parse::{LineReader, complete};

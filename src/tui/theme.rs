@@ -3,7 +3,8 @@
 //! Only standard scopes and settings are asked for, each with a second choice, so a theme that was
 //! written for an editor works unchanged.
 
-use std::io::{Cursor, ErrorKind};
+use std::io::Cursor;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use ratatui::style::{Color, Modifier, Style};
@@ -67,14 +68,13 @@ impl Theme {
     pub fn load(name_or_path: &str) -> Result<Theme> {
         let bytes = match Theme::NAMES.iter().position(|&name| name == name_or_path) {
             Some(index) => BUILT_IN[index].into(),
-            None => match std::fs::read(name_or_path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => bail!(
-                    "there is no theme `{name_or_path}`: give {} or the path of a .tmTheme file",
-                    Theme::NAMES.join(", ")
-                ),
-                read => read.with_context(|| format!("cannot read the theme `{name_or_path}`"))?,
-            },
+            None if !Path::new(name_or_path).exists() && name_or_path != "-" => bail!(
+                "there is no theme `{name_or_path}`: give {} or the path of a .tmTheme file",
+                Theme::NAMES.join(", ")
+            ),
+            None => crate::engine::read_bytes(name_or_path.as_ref())?,
         };
+        let bytes = crate::engine::from_utf16(&bytes).map_or(bytes, String::into_bytes);
         let source = ThemeSet::load_from_reader(&mut Cursor::new(bytes))
             .with_context(|| format!("`{name_or_path}` is not a valid .tmTheme file"))?;
         let palette = Palette::of(&source);

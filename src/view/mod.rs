@@ -29,4 +29,4 @@ pub mod worklists;
 
 pub use demangle::demangle;
 pub use scene::{Scene, Target, Trial};
-pub use text::{Text, Tone, count, matches};
+pub use text::{Text, Tone, count, matches, printable};

@@ -2,7 +2,7 @@
 //!
 //! Users keep these files, so a change here needs a new [`VERSION`] and a way up from the old one.
 
-use std::io::{BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::Compression;
@@ -180,10 +180,13 @@ impl File {
                  format {VERSION}"
             ),
         }
+        // Measuring first costs a second pass, but a file that is too large then costs no memory.
+        let unpacker = || GzDecoder::new(&packed[1..]).take(MAX_UNPACKED + 1);
+        let size = io::copy(&mut unpacker(), &mut io::sink()).with_context(damaged)?;
+        ensure!(size <= MAX_UNPACKED, "{name} unpacks to more than 1 GiB");
         let mut json = Vec::new();
-        let mut unpacker = GzDecoder::new(&packed[1..]).take(MAX_UNPACKED + 1);
-        unpacker.read_to_end(&mut json).with_context(damaged)?;
-        ensure!(json.len() as u64 <= MAX_UNPACKED, "{name} unpacks to more than 1 GiB");
+        json.try_reserve_exact(size as usize).with_context(|| format!("cannot unpack {name}"))?;
+        unpacker().read_to_end(&mut json).with_context(damaged)?;
         serde_json::from_slice(&json).with_context(damaged)
     }
 }

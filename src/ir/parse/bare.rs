@@ -1,130 +1,137 @@
 //! Functions that were pasted without their module, as from a dump or from Compiler Explorer.
 
+use std::borrow::Cow;
 use std::fmt::Write;
-use std::ops::Range;
-use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Kind, Parse};
-use crate::body::{SourceError, Span, Symbol};
+use super::demangled::quote_names;
+use super::module::parse_part;
+use super::{Kind, Mention};
+use crate::body::{Completed, SourceError, Span, Symbol, splice};
 use crate::ir::lexer::lex;
-use crate::ir::name::canonical;
-use crate::ir::{Function, Module, Type};
+use crate::ir::print::declaration;
+use crate::ir::{AttrKind, Module, Type};
 
-type Token<'a> = (Kind, &'a str, Range<usize>);
+/// The comment on a struct that was not pasted. Unlike other opaque structs it may be indexed, and
+/// the comment keeps that so in whatever is written or saved.
+pub(super) const UNKNOWN_LAYOUT: &str = " ; its layout is unknown";
 
-/// A bare function, made into a module.
-pub struct Completed {
-    /// Each line of the original keeps its number.
-    pub text: String,
-    /// What was missing, and what was done about it.
-    pub note: String,
-}
-
-/// Drops the metadata that `text` lacks, and declares the functions and variables that it lacks.
-/// `None` where it is a whole module, in which anything undefined is a mistake.
-pub fn complete(text: &str) -> Option<Parse<Completed>> {
-    let marks_a_module = ["target ", "source_filename", "attributes #", "!"];
-    if text.lines().any(|line| marks_a_module.iter().any(|it| line.trim_start().starts_with(it))) {
+/// Drops the metadata that `text` lacks, and declares the rest. Each line keeps its number. `None`
+/// for a whole module, in which anything undefined is a mistake, and for what has no function.
+/// An error comes with the text that it points into.
+pub fn complete(text: &str) -> Option<Result<Completed, (SourceError, String)>> {
+    let has_line = |starts: &[&str]| {
+        text.lines().any(|line| starts.iter().any(|it| line.trim_start().starts_with(it)))
+    };
+    if has_line(&["target ", "source_filename", "!"]) || !has_line(&["define "]) {
         return None;
     }
-    if let Some((name, span)) = missing_type(text) {
-        let message =
-            format!("the layout of {name} cannot be guessed: paste its line `{name} = type …` too");
-        return Some(Err(SourceError::new(span, message)));
-    }
-    let mut text = text.to_owned();
-    let had_metadata = drop_metadata(&mut text);
-    let missing = missing_globals(&text);
-    let mut lacks =
-        Vec::from_iter(had_metadata.then(|| "its metadata, which is left out".to_owned()));
-    if !missing.is_empty() {
-        let names = Vec::from_iter(missing.keys().take(4).map(|it| format!("@{it}"))).join(", ");
-        let more = if missing.len() > 4 { " and more" } else { "" };
-        lacks.push(format!("{names}{more}, of which nothing is assumed"));
-    }
-    text.push('\n');
-    for (name, called_at) in missing {
-        _ = match called_at.and_then(|it| it.signature()) {
-            Some((result, params, is_variadic)) => {
-                let params =
-                    params.iter().map(Type::to_string).chain(is_variadic.then(|| "...".into()));
-                writeln!(text, "declare {result} @{name}({})", Vec::from_iter(params).join(", "))
-            }
-            None => writeln!(text, "@{name} = external global [0 x i8]"),
-        };
-    }
-    let note = format!("this is a function without its module. It lacks {}", lacks.join(", and "));
-    (!lacks.is_empty()).then_some(Ok(Completed { text, note }))
+    let text: String = text.split_inclusive('\n').map(as_llvm_reads_it).collect();
+    Some(match parse_part(text.as_str().into()) {
+        Ok((module, mentions)) => Ok(supply(&text, &module, mentions)),
+        Err(error) => Err((error, text)),
+    })
 }
 
-/// Drops each attachment and debug record that names a node. Returns whether there was any.
-fn drop_metadata(text: &mut String) -> bool {
-    let tokens: Vec<_> = lex(text).collect();
-    let mut blanks = Vec::new();
-    for (index, (_, node)) in tokens.iter().enumerate().filter(|it| it.1.0 == Kind::MetadataId) {
-        let start = text[..node.start].rfind('\n').map_or(0, |it| it + 1);
-        let end = text[node.end..].find(['\r', '\n']).map_or(text.len(), |it| node.end + it);
-        blanks.extend(match &tokens[..index] {
-            _ if text[start..end].contains("@llvm.") && text[start..end].contains("(metadata ") => {
-                Some(start..end)
-            }
-            _ if text[start..end].trim_start().starts_with("#dbg_") => Some(start..end),
-            [.., (_, before), (Kind::MetadataName, _)] if &text[before.clone()] == "," => {
-                Some(before.start..node.end)
-            }
-            [.., (Kind::MetadataName, name)] => Some(name.start..node.end),
-            _ => None,
-        });
-    }
-    blanks.dedup_by(|next: &mut Range<usize>, last| next.start < last.end);
-    blanks.iter().rev().for_each(|range| text.replace_range(range.clone(), ""));
-    !blanks.is_empty()
-}
-
-/// The first name that stands where only a type can, and is not defined.
-fn missing_type(text: &str) -> Option<(&str, Span)> {
-    let tokens: Vec<_> =
-        lex(text).map(|(kind, range)| (kind, &text[range.clone()], range)).collect();
-    let defined: IndexSet<_> =
-        tokens.windows(3).filter(|it| it[2].1 == "type").map(|it| it[0].1).collect();
-    let leads_to_type = |word: &str| {
-        matches!(word, "getelementptr" | "inbounds" | "nuw" | "nusw" | "alloca" | "load" | "x")
-    };
-    let is_missing = |it: &&[Token]| {
-        leads_to_type(it[0].1) && it[1].0 == Kind::Local && !defined.contains(it[1].1)
-    };
-    tokens.windows(2).find(is_missing).map(|it| (it[1].1, it[1].2.clone().into()))
-}
-
-/// Each global that is named and not defined, with its type if it is called.
-fn missing_globals(text: &str) -> IndexMap<Symbol, Option<Type>> {
-    let globals = |text: &str| {
-        let names = lex(text).filter(|it| it.0 == Kind::Global);
-        Vec::from_iter(names.map(|(_, range)| canonical(&text[range][1..])))
-    };
-    let mut missing: IndexMap<_, _> = globals(text).into_iter().map(|it| (it, None)).collect();
-    let definitions = text.lines().filter(|line| {
-        ["define ", "declare ", "@"].iter().any(|it| line.trim_start().starts_with(it))
-    });
-    definitions
-        .filter_map(|line| globals(line).first().copied())
-        .for_each(|it| _ = missing.shift_remove(&it));
-    missing.retain(|name, _| !name.starts_with("llvm."));
-    let types = text.lines().filter(|line| line.contains(" = type ")).flat_map(|line| [line, "\n"]);
-    let context = Module::parse(String::from_iter(types).into()).unwrap_or_default();
-    let starts = lex(text).filter(|(_, range)| &text[range.clone()] == "define");
-    for function in starts
-        .filter_map(|(_, it)| Function::parse_dump(&Arc::from(&text[it.start..]), &context).ok())
-    {
-        for inst in function.insts().map(|it| &function[it]) {
-            if let Some((ty, site)) =
-                inst.callee_name().and_then(|it| missing.get_mut(&it)).zip(inst.op.call_site())
-            {
-                ty.get_or_insert(site.ty);
-            }
+fn supply(text: &str, module: &Module, mentions: Vec<(Mention, Span)>) -> Completed {
+    let (mut nodes, mut types, mut globals) = (Vec::new(), IndexSet::new(), IndexMap::new());
+    for (mention, span) in mentions {
+        match mention {
+            Mention::Node(_) => nodes.push(span),
+            Mention::Type(name) => _ = types.insert(name),
+            Mention::Global(name) => _ = globals.insert(name, None),
         }
     }
-    missing
+    find_call_types(module, &mut globals);
+
+    let mut added = String::new();
+    types.iter().for_each(|name| _ = writeln!(added, "%{name} = type opaque{UNKNOWN_LAYOUT}"));
+    missing_comdats(text).iter().for_each(|name| _ = writeln!(added, "${name} = comdat any"));
+    for (&name, ty) in &globals {
+        let variable = || format!("@{name} = external global [0 x i8]");
+        _ = writeln!(added, "{}", ty.and_then(|it| declaration(name, it)).unwrap_or_else(variable));
+    }
+    let lacks = [
+        module.lacks_attributes().then(|| "its attributes".to_owned()),
+        (!nodes.is_empty()).then(|| "its metadata, which is left out".to_owned()),
+        some_of('@', globals.keys()).map(|names| format!("{names}, of which nothing is assumed")),
+        some_of('%', types.iter())
+            .map(|names| format!("the layout of {names}, which LLVM and the checker would need")),
+    ];
+    let gap = if added.is_empty() { "" } else { "\n" };
+    let text = without_nodes(text, &nodes) + gap + &added;
+    Completed { text, lacks: lacks.into_iter().flatten().collect() }
+}
+
+impl Module {
+    /// Whether a function has a `#N` that leads nowhere. LLVM takes that for no attributes.
+    pub fn lacks_attributes(&self) -> bool {
+        let mut attrs = self.functions.iter().flat_map(|it| it.header().attrs.kinds());
+        attrs.any(|it| matches!(it, AttrKind::Group(id) if !self.groups.contains_key(&id)))
+    }
+}
+
+fn as_llvm_reads_it(line: &str) -> Cow<'_, str> {
+    // Older releases do not make a comment of the banner above a dump.
+    if line.starts_with("*** IR ") { format!("; {line}").into() } else { quote_names(line) }
+}
+
+fn some_of<'a>(sigil: char, names: impl ExactSizeIterator<Item = &'a Symbol>) -> Option<String> {
+    let more = if names.len() > 4 { " and more" } else { "" };
+    let names = Vec::from_iter(names.take(4).map(|it| format!("{sigil}{it}")));
+    (!names.is_empty()).then(|| names.join(", ") + more)
+}
+
+fn find_call_types(module: &Module, globals: &mut IndexMap<Symbol, Option<Type>>) {
+    for inst in module.functions.iter().flat_map(|f| f.insts().map(move |id| &f[id])) {
+        let callee = inst.callee_name().and_then(|it| globals.get_mut(&it));
+        if let Some((ty, site)) = callee.zip(inst.op.call_site()) {
+            ty.get_or_insert(site.ty);
+        }
+    }
+}
+
+/// `comdat` alone means the one that is named after the function.
+fn missing_comdats(text: &str) -> IndexSet<&str> {
+    let (mut used, mut defined) = (IndexSet::new(), IndexSet::new());
+    for line in text.lines().filter(|line| line.contains("comdat")) {
+        let tokens = || lex(line).map(|(kind, range)| (kind, &line[range]));
+        let first = |wanted| tokens().find(|it| it.0 == wanted).map(|it| &it.1[1..]);
+        if line.trim_start().starts_with('$') {
+            defined.extend(first(Kind::Comdat));
+        } else if tokens().any(|it| it.1 == "comdat") {
+            used.extend(first(Kind::Comdat).or(first(Kind::Global)));
+        }
+    }
+    &used - &defined
+}
+
+/// `text` without the attachments and debug records that name `nodes`, which are in order.
+fn without_nodes(text: &str, mut nodes: &[Span]) -> String {
+    let (mut cuts, mut start) = (Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        let here;
+        (here, nodes) =
+            nodes.split_at(nodes.partition_point(|it| it.range().start < start + line.len()));
+        let is_marker = line.contains("call void @llvm.") && line.contains("(metadata ");
+        if !here.is_empty() && (is_marker || line.trim_start().starts_with("#dbg_")) {
+            cuts.push((Span::from(start..start + line.trim_end().len()), ""));
+        } else {
+            cuts.extend(here.iter().map(|&node| match attachment_start(text, node) {
+                Some(start) => (Span::from(start..node.range().end), ""),
+                None => (node, "!{}"),
+            }));
+        }
+        start += line.len();
+    }
+    splice(text, Span::from(0..text.len()), cuts)
+}
+
+/// Where the `, !kind` before `node` starts.
+fn attachment_start(text: &str, node: Span) -> Option<usize> {
+    let is_in_kind = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    let before = text[..node.range().start].trim_end().trim_end_matches(is_in_kind);
+    let before = before.strip_suffix('!')?.trim_end_matches([' ', '\t']);
+    Some(before.strip_suffix(',').unwrap_or(before).len())
 }

@@ -10,6 +10,9 @@ use crate::ir::{
     Const, ConstExpr, ConstKind, Float, InRange, Int, Module, Name, Op, Type, TypeKind, Value,
 };
 
+/// Reading a decimal number takes time that grows with the square of its length.
+const MAX_DIGITS: usize = 100_000;
+
 /// Whether `word` starts a constant that is not an expression.
 pub fn is_constant_word(word: &str) -> bool {
     matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer")
@@ -53,6 +56,9 @@ impl Parser<'_> {
         let pointer = |kind| ty.is_pointer().then(|| Const::of(ty, kind));
         let holds_data = ty != Type::LABEL && ty != Type::METADATA;
         match self.kind {
+            Kind::Int if self.text.len() > MAX_DIGITS && !self.text.contains("0x") => {
+                return Err(self.error(format!("this number has more than {MAX_DIGITS} digits")));
+            }
             Kind::Int => return Ok(int_literal(self.advance(), ty)),
             Kind::Float => {
                 let (literal, kind) = (self.advance(), ty.float_kind());

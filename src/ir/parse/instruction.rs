@@ -184,14 +184,21 @@ impl Parser<'_> {
         };
         // A dump does not say what is in a named struct.
         let ty = ty.or(self.excerpt.map(|_| Type::PTR));
-        let message = || format!("these operands do not fit `{}`", op.mnemonic());
+        let message = || match (op, operands) {
+            (Op::ExtractValue(_), &[(_, ty)])
+                if self.module.lacks_layouts && self.module.member_type(ty, 0).is_none() =>
+            {
+                format!("the layout of {ty} cannot be guessed: paste its line `{ty} = type …` too")
+            }
+            _ => format!("these operands do not fit `{}`", op.mnemonic()),
+        };
         Ok((op, ty.ok_or_else(|| SourceError::new(self.since(start), message()))?))
     }
 
     fn address_type(&self, source: Type, operands: &[(Value, Type)]) -> Option<Type> {
         let mut inner = operands.iter().skip(2);
-        let pointee =
-            inner.try_fold(source, |ty, &(index, _)| self.module.indexed_type(ty, index))?;
+        let pointee = inner.try_fold(source, |ty, &(index, _)| self.module.indexed_type(ty, index));
+        let pointee = pointee.or(self.module.lacks_layouts.then_some(Type::I8))?;
         let pointer = self.module.pointer_to(pointee, operands.first()?.1.address_space()?);
         let vector = operands.iter().map(|&(_, ty)| ty).find(|ty| ty.is_vector());
         Some(vector.map_or(pointer, |vector| vector.with_scalar(pointer)))

@@ -5,9 +5,12 @@
 
 mod attributes;
 mod bare;
+mod bulk;
 mod call;
 mod constant;
+mod demangled;
 mod dump;
+mod entity;
 mod function;
 mod instruction;
 mod line;

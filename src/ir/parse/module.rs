@@ -4,29 +4,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::bare::UNKNOWN_LAYOUT;
+use super::bulk::Scales;
+use super::entity::Entity;
 use super::{Kind, Mention, Parse, Parser};
 use crate::body::{SourceError, Span, Symbol};
 use crate::ir::lexer::lex;
-use crate::ir::name::canonical;
-use crate::ir::{
-    Attrs, DataLayout, Dialect, Global, Linkage, Module, Signature, Type, TypeKind, Variable,
-    plain_name,
-};
-
-/// One thing at the top level of a module.
-enum Entity {
-    Triple(String),
-    Layout(DataLayout),
-    Struct(Symbol, Option<Type>),
-    TypeAlias(Symbol, Type),
-    Global(Symbol, Global),
-    Definition(Signature),
-    Group(u32, Attrs),
-    Node(u32, Span),
-    UseOrder,
-    /// Something that only has to be printed back.
-    Other,
-}
+use crate::ir::{Attrs, DataLayout, Dialect, Global, Module, Signature, Type};
 
 impl Module {
     pub fn parse(source: Arc<str>) -> Result<Module, SourceError> {
@@ -36,18 +20,35 @@ impl Module {
 
     /// Parses a module that is part of a larger text.
     pub fn parse_within(source: Arc<str>, span: Span) -> Result<Module, SourceError> {
-        let dialect = dialect_of(span.of(&source));
-        let mut reader = Reader {
-            module: Module { source: source.clone(), span, dialect, ..Module::default() },
-            ..Reader::default()
+        let (module, unresolved) = read(Module { source, span, ..Module::default() })?;
+        let Some(&(mention, span)) = unresolved.first() else { return Ok(module) };
+        let missing = match mention {
+            Mention::Global(name) => format!("@{name}"),
+            Mention::Type(name) => format!("type %{name}"),
+            Mention::Node(id) => format!("metadata !{id}"),
         };
-        let mut rest = span;
-        while let Some(end) = reader.read_entity(&source, rest)? {
-            rest.start = end;
-        }
-        reader.read_bodies(&source)?;
-        reader.resolve()
+        Err(SourceError::new(span, format!("this file does not define {missing}")))
     }
+}
+
+/// Parses a part of a module, and says what it mentions of the rest.
+pub(super) fn parse_part(source: Arc<str>) -> Parse<(Module, Vec<(Mention, Span)>)> {
+    let span = Span::from(0..source.len());
+    read(Module { source, span, lacks_layouts: true, ..Module::default() })
+}
+
+/// Fills `module` from its source. Also gives what is mentioned and not defined, in order.
+fn read(mut module: Module) -> Parse<(Module, Vec<(Mention, Span)>)> {
+    let (source, mut rest) = (module.source.clone(), module.span);
+    module.dialect = dialect_of(rest.of(&source));
+    let mut reader = Reader { module, ..Reader::default() };
+    while let Some(end) = reader.read_entity(&source, rest)? {
+        rest.start = end;
+    }
+    reader.check_structs()?;
+    reader.read_bodies(&source)?;
+    reader.resolve();
+    Ok((reader.module, reader.unresolved))
 }
 
 /// A file that has both kinds of pointer is for an LLVM that reads them all as `ptr`.
@@ -67,6 +68,8 @@ struct Reader {
     has_layout: bool,
     /// The number that the next global without a name gets.
     next_number: u32,
+    /// Each with the place of its name.
+    structs: Vec<(Type, Span)>,
     bodies: Vec<(Arc<Signature>, Span)>,
     unresolved: Vec<(Mention, Span)>,
 }
@@ -91,6 +94,8 @@ impl Reader {
         let is_new = match entity {
             Entity::Struct(name, body) => {
                 module.has_numbered_types |= name.parse::<u32>().is_ok();
+                module.lacks_layouts |= source[span.end as usize..].starts_with(UNKNOWN_LAYOUT);
+                self.structs.extend(body.map(|ty| (ty, start)));
                 module.types.insert(name, body).is_none()
             }
             Entity::TypeAlias(name, ty) => module.type_aliases.insert(name, ty).is_none(),
@@ -167,22 +172,24 @@ impl Reader {
         Ok(())
     }
 
-    fn resolve(mut self) -> Parse<Module> {
-        self.unresolved.retain(|&(mention, _)| !self.module.defines(mention));
+    fn check_structs(&self) -> Parse<()> {
+        let mut scales = Scales::new(&self.module);
+        self.structs.iter().try_for_each(|&(ty, name)| {
+            let blame = |fault| format!("{} {fault}", name.of(&self.module.source));
+            scales.check(ty).map_err(|fault| SourceError::new(name, blame(fault)))
+        })
+    }
+
+    fn resolve(&mut self) {
+        self.unresolved.retain(|&(mention, _)| match mention {
+            _ if self.module.defines(mention) => false,
+            Mention::Global(name) if name.starts_with("llvm.") => {
+                self.module.undeclared.insert(name);
+                false
+            }
+            _ => true,
+        });
         self.unresolved.sort_by_key(|(_, span)| span.start);
-        for (mention, span) in self.unresolved {
-            let missing = match mention {
-                Mention::Global(name) if name.starts_with("llvm.") => {
-                    self.module.undeclared.insert(name);
-                    continue;
-                }
-                Mention::Global(name) => format!("@{name}"),
-                Mention::Type(name) => format!("type %{name}"),
-                Mention::Node(id) => format!("metadata !{id}"),
-            };
-            return Err(SourceError::new(span, format!("this file does not define {missing}")));
-        }
-        Ok(self.module)
     }
 }
 
@@ -211,146 +218,4 @@ fn body_end(source: &str, rest: Span) -> u32 {
         }
     }
     rest.start + at as u32
-}
-
-impl Parser<'_> {
-    fn entity(&mut self) -> Parse<Entity> {
-        match (self.kind, self.text) {
-            (_, "define") => self.signature().map(Entity::Definition),
-            (_, "declare") => {
-                let signature = Arc::new(self.signature()?);
-                Ok(Entity::Global(signature.name, Global::Function { signature, definition: None }))
-            }
-            (Kind::Global, _) => {
-                let name = canonical(&self.assigned()?[1..]);
-                Ok(Entity::Global(name, self.global()?))
-            }
-            (Kind::Local, _) => self.type_definition(),
-            (Kind::MetadataId, _) => {
-                let id = self.id()?;
-                self.expect("=")?;
-                let start = self.span;
-                self.skip_node()?;
-                Ok(Entity::Node(id, self.since(start)))
-            }
-            (_, "attributes") => self.group(),
-            (_, "target") => self.target(),
-            (_, "uselistorder" | "uselistorder_bb") => {
-                while !(self.advance() == "," && self.text == "{" || self.kind == Kind::End) {}
-                self.skip_brackets().map(|()| Entity::UseOrder)
-            }
-            _ => self.skip_entity().map(|()| Entity::Other),
-        }
-    }
-
-    /// The token before an `=`.
-    fn assigned(&mut self) -> Parse<&str> {
-        let name = self.advance();
-        self.expect("=").map(|()| name)
-    }
-
-    fn skip_entity(&mut self) -> Parse<()> {
-        match (self.kind, self.text) {
-            (Kind::MetadataName, _) => self.assigned().map(drop).and_then(|()| self.skip_node()),
-            (Kind::Comdat, _) => {
-                self.assigned()?;
-                self.expect("comdat")?;
-                self.take(Kind::Word, "a selection kind such as `any`").map(drop)
-            }
-            (Kind::Summary, _) => {
-                self.assigned()?;
-                self.take(Kind::Label, "the kind of a summary entry")?;
-                if self.read::<u64>().is_some() { Ok(()) } else { self.skip_brackets() }
-            }
-            (_, "source_filename") => {
-                self.assigned()?;
-                self.take(Kind::String, "a file name").map(drop)
-            }
-            (_, "module") => {
-                self.advance();
-                self.expect("asm")?;
-                self.take(Kind::String, "assembly text").map(drop)
-            }
-            _ => Err(self.expected("LLVM IR, such as `define`, `declare` or a global")),
-        }
-    }
-
-    fn target(&mut self) -> Parse<Entity> {
-        self.advance();
-        if !matches!(self.text, "triple" | "datalayout") {
-            return Err(self.expected("`triple` or `datalayout`"));
-        }
-        let is_triple = self.assigned()? == "triple";
-        let span = self.span;
-        let text = plain_name(self.take(Kind::String, "a string")?);
-        if is_triple {
-            return Ok(Entity::Triple(text.into_owned()));
-        }
-        let unreadable =
-            |spec| SourceError::new(span, format!("`{spec}` is not part of a data layout"));
-        DataLayout::parse(&text).map(Entity::Layout).map_err(unreadable)
-    }
-
-    fn group(&mut self) -> Parse<Entity> {
-        self.advance();
-        if self.kind != Kind::Group {
-            return Err(self.expected("a number such as `#0`"));
-        }
-        let id = self.id()?;
-        self.expect("=")?;
-        self.expect("{")?;
-        let attrs = self.attrs()?;
-        self.expect("}").map(|()| Entity::Group(id, attrs))
-    }
-
-    fn type_definition(&mut self) -> Parse<Entity> {
-        let name = canonical(&self.assigned()?[1..]);
-        self.expect("type")?;
-        if self.eat("opaque") {
-            return Ok(Entity::Struct(name, None));
-        }
-        let ty = self.any_type()?;
-        Ok(match *ty {
-            TypeKind::Struct { .. } => Entity::Struct(name, Some(ty)),
-            _ => Entity::TypeAlias(name, ty),
-        })
-    }
-
-    fn global(&mut self) -> Parse<Global> {
-        let attrs = self.attrs()?;
-        if !matches!(self.text, "global" | "constant" | "alias" | "ifunc") {
-            return Err(self.expected("`global`, `constant`, `alias` or `ifunc`"));
-        }
-        let (kind, ty) = (self.advance(), self.any_type()?);
-        let is_declared = matches!(attrs.linkage(), Some(Linkage::External | Linkage::ExternWeak));
-        let value = match kind {
-            "alias" | "ifunc" => {
-                self.expect(",")?;
-                Some(if self.is_at_type() { self.typed_constant()? } else { self.expression()? })
-            }
-            _ => (!is_declared).then(|| self.constant(ty)).transpose()?,
-        };
-        let mut attrs = attrs.list().to_vec();
-        loop {
-            attrs.extend(self.trailing_attrs()?.list());
-            if !self.eat(",") {
-                break;
-            } else if self.kind == Kind::MetadataName {
-                self.attachment()?;
-            } else {
-                attrs.extend(self.attrs()?.list());
-            }
-        }
-        let attrs = Attrs::new(&attrs);
-        Ok(match (kind, value) {
-            ("ifunc", _) => Global::IFunc,
-            ("alias", Some(target)) => Global::Alias { ty, attrs, target },
-            (_, initializer) => Global::Variable(Variable {
-                ty,
-                attrs,
-                is_constant: kind == "constant",
-                initializer,
-            }),
-        })
-    }
 }

@@ -5,6 +5,9 @@ use crate::body::SourceError;
 use crate::ir::name::canonical;
 use crate::ir::{FloatKind, MAX_INT_WIDTH, Type, TypeKind};
 
+/// Far more than any register holds, and few enough to fold and print lane by lane.
+const MAX_LANES: u32 = 1 << 16;
+
 pub fn is_type_word(word: &str) -> bool {
     matches!(
         word,
@@ -127,7 +130,12 @@ impl Parser<'_> {
         }
         let lanes = self.require::<std::num::NonZeroU32>("a vector length")?.get();
         let element = self.element_type(">")?;
+        let bits = u64::from(lanes) * u64::from(element.int_width().unwrap_or(1));
         match *element {
+            _ if lanes > MAX_LANES || bits > MAX_INT_WIDTH.into() => Err(SourceError::new(
+                self.since(start),
+                format!("a vector has at most {MAX_LANES} lanes and {MAX_INT_WIDTH} bits"),
+            )),
             TypeKind::Int(_)
             | TypeKind::Float(_)
             | TypeKind::Pointer { .. }

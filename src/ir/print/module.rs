@@ -32,19 +32,23 @@ impl Module {
 
         let callees: IndexMap<_, _> =
             written.iter().flat_map(|it| &it.new_callees).copied().collect();
-        for (name, (result, params, variadic)) in
-            callees.iter().filter_map(|(name, ty)| Some((name, ty.signature()?)))
+        for (name, line) in callees.iter().filter_map(|(&it, &ty)| Some((it, declaration(it, ty)?)))
         {
-            let params = params.iter().map(Type::to_string).chain(variadic.then(|| "...".into()));
             let newline = newline_of(&self.source);
             // Stock LLVM does not know these, and so would not add their attributes.
             let attrs = if name.starts_with("llvm.genx.") { " nounwind readnone" } else { "" };
-            let params = separated(params);
-            _ = write!(text, "{newline}declare {result} @{name}({params}){attrs}{newline}");
+            _ = write!(text, "{newline}{line}{attrs}{newline}");
         }
         let numbers = written.iter().map(|function| (function.name, &function.numbers)).collect();
         renumber_block_addresses(text, &numbers).into()
     }
+}
+
+/// The line that declares a function of type `ty`.
+pub fn declaration(name: Symbol, ty: Type) -> Option<String> {
+    let (result, params, variadic) = ty.signature()?;
+    let params = params.iter().map(Type::to_string).chain(variadic.then(|| "...".into()));
+    Some(format!("declare {result} @{name}({})", separated(params)))
 }
 
 /// The text of one changed function.

@@ -10,6 +10,9 @@ use crate::arch::is_barrier;
 use crate::body::{Snippet, Span, Symbol, Var};
 use crate::mir::{Function, Header, Release};
 
+/// The YAML library limits how deep brackets nest, but recurses without end on `- - - …`.
+const MAX_INDENTATION: usize = 200;
+
 /// `None` for a document with nothing in it.
 pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Option<Release>)>> {
     let is_body = |line: &Text| {
@@ -17,6 +20,9 @@ pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Op
     };
     let body = document.lines().find(is_body).map(|line| document.block_after(line));
     let yaml = Yaml::without(document, body);
+    if let Some(line) = yaml.lines.iter().find(|it| depth_bound(it.text) > MAX_INDENTATION) {
+        return Err(line.error(format!("this is nested more than {MAX_INDENTATION} columns deep")));
+    }
     let nodes = MarkedYaml::load_from_str(&yaml.text).map_err(|error| {
         yaml.place(*error.marker()).error(format!("this is not YAML: {}", error.info()))
     })?;
@@ -52,6 +58,12 @@ pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Op
         )));
     }
     Ok(Some((function, release)))
+}
+
+/// Each level that is not in brackets takes at least one of these characters.
+fn depth_bound(line: &str) -> usize {
+    let content = line.trim_end().trim_start_matches([' ', '\t', '-', '?', ':']);
+    if content.starts_with('#') { 0 } else { line.trim_end().len() - content.len() }
 }
 
 /// Whether the file ends with no `...`, at a place where control would run on.

@@ -29,7 +29,7 @@ impl Function {
 }
 
 /// During register allocation, each line starts with its place in the function, such as `16B`.
-fn without_slot(line: &str) -> &str {
+pub fn without_slot(line: &str) -> &str {
     let rest = line.trim_start_matches(|it: char| it.is_ascii_digit());
     if rest.len() < line.len() { rest.strip_prefix('B').unwrap_or(line) } else { line }
 }

@@ -4,6 +4,7 @@
 //! and the bodies are block scalars, which are cut out and read where they stand in the file, so
 //! that errors and spellings point into it. The YAML library gets what is left.
 
+mod bare;
 mod body;
 mod document;
 mod dump;
@@ -18,6 +19,7 @@ use super::{Function, Header, Module, Release, register_name};
 use crate::arch::Arch;
 use crate::body::{SourceError, Span};
 use crate::ir;
+pub use bare::complete;
 pub use line::LineReader;
 
 type Parse<T> = Result<T, SourceError>;

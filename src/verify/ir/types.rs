@@ -73,7 +73,10 @@ fn check_types(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Ex
                     .indexed_type(ty, index)
                     .filter(|_| !is_field || f.type_of(index).scalar() == Type::I32)
             });
-            expect(reached.is_some(), "an i32 constant for each struct field")
+            expect(
+                reached.is_some() || module.lacks_layouts,
+                "an i32 constant for each struct field",
+            )
         }
         (Op::ExtractElement, &[vector, index]) => {
             expect(vector.is_vector() && is_int(index), "a vector and an integer index")?;

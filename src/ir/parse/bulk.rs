@@ -1,0 +1,63 @@
+//! How large types are once their names are written out.
+//!
+//! A few lines that each name the one before can define a type of any depth, or of 2⁶⁰ fields.
+//! Those are refused here, so that all other code may simply recurse over a type.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Module, Type, TypeKind};
+
+/// A `std::variant` or a `std::tuple` takes a level for each of its members.
+const MAX_DEPTH: usize = 1000;
+/// An array counts as one of its elements.
+const MAX_FIELDS: usize = 1 << 20;
+
+#[derive(Clone, Copy)]
+struct Bulk {
+    depth: usize,
+    fields: usize,
+}
+
+pub struct Scales<'a> {
+    module: &'a Module,
+    /// `None` while the type is being weighed.
+    known: FxHashMap<Type, Option<Bulk>>,
+}
+
+impl<'a> Scales<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Scales { module, known: FxHashMap::default() }
+    }
+
+    /// On failure, what is wrong with `ty`.
+    pub fn check(&mut self, ty: Type) -> Result<(), String> {
+        self.weigh(ty, 0).map(drop)
+    }
+
+    fn weigh(&mut self, ty: Type, above: usize) -> Result<Bulk, String> {
+        let too_deep = || format!("is nested more than {MAX_DEPTH} levels deep");
+        let ty = self.module.resolve(ty);
+        let members = match ty.get() {
+            TypeKind::Struct { fields, .. } => fields,
+            TypeKind::Array { element, .. } => std::slice::from_ref(element),
+            _ => return Ok(Bulk { depth: 0, fields: 1 }),
+        };
+        match self.known.get(&ty) {
+            Some(known) => return known.ok_or_else(|| "holds a type that holds itself".into()),
+            None if above > MAX_DEPTH => return Err(too_deep()),
+            None => _ = self.known.insert(ty, None),
+        }
+        let mut bulk = Bulk { depth: 1, fields: 1 };
+        for &member in members {
+            let Bulk { depth, fields } = self.weigh(member, above + 1)?;
+            bulk = Bulk { depth: bulk.depth.max(depth + 1), fields: bulk.fields + fields };
+            if bulk.depth > MAX_DEPTH {
+                return Err(too_deep());
+            } else if bulk.fields > MAX_FIELDS {
+                return Err(format!("has more than {MAX_FIELDS} fields in all"));
+            }
+        }
+        self.known.insert(ty, Some(bulk));
+        Ok(bulk)
+    }
+}
