@@ -164,6 +164,16 @@ fn it_follows_the_size_of_the_window() {
 }
 
 #[test]
+fn a_key_that_comes_with_a_resize_is_read() {
+    let mut terminal = Terminal::open();
+    // While the program is stopped, both wait for it together.
+    terminal.signal("STOP");
+    terminal.resize(24, 80);
+    terminal.press("s").signal("CONT");
+    terminal.shows("step 1/");
+}
+
+#[test]
 fn keys_work_when_the_file_came_through_standard_input() {
     Terminal::run(r#"cat "$1" | "$0" -"#).press("s").shows("step 1/").press("q").is_given_back();
 }

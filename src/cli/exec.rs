@@ -29,7 +29,7 @@ pub struct Exec {
 
 impl Exec {
     pub fn execute(self) -> Result<()> {
-        let walk = WalkArgs { target: self.target, ..WalkArgs::default() }.open(&self.file)?;
+        let walk = WalkArgs::for_target(self.target).open(&self.file)?;
         let function = walk.input(walk.program().find(&self.function)?);
         let run = walk.execute(&function, &self.args)?;
         let is_mid_line = !run.output.is_empty() && !run.output.ends_with('\n');

@@ -88,7 +88,10 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
         let old = fs::metadata(path).ok();
         // A device or a pipe has no contents to protect, and must not be replaced.
         if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return fs::write(path, contents);
+            // A reader that has left, such as `head`, has all that it wants.
+            let has_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+            return fs::write(path, contents)
+                .or_else(|it| if has_left(&it) { Ok(()) } else { Err(it) });
         }
         // Renaming would get round the file's own permissions, and would replace a link.
         if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
@@ -97,8 +100,8 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
         let real = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
         let folder = real.parent().unwrap_or(Path::new("."));
         // Unlike a plain temporary file, this one gets the permissions of any new file.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(contents)?;
+        let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.as_file().write_all(contents)?;
         if let Some(old) = old {
             file.as_file().set_permissions(old.permissions())?;
         }

@@ -53,10 +53,15 @@ fn emit(path: &Path, kind: SourceKind, request: &mut Request) -> Result<String> 
     let (scratch, mut file) = (Scratch::new()?, path.to_owned());
     if let Some(text) = files::from_utf16(&files::read_bytes(path)?) {
         file = scratch.write(&path.file_name().unwrap_or_default().to_string_lossy(), text)?;
-        if kind == SourceKind::C {
-            let folder = Path::new(".").join(path).with_file_name("");
-            flags.push(format!("-iquote{}", folder.display()));
-        }
+        let (copy, folder) = (file.with_file_name(""), path.with_file_name(""));
+        let renaming = format!("{}={}", copy.display(), folder.display());
+        flags.extend(match kind {
+            SourceKind::C => vec![
+                format!("-iquote{}", Path::new(".").join(folder).display()),
+                format!("-ffile-prefix-map={renaming}"),
+            ],
+            SourceKind::Rust => vec![format!("--remap-path-prefix={renaming}")],
+        });
     }
     let tool = request.opt.as_ref().or(request.llc.as_ref());
     let llvm = tool.and_then(|it| Tool::named(it, "").ok()?.llvm_version().ok()?.1);
@@ -77,7 +82,7 @@ fn emit(path: &Path, kind: SourceKind, request: &mut Request) -> Result<String> 
 /// GCC would only complain of flags that the user never gave. It is often called `cc`.
 fn ensure_is_not_gcc(compiler: &Path) -> Result<()> {
     let said = Tool::named(compiler, "")
-        .and_then(|it| Ok(it.output(&["--version"], "", &Limits::brief())?))
+        .and_then(|it| it.output(&["--version"], "", &Limits::brief()))
         .unwrap_or_default();
     ensure!(
         !said.contains("Free Software Foundation"),

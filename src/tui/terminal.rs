@@ -1,6 +1,7 @@
 //! Taking the terminal over, and giving it back however the program ends.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, stdout};
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, sync_channel};
@@ -24,7 +25,8 @@ const NO_TERMINAL: &str =
 const PANIC_STATUS: i32 = 101;
 
 pub struct Screen {
-    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    /// Dropping it panics if the terminal has hung up, and does nothing that [`leave`] does not.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     /// Whether another program has the terminal.
     is_lent: Arc<AtomicBool>,
     /// The thread that reads keys waits here twice: to say that it has stopped, and to go on.
@@ -38,7 +40,7 @@ impl Screen {
         ensure!(stdout().is_terminal(), NO_TERMINAL);
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout()));
         let (is_lent, (meet, reader)) = (Arc::<AtomicBool>::default(), sync_channel(0));
-        let terminal = Terminal::new(backend).context(NO_TERMINAL)?;
+        let terminal = ManuallyDrop::new(Terminal::new(backend).context(NO_TERMINAL)?);
         let screen = Screen { terminal, is_lent: is_lent.clone(), reader };
         signals::forward(events.clone(), is_lent.clone())?;
         let report = panic::take_hook();

@@ -28,7 +28,7 @@ fn the_manuals_lesson_opens_however_it_was_saved() {
     assert_eq!(on_lesson("a.lesson", example, &["trace"]).ok(), expected);
     let from_windows = format!("\u{feff}{}", example.replace('\n', "\r\n"));
     assert_eq!(on_lesson("A B.LESSON", &from_windows, &["trace"]).ok(), expected);
-    assert!(on_lesson("a.txt", example, &["trace"]).refused().contains("has to end in .lesson"));
+    assert_eq!(on_lesson("a.txt", example, &["trace"]).ok(), expected);
 }
 
 #[test]

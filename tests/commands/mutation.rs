@@ -73,6 +73,12 @@ fn machine_ir() {
 }
 
 #[test]
+fn pasted_functions() {
+    let pasted = [files("tests/ir-pasted", "ll"), files("tests/ir-pasted", "txt")].concat();
+    survive(&pasted, &["trace"], 120);
+}
+
+#[test]
 fn logs() {
     survive(&files("tests/logs", "log"), &["trace"], 200);
 }

@@ -136,7 +136,12 @@ pub fn member_types(module: &Module, ty: Type) -> Run<Option<Vec<Type>>> {
         TypeKind::Vector { element, lanes, scalable: false } if u64::from(lanes) <= MAX_SIZE => {
             (element, lanes.into())
         }
-        TypeKind::Array { element, length: length @ ..=MAX_SIZE } => (element, length),
+        // A value's size bounds how many members it has, but only if they have a size.
+        TypeKind::Array { element, length: length @ ..=MAX_SIZE }
+            if length < 2 || module.layout_of(element).is_some_and(|it| it.size > 0) =>
+        {
+            (element, length)
+        }
         _ => return unsupported(format!("values of type {ty}")),
     };
     Ok(Some(vec![element; count as usize]))

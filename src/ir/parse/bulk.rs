@@ -10,7 +10,7 @@ use crate::ir::{Module, Type, TypeKind};
 /// A `std::variant` or a `std::tuple` takes a level for each of its members.
 const MAX_DEPTH: usize = 1000;
 /// An array counts as one of its elements.
-const MAX_FIELDS: usize = 1 << 20;
+const MAX_FIELDS: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 struct Bulk {

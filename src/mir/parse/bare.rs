@@ -10,6 +10,10 @@ const DUMP_END: &str = "# End machine code";
 
 /// Makes a file of llc's dumps of functions, or of the blocks of one. `None` for any other text.
 pub fn complete(text: &str) -> Option<Completed> {
+    // Several banners make a log, with more than one version of a function.
+    if text.matches("*** IR ").nth(1).is_some() {
+        return None;
+    }
     let mut file = String::new();
     let mut lines = text.lines().map(|line| without_slot(line).trim());
     let first = lines.clone().find(|it| !it.is_empty() && !it.starts_with(['#', ';']));

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use saphyr::{LoadableYamlNode, MarkedYaml, Marker};
+use saphyr::{MarkedYaml, Marker, ScanError, YamlLoader};
+use saphyr_parser::{Event, Parser, SpannedEventReceiver};
 
 use super::{Parse, Text, body};
 use crate::arch::is_barrier;
 use crate::body::{Snippet, Span, Symbol, Var};
 use crate::mir::{Function, Header, Release};
 
-/// The YAML library limits how deep brackets nest, but recurses without end on `- - - …`.
-const MAX_INDENTATION: usize = 200;
+/// llc's own files stay under ten.
+const MAX_NESTING: usize = 200;
 
 /// `None` for a document with nothing in it.
 pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Option<Release>)>> {
@@ -20,12 +21,7 @@ pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Op
     };
     let body = document.lines().find(is_body).map(|line| document.block_after(line));
     let yaml = Yaml::without(document, body);
-    if let Some(line) = yaml.lines.iter().find(|it| depth_bound(it.text) > MAX_INDENTATION) {
-        return Err(line.error(format!("this is nested more than {MAX_INDENTATION} columns deep")));
-    }
-    let nodes = MarkedYaml::load_from_str(&yaml.text).map_err(|error| {
-        yaml.place(*error.marker()).error(format!("this is not YAML: {}", error.info()))
-    })?;
+    let nodes = yaml.load()?;
     let Some(root) = nodes.first().filter(|root| !root.data.is_null() && !root.data.is_badvalue())
     else {
         return Ok(None);
@@ -58,12 +54,6 @@ pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Op
         )));
     }
     Ok(Some((function, release)))
-}
-
-/// Each level that is not in brackets takes at least one of these characters.
-fn depth_bound(line: &str) -> usize {
-    let content = line.trim_end().trim_start_matches([' ', '\t', '-', '?', ':']);
-    if content.starts_with('#') { 0 } else { line.trim_end().len() - content.len() }
 }
 
 /// Whether the file ends with no `...`, at a place where control would run on.
@@ -114,6 +104,29 @@ impl<'a> Yaml<'a> {
         let text =
             lines.iter().flat_map(|line| [line.text, "\n"]).collect::<String>().replace('\t', " ");
         Yaml { text, lines, document }
+    }
+
+    /// The library's own loop would recurse as deep as the text nests, and would copy aliases.
+    fn load(&self) -> Parse<Vec<MarkedYaml<'_>>> {
+        let not_yaml = |error: &ScanError| {
+            self.place(*error.marker()).error(format!("this is not YAML: {}", error.info()))
+        };
+        let (mut loader, mut depth) = (YamlLoader::default(), 0);
+        for event in Parser::new_from_str(&self.text) {
+            let (event, span) = event.map_err(|error| not_yaml(&error))?;
+            let refuse = |message: &str| Err(self.place(span.start).error(message));
+            match event {
+                Event::Alias(_) => return refuse("llc reads no YAML aliases: write this out"),
+                Event::SequenceStart(..) | Event::MappingStart(..) => depth += 1,
+                Event::SequenceEnd | Event::MappingEnd => depth -= 1,
+                _ => {}
+            }
+            if depth > MAX_NESTING {
+                return refuse(&format!("this is nested more than {MAX_NESTING} levels deep"));
+            }
+            loader.on_event(event, span);
+        }
+        loader.error().map(not_yaml).map_or_else(|| Ok(loader.into_documents()), Err)
     }
 
     /// The rest of the line from `marker`, which counts characters.

@@ -215,7 +215,10 @@ fn is_shuffle_mask(mask: Const, input: Type) -> bool {
 
 fn is_storable(module: &Module, ty: Type) -> bool {
     use TypeKind::*;
-    !matches!(*module.resolve(ty), Void | Label | Metadata | Token | Named(_) | Function { .. })
+    match *module.resolve(ty) {
+        Named(_) => module.lacks_layouts,
+        ref other => !matches!(other, Void | Label | Metadata | Token | Function { .. }),
+    }
 }
 
 fn check_access(module: &Module, address: Type, value: Type) -> Expectation {

@@ -1,0 +1,112 @@
+//! The arguments that say which walk a command works on.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::output;
+use crate::engine::{Hunt, Program, Request, StepAddress, Walk};
+use crate::tui;
+
+#[derive(Args, Default, PartialEq)]
+pub struct WalkArgs {
+    /// The target, if not the one that the file names. See `list targets`
+    #[arg(long, value_name = "T")]
+    target: Option<String>,
+    /// The passes, with commas between, or `none`; by default the target's. See `list passes`
+    #[arg(long, value_name = "LIST")]
+    passes: Option<String>,
+    /// Only this function
+    #[arg(long, value_name = "F")]
+    function: Option<String>,
+    /// Go without these steps, numbered as in the walk that skips none
+    #[arg(long, value_name = "F:N,…", value_delimiter = ',')]
+    skip: Vec<StepAddress>,
+    /// Rules of your own for instcombine, which it tries first
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+    /// Have this llc turn LLVM IR into the Machine IR that the target's pass takes
+    #[arg(long, value_name = "PROGRAM")]
+    lower_with: Option<PathBuf>,
+    /// Step through this opt; --passes is then its own pipeline text, by default `default<O2>`
+    #[arg(long, value_name = "PROGRAM")]
+    opt: Option<PathBuf>,
+    /// Step through this llc; with --opt, after it
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
+    /// The compiler for a C, C++ or Rust file; by default the newest clang, or rustc
+    #[arg(long, value_name = "PROGRAM")]
+    cc: Option<PathBuf>,
+    /// Its arguments. With -O1 or higher, the walk is that compiler's own pipeline
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    cflags: Option<String>,
+    /// More arguments for opt and llc, such as -mattr=+zba
+    #[arg(last = true, value_name = "ARGS")]
+    tool_args: Vec<String>,
+}
+
+/// The arguments of every subcommand that works on a walk.
+#[derive(Args)]
+pub struct Input {
+    /// The file to read, the name of a built-in sample, or `-` for standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub walk: WalkArgs,
+}
+
+/// What `check`, `bisect` and `reduce` work on.
+pub enum Subject {
+    Walk(&'static Walk),
+    /// The user's own LLVM, which need not be recorded to be searched.
+    Hunt(Box<Hunt>),
+}
+
+impl WalkArgs {
+    pub fn for_target(target: Option<String>) -> WalkArgs {
+        WalkArgs { target, ..WalkArgs::default() }
+    }
+
+    fn read(self, file: &Path) -> Result<(Arc<Program>, Request)> {
+        let mut request = Request {
+            file: Some(file.to_owned()),
+            lower_with: self.lower_with,
+            target: self.target,
+            passes: self.passes,
+            function: self.function,
+            opt: self.opt,
+            llc: self.llc,
+            tool_args: self.tool_args,
+            cc: self.cc,
+            cflags: self.cflags,
+            rules: self.rules,
+            skip: self.skip,
+        };
+        let program = Program::load(&mut request)?;
+        program.note.iter().for_each(|note| output::message(&format!("note: {note}")));
+        Ok((program.into(), request))
+    }
+
+    pub fn open(self, file: &Path) -> Result<Walk> {
+        let (program, request) = self.read(file)?;
+        let walk = Walk::new(program, &request)?;
+        tui::check_lesson(&walk)?;
+        Ok(walk)
+    }
+}
+
+impl Input {
+    /// The walk lasts until the process ends, which frees a large module faster than dropping it.
+    pub fn open(self) -> Result<&'static Walk> {
+        Ok(Box::leak(Box::new(self.walk.open(&self.file)?)))
+    }
+
+    pub fn subject(self) -> Result<Subject> {
+        let (program, request) = self.walk.read(&self.file)?;
+        Ok(match (request.opt.is_some() || request.llc.is_some()) && !program.is_log() {
+            true => Subject::Hunt(Hunt::new(&program, &request)?.into()),
+            false => Subject::Walk(Box::leak(Walk::new(program, &request)?.into())),
+        })
+    }
+}
