@@ -64,6 +64,7 @@ fn a_walk_that_unpacks_to_too_much_is_refused() {
 fn just_inside_the_limits_every_step_is_made_and_judged() {
     let types = [
         "%t998",
+        "{ [16000 x { {}, {} }], i8 }",
         "i8388608",
         "<65536 x i128>",
         "[18446744073709551615 x i64]",

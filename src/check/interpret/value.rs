@@ -129,17 +129,18 @@ impl Val {
 
 /// The types of the members of a vector, array or struct; `None` for a scalar.
 pub fn member_types(module: &Module, ty: Type) -> Run<Option<Vec<Type>>> {
+    // The limit on a value's size bounds how many members it has, but only if they have a size.
+    let has_size = || module.layout_of(ty).is_none_or(|layout| layout.size > 0);
     let (element, count) = match *module.resolve(ty) {
         TypeKind::Int(width) if u64::from(width) <= MAX_SIZE => return Ok(None),
         TypeKind::Float(_) | TypeKind::Pointer { .. } => return Ok(None),
-        TypeKind::Struct { ref fields, .. } => return Ok(Some(fields.to_vec())),
+        TypeKind::Struct { ref fields, .. } if fields.len() < 2 || has_size() => {
+            return Ok(Some(fields.to_vec()));
+        }
         TypeKind::Vector { element, lanes, scalable: false } if u64::from(lanes) <= MAX_SIZE => {
             (element, lanes.into())
         }
-        // A value's size bounds how many members it has, but only if they have a size.
-        TypeKind::Array { element, length: length @ ..=MAX_SIZE }
-            if length < 2 || module.layout_of(element).is_some_and(|it| it.size > 0) =>
-        {
+        TypeKind::Array { element, length: length @ ..=MAX_SIZE } if length < 2 || has_size() => {
             (element, length)
         }
         _ => return unsupported(format!("values of type {ty}")),
