@@ -164,6 +164,16 @@ fn it_follows_the_size_of_the_window() {
 }
 
 #[test]
+fn a_key_that_comes_with_a_resize_is_read() {
+    let mut terminal = Terminal::open();
+    // While the program is stopped, both wait for it together.
+    terminal.signal("STOP");
+    terminal.resize(24, 80);
+    terminal.press("s").signal("CONT");
+    terminal.shows("step 1/");
+}
+
+#[test]
 fn keys_work_when_the_file_came_through_standard_input() {
     Terminal::run(r#"cat "$1" | "$0" -"#).press("s").shows("step 1/").press("q").is_given_back();
 }
@@ -266,7 +276,5 @@ fn the_config_gives_keys_and_a_layout() {
 fn a_c_file_shows_the_source_line_of_each_step() {
     let mut terminal = Terminal::run(r#"exec "$0" samples/lecture.c"#);
     terminal.shows("Worklist").shows("Source: lecture.c").resize(24, 80);
-    // Keys that come in the same instant as a resize stay unread in crossterm until the next key.
-    terminal.shows("[2 Diff]");
     terminal.press(":break rule mul-to-shl\rc").shows("lecture.c:9  sum = sum + a * b");
 }

@@ -31,4 +31,4 @@ pub mod worklists;
 
 pub use demangle::{demangle, function_title};
 pub use scene::{Scene, Target, Trial};
-pub use text::{Text, Tone, count, matches};
+pub use text::{Text, Tone, count, matches, printable};

@@ -1,6 +1,5 @@
 //! Floating-point instructions on one lane, with their flags and the choices that NaNs leave.
 
-use rustc_apfloat::Float as Real;
 use smallvec::SmallVec;
 
 use super::ieee::{

@@ -1,5 +1,9 @@
 //! The floating-point intrinsics, on one lane.
 
+use std::cmp::Ordering;
+
+use rustc_apfloat::Round as Rounding;
+
 use super::float::sign_of;
 use super::ieee::{
     arithmetic, class, class_of, format_of, is_nan, multiply_add, order, round, square_root,
@@ -9,8 +13,6 @@ use super::value::{Hazard, merge};
 use super::{Machine, Run, Val};
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{BinaryOp, Flags, FloatKind, Int, Intrinsic, Type};
-use rustc_apfloat::{Float as Real, Round as Rounding};
-use std::cmp::Ordering;
 
 impl Machine<'_> {
     /// `None` for an intrinsic that is not plain floating-point arithmetic.

@@ -1,5 +1,9 @@
 //! Entering and leaving a function that the module defines, and holding it to what it promises.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
 use super::call::Argument;
 use super::flow::Frame;
 use super::memory::{Backing, Life};
@@ -10,8 +14,6 @@ use crate::ir::{
     AttrWord, Attrs, CONSTRUCTORS, ConstKind, Effects, Function, Inst, Intrinsic, MemoryEffects,
     Module, Op, Type,
 };
-use rustc_hash::FxHashSet;
-use std::rc::Rc;
 
 /// The interpreter recurses, and has only a thread's stack to do it on.
 const MAX_DEPTH: usize = 120;

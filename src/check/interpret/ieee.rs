@@ -1,10 +1,12 @@
 //! The formats of IEEE 754 and their arithmetic, on plain bits.
 
+use std::cmp::Ordering;
+
+use rustc_apfloat::{Float as Real, FloatConvert, Round as Rounding, Status, ieee};
+
 use super::{OrUnsupported, Run, Val, unsupported};
 use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{BinaryOp, FloatKind, Int, Type};
-use rustc_apfloat::{Float as Real, FloatConvert, Round as Rounding, Status, ieee};
-use std::cmp::Ordering;
 
 /// Evaluates `$body` with `$real` as the type that implements the format.
 macro_rules! in_format {

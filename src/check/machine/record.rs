@@ -1,10 +1,11 @@
 //! What a run did, and how that is shown.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::input::Values;
 use super::state::{Doubt, Stop};
 use crate::body::{BlockId, InstId, Symbol};
 use crate::walk::Execution;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 pub type Registers = Vec<(Symbol, u64)>;
 

@@ -133,7 +133,7 @@ impl Step<'_> {
     /// Whether every run that gets to `at` has loaded or stored through `pointer`.
     pub(super) fn was_accessed(&self, pointer: Value, at: InstId) -> bool {
         let body = self.before;
-        let users = pointer.var().map_or(&[][..], |it| self.uses.users(it));
+        let users = pointer.var().map(|it| self.uses.users(it)).unwrap_or_default();
         users.iter().take(MAX_DISTANCE).any(|&id| {
             body.block_of(id).is_some()
                 && body[id].operands.last() == Some(&pointer)

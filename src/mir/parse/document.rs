@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use saphyr::{LoadableYamlNode, MarkedYaml, Marker};
+use saphyr::{MarkedYaml, Marker, ScanError, YamlLoader};
+use saphyr_parser::{Event, Parser, SpannedEventReceiver};
 
 use super::{Parse, Text, body};
 use crate::arch::is_barrier;
 use crate::body::{Snippet, Span, Symbol, Var};
 use crate::mir::{Function, Header, Release};
+
+/// llc's own files stay under ten.
+const MAX_NESTING: usize = 200;
 
 /// `None` for a document with nothing in it.
 pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Option<Release>)>> {
@@ -17,9 +21,7 @@ pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Op
     };
     let body = document.lines().find(is_body).map(|line| document.block_after(line));
     let yaml = Yaml::without(document, body);
-    let nodes = MarkedYaml::load_from_str(&yaml.text).map_err(|error| {
-        yaml.place(*error.marker()).error(format!("this is not YAML: {}", error.info()))
-    })?;
+    let nodes = yaml.load()?;
     let Some(root) = nodes.first().filter(|root| !root.data.is_null() && !root.data.is_badvalue())
     else {
         return Ok(None);
@@ -102,6 +104,29 @@ impl<'a> Yaml<'a> {
         let text =
             lines.iter().flat_map(|line| [line.text, "\n"]).collect::<String>().replace('\t', " ");
         Yaml { text, lines, document }
+    }
+
+    /// The library's own loop would recurse as deep as the text nests, and would copy aliases.
+    fn load(&self) -> Parse<Vec<MarkedYaml<'_>>> {
+        let not_yaml = |error: &ScanError| {
+            self.place(*error.marker()).error(format!("this is not YAML: {}", error.info()))
+        };
+        let (mut loader, mut depth) = (YamlLoader::default(), 0);
+        for event in Parser::new_from_str(&self.text) {
+            let (event, span) = event.map_err(|error| not_yaml(&error))?;
+            let refuse = |message: &str| Err(self.place(span.start).error(message));
+            match event {
+                Event::Alias(_) => return refuse("llc reads no YAML aliases: write this out"),
+                Event::SequenceStart(..) | Event::MappingStart(..) => depth += 1,
+                Event::SequenceEnd | Event::MappingEnd => depth -= 1,
+                _ => {}
+            }
+            if depth > MAX_NESTING {
+                return refuse(&format!("this is nested more than {MAX_NESTING} levels deep"));
+            }
+            loader.on_event(event, span);
+        }
+        loader.error().map(not_yaml).map_or_else(|| Ok(loader.into_documents()), Err)
     }
 
     /// The rest of the line from `marker`, which counts characters.

@@ -115,7 +115,10 @@ fn check_memory(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> E
                     .indexed_type(ty, index)
                     .filter(|_| !is_field || f.type_of(index).scalar() == Type::I32)
             });
-            expect(reached.is_some(), "an i32 constant for each struct field")
+            expect(
+                reached.is_some() || module.lacks_layouts,
+                "an i32 constant for each struct field",
+            )
         }
         (Op::Alloca { ty, .. }, count) => {
             expect(is_storable(module, ty), "a type with a size")?;
@@ -191,7 +194,10 @@ fn is_shuffle_mask(mask: Const, input: Type) -> bool {
 
 fn is_storable(module: &Module, ty: Type) -> bool {
     use TypeKind::*;
-    !matches!(*module.resolve(ty), Void | Label | Metadata | Token | Named(_) | Function { .. })
+    match *module.resolve(ty) {
+        Named(_) => module.lacks_layouts,
+        ref other => !matches!(other, Void | Label | Metadata | Token | Function { .. }),
+    }
 }
 
 fn check_access(module: &Module, address: Type, value: Type) -> Expectation {
