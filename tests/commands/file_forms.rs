@@ -92,7 +92,7 @@ fn source_files_may_be_in_utf_16_and_have_any_name() {
         let steps = ran.ok();
         Vec::from_iter(steps.lines().filter(|it| !it.starts_with(' ')).map(String::from))
     };
-    let rust = "#[no_mangle]\npub fn f(x: u8) -> u8 {\n    let y = x;\n    y & 1\n}\n";
+    let rust = "#[no_mangle]\npub fn f(x: u8) -> u8 {\n    let y = x * 2;\n    y + 1\n}\n";
     for (clean, odd, text) in
         [("a.c", "a b.c", &*read("samples/lecture.c")), ("a.rs", "a b.RS", rust)]
     {
