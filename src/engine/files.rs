@@ -74,12 +74,8 @@ pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<std::borrow::Cow<'a, st
         bail!("{name} is not UTF-8 text: line {line} has a byte of another encoding");
     }
     ensure!(!text.trim_start().is_empty(), "{name} is empty");
-    // A comment would run on to the end of such a file, and hide what follows.
-    ensure!(
-        text.contains('\n') || !text.trim_end().contains('\r'),
-        "the lines of {name} end in CR alone: save it with LF or CRLF"
-    );
-    Ok(text)
+    // Where lines end in CR alone, a comment would run on to the end of the file.
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n").into() })
 }
 
 /// Afterwards the file has either all of `contents` or all that it had before.

@@ -37,13 +37,16 @@ fn every_kind_of_file_reads_the_same_however_it_was_saved() {
     for (name, text, args) in kinds() {
         let expected = on_file(name, &text, args).ok();
         assert_ne!(expected, "", "{name}");
-        let forms = [
+        let upper_case = name.to_uppercase();
+        let mut forms = vec![
             (name, format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes()),
             (name, as_powershell_saves(&text)),
             (name, text.replace("\n  ", "\n\t").replace('\n', " \t\n").into_bytes()),
-            (&name.to_uppercase(), text.trim_end().into()),
+            (&upper_case, text.trim_end().into()),
             ("no extension", text.clone().into()),
         ];
+        // TOML has its own rule for the ends of lines.
+        forms.extend((name != "a.toml").then(|| (name, text.replace('\n', "\r").into())));
         for (index, (name, bytes)) in forms.into_iter().enumerate() {
             assert_eq!(on_file(name, bytes, args).ok(), expected, "form {index} of {name}");
         }
@@ -71,7 +74,6 @@ fn damage_in_transit_is_named() {
         ];
         // Whatever stands around the dumps of a log is passed over.
         forms.extend((name != "a.log").then(|| ("Markdown", format!("```\n{text}```\n"))));
-        forms.extend((name != "a.toml").then(|| ("CR alone", text.replace('\n', "\r"))));
         for (cause, text) in forms {
             let said = on_file(name, text, args).stderr;
             assert!(said.contains(cause), "{name} should be told of {cause}: {said}");
