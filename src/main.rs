@@ -16,6 +16,10 @@ mod verify;
 mod view;
 mod walk;
 
+/// Parsing and passes make many small values on every core, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -89,7 +89,9 @@ impl Walk {
             stats.merge(its_stats);
             notices.add(self.program().code(id).name(), its_notices);
         }
-        Ok(Output { text: self.program().print(&changed), stats, notices })
+        let text = self.program().print(&changed);
+        rayon::spawn(move || drop(changed));
+        Ok(Output { text, stats, notices })
     }
 
     /// The saved steps of real LLVM have no module around them, so this gives only the functions.

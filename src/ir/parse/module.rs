@@ -207,7 +207,10 @@ fn body_end(source: &str, rest: Span) -> u32 {
     };
     let (mut at, mut depth) = (0, 1);
     while depth > 0 && at < text.len() {
-        at += 1;
+        // One search takes three bytes at most. The window keeps the first from running far ahead.
+        let window = &text[at..text.len().min(at + 256)];
+        let last = memchr::memchr3(b'}', b'"', b';', window).unwrap_or(window.len() - 1);
+        at += memchr::memchr2(b'{', b'/', &window[..last]).unwrap_or(last) + 1;
         match text[at - 1] {
             b'{' => depth += 1,
             b'}' => depth -= 1,

@@ -64,6 +64,8 @@ struct Written {
 impl Written {
     fn new(module: &Module, input: &Function, function: &Function) -> Written {
         let numbers = renumber(function);
+        let header = input.header();
+        let replaces = header.text.span.to(header.closing.span);
         let mut writer = Writer {
             module,
             function,
@@ -71,7 +73,7 @@ impl Written {
             printer: Printer::renumbered(function, &numbers),
             orphans: function.orphaned_lines(input),
             newline: newline_of(&module.source),
-            text: function.header().text.to_string(),
+            text: String::with_capacity(replaces.range().len()) + &function.header().text,
             in_comment: false,
         };
         writer.body();
@@ -79,10 +81,9 @@ impl Written {
             |name| !module.globals.contains_key(&name) && !module.undeclared.contains(&name);
         let calls = function.insts().map(|id| &function[id]);
         let callees = calls.filter_map(|call| Some((call.callee_name()?, call.op.call_site()?.ty)));
-        let header = input.header();
         Written {
             name: header.name,
-            replaces: header.text.span.to(header.closing.span),
+            replaces,
             text: writer.text,
             new_callees: callees.filter(|&(name, _)| is_new(name)).collect(),
             numbers,
@@ -219,6 +220,7 @@ impl Writer<'_> {
             }
             if let Some(new) = old.and_then(|old| self.numbers.get(&old).filter(|&&new| new != old))
             {
+                result.reserve(text.len() - done);
                 if self.module.has_numbered_types
                     && self.module.types.contains_key(&Symbol::new(&token[1..]))
                 {

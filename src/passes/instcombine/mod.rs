@@ -11,6 +11,7 @@ mod dead;
 mod folds;
 mod library;
 mod lists;
+mod order;
 mod phi;
 mod query;
 pub(super) mod rule;
@@ -32,6 +33,7 @@ use rustc_hash::FxHashMap;
 
 use self::change::{Change, Fold};
 use self::lists::Lists;
+use self::order::Candidates;
 use self::rule::{Book, Matcher, Miss, Plan};
 use self::sweep::Edges;
 use self::target::Hooks;
@@ -49,57 +51,6 @@ static CONSTANTS: Counter =
     Counter { name: "NumConstProp", counts: "constants folded in the opening sweep" };
 static DEAD: Counter = Counter { name: "NumDeadInst", counts: "dead instructions erased" };
 static REASSOCIATED: Counter = Counter { name: "NumReassoc", counts: "reassociations" };
-
-/// The folds in plain Rust that are tried before the written rules, in order.
-const EARLY_FOLDS: &[&[Fold]] = &[
-    structure::control::SINK,
-    folds::FOLDS,
-    phi::FOLDS,
-    structure::gep::FOLDS,
-    structure::offsets::FOLDS,
-    choice::equivalence::EQUAL_ARMS,
-];
-/// Those that are tried when no written rule applies.
-const LATE_FOLDS: &[&[Fold]] = &[
-    structure::undefined::FOLDS,
-    structure::memory::FOLDS,
-    structure::table::FOLDS,
-    structure::pointers::FOLDS,
-    structure::through_phi::FOLDS,
-    phi::LATE_FOLDS,
-    structure::control::FOLDS,
-    structure::aggregate::FOLDS,
-    structure::freeze::FOLDS,
-    library::allocation::FOLDS,
-    library::search::FOLDS,
-    library::compare::FOLDS,
-    library::copy::FOLDS,
-    library::output::FOLDS,
-    library::numbers::FOLDS,
-    library::intrinsics::FOLDS,
-    bits::compare::DECISIONS,
-    choice::junction::FOLDS,
-    choice::outcomes::FOLDS,
-    choice::equivalence::FOLDS,
-    choice::arms::FOLDS,
-    target::FOLDS,
-    bits::known::FOLDS,
-    bits::resize::FOLDS,
-    bits::demanded::FOLDS,
-    bits::narrow::FOLDS,
-    bits::invert::FOLDS,
-    bits::compare::FOLDS,
-    vector::extract::FOLDS,
-    vector::shuffle::CANONICAL,
-    vector::insert::FOLDS,
-    vector::bitcast::FOLDS,
-    vector::demanded::FOLDS,
-    vector::shuffle::FOLDS,
-    vector::operate::FOLDS,
-    vector::shuffled_operation::FOLDS,
-    bits::flags::FOLDS,
-    structure::calls::FOLDS,
-];
 
 /// How many rewrites in a row one instruction and its offspring may go through. Sound rule sets
 /// stay far below this, so reaching it means that rules are undoing each other.
@@ -135,8 +86,8 @@ pub fn rules() -> Vec<(Rule, &'static str)> {
     let mut written: Vec<_> = Book::built_in().into_iter().flat_map(Book::all).collect();
     written.dedup_by_key(|form| form.rule);
     let written = written.into_iter().map(|it| (it.rule, Symbol::new(&it.description()).get()));
-    let folds = EARLY_FOLDS.iter().chain(LATE_FOLDS).copied().flatten();
-    dead::RULES.iter().copied().chain(folds.map(|it| (it.rule, it.about))).chain(written).collect()
+    let folds = order::all().map(|it| (it.rule, it.about));
+    dead::RULES.iter().copied().chain(folds).chain(written).collect()
 }
 
 fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book, options: Options) {
@@ -221,14 +172,14 @@ impl Combiner<'_> {
     }
 
     fn visit(&mut self, id: InstId) -> Attempt {
-        self.apply_folds(EARLY_FOLDS, id)
+        let folds = Candidates::of(self.cx.body()[id].op);
+        self.apply_folds(&folds.early, id)
             .or_else(|_| self.apply_rules(id))
-            .or_else(|_| self.apply_folds(LATE_FOLDS, id))
+            .or_else(|_| self.apply_folds(&folds.late, id))
     }
 
-    fn apply_folds(&mut self, families: &[&[Fold]], id: InstId) -> Attempt {
-        let op = self.cx.body()[id].op;
-        for fold in families.iter().copied().flatten().filter(|fold| (fold.on)(op)) {
+    fn apply_folds(&mut self, folds: &[&Fold], id: InstId) -> Attempt {
+        for fold in folds {
             let Ok(Change { why, actions }) = (fold.find)(self, id) else { continue };
             if self.step(fold.rule, id, why, |edit| actions.make(edit)).is_ok() {
                 return Ok(());

@@ -101,7 +101,8 @@ impl Solver {
         let idle = lock(&self.idle).pop();
         let is_new = idle.is_none();
         let conversation = idle.map_or_else(|| self.start(), Ok).map_err(|it| it.to_string())?;
-        let exchange = Exchange { conversation: &conversation, limits, started };
+        let command = self.command_for(script);
+        let exchange = Exchange { conversation: &conversation, command, limits, started };
         // A program that says `unsat` to everything would prove everything.
         if is_new && exchange.check("(set-logic QF_BV)\n", &[])? == Reply::Unsatisfiable {
             return Err("gave the wrong answer to a trivial question".into());
@@ -109,6 +110,15 @@ impl Solver {
         let reply = exchange.check(script, names)?;
         lock(&self.idle).push(conversation);
         Ok(reply)
+    }
+
+    /// For bit-vectors z3 would turn the whole question into clauses first. Its general engine
+    /// answers ours several times sooner.
+    fn command_for(&self, script: &str) -> &'static str {
+        match self.name().contains("z3") && script.starts_with("(set-logic QF_BV)") {
+            true => "(check-sat-using smt)",
+            false => "(check-sat)",
+        }
     }
 
     fn start(&self) -> Result<Conversation, Failure> {
@@ -119,14 +129,15 @@ impl Solver {
 
 struct Exchange<'a> {
     conversation: &'a Conversation,
+    command: &'static str,
     limits: &'a Limits,
     started: Instant,
 }
 
 impl Exchange<'_> {
     fn check(&self, script: &str, names: &[&str]) -> Result<Reply, String> {
-        let question = format!("(reset)\n(set-option :produce-models true)\n{script}(check-sat)");
-        match self.ask(&question)?.trim() {
+        let question = format!("(reset)\n(set-option :produce-models true)\n{script}");
+        match self.ask(&(question + self.command))?.trim() {
             "unsat" => Ok(Reply::Unsatisfiable),
             "sat" if names.is_empty() => Ok(Reply::Satisfiable(Arc::default())),
             "sat" => {

@@ -26,7 +26,7 @@ pub const FOLDS: &[Fold] = &[
     Fold {
         rule: Rule { name: "gep-to-bytes", family: "gep" },
         about: "Constant indices become one offset in bytes.",
-        on: is_gep,
+        on: is_typed_gep,
         find: |c, id| to_byte_offset(c, id).ok_or(Refused),
     },
     Fold {
@@ -38,31 +38,36 @@ pub const FOLDS: &[Fold] = &[
     Fold {
         rule: Rule { name: "gep-expand", family: "gep" },
         about: "Scaling is spelled out where it can merge with other constants.",
-        on: is_gep,
+        on: is_typed_gep,
         find: |c, id| expand(c, id).ok_or(Refused),
     },
     Fold {
         rule: Rule { name: "gep-trailing-zero", family: "gep" },
         about: "A last index of 0 adds nothing.",
-        on: is_gep,
+        on: is_typed_gep,
         find: |c, id| drop_trailing_zero(c, id).ok_or(Refused),
     },
     Fold {
         rule: Rule { name: "gep-leading-zero", family: "gep" },
         about: "Indexing an array in place is stepping over its elements.",
-        on: is_gep,
+        on: is_typed_gep,
         find: |c, id| drop_leading_zero(c, id).ok_or(Refused),
     },
     Fold {
         rule: Rule { name: "gep-split", family: "gep" },
         about: "Each index that moves the pointer gets a getelementptr of its own.",
-        on: is_gep,
+        on: is_typed_gep,
         find: |c, id| split(c, id).ok_or(Refused),
     },
 ];
 
 pub(super) fn is_gep(op: Op) -> bool {
     matches!(op, Op::GetElementPtr(_))
+}
+
+/// One that is not yet a plain offset in bytes.
+pub(super) fn is_typed_gep(op: Op) -> bool {
+    matches!(op, Op::GetElementPtr(element) if element != Type::I8)
 }
 
 /// With typed pointers, another element type would need casts around it, so the form stays.
@@ -109,7 +114,7 @@ fn drop_zero_offset(c: &Combiner, id: InstId) -> Option<Change> {
 }
 
 fn to_byte_offset(c: &Combiner, id: InstId) -> Option<Change> {
-    let address = reshapable(c, id).filter(|it| it.element != Type::I8)?;
+    let address = reshapable(c, id)?;
     let (base, offset) = (address.base(), address.constant_offset()?);
     c.draft(id).becomes(address.bytes_from(base, offset, address.flags)).explain(format_args!(
         "Every index into {} is constant: {} is {offset} bytes from {}.",
@@ -148,7 +153,7 @@ fn widen_indices(c: &Combiner, id: InstId) -> Option<Change> {
 }
 
 fn expand(c: &Combiner, id: InstId) -> Option<Change> {
-    let address = reshapable(c, id).filter(|it| it.element != Type::I8)?;
+    let address = reshapable(c, id)?;
     let is_scaled = |index| {
         c.is_used_once(index)
             && c.cx.body().def(index).is_some_and(|it| {

@@ -1,7 +1,7 @@
 //! The offset of a `getelementptr` in canonical form, and what it shares with those around it.
 
 use super::Combiner;
-use super::gep::{is_gep, reshapable};
+use super::gep::{is_gep, is_typed_gep, reshapable};
 use super::query::{cast, int_of, number};
 use super::{Change, Fold};
 use crate::analysis::memory::MAX_CHAIN;
@@ -31,7 +31,7 @@ pub const FOLDS: &[Fold] = &[
     Fold {
         rule: Rule { name: "gep-exact-index", family: "gep" },
         about: "An index that was divided by the stride is a byte offset.",
-        on: is_gep,
+        on: is_typed_gep,
         find: |c, id| undo_division(c, id).ok_or(Refused),
     },
     Fold {
@@ -142,7 +142,7 @@ fn merge_index_constant(c: &Combiner, id: InstId) -> Option<Change> {
 }
 
 fn undo_division(c: &Combiner, id: InstId) -> Option<Change> {
-    let address = reshapable(c, id).filter(|it| it.element != Type::I8)?;
+    let address = reshapable(c, id)?;
     let (index, stride) = address.scaled_index()?;
     let division = c.cx.body().def(index).filter(|it| it.flags.contains(Flags::EXACT))?;
     let (bytes, by) = (division.operands[0], int_of(division.operands[1])?);
