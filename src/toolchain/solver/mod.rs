@@ -29,6 +29,9 @@ const MAX_ANSWER: u64 = 16 << 20;
 /// In bytes of questions.
 const MAX_REMEMBERED: usize = 128 << 20;
 
+/// In bytes, which is about 70 terms.
+const LONG_QUESTION: usize = 4000;
+
 #[derive(Clone, PartialEq, Debug)]
 pub enum Reply {
     Unsatisfiable,
@@ -112,10 +115,11 @@ impl Solver {
         Ok(reply)
     }
 
-    /// For bit-vectors z3 would turn the whole question into clauses first. Its general engine
-    /// answers ours several times sooner.
+    /// For bit-vectors z3 would turn the whole question into clauses first. That suits a few
+    /// multiplications, but its general engine answers a long question several times sooner.
     fn command_for(&self, script: &str) -> &'static str {
-        match self.name().contains("z3") && script.starts_with("(set-logic QF_BV)") {
+        let is_long = script.len() > LONG_QUESTION;
+        match is_long && script.starts_with("(set-logic QF_BV)") && self.name().contains("z3") {
             true => "(check-sat-using smt)",
             false => "(check-sat)",
         }
