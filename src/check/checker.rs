@@ -19,6 +19,8 @@ const SLICE_TIME: Duration = Duration::from_secs(2);
 const BRISK_TIME: Duration = Duration::from_millis(300);
 const FUNCTION_TIME: Duration = Duration::from_secs(3);
 const THOROUGH_TIME: Duration = Duration::from_secs(10);
+/// A solver nearly always runs out of time on more, and a function may have hundreds of steps.
+const MAX_STEP_TERMS: usize = 1500;
 
 /// What is known of the slices of one module. Their types and constants mean nothing in another.
 struct Decided {
@@ -60,6 +62,15 @@ impl Checker {
 
     /// Judges two whole functions that both verify.
     pub fn judge(&self, pair: Pair, options: &Options) -> Verdict {
+        self.judge_within(pair, options, usize::MAX)
+    }
+
+    /// The same, for one small step of a built-in pass that no slice has settled.
+    pub(super) fn judge_step(&self, pair: Pair, options: &Options) -> Verdict {
+        self.judge_within(pair, options, MAX_STEP_TERMS)
+    }
+
+    fn judge_within(&self, pair: Pair, options: &Options, max_terms: usize) -> Verdict {
         let quick = Options { effort: Effort::Quick, cancel: options.cancel.clone(), ..*options };
         if let settled @ (Verdict::Proved(_) | Verdict::Wrong(_)) = search::test(pair, &quick) {
             return settled;
@@ -69,7 +80,7 @@ impl Checker {
             Effort::Normal => FUNCTION_TIME,
             Effort::Thorough => THOROUGH_TIME,
         };
-        let doubt = match self.ask(pair, time, &options.cancel) {
+        let doubt = match self.ask(pair, time, max_terms, &options.cancel) {
             Answer::Proved => return Verdict::Proved(Proof::Solver),
             Answer::Refuted { args } => match search::confirm(pair, &args, options) {
                 Some(witness) => return Verdict::Wrong(Box::new(witness)),
@@ -85,9 +96,9 @@ impl Checker {
         }
     }
 
-    fn ask(&self, pair: Pair, time: Duration, cancel: &Cancel) -> Answer {
+    fn ask(&self, pair: Pair, time: Duration, max_terms: usize, cancel: &Cancel) -> Answer {
         let limits = Limits { time, cancel: cancel.clone(), ..Limits::default() };
-        smt::prove(pair, self.solver.as_ref(), &limits)
+        smt::prove(pair, self.solver.as_ref(), &limits, max_terms)
     }
 
     /// `None` if the slice may not hold.
@@ -136,7 +147,7 @@ impl Checker {
         };
         let verdict = match test(Effort::Quick) {
             settled @ (Verdict::Proved(_) | Verdict::Wrong(_)) => settled,
-            _ => match self.ask(pair, SLICE_TIME, cancel) {
+            _ => match self.ask(pair, SLICE_TIME, MAX_STEP_TERMS, cancel) {
                 Answer::Proved => Verdict::Proved(Proof::Solver),
                 Answer::Refuted { .. } => return None,
                 Answer::Unknown(_) => test(Effort::Normal),

@@ -142,7 +142,7 @@ impl<'a> Steps<'a> {
             effort: Effort::Normal,
             cancel: cancel.clone(),
         };
-        checker.judge(pair, &options)
+        checker.judge_step(pair, &options)
     }
 
     /// The blocks of the code before in which something other than debug information changes.

@@ -24,6 +24,7 @@ pub struct Decision<'d, 'a, 't> {
     pub violation: Violation<'t>,
     pub solver: Option<&'d Solver>,
     pub limits: &'d Limits,
+    pub max_terms: usize,
     pub started: Instant,
 }
 
@@ -107,6 +108,9 @@ impl<'t> Decision<'_, '_, 't> {
         }
         let solver = self.solver.ok_or("there is no solver")?;
         let script = Script::new(claim, quantified);
+        if script.terms > self.max_terms {
+            return Err(format!("the function is too large for {}", solver.name()));
+        }
         let names: Vec<_> = script.vars.iter().map(|(_, name)| name.as_str()).collect();
         let Reply::Satisfiable(values) =
             solver.ask(&script.text, &names, self.limits, self.started)?

@@ -50,14 +50,15 @@ pub enum Answer {
 /// On failure, why the answer is unknown.
 type Encoded<T> = Result<T, String>;
 
-/// Both functions have to pass the verifier. Sides that are plainly equal need no solver.
-pub fn prove(pair: Pair, solver: Option<&Solver>, limits: &Limits) -> Answer {
+/// Both functions have to pass the verifier. Sides that are plainly equal need no solver, and a
+/// question of more than `max_terms` is not put to one.
+pub fn prove(pair: Pair, solver: Option<&Solver>, limits: &Limits, max_terms: usize) -> Answer {
     let started = Instant::now();
     let attempt = |loads| {
         let terms = Terms::default();
         let mut world = World::new(pair, &terms, loads);
         let answer = Violation::of(&mut world).and_then(|violation| {
-            Decision { world: &world, violation, solver, limits, started }.answer()
+            Decision { world: &world, violation, solver, limits, max_terms, started }.answer()
         });
         (answer.unwrap_or_else(Answer::Unknown), world.loads)
     };

@@ -10,6 +10,7 @@ use crate::ir::{BinaryOp, Int, Signedness};
 
 pub struct Script<'t> {
     pub text: String,
+    pub terms: usize,
     /// The free variables, each with its name.
     pub vars: Vec<(Term<'t>, String)>,
 }
@@ -51,7 +52,7 @@ impl<'t> Script<'t> {
         };
         let functions: String = writer.functions.iter().map(String::as_str).collect();
         let text = format!("(set-logic {logic})\n{functions}{definitions}(assert {body})\n");
-        Script { text, vars: writer.vars }
+        Script { text, terms: parts.len(), vars: writer.vars }
     }
 }
 

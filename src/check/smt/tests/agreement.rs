@@ -166,7 +166,7 @@ fn the_solver_and_the_search_never_contradict_each_other() {
         let text = before + &function("after", &code);
         let module = parse(&text);
         let pair = Pair { before: side(&module, 0), after: side(&module, 1) };
-        match (prove(pair, Some(&solver), &limits()), search::test(pair, &options)) {
+        match (prove(pair, Some(&solver), &limits(), usize::MAX), search::test(pair, &options)) {
             (Answer::Proved, Verdict::Wrong(witness)) => panic!("{text}{witness:#?}"),
             (Answer::Refuted { args }, Verdict::Proved(_)) => panic!("{text}{args:?}"),
             (Answer::Proved, _) => proved += 1,

@@ -25,7 +25,7 @@ fn limits() -> Limits {
 
 fn answer(text: &str, solver: Option<&Solver>) -> Answer {
     let module = parse(text);
-    prove(Pair { before: side(&module, 0), after: side(&module, 1) }, solver, &limits())
+    prove(Pair { before: side(&module, 0), after: side(&module, 1) }, solver, &limits(), usize::MAX)
 }
 
 fn check_cases(solver: Option<&Solver>) {
@@ -90,11 +90,25 @@ fn a_name_may_mean_something_else_in_another_module() {
     let is_proved = |function: &str, old: &str, new: &str| {
         let [old, new] = [old, new].map(|global| parse(&format!("{function}{global}")));
         let pair = Pair { before: side(&old, 0), after: side(&new, 0) };
-        prove(pair, None, &limits()) == Answer::Proved
+        prove(pair, None, &limits(), usize::MAX) == Answer::Proved
     };
     assert!(is_proved(reader, "@g = constant i8 1", "@g = constant i8 1"));
     assert!(!is_proved(reader, "@g = constant i8 1", "@g = constant i8 2"));
     assert!(is_proved(caller, "declare i8 @g() nounwind", "declare i8 @g()"));
     assert!(!is_proved(caller, "declare i8 @g()", "declare i8 @g() nounwind"));
     assert!(!is_proved(caller, "define i8 @g() { ret i8 1 }", "define i8 @g() { ret i8 2 }"));
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn a_question_past_the_limit_stays_unknown() {
+    let module = parse(
+        "define i32 @src(i32 %x) {\n %r = add i32 %x, %x\n ret i32 %r\n}
+         define i32 @tgt(i32 %x) {\n %r = shl i32 %x, 1\n ret i32 %r\n}",
+    );
+    let pair = Pair { before: side(&module, 0), after: side(&module, 1) };
+    let solver = Solver::named(Path::new("z3")).unwrap();
+    let within = |max_terms| prove(pair, Some(&solver), &limits(), max_terms);
+    assert_eq!(within(100), Answer::Proved);
+    assert_eq!(within(2), Answer::Unknown("the function is too large for z3".into()));
 }
