@@ -107,10 +107,8 @@ impl<'t> Decision<'_, '_, 't> {
             return Ok(holds.is_one().then(Model::default));
         }
         let solver = self.solver.ok_or("there is no solver")?;
-        let script = Script::new(claim, quantified);
-        if script.terms > self.max_terms {
-            return Err(format!("the function is too large for {}", solver.name()));
-        }
+        let script = Script::new(claim, quantified, self.max_terms)
+            .ok_or_else(|| format!("the function is too large for {}", solver.name()))?;
         let names: Vec<_> = script.vars.iter().map(|(_, name)| name.as_str()).collect();
         let Reply::Satisfiable(values) =
             solver.ask(&script.text, &names, self.limits, self.started)?

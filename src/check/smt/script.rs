@@ -10,7 +10,6 @@ use crate::ir::{BinaryOp, Int, Signedness};
 
 pub struct Script<'t> {
     pub text: String,
-    pub terms: usize,
     /// The free variables, each with its name.
     pub vars: Vec<(Term<'t>, String)>,
 }
@@ -30,11 +29,15 @@ struct Writer<'t> {
 }
 
 impl<'t> Script<'t> {
-    /// Asks whether `claim` can hold for all values of `quantified` at once.
-    pub fn new(claim: Term<'t>, quantified: &[Term<'t>]) -> Self {
+    /// Asks whether `claim` can hold for all values of `quantified` at once. `None` if that takes
+    /// more than `max_terms`.
+    pub fn new(claim: Term<'t>, quantified: &[Term<'t>], max_terms: usize) -> Option<Self> {
+        let parts = parts([claim]);
+        if parts.len() > max_terms {
+            return None;
+        }
         let mut writer =
             Writer { bound: quantified.iter().copied().collect(), ..Writer::default() };
-        let parts = parts([claim]);
         parts.iter().for_each(|&term| writer.add(term));
         let Writer { definitions, binders, lets, axioms, .. } = &writer;
         let mut body = writer.names[&claim].clone();
@@ -52,7 +55,7 @@ impl<'t> Script<'t> {
         };
         let functions: String = writer.functions.iter().map(String::as_str).collect();
         let text = format!("(set-logic {logic})\n{functions}{definitions}(assert {body})\n");
-        Script { text, terms: parts.len(), vars: writer.vars }
+        Some(Script { text, vars: writer.vars })
     }
 }
 
