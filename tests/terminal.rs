@@ -35,7 +35,7 @@ impl Terminal {
         command.cwd(env!("CARGO_MANIFEST_DIR"));
         command.env_remove("NO_COLOR");
         command.env_remove("VISUAL");
-        command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command.env("XDG_CONFIG_HOME", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/config"));
         let child = pty.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {

@@ -30,7 +30,7 @@ impl Ran {
 /// It does not see the config of whoever runs the tests.
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
-    command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
+    command.env("XDG_CONFIG_HOME", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/config"));
     command
 }
 

@@ -43,7 +43,7 @@ fn control_characters_are_spelled_out_except_in_a_module() {
 
 fn writing_to(stdout: impl Into<Stdio>, args: &[&str]) -> (Option<i32>, String) {
     let mut command = Command::new(PASSWALK);
-    command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
+    command.env("XDG_CONFIG_HOME", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/config"));
     let output = command.args(args).stdout(stdout).output().unwrap();
     (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
 }
