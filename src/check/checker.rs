@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::search::{self, Effort, Options, Scope};
-use super::slice::{Evidence, Slice};
-use super::smt::{self, Answer};
+use super::prove::slices::{Evidence, Slice};
+use super::prove::smt::{self, Answer};
+use super::test::{self, Effort, Options, Scope};
 use super::{Pair, Side};
 use crate::ir::Module;
 use crate::toolchain::{Cancel, Limits, Solver};
-use crate::walk::{Proof, Verdict};
+use crate::walk::{Proof, Reason, Verdict};
 
 /// A slice that takes longer than this is only tested. There may be thousands of them.
 const SLICE_TIME: Duration = Duration::from_secs(2);
@@ -72,27 +72,29 @@ impl Checker {
 
     fn judge_within(&self, pair: Pair, options: &Options, max_terms: usize) -> Verdict {
         let quick = Options { effort: Effort::Quick, cancel: options.cancel.clone(), ..*options };
-        if let settled @ (Verdict::Proved(_) | Verdict::Wrong(_)) = search::test(pair, &quick) {
+        if let settled @ (Verdict::Proved(_) | Verdict::Wrong(_)) = test::search(pair, &quick) {
             return settled;
         }
         let time = match options.effort {
-            Effort::Quick | Effort::Brisk => BRISK_TIME,
+            Effort::Quick | Effort::Bulk => BRISK_TIME,
             Effort::Normal => FUNCTION_TIME,
             Effort::Thorough => THOROUGH_TIME,
         };
-        let doubt = match self.ask(pair, time, max_terms, &options.cancel) {
+        let solver_reason = match self.ask(pair, time, max_terms, &options.cancel) {
             Answer::Proved => return Verdict::Proved(Proof::Solver),
-            Answer::Refuted { args } => match search::confirm(pair, &args, options) {
+            Answer::Refuted { args } => match test::confirm(pair, &args, options) {
                 Some(witness) => return Verdict::Wrong(Box::new(witness)),
-                None => "the solver's counterexample did not show in the interpreter".into(),
+                None => Some(Reason::CounterexampleNotReplayed),
             },
-            Answer::Unknown(reason) => self.solver_fault.clone().unwrap_or(reason),
+            Answer::Unknown(why) if why.contains("did not finish") => Some(Reason::SolverTimedOut),
+            Answer::Unknown(_) => self.solver_fault.clone().map(Reason::SolverFailed),
         };
-        match search::test(pair, options) {
-            Verdict::Unknown(reason) if reason != doubt => {
-                Verdict::Unknown(format!("{reason}; no proof: {doubt}"))
+        match (test::search(pair, options), solver_reason) {
+            (Verdict::Unknown(_), Some(reason)) if reason.is_timeout() => Verdict::Unknown(reason),
+            (Verdict::Unknown(reason), Some(Reason::SolverFailed(fault))) => {
+                Verdict::Unknown(Reason::SolverFailed(format!("{reason}; no proof: {fault}")))
             }
-            verdict => verdict,
+            (verdict, _) => verdict,
         }
     }
 
@@ -140,7 +142,7 @@ impl Checker {
         let side = |function| Side { module, function };
         let pair = Pair { before: side(&before), after: side(&after) };
         let test = |effort| {
-            search::test(
+            test::search(
                 pair,
                 &Options { scope: Scope::Function, changed: &[], effort, cancel: cancel.clone() },
             )

@@ -4,12 +4,12 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::search::{Effort, Options, Scope};
+use super::test::{Effort, Options, Scope};
 use super::{Checker, Pair, Side};
 use crate::body::Symbol;
 use crate::ir::{CONSTRUCTORS, Const, ConstKind, Function, Global, Linkage, Module, Op};
 use crate::toolchain::Cancel;
-use crate::walk::{Proof, Verdict};
+use crate::walk::{Proof, Reason, Verdict};
 
 /// Two versions of a module, which both verify.
 pub struct Modules<'a> {
@@ -119,7 +119,7 @@ impl<'a> Modules<'a> {
         let globals = self.before.globals.iter();
         let changed =
             globals.filter(|&(&name, it)| self.changed.contains(&name) && is_exported(name, it));
-        changed.map(|(&name, _)| (name, Verdict::Unknown(DATA.into()))).collect()
+        changed.map(|(&name, _)| (name, Verdict::Unknown(Reason::ExportedDataChanged))).collect()
     }
 
     /// Whether code outside the module can call it, and may count on finding it here.
@@ -167,16 +167,16 @@ impl<'a> Modules<'a> {
         let judge = |name, scope| match self.pair(name) {
             Some(pair) => pair
                 .judge(checker, &Options { scope, changed: &[], effort, cancel: cancel.clone() }),
-            None => Verdict::Unknown("the code after does not define it".into()),
+            None => Verdict::Unknown(Reason::NotDefinedAfter),
         };
         if self.changed.contains(&Symbol::new(CONSTRUCTORS)) {
-            return Verdict::Unknown(CONSTRUCTED.into());
+            return Verdict::Unknown(Reason::ConstructorsChanged);
         } else if self.is_reshaped && self.is_entry(function) {
             return judge(name, Scope::Module);
         } else if self.is_abandoned(function) {
             return match linkage(function).is_local() {
                 true => Verdict::Proved(Proof::NoEffect),
-                false => Verdict::Unknown(ABANDONED.into()),
+                false => Verdict::Unknown(Reason::BodyDropped),
             };
         }
         // A pass may use what it knows of all the calls of an internal function, and of all the
@@ -191,7 +191,7 @@ impl<'a> Modules<'a> {
                     .take(MAX_ENTRIES)
                     .map(|it| judge(it, Scope::Module))
                     .find(Verdict::is_bad);
-                wrong.unwrap_or_else(|| Verdict::Unknown(UNREACHED.into()))
+                wrong.unwrap_or(Verdict::Unknown(Reason::NoCallerShowsIt))
             }
             verdict => verdict,
         }
@@ -206,11 +206,6 @@ impl<'a> Modules<'a> {
 
 /// How many of a function's outside callers are searched for an input that reaches its difference.
 const MAX_ENTRIES: usize = 8;
-const DATA: &str = "data that is visible outside the module has changed";
-const CONSTRUCTED: &str = "the work of a static constructor has moved, and checks do not run those";
-const ABANDONED: &str = "its body is dropped, which is right only if it is deleted later";
-const UNREACHED: &str =
-    "it differs on an input that no call from outside the module was seen to give";
 
 fn is_same_data(old: &Global, new: &Global) -> bool {
     match (old, new) {

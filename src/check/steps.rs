@@ -1,16 +1,15 @@
 //! Following one IR function through its steps. A local step costs no more in a large function.
 
-use super::flow::{Flow, fixed_targets};
-use super::search::{Effort, Options, Scope};
-use super::slice::{self, Evidence, Insts};
-use super::{Checker, Pair, Side, jumps};
+use super::prove::flow::{Flow, fixed_targets};
+use super::prove::jumps;
+use super::prove::slices::{self, Evidence, Insts};
+use super::test::{Effort, Options, Scope};
+use super::{Checker, Pair, Side};
 use crate::body::{BlockId, Edit, InstId, Uses};
 use crate::ir::{Function, Ir, Module};
 use crate::toolchain::Cancel;
 use crate::verify;
-use crate::walk::{Proof, Verdict};
-
-pub const ALREADY_INVALID: &str = "an earlier step left the function invalid";
+use crate::walk::{Proof, Reason, Verdict};
 
 /// Between steps, `before` and `after` are the same.
 pub struct Steps<'a> {
@@ -45,7 +44,7 @@ impl<'a> Steps<'a> {
         let fault = self.verify(&touched, &moved, keeps_cfg).err();
         let was_valid = std::mem::replace(&mut self.is_valid, fault.is_none());
         let verdict = match fault {
-            _ if !was_valid => Verdict::Unknown(ALREADY_INVALID.into()),
+            _ if !was_valid => Verdict::Unknown(Reason::AlreadyInvalid),
             Some(fault) => Verdict::Invalid(fault.message),
             None if !keeps_cfg
                 && jumps::are_all_that_differs(self.module, &self.before, &self.after) =>
@@ -125,8 +124,8 @@ impl<'a> Steps<'a> {
         cancel: &Cancel,
     ) -> Option<Verdict> {
         let Steps { module, before, after, uses, flow, .. } = self;
-        let step = slice::Step { module, before, after, flow, uses, touched, moved };
-        Some(match slice::prove(&step, &|slice| checker.decide(module, slice, cancel))? {
+        let step = slices::Step { module, before, after, flow, uses, touched, moved };
+        Some(match slices::prove(&step, &|slice| checker.decide(module, slice, cancel))? {
             Evidence::Proved(proof) => Verdict::Proved(proof),
             Evidence::Tested { inputs } => Verdict::Tested { inputs },
         })

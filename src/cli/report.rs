@@ -88,7 +88,7 @@ fn bad_as_json(finding: &Finding) -> Value {
         "rule": finding.rule,
         "visit": finding.visit,
         "verdict": finding.judgement.verdict.name(),
-        "kind": witness.map(|it| it.harm.to_string()),
+        "kind": witness.map(|it| it.kind.to_string()),
         "entry": witness.map(|it| &it.entry),
         "inputs": witness.map(|it| inputs(it)),
         "before": witness.map(|it| &it.before.outcome),
@@ -144,7 +144,7 @@ fn place(finding: &Finding) -> String {
 
 fn write_bad(finding: &Finding, in_full: bool, out: &mut String) {
     let verdict = match &finding.judgement.verdict {
-        Verdict::Wrong(witness) => format!("wrong ({})", witness.harm),
+        Verdict::Wrong(witness) => format!("wrong ({})", witness.kind),
         Verdict::Invalid(message) => format!("invalid: {}", message.replace('\n', "\n    ")),
         other => other.name().to_owned(),
     };

@@ -31,7 +31,8 @@ fn as_json(report: &RuleReport) -> Value {
 fn form_as_json(form: &RuleVerdict) -> Value {
     let (witness, message) = match &form.verdict {
         Verdict::Wrong(witness) => (Some(witness), None),
-        Verdict::Invalid(message) | Verdict::Unknown(message) => (None, Some(message)),
+        Verdict::Invalid(message) => (None, Some(message.clone())),
+        Verdict::Unknown(reason) => (None, Some(reason.to_string())),
         _ => (None, None),
     };
     json!({
@@ -43,7 +44,7 @@ fn form_as_json(form: &RuleVerdict) -> Value {
         "text": form.text,
         "verdict": form.verdict.name(),
         "coverage": form.coverage,
-        "kind": witness.map(|it| it.harm.to_string()),
+        "kind": witness.map(|it| it.kind.to_string()),
         "entry": witness.map(|it| &it.entry),
         "inputs": witness.map(|it| Value::from_iter(it.inputs.iter().cloned())),
         "before": witness.map(|it| &it.before.outcome),
@@ -58,8 +59,9 @@ fn as_text(report: &RuleReport) -> String {
     let mut out = String::new();
     for form in &report.forms {
         let detail = match &form.verdict {
-            Verdict::Wrong(witness) => format!(" ({})", witness.harm),
-            Verdict::Invalid(message) | Verdict::Unknown(message) => format!(": {message}"),
+            Verdict::Wrong(witness) => format!(" ({})", witness.kind),
+            Verdict::Invalid(message) => format!(": {message}"),
+            Verdict::Unknown(reason) => format!(": {reason}"),
             _ => format!(": {}", form.coverage),
         };
         _ = writeln!(out, "{}  {}{detail}\n  {}", form.name, form.verdict.name(), form.text);

@@ -13,13 +13,13 @@ use crate::check::{self, Checker, Side};
 use crate::ir::Ir;
 use crate::toolchain::Cancel;
 use crate::walk::{
-    Change, Detail, Dossier, Execution, Function, History, Judgement, Recordable, Timeline, Verdict,
+    Change, Detail, Dossier, Execution, Function, History, Judgement, Reason, Recordable, Timeline,
+    Verdict,
 };
 use crate::{mir, verify};
 
 /// opt takes seconds to print a larger module around each step of a function.
 const QUICK_TO_JUDGE: usize = 200_000;
-const NO_ARCH: &str = "passwalk cannot run the instructions of this target";
 
 /// Judges each change of one function in turn.
 type Judge<'a> = dyn FnMut(&Change) -> Option<Judgement> + 'a;
@@ -50,7 +50,7 @@ impl Walk {
                     Change::Ir(edits) => Some(steps.judge(checker, edits, cancel).into()),
                     Change::Whole { new, .. } => {
                         steps = check::Steps::new(module, Ir::body(new)?);
-                        Some(Verdict::Unknown("the function has other parameters".into()).into())
+                        Some(Verdict::Unknown(Reason::TypeChanged).into())
                     }
                     Change::Mir(_) => None,
                 })
@@ -168,7 +168,8 @@ impl Walk {
                 check::interpret::execute(Side { module, function }, args)
             }
             (Module::Mir(module), Function::Mir(function)) => {
-                let arch = module.arch.or(self.target().arch).context(NO_ARCH)?;
+                let arch =
+                    module.arch.or(self.target().arch).context(Reason::NoMachineInterpreter)?;
                 check::machine::execute(module, arch, function, args)
             }
             _ => bail!("the function is not in the language of {}", self.program().name()),
@@ -184,9 +185,9 @@ pub(super) fn judge_machine(
     cancel: &Cancel,
 ) -> Judgement {
     let verdict = match (verify::mir::function(before), verify::mir::function(after), module.arch) {
-        (Err(_), ..) => Verdict::Unknown(check::ALREADY_INVALID.into()),
+        (Err(_), ..) => Verdict::Unknown(Reason::AlreadyInvalid),
         (_, Err(fault), _) => Verdict::Invalid(fault.message),
-        (.., None) => Verdict::Unknown(NO_ARCH.into()),
+        (.., None) => Verdict::Unknown(Reason::NoMachineInterpreter),
         (.., Some(arch)) => check::machine::test(module, arch, before, after, changed, cancel),
     };
     let mut warnings = verify::mir::warnings(after);

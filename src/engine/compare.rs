@@ -14,10 +14,10 @@ use super::diagnostic::locate;
 use super::program::Module;
 use super::report::{Finding, Report};
 use crate::body::{Code, Symbol};
-use crate::check::search::{Effort, Options, Scope};
+use crate::check::test::{Effort, Options, Scope};
 use crate::check::{Checker, Modules, Pair, Side};
 use crate::toolchain::Cancel;
-use crate::walk::{Judgement, Verdict};
+use crate::walk::{Judgement, Reason, Verdict};
 use crate::{ir, mir, verify};
 
 /// With more changed functions than this, each gets a shorter search.
@@ -126,7 +126,7 @@ fn machine_modules(before: &mir::Module, after: &mir::Module) -> Vec<(Symbol, Ju
         let judgement = match by_name.get(&old.name()).copied() {
             Some(new) if lines(old) == lines(new) => return None,
             Some(new) => judge_machine(before, old, new, &[], &Cancel::default()),
-            None => Verdict::Unknown("the code after does not define it".into()).into(),
+            None => Verdict::Unknown(Reason::NotDefinedAfter).into(),
         };
         Some((old.name(), judgement))
     };

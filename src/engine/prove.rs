@@ -9,13 +9,13 @@ use rayon::prelude::*;
 
 use super::Tally;
 use crate::body::Code;
-use crate::check::search::{self, Effort, Options, Scope};
+use crate::check::test::{self, Effort, Options, Scope};
 use crate::check::{Checker, Pair, Side};
 use crate::ir::Function;
 use crate::passes::{Book, Family, Instance, Lanes, Rewrite};
 use crate::toolchain::Cancel;
 use crate::verify;
-use crate::walk::{Proof, Verdict};
+use crate::walk::{Proof, Reason, Verdict};
 
 /// The interpreter runs that the forms of one file share, and the least and most that each gets.
 const RUNS: usize = 2_000_000;
@@ -86,7 +86,7 @@ struct Evidence {
     unproved: usize,
     inputs: usize,
     proof: Option<Proof>,
-    doubt: Option<String>,
+    doubt: Option<Reason>,
 }
 
 impl Evidence {
@@ -125,9 +125,7 @@ impl Prover<'_> {
         let sampled = format!("{scalars} sampled up to i64, and {vectors} with vectors");
         let Some((family, mut narrow)) = narrow else {
             let verdict = match wide {
-                Evidence { instances: 0, .. } => {
-                    Verdict::Unknown("it fired on nothing that was tried".into())
-                }
+                Evidence { instances: 0, .. } => Verdict::Unknown(Reason::RuleNeverFired),
                 Evidence { inputs: 0, proof: None, doubt: Some(doubt), .. } => {
                     Verdict::Unknown(doubt)
                 }
@@ -202,7 +200,7 @@ impl Prover<'_> {
         };
         match asks_solver {
             true => self.checker.judge(pair, &options(Effort::Normal)),
-            false => search::test(pair, &options(Effort::Quick)),
+            false => test::search(pair, &options(Effort::Quick)),
         }
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::body::Symbol;
-use crate::walk::{Judgement, Verdict};
+use crate::walk::{Judgement, Reason, Verdict};
 
 #[derive(Clone, Copy, Default, Debug, Serialize)]
 pub struct Tally {
@@ -112,8 +112,8 @@ impl Report {
     }
 
     /// The steps that could not be judged, by reason, the most common first.
-    pub fn unjudged(&self) -> IndexMap<&str, Vec<&Finding>> {
-        let mut groups: IndexMap<&str, Vec<&Finding>> = IndexMap::new();
+    pub fn unjudged(&self) -> IndexMap<&Reason, Vec<&Finding>> {
+        let mut groups: IndexMap<&Reason, Vec<&Finding>> = IndexMap::new();
         for finding in &self.findings {
             if let Verdict::Unknown(reason) = &finding.judgement.verdict {
                 groups.entry(reason).or_default().push(finding);

@@ -90,7 +90,7 @@ pub fn headline(verdict: &Verdict) -> Text {
         Verdict::Proved(Proof::SameExpression) => ": same expression".to_owned(),
         Verdict::Proved(Proof::EveryInput) => " on every input".to_owned(),
         Verdict::Proved(Proof::Solver) => " symbolically".to_owned(),
-        Verdict::Wrong(witness) => format!(": {}", witness.harm),
+        Verdict::Wrong(witness) => format!(": {}", witness.kind),
         Verdict::Invalid(_) | Verdict::Unknown(_) => String::new(),
     };
     mark(verdict).and(tone(verdict), format!(" {}{detail}", verdict.name()))
@@ -105,7 +105,8 @@ pub fn of_numbered_step(number: usize, verdict: &Verdict) -> Text {
 pub fn reason(verdict: &Verdict) -> Option<Text> {
     let sentence = match verdict {
         Verdict::Proved(_) | Verdict::Tested { .. } => return None,
-        Verdict::Invalid(reason) | Verdict::Unknown(reason) => reason.clone(),
+        Verdict::Invalid(message) => message.clone(),
+        Verdict::Unknown(reason) => reason.to_string(),
         Verdict::Wrong(witness) => format!(
             "@{} gives {} before and {} after, on {}",
             witness.entry,

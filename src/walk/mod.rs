@@ -13,6 +13,7 @@ mod location;
 mod log;
 mod matching;
 mod origin;
+mod reason;
 mod recorder;
 #[cfg(test)]
 mod tests;
@@ -30,7 +31,8 @@ pub use location::{Location, Locations};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
 pub use matching::essence;
 pub use origin::{Event, EventKind, lineage, origin};
+pub use reason::Reason;
 pub use recorder::{Editor, Recorder};
 pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
-pub use verdict::{Execution, Harm, Judgement, Proof, Verdict, Witness};
+pub use verdict::{Execution, Judgement, MismatchKind, Proof, Verdict, Witness};
 pub use worklist::{List, Order, Worklist};

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Reason;
 use crate::body::InstId;
 
 /// Whether the code after a step refines the code before it.
@@ -19,7 +20,7 @@ pub enum Verdict {
     /// The code after fails the verifier, with this message, and the code before does not.
     Invalid(String),
     /// None of these, for this reason.
-    Unknown(String),
+    Unknown(Reason),
 }
 
 /// From the plainest to the hardest won.
@@ -64,7 +65,7 @@ impl From<Verdict> for Judgement {
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Harm {
+pub enum MismatchKind {
     Value,
     Poison,
     Ub,
@@ -78,7 +79,8 @@ pub struct Witness {
     pub entry: String,
     /// Arguments first, such as `("%x", "i8 3")`, then the memory and call results that were read.
     pub inputs: Vec<(String, String)>,
-    pub harm: Harm,
+    #[serde(rename = "harm")]
+    pub kind: MismatchKind,
     /// The outcome of each says what differs, such as `i8 -2` and `poison`.
     pub before: Execution,
     pub after: Execution,

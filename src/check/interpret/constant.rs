@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::memory::{Backing, Kind};
-use super::operation::Operation;
+use super::operations::Operation;
 use super::value::{member_types, width_of};
-use super::{Byte, Machine, Object, ObjectId, OrUnsupported, Pointer, Run, Val, unsupported};
+use super::{Byte, Eval, Interpreter, Object, ObjectId, OrUnsupported, Pointer, Val, unsupported};
 use crate::body::Symbol;
-use crate::check::search::Scope;
+use crate::check::test::Scope;
 use crate::ir::{Const, ConstKind, Global, Int, Linkage, Module, Name, Type};
 
 /// What a declaration such as `[0 x i8]` is taken to have.
@@ -15,7 +15,7 @@ const UNKNOWN_SIZE: u64 = 256;
 const MAX_INITIALISER: u64 = 1 << 24;
 
 /// The value of a constant that mentions no global.
-pub fn plain_constant(module: &Module, constant: Const) -> Run<Val> {
+pub fn plain_constant(module: &Module, constant: Const) -> Eval<Val> {
     evaluate(module, constant, &mut |it| unsupported(format!("the constant {it}")))
 }
 
@@ -23,8 +23,8 @@ pub fn plain_constant(module: &Module, constant: Const) -> Run<Val> {
 fn evaluate(
     module: &Module,
     constant: Const,
-    other: &mut dyn FnMut(Const) -> Run<Val>,
-) -> Run<Val> {
+    other: &mut dyn FnMut(Const) -> Eval<Val>,
+) -> Eval<Val> {
     let each = |leaf: &dyn Fn(Type) -> Val| Val::build(module, constant.ty, &mut |ty| Ok(leaf(ty)));
     match &constant.kind {
         ConstKind::Int(value) => Ok(Val::Bits(value.clone())),
@@ -44,7 +44,7 @@ fn evaluate(
             let members = types.filter_map(|(index, ty)| constant.member(index, ty));
             members
                 .map(|member| evaluate(module, member, other))
-                .collect::<Run<_>>()
+                .collect::<Eval<_>>()
                 .map(Val::Members)
         }
         _ => other(constant),
@@ -71,8 +71,8 @@ pub fn block_symbol(function: Symbol, block: Name) -> Symbol {
     Symbol::new(&format!("{function}%{block}"))
 }
 
-impl Machine<'_> {
-    pub(super) fn constant(&mut self, constant: Const) -> Run<Val> {
+impl Interpreter<'_> {
+    pub fn constant(&mut self, constant: Const) -> Eval<Val> {
         if let ConstKind::Int(value) = &constant.kind {
             self.check_width(constant.ty)?;
             return Ok(Val::Bits(value.clone()));
@@ -85,7 +85,7 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    fn symbolic(&mut self, constant: Const) -> Run<Val> {
+    fn symbolic(&mut self, constant: Const) -> Eval<Val> {
         self.check_width(constant.ty)?;
         match &constant.kind {
             ConstKind::Global(name) => self.global(*name),
@@ -94,7 +94,7 @@ impl Machine<'_> {
             }
             ConstKind::Expr(expr) => {
                 let operands =
-                    expr.operands.iter().map(|&it| self.constant(it)).collect::<Run<Vec<_>>>()?;
+                    expr.operands.iter().map(|&it| self.constant(it)).collect::<Eval<Vec<_>>>()?;
                 let from = expr.operands.first().map_or(constant.ty, |first| first.ty);
                 self.operate(
                     Operation { op: expr.op, flags: expr.flags, from, to: constant.ty },
@@ -114,7 +114,7 @@ impl Machine<'_> {
             || name.contains('%') && !name.starts_with('"')
     }
 
-    pub(super) fn global(&mut self, name: Symbol) -> Run<Val> {
+    pub fn global(&mut self, name: Symbol) -> Eval<Val> {
         let id = match (self.globals.get(&name), self.module.globals.get(&name)) {
             (Some(&id), _) => id,
             (_, Some(Global::Alias { target, .. })) => {
@@ -132,17 +132,16 @@ impl Machine<'_> {
             }
         };
         self.globals.insert(name, id);
-        let base =
-            self.world.plot(id).map(|plot| plot.base).or_else(|| Some(self.memory.get(id)?.base));
-        Ok(Val::Pointer(Pointer {
-            address: base.unwrap_or_default(),
-            object: Some(id),
-            loan: None,
-        }))
+        let base = self
+            .world
+            .placement(id)
+            .map(|placement| placement.base)
+            .or_else(|| Some(self.memory.get(id)?.base));
+        Ok(Val::Pointer(Pointer { address: base.unwrap_or_default(), object: Some(id), tag: None }))
     }
 
     /// Its contents wait until they are used, since they may lead to any number of other globals.
-    fn private_global(&mut self, name: Symbol) -> Run<ObjectId> {
+    fn private_global(&mut self, name: Symbol) -> Eval<ObjectId> {
         let mut object =
             Object::new(Kind::Global(name), size_of(self.module, name), Backing::Pending);
         object.is_constant = self.module.variable(name).is_none_or(|it| it.is_constant);
@@ -151,7 +150,7 @@ impl Machine<'_> {
     }
 
     /// A global as this side's module has it. `drawn` is for one whose contents are an input.
-    pub(super) fn global_object(&self, name: Symbol, drawn: Backing) -> Object {
+    pub fn global_object(&self, name: Symbol, drawn: Backing) -> Object {
         let variable = self.module.variable(name);
         let is_constant = variable.is_none_or(|it| it.is_constant);
         let is_known = variable.and_then(|it| it.initial_value()).is_some()
@@ -164,7 +163,7 @@ impl Machine<'_> {
     }
 
     /// Gives a global its initial contents, if it is still waiting for them.
-    pub(super) fn initialise(&mut self, id: ObjectId) -> Run<()> {
+    pub fn initialise(&mut self, id: ObjectId) -> Eval<()> {
         let &mut Object { kind: Kind::Global(name), backing: Backing::Pending, size, .. } =
             self.object(id)?
         else {
@@ -185,7 +184,7 @@ impl Machine<'_> {
     }
 
     /// Writes a constant at the start of `image`, member by member, as it may be too large for a value.
-    fn paint(&mut self, constant: Const, image: &mut [Byte]) -> Run<()> {
+    fn paint(&mut self, constant: Const, image: &mut [Byte]) -> Eval<()> {
         let size = (self.layout(constant.ty)?.stored as usize).min(image.len());
         match &constant.kind {
             ConstKind::Zero => image[..size].fill(Byte::of(0)),

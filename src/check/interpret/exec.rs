@@ -4,12 +4,12 @@ use std::thread;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-use super::access::Spot;
+use super::memory::access::Spot;
 use super::memory::{Backing, Kind};
-use super::{Byte, Choices, Machine, Object, Run, Settings, Source, Stop, Val, World};
+use super::{Byte, Choices, Eval, InputKey, Interpreter, Object, Settings, Stop, Val, World};
 use crate::body::{InstId, Symbol};
 use crate::check::Side;
-use crate::check::search::Scope;
+use crate::check::test::Scope;
 use crate::ir::{Const, Int, Type};
 use crate::walk::Execution;
 
@@ -66,12 +66,12 @@ pub fn execute_within(side: Side, args: &str, fuel: u64) -> Result<Ending> {
 fn run(side: Side, args: &[Const], fuel: u64) -> Ending {
     let mut world = World::new(Scope::Function, None);
     let settings =
-        Settings { choices: Choices::One, other: side.module, fuel, luck: 0, is_careful: true };
-    let mut machine = Machine::new(side, &mut world, settings);
+        Settings { choices: Choices::One, other: side.module, fuel, seed: 0, is_careful: true };
+    let mut interpreter = Interpreter::new(side, &mut world, settings);
     let is_main = &*side.function.header().name == "main";
-    let started = if is_main { machine.construct_globals() } else { Ok(()) };
-    let result = started.and_then(|()| machine.give(args)).and_then(|()| machine.enter());
-    let Machine { memory, notes, .. } = machine;
+    let started = if is_main { interpreter.construct_globals() } else { Ok(()) };
+    let result = started.and_then(|()| interpreter.give(args)).and_then(|()| interpreter.enter());
+    let Interpreter { memory, notes, .. } = interpreter;
     let outcome = world.outcome(side.module, &memory, &result, side.function.header().result);
     let output = String::from_utf8_lossy(&notes.output).into_owned();
     Ending {
@@ -82,21 +82,21 @@ fn run(side: Side, args: &[Const], fuel: u64) -> Ending {
     }
 }
 
-impl Machine<'_> {
-    fn give(&mut self, args: &[Const]) -> Run<()> {
+impl Interpreter<'_> {
+    fn give(&mut self, args: &[Const]) -> Eval<()> {
         let params = &self.side.function.header().params;
         let values = match args.len() == params.len() {
-            true => args.iter().map(|&arg| self.constant(arg)).collect::<Run<_>>()?,
+            true => args.iter().map(|&arg| self.constant(arg)).collect::<Eval<_>>()?,
             false => self.command_line(params[1].ty)?,
         };
         for (index, (value, param)) in values.into_iter().zip(params).enumerate() {
-            self.world.answers.insert(Source::Argument(index), (param.ty, value));
+            self.world.answers.insert(InputKey::Argument(index), (param.ty, value));
         }
         Ok(())
     }
 
     /// `argc` and `argv`, for a program with an empty name and no arguments.
-    fn command_line(&mut self, pointer: Type) -> Run<Vec<Val>> {
+    fn command_line(&mut self, pointer: Type) -> Eval<Vec<Val>> {
         let zeros = || Object::new(Kind::Heap, 16, Backing::Every(Byte::of(0)));
         let (name, argv) = (self.allocate(zeros(), 16)?, self.allocate(zeros(), 16)?);
         argv.object.map_or(Ok(()), |id| {

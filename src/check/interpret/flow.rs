@@ -4,8 +4,10 @@ use smallvec::SmallVec;
 
 use super::constant::block_symbol;
 use super::memory::{Backing, Kind, Life};
-use super::operation::Operation;
-use super::{Byte, Machine, Object, ObjectId, OrUnsupported, Run, Val, undefined, unsupported};
+use super::operations::Operation;
+use super::{
+    Byte, Eval, Interpreter, Object, ObjectId, OrUnsupported, Val, undefined, unsupported,
+};
 use crate::body::{BlockId, InstId};
 use crate::ir::{Function, Inst, Op, Type, Value};
 
@@ -27,8 +29,8 @@ enum Exit {
     Return(Val),
 }
 
-impl<'a> Machine<'a> {
-    pub(super) fn value(&mut self, frame: &Frame, value: Value) -> Run<Val> {
+impl<'a> Interpreter<'a> {
+    pub fn value(&mut self, frame: &Frame, value: Value) -> Eval<Val> {
         match value {
             Value::Inst(inst) => Ok(frame.values[inst.as_u32() as usize].clone()),
             Value::Param(index) => Ok(frame.args[index as usize].clone()),
@@ -37,7 +39,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn values(&mut self, frame: &Frame, values: &[Value]) -> Run<Operands> {
+    pub fn values(&mut self, frame: &Frame, values: &[Value]) -> Eval<Operands> {
         // A loop is faster here than collecting into a `Result`.
         let mut operands = Operands::new();
         for &value in values {
@@ -47,7 +49,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs from the entry block to a `ret`.
-    pub(super) fn run_body(&mut self, frame: &mut Frame<'a>) -> Run<Val> {
+    pub fn run_body(&mut self, frame: &mut Frame<'a>) -> Eval<Val> {
         let f = frame.function;
         let (mut from, mut block) = (None, f.entry().or_unsupported("a function without a body")?);
         loop {
@@ -67,7 +69,7 @@ impl<'a> Machine<'a> {
         frame: &mut Frame<'a>,
         from: Option<BlockId>,
         block: BlockId,
-    ) -> Run<Exit> {
+    ) -> Eval<Exit> {
         let f = frame.function;
         // A block's phis all read before any of them writes.
         let mut arrived = SmallVec::<[(InstId, Val); 4]>::new();
@@ -114,7 +116,7 @@ impl<'a> Machine<'a> {
         frame.values[id.as_u32() as usize] = value;
     }
 
-    fn destination(&mut self, frame: &Frame, inst: &Inst) -> Run<BlockId> {
+    fn destination(&mut self, frame: &Frame, inst: &Inst) -> Eval<BlockId> {
         let mut blocks = inst.destinations();
         let chosen = match (inst.op, &inst.operands[..]) {
             (Op::Br, &[condition, _, _]) => {
@@ -146,7 +148,7 @@ impl<'a> Machine<'a> {
         chosen.map_or_else(|| undefined("a jump to a block that is not listed"), Ok)
     }
 
-    fn run_inst(&mut self, frame: &mut Frame<'a>, id: InstId, inst: &'a Inst) -> Run<Val> {
+    fn run_inst(&mut self, frame: &mut Frame<'a>, id: InstId, inst: &'a Inst) -> Eval<Val> {
         let f = frame.function;
         match inst.op {
             Op::Call(_) | Op::Invoke(_) => return self.call(frame, inst),

@@ -4,56 +4,37 @@
 //! step. So the interpreter has two ways of meeting a choice, which [`Choices`] describes. All that
 //! lies outside the function, such as arguments, memory and other people's code, is its [`World`].
 
-mod access;
-mod aliasing;
-mod bytes;
-mod call;
+mod calls;
 mod constant;
-mod dice;
 mod exec;
-mod external;
-mod float;
-mod float_intrinsic;
 mod flow;
-mod function;
-mod genx;
-mod ieee;
-mod integer;
-mod integer_intrinsic;
-mod intrinsic;
-mod libc;
-mod library;
-mod load_store;
+mod inputs;
+mod intrinsics;
 mod memory;
-mod operation;
-mod pointer;
-mod printf;
-mod promise;
+mod operations;
 mod show;
 mod value;
-mod world;
-mod x86;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub use bytes::Byte;
+pub use calls::external::{Callee, Event};
 pub use constant::plain_constant;
-pub use dice::{Dice, Temper};
 pub use exec::{Ending, FUEL, execute, execute_within};
-pub use external::{Callee, Event};
-pub use ieee::is_nan;
+pub use inputs::generator::{Distribution, InputGenerator};
+pub use inputs::world::{InputKey, World};
+pub use memory::bytes::Byte;
 pub use memory::{Life, Memory, Object, ObjectId};
+pub use operations::ieee::is_nan;
 pub use value::{Pointer, Val, member_types};
-pub use world::{Source, World};
 
 use super::Side;
 use crate::body::{BlockId, InstId, Symbol};
 use crate::ir::{Const, Module};
-use aliasing::AccessLog;
-use function::{Contract, Traits};
-use promise::Loans;
+use calls::function::{Contract, Traits};
+use calls::promise::AliasTags;
+use memory::aliasing::AccessLog;
 
 /// What to do where the LangRef allows several results.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -75,24 +56,24 @@ pub enum Stop {
     Unsupported(String),
 }
 
-type Run<T> = Result<T, Stop>;
+type Eval<T> = Result<T, Stop>;
 
 #[cold]
-fn undefined<T>(reason: impl Into<String>) -> Run<T> {
+fn undefined<T>(reason: impl Into<String>) -> Eval<T> {
     Err(Stop::Undefined(reason.into()))
 }
 
 #[cold]
-fn unsupported<T>(what: impl Into<String>) -> Run<T> {
+fn unsupported<T>(what: impl Into<String>) -> Eval<T> {
     Err(Stop::Unsupported(what.into()))
 }
 
 trait OrUnsupported<T> {
-    fn or_unsupported(self, what: &str) -> Run<T>;
+    fn or_unsupported(self, what: &str) -> Eval<T>;
 }
 
 impl<T> OrUnsupported<T> for Option<T> {
-    fn or_unsupported(self, what: &str) -> Run<T> {
+    fn or_unsupported(self, what: &str) -> Eval<T> {
         self.map_or_else(|| unsupported(what), Ok)
     }
 }
@@ -105,7 +86,7 @@ pub struct Settings<'a> {
     /// How many instructions may run.
     pub fuel: u64,
     /// Decides what no input does, such as where stack objects lie.
-    pub luck: u64,
+    pub seed: u64,
     /// Also enforce `noalias`, `!tbaa` and alias scopes, and keep each instruction's value.
     pub is_careful: bool,
 }
@@ -130,21 +111,21 @@ pub struct Notes {
     pub stopped_at: Option<(Symbol, InstId)>,
     /// Whether a choice was met, so that the run may be more or less than the whole truth.
     pub met_choice: bool,
-    /// Whether the run may depend on [`Settings::luck`].
-    pub used_luck: bool,
+    /// Whether the run may depend on [`Settings::seed`].
+    pub depends_on_seed: bool,
     /// A function that was called, whose meaning LLVM may know although we do not.
     pub library: Option<Symbol>,
 }
 
-struct Machine<'a> {
+struct Interpreter<'a> {
     side: Side<'a>,
     module: &'a Module,
     settings: Settings<'a>,
     world: &'a mut World,
     memory: Memory,
     notes: Notes,
-    luck: fastrand::Rng,
-    loans: Loans,
+    random: fastrand::Rng,
+    tags: AliasTags,
     accesses: AccessLog,
     /// What the functions that are running have promised, outermost first.
     contracts: Vec<Contract>,
@@ -155,22 +136,22 @@ struct Machine<'a> {
 
 /// Runs a function on the world's arguments.
 pub fn run(side: Side, world: &mut World, settings: Settings) -> Outcome {
-    let mut machine = Machine::new(side, world, settings);
-    let result = machine.enter();
-    Outcome { result, memory: machine.memory, notes: machine.notes }
+    let mut interpreter = Interpreter::new(side, world, settings);
+    let result = interpreter.enter();
+    Outcome { result, memory: interpreter.memory, notes: interpreter.notes }
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     fn new(side: Side<'a>, world: &'a mut World, settings: Settings<'a>) -> Self {
-        Machine {
+        Interpreter {
             side,
             module: side.module,
             settings,
             world,
             memory: Memory::default(),
             notes: Notes::default(),
-            luck: fastrand::Rng::with_seed(settings.luck),
-            loans: Loans::default(),
+            random: fastrand::Rng::with_seed(settings.seed),
+            tags: AliasTags::default(),
             accesses: AccessLog::default(),
             contracts: Vec::new(),
             traits: FxHashMap::default(),
@@ -179,7 +160,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn burn(&mut self, fuel: u64) -> Run<()> {
+    fn burn(&mut self, fuel: u64) -> Eval<()> {
         let used = self.notes.fuel_used.saturating_add(fuel);
         self.notes.fuel_used = used.min(self.settings.fuel.saturating_add(1));
         if self.notes.fuel_used > self.settings.fuel { Err(Stop::OutOfFuel) } else { Ok(()) }

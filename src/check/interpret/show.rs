@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use super::inputs::world::Region;
 use super::memory::Kind;
 use super::value::member_types;
-use super::world::Region;
-use super::{Callee, Event, Memory, ObjectId, Pointer, Source, Stop, Val, World};
+use super::{Callee, Event, InputKey, Memory, ObjectId, Pointer, Stop, Val, World};
 use crate::ir::{Float, Function, Module, Signedness, Type, TypeKind, Value};
 
 impl World {
@@ -55,7 +55,11 @@ impl World {
     }
 
     fn pointer_name(&self, memory: &Memory, pointer: Pointer) -> String {
-        let base = |id| self.plot(id).map(|plot| plot.base).or_else(|| Some(memory.get(id)?.base));
+        let base = |id| {
+            self.placement(id)
+                .map(|placement| placement.base)
+                .or_else(|| Some(memory.get(id)?.base))
+        };
         match pointer.object.and_then(|id| Some((id, base(id)?))) {
             Some((id, base)) => self.place(memory, id, pointer.address.wrapping_sub(base)),
             None if pointer.address == 0 => "null".into(),
@@ -65,8 +69,10 @@ impl World {
 
     /// Such as `@g+4`, `mem1` or `stack0-8`.
     pub fn place(&self, memory: &Memory, id: ObjectId, offset: u64) -> String {
-        let kind =
-            memory.get(id).map(|it| it.kind).or_else(|| self.plot(id)?.global.map(Kind::Global));
+        let kind = memory
+            .get(id)
+            .map(|it| it.kind)
+            .or_else(|| self.placement(id)?.global.map(Kind::Global));
         let object = match kind {
             Some(Kind::Global(name)) => format!("@{name}"),
             Some(Kind::Stack) => format!("stack{}", id.index()),
@@ -91,23 +97,23 @@ impl World {
                 events.get(index).map_or("?".into(), |it| it.callee.to_string())
             )
         };
-        let describe = |source: &Source| {
+        let describe = |source: &InputKey| {
             let (ty, value) = self.answers.get(source)?;
             let mut text = self.typed(module, &memory, value, *ty);
             if let Val::Pointer(Pointer { object: Some(id), .. }) = value
-                && let Some(plot) =
-                    self.plot(*id).filter(|it| it.global.is_none() && it.size < 1024)
+                && let Some(placement) =
+                    self.placement(*id).filter(|it| it.global.is_none() && it.size < 1024)
             {
-                text += &format!(" (an object of {} bytes)", plot.size);
+                text += &format!(" (an object of {} bytes)", placement.size);
             }
             Some(match *source {
-                Source::Argument(index) => {
+                InputKey::Argument(index) => {
                     (function.show(Value::Param(index as u32)).to_string(), text)
                 }
-                Source::Cell(Region::Initial(id), offset, _) => {
+                InputKey::Cell(Region::Initial(id), offset, _) => {
                     (format!("[{}]", self.place(&memory, id, offset)), text)
                 }
-                Source::Cell(Region::Left { event, argument }, offset, _) => (
+                InputKey::Cell(Region::Left { event, argument }, offset, _) => (
                     format!(
                         "[{}] after {}",
                         displaced(format!("argument {}", argument + 1), offset),
@@ -115,14 +121,14 @@ impl World {
                     ),
                     text,
                 ),
-                Source::Result(event, _) => (format!("result of {}", call(event)), text),
-                Source::Pure(name, hash, _) => {
+                InputKey::Result(event, _) => (format!("result of {}", call(event)), text),
+                InputKey::Pure(name, hash, _) => {
                     (format!("result of @{name} (#{:02x})", hash >> 56), text)
                 }
-                Source::Ends(event) if *value == Val::bool(true) => {
+                InputKey::Ends(event) if *value == Val::bool(true) => {
                     (call(event), "does not return".into())
                 }
-                Source::Ends(_) | Source::Writes(_) => return None,
+                InputKey::Ends(_) | InputKey::Writes(_) => return None,
             })
         };
         self.asked.iter().filter_map(describe).collect()

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::promise::Loan;
-use super::{Machine, ObjectId, Run, undefined, unsupported};
+use super::calls::promise::AliasTag;
+use super::{Eval, Interpreter, ObjectId, undefined, unsupported};
 use crate::ir::{Int, Module, Signedness, Type, TypeKind};
 
 /// Past this many scalars in one value, or bits in one integer, a run is too slow to be of use.
@@ -42,7 +42,7 @@ pub struct Pointer {
     pub address: u64,
     /// Its provenance. One that was made from an integer may use whichever object it points into.
     pub object: Option<ObjectId>,
-    pub loan: Option<Loan>,
+    pub tag: Option<AliasTag>,
 }
 
 impl Pointer {
@@ -120,7 +120,7 @@ impl Val {
     }
 
     /// A value of type `ty`, with each scalar made by `leaf`.
-    pub fn build(module: &Module, ty: Type, leaf: &mut impl FnMut(Type) -> Run<Val>) -> Run<Val> {
+    pub fn build(module: &Module, ty: Type, leaf: &mut impl FnMut(Type) -> Eval<Val>) -> Eval<Val> {
         let Some(members) = member_types(module, ty)? else { return leaf(ty) };
         if module.layout_of(ty).is_none_or(|layout| layout.size > 8 * MAX_SIZE) {
             return unsupported(format!("values of type {ty}"));
@@ -128,13 +128,13 @@ impl Val {
         members
             .into_iter()
             .map(|member| Val::build(module, member, leaf))
-            .collect::<Run<_>>()
+            .collect::<Eval<_>>()
             .map(Val::Members)
     }
 }
 
 /// The types of the members of a vector, array or struct; `None` for a scalar.
-pub fn member_types(module: &Module, ty: Type) -> Run<Option<Vec<Type>>> {
+pub fn member_types(module: &Module, ty: Type) -> Eval<Option<Vec<Type>>> {
     // The limit on a value's size bounds how many members it has, but only if they have a size.
     let has_size = || module.layout_of(ty).is_none_or(|layout| layout.size > 0);
     let (element, count) = match *module.resolve(ty) {
@@ -159,21 +159,21 @@ pub fn width_of(module: &Module, ty: Type) -> u32 {
     module.layout.bit_width(ty.scalar()).map_or(1, |width| width as u32)
 }
 
-impl Machine<'_> {
-    pub(super) fn width(&self, ty: Type) -> u32 {
+impl Interpreter<'_> {
+    pub fn width(&self, ty: Type) -> u32 {
         width_of(self.module, ty)
     }
 
-    pub(super) fn poison(&self, ty: Type) -> Run<Val> {
+    pub fn poison(&self, ty: Type) -> Eval<Val> {
         Val::build(self.module, ty, &mut |_| Ok(Val::Poison))
     }
 
     /// Applies `op` to each lane of the operands that are vectors, and the whole of the others.
-    pub(super) fn lanewise(
+    pub fn lanewise(
         &mut self,
         operands: &[Val],
-        mut op: impl FnMut(&mut Self, &[Val]) -> Run<Val>,
-    ) -> Run<Val> {
+        mut op: impl FnMut(&mut Self, &[Val]) -> Eval<Val>,
+    ) -> Eval<Val> {
         let Some(vector) = operands.iter().find(|it| matches!(it, Val::Members(_))) else {
             return op(self, operands);
         };
@@ -182,30 +182,30 @@ impl Machine<'_> {
             let lanes = operands.iter().map(|it| it.lanes().get(at).unwrap_or(it).clone());
             op(self, &lanes.collect::<SmallVec<[Val; 3]>>())
         };
-        (0..vector.lanes().len()).map(lane).collect::<Run<_>>().map(Val::Members)
+        (0..vector.lanes().len()).map(lane).collect::<Eval<_>>().map(Val::Members)
     }
 
     /// One of the values that an undef may have at this use.
-    pub(super) fn pick(&mut self, undef: &Undef) -> Int {
+    pub fn pick(&mut self, undef: &Undef) -> Int {
         let width = undef.free.width();
-        let noise = match self.luck.u8(0..4) {
+        let noise = match self.random.u8(0..4) {
             _ if self.world.is_closed() => Int::zero(width),
             0 => Int::zero(width),
             1 => Int::all_ones(width),
-            _ => Int::new(128, self.luck.u128(..)).resize(width, Signedness::Signed),
+            _ => Int::new(128, self.random.u128(..)).resize(width, Signedness::Signed),
         };
         &undef.fixed | &(&noise & &undef.free)
     }
 
     /// Applies an operation on plain bits to scalars that may be poison or undef. Its result has
     /// `width` bits, and `hazard` says what else it may do.
-    pub(super) fn lift(
+    pub fn lift(
         &mut self,
         operands: &[Val],
         width: u32,
         hazard: Hazard,
-        op: impl Fn(&[Int]) -> Run<Val>,
-    ) -> Run<Val> {
+        op: impl Fn(&[Int]) -> Eval<Val>,
+    ) -> Eval<Val> {
         let mut bits = SmallVec::<[Int; 3]>::new();
         let mut free = SmallVec::<[(usize, u32); 8]>::new();
         for (index, operand) in operands.iter().enumerate() {
@@ -240,17 +240,17 @@ impl Machine<'_> {
     }
 
     /// A result that may be either of two.
-    pub(super) fn either(&mut self, first: Val, second: Val) -> Val {
+    pub fn either(&mut self, first: Val, second: Val) -> Val {
         match first == second {
             true => first,
             false if self.must_cover() => merge(&first, &second),
-            false if self.world.is_closed() || self.luck.bool() => first,
+            false if self.world.is_closed() || self.random.bool() => first,
             false => second,
         }
     }
 
     /// The value of a scalar that steers the run, and so must be neither undef nor poison.
-    pub(super) fn definite(&mut self, value: &Val, purpose: &str) -> Run<Int> {
+    pub fn definite(&mut self, value: &Val, purpose: &str) -> Eval<Int> {
         match value {
             Val::Bits(bits) => Ok(bits.clone()),
             Val::Poison => undefined(format!("{purpose} poison")),

@@ -1,11 +1,11 @@
 //! Colossus's integer instructions.
 
-use super::state::{Doubt, Flow, Machine, Stop, branch, signed};
+use super::state::{Approximation, Flow, Halt, Machine, branch, signed};
 use crate::arch::colossus::{Form, Opcode, Operation};
 use crate::body::Var;
 use crate::mir::Inst;
 
-pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Stop> {
+pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Halt> {
     use Operation::*;
     if let Some(bytes) = opcode.operation.loads() {
         return load(m, inst, opcode, bytes).map(|()| Flow::Next);
@@ -23,7 +23,7 @@ pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Sto
         operation => {
             let (a, b) = (m.get(inst, 1)? as u32, m.get(inst, 2)? as u32);
             if matches!(operation, Shl | Shr | Shrs) && b >= 32 {
-                m.suspect(Doubt::LongShift);
+                m.approximate(Approximation::LongShift);
             }
             let unknown = || m.guess(inst.opcode, u64::from(a) << 32 | u64::from(b));
             compute(operation, a, b).map_or_else(unknown, u64::from)
@@ -59,7 +59,7 @@ fn compute(operation: Operation, a: u32, b: u32) -> Option<u32> {
 }
 
 /// The encoding has one field for a tied input and its result, and fills it from the result.
-fn tied(m: &mut Machine, inst: &Inst, index: usize) -> Result<u64, Stop> {
+fn tied(m: &mut Machine, inst: &Inst, index: usize) -> Result<u64, Halt> {
     match inst.var(0) {
         Some(result @ Var::Physical(_)) if inst.var(index) != Some(result) => {
             Ok(m.read_var(result))
@@ -75,20 +75,20 @@ fn sum(
     terms: &[usize],
     index: usize,
     bytes: u32,
-) -> Result<u64, Stop> {
+) -> Result<u64, Halt> {
     let scaled = m.get(inst, index)?.wrapping_mul(bytes.into());
     terms.iter().try_fold(scaled, |sum, &term| Ok(sum.wrapping_add(m.get(inst, term)?)))
 }
 
 /// Advances the tied pointer by the operand after it, and gives its old value.
-fn advance(m: &mut Machine, inst: &Inst, pointer: usize, bytes: u32) -> Result<u64, Stop> {
+fn advance(m: &mut Machine, inst: &Inst, pointer: usize, bytes: u32) -> Result<u64, Halt> {
     let old = tied(m, inst, pointer)?;
     let new = old.wrapping_add(sum(m, inst, &[], pointer + 1, bytes)?);
     m.set(inst, 0, m.context.word(new));
     Ok(old)
 }
 
-fn load(m: &mut Machine, inst: &Inst, opcode: Opcode, bytes: u32) -> Result<(), Stop> {
+fn load(m: &mut Machine, inst: &Inst, opcode: Opcode, bytes: u32) -> Result<(), Halt> {
     let address = match opcode {
         Opcode { form: Form::Slot, .. } => sum(m, inst, &[1], 2, 1)?,
         Opcode { steps: false, .. } => sum(m, inst, &[1, 2], 3, bytes)?,
@@ -102,7 +102,7 @@ fn load(m: &mut Machine, inst: &Inst, opcode: Opcode, bytes: u32) -> Result<(), 
     Ok(())
 }
 
-fn store(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<(), Stop> {
+fn store(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<(), Halt> {
     let (value, address) = match (opcode.operation, opcode.steps) {
         _ if opcode.form == Form::Slot => (m.get(inst, 0)?, sum(m, inst, &[1], 2, 1)?),
         (Operation::Stm32, false) => (m.get(inst, 0)?, sum(m, inst, &[1], 2, 4)?),

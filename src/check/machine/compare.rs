@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::input::{Input, Location};
 use super::program::{Meaning, Program};
-use super::record::{Event, Registers, Run};
-use super::state::Stop;
+use super::record::{Event, MachineRun, Registers};
+use super::state::Halt;
 use crate::mir::{Inst, Operand};
-use crate::walk::Harm;
+use crate::walk::MismatchKind;
 
 pub enum Comparison {
     Same,
@@ -19,29 +19,31 @@ pub enum Comparison {
 }
 
 pub struct Difference {
-    pub harm: Harm,
+    pub kind: MismatchKind,
     /// What each side did.
     pub outcomes: [String; 2],
     /// A byte that differs although only one side wrote it, so that its old value matters.
     pub byte: Option<u64>,
 }
 
-fn different(harm: Harm, outcomes: [String; 2]) -> Comparison {
-    Comparison::Different(Difference { harm, outcomes, byte: None })
+fn different(kind: MismatchKind, outcomes: [String; 2]) -> Comparison {
+    Comparison::Different(Difference { kind, outcomes, byte: None })
 }
 
-pub fn compare(program: &Program, input: &Input, [before, after]: &[Run; 2]) -> Comparison {
+pub fn compare(program: &Program, input: &Input, [before, after]: &[MachineRun; 2]) -> Comparison {
     let calls = before.events.iter().zip(&after.events).find(|(a, b)| a != b);
     match (&before.end, &after.end) {
-        (Err(Stop::Undefined(_) | Stop::Link(_)), _) => Comparison::Void,
-        (_, Err(Stop::Link(why))) => Comparison::Unclear(format!("the code would not link: {why}")),
-        (Err(Stop::Fuel), _) => match calls {
+        (Err(Halt::Undefined(_) | Halt::Link(_)), _) => Comparison::Void,
+        (_, Err(Halt::Link(why))) => Comparison::Unclear(format!("the code would not link: {why}")),
+        (Err(Halt::Fuel), _) => match calls {
             Some((a, b)) => Comparison::Unclear(format!("a long run has {a} before and {b} after")),
             None if before.history == after.history && before.end == after.end => Comparison::Same,
             None => Comparison::Void,
         },
-        (Ok(_), Err(Stop::Fuel)) => Comparison::Unclear("the code after may not end".to_owned()),
-        (Ok(_), Err(Stop::Undefined(_))) => different(Harm::Ub, [before, after].map(Run::outcome)),
+        (Ok(_), Err(Halt::Fuel)) => Comparison::Unclear("the code after may not end".to_owned()),
+        (Ok(_), Err(Halt::Undefined(_))) => {
+            different(MismatchKind::Ub, [before, after].map(MachineRun::outcome))
+        }
         (Ok(old), Ok(new)) => {
             let unclear = match compare_events(&before.events, &after.events) {
                 Comparison::Different(difference) => return Comparison::Different(difference),
@@ -50,7 +52,7 @@ pub fn compare(program: &Program, input: &Input, [before, after]: &[Run; 2]) -> 
             if !have_same_names(old, new) {
                 Comparison::Unclear("the result is in other registers".to_owned())
             } else if old != new {
-                different(Harm::Value, [before, after].map(Run::outcome))
+                different(MismatchKind::Value, [before, after].map(MachineRun::outcome))
             } else {
                 compare_memory(program, input, [before, after])
                     .map_or(unclear, Comparison::Different)
@@ -80,7 +82,7 @@ fn compare_events(before: &[Event], after: &[Event]) -> Comparison {
             Some(event) => format!("call {} is {event}", index + 1),
             None => format!("no call {}", index + 1),
         };
-        return different(Harm::Value, pair.map(say));
+        return different(MismatchKind::Value, pair.map(say));
     }
     // The callee may well not look at the bytes that differ.
     match before.iter().zip(after).find(|(a, b)| a != b) {
@@ -89,7 +91,7 @@ fn compare_events(before: &[Event], after: &[Event]) -> Comparison {
     }
 }
 
-fn compare_memory(program: &Program, input: &Input, runs: [&Run; 2]) -> Option<Difference> {
+fn compare_memory(program: &Program, input: &Input, runs: [&MachineRun; 2]) -> Option<Difference> {
     let bytes_at = |address: u64| {
         let old = || input.value(program.context, Location::Byte(address)) as u8;
         runs.map(|run| run.stored.get(&address).copied().unwrap_or_else(old))
@@ -97,7 +99,7 @@ fn compare_memory(program: &Program, input: &Input, runs: [&Run; 2]) -> Option<D
     let written = runs.iter().flat_map(|run| run.stored.keys().copied());
     let address = written.filter(|&address| matches!(bytes_at(address), [a, b] if a != b)).min()?;
     Some(Difference {
-        harm: Harm::Memory,
+        kind: MismatchKind::Memory,
         outcomes: bytes_at(address).map(|byte| format!("mem[{address:#x}] = {byte:02x}")),
         byte: runs.iter().any(|run| !run.stored.contains_key(&address)).then_some(address),
     })

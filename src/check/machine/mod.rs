@@ -24,7 +24,7 @@ use crate::body::{Code, InstId};
 use crate::mir::{Function, Module};
 use crate::toolchain::Cancel;
 use crate::verify;
-use crate::walk::{Execution, Proof, Verdict};
+use crate::walk::{Execution, Proof, Reason, Verdict};
 use context::Context;
 use input::Input;
 use program::Program;
@@ -57,7 +57,7 @@ pub fn test(
         return Verdict::Proved(Proof::NoEffect);
     }
     if !has_interpreter(arch) {
-        return Verdict::Unknown(NO_INTERPRETER.to_owned());
+        return Verdict::Unknown(Reason::NoMachineInterpreter);
     }
     let context = Context::new(module, arch, &[before, after]);
     let programs = [before, after].map(|function| Program::new(&context, function, changed));

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::input::Values;
-use super::state::{Doubt, Stop};
+use super::state::{Approximation, Halt};
 use crate::body::{BlockId, InstId, Symbol};
 use crate::walk::Execution;
 
@@ -25,13 +25,13 @@ pub enum Target {
     Unknown(Symbol, u64),
 }
 
-pub struct Run {
+pub struct MachineRun {
     /// The registers that hold the result.
-    pub end: Result<Registers, Stop>,
+    pub end: Result<Registers, Halt>,
     pub events: Vec<Event>,
     pub stored: FxHashMap<u64, u8>,
     pub reads: Values,
-    pub doubt: Option<Doubt>,
+    pub approximation: Option<Approximation>,
     /// Equal for two runs that took the same path, made the same accesses and stored the same.
     pub history: u64,
     pub edges: FxHashSet<(BlockId, BlockId)>,
@@ -56,24 +56,24 @@ impl std::fmt::Display for Event {
     }
 }
 
-impl Run {
+impl MachineRun {
     pub fn outcome(&self) -> String {
         match &self.end {
             Ok(result) if result.is_empty() => "void".to_owned(),
             Ok(result) => list(result),
-            Err(Stop::Undefined(why)) => format!("ub: {why}"),
-            Err(Stop::Link(why)) => format!("link error: {why}"),
-            Err(Stop::Fuel) => "unknown: the run did not end".to_owned(),
+            Err(Halt::Undefined(why)) => format!("ub: {why}"),
+            Err(Halt::Link(why)) => format!("link error: {why}"),
+            Err(Halt::Fuel) => "unknown: the run did not end".to_owned(),
         }
     }
 
     pub fn into_execution(self) -> Execution {
-        let outcome = match self.doubt.filter(|_| self.end.is_ok()) {
-            Some(doubt @ (Doubt::Unmodelled(_) | Doubt::FixedContents)) => {
-                format!("unknown: {doubt}")
+        let outcome = match self.approximation.filter(|_| self.end.is_ok()) {
+            Some(approximation @ (Approximation::Unmodelled(_) | Approximation::FixedContents)) => {
+                format!("unknown: {approximation}")
             }
-            Some(Doubt::Promise | Doubt::Flag) | None => self.outcome(),
-            Some(doubt) => format!("{} ({doubt})", self.outcome()),
+            Some(Approximation::Promise | Approximation::Flag) | None => self.outcome(),
+            Some(approximation) => format!("{} ({approximation})", self.outcome()),
         };
         Execution { values: self.values, outcome, output: String::new() }
     }

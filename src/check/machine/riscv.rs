@@ -1,7 +1,7 @@
 //! RISC-V's integer instructions, loads, stores and relocations.
 
 use super::input::{Location, digest, mix};
-use super::state::{Doubt, Flow, Machine, Stop, branch, signed};
+use super::state::{Approximation, Flow, Halt, Machine, branch, signed};
 use crate::arch::riscv::Opcode;
 use crate::mir::{Address, AddressKind, Inst};
 
@@ -17,7 +17,7 @@ pub fn opcode(name: &str) -> Option<Opcode> {
     }
 }
 
-pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Stop> {
+pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Halt> {
     use Opcode::*;
     let xlen = m.context.arch.word_width();
     if let Some(transfer) = opcode.transfer() {
@@ -53,7 +53,7 @@ pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Sto
             if inst.flags.is_some_and(|flags| {
                 !flags.split_whitespace().all(|flag| keeps(flag, opcode, xlen, a, b))
             }) {
-                m.suspect(Doubt::Flag);
+                m.approximate(Approximation::Flag);
             }
             compute(opcode, xlen, a, b).unwrap_or_else(|| m.guess(inst.opcode, mix(a, b)))
         }
@@ -141,7 +141,7 @@ fn compute(opcode: Opcode, xlen: u32, a: u64, b: u64) -> Option<u64> {
 }
 
 /// The number that the linker puts in place of a symbol operand.
-pub fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Stop> {
+pub fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Halt> {
     // The low half of a pc-relative pair names the label of the high half.
     let anchor =
         m.program.anchors.get(&operand.symbol).filter(|_| operand.kind == AddressKind::Label);
@@ -165,7 +165,7 @@ pub fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Stop> {
     let rounded = distance.wrapping_add(0x800);
     if m.context.arch.word_width() == 64 && i32::try_from(rounded as i64).is_err() {
         let Address { symbol, offset, .. } = target;
-        return Err(Stop::Link(format!(
+        return Err(Halt::Link(format!(
             "{symbol}{offset:+} is out of the range of its relocation"
         )));
     }

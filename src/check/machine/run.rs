@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::input::{Input, digest, mix};
 use super::program::{Meaning, Program};
-use super::record::{Event, Registers, Run, Target, list};
-use super::state::{Doubt, Flow, Machine, Stop};
+use super::record::{Event, MachineRun, Registers, Target, list};
+use super::state::{Approximation, Flow, Halt, Machine};
 use super::{colossus, riscv};
 use crate::arch::is_barrier;
 use crate::body::{BlockId, InstId, Var};
@@ -28,7 +28,7 @@ pub struct Plan {
     pub keeps_values: bool,
 }
 
-pub fn run(program: &Program, input: &Input, plan: Plan) -> Run {
+pub fn run(program: &Program, input: &Input, plan: Plan) -> MachineRun {
     let mut runner = Runner {
         machine: Machine::new(program, input, plan.start.is_none()),
         plan,
@@ -40,11 +40,11 @@ pub fn run(program: &Program, input: &Input, plan: Plan) -> Run {
     };
     let end = runner.run();
     let Runner { mut machine, events, result, edges, reached, values, .. } = runner;
-    Run {
+    MachineRun {
         end: end.map(|()| result),
         events,
         stored: machine.lasting_stores(),
-        doubt: machine.doubt,
+        approximation: machine.approximation,
         history: mix(machine.history, machine.memory_digest),
         reads: machine.reads,
         edges,
@@ -64,11 +64,11 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn run(&mut self) -> Result<(), Stop> {
+    fn run(&mut self) -> Result<(), Halt> {
         let f = self.machine.program.function;
         let start = self.plan.start.or_else(|| Some((f.entry()?, None)));
         let (mut block, mut from) =
-            start.ok_or_else(|| Stop::Undefined("the function has no code".to_owned()))?;
+            start.ok_or_else(|| Halt::Undefined("the function has no code".to_owned()))?;
         for _ in 0..self.plan.fuel {
             self.machine.history = mix(self.machine.history, block.as_u32().into());
             self.enter(block, from)?;
@@ -83,29 +83,29 @@ impl Runner<'_> {
             self.edges.insert((block, next));
             (block, from) = (next, Some(block));
         }
-        Err(Stop::Fuel)
+        Err(Halt::Fuel)
     }
 
     /// A block with nowhere to go ends in a call that does not return, or is unreachable.
-    fn fall_off(&self, block: BlockId) -> Result<(), Stop> {
+    fn fall_off(&self, block: BlockId) -> Result<(), Halt> {
         let program = self.machine.program;
         let mut meanings = program.function.insts_of(block).map(|id| program.meanings[id]);
         if meanings.any(|meaning| meaning == Meaning::Call) {
             return Ok(());
         }
         let name = program.function.label(block).name;
-        Err(Stop::Undefined(format!("control runs off the end of {name}")))
+        Err(Halt::Undefined(format!("control runs off the end of {name}")))
     }
 
     /// The phis of a block all read before any of them writes.
-    fn enter(&mut self, block: BlockId, from: Option<BlockId>) -> Result<(), Stop> {
+    fn enter(&mut self, block: BlockId, from: Option<BlockId>) -> Result<(), Halt> {
         let program = self.machine.program;
         let f = program.function;
         let mut chosen = Vec::new();
         for id in f.insts_of(block).filter(|&id| program.meanings[id] == Meaning::Phi) {
             let edge = from.map(Operand::Block);
             let at = f[id].operands.iter().position(|operand| Some(*operand) == edge);
-            let missing = || Stop::Undefined("a PHI has no value for the edge taken".to_owned());
+            let missing = || Halt::Undefined("a PHI has no value for the edge taken".to_owned());
             let index = at.and_then(|at| at.checked_sub(1)).ok_or_else(missing)?;
             chosen.push((id, self.machine.get(&f[id], index)?));
         }
@@ -113,7 +113,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn run_block(&mut self, block: BlockId) -> Result<Flow, Stop> {
+    fn run_block(&mut self, block: BlockId) -> Result<Flow, Halt> {
         let program = self.machine.program;
         for id in program.function.insts_of(block) {
             if program.changed.contains(id) {
@@ -177,7 +177,7 @@ impl Runner<'_> {
         passed
     }
 
-    fn call(&mut self, id: InstId) -> Result<(), Stop> {
+    fn call(&mut self, id: InstId) -> Result<(), Halt> {
         let inst = &self.machine.program.function[id];
         let target = match inst.address(inst.results) {
             Some(callee) => Target::Named(callee.symbol, callee.offset),
@@ -190,7 +190,7 @@ impl Runner<'_> {
             if let Operand::Mask(mask) = *operand
                 && !USUAL_MASKS.contains(&&*mask)
             {
-                self.machine.suspect(Doubt::Unmodelled(mask));
+                self.machine.approximate(Approximation::Unmodelled(mask));
             }
         }
 
@@ -204,7 +204,7 @@ impl Runner<'_> {
             && has_result
             && context.defines(callee)
         {
-            self.machine.suspect(Doubt::Callee(callee));
+            self.machine.approximate(Approximation::Callee(callee));
         }
         Ok(())
     }
@@ -219,7 +219,7 @@ impl Runner<'_> {
 
     /// Two runs that give an unknown instruction the same inputs get the same from it. If it may do
     /// more than compute, then memory and its place among the events are inputs too.
-    fn unknown(&mut self, block: BlockId, id: InstId) -> Result<Flow, Stop> {
+    fn unknown(&mut self, block: BlockId, id: InstId) -> Result<Flow, Halt> {
         let f = self.machine.program.function;
         let inst = &f[id];
         let mut inputs = self.digest_inputs(inst)?;
@@ -234,11 +234,11 @@ impl Runner<'_> {
             let value = self.machine.guess(inst.opcode, mix(inputs, index));
             self.machine.write(register, value);
         }
-        self.machine.suspect(Doubt::Unmodelled(inst.opcode));
+        self.machine.approximate(Approximation::Unmodelled(inst.opcode));
         Ok(self.machine.unknown_flow(block, inst, inputs))
     }
 
-    fn digest_inputs(&mut self, inst: &Inst) -> Result<u64, Stop> {
+    fn digest_inputs(&mut self, inst: &Inst) -> Result<u64, Halt> {
         let (mut inputs, mut index) = (0, 0);
         while let Some(operand) = inst.operands.get(index) {
             let value = match *operand {
@@ -274,7 +274,7 @@ fn is_asm_address(inst: &Inst, index: usize) -> bool {
 
 impl Machine<'_> {
     /// Runs an instruction that the outside does not see.
-    pub fn perform(&mut self, id: InstId) -> Result<Flow, Stop> {
+    pub fn perform(&mut self, id: InstId) -> Result<Flow, Halt> {
         let inst = &self.program.function[id];
         match self.program.meanings[id] {
             Meaning::RiscV(opcode) => return riscv::perform(self, inst, opcode),
@@ -284,7 +284,7 @@ impl Machine<'_> {
                 self.set(inst, 0, value);
             }
             Meaning::Undefined => {
-                self.suspect(Doubt::Undefined);
+                self.approximate(Approximation::Undefined);
                 self.set(inst, 0, 0);
             }
             _ => {}

@@ -10,13 +10,13 @@ use super::compare::{Comparison, Difference, caveat, compare};
 use super::context::PAGE;
 use super::input::{self, Input, Location, Values};
 use super::program::Program;
-use super::record::Run;
+use super::record::MachineRun;
 use super::run::{Plan, run};
-use super::state::Stop;
+use super::state::Halt;
 use crate::analysis::Cfg;
 use crate::body::{BlockId, InstId};
 use crate::toolchain::Cancel;
-use crate::walk::{Execution, Verdict, Witness};
+use crate::walk::{Execution, Reason, Verdict, Witness};
 
 /// Bounds on the number of runs from the entry.
 const MAX_INPUTS: usize = 2048;
@@ -52,12 +52,10 @@ pub fn judge(programs: &[Program; 2], cancel: &Cancel) -> Verdict {
     }
     search.run_from_changed_blocks();
     match search.unclear {
-        _ if cancel.is_requested() => Verdict::Unknown("the check was cancelled".to_owned()),
-        Some(reason) => Verdict::Unknown(reason),
+        _ if cancel.is_requested() => Verdict::Unknown(Reason::Cancelled),
+        Some(reason) => Verdict::Unknown(Reason::MachineRunsUnclear(reason)),
         None if search.ran_change => Verdict::Tested { inputs: search.agreed },
-        None => {
-            Verdict::Unknown("no defined input was found that runs the changed code".to_owned())
-        }
+        None => Verdict::Unknown(Reason::ChangeNotReached),
     }
 }
 
@@ -73,7 +71,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn run_both(&self, input: &Input, plan: Plan) -> ([Run; 2], Comparison) {
+    fn run_both(&self, input: &Input, plan: Plan) -> ([MachineRun; 2], Comparison) {
         let [before, after] = self.programs;
         let old = run(before, input, plan);
         let is_patient = old.end.is_ok() && self.unclear.is_none();
@@ -84,14 +82,17 @@ impl Search<'_> {
     }
 
     /// Why a difference between these runs might not happen on a real machine.
-    fn objection(&self, [before, after]: &[Run; 2], plan: Plan) -> Option<String> {
+    fn objection(&self, [before, after]: &[MachineRun; 2], plan: Plan) -> Option<String> {
         let midway = plan.start.map(|_| "the run began in the middle of the function");
-        let doubt = before.doubt.or(after.doubt).map(|doubt| doubt.to_string());
-        midway.or(self.caveat).map(str::to_owned).or(doubt)
+        let approximation = before
+            .approximation
+            .or(after.approximation)
+            .map(|approximation| approximation.to_string());
+        midway.or(self.caveat).map(str::to_owned).or(approximation)
     }
 
     /// Runs both sides and keeps the score. True for a witness.
-    fn attempt(&mut self, input: &Input, plan: Plan) -> ([Run; 2], bool) {
+    fn attempt(&mut self, input: &Input, plan: Plan) -> ([MachineRun; 2], bool) {
         let (runs, comparison) = self.run_both(input, plan);
         let unclear = match comparison {
             Comparison::Void => None,
@@ -125,7 +126,7 @@ impl Search<'_> {
             if is_witness {
                 return Some(input);
             }
-            let is_clean = before.doubt.is_none() && before.end != Err(Stop::Fuel);
+            let is_clean = before.approximation.is_none() && before.end != Err(Halt::Fuel);
             let known = seen.len();
             seen.extend(before.edges.iter().map(|&(from, to)| (from, to, is_clean)));
             if seen.len() > known {
@@ -223,7 +224,7 @@ impl Search<'_> {
     }
 
     /// The runs on a witness, their difference, and exactly the values that it depends on.
-    fn confirm(&self, input: &Input, plan: Plan) -> Option<([Run; 2], Difference, Values)> {
+    fn confirm(&self, input: &Input, plan: Plan) -> Option<([MachineRun; 2], Difference, Values)> {
         let (runs, Comparison::Different(difference)) = self.run_both(input, plan) else {
             return None;
         };
@@ -262,12 +263,12 @@ impl Search<'_> {
 
     fn witness(&self, input: &Input) -> Option<Witness> {
         let plan = Plan { keeps_values: true, ..FROM_ENTRY };
-        let ([before, after], Difference { harm, outcomes: [old, new], .. }, read) =
+        let ([before, after], Difference { kind, outcomes: [old, new], .. }, read) =
             self.confirm(input, plan)?;
         Some(Witness {
             entry: self.programs[0].function.header().name.to_string(),
             inputs: input::describe(&read),
-            harm,
+            kind,
             before: Execution { outcome: old, ..before.into_execution() },
             after: Execution { outcome: new, ..after.into_execution() },
         })

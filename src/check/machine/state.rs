@@ -17,7 +17,7 @@ const RECALL_DEPTH: u32 = 8;
 
 /// Why the run of a function cannot go on.
 #[derive(Clone, PartialEq, Debug)]
-pub enum Stop {
+pub enum Halt {
     /// The linker could not encode an address, so there is no program to run.
     Link(String),
     Undefined(String),
@@ -26,7 +26,7 @@ pub enum Stop {
 
 /// Why a run may not be what a real machine does.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Doubt {
+pub enum Approximation {
     Unmodelled(Symbol),
     Undefined,
     Misaligned,
@@ -38,18 +38,22 @@ pub enum Doubt {
     LongShift,
 }
 
-impl std::fmt::Display for Doubt {
+impl std::fmt::Display for Approximation {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Doubt::Unmodelled(what) => write!(f, "passwalk does not model {what}"),
-            Doubt::Undefined => f.write_str("the code reads an undefined value"),
-            Doubt::Misaligned => f.write_str("an access is misaligned"),
-            Doubt::Null => f.write_str("the code accesses a null pointer"),
-            Doubt::FixedContents => f.write_str("the contents of a constant are made up"),
-            Doubt::Callee(name) => write!(f, "the result of {name} is made up"),
-            Doubt::Promise => f.write_str("an input may break a signext or zeroext promise"),
-            Doubt::Flag => f.write_str("an operation may break a flag such as nsw"),
-            Doubt::LongShift => f.write_str("a shift by 32 or more has no documented result"),
+            Approximation::Unmodelled(what) => write!(f, "passwalk does not model {what}"),
+            Approximation::Undefined => f.write_str("the code reads an undefined value"),
+            Approximation::Misaligned => f.write_str("an access is misaligned"),
+            Approximation::Null => f.write_str("the code accesses a null pointer"),
+            Approximation::FixedContents => f.write_str("the contents of a constant are made up"),
+            Approximation::Callee(name) => write!(f, "the result of {name} is made up"),
+            Approximation::Promise => {
+                f.write_str("an input may break a signext or zeroext promise")
+            }
+            Approximation::Flag => f.write_str("an operation may break a flag such as nsw"),
+            Approximation::LongShift => {
+                f.write_str("a shift by 32 or more has no documented result")
+            }
         }
     }
 }
@@ -75,7 +79,7 @@ pub struct Machine<'a> {
     /// A digest of every access and every block entered, in order.
     pub history: u64,
     pub reads: Values,
-    pub doubt: Option<Doubt>,
+    pub approximation: Option<Approximation>,
     pub began_at_entry: bool,
     /// The address and value of the last store.
     pub last_store: Option<(u64, u64)>,
@@ -95,19 +99,19 @@ impl<'a> Machine<'a> {
             memory_digest: 0,
             history: 0,
             reads: Values::default(),
-            doubt: None,
+            approximation: None,
             began_at_entry,
             last_store: None,
         }
     }
 
-    pub fn suspect(&mut self, doubt: Doubt) {
-        self.doubt.get_or_insert(doubt);
+    pub fn approximate(&mut self, approximation: Approximation) {
+        self.approximation.get_or_insert(approximation);
     }
 
     /// Stands for a value that we cannot work out. It depends on `what` and `inputs` alone.
     pub fn guess(&mut self, what: Symbol, inputs: u64) -> u64 {
-        self.suspect(Doubt::Unmodelled(what));
+        self.approximate(Approximation::Unmodelled(what));
         let random = mix(mix(self.input.seed.unwrap_or_default(), digest(&what)), inputs);
         // A comparison has to come out both ways.
         if random & 1 == 0 { random >> 1 & 1 } else { self.context.word(random) }
@@ -119,15 +123,15 @@ impl<'a> Machine<'a> {
     }
 
     /// The value of operand `index`.
-    pub fn get(&mut self, inst: &Inst, index: usize) -> Result<u64, Stop> {
-        let missing = || Stop::Undefined(format!("{} lacks an operand", inst.opcode));
+    pub fn get(&mut self, inst: &Inst, index: usize) -> Result<u64, Halt> {
+        let missing = || Halt::Undefined(format!("{} lacks an operand", inst.opcode));
         self.evaluate(inst.operands.get(index).ok_or_else(missing)?)
     }
 
-    pub fn evaluate(&mut self, operand: &Operand) -> Result<u64, Stop> {
+    pub fn evaluate(&mut self, operand: &Operand) -> Result<u64, Halt> {
         Ok(match *operand {
             Operand::Register(register) if register.flags.contains(RegisterFlags::UNDEF) => {
-                self.suspect(Doubt::Undefined);
+                self.approximate(Approximation::Undefined);
                 0
             }
             Operand::Register(register) => self.read(&register),
@@ -181,7 +185,7 @@ impl<'a> Machine<'a> {
         let value = self.read_input(location);
         let is_too_large = self.context.promised_limit.is_some_and(|limit| value >= limit);
         if is_too_large && cell != self.context.stack_pointer {
-            self.suspect(Doubt::Promise);
+            self.approximate(Approximation::Promise);
         }
         value
     }
@@ -190,7 +194,7 @@ impl<'a> Machine<'a> {
     /// Arithmetic is done now, so that addresses and constants are right; the rest is an input.
     fn recall(&mut self, name: Symbol) -> u64 {
         if self.began_at_entry {
-            self.suspect(Doubt::Undefined);
+            self.approximate(Approximation::Undefined);
         } else if let Some(&def) = self.program.defs.get(&Var::Virtual(name))
             && self.recalling < RECALL_DEPTH
             && self.is_arithmetic(def)
@@ -242,11 +246,11 @@ impl<'a> Machine<'a> {
         let (context, address) = (self.context, self.context.word(address));
         self.history = mix(self.history, mix(address, bytes.into()));
         if address < NULL_ZONE {
-            self.suspect(Doubt::Null);
+            self.approximate(Approximation::Null);
         } else if !address.is_multiple_of(bytes.into()) {
-            self.suspect(Doubt::Misaligned);
+            self.approximate(Approximation::Misaligned);
         } else if context.has_fixed_contents(address) {
-            self.suspect(Doubt::FixedContents);
+            self.approximate(Approximation::FixedContents);
         }
         (0..bytes).map(move |offset| context.word(address.wrapping_add(offset.into())))
     }
@@ -256,7 +260,7 @@ impl<'a> Machine<'a> {
         for (index, address) in self.access(address, bytes).enumerate() {
             let stored = self.stored.get(&address).copied().map(u64::from);
             if stored.is_none() && self.context.is_local(address) {
-                self.suspect(Doubt::Undefined);
+                self.approximate(Approximation::Undefined);
             }
             value |=
                 stored.unwrap_or_else(|| self.read_input(Location::Byte(address))) << (8 * index);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::*;
 use crate::engine::{Program, Request, Walk};
 use crate::toolchain::{self, Tool};
-use crate::walk::{self, Detail, Harm};
+use crate::walk::{self, Detail, MismatchKind};
 
 fn cases(folder: &str, extension: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
@@ -153,7 +153,7 @@ fn assert_no_alarm(text: &str, name: &Path) -> usize {
     let found = verdicts(text, None);
     for verdict in &found {
         let is_excuse = |why: &str| why.contains("not link") || why.contains("low part of another");
-        let is_excused = matches!(verdict, Verdict::Unknown(why) if is_excuse(why));
+        let is_excused = matches!(verdict, Verdict::Unknown(why) if is_excuse(&why.to_string()));
         let is_fine = matches!(verdict, Verdict::Tested { .. }) || is_excused;
         assert!(is_fine, "{name:?}: {verdict:?}");
     }
@@ -232,16 +232,18 @@ fn an_offset_on_the_low_half_alone_is_caught_by_its_carry() {
 #[test]
 fn an_offset_out_of_range_is_a_link_error() {
     let verdict = rewrite("riscv64", LOAD, "+ 16", "+ 2147483000");
-    assert!(matches!(verdict, Verdict::Unknown(why) if why.contains("would not link")));
+    assert!(matches!(verdict, Verdict::Unknown(why) if why.to_string().contains("would not link")));
 }
 
 #[test]
 fn stores_and_arguments_are_observed() {
     let body = "SW $x11, $x10, 0; $x10 = ADDI $x11, 1; \
         PseudoCALL @g, csr_ilp32_lp64, implicit $x10; PseudoRET";
-    for (old, new, harm) in [("SW", "SH", Harm::Memory), ("$x11, 1", "$x11, 2", Harm::Value)] {
+    for (old, new, kind) in
+        [("SW", "SH", MismatchKind::Memory), ("$x11, 1", "$x11, 2", MismatchKind::Value)]
+    {
         let verdict = rewrite("riscv64", body, old, new);
-        assert!(matches!(&verdict, Verdict::Wrong(it) if it.harm == harm), "{verdict:?}");
+        assert!(matches!(&verdict, Verdict::Wrong(it) if it.kind == kind), "{verdict:?}");
     }
 }
 

@@ -11,7 +11,7 @@ use crate::engine::debug_info;
 use crate::engine::hunt::{Sides, Snapshot, effort_for, unhurried};
 
 use crate::toolchain::{Cancel, Limits, Opt, Transition};
-use crate::walk::{Execution, Function, Judgement, Leg, Step, Timeline, Verdict};
+use crate::walk::{Execution, Function, Judgement, Leg, Reason, Step, Timeline, Verdict};
 
 const FROM_LLC: &str = "passwalk does not judge the passes of llc";
 const NEW: &str = "the function is new, so the steps of its callers say whether it is right";
@@ -136,7 +136,8 @@ impl Judge<'_> {
             }
             verdicts.into_iter().next().map(|(_, verdict)| verdict)
         });
-        let verdict = verdict.unwrap_or_else(|lack| Some(Verdict::Unknown(lack.into())));
+        let verdict = verdict
+            .unwrap_or_else(|lack| Some(Verdict::Unknown(Reason::CodeUnavailable(lack.into()))));
         if let Some(verdict) = verdict.filter(|_| !self.cancel.is_requested()) {
             (self.report)(self.done, verdict.into());
         }

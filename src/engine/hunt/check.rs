@@ -11,7 +11,7 @@ use super::visit::narrow_to_visit;
 use super::{Hunt, unhurried};
 use crate::body::Symbol;
 use crate::check::Checker;
-use crate::check::search::Effort;
+use crate::check::Effort;
 use crate::engine::{Finding, Report};
 use crate::toolchain::{Cancel, Crash, Limits, Opt, OptRun, Trouble};
 use crate::walk::Verdict;
@@ -165,7 +165,7 @@ fn judge_all<T>(
         let mut results = Vec::new();
         while let Some((order, change)) = receiver.lock().ok().and_then(|it| it.recv().ok()) {
             // What follows a wrong step matters less.
-            let effort = if found.is_requested() { Effort::Brisk } else { effort };
+            let effort = if found.is_requested() { Effort::Bulk } else { effort };
             let changed: Vec<_> = change.steps.iter().map(|it| it.0).collect();
             let verdicts = change.sides.judge(checker, &changed, effort, &Cancel::default());
             let report = report_on(opt, &change, verdicts);

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::snapshot::{Snapshot, changed_lines};
 use crate::body::{Code, Symbol};
-use crate::check::search::Effort;
+use crate::check::Effort;
 use crate::check::{Checker, Modules};
 use crate::toolchain::{Cancel, OptRun};
-use crate::walk::{Proof, Verdict};
+use crate::walk::{Proof, Reason, Verdict};
 
 /// A module of more bytes than this has too many runs for a long search of each.
 const SMALL_MODULE: usize = 20_000;
@@ -17,7 +17,7 @@ const SMALL_MODULE: usize = 20_000;
 const MAX_CALLERS: usize = 4;
 
 pub fn effort_for(ir: &str) -> Effort {
-    if ir.len() <= SMALL_MODULE { Effort::Normal } else { Effort::Brisk }
+    if ir.len() <= SMALL_MODULE { Effort::Normal } else { Effort::Bulk }
 }
 
 #[derive(Clone)]
@@ -62,7 +62,10 @@ impl Sides {
         let modules = match (self.before.module(), self.after.module()) {
             (Ok(before), Ok(after)) => Modules::new(before, after).blind_to_callers(self.is_local),
             (Err(why), _) | (_, Err(why)) => {
-                return changed.iter().map(|&it| (it, Verdict::Unknown(why.clone()))).collect();
+                return changed
+                    .iter()
+                    .map(|&it| (it, Verdict::Unknown(Reason::CodeUnavailable(why.clone()))))
+                    .collect();
             }
         };
         let (mut subjects, mut callers): (Vec<_>, Vec<_>) =
@@ -80,10 +83,8 @@ impl Sides {
         let shared = match weakest.map(|it| &it.1) {
             Some(_) if !modules.is_reshaped() => Verdict::Proved(Proof::NoEffect),
             None => Verdict::Proved(Proof::NoEffect),
-            Some(Verdict::Wrong(_)) => Verdict::Unknown("its run is wrong elsewhere".into()),
-            Some(Verdict::Proved(_)) if is_partial => {
-                Verdict::Unknown("too many functions lead to the change to try them all".into())
-            }
+            Some(Verdict::Wrong(_)) => Verdict::Unknown(Reason::WrongElsewhere),
+            Some(Verdict::Proved(_)) if is_partial => Verdict::Unknown(Reason::TooManyCallers),
             Some(verdict) => verdict.clone(),
         };
         let own = |name| judged.iter().find(|it| it.0 == name).cloned();

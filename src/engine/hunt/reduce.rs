@@ -11,9 +11,9 @@ use super::snapshot::Snapshot;
 use super::{Hunt, shrink};
 use crate::body::Symbol;
 use crate::check::Checker;
-use crate::check::search::Effort;
+use crate::check::Effort;
 use crate::toolchain::{Crash, Limits, Opt, OptRun};
-use crate::walk::{Harm, Verdict};
+use crate::walk::{MismatchKind, Verdict};
 
 /// Shrinking stops after this long, and after as long again for each 20 kB of input.
 const TIME: Duration = Duration::from_secs(15);
@@ -53,7 +53,7 @@ struct Trial<'a> {
     /// The verdict that the whole pipeline got.
     original: &'a Verdict,
     /// How the code goes wrong, once that has been seen under this trial.
-    harm: Option<Harm>,
+    harm: Option<MismatchKind>,
     effort: Effort,
 }
 
@@ -103,7 +103,7 @@ impl Hunt {
         let attempts: Vec<_> =
             alone.chain([(opt.pipeline().to_owned(), false, &*self.ir)]).collect();
         let attempt = |(pipeline, is_alone, input): &(String, bool, &str)| {
-            [Effort::Brisk, Effort::Normal].into_iter().find_map(|effort| {
+            [Effort::Bulk, Effort::Normal].into_iter().find_map(|effort| {
                 let (opt, is_alone) = (opt.with_pipeline(pipeline), *is_alone);
                 let trial = Trial {
                     hunt: self,
@@ -212,9 +212,9 @@ impl Trial<'_> {
     }
 }
 
-fn harm(verdict: &Verdict) -> Option<Harm> {
+fn harm(verdict: &Verdict) -> Option<MismatchKind> {
     let Verdict::Wrong(witness) = verdict else { return None };
-    Some(witness.harm)
+    Some(witness.kind)
 }
 
 fn instructions(module: &Snapshot) -> usize {

@@ -44,7 +44,7 @@ pub fn write_up(opt: &Opt, pass: &str, fault: &Fault) -> Result<Reduction> {
 }
 
 fn write_witness(report: &mut String, witness: &Witness) -> std::fmt::Result {
-    let Witness { harm, entry, inputs, before, after } = witness;
+    let Witness { kind: harm, entry, inputs, before, after } = witness;
     writeln!(report, "That is wrong ({harm}) for this call:\n\n```\n@{entry}")?;
     for (name, value) in inputs {
         writeln!(report, "  {name} = {value}")?;

@@ -1,0 +1,190 @@
+//! The objects of one run.
+
+pub mod access;
+pub mod aliasing;
+pub mod bytes;
+pub mod load_store;
+
+use std::num::NonZeroU32;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::body::Symbol;
+use crate::check::interpret::inputs::world::Region;
+use crate::check::interpret::{Byte, Eval, World, unsupported};
+use crate::ir::{Module, Type};
+
+/// Enough for a long program, whose dead stack objects keep their ids.
+const MAX_LOCALS: usize = 1 << 22;
+const LOCAL_BIT: u32 = 1 << 31;
+
+/// An object of the world has the same id and address in every run. A local one belongs to one run,
+/// and nothing outside can tell it from a copy.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct ObjectId(NonZeroU32);
+
+impl ObjectId {
+    pub fn in_world(index: usize) -> ObjectId {
+        ObjectId(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    pub fn is_local(self) -> bool {
+        self.0.get() & LOCAL_BIT != 0
+    }
+
+    pub fn index(self) -> usize {
+        ((self.0.get() & !LOCAL_BIT) - 1) as usize
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Kind {
+    Stack,
+    Heap,
+    /// A variable or a function.
+    Global(Symbol),
+    /// Memory that the world points to.
+    Input,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Life {
+    Live,
+    /// Outside its `llvm.lifetime` markers.
+    Dormant,
+    Dead,
+}
+
+/// What an object holds where the run has not written.
+#[derive(Clone, Debug)]
+pub enum Backing {
+    /// A global's initialiser, which is worked out when the global is first accessed.
+    Pending,
+    Every(Byte),
+    Image(Rc<[Byte]>),
+    /// Whatever the world draws. Offsets in the region are counted from `origin`.
+    Drawn {
+        region: Region,
+        origin: u64,
+    },
+}
+
+/// A copy shares the written bytes until one of the two writes again.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub kind: Kind,
+    pub base: u64,
+    pub size: u64,
+    pub life: Life,
+    pub is_constant: bool,
+    /// Whether what it holds at the end is part of what the function did.
+    pub is_observed: bool,
+    pub backing: Backing,
+    pub written: Rc<FxHashMap<u64, Byte>>,
+}
+
+impl Object {
+    pub fn new(kind: Kind, size: u64, backing: Backing) -> Object {
+        let written = Rc::default();
+        Object {
+            kind,
+            base: 0,
+            size,
+            life: Life::Live,
+            is_constant: false,
+            is_observed: true,
+            backing,
+            written,
+        }
+    }
+
+    /// The byte at `offset`, which is part of a value of type `ty` that starts at `start`. If the
+    /// world has yet to draw it, it draws that value.
+    pub fn byte(
+        &self,
+        world: &mut World,
+        module: &Module,
+        offset: u64,
+        (start, ty): (u64, Type),
+    ) -> Eval<Byte> {
+        if let Some(&byte) = self.written.get(&offset) {
+            return Ok(byte);
+        }
+        match &self.backing {
+            Backing::Pending => unsupported("a global that was never accessed"),
+            Backing::Every(byte) => Ok(*byte),
+            Backing::Image(bytes) => Ok(bytes.get(offset as usize).copied().unwrap_or(Byte::UNDEF)),
+            &Backing::Drawn { region, origin } => world.byte(
+                module,
+                region,
+                offset.wrapping_sub(origin),
+                (start.wrapping_sub(origin), ty),
+            ),
+        }
+    }
+
+    /// A global that one run never accessed holds what the other run found in it.
+    pub fn or_initialised_like(&self, other: &Object) -> Object {
+        let backing =
+            if let Backing::Pending = self.backing { &other.backing } else { &self.backing };
+        Object { backing: backing.clone(), ..self.clone() }
+    }
+
+    pub fn reset(&mut self, backing: Backing) {
+        (self.backing, self.written) = (backing, Rc::default());
+    }
+
+    /// The offset of `address`, if `length` bytes from there lie inside.
+    pub fn offset_of(&self, address: u64, length: u64) -> Option<u64> {
+        address
+            .checked_sub(self.base)
+            .filter(|offset| offset.checked_add(length).is_some_and(|end| end <= self.size))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    /// The world's objects that the run has met.
+    pub outside: IndexMap<ObjectId, Object, FxBuildHasher>,
+    /// In address order.
+    locals: Vec<Object>,
+}
+
+impl Memory {
+    pub fn get(&self, id: ObjectId) -> Option<&Object> {
+        if id.is_local() { self.locals.get(id.index()) } else { self.outside.get(&id) }
+    }
+
+    pub fn get_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
+        if id.is_local() { self.locals.get_mut(id.index()) } else { self.outside.get_mut(&id) }
+    }
+
+    pub fn local_count(&self) -> usize {
+        self.locals.len()
+    }
+
+    /// Places an object at least `gap` bytes past the last, aligned to `align` and to no more.
+    pub fn add_local(&mut self, mut object: Object, align: u64, gap: u64) -> Eval<ObjectId> {
+        let end = self.locals.last().map_or(0x4000_0000, |last| last.base + last.size);
+        let base = (end + gap)
+            .checked_next_multiple_of(align.saturating_mul(2))
+            .and_then(|it| it.checked_add(align));
+        let fits =
+            |base: &u64| base.checked_add(object.size).is_some_and(|end| end <= u32::MAX.into());
+        let Some(base) = base.filter(fits).filter(|_| self.locals.len() < MAX_LOCALS) else {
+            return unsupported("a run that allocates this much");
+        };
+        object.base = base;
+        self.locals.push(object);
+        Ok(ObjectId(ObjectId::in_world(self.locals.len() - 1).0 | LOCAL_BIT))
+    }
+
+    pub fn local_at(&self, address: u64) -> Option<ObjectId> {
+        let index = self.locals.partition_point(|it| it.base <= address).checked_sub(1)?;
+        self.locals[index]
+            .offset_of(address, 0)
+            .map(|_| ObjectId(ObjectId::in_world(index).0 | LOCAL_BIT))
+    }
+}

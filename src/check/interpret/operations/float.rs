@@ -1,0 +1,198 @@
+//! Floating-point instructions on one lane, with their flags and the choices that NaNs leave.
+
+use smallvec::SmallVec;
+
+use super::ieee::{
+    arithmetic, class, class_of, convert, format_of, from_integer, is_nan, order, quiet_nan,
+    to_integer,
+};
+use crate::check::interpret::value::Hazard;
+use crate::check::interpret::{Eval, Interpreter, Val, unsupported};
+use crate::ir::Signedness::{Signed, Unsigned};
+use crate::ir::{BinaryOp, CastOp, Flags, FloatKind, FloatPredicate, Int, Type};
+
+/// These let LLVM compute something else that is merely close.
+const INEXACT: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
+
+impl Interpreter<'_> {
+    /// Whether `nnan` or `ninf` makes, or may make, poison of this operand or result.
+    pub fn breaks_flags(&mut self, kind: FloatKind, flags: Flags, value: &Val) -> bool {
+        let banned = [(Flags::NNAN, class::NAN), (Flags::NINF, class::INFINITE)];
+        let banned =
+            banned.iter().filter(|(flag, _)| flags.contains(*flag)).map(|(_, class)| class).sum();
+        banned != 0 && self.may_be_in(kind, banned, value)
+    }
+
+    pub fn may_be_in(&mut self, kind: FloatKind, classes: u16, value: &Val) -> bool {
+        match value {
+            Val::Bits(bits) => class_of(kind, bits) & classes != 0,
+            Val::Nan { .. } => classes & class::NAN != 0,
+            Val::Undef(_) => self.must_cover(),
+            _ => false,
+        }
+    }
+
+    /// What the flags allow of a result whose bits are otherwise settled.
+    pub fn loosen(&mut self, kind: FloatKind, flags: Flags, result: Val) -> Val {
+        if self.breaks_flags(kind, flags, &result) {
+            Val::Poison
+        } else if flags.contains(Flags::NSZ) && self.may_be_in(kind, class::ZERO, &result) {
+            let flipped = with_sign(kind, &result, |sign| sign.map(|it| !it));
+            self.either(result, flipped)
+        } else {
+            result
+        }
+    }
+
+    /// An operation that reads floats as numbers, so that all NaNs are alike to it.
+    pub fn on_numbers(
+        &mut self,
+        kind: FloatKind,
+        flags: Flags,
+        operands: &[Val],
+        (width, hazard): (u32, Hazard),
+        op: impl Fn(&[Int]) -> Eval<Val>,
+    ) -> Eval<Val> {
+        if self.contracts.last().is_some_and(|it| it.traits.has_odd_floats) {
+            return unsupported("floating point that flushes denormals or is strict");
+        }
+        if operands.iter().any(|it| self.breaks_flags(kind, flags, it)) {
+            return Ok(Val::Poison);
+        }
+        let number = |it: &Val| match it {
+            Val::Nan { .. } => Val::Bits(quiet_nan(kind)),
+            // The sign of a zero operand does not count either.
+            _ => self.loosen(kind, flags & Flags::NSZ, it.clone()),
+        };
+        let operands: SmallVec<[Val; 3]> = operands.iter().map(number).collect();
+        self.lift(&operands, width, hazard, op)
+    }
+
+    /// An operation that computes a float of format `to`. If that is a NaN, it may be any.
+    pub fn compute(
+        &mut self,
+        (from, to): (FloatKind, FloatKind),
+        flags: Flags,
+        operands: &[Val],
+        op: impl Fn(&[Int]) -> Eval<Int>,
+    ) -> Eval<Val> {
+        let result =
+            self.on_numbers(from, flags, operands, (to.width(), Hazard::None), |bits| {
+                let result = op(bits)?;
+                Ok(if is_nan(to, &result) {
+                    Val::Nan { is_negative: None }
+                } else {
+                    Val::Bits(result)
+                })
+            })?;
+        let result = match result {
+            Val::Poison => return Ok(Val::Poison),
+            _ if flags.intersects(INEXACT) && self.must_cover() => Val::undef(to.width()),
+            Val::Nan { .. } if !self.must_cover() => {
+                let nan = Val::Bits(quiet_nan(to));
+                self.either(nan.clone(), with_sign(to, &nan, |_| Some(true)))
+            }
+            result => result,
+        };
+        Ok(self.loosen(to, flags, result))
+    }
+
+    pub fn float_binary(
+        &mut self,
+        op: BinaryOp,
+        flags: Flags,
+        kind: FloatKind,
+        operands: &[Val],
+    ) -> Eval<Val> {
+        self.compute((kind, kind), flags, operands, |bits| {
+            Ok(arithmetic(kind, op, &bits[0], &bits[1]))
+        })
+    }
+
+    pub fn float_compare(
+        &mut self,
+        test: FloatPredicate,
+        flags: Flags,
+        kind: FloatKind,
+        operands: &[Val],
+    ) -> Eval<Val> {
+        self.on_numbers(kind, flags - Flags::NSZ, operands, (1, Hazard::None), |bits| {
+            Ok(Val::bool(test.accepts(order(kind, &bits[0], &bits[1]))))
+        })
+    }
+
+    /// `fneg`, `fabs` and `copysign` change the sign bit and nothing else, even of a NaN.
+    pub fn change_sign(
+        &mut self,
+        kind: FloatKind,
+        flags: Flags,
+        operands: &[Val],
+        sign: impl FnOnce(Option<bool>) -> Option<bool>,
+    ) -> Eval<Val> {
+        if operands.iter().any(|it| *it == Val::Poison || self.breaks_flags(kind, flags, it)) {
+            return Ok(Val::Poison);
+        }
+        Ok(self.loosen(kind, flags, with_sign(kind, &operands[0], sign)))
+    }
+
+    pub fn float_cast(
+        &mut self,
+        op: CastOp,
+        flags: Flags,
+        from: Type,
+        to: Type,
+        operand: &[Val],
+    ) -> Eval<Val> {
+        let sign = if matches!(op, CastOp::FpToSi | CastOp::SiToFp) { Signed } else { Unsigned };
+        let width = self.width(to);
+        match op {
+            CastOp::FpToSi | CastOp::FpToUi => {
+                let kind = format_of(from)?;
+                self.on_numbers(kind, flags, operand, (width, Hazard::Poison), |bits| {
+                    to_integer(kind, &bits[0], width, sign)
+                        .map(|(value, fits)| Val::unless(!fits, value))
+                })
+            }
+            CastOp::SiToFp | CastOp::UiToFp => {
+                let (kind, non_negative) = (format_of(to)?, flags.contains(Flags::NNEG));
+                self.lift(operand, width, Hazard::poison_if(non_negative), |bits| {
+                    Ok(Val::unless(
+                        non_negative && bits[0].is_negative(),
+                        from_integer(kind, &bits[0], sign)?,
+                    ))
+                })
+            }
+            _ => {
+                let (from, to) = (format_of(from)?, format_of(to)?);
+                self.compute((from, to), flags, operand, |bits| Ok(convert(from, to, &bits[0])))
+            }
+        }
+    }
+}
+
+/// `None` where it may be either.
+pub fn sign_of(value: &Val) -> Option<bool> {
+    match value {
+        Val::Nan { is_negative } => *is_negative,
+        _ => value
+            .masks()
+            .filter(|(_, free)| !free.is_negative())
+            .map(|(fixed, _)| fixed.is_negative()),
+    }
+}
+
+fn with_sign(
+    kind: FloatKind,
+    value: &Val,
+    change: impl FnOnce(Option<bool>) -> Option<bool>,
+) -> Val {
+    let (sign, bit) = (change(sign_of(value)), Int::min(kind.width(), Signed));
+    let set = |bits: &Int, on: bool| if on { bits | &bit } else { bits & &!&bit };
+    match (value, value.masks()) {
+        (Val::Nan { .. }, _) => Val::Nan { is_negative: sign },
+        (_, Some((fixed, free))) => {
+            Val::partly(set(&fixed, sign == Some(true)), set(&free, sign.is_none()))
+        }
+        _ => value.clone(),
+    }
+}

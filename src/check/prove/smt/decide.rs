@@ -1,0 +1,173 @@
+//! The questions that settle a violation, cheapest first.
+
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+use super::choice::{Input, Role, Strategy};
+use super::encoder::Shared;
+use super::refinement::Violation;
+use super::script::{Script, parse_literal};
+use super::term::{Term, substitute};
+use super::value::members;
+use super::{Answer, Encoded};
+use crate::ir::{Const, Float, Int, Type, TypeKind};
+use crate::toolchain::{Limits, Reply, Solver};
+
+/// Up to this many bits of choice are written out case by case, which spares a quantifier.
+const MAX_EXPANDED_BITS: u32 = 7;
+
+type Model<'t> = FxHashMap<Term<'t>, Int>;
+
+pub struct Decision<'d, 'a, 't> {
+    pub shared: &'d Shared<'a, 't>,
+    pub violation: Violation<'t>,
+    pub solver: Option<&'d Solver>,
+    pub limits: &'d Limits,
+    pub max_terms: usize,
+    pub started: Instant,
+}
+
+fn replace<'t>(term: Term<'t>, replacements: &Strategy<'t>) -> Term<'t> {
+    let vars: Vec<_> = replacements.keys().copied().collect();
+    substitute(&[term], &vars, |var| replacements[&var])[0]
+}
+
+impl<'t> Decision<'_, '_, 't> {
+    pub fn answer(&self) -> Encoded<Answer> {
+        let (formula, choices) = (self.violation.formula, &self.shared.choices);
+        let guess = choices.imitate(&self.violation.places);
+        let guessed = replace(formula, &guess);
+        let Some(suspect) = self.ask(guessed, &[])? else { return Ok(Answer::Proved) };
+
+        let plain = self.without_undef_or_poison(formula);
+        if let Ok(Some(model)) = self.ask_for_all(plain, &choices.within(Role::Before, &[plain])) {
+            return Ok(self.refuted(&model));
+        }
+        let (freed, vars) = self.freed(&guess);
+        let exact = replace(formula, &freed);
+        if exact == guessed {
+            return Ok(self.refuted(&suspect));
+        }
+        Ok(match self.ask_for_all(guessed & exact, &vars)? {
+            Some(model) => self.refuted(&model),
+            None => Answer::Proved,
+        })
+    }
+
+    fn without_undef_or_poison(&self, formula: Term<'t>) -> Term<'t> {
+        let choices = &self.shared.choices;
+        let picks = [Role::Before, Role::After].map(|role| choices.within(role, &[formula]));
+        let picks = picks.into_iter().flatten();
+        let mut plain: Strategy =
+            picks.filter_map(|it| Some((it, choices.input_of(it)?))).collect();
+        let flags = self.shared.params.iter().flatten().filter(|input| input.may_be_undef);
+        plain.extend(flags.map(|input| (input.lane.poison, self.shared.terms.bool(false))));
+        replace(formula, &plain)
+    }
+
+    /// The before side's choices with all the freedom that they have, and the variables to quantify.
+    fn freed(&self, guess: &Strategy<'t>) -> (Strategy<'t>, Vec<Term<'t>>) {
+        let (formula, choices) = (self.violation.formula, &self.shared.choices);
+        let theirs = choices.within(Role::After, &[formula]);
+        // A choice that is made once must not follow a pick that is made anew at each use, or
+        // `undef` would refine `freeze undef`.
+        let has_open_picks = self.violation.open_picks.iter().any(|pick| theirs.contains(pick));
+        let (mut freed, mut vars) = (Strategy::default(), Vec::new());
+        for choice in choices.within(Role::Before, &[formula]) {
+            if has_open_picks && choices.is_fixed(choice) {
+                freed.insert(choice, guess[&choice]);
+            } else if let Some(input) = choices.input_of(choice) {
+                let mut options = theirs.clone();
+                options.retain(|&it| choices.input_of(it) == Some(input) && it != guess[&choice]);
+                let selector = self.shared.terms.var(options.len().max(1).ilog2() + 1);
+                vars.extend((!options.is_empty()).then_some(selector));
+                freed.insert(choice, selector.index(&options, guess[&choice]));
+            } else {
+                vars.push(choice);
+            }
+        }
+        (freed, vars)
+    }
+
+    fn ask_for_all(&self, mut claim: Term<'t>, vars: &[Term<'t>]) -> Encoded<Option<Model<'t>>> {
+        if vars.iter().map(|var| var.width()).sum::<u32>() > MAX_EXPANDED_BITS {
+            return self.ask(claim, vars);
+        }
+        for &var in vars {
+            let case = |value: u32| substitute(&[claim], &[var], |_| var.like(value))[0];
+            claim = self.shared.terms.all((0..1 << var.width()).map(case));
+        }
+        self.ask(claim, &[])
+    }
+
+    /// Values that make `claim` hold for all values of `quantified`, if there are any.
+    fn ask(&self, claim: Term<'t>, quantified: &[Term<'t>]) -> Encoded<Option<Model<'t>>> {
+        if let Some(holds) = claim.constant() {
+            return Ok(holds.is_one().then(Model::default));
+        }
+        let solver = self.solver.ok_or("there is no solver")?;
+        let script = Script::new(claim, quantified, self.max_terms)
+            .ok_or_else(|| format!("the function is too large for {}", solver.name()))?;
+        let names: Vec<_> = script.vars.iter().map(|(_, name)| name.as_str()).collect();
+        let Reply::Satisfiable(values) =
+            solver.ask(&script.text, &names, self.limits, self.started)?
+        else {
+            return Ok(None);
+        };
+        let entries = script.vars.iter().zip(values.iter());
+        let model = entries.map(|((var, _), text)| Some((*var, parse_literal(text, var.width())?)));
+        let model = model.collect::<Option<_>>();
+        model.map(Some).ok_or_else(|| format!("{} gave a model that makes no sense", solver.name()))
+    }
+
+    fn refuted(&self, model: &Model<'t>) -> Answer {
+        let params = self.shared.pair.before.function.header().params.iter();
+        let args = params.zip(&self.shared.params).map(|(param, inputs)| {
+            let mut lanes = inputs.iter().map(|input| self.lane_in(model, input));
+            let matters = lanes.clone().any(|lane| lane != Found::Anything);
+            self.assemble(param.ty, &mut lanes).filter(|_| matters)
+        });
+        Answer::Refuted { args: args.collect() }
+    }
+
+    fn lane_in(&self, model: &Model<'t>, input: &Input<'t>) -> Found {
+        if model.get(&input.lane.poison).is_some_and(Int::is_one) {
+            return Found::Poison;
+        }
+        let picks = self.shared.choices.picks_from(input.lane.bits);
+        let mut values = picks.chain([input.lane.bits]).filter_map(|pick| model.get(&pick));
+        match values.next() {
+            Some(first) if values.all(|other| other == first) => Found::Bits(first.clone()),
+            Some(_) => Found::Undef,
+            None => Found::Anything,
+        }
+    }
+
+    fn assemble(&self, ty: Type, lanes: &mut dyn Iterator<Item = Found>) -> Option<Const> {
+        let module = self.shared.pair.before.module;
+        if let Some(members) = members(module, ty) {
+            let members = members.into_iter().map(|member| self.assemble(member, lanes));
+            return Some(Const::aggregate(module, ty, members.collect::<Option<_>>()?));
+        }
+        Some(match (lanes.next()?, &*ty) {
+            (Found::Poison, _) => Const::poison(ty),
+            (Found::Undef, _) => Const::undef(ty),
+            (Found::Anything, _) => Const::zero(ty),
+            (Found::Bits(bits), TypeKind::Int(_)) => Const::int(bits),
+            (Found::Bits(bits), &TypeKind::Float(kind)) => {
+                Const::float(Float { kind, bits: bits.to_u128()? })
+            }
+            (Found::Bits(_), _) => return None,
+        })
+    }
+}
+
+/// What a model says of one lane of an argument.
+#[derive(Clone, PartialEq)]
+enum Found {
+    Anything,
+    Bits(Int),
+    Undef,
+    Poison,
+}

@@ -1,0 +1,41 @@
+use super::*;
+use crate::body::Symbol;
+use crate::check::Side;
+use crate::ir::Module;
+
+fn verdict_on(text: &str) -> Verdict {
+    let module = Module::parse(text.into()).unwrap();
+    let side =
+        |name| Side { module: &module, function: module.definition(Symbol::new(name)).unwrap() };
+    let options = Options {
+        scope: Scope::Function,
+        changed: &[],
+        effort: Effort::Normal,
+        cancel: Cancel::default(),
+    };
+    search(Pair { before: side("src"), after: side("tgt") }, &options)
+}
+
+#[test]
+fn each_pair_gets_the_verdict_in_its_first_line() {
+    for text in include_str!("../../../tests/refinement/pairs.ll").split("\n\n").skip(1) {
+        let (expected, found) = (text[2..].split(':').next().unwrap(), verdict_on(text));
+        let name = match &found {
+            Verdict::Wrong(witness) => format!("wrong {}", witness.kind),
+            _ if expected == "not wrong" => expected.to_owned(),
+            other => other.name().to_owned(),
+        };
+        assert_eq!(name, expected, "{text}\n{found:?}");
+    }
+}
+
+#[test]
+fn a_witness_is_shrunk() {
+    let text = "define i32 @src(i32 %x, i32 %y) { %r = ashr i32 %x, 3  ret i32 %r }
+                define i32 @tgt(i32 %x, i32 %y) { %r = sdiv i32 %x, 8  ret i32 %r }";
+    let Verdict::Wrong(witness) = verdict_on(text) else { panic!("not found") };
+    let inputs: Vec<_> =
+        witness.inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    assert_eq!(inputs, ["%x = i32 -1", "%y = i32 0"]);
+    assert_eq!((&*witness.before.outcome, &*witness.after.outcome), ("i32 -1", "i32 0"));
+}

@@ -1,0 +1,110 @@
+//! Why a step's verdict is `unknown`.
+
+use serde::{Deserialize, Serialize};
+
+/// Why a step's verdict is `unknown`. A saved walk holds the sentence alone, so a reason with a
+/// detail comes back from one as [`Reason::Stored`].
+#[derive(
+    Clone, PartialEq, Eq, Hash, Debug, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
+#[serde(from = "String", into = "String")]
+pub enum Reason {
+    // The step cannot be put to the checker.
+    #[strum(to_string = "the check was cancelled")]
+    Cancelled,
+    #[strum(to_string = "an earlier step left the function invalid")]
+    AlreadyInvalid,
+    #[strum(to_string = "the function's type changed")]
+    TypeChanged,
+    #[strum(to_string = "the code after does not define it")]
+    NotDefinedAfter,
+    #[strum(to_string = "passwalk cannot run the instructions of this target")]
+    NoMachineInterpreter,
+    /// The source of steps cannot supply the code on both sides, for the reason in this sentence.
+    #[strum(transparent)]
+    CodeUnavailable(String),
+
+    // A change to a whole module.
+    #[strum(to_string = "data that is visible outside the module has changed")]
+    ExportedDataChanged,
+    #[strum(to_string = "the work of a static constructor has moved, and checks do not run those")]
+    ConstructorsChanged,
+    #[strum(to_string = "its body is dropped, which is right only if it is deleted later")]
+    BodyDropped,
+    #[strum(
+        to_string = "it differs on an input that no call from outside the module was seen to give"
+    )]
+    NoCallerShowsIt,
+    #[strum(to_string = "its run is wrong elsewhere")]
+    WrongElsewhere,
+    #[strum(to_string = "too many functions lead to the change to try them all")]
+    TooManyCallers,
+
+    // The input search.
+    #[strum(to_string = "no input was found on which the code is defined")]
+    NoDefinedInput,
+    #[strum(to_string = "no input was found that is defined and reaches the change")]
+    ChangeNotReached,
+    #[strum(to_string = "the run is too long or too deep")]
+    OutOfFuel,
+    #[strum(to_string = "the code after runs far longer, perhaps for ever")]
+    MayNotTerminate,
+    #[strum(to_string = "the interpreter does not model {0}")]
+    NotInterpreted(String),
+    #[strum(to_string = "the difference may come from what LLVM knows of {0}")]
+    LibraryCall(String),
+    /// Two runs of Machine IR differ in a way that may be harmless, as this sentence says.
+    #[strum(transparent)]
+    MachineRunsUnclear(String),
+    #[strum(to_string = "it fired on nothing that was tried")]
+    RuleNeverFired,
+
+    // The solver.
+    #[strum(to_string = "the solver's counterexample did not show in the interpreter")]
+    CounterexampleNotReplayed,
+    #[strum(to_string = "the solver did not answer in time")]
+    SolverTimedOut,
+    /// What the solver did in place of answering, as a sentence.
+    #[strum(transparent)]
+    SolverFailed(String),
+
+    /// The sentence that a saved walk holds.
+    #[strum(default)]
+    Stored(String),
+}
+
+impl Reason {
+    /// Whether the clock ended the check, so that another try may give a verdict.
+    pub fn is_timeout(&self) -> bool {
+        *self == Reason::SolverTimedOut
+    }
+}
+
+impl From<String> for Reason {
+    fn from(sentence: String) -> Reason {
+        sentence.parse().unwrap_or(Reason::Stored(sentence))
+    }
+}
+
+impl From<Reason> for String {
+    fn from(reason: Reason) -> String {
+        reason.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::walk::Verdict;
+
+    #[test]
+    fn a_reason_is_stored_as_its_sentence() {
+        let stored = |reason| serde_json::to_string(&Verdict::Unknown(reason)).unwrap();
+        let loaded = |text: &str| serde_json::from_str::<Verdict>(text).unwrap();
+        assert_eq!(stored(Reason::Cancelled), r#"{"unknown":"the check was cancelled"}"#);
+        let timeout = loaded(&stored(Reason::SolverTimedOut));
+        assert!(matches!(timeout, Verdict::Unknown(it) if it.is_timeout()));
+        let old = r#"{"unknown":"z3 gave up; no proof"}"#;
+        assert_eq!(serde_json::to_string(&loaded(old)).unwrap(), old);
+    }
+}
