@@ -43,6 +43,9 @@ pub struct Module {
     pub(super) has_numbered_types: bool,
     pub(super) struct_layouts: StructLayouts,
     pub(super) arch: OnceLock<Option<Arch>>,
+    /// Everything at the top level but the numbered metadata, in file order.
+    pub(super) entities: Vec<Span>,
+    pub(super) extract_index: OnceLock<super::extract::Index>,
     /// The function and block of each `blockaddress`.
     pub(super) block_addresses: OnceLock<FxHashSet<(Symbol, Name)>>,
 }

@@ -90,6 +90,7 @@ impl Reader {
             Entity::Definition(Signature { name, .. }) | Entity::Global(name, _) => Some(*name),
             _ => None,
         };
+        let is_node = matches!(entity, Entity::Node(..));
         let module = &mut self.module;
         let is_new = match entity {
             Entity::Struct(name, body) => {
@@ -116,6 +117,9 @@ impl Reader {
         if !is_new {
             let name = global.map_or(start.of(source).to_owned(), |name| format!("@{name}"));
             return Err(SourceError::new(start, format!("{name} is defined twice")));
+        }
+        if !is_node {
+            self.module.entities.push(span);
         }
         Ok(Some(span.end))
     }
