@@ -23,11 +23,21 @@ struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     /// The line settings before the program started.
     settings: String,
+    /// Takes the recovery file of a test that ends with unsaved work.
+    _state: tempfile::TempDir,
 }
 
 impl Terminal {
-    /// Runs a shell line in which `$0` is the program and `$1` is the file.
+    /// Like [`Terminal::start`], and waits for the debugger.
     fn run(line: &str) -> Self {
+        let mut terminal = Terminal::start(line);
+        terminal.shows("step 0/");
+        terminal
+    }
+
+    /// Runs a shell line in which `$0` is the program and `$1` is the file.
+    fn start(line: &str) -> Self {
+        let state = tempfile::tempdir().unwrap();
         let pty = native_pty_system().openpty(size(36, 120)).unwrap();
         let settings = format!("{:?}", pty.master.get_termios());
         let mut command = CommandBuilder::new("sh");
@@ -36,6 +46,7 @@ impl Terminal {
         command.env_remove("NO_COLOR");
         command.env_remove("VISUAL");
         command.env("XDG_CONFIG_HOME", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/config"));
+        command.env("XDG_STATE_HOME", state.path());
         let child = pty.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {
@@ -46,10 +57,7 @@ impl Terminal {
         });
         let keyboard = pty.master.take_writer().unwrap();
         let parser = vt100::Parser::new(cells(36), cells(120), 0);
-        let mut terminal =
-            Terminal { master: pty.master, keyboard, output, parser, child, settings };
-        terminal.shows("step 0/");
-        terminal
+        Terminal { master: pty.master, keyboard, output, parser, child, settings, _state: state }
     }
 
     fn open() -> Self {
@@ -277,4 +285,83 @@ fn a_c_file_shows_the_source_line_of_each_step() {
     let mut terminal = Terminal::run(r#"exec "$0" samples/lecture.c"#);
     terminal.shows("Worklist").shows("Source: lecture.c").resize(24, 80);
     terminal.press(":break rule mul-to-shl\rc").shows("lecture.c:9  sum = sum + a * b");
+}
+
+/// Starts the debugger in `folder`, which also takes its recovery files.
+fn open_in(folder: &tempfile::TempDir, file: &str) -> Terminal {
+    Terminal::start(&format!(
+        r#"cd '{}'; XDG_STATE_HOME="$PWD" exec "$0" {file}"#,
+        folder.path().display()
+    ))
+}
+
+fn recoveries(folder: &tempfile::TempDir) -> usize {
+    std::fs::read_dir(folder.path().join("passwalk/recovery")).map_or(0, Iterator::count)
+}
+
+#[test]
+fn the_next_start_offers_what_a_signal_cut_short() {
+    for signal in ["HUP", "TERM"] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut terminal = open_in(&folder, "algebra.ll");
+        terminal.shows("step 0/").press(":note mind the gap\r/urem\re").shows("Edit after step 0");
+        terminal.press("\x0556").shows("%x, 256").signal(signal);
+        assert!(terminal.child.wait().unwrap().signal().is_some());
+
+        open_in(&folder, "poison.ll").shows("step 0/").press("s").shows("step 1/");
+        open_in(&folder, "algebra.ll").shows("Recover it?").press("\ts").shows("step 1/");
+        let mut terminal = open_in(&folder, "algebra.ll");
+        terminal.shows("Recover it?").press("y").shows("%x, 256").press("\x13").shows("branch 2/2");
+        terminal.press("bg").shows("mind the gap").press(":save a.walk\r").shows("saved a.walk");
+        assert_eq!(recoveries(&folder), 0);
+    }
+}
+
+#[test]
+fn recovered_work_goes_only_when_the_user_gives_it_up() {
+    for keys in ["n", "yqy"] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut terminal = open_in(&folder, "algebra.ll");
+        terminal.shows("steps ahead").press(":note half typed").shows("half typed").signal("TERM");
+        terminal.child.wait().unwrap();
+        let mut terminal = open_in(&folder, "algebra.ll");
+        terminal.shows("Recover it?").press("y").shows("half typed").signal("TERM");
+        terminal.child.wait().unwrap();
+        assert_eq!(recoveries(&folder), 1);
+        let mut terminal = open_in(&folder, "algebra.ll");
+        terminal.shows("Recover it?").press(keys).press("q").is_given_back();
+        assert_eq!(recoveries(&folder), 0);
+    }
+}
+
+#[test]
+fn saving_over_a_walk_that_someone_else_changed_asks_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut mine = open_in(&folder, "algebra.ll");
+    mine.shows("step 0/").press(":save a.walk\r").shows("saved a.walk");
+    let mut theirs = open_in(&folder, "a.walk");
+    theirs.shows("step 0/");
+    mine.press("s").shows("step 1/").press(":save ./a.walk\r").shows("saved ./a.walk");
+    theirs.press(":note theirs\r:save a.walk\r").shows("Someone else has changed a.walk");
+    theirs.press("y").shows("saved a.walk");
+    let saved = std::fs::read(folder.path().join("a.walk")).unwrap();
+    mine.press(":save a.walk\r").shows("Someone else has changed").press("ns").shows("step 2/");
+    assert_eq!(std::fs::read(folder.path().join("a.walk")).unwrap(), saved);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_lesson_asks_before_it_compiles_and_shows_no_source_from_outside() {
+    let home = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(home.path().join(name), text).unwrap();
+    std::fs::create_dir(home.path().join("course")).unwrap();
+    write("secret.c", "hunter2\n");
+    write("course/a.lesson", "title = 't'\nsample = 'a.c'\n[[note]]\ntext = 'x'");
+    write("course/a.c", "int f(int x) { return x * 8; }");
+    let open = || open_in(&home, "course/a.lesson");
+    open().shows("Run it? [y/N]").press("\r").shows("--allow-compiler");
+    let mut terminal = open();
+    terminal.shows("Run it?").press("y\r").shows("step 0/").press("s").shows("return x * 8");
+    write("course/a.c", "#line 1 \"secret.c\"\nint f(int x) { return x * 8; }");
+    terminal.press("R").shows("has no secret.c");
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::{Input, report};
-use crate::engine::{Checker, StepAddress};
+use crate::engine::{Checker, StepAddress, ensure_writable, write_atomically};
 use crate::export::{self, Kind};
 use crate::walk::History;
 
@@ -27,7 +27,9 @@ pub struct Export {
 
 impl Export {
     pub fn execute(self, checker: &Checker) -> Result<()> {
-        let (kind, walk) = (Kind::of(&self.output)?, self.input.open()?);
+        let kind = Kind::of(&self.output)?;
+        ensure_writable(&self.output)?;
+        let walk = self.input.open()?;
         let mut dossiers = report::with_bar("{spinner} recording, {elapsed}", |_| walk.dossiers())?;
         if self.check {
             report::with_progress(|progress| {
@@ -53,6 +55,6 @@ impl Export {
                 .for_each(|(_, it)| it.place = (History::TRUNK, it.trunk().steps.len()));
         }
         crate::tui::add_lesson_notes(walk, &mut dossiers);
-        export::write(&self.output, walk, dossiers, shown)
+        write_atomically(&self.output, &export::render(kind, walk, dossiers, shown)?)
     }
 }

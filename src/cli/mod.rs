@@ -4,6 +4,7 @@ mod bisect;
 mod check;
 mod compare;
 mod config;
+mod consent;
 mod exec;
 mod export;
 mod input;
@@ -51,6 +52,9 @@ struct Cli {
     /// The config file; by default passwalk/config.toml in your configuration folder
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Let a lesson compile its sample without asking
+    #[arg(long, global = true)]
+    allow_compiler: bool,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -95,6 +99,7 @@ impl Cli {
         }
         let Config { theme, solver, editor, keys, layout, tools } = Config::load(self.config)?;
         engine::set_tool_paths(tools);
+        engine::set_consent(if self.allow_compiler { |_| true } else { consent::ask });
         let checker = || Checker::new(self.solver.as_deref().or(solver.as_deref()));
         let Some(command) = self.command else {
             let walk = self.file.map(|file| self.walk.open(&file)).transpose()?;

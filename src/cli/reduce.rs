@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::{Input, Subject, output, report};
-use crate::engine::{self, Checker, Reduction};
+use crate::engine::{self, Checker, Redaction, Reduction};
 
 #[derive(clap::Args)]
 pub struct Reduce {
@@ -20,9 +20,8 @@ pub struct Reduce {
 impl Reduce {
     pub fn execute(self, checker: &Checker) -> Result<()> {
         let folder = self.output.display();
-        let is_free =
-            !self.output.exists() || fs::read_dir(&self.output).is_ok_and(|it| it.count() == 0);
-        ensure!(is_free, "{folder} is already there, and is not an empty folder");
+        engine::ensure_free_folder(&self.output)?;
+        let input = self.input.file.clone();
         let Subject::Hunt(hunt) = self.input.subject()? else {
             bail!("reduce writes a bug report for LLVM: name an opt with --opt");
         };
@@ -32,6 +31,7 @@ impl Reduce {
             })?;
         fs::create_dir_all(&self.output).with_context(|| format!("cannot create {folder}"))?;
         for (name, text) in &files {
+            let text = Redaction::new([&*input], text).apply(text);
             engine::write_atomically(&self.output.join(name), text.as_bytes())?;
         }
         let names = files.iter().map(|it| it.0).collect::<Vec<_>>().join(", ");

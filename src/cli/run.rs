@@ -1,11 +1,11 @@
 //! `passwalk run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::{Input, output};
-use crate::engine::{Stats, StepAddress, write_atomically};
+use crate::engine::{Stats, StepAddress, ensure_writable, is_standard_output, write_atomically};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -27,13 +27,15 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<()> {
+        let file = self.output.filter(|path| !is_standard_output(path));
+        file.as_deref().map(ensure_writable).transpose()?;
         let (walk, stop) = (self.input.open()?, self.stop_after.as_ref());
         let result = walk.run(stop, self.stats)?;
         output::notices(&result.notices);
         if self.print_baling_info {
             output::results([walk.baling_info(stop)?])?;
         }
-        match self.output.filter(|path| path != Path::new("-")) {
+        match file {
             Some(path) => write_atomically(&path, result.text.as_bytes())?,
             None => output::verbatim(&result.text)?,
         }

@@ -58,6 +58,9 @@ impl Walk {
     }
 
     fn read_source(&self, file: &str) -> Result<Arc<[String]>> {
+        if let Some(lesson) = &self.program().lesson {
+            return Ok(lesson.source_text(file)?.lines().map(str::to_owned).collect());
+        }
         let (path, input) = (Path::new(file), Path::new(self.program().name()));
         let places = [
             compiled_in(self.first_module(), file).map(|folder| Path::new(&folder).join(path)),

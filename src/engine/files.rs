@@ -1,7 +1,7 @@
-//! Reading the user's files, and writing ours without putting theirs at risk.
+//! Reading the user's files.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -76,33 +76,4 @@ pub fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<std::borrow::Cow<'a, st
     ensure!(!text.trim_start().is_empty(), "{name} is empty");
     // Where lines end in CR alone, a comment would run on to the end of the file.
     Ok(if text.contains('\n') { text } else { text.replace('\r', "\n").into() })
-}
-
-/// Afterwards the file has either all of `contents` or all that it had before.
-pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let old = fs::metadata(path).ok();
-        // A device or a pipe has no contents to protect, and must not be replaced.
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            // A reader that has left, such as `head`, has all that it wants.
-            let has_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-            return fs::write(path, contents)
-                .or_else(|it| if has_left(&it) { Ok(()) } else { Err(it) });
-        }
-        // Renaming would get round the file's own permissions, and would replace a link.
-        if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
-        let real = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
-        let folder = real.parent().unwrap_or(Path::new("."));
-        // Unlike a plain temporary file, this one gets the permissions of any new file.
-        let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.as_file().write_all(contents)?;
-        if let Some(old) = old {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        Ok(file.persist(real).map(drop)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

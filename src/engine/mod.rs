@@ -6,6 +6,7 @@ mod breakpoints;
 mod check;
 mod compare;
 mod debug_info;
+mod destination;
 mod diagnostic;
 mod draft;
 mod dumps;
@@ -13,11 +14,14 @@ mod files;
 mod hunt;
 mod lesson;
 mod lower;
+mod markdown;
 mod mishap;
 mod notices;
 mod open;
 mod program;
 mod prove;
+mod recovery;
+mod redaction;
 mod report;
 mod request;
 mod rules;
@@ -33,15 +37,20 @@ pub use address::StepAddress;
 pub use breakpoints::{BAD, BreakKind, Breakpoint, Stop, opcode};
 pub use compare::compare;
 pub use debug_info::SourceLines;
+pub use destination::{
+    Fingerprint, ensure_free_folder, ensure_writable, is_standard_output, write_atomically,
+};
 pub use diagnostic::locate_range;
 pub use draft::{Draft, EditError};
 pub use dumps::Watch;
-pub use files::{from_utf16, read_bytes, read_text, within, write_atomically};
+pub use files::{from_utf16, read_bytes, read_text, within};
 pub use hunt::{Bisection, Hunt, Reduction, Test};
-pub use lesson::Lesson;
+pub use lesson::{Lesson, set_consent};
 pub use notices::Notices;
 pub use program::{FunctionId, Outline, Program};
 pub use prove::{RuleReport, RuleVerdict};
+pub use recovery::{Recovery, recovery_folder};
+pub use redaction::Redaction;
 pub use report::{Finding, Report, Tally};
 pub use request::Request;
 pub use rules::check_rules;
@@ -52,4 +61,6 @@ pub use walk::Walk;
 
 pub use crate::check::Checker;
 pub use crate::passes::{CLASSIC, NearMiss, PASSES, TARGETS, pass_names};
-pub use crate::toolchain::{Cancel, set_time_limit, set_tool_paths, stop_all, stop_all_on_signal};
+pub use crate::toolchain::{
+    Cancel, die_of, set_time_limit, set_tool_paths, stop_all, stop_all_on_signal, suspend,
+};

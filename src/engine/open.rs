@@ -60,7 +60,7 @@ impl Contents {
     }
 }
 
-fn is_bitcode(bytes: &[u8]) -> bool {
+pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
     // The second is the wrapper that Apple's tools write.
     bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
 }

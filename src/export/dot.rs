@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::engine::{FunctionId, Walk};
+use crate::engine::{FunctionId, Redaction, Walk};
 use crate::view::listing::Notation;
 use crate::view::{Scene, Text, Tone};
 use crate::walk::Dossier;
@@ -12,13 +12,15 @@ const WIDEST_LINE: usize = 400;
 
 pub fn write(walk: &Walk, dossiers: Vec<(FunctionId, Dossier)>) -> String {
     let mut out = "digraph walk {\n  node [shape=box, fontname=\"monospace\"];\n".to_owned();
+    let redaction = walk.redaction();
     for (index, (id, dossier)) in dossiers.into_iter().enumerate() {
-        cluster(index, &Scene::new(walk.input(id), Some(dossier)), &mut out);
+        cluster(index, &Scene::new(walk.input(id), Some(dossier)), &redaction, &mut out);
     }
     out + "}\n"
 }
 
-fn cluster(index: usize, scene: &Scene, out: &mut String) {
+fn cluster(index: usize, scene: &Scene, redaction: &Redaction, out: &mut String) {
+    let quoted = |line: &Text| quoted(&Text::new(Tone::Plain, redaction.apply(line.as_str())));
     let (cursor, listing, cfg) = (scene.cursor(), scene.listing(), &scene.shape().cfg);
     let (step, steps) = (cursor.position().steps, cursor.timeline().steps.len());
     let rule = scene.shown_step().map_or("input", |it| it.rule.name);

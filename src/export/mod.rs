@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::engine::{FunctionId, Walk, write_atomically};
+use crate::engine::{FunctionId, Walk};
 use crate::walk::Dossier;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,17 +31,17 @@ impl Kind {
     }
 }
 
-/// `shown` is the function that the file is to open at.
-pub fn write(
-    path: &Path,
+/// The bytes of the file, which name none of the user's folders. `shown` is the function that it is
+/// to open at.
+pub fn render(
+    kind: Kind,
     walk: &Walk,
     dossiers: Vec<(FunctionId, Dossier)>,
     shown: Option<FunctionId>,
-) -> Result<()> {
-    let bytes = match Kind::of(path)? {
+) -> Result<Vec<u8>> {
+    Ok(match kind {
         Kind::Walk => walk.pack(&dossiers, shown)?,
         Kind::Page => page::write(walk, dossiers, shown)?.into_bytes(),
         Kind::Drawing => dot::write(walk, dossiers).into_bytes(),
-    };
-    write_atomically(path, &bytes)
+    })
 }

@@ -101,7 +101,7 @@ pub fn write(
     let passes = format!("{}  {}", walk.origin(), walk.pipeline());
     let page = Page { file, passes, shown, functions: functions.collect() };
     // Without a `<`, nothing in the data can end its element or open a comment.
-    let data = serde_json::to_string(&page)?.replace('<', "\\u003c");
+    let data = walk.redaction().json(&page)?.replace('<', "\\u003c");
     let (style, script) = (include_str!("page.css"), include_str!("page.js"));
     Ok(format!(include_str!("page.html"), style = style, script = script, data = data))
 }

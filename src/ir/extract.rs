@@ -19,6 +19,7 @@ use crate::body::{Span, newline_of};
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Callees {
     /// LLVM still needs the body behind a `blockaddress` or an `ifunc`, so those stay.
+    #[allow(dead_code)]
     Declared,
     Defined,
 }
@@ -31,6 +32,7 @@ const UNIT_LISTS: [&str; 5] = ["enums:", "retainedTypes:", "globals:", "imports:
 
 /// The text of a module with `functions` and the types, globals, comdats, attribute groups and
 /// metadata that they need. Linkage stays, so an optimiser may delete an `internal` function.
+#[allow(dead_code)]
 pub fn extract(module: &Module, functions: &[&Function], callees: Callees) -> String {
     extract_with(module, functions, callees, &[])
 }
@@ -291,7 +293,9 @@ fn tokens(text: &str) -> impl Iterator<Item = (Kind, &str)> {
 /// The one spelling of a name with its sigil.
 fn key(name: &str) -> Cow<'_, str> {
     match name.split_at_checked(1) {
-        Some((sigil, rest)) if rest.starts_with('"') => format!("{sigil}{}", canonical(rest)).into(),
+        Some((sigil, rest)) if rest.starts_with('"') => {
+            format!("{sigil}{}", canonical(rest)).into()
+        }
         _ => name.into(),
     }
 }
@@ -337,7 +341,8 @@ fn has_own_comdat(entity: &str) -> bool {
 /// Use-list orders count uses, some of which may be in functions that are left out.
 fn without_use_orders(definition: &str) -> Cow<'_, str> {
     if definition.contains("uselistorder")
-        && let Some((_, first)) = lex(definition).find(|it| &definition[it.1.clone()] == "uselistorder")
+        && let Some((_, first)) =
+            lex(definition).find(|it| &definition[it.1.clone()] == "uselistorder")
     {
         return format!("{}}}", &definition[..first.start]).into();
     }
@@ -372,7 +377,9 @@ fn declaration_of(definition: &str) -> String {
         let is_trailing = is_past_name && depth == 0;
         let kept = match (kind, text) {
             (Kind::MetadataName, _) | (_, "{") if is_trailing => break,
-            (_, "section" | "partition" | "comdat" | "prefix" | "prologue" | "personality") => break,
+            (_, "section" | "partition" | "comdat" | "prefix" | "prologue" | "personality") => {
+                break;
+            }
             (_, "internal" | "private") if next != "dso_local" => "dso_local",
             (_, "internal" | "private" | "available_externally" | "external") => continue,
             (_, "linkonce" | "linkonce_odr" | "weak" | "weak_odr") => continue,

@@ -9,7 +9,6 @@ mod cast;
 mod constant;
 mod data_layout;
 mod effects;
-#[allow(dead_code)]
 mod extract;
 mod float;
 mod function;
@@ -31,8 +30,7 @@ pub use attributes::*;
 pub use constant::*;
 pub use data_layout::*;
 pub use effects::*;
-#[allow(unused_imports)]
-pub use extract::{Callees, extract, extract_with};
+pub use extract::*;
 pub use float::*;
 pub use function::*;
 pub use inst::*;

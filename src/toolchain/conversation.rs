@@ -53,7 +53,7 @@ impl Conversation {
         loop {
             if limits.cancel.is_requested() {
                 return Err(Failure::Cancelled);
-            } else if started.elapsed() > limits.time {
+            } else if super::time_awake_since(started) > limits.time {
                 return Err(Failure::TimedOut(limits.time));
             }
             match self.lines.recv_timeout(PATIENCE) {

@@ -7,7 +7,12 @@ use std::io;
 use std::process::{Child, Command};
 use std::sync::Mutex;
 
-use super::{Failure, lock};
+#[cfg(unix)]
+use rustix::process::{Pid, Signal, kill_process_group};
+#[cfg(unix)]
+use signal_hook::low_level::emulate_default_handler;
+
+use super::{Failure, clock, lock, scratch, watcher};
 
 /// The groups that are running, or `None` once passwalk is on its way out.
 static RUNNING: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
@@ -19,10 +24,14 @@ impl Group {
     pub fn start(mut command: Command) -> Result<Group, Failure> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        watcher::start();
+        watcher::mark(&mut command);
+        clock::start();
         let mut running = lock(&RUNNING);
         let groups = running.as_mut().ok_or(Failure::Cancelled)?;
         let child = command.spawn().map_err(Failure::Io)?;
         groups.push(child.id());
+        watcher::watch(groups);
         Ok(Group(child))
     }
 }
@@ -34,16 +43,21 @@ impl Drop for Group {
         _ = self.0.wait();
         if let Some(groups) = lock(&RUNNING).as_mut() {
             groups.retain(|&id| id != self.0.id());
+            watcher::watch(groups);
         }
     }
 }
 
 #[cfg(unix)]
-pub(super) fn kill(group: u32) {
-    use rustix::process::{Pid, Signal, kill_process_group};
+fn send(group: u32, signal: Signal) {
     if let Some(group) = Pid::from_raw(group as i32) {
-        _ = kill_process_group(group, Signal::KILL);
+        _ = kill_process_group(group, signal);
     }
+}
+
+#[cfg(unix)]
+pub(super) fn kill(group: u32) {
+    send(group, Signal::KILL);
 }
 
 #[cfg(not(unix))]
@@ -52,21 +66,30 @@ pub(super) fn kill(_group: u32) {}
 /// Ends every program that is running, and starts no more. For the end of the process.
 pub fn stop_all() {
     lock(&RUNNING).take().into_iter().flatten().for_each(kill);
-    super::scratch::remove_all();
+    scratch::remove_all();
+    watcher::dismiss();
 }
 
-/// The terminal's Ctrl-C does not reach other process groups, so it has to be passed on.
-pub fn stop_all_on_signal() -> io::Result<()> {
+/// Ends every program, and then passwalk as `signal` would have, so that its parent can tell.
+pub fn die_of(signal: i32) -> io::Result<()> {
+    // While this is held, no other thread can go on to report a killed tool as one that failed.
+    let running = lock(&RUNNING);
+    running.iter().flatten().copied().for_each(kill);
+    scratch::remove_all();
+    #[cfg(unix)]
+    emulate_default_handler(signal)?;
+    Ok(())
+}
+
+/// Suspends passwalk and its programs, and returns when the shell has brought them back.
+pub fn suspend() -> io::Result<()> {
     #[cfg(unix)]
     {
-        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-        std::thread::spawn(move || {
-            for signal in &mut signals {
-                stop_all();
-                _ = signal_hook::low_level::emulate_default_handler(signal);
-            }
-        });
+        let running = lock(&RUNNING);
+        running.iter().flatten().for_each(|&group| send(group, Signal::STOP));
+        let resumed = emulate_default_handler(signal_hook::consts::SIGTSTP);
+        running.iter().flatten().for_each(|&group| send(group, Signal::CONT));
+        resumed?;
     }
     Ok(())
 }

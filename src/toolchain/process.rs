@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::group::{Group, kill};
 use super::limits::PATIENCE;
-use super::{Failure, Limits, Tool};
+use super::{Failure, Limits, Tool, time_awake_since};
 
 /// What a program that ended by itself left.
 pub struct Output {
@@ -52,11 +52,11 @@ impl Tool {
         forward(group.0.stderr.take(), News::Stderr, sender.clone());
 
         let (mut stdout, mut heard) = (Vec::new(), 0);
-        let (mut deadline, mut open_streams) = (Instant::now() + limits.time, 2);
+        let (mut started, mut open_streams) = (Instant::now(), 2);
         let status = loop {
             if limits.cancel.is_requested() {
                 return Err(Failure::Cancelled);
-            } else if Instant::now() > deadline {
+            } else if time_awake_since(started) > limits.time {
                 return Err(Failure::TimedOut(limits.time));
             }
             match group.0.try_wait().map_err(Failure::Io)? {
@@ -72,7 +72,7 @@ impl Tool {
                     hear(&bytes);
                     let is_heard = |it: &str| memchr::memmem::find(&bytes, it.as_bytes()).is_some();
                     if limits.renewed_by.is_some_and(is_heard) {
-                        (deadline, heard) = (Instant::now() + limits.time, 0);
+                        (started, heard) = (Instant::now(), 0);
                     }
                 }
                 Ok(News::Closed) => open_streams -= 1,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{fs, io};
 
-use super::lock;
+use super::{lock, watcher};
 
 /// A signal ends passwalk without dropping anything.
 static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -14,8 +14,9 @@ pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
     pub fn new() -> io::Result<Scratch> {
+        watcher::start();
         let mut folders = lock(&FOLDERS);
-        let folder = tempfile::Builder::new().prefix("passwalk-").tempdir()?;
+        let folder = tempfile::Builder::new().prefix(&watcher::folder_prefix()).tempdir()?;
         folders.push(folder.path().to_owned());
         Ok(Scratch(folder))
     }

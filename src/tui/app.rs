@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
 
-use super::actions::{Loss, Seek};
+use super::actions::{KnownFile, Loss, Seek};
 use super::arrangement::Arrangement;
 use super::breakpoints::Breakpoints;
 use super::checks::Checks;
@@ -29,6 +29,8 @@ use crate::view::{Scene, Text, Tone};
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Wish {
     Quit,
+    /// The terminal is gone, and nobody could be asked about unsaved work.
+    HangUp,
     Suspend,
     Redraw,
     /// Hand the terminal to the user's editor.
@@ -80,8 +82,12 @@ pub struct App {
     pub editor: Option<String>,
     /// Where the files go that the user names.
     pub folder: PathBuf,
-    /// The file that was saved to last, which may be replaced without asking.
-    pub saved_as: Option<PathBuf>,
+    /// The walk file that was opened or saved to last.
+    pub known_file: Option<KnownFile>,
+    /// Where unsaved work goes if the debugger has to end.
+    pub recovery_folder: Option<PathBuf>,
+    /// The file with the text of a recovered edit, until the editor has taken it up.
+    pub recovered_edit: Option<PathBuf>,
     /// Whether the user has just agreed to what the present action loses.
     pub is_confirmed: bool,
     pub events: Sender<Event>,
@@ -101,6 +107,7 @@ impl App {
         let note = walk.as_ref().and_then(|it| it.program().note.as_ref());
         let message = note.map(|it| Text::new(Tone::Warning, it));
         let (solver_advice, side_by_side) = (checker.advice(), layout.side_by_side);
+        let known_file = walk.as_ref().and_then(KnownFile::opened_as);
         App {
             theme,
             overlay: walk.is_none().then(|| Overlay::Picker(Box::new(Picker::samples("")))),
@@ -121,7 +128,9 @@ impl App {
             typed_lines: Vec::new(),
             editor,
             folder: PathBuf::new(),
-            saved_as: None,
+            known_file,
+            recovery_folder: None,
+            recovered_edit: None,
             is_confirmed: false,
             events,
         }

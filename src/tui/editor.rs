@@ -41,7 +41,11 @@ impl Editing {
         editing
     }
 
-    fn text(&self) -> String {
+    pub fn set_text(&mut self, text: &str) {
+        self.area = TextArea::from(text.lines());
+    }
+
+    pub fn text(&self) -> String {
         self.area.lines().join("\n") + "\n"
     }
 
@@ -61,7 +65,7 @@ impl Editing {
 
     /// Lets the editor that `command` starts change the text.
     pub fn hand_to(&mut self, command: &str) -> Result<()> {
-        self.area = TextArea::from(self.draft.edit_in(command, &self.text())?.lines());
+        self.set_text(&self.draft.edit_in(command, &self.text())?);
         Ok(())
     }
 

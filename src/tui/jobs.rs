@@ -1,7 +1,6 @@
 //! Work that the screen waits for, done off its thread.
 
 use std::cell::Cell;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
@@ -9,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, ensure};
 
 use super::Event;
+use super::actions::KnownFile;
 use super::app::{App, Overlay};
 use super::commands::{Action, key_of};
 use super::editor::Editing;
@@ -39,7 +39,7 @@ pub enum Outcome {
     Module,
     Draft(Box<Editing>),
     /// A file that has the user's edits and notes.
-    Saved(PathBuf),
+    Saved(KnownFile),
     Wrote(String),
     Reloaded(Box<Walk>),
 }
@@ -110,6 +110,7 @@ impl App {
                         "no function in this file has steps under {passes}; {key} picks other passes"
                     ));
                 }
+                self.resume_edit()?;
                 trouble = failure;
             }
             Outcome::Branch { fork, timeline, failure } => {
@@ -128,10 +129,10 @@ impl App {
                 self.overlay = Some(Overlay::Picker(Picker::fates(fates).into()));
             }
             Outcome::Draft(editing) => self.open_editor(editing),
-            Outcome::Saved(path) => {
+            Outcome::Saved(file) => {
                 self.walker()?.set_saved();
-                self.say(format!("saved {}", path.display()));
-                self.saved_as = Some(path);
+                self.say(format!("saved {}", file.path.display()));
+                self.known_file = Some(file);
             }
             Outcome::Wrote(news) => self.say(news),
             Outcome::Reloaded(walk) => self.enter_reloaded(*walk)?,

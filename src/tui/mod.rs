@@ -32,19 +32,21 @@ mod theme;
 mod viewport;
 mod walker;
 
+use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossterm::style::Colored;
 
-use crate::engine::{Checker, Walk};
+use crate::engine::{self, Checker, Walk};
 use app::{App, Wish};
 pub use keymap::{Bindings, Keymap};
 pub use layout::Layout;
 pub use lesson::{add_lesson_notes, check_lesson};
 use terminal::Screen;
 pub use theme::Theme;
+use walker::Walker;
 
 /// How long verdicts are gathered for one frame. Thousands may come in a second.
 const VERDICT_INTERVAL: Duration = Duration::from_millis(30);
@@ -74,12 +76,46 @@ pub fn run(walk: Option<Walk>, checker: Checker, mut settings: Settings) -> Resu
     let (sender, events) = mpsc::channel();
     let mut screen = Screen::open(&sender)?;
     let mut app = App::new(walk, checker, settings, sender);
+    app.recovery_folder = engine::recovery_folder();
+    app.offer_recovery();
+    let ending = interact(&mut app, &mut screen, &events);
+    if let Ok(Ending::Quit) = ending {
+        app.walker.iter_mut().for_each(Walker::discard_recovery);
+        return Ok(());
+    }
+    // This comes first, since a write to a terminal that is going away can block.
+    let kept = app.keep_unsaved();
+    drop(screen);
+    let news = match kept {
+        Ok(file) => file.map(|it| format!("the next start offers your unsaved work, from {it:?}")),
+        Err(error) => {
+            Some(format!("your unsaved work could not be kept: {:?}", format!("{error:#}")))
+        }
+    };
+    if let Some(news) = news {
+        _ = writeln!(io::stderr(), "note: {news}");
+    }
+    match ending? {
+        Ending::Signal(signal) => Ok(engine::die_of(signal)?),
+        Ending::Quit | Ending::HangUp => Ok(()),
+    }
+}
+
+/// Why the debugger ends. Only a user who quits has been asked about unsaved work.
+enum Ending {
+    Quit,
+    HangUp,
+    Signal(i32),
+}
+
+fn interact(app: &mut App, screen: &mut Screen, events: &Receiver<Event>) -> Result<Ending> {
     loop {
         screen.draw(|buffer| app.draw(buffer))?;
-        for event in next_events(&events)? {
+        for event in next_events(events)? {
             app.handle(event);
             match app.wish.take() {
-                Some(Wish::Quit) => return Ok(()),
+                Some(Wish::Quit) => return Ok(Ending::Quit),
+                Some(Wish::HangUp) => return Ok(Ending::HangUp),
                 Some(Wish::Suspend) => screen.suspend()?,
                 Some(Wish::Redraw) => screen.reclaim()?,
                 Some(Wish::Edit) => {
@@ -87,7 +123,7 @@ pub fn run(walk: Option<Walk>, checker: Checker, mut settings: Settings) -> Resu
                     app.report(outcome);
                 }
                 Some(Wish::Copy(text)) => screen.copy(&text)?,
-                Some(Wish::Die(signal)) => return screen.die(signal),
+                Some(Wish::Die(signal)) => return Ok(Ending::Signal(signal)),
                 None => {}
             }
         }

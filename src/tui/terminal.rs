@@ -17,6 +17,7 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 
 use super::{Event, Wish};
+use crate::engine::suspend;
 
 const NO_TERMINAL: &str =
     "the debugger needs a terminal; `passwalk trace` and `passwalk run` work without one";
@@ -58,7 +59,7 @@ impl Screen {
                     _ = meet.send(()).and_then(|()| meet.send(()));
                 }
             }
-            _ = events.send(Event::Signal(Wish::Quit));
+            _ = events.send(Event::Signal(Wish::HangUp));
         })?;
         Ok(screen)
     }
@@ -88,7 +89,7 @@ impl Screen {
     /// Returns when the shell has brought the program back.
     pub fn suspend(&mut self) -> io::Result<()> {
         leave();
-        signals::stop()?;
+        suspend()?;
         self.reclaim()
     }
 
@@ -99,13 +100,6 @@ impl Screen {
         // `Terminal::clear` would wait for a cursor report, which the input thread takes.
         let size = self.terminal.size()?;
         self.terminal.resize(size.into())
-    }
-
-    /// Ends the program as `signal` would have, so that its parent can tell.
-    pub fn die(self, signal: i32) -> Result<()> {
-        drop(self);
-        crate::engine::stop_all();
-        Ok(signals::obey(signal)?)
     }
 }
 
@@ -132,9 +126,8 @@ fn leave() {
 mod signals {
     use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
     use signal_hook::iterator::Signals;
-    pub use signal_hook::low_level::emulate_default_handler as obey;
 
-    use super::{Arc, AtomicBool, Event, Sender, SeqCst, Wish, io, thread};
+    use super::{Arc, AtomicBool, Event, Sender, SeqCst, Wish, io, suspend, thread};
 
     pub fn forward(events: Sender<Event>, is_lent: Arc<AtomicBool>) -> io::Result<()> {
         let mut signals = Signals::new([SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
@@ -143,7 +136,9 @@ mod signals {
                 let wish = match signal {
                     // These come from keys that were meant for the other program.
                     SIGINT | SIGQUIT if is_lent.load(SeqCst) => return Ok(()),
-                    SIGTSTP if is_lent.load(SeqCst) => stop().map_or(Wish::Quit, |()| Wish::Redraw),
+                    SIGTSTP if is_lent.load(SeqCst) => {
+                        suspend().map_or(Wish::HangUp, |()| Wish::Redraw)
+                    }
                     SIGCONT => Wish::Redraw,
                     SIGTSTP => Wish::Suspend,
                     _ => Wish::Die(signal),
@@ -152,10 +147,6 @@ mod signals {
             })
         };
         thread::Builder::new().spawn(forward).map(drop)
-    }
-
-    pub fn stop() -> io::Result<()> {
-        obey(SIGTSTP)
     }
 
     /// A read of the terminal cannot be called off, but a change of size ends it.
@@ -175,14 +166,6 @@ mod signals {
     }
 
     pub fn forward(_events: Sender<Event>, _is_lent: Arc<AtomicBool>) -> io::Result<()> {
-        Ok(())
-    }
-
-    pub fn stop() -> io::Result<()> {
-        Ok(())
-    }
-
-    pub fn obey(_signal: i32) -> io::Result<()> {
         Ok(())
     }
 }

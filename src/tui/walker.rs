@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Event;
 use super::jobs::{Job, Outcome};
-use crate::engine::{FunctionId, Walk, Watch};
+use crate::engine::{FunctionId, Recovery, Walk, Watch};
 use crate::view::{Scene, Target};
 use crate::walk::{Detail, Dossier, Landmark, Timeline};
 
@@ -25,16 +25,27 @@ pub struct Walker {
     pub awaited: Option<Job>,
     /// Where to go once the function is recorded.
     landmark: Option<Landmark>,
+    /// Where the walk came from, if from a session that had to end. It then counts as unsaved.
+    pub recovery: Option<Recovery>,
 }
 
 impl Walker {
     /// Opens `function`, or else the one that the walk names, or else the first that has steps.
     pub fn new(walk: Walk, function: Option<FunctionId>, events: Sender<Event>) -> Self {
         let (chosen, first) = (function.or(walk.first()), walk.selected().first().copied());
-        let (scenes, outer, unfinished, awaited, landmark) = Default::default();
+        let (scenes, outer, unfinished, awaited, landmark, recovery) = Default::default();
         let walk = Arc::new(walk);
-        let mut walker =
-            Walker { walk, events, function: None, scenes, outer, unfinished, awaited, landmark };
+        let mut walker = Walker {
+            walk,
+            events,
+            function: None,
+            scenes,
+            outer,
+            unfinished,
+            awaited,
+            landmark,
+            recovery,
+        };
         // Finding out whether a function has steps would cost a whole run of the user's tool.
         if let Some(function) = chosen.or(first.filter(|_| walker.walk.runs_tools())) {
             walker.open(function);
@@ -151,10 +162,19 @@ impl Walker {
     }
 
     pub fn is_unsaved(&self) -> bool {
-        self.scenes.values().chain(self.outer.values()).any(|scene| scene.is_unsaved)
+        self.recovery.is_some()
+            || self.scenes.values().chain(self.outer.values()).any(|scene| scene.is_unsaved)
+    }
+
+    /// Removes the recovery file, once the user has saved its work or given that up.
+    pub fn discard_recovery(&mut self) {
+        if let Some(recovery) = self.recovery.take() {
+            recovery.discard();
+        }
     }
 
     pub fn set_saved(&mut self) {
+        self.discard_recovery();
         self.scenes
             .values_mut()
             .chain(self.outer.values_mut())

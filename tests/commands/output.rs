@@ -79,3 +79,39 @@ fn a_file_that_cannot_grow_leaves_the_old_one_whole() {
         assert_eq!((&*read(&out), fs::read_dir(&folder).unwrap().count()), ("precious", 1));
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn an_open_descriptor_is_added_to() {
+    let module = passwalk(&["run", "algebra.ll"]).ok();
+    for (name, redirection) in [("/dev/stdout", ">"), ("/dev/stderr", "2>"), ("/dev/fd/3", "3>>")] {
+        let out = tempfile::NamedTempFile::new().unwrap();
+        let number = redirection.trim_end_matches('>').parse().unwrap_or(1);
+        let line = format!(
+            r#"{{ echo a >&{number}; "$0" run algebra.ll -o {name}; echo z >&{number}; }} {redirection} "$1""#
+        );
+        tool("sh", &["-c", &line, PASSWALK, out.path().to_str().unwrap()], "").ok();
+        assert_eq!(read(&out), format!("a\n{module}z\n"), "{name}");
+    }
+}
+
+#[test]
+fn a_bad_output_is_reported_before_the_input_is_read() {
+    let folder = tempfile::Builder::new().suffix(".walk").tempdir().unwrap();
+    fs::write(folder.path().join("file"), "").unwrap();
+    let cases = [
+        ("run", "missing/a.ll"),
+        ("run", "file/a.ll"),
+        ("run", "new/"),
+        ("export", "missing/a.walk"),
+        ("export", ""),
+        ("reduce", "file/report"),
+        ("reduce", "file"),
+    ];
+    for (command, name) in cases {
+        let out = folder.path().join(name).display().to_string();
+        let said = passwalk(&[command, "no-such-input.ll", "-o", &out]).refused();
+        assert!(said.contains(&out) && !said.contains("no-such-input"), "{command}: {said}");
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::judge::Sides;
 use super::reduce::{Fault, Reduction};
 use super::shrink;
+use crate::engine::markdown::{self, code_block};
 use crate::ir::defined_name;
 use crate::toolchain::Opt;
 use crate::walk::{Verdict, Witness};
@@ -21,35 +22,38 @@ pub fn write_up(opt: &Opt, pass: &str, fault: &Fault) -> Result<Reduction> {
     let input = fault.sides.before.text.trim_start();
     let mut files = vec![("reduced.ll", input.to_owned())];
     let mut report = match &fault.verdict {
-        Verdict::Wrong(_) => format!("# {pass} miscompiles @{}\n\n", fault.function),
+        Verdict::Wrong(_) => {
+            format!("# {pass} miscompiles {}\n\n", markdown::global(&fault.function))
+        }
         _ => format!("# {pass} fails\n\n"),
     };
-    write!(report, "With {}:\n\n```\n{command}\n```\n\n", opt.version)?;
-    write!(report, "`reduced.ll` is:\n\n```llvm\n{input}```\n\n")?;
+    writeln!(report, "With {}:\n\n{}", opt.version, code_block("", &command))?;
+    writeln!(report, "`reduced.ll` is:\n\n{}", code_block("llvm", input))?;
     if let Verdict::Wrong(witness) = &fault.verdict {
         let output = &fault.sides.after.text;
         let output = output
             .split_once("\n\n")
             .filter(|it| !it.0.contains("target "))
             .map_or(&**output, |it| it.1);
-        write!(report, "It becomes:\n\n```llvm\n{output}```\n\n")?;
+        writeln!(report, "It becomes:\n\n{}", code_block("llvm", output))?;
         write_witness(&mut report, witness)?;
         files.push(("output.ll", output.to_owned()));
         files.extend(source_and_target(&fault.sides).map(|it| ("pair.ll", it)));
     } else if let Verdict::Invalid(message) = &fault.verdict {
-        writeln!(report, "opt says:\n\n```\n{message}\n```")?;
+        write!(report, "opt says:\n\n{}", code_block("", message))?;
     }
     files.extend([("command.txt", format!("{command}\n")), ("report.md", report)]);
     Ok(Reduction { pass: pass.to_owned(), command, sizes: (0, 0), files })
 }
 
 fn write_witness(report: &mut String, witness: &Witness) -> std::fmt::Result {
-    let Witness { kind: harm, entry, inputs, before, after } = witness;
-    writeln!(report, "That is wrong ({harm}) for this call:\n\n```\n@{entry}")?;
+    let Witness { kind, entry, inputs, before, after } = witness;
+    let mut call = format!("@{}\n", crate::ir::spell(entry.as_bytes()));
     for (name, value) in inputs {
-        writeln!(report, "  {name} = {value}")?;
+        writeln!(call, "  {name} = {value}")?;
     }
-    writeln!(report, "before: {}\nafter:  {}\n```", before.outcome, after.outcome)
+    writeln!(call, "before: {}\nafter:  {}", before.outcome, after.outcome)?;
+    write!(report, "That is wrong ({kind}) for this call:\n\n{}", code_block("", &call))
 }
 
 /// Both versions in one module as `@src` and `@tgt`, if the fault lies within one function.

@@ -2,7 +2,7 @@
 //!
 //! Users keep these files, so a change here needs a new [`VERSION`] and a way up from the old one.
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::Compression;
@@ -158,16 +158,15 @@ pub fn is_walk(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC.trim_end().as_bytes())
 }
 
-impl File {
-    pub fn pack(&self) -> Result<Vec<u8>> {
-        let packer =
-            GzEncoder::new(format!("{MAGIC}{VERSION}\n").into_bytes(), Compression::new(4));
-        let mut json = BufWriter::with_capacity(1 << 16, packer);
-        serde_json::to_writer(&mut json, self)?;
-        json.flush()?;
-        Ok(json.into_inner().map_err(|it| it.into_error())?.finish()?)
-    }
+/// The bytes of the [`File`] that `json` spells.
+pub fn pack(json: &str) -> io::Result<Vec<u8>> {
+    let mut packer =
+        GzEncoder::new(format!("{MAGIC}{VERSION}\n").into_bytes(), Compression::new(4));
+    packer.write_all(json.as_bytes())?;
+    packer.finish()
+}
 
+impl File {
     pub fn unpack(name: &str, bytes: &[u8]) -> Result<File> {
         let damaged = || format!("{name} is a saved walk, but it is cut short or damaged");
         let (first, packed) = bytes.split_at(memchr::memchr(b'\n', bytes).with_context(damaged)?);

@@ -3,6 +3,7 @@
 //! A file holds the steps themselves, since another release's passes would make other steps. Moves
 //! are too many to keep: they come back wherever the passes still do just what the file says.
 
+mod excerpt;
 mod format;
 mod lines;
 mod restore;
@@ -65,16 +66,46 @@ impl Program {
 }
 
 impl Walk {
-    /// The bytes of a `.walk` file. `shown` is the function to open it at.
+    /// The bytes of a `.walk` file to hand on. `shown` is the function to open it at.
     pub fn pack(
         &self,
         dossiers: &[(FunctionId, Dossier)],
         shown: Option<FunctionId>,
     ) -> Result<Vec<u8>> {
+        let mut file = self.to_file(dossiers, shown);
+        // The debugger saves all of a saved walk, even where the user has asked to see one function.
+        if self.chosen().is_some() && (dossiers.len() == 1 || self.saved().is_none()) {
+            file.input = excerpt::of_input(&file).context("this walk cannot be saved")?;
+            let is_kept = |skip: &String| {
+                let function = skip.rsplit_once(':').and_then(|it| self.find(it.0).ok());
+                dossiers.iter().any(|it| Some(it.0) == function)
+            };
+            file.skip.retain(is_kept);
+        }
+        let redaction = self.redaction();
+        file.name = file.name.rsplit(std::path::is_separator).next().unwrap_or_default().into();
+        file.input = redaction.apply(&file.input).into_owned();
+        pack_checked(&redaction.json(&file)?)
+    }
+
+    /// The bytes of a `.walk` file that stays with the user, and so keeps the whole input as it is.
+    pub fn pack_private(
+        &self,
+        dossiers: &[(FunctionId, Dossier)],
+        shown: Option<FunctionId>,
+    ) -> Result<Vec<u8>> {
+        pack_checked(&serde_json::to_string(&self.to_file(dossiers, shown))?)
+    }
+
+    fn to_file(
+        &self,
+        dossiers: &[(FunctionId, Dossier)],
+        shown: Option<FunctionId>,
+    ) -> format::File {
         let name = |id| self.name(id).to_string();
         let stored = dossiers.par_iter().map(|(id, it)| store::function(&self.input(*id), it));
         let saved = self.saved().map(|it| &it.file);
-        let file = format::File {
+        format::File {
             name: saved.map_or(self.program().name(), |it| &it.name).to_owned(),
             input: self.first_module().to_owned(),
             tool: (!self.is_built_in()).then(|| self.origin()),
@@ -85,12 +116,7 @@ impl Walk {
             only: self.chosen().filter(|_| dossiers.len() == 1).map(name),
             shown: shown.map(name),
             functions: stored.collect(),
-        };
-        let bytes = file.pack()?;
-        // The time to learn that a file will not open is while the user still has the walk.
-        let opened = Program::of_saved_walk("the file", &bytes);
-        let opened = opened.and_then(|it| Walk::new(it.into(), &Request::default()));
-        opened.map(|_| bytes).context("this walk cannot be saved")
+        }
     }
 
     /// Fails if any step of a saved walk does not fit its function.
@@ -175,6 +201,14 @@ impl Walk {
         };
         ours.len() == saved.len() && ours.iter().zip(saved).all(is_same_run)
     }
+}
+
+/// The time to learn that a file will not open is while the user still has the walk.
+fn pack_checked(json: &str) -> Result<Vec<u8>> {
+    let bytes = format::pack(json)?;
+    let opened = Program::of_saved_walk("the file", &bytes);
+    let opened = opened.and_then(|it| Walk::new(it.into(), &Request::default()));
+    opened.map(|_| bytes).context("this walk cannot be saved")
 }
 
 fn spot(dossier: &Dossier, branch: usize, step: usize) -> Result<(BranchId, usize)> {

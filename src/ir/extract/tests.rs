@@ -18,7 +18,9 @@ fn an_extract_has_what_its_function_needs_and_nothing_else() {
         assert!(!text.contains("unrelated"), "{text}");
         Module::parse(text[..].into()).unwrap();
     }
-    assert!(declared.contains("declare dso_local fastcc i32 @callee(%pair, ptr byval(%pair)) #1\n"));
+    assert!(
+        declared.contains("declare dso_local fastcc i32 @callee(%pair, ptr byval(%pair)) #1\n")
+    );
     assert!(declared.contains("declare void @other_name()\n"));
     assert!(!declared.contains("indirect") && defined.contains("@indirect = "));
     assert!(declared.contains("!annotations = !{!20}"));

@@ -13,6 +13,8 @@ type Deed = Box<dyn FnOnce(&mut App) -> Result<()>>;
 pub struct Loss {
     pub question: String,
     deed: Deed,
+    /// What an `n` does. Any other key does nothing.
+    pub on_no: Option<Deed>,
     /// What a no goes back to.
     pub behind: Option<Overlay>,
 }
@@ -25,7 +27,8 @@ impl App {
         again: impl FnOnce(&mut App) -> Result<()> + 'static,
     ) -> bool {
         if !self.is_confirmed && !matches!(self.overlay, Some(Overlay::Confirm(_))) {
-            let loss = Loss { question, deed: Box::new(again), behind: self.overlay.take() };
+            let loss =
+                Loss { question, deed: Box::new(again), on_no: None, behind: self.overlay.take() };
             self.overlay = Some(Overlay::Confirm(loss.into()));
         }
         self.is_confirmed
@@ -39,7 +42,7 @@ impl App {
     ) -> bool {
         let has_work = match &self.overlay {
             Some(Overlay::Editor(editing)) => editing.is_changed(),
-            overlay => matches!(overlay, Some(Overlay::Confirm(_))),
+            overlay => matches!(overlay, Some(Overlay::Confirm(loss)) if loss.on_no.is_none()),
         };
         let save = Action::Save.name();
         let question =
@@ -53,7 +56,10 @@ impl App {
             Key::Char('y' | 'Y') => self.confirmed(loss.deed),
             _ => {
                 self.overlay = loss.behind;
-                Ok(())
+                match loss.on_no {
+                    Some(deed) if matches!(key, Key::Char('n' | 'N')) => deed(self),
+                    _ => Ok(()),
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ mod losing;
 mod marking;
 mod moving;
 mod opening;
+mod recovering;
 mod saving;
 mod seeking;
 mod tracing;
@@ -21,6 +22,7 @@ use super::picker::Picker;
 use super::prompt::Prompt;
 use crate::walk::Direction;
 pub use losing::Loss;
+pub use saving::KnownFile;
 pub use seeking::Seek;
 
 impl App {

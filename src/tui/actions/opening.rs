@@ -43,7 +43,7 @@ impl App {
                 self.walker = Some(Walker::new(sample.open()?, None, self.events.clone()));
                 self.checks.reset();
                 (self.options.notation, self.options.quiz) = (Notation::Ir, None);
-                (self.saved_as, self.note) = (None, 0);
+                (self.known_file, self.note) = (None, 0);
             }
         }
         Ok(())
@@ -62,7 +62,7 @@ impl App {
     fn replace_walk(&mut self, walk: Walk) -> Result<bool> {
         let events = self.events.clone();
         self.checks.reset();
-        self.saved_as = None;
+        self.known_file = None;
         let walker = self.walker()?;
         let name = walker.function().map(|it| walker.walk().name(it));
         let function = walk.functions().into_iter().find(|&it| Some(walk.name(it)) == name);
@@ -95,7 +95,9 @@ impl App {
             (it.cursor().timeline().inside.unwrap_or(it.cursor().position().steps), it.selected())
         });
         let news = format!("read {} again", walk.program().short_name());
+        let known_file = super::KnownFile::opened_as(&walk);
         let has_function = self.replace_walk(walk)?;
+        self.known_file = known_file;
         let walker = self.walker()?;
         if let Some(((step, row), function)) = place.zip(walker.function()).filter(|_| has_function)
         {

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::engine::{within, write_atomically};
+use crate::engine::{Fingerprint, Walk, ensure_writable, within, write_atomically};
 use crate::export::{self, Kind};
 use crate::tui::app::{App, Wish};
 use crate::tui::commands::Action;
@@ -13,16 +13,40 @@ use crate::tui::lesson::add_lesson_notes;
 use crate::view::count;
 use crate::walk::Function;
 
+/// A `.walk` file as this session last saw it.
+pub struct KnownFile {
+    pub path: PathBuf,
+    contents: Fingerprint,
+    /// Whether this session wrote it, and so may replace it without asking.
+    is_ours: bool,
+}
+
+impl KnownFile {
+    /// The file that `walk` was read from, if that is a saved walk.
+    pub fn opened_as(walk: &Walk) -> Option<KnownFile> {
+        let path =
+            walk.request().file.clone().filter(|it| Kind::of(it).ok() == Some(Kind::Walk))?;
+        Some(KnownFile { contents: Fingerprint::of_file(&path)?, path, is_ours: false })
+    }
+
+    fn is_at(&self, path: &Path) -> bool {
+        self.path.canonicalize().ok() == path.canonicalize().ok()
+    }
+}
+
 impl App {
     /// Writes the walk in the form that the name asks for.
     pub fn save(&mut self, typed: &str) -> Result<()> {
         if typed.is_empty() {
-            let own = self.saved_as.as_ref().map(|it| it.display().to_string());
+            let own = self.known_file.as_ref().filter(|it| it.is_ours);
+            let own = own.map(|it| it.path.display().to_string());
             let name = own.map_or_else(|| self.name_with("walk"), Ok)?;
             return self.ask_argument(Action::Save, &name);
         }
         let kind = Kind::of(typed.as_ref())?;
         let Some(path) = self.free_path(Action::Save, typed) else { return Ok(()) };
+        ensure_writable(&path)?;
+        let replaced = Fingerprint::of_file(&path);
         let walker = self.walker()?;
         let (mut known, shown) = (walker.dossiers(), walker.function());
         let job = walker.start(move |walk, _| {
@@ -32,9 +56,22 @@ impl App {
                 Kind::Drawing => known.retain(|it| Some(it.0) == shown),
             }
             add_lesson_notes(walk, &mut known);
-            export::write(&path, walk, known, shown)?;
-            let news = format!("wrote {}", path.display());
-            Ok(if kind == Kind::Walk { Outcome::Saved(path) } else { Outcome::Wrote(news) })
+            let bytes = export::render(kind, walk, known, shown)?;
+            // A large walk takes long enough for someone else to save meanwhile.
+            ensure!(
+                Fingerprint::of_file(&path) == replaced,
+                "{} has just been changed by someone else, so nothing was saved",
+                path.display()
+            );
+            write_atomically(&path, &bytes)?;
+            Ok(match kind {
+                Kind::Walk => Outcome::Saved(KnownFile {
+                    path,
+                    contents: Fingerprint::of(&bytes),
+                    is_ours: true,
+                }),
+                _ => Outcome::Wrote(format!("wrote {}", path.display())),
+            })
         });
         job.is_writing = true;
         Ok(())
@@ -90,9 +127,14 @@ impl App {
     /// `None` while the user is asked whether to replace a file.
     fn free_path(&mut self, action: Action, typed: &str) -> Option<PathBuf> {
         let (path, typed) = (within(&self.folder, typed), typed.to_owned());
-        let question = format!("{typed} is there already. Replace it?");
-        let is_free =
-            !path.is_file() || (action == Action::Save && self.saved_as.as_ref() == Some(&path));
+        let known = self.known_file.as_ref().filter(|it| it.is_at(&path));
+        let is_changed = known.is_some_and(|it| Some(it.contents) != Fingerprint::of_file(&path));
+        let question = match is_changed {
+            true => format!("Someone else has changed {typed}. Replace their version?"),
+            false => format!("{typed} is there already. Replace it?"),
+        };
+        let is_ours = action == Action::Save && known.is_some_and(|it| it.is_ours) && !is_changed;
+        let is_free = is_ours || !path.is_file();
         (is_free || self.confirm(question, move |app| app.act(action, &typed))).then_some(path)
     }
 }

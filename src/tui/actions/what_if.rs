@@ -47,7 +47,8 @@ impl App {
         Ok(())
     }
 
-    pub fn open_editor(&mut self, editing: Box<Editing>) {
+    pub fn open_editor(&mut self, mut editing: Box<Editing>) {
+        self.fill_with_recovered_edit(&mut editing);
         if editing.place == Place::Editor {
             // Those keys were meant for a program that had not started.
             self.typed_ahead.clear();

@@ -1,5 +1,7 @@
 //! Lessons: a sample, its passes, and notes on its steps. `docs/teaching.md` describes the file.
 
+mod sample;
+
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,14 +12,18 @@ use toml::Spanned;
 
 use super::diagnostic::locate_range;
 use super::trace::describe;
-use super::{Breakpoint, FunctionId, Program, Request, SAMPLES, Stop, Walk, Watch, files};
+use super::{Breakpoint, FunctionId, Program, Request, SAMPLES, Stop, Walk, Watch};
 use crate::walk::{Cursor, Direction, Dossier, History, Position, Stride};
+use sample::Folder;
+pub use sample::set_consent;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
     title: Spanned<String>,
     sample: Spanned<String>,
+    /// The IR of a sample that is source code, so that no compiler has to run.
+    compiled: Option<Spanned<String>>,
     target: Option<Spanned<String>>,
     passes: Option<Spanned<String>>,
     function: Option<Spanned<String>>,
@@ -38,6 +44,8 @@ pub(super) struct Script {
     pub name: String,
     source: String,
     file: File,
+    /// A built-in lesson has none.
+    folder: Option<Folder>,
 }
 
 pub struct Lesson {
@@ -63,26 +71,31 @@ impl Script {
         let file = toml::from_str(&source).map_err(|it| {
             locate_range(it.span().unwrap_or_default(), it.message(), name, &source)
         })?;
-        Ok(Script { name: name.to_owned(), source, file })
+        Ok(Script { name: name.to_owned(), source, file, folder: None })
     }
 
     /// Reads the sample, which lies in `folder` or is built in, and asks for the lesson's passes.
-    pub fn load(self, folder: Option<&Path>, request: &mut Request) -> Result<Program> {
+    pub fn load(mut self, folder: Option<&Path>, request: &mut Request) -> Result<Program> {
+        self.folder = folder.map(Folder::new).transpose()?;
         let sample = self.file.sample.get_ref();
-        let path = folder.map(|it| files::within(it, sample));
         let built_in = SAMPLES.iter().find(|it| it.name == sample);
         if self.fits(request) {
             (request.target, request.passes) = (own(&self.file.target), own(&self.file.passes));
         }
-        let program = match (built_in, path) {
-            (built_in, Some(path)) if path.exists() || built_in.is_none() => {
-                Program::open_for(&path, request)
+        // The user's own compiler or flags would make other IR than the teacher's.
+        let asks_to_compile = request.cc.is_some() || request.cflags.is_some();
+        let compiled = self.file.compiled.as_ref().filter(|_| !asks_to_compile);
+        let program = match (&self.folder, compiled) {
+            (Some(folder), Some(compiled)) => {
+                folder.open_compiled(compiled.get_ref(), sample, request)
             }
-            (built_in, _) => {
-                built_in.context("no such sample").and_then(|it| Program::parse(it.name, it.text))
+            (Some(folder), None) if folder.has(sample) || built_in.is_none() => {
+                folder.open(sample, request)
             }
+            _ => built_in.context("no such sample").and_then(|it| Program::parse(it.name, it.text)),
         };
-        let mut program = program.map_err(|it| self.fault(self.file.sample.span(), &it))?;
+        let entry = compiled.unwrap_or(&self.file.sample);
+        let mut program = program.map_err(|it| self.fault(entry.span(), &it))?;
         program.lesson = Some(Arc::new(self));
         Ok(program)
     }
@@ -96,6 +109,12 @@ impl Script {
             && (is_default || agrees(&request.passes, &self.file.passes))
             && request.skip.is_empty()
             && [&request.opt, &request.llc, &request.rules].iter().all(|it| it.is_none())
+    }
+
+    /// The text of a source file that the sample's debug information names.
+    pub fn source_text(&self, file: &str) -> Result<String> {
+        let folder = self.folder.as_ref().context("a built-in lesson has no source files")?;
+        folder.source_text(file.as_ref(), self.file.sample.get_ref().as_ref())
     }
 
     pub fn rules(&self) -> Option<String> {
