@@ -365,3 +365,15 @@ fn a_lesson_asks_before_it_compiles_and_shows_no_source_from_outside() {
     write("course/a.c", "#line 1 \"secret.c\"\nint f(int x) { return x * 8; }");
     terminal.press("R").shows("has no secret.c");
 }
+
+#[test]
+fn a_signal_ends_the_users_editor_and_keeps_what_it_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let editor = "sed -i.old s/99/4242/ \"$1\"; printf ready; exec sleep 100";
+    std::fs::write(folder.path().join("editor"), editor).unwrap();
+    std::fs::write(folder.path().join("config"), "editor = 'sh editor'").unwrap();
+    let mut terminal = open_in(&folder, "algebra.ll --config config");
+    terminal.shows("step 0/").press("E").shows("ready").signal("TERM");
+    terminal.shows("the next start offers");
+    open_in(&folder, "algebra.ll").shows("Recover it?").press("y").shows("%c, 4242");
+}

@@ -61,6 +61,8 @@ pub use walk::Walk;
 
 pub use crate::check::Checker;
 pub use crate::passes::{CLASSIC, NearMiss, PASSES, TARGETS, pass_names};
+#[cfg(unix)]
+pub use crate::toolchain::end_editor;
 pub use crate::toolchain::{
     Cancel, die_of, set_time_limit, set_tool_paths, stop_all, stop_all_on_signal, suspend,
 };

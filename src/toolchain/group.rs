@@ -76,6 +76,7 @@ pub fn die_of(signal: i32) -> io::Result<()> {
     let running = lock(&RUNNING);
     running.iter().flatten().copied().for_each(kill);
     scratch::remove_all();
+    watcher::finish();
     #[cfg(unix)]
     emulate_default_handler(signal)?;
     Ok(())

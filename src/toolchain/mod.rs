@@ -27,6 +27,8 @@ pub use compiler::{Compiler, SourceKind, disassemble};
 pub use crash::Crash;
 pub use dumping::{Dumped, Dumper};
 pub use editor::edit_in;
+#[cfg(unix)]
+pub use editor::end_editor;
 pub use group::{die_of, stop_all, suspend};
 pub use limits::{Cancel, Failure, Limits, set_time_limit};
 pub use llc::{HOW_TO_GET_LLC, lower};

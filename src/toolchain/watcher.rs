@@ -5,8 +5,10 @@
 //! process groups that are running, which costs one write when a tool starts and one when it ends.
 
 use std::io::Write;
-use std::process::{ChildStdin, Command, Stdio};
-use std::sync::LazyLock;
+use std::process::{Child, Command, Stdio};
+use std::sync::{LazyLock, Mutex};
+
+use super::lock;
 
 /// Every tool has this variable, and so has whatever it starts. Where the system has `/proc`, that
 /// finds a tool that was too new to be listed, and a child that made a group of its own.
@@ -32,7 +34,7 @@ static SESSION: LazyLock<String> =
     LazyLock::new(|| format!("{}-{:08x}", std::process::id(), fastrand::u32(..)));
 
 /// `None` where there is no shell.
-static PIPE: LazyLock<Option<ChildStdin>> = LazyLock::new(|| {
+static SHELL: LazyLock<Option<Mutex<Child>>> = LazyLock::new(|| {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", SCRIPT, "passwalk-watcher", &format!("{MARK}={}", *SESSION)]);
     shell.arg(std::env::temp_dir().join(folder_prefix()));
@@ -41,12 +43,13 @@ static PIPE: LazyLock<Option<ChildStdin>> = LazyLock::new(|| {
     // A signal for passwalk's whole group must not reach it.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut shell, 0);
-    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?.stdin
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell.spawn().ok().map(Mutex::new)
 });
 
 /// Call this before anything is made that the watcher would have to remove.
 pub(super) fn start() {
-    LazyLock::force(&PIPE);
+    LazyLock::force(&SHELL);
 }
 
 /// How the name of each scratch folder has to start.
@@ -65,11 +68,22 @@ pub(super) fn watch(groups: &[u32]) {
 /// Says that passwalk has cleaned up by itself. A server that a build has left running then stays.
 pub(super) fn dismiss() {
     tell("done");
+    finish();
+}
+
+/// Has the watcher do its work now, and waits for it. In a container, nobody else may reap it.
+pub(super) fn finish() {
+    if let Some(Some(shell)) = LazyLock::get(&SHELL) {
+        // This closes the pipe first.
+        _ = lock(shell).wait();
+    }
 }
 
 fn tell(line: &str) {
-    if let Some(Some(pipe)) = LazyLock::get(&PIPE) {
+    if let Some(Some(shell)) = LazyLock::get(&SHELL)
+        && let Some(pipe) = &mut lock(shell).stdin
+    {
         // Losing the watcher is no reason to stop the work.
-        _ = (&mut &*pipe).write_all(format!("{line}\n").as_bytes());
+        _ = pipe.write_all(format!("{line}\n").as_bytes());
     }
 }

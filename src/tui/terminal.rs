@@ -141,7 +141,11 @@ mod signals {
                     }
                     SIGCONT => Wish::Redraw,
                     SIGTSTP => Wish::Suspend,
-                    _ => Wish::Die(signal),
+                    _ => {
+                        // The screen reads no event while it waits for the editor.
+                        crate::engine::end_editor();
+                        Wish::Die(signal)
+                    }
                 };
                 events.send(Event::Signal(wish))
             })
