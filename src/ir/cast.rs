@@ -52,17 +52,21 @@ impl CastOp {
 
 fn can_bitcast(from: Type, to: Type) -> bool {
     let size = |ty: Type| {
-        // A pointer is only ever cast to one of the same address space, so its width cancels out.
-        let number = ty.int_width().or(ty.float_kind().map(|it| it.width()));
-        let lane = u64::from(number.or(ty.address_space().map(|_| 1))?);
+        // Between pointers of one address space, the width cancels out.
+        let lane = u64::from(ty.lane_width().or(ty.address_space().map(|_| 1))?);
         Some(match *ty {
             TypeKind::Vector { lanes, scalable, .. } => (lane * u64::from(lanes), scalable),
             _ => (lane, false),
         })
     };
     let is_target = |ty: Type| matches!(*ty, TypeKind::Target(_));
+    // LLVM does not consult the data layout here, so it takes bytes of any width for a pointer.
+    let holds_pointer =
+        |bytes: Type, other: Type| bytes.byte_width().and(other.address_space()).is_some();
     is_target(from)
         || is_target(to)
+        || holds_pointer(from, to)
+        || holds_pointer(to, from)
         || from.address_space() == to.address_space()
             && size(from).is_some()
             && size(from) == size(to)

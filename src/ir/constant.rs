@@ -15,8 +15,10 @@ pub struct Constant {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum ConstKind {
     Int(Int),
+    /// A value of a byte type. It is kept apart from `Int`, since no arithmetic applies to it.
+    Byte(Int),
     Float(Float),
-    /// `null`, `none` or `zeroinitializer`. Integers and floats have their own zero.
+    /// `null`, `none` or `zeroinitializer`. Integers, bytes and floats have their own zero.
     Zero,
     Undef,
     Poison,
@@ -26,7 +28,7 @@ pub enum ConstKind {
     Aggregate(Box<[Const]>),
     /// The members of a packed struct. The name of a struct does not say which brackets it takes.
     Packed(Box<[Const]>),
-    /// `c"…"`.
+    /// `c"…"`, an array of `i8` or `b8`.
     Bytes(Box<[u8]>),
     /// The address of a global, by the spelling after `@`.
     Global(Symbol),
@@ -79,6 +81,10 @@ impl Const {
         Const::of(Type::int(value.width()), ConstKind::Int(value))
     }
 
+    pub fn byte(value: Int) -> Const {
+        Const::of(Type::of(TypeKind::Byte(value.width())), ConstKind::Byte(value))
+    }
+
     pub fn float(value: Float) -> Const {
         Const::of(Type::of(TypeKind::Float(value.kind)), ConstKind::Float(value))
     }
@@ -94,6 +100,7 @@ impl Const {
     pub fn zero(ty: Type) -> Const {
         match *ty {
             TypeKind::Int(width) => Const::int(Int::zero(width)),
+            TypeKind::Byte(width) => Const::byte(Int::zero(width)),
             TypeKind::Float(kind) => Const::float(Float { kind, bits: 0 }),
             _ => Const::of(ty, ConstKind::Zero),
         }
@@ -128,7 +135,7 @@ impl Const {
     /// Whether every bit is zero.
     pub fn is_zero(self) -> bool {
         match &self.kind {
-            ConstKind::Int(value) => value.is_zero(),
+            ConstKind::Int(value) | ConstKind::Byte(value) => value.is_zero(),
             ConstKind::Float(value) => value.bits == 0,
             kind => *kind == ConstKind::Zero,
         }
@@ -163,7 +170,10 @@ impl Const {
             ConstKind::Aggregate(members) | ConstKind::Packed(members) => {
                 members.get(index).copied()
             }
-            ConstKind::Bytes(bytes) => Some(Const::int(Int::new(8, (*bytes.get(index)?).into()))),
+            ConstKind::Bytes(bytes) => {
+                let bits = Int::new(8, (*bytes.get(index)?).into());
+                Some(if ty.byte_width().is_some() { Const::byte(bits) } else { Const::int(bits) })
+            }
             _ => None,
         }
     }

@@ -4,12 +4,17 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{Module, Type, TypeKind, parse::MAX_NESTING};
+use super::{Module, Type, TypeKind, parse::MAX_NESTING, triple::inferred_layout};
 
-/// Widths are in bits and alignments in bytes. In each list, a later entry overrides an earlier.
+/// How a target keeps values in memory. Widths are in bits and alignments in bytes. In each list, a
+/// later entry overrides an earlier.
+///
+/// A module may have a triple that we do not know, and no layout. Then every question that targets
+/// answer differently gives `None`, so that no pass or verdict can rest on a guess.
 #[derive(Clone, PartialEq, Debug)]
 pub struct DataLayout {
-    pub big_endian: bool,
+    is_known: bool,
+    big_endian: bool,
     /// The integer widths that the target has registers for.
     pub native_widths: Vec<u32>,
     pub alloca_space: u32,
@@ -17,13 +22,17 @@ pub struct DataLayout {
     pub program_space: u32,
     /// Address spaces whose pointers have no stable value as integers.
     pub non_integral_spaces: Vec<u32>,
+    named_spaces: Vec<(String, u32)>,
     pointers: Vec<PointerLayout>,
     ints: Vec<(u32, u64)>,
     floats: Vec<(u32, u64)>,
     vectors: Vec<(u32, u64)>,
+    /// Whether a vector that is not listed is aligned like its element, rather than to its size.
+    vectors_align_like_elements: bool,
     aggregate_align: u64,
 }
 
+/// The pointers of one address space.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct PointerLayout {
     space: u32,
@@ -31,43 +40,28 @@ pub struct PointerLayout {
     /// The width of the arithmetic that `getelementptr` does.
     pub index_width: u32,
     align: u64,
+    null_is_zero: bool,
 }
 
 const DEFAULT_POINTER: PointerLayout =
-    PointerLayout { space: 0, width: 64, index_width: 64, align: 8 };
-
-/// What LLVM 19 and later assume for a file with a triple and no layout, by the triple's start.
-const LAYOUTS_BY_ARCHITECTURE: &[(&str, &str)] = &[
-    ("x86_64", "i64:64-i128:128-f80:128-n8:16:32:64"),
-    ("i386", "p:32:32-i128:128-f64:32-f80:32-n8:16:32"),
-    ("i686", "p:32:32-i128:128-f64:32-f80:32-n8:16:32"),
-    ("aarch64", "i64:64-i128:128-n32:64"),
-    ("arm64", "i64:64-i128:128-n32:64"),
-    ("arm", "p:32:32-i64:64-v128:64-n32"),
-    ("thumb", "p:32:32-i64:64-v128:64-n32"),
-    ("powerpc64le", "i64:64-i128:128-n32:64"),
-    ("powerpc64", "E-i64:64-i128:128-n32:64"),
-    ("powerpcle", "p:32:32-i64:64-n32"),
-    ("powerpc", "E-p:32:32-i64:64-n32"),
-    ("riscv64", "i64:64-i128:128-n32:64"),
-    ("riscv32", "p:32:32-i64:64-n32"),
-    ("wasm32", "p:32:32-i64:64-i128:128-n32:64"),
-    ("colossus", "p:32:32-n32"),
-];
+    PointerLayout { space: 0, width: 64, index_width: 64, align: 8, null_is_zero: true };
 
 impl Default for DataLayout {
     fn default() -> Self {
         DataLayout {
+            is_known: true,
             big_endian: false,
             native_widths: Vec::new(),
             alloca_space: 0,
             global_space: 0,
             program_space: 0,
             non_integral_spaces: Vec::new(),
+            named_spaces: Vec::new(),
             pointers: Vec::new(),
             ints: vec![(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)],
             floats: Vec::new(),
             vectors: Vec::new(),
+            vectors_align_like_elements: false,
             aggregate_align: 1,
         }
     }
@@ -82,9 +76,10 @@ impl DataLayout {
         Ok(layout)
     }
 
+    /// What LLVM infers for a module that has this triple and states no layout.
     pub fn for_triple(triple: &str) -> DataLayout {
-        let known = LAYOUTS_BY_ARCHITECTURE.iter().find(|(start, _)| triple.starts_with(start));
-        known.and_then(|(_, layout)| DataLayout::parse(layout).ok()).unwrap_or_default()
+        let inferred = inferred_layout(triple).and_then(|text| DataLayout::parse(&text).ok());
+        inferred.unwrap_or_else(|| DataLayout { is_known: false, ..DataLayout::default() })
     }
 
     fn add(&mut self, spec: &str) -> Option<()> {
@@ -93,6 +88,13 @@ impl DataLayout {
         if matches!(letters, "m" | "S" | "Fi" | "Fn" | "s") {
             return Some(());
         }
+        // An address space may have a name after its number: `p1(global):64:64`.
+        let named =
+            numbers.split_once('(').and_then(|(space, rest)| Some((space, rest.split_once(')')?)));
+        let numbers = match named {
+            Some((space, (_, rest))) => [space, rest].concat(),
+            None => numbers.to_owned(),
+        };
         let number = |text: &str| if text.is_empty() { Some(0) } else { text.parse().ok() };
         let numbers: Vec<u32> = numbers.split(':').map(number).collect::<Option<_>>()?;
         let bytes = |bits: u32| Some(u64::from(bits / 8).max(1)).filter(|it| it.is_power_of_two());
@@ -106,41 +108,69 @@ impl DataLayout {
             ("i", &[width, align, ..]) => self.ints.push((width, bytes(align)?)),
             ("f", &[width, align, ..]) => self.floats.push((width, bytes(align)?)),
             ("v", &[width, align, ..]) => self.vectors.push((width, bytes(align)?)),
+            ("ve", _) => self.vectors_align_like_elements = true,
             ("a", &[_, align, ..]) => self.aggregate_align = bytes(align)?,
-            (
-                "p" | "pe" | "pu" | "peu" | "pue",
-                &[space, width @ 1..=1024, align, ref rest @ ..],
-            ) => {
+            (_, &[space, width @ 1..=1024, align, ref rest @ ..])
+                if let Some(flags) = letters.strip_prefix('p')
+                    && flags.chars().all(|flag| "euzo".contains(flag)) =>
+            {
                 let index_width = rest.get(1).copied().unwrap_or(width).clamp(1, width);
                 self.pointers.push(PointerLayout {
                     space,
                     width,
                     index_width,
                     align: bytes(align)?,
+                    null_is_zero: !flags.contains('o'),
                 });
-                self.non_integral_spaces.extend((letters != "p").then_some(space));
+                if flags.contains(['e', 'u']) {
+                    self.non_integral_spaces.push(space);
+                }
+                self.named_spaces.extend(named.map(|(_, (name, _))| (name.to_owned(), space)));
             }
             _ => return None,
         }
         Some(())
     }
 
-    pub fn pointer(&self, space: u32) -> PointerLayout {
-        let find = |space| self.pointers.iter().rfind(|pointer| pointer.space == space);
-        find(space).or(find(0)).copied().unwrap_or(DEFAULT_POINTER)
+    pub fn is_known(&self) -> bool {
+        self.is_known
     }
 
-    /// The number of bits in an integer, float, pointer, or fixed vector of them.
+    pub fn is_big_endian(&self) -> Option<bool> {
+        self.is_known.then_some(self.big_endian)
+    }
+
+    /// The number that `addrspace("name")` stands for.
+    pub(super) fn named_space(&self, name: &str) -> Option<u32> {
+        match name {
+            "A" => Some(self.alloca_space),
+            "G" => Some(self.global_space),
+            "P" => Some(self.program_space),
+            _ => self.named_spaces.iter().find(|it| it.0 == name).map(|it| it.1),
+        }
+    }
+
+    /// Also `None` where `null` has all its bits set, since everything here takes it for zero.
+    pub fn pointer(&self, space: u32) -> Option<PointerLayout> {
+        let find = |space| self.pointers.iter().rfind(|pointer| pointer.space == space);
+        let pointer = find(space).or(find(0)).copied().unwrap_or(DEFAULT_POINTER);
+        (self.is_known && pointer.null_is_zero).then_some(pointer)
+    }
+
+    /// The number of bits in an integer, byte, float, pointer, or fixed vector of them.
     pub fn bit_width(&self, ty: Type) -> Option<u64> {
         Some(match *ty {
-            TypeKind::Int(width) => width.into(),
+            TypeKind::Int(width) | TypeKind::Byte(width) => width.into(),
             TypeKind::Float(kind) => kind.width().into(),
-            TypeKind::Pointer { space, .. } => self.pointer(space).width.into(),
+            TypeKind::Pointer { space, .. } => self.pointer(space)?.width.into(),
             _ => u64::from(ty.lanes()?) * self.bit_width(ty.scalar())?,
         })
     }
 
     fn primitive(&self, ty: Type) -> Option<TypeLayout> {
+        if !self.is_known {
+            return None;
+        }
         let bits = self.bit_width(ty)?;
         let stored = bits.div_ceil(8);
         let listed = |list: &[(u32, u64)], bits: u64| {
@@ -148,8 +178,14 @@ impl DataLayout {
             entry.map_or(stored.next_power_of_two(), |&(_, align)| align)
         };
         let align = match *ty {
-            TypeKind::Pointer { space, .. } => self.pointer(space).align,
+            TypeKind::Pointer { space, .. } => self.pointer(space)?.align,
             TypeKind::Float(_) => listed(&self.floats, bits),
+            TypeKind::Vector { element, .. }
+                if self.vectors_align_like_elements
+                    && !self.vectors.iter().any(|&(width, _)| u64::from(width) == bits) =>
+            {
+                self.primitive(element)?.align
+            }
             TypeKind::Vector { .. } => listed(&self.vectors, bits),
             // An unlisted integer is aligned like the next wider one, or else like the widest.
             _ => {
@@ -161,7 +197,7 @@ impl DataLayout {
     }
 }
 
-/// In bytes.
+/// The size and alignment of a type, in bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct TypeLayout {
     /// What a store writes.
@@ -178,7 +214,8 @@ pub(super) struct StructLayouts(RwLock<FxHashMap<Type, WithOffsets>>);
 type WithOffsets = (TypeLayout, Arc<[u64]>);
 
 impl Module {
-    /// `None` for a type whose size is not a known number: opaque, scalable or endless.
+    /// `None` for a type whose size is not a known number: opaque, scalable or endless, or any
+    /// where the data layout is unknown.
     pub fn layout_of(&self, ty: Type) -> Option<TypeLayout> {
         self.layout_within(ty, MAX_NESTING)
     }

@@ -1,6 +1,7 @@
 //! Functions: their headers and labels, and how they look to the code that both IRs share.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::print::Printer;
 use super::{Attrs, Dialect, Inst, Name, Op, Type, Value, highlight, plain_name};
@@ -56,6 +57,12 @@ impl Function {
             Value::Param(index) => self.header().params[index as usize].ty,
             Value::Block(_) => Type::LABEL,
             Value::Const(constant) => constant.ty,
+        }
+    }
+
+    pub(super) fn set_dialect(&mut self, dialect: Dialect) {
+        if dialect != self.header().dialect {
+            self.set_header(Arc::new(Signature { dialect, ..Signature::clone(self.header()) }));
         }
     }
 

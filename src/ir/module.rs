@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{
-    Attr, AttrKind, AttrWord, Attrs, Const, DataLayout, Function, Inst, Name, Signature,
+    Attr, AttrKind, AttrWord, Attrs, Const, DataLayout, Dialect, Function, Inst, Name, Signature,
     StructLayouts, Type, TypeKind, Value,
 };
 use crate::arch::Arch;
@@ -48,15 +48,6 @@ pub struct Module {
     pub(super) extract_index: OnceLock<super::extract::Index>,
     /// The function and block of each `blockaddress`.
     pub(super) block_addresses: OnceLock<FxHashSet<(Symbol, Name)>>,
-}
-
-/// The ways of writing IR that differ between LLVM releases. New text follows the input's.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
-pub struct Dialect {
-    /// `i8*` rather than `ptr`.
-    pub typed_pointers: bool,
-    /// `splat (i8 1)` rather than `<i8 1, i8 1>`.
-    pub splats: bool,
 }
 
 #[derive(Clone, Debug)]

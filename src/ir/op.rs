@@ -130,7 +130,7 @@ keywords! {
     }
     RmwOp {
         Xchg, Add, Sub, And, Nand, Or, Xor, Max, Min, UMax, UMin,
-        FAdd, FSub, FMax, FMin, FMaximum, FMinimum,
+        FAdd, FSub, FMax, FMin, FMaximum, FMinimum, FMaximumNum, FMinimumNum,
         #[strum(serialize = "uinc_wrap")] UIncWrap,
         #[strum(serialize = "udec_wrap")] UDecWrap,
         #[strum(serialize = "usub_cond")] USubCond,
@@ -187,7 +187,6 @@ bitflags::bitflags! {
         const NSW = 1 << 3;
         const EXACT = 1 << 4;
         const DISJOINT = 1 << 5;
-        const NNEG = 1 << 6;
         const SAMESIGN = 1 << 7;
         const FAST = 0x7f << 8;
         const REASSOC = 1 << 8;
@@ -197,10 +196,12 @@ bitflags::bitflags! {
         const ARCP = 1 << 12;
         const CONTRACT = 1 << 13;
         const AFN = 1 << 14;
+        const NNEG = 1 << 6;
         const WEAK = 1 << 15;
         const VOLATILE = 1 << 16;
         const INALLOCA = 1 << 17;
         const SWIFTERROR = 1 << 18;
+        const ELEMENTWISE = 1 << 19;
     }
 }
 
@@ -213,13 +214,15 @@ impl Flags {
             Op::Binary(UDiv | SDiv | LShr | AShr) => Flags::EXACT,
             Op::Binary(Or) => Flags::DISJOINT,
             Op::Binary(op) if op.is_float() => Flags::FAST,
-            Op::Cast(CastOp::ZExt | CastOp::UiToFp) => Flags::NNEG,
-            Op::Cast(CastOp::FpTrunc | CastOp::FpExt) => Flags::FAST,
+            Op::Cast(CastOp::ZExt) => Flags::NNEG,
+            Op::Cast(CastOp::UiToFp) => Flags::FAST | Flags::NNEG,
+            Op::Cast(CastOp::FpTrunc | CastOp::FpExt | CastOp::SiToFp) => Flags::FAST,
             Op::FNeg | Op::FCmp(_) | Op::Select | Op::Phi | Op::Call(_) => Flags::FAST,
             Op::ICmp(_) => Flags::SAMESIGN,
             Op::GetElementPtr(_) => Flags::INBOUNDS | Flags::NUW,
             Op::Alloca { .. } => Flags::INALLOCA | Flags::SWIFTERROR,
-            Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) => Flags::VOLATILE,
+            Op::Load(_) | Op::Store(_) => Flags::VOLATILE,
+            Op::AtomicRmw(..) => Flags::VOLATILE | Flags::ELEMENTWISE,
             Op::CmpXchg { .. } => Flags::WEAK | Flags::VOLATILE,
             _ => Flags::empty(),
         }

@@ -18,6 +18,8 @@ pub enum TypeKind {
     Metadata,
     Token,
     Int(u32),
+    /// `bN`: raw memory, in which each bit is a number's, part of a pointer, or poison.
+    Byte(u32),
     Float(FloatKind),
     /// The pointee is `None` for `ptr`.
     Pointer {
@@ -135,6 +137,19 @@ impl Type {
         }
     }
 
+    /// The width of a byte type, or of each byte type in a vector.
+    pub fn byte_width(self) -> Option<u32> {
+        match *self.scalar() {
+            TypeKind::Byte(width) => Some(width),
+            _ => None,
+        }
+    }
+
+    /// The width of a type, or of each lane of it, where the data layout has no say in that.
+    pub fn lane_width(self) -> Option<u32> {
+        self.int_width().or(self.byte_width()).or(self.float_kind().map(FloatKind::width))
+    }
+
     /// The format of a float, or of each float in a vector.
     pub fn float_kind(self) -> Option<FloatKind> {
         match *self.scalar() {
@@ -196,6 +211,7 @@ impl fmt::Display for TypeKind {
             TypeKind::Metadata => f.write_str("metadata"),
             TypeKind::Token => f.write_str("token"),
             TypeKind::Int(width) => write!(f, "i{width}"),
+            TypeKind::Byte(width) => write!(f, "b{width}"),
             TypeKind::Float(kind) => write!(f, "{kind}"),
             TypeKind::Pointer { pointee: None, space: 0 } => f.write_str("ptr"),
             TypeKind::Pointer { pointee: None, space } => write!(f, "ptr addrspace({space})"),

@@ -1,6 +1,6 @@
 //! Machine functions, and how they look to the code that both IRs share.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Inst, assembly, highlight, overlap, print};
 use crate::arch::Arch;
@@ -20,6 +20,9 @@ pub struct Header {
     pub name: Symbol,
     pub arch: Option<Arch>,
     pub tracks_liveness: bool,
+    /// The virtual registers that the input reads and never writes. llc allows those where liveness
+    /// is not tracked, and its own tests use them to stand for any value.
+    pub undefined: FxHashSet<Var>,
     /// The class that `registers:` gives each virtual register, and where it does so.
     pub classes: FxHashMap<Var, (Symbol, Span)>,
     /// The whole document.

@@ -6,6 +6,7 @@
 mod assembly;
 mod function;
 mod highlight;
+mod inline_asm;
 mod inst;
 mod module;
 mod parse;
@@ -14,4 +15,4 @@ mod print;
 pub use function::*;
 pub use inst::*;
 pub use module::*;
-pub use parse::{LineReader, complete};
+pub use parse::{LineReader, complete, is_mir};

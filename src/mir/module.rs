@@ -32,9 +32,3 @@ impl Release {
         }
     }
 }
-
-/// Whether a text is MIR rather than LLVM IR: it starts as YAML does.
-pub fn is_mir(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
-    lines.next().is_some_and(|line| line.starts_with("---") || line.starts_with("name:"))
-}

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
+use super::parse::live_ins_start;
 use super::{Address, Function, Label, Module, Operand, Register, RegisterFlags, register_name};
 use crate::body::{InstId, Span, Spelling, newline_of, splice};
 
@@ -34,39 +35,52 @@ fn changed_classes(function: &Function) -> Vec<(Span, String)> {
 
 fn body(input: &Function, function: &Function, newline: &str) -> String {
     let (mut text, mut orphans) = (String::new(), function.orphaned_lines(input));
+    // YAML ends the body at a line that is indented less than its first.
+    let indent = input.entry().map_or("  ", |entry| indent_of(input.label(entry)));
+    let (before_label, before_inst) =
+        ([newline, indent].concat(), [newline, indent, "  "].concat());
     for block in function.blocks() {
         let it = function.label(block);
-        match it.spelling.before().is_empty() {
-            true => text.extend([newline, "  ", &indented(&label(it, newline), newline)]),
-            false => text.extend([it.spelling.before(), &label(it, newline), it.spelling.after()]),
+        let written = label(it, newline);
+        if it.spelling.before().is_empty() {
+            let lines: Vec<_> = written.lines().map(str::trim).collect();
+            text.extend([before_label.as_str(), &lines.join(&before_inst)]);
+        } else {
+            text.extend([it.spelling.before(), &written, it.spelling.after()]);
         }
         for id in function.insts_of(block) {
-            text.extend(orphans.remove(&id).unwrap_or_default());
-            match function[id].spelling.as_ref().filter(|it| !it.before().is_empty()) {
-                Some(spelling) => {
-                    text.extend([spelling.before(), &inst(function, id), spelling.after()])
-                }
-                None => text.extend([newline, "    ", &inst(function, id)]),
+            for comments in orphans.remove(&id).unwrap_or_default() {
+                // A comment may have ended on the line of the instruction that is gone.
+                let is_open = comments.rfind("/*") > comments.rfind("*/");
+                text.extend([comments, if is_open { " */" } else { "" }]);
             }
+            let spelling = function[id].spelling.as_ref();
+            // What shared a line with a label or a brace may have another neighbour now.
+            let before = spelling.map(Spelling::before).filter(|before| before.contains('\n'));
+            text.extend([before.unwrap_or(&before_inst), &inst(function, id)]);
+            text.extend(spelling.map(Spelling::after));
         }
     }
     text
 }
 
-/// The lists of a label that has lost its surroundings, each as deep as a body needs it.
-fn indented(label: &str, newline: &str) -> String {
-    label.lines().map(str::trim).collect::<Vec<_>>().join(&format!("{newline}    "))
+fn indent_of(label: &Label) -> &str {
+    let line = label.spelling.before().rsplit('\n').next().unwrap_or_default();
+    &line[..line.len() - line.trim_start().len()]
 }
 
 pub fn label<'a>(label: &'a Label, newline: &str) -> Cow<'a, str> {
     if let Some(text) = label.spelling.text() {
         return text.into();
     }
+    let without_live_ins = |line: &'a str| match live_ins_start(line) {
+        Some(start) => Some(line[..start].trim_end()).filter(|rest| !rest.is_empty()),
+        None => Some(line),
+    };
     let old = label.spelling.span.of(&label.spelling.whole.source).lines();
-    let mut lines: Vec<_> = old.filter(|line| !line.trim_start().starts_with("liveins:")).collect();
-    let indent = label.spelling.before().rsplit('\n').next().unwrap_or_default();
+    let mut lines: Vec<_> = old.filter_map(without_live_ins).collect();
     let names: Vec<_> = label.live_ins.iter().map(|&var| register_name(var)).collect();
-    let live_ins = format!("{indent}  liveins: {}", names.join(", "));
+    let live_ins = format!("{}  liveins: {}", indent_of(label), names.join(", "));
     lines.extend((!names.is_empty()).then_some(&*live_ins));
     lines.join(newline).into()
 }

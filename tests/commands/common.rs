@@ -82,3 +82,18 @@ pub fn header(file: &str, key: &str) -> String {
     let value = text.lines().find_map(|line| line.split_once(&format!(" {key}: ")));
     value.unwrap_or_else(|| panic!("{file} has no {key}")).1.to_owned()
 }
+
+/// What `compare` says, with no solver, of two modules that differ in one function.
+pub fn verdict(before: &str, after: &str) -> String {
+    verdict_with("none", before, after)
+}
+
+pub fn verdict_with(solver: &str, before: &str, after: &str) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, after).unwrap();
+    let args = ["compare", "-", file.path().to_str().unwrap(), "--format=json", "--solver", solver];
+    let ran = passwalk_on(before, &args);
+    let report: serde_json::Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
+    let mut given = report["verdicts"].as_object().unwrap().iter().filter(|it| *it.1 != 0);
+    given.next().expect(&ran.stdout).0.clone()
+}

@@ -66,7 +66,7 @@ impl<'a> Bits<'a> {
     /// The width of an integer or pointer, or of each in a vector, if it is narrow enough to track.
     pub fn width(self, value: Value) -> Option<u32> {
         let ty = self.body.type_of(value);
-        let pointer = || Some(self.module.layout.pointer(ty.address_space()?).width);
+        let pointer = || Some(self.module.layout.pointer(ty.address_space()?)?.width);
         ty.int_width().or_else(pointer).filter(|width| (1..=known::MAX_WIDTH).contains(width))
     }
 

@@ -211,6 +211,7 @@ impl Bits<'_> {
                 matches!(
                     it.kind,
                     ConstKind::Int(_)
+                        | ConstKind::Byte(_)
                         | ConstKind::Float(_)
                         | ConstKind::Zero
                         | ConstKind::Global(_)

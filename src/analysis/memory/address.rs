@@ -60,7 +60,7 @@ impl Memory<'_> {
     /// The integer type of offsets from a scalar pointer.
     pub fn index_type(&self, pointer: Type) -> Option<Type> {
         let space = pointer.address_space().filter(|_| pointer.is_pointer())?;
-        Some(Type::int(self.module.layout.pointer(space).index_width))
+        Some(Type::int(self.module.layout.pointer(space)?.index_width))
     }
 
     /// `None` too until every variable index has the index type.

@@ -27,7 +27,7 @@ fn evaluate(
 ) -> Eval<Val> {
     let each = |leaf: &dyn Fn(Type) -> Val| Val::build(module, constant.ty, &mut |ty| Ok(leaf(ty)));
     match &constant.kind {
-        ConstKind::Int(value) => Ok(Val::Bits(value.clone())),
+        ConstKind::Int(value) | ConstKind::Byte(value) => Ok(Val::Bits(value.clone())),
         ConstKind::Float(value) => Ok(Val::Bits(Int::new(value.kind.width(), value.bits))),
         ConstKind::Poison => each(&|_| Val::Poison),
         ConstKind::Undef => each(&|ty| Val::undef(width_of(module, ty))),

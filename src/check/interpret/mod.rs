@@ -24,7 +24,7 @@ pub use constant::plain_constant;
 pub use exec::{Ending, FUEL, execute, execute_within};
 pub use inputs::generator::{Distribution, InputGenerator};
 pub use inputs::world::{InputKey, World};
-pub use memory::bytes::Byte;
+pub use memory::bytes::{Byte, encode};
 pub use memory::{Life, Memory, Object, ObjectId};
 pub use operations::ieee::is_nan;
 pub use value::{Pointer, Val, member_types};

@@ -5,7 +5,7 @@ use std::fmt;
 use super::inputs::world::Region;
 use super::memory::Kind;
 use super::value::member_types;
-use super::{Callee, Event, InputKey, Memory, ObjectId, Pointer, Stop, Val, World};
+use super::{Byte, Callee, Event, InputKey, Memory, ObjectId, Pointer, Stop, Val, World};
 use crate::ir::{Float, Function, Module, Signedness, Type, TypeKind, Value};
 
 impl World {
@@ -24,7 +24,7 @@ impl World {
         let text = match value {
             Val::Poison => "poison".into(),
             Val::Bits(bits) => match ty.float_kind().zip(bits.to_u128()) {
-                Some((kind, bits)) => Float { kind, bits }.to_string(),
+                Some((kind, bits)) => Float { kind, bits }.spelled(module.dialect).to_string(),
                 None => bits.to_string(),
             },
             Val::Undef(it) if it.free.is_all_ones() => "undef".into(),
@@ -37,6 +37,15 @@ impl World {
                 is_negative.map_or("NaN", |it| if it { "-NaN" } else { "+NaN" }).into()
             }
             Val::Pointer(pointer) => self.pointer_name(memory, *pointer),
+            Val::Raw(bytes) => {
+                let byte = |it: &Byte| match (it.poison, it.free, it.object) {
+                    (1.., ..) => "poison".to_owned(),
+                    (_, 1.., _) => "undef".to_owned(),
+                    (.., Some(id)) => format!("part of a pointer to {}", self.place(memory, id, 0)),
+                    _ => format!("{:#04x}", it.bits),
+                };
+                format!("[{}]", bytes.iter().map(byte).collect::<Vec<_>>().join(", "))
+            }
             Val::Members(members) => {
                 let types = member_types(module, ty).ok().flatten().unwrap_or_default();
                 let members: Vec<_> = members

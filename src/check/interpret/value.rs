@@ -5,11 +5,13 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::calls::promise::AliasTag;
-use super::{Eval, Interpreter, ObjectId, undefined, unsupported};
-use crate::ir::{Int, Module, Signedness, Type, TypeKind};
+use super::{Byte, Eval, Interpreter, ObjectId, undefined, unsupported};
+use crate::ir::{Int, Module, PointerLayout, Signedness, Type, TypeKind};
 
 /// Past this many scalars in one value, or bits in one integer, a run is too slow to be of use.
 const MAX_SIZE: u64 = 1 << 14;
+
+pub const UNKNOWN_LAYOUT: &str = "this target's data layout, which the module does not state";
 
 /// With up to this many undef bits among its operands, an operation is tried on every value.
 const MAX_ENUMERATED_BITS: usize = 8;
@@ -25,6 +27,9 @@ pub enum Val {
         is_negative: Option<bool>,
     },
     Pointer(Pointer),
+    /// A value of a byte type that no number can stand for: it has part of a pointer, or some bits
+    /// that are poison and some that are not. Its bytes are in the order of memory.
+    Raw(Rc<[Byte]>),
     /// A vector, array or struct, which is never poison as a whole. With no members, also `void`.
     Members(Rc<[Val]>),
 }
@@ -116,13 +121,18 @@ impl Val {
 
     /// Whether it would break a promise of `noundef`.
     pub fn is_ill_defined(&self) -> bool {
-        self.any(&|it| matches!(it, Val::Poison | Val::Undef(_)))
+        self.any(&|it| match it {
+            Val::Raw(bytes) => bytes.iter().any(|byte| byte.poison | byte.free != 0),
+            _ => matches!(it, Val::Poison | Val::Undef(_)),
+        })
     }
 
     /// A value of type `ty`, with each scalar made by `leaf`.
     pub fn build(module: &Module, ty: Type, leaf: &mut impl FnMut(Type) -> Eval<Val>) -> Eval<Val> {
         let Some(members) = member_types(module, ty)? else { return leaf(ty) };
-        if module.layout_of(ty).is_none_or(|layout| layout.size > 8 * MAX_SIZE) {
+        let size = module.layout.bit_width(ty).map(|bits| bits / 8);
+        let size = size.or_else(|| Some(module.layout_of(ty)?.size));
+        if size.is_none_or(|size| size > 8 * MAX_SIZE) {
             return unsupported(format!("values of type {ty}"));
         }
         members
@@ -139,7 +149,9 @@ pub fn member_types(module: &Module, ty: Type) -> Eval<Option<Vec<Type>>> {
     let has_size = || module.layout_of(ty).is_none_or(|layout| layout.size > 0);
     let (element, count) = match *module.resolve(ty) {
         TypeKind::Int(width) if u64::from(width) <= MAX_SIZE => return Ok(None),
-        TypeKind::Float(_) | TypeKind::Pointer { .. } => return Ok(None),
+        TypeKind::Byte(width) if u64::from(width) <= MAX_SIZE && width % 8 == 0 => return Ok(None),
+        TypeKind::Float(_) => return Ok(None),
+        TypeKind::Pointer { space, .. } => return pointer_layout(module, space).map(|_| None),
         TypeKind::Struct { ref fields, .. } if fields.len() < 2 || has_size() => {
             return Ok(Some(fields.to_vec()));
         }
@@ -152,6 +164,14 @@ pub fn member_types(module: &Module, ty: Type) -> Eval<Option<Vec<Type>>> {
         _ => return unsupported(format!("values of type {ty}")),
     };
     Ok(Some(vec![element; count as usize]))
+}
+
+pub fn pointer_layout(module: &Module, space: u32) -> Eval<PointerLayout> {
+    match module.layout.pointer(space) {
+        Some(layout) => Ok(layout),
+        None if module.layout.is_known() => unsupported("null pointers that are not zero"),
+        None => unsupported(UNKNOWN_LAYOUT),
+    }
 }
 
 /// The number of bits in a scalar, or in each lane of a vector.

@@ -13,8 +13,6 @@ use crate::mir::{AddressKind, Inst, Operand, RegisterFlags};
 
 /// How many results of a run are kept for display.
 const KEPT_VALUES: usize = 10_000;
-/// The kind, in the low bits of an inline-assembly flag word, of a memory operand.
-const ASM_MEMORY: i64 = 6;
 /// The conventions under which a call preserves no register that we take it to clobber.
 const USUAL_MASKS: &[&str] = &["cc_save", "csr_ilp32_lp64", "csr_ilp32f_lp64f", "csr_ilp32d_lp64d"];
 
@@ -239,7 +237,7 @@ impl Runner<'_> {
     }
 
     fn digest_inputs(&mut self, inst: &Inst) -> Result<u64, Halt> {
-        let (mut inputs, mut index) = (0, 0);
+        let (mut inputs, mut index, addresses) = (0, 0, inst.asm_addresses());
         while let Some(operand) = inst.operands.get(index) {
             let value = match *operand {
                 Operand::Register(register) if register.is_def() => 0,
@@ -247,11 +245,11 @@ impl Runner<'_> {
                     digest(&text.symbol)
                 }
                 // Only the sum of a memory operand's base and offset matters.
-                Operand::Immediate(flags, _) if is_asm_address(inst, index) => {
-                    let sum = self.machine.get(inst, index + 1)?;
-                    let sum = sum.wrapping_add(self.machine.get(inst, index + 2)?);
-                    index += 2;
-                    mix(flags as u64, self.machine.context.word(sum))
+                _ if addresses.iter().any(|address| address.base == index) => {
+                    let base = self.machine.get(inst, index)?;
+                    let sum = base.wrapping_add(self.machine.get(inst, index + 1)?);
+                    index += 1;
+                    self.machine.context.word(sum)
                 }
                 _ => self.machine.evaluate(operand)?,
             };
@@ -259,17 +257,6 @@ impl Runner<'_> {
         }
         Ok(inputs)
     }
-}
-
-/// Whether operand `index` is the flag word of an inline-assembly base and offset.
-fn is_asm_address(inst: &Inst, index: usize) -> bool {
-    if !inst.opcode.starts_with("INLINEASM") {
-        return false;
-    }
-    let count = |flags: i64| (flags >> 3 & 0x1fff) as usize;
-    let mut words = std::iter::successors(Some(2), |&at| Some(at + 1 + count(inst.immediate(at)?)));
-    words.any(|at| at == index)
-        && inst.immediate(index).is_some_and(|flags| flags & 7 == ASM_MEMORY && count(flags) == 2)
 }
 
 impl Machine<'_> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::check::Pair;
 use crate::check::interpret::{
-    Byte, Event, Life, Object, ObjectId, Outcome, Stop, Val, World, is_nan, member_types,
+    Byte, Event, Life, Object, ObjectId, Outcome, Stop, Val, World, encode, is_nan, member_types,
 };
 use crate::ir::{Module, Type};
 use crate::walk::MismatchKind;
@@ -243,6 +243,15 @@ fn value_mismatch(module: &Module, before: &Val, after: &Val, ty: Type) -> Optio
                 before.iter().zip(&**after).zip(member_types(module, ty).ok().flatten()?);
             return members
                 .find_map(|((before, after), ty)| value_mismatch(module, before, after, ty));
+        }
+        (Val::Raw(_), _) | (_, Val::Raw(_)) => {
+            let (before, after) = (encode(module, before, ty), encode(module, after, ty));
+            let (before, after) = before
+                .into_iter()
+                .zip(after)
+                .find(|&(before, after)| !byte_refines(before, after))?;
+            let is_poison = after.poison & !before.poison != 0;
+            return Some(if is_poison { MismatchKind::Poison } else { MismatchKind::Value });
         }
         (Val::Nan { is_negative }, _) => {
             after.masks().zip(ty.float_kind()).is_some_and(|((bits, free), kind)| {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Kind, Parse, Parser, is_constant_word, is_opcode, is_type_word};
 use crate::body::Symbol;
-use crate::ir::{Attr, AttrKind, AttrWord, Attrs, MemoryEffects, plain_name};
+use crate::ir::{Attr, AttrKind, AttrWord, Attrs, Evidence, MemoryEffects, plain_name};
 
 /// Words that end a list of attributes, besides types, constants and opcodes.
 #[rustfmt::skip]
@@ -16,6 +16,10 @@ const RESERVED: &[&str] = &[
 /// The calling conventions whose names do not end in `cc` start in one of these ways.
 const CONVENTIONS: &[&str] =
     &["spir_", "ptx_", "amdgpu_", "aarch64_", "riscv_", "intel_ocl", "hhvm", "cheriot_"];
+
+/// The attributes that no release before LLVM 23 reads.
+const LLVM_23_ATTRIBUTES: &[&str] =
+    &["denormal_fpenv", "flatten", "noipa", "nooutline", "prefalign"];
 
 /// The names that `nofpclass` takes, with their bits in the mask of `llvm.is.fpclass`.
 #[rustfmt::skip]
@@ -98,6 +102,9 @@ impl Parser<'_> {
 
     fn other_attr(&mut self, word: &str) -> Parse<AttrKind> {
         let start = self.span;
+        if LLVM_23_ATTRIBUTES.contains(&word) {
+            self.evidence |= Evidence::LLVM_23_SYNTAX;
+        }
         if self.text == "(" {
             self.skip_brackets()?;
         } else if word == "alignstack" && self.eat("=") {

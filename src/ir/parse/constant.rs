@@ -55,15 +55,13 @@ impl Parser<'_> {
         let start = self.span;
         let pointer = |kind| ty.is_pointer().then(|| Const::of(ty, kind));
         let holds_data = ty != Type::LABEL && ty != Type::METADATA;
+        let is_hexadecimal_int = self.text.starts_with(['u', 's']);
         match self.kind {
-            Kind::Int if self.text.len() > MAX_DIGITS && !self.text.contains("0x") => {
+            Kind::Int | Kind::Float if self.text.len() > MAX_DIGITS && !is_hexadecimal_int => {
                 return Err(self.error(format!("this number has more than {MAX_DIGITS} digits")));
             }
             Kind::Int => return Ok(int_literal(self.advance(), ty)),
-            Kind::Float => {
-                let (literal, kind) = (self.advance(), ty.float_kind());
-                return Ok(kind.and_then(|kind| Float::parse(kind, literal)).map(Const::float));
-            }
+            Kind::Float => return Ok(self.float_literal(ty)),
             Kind::Global => return Ok(pointer(ConstKind::Global(self.global_name()?))),
             Kind::Open if self.text != "(" => return self.aggregate(ty),
             Kind::Word if is_constant_word(self.text) => {}
@@ -79,7 +77,11 @@ impl Parser<'_> {
             "zeroinitializer" => holds_data.then(|| Const::zero(ty)),
             "c" => {
                 let bytes = unquote(self.take(Kind::String, "a string")?);
-                let array = TypeKind::Array { element: Type::I8, length: bytes.len() as u64 };
+                let element = match *ty {
+                    TypeKind::Array { element, .. } if *element == TypeKind::Byte(8) => element,
+                    _ => Type::I8,
+                };
+                let array = TypeKind::Array { element, length: bytes.len() as u64 };
                 Some(Const::of(Type::of(array), ConstKind::Bytes(bytes.into())))
             }
             "splat" => {
@@ -96,6 +98,13 @@ impl Parser<'_> {
                 pointer(ConstKind::Other(self.text_since(start)))
             }
         })
+    }
+
+    fn float_literal(&mut self, ty: Type) -> Option<Const> {
+        let literal = self.advance();
+        let (value, evidence) = Float::parse(ty.float_kind()?, literal)?;
+        self.evidence |= evidence;
+        Some(Const::float(value))
     }
 
     fn global_name(&mut self) -> Parse<Symbol> {
@@ -192,9 +201,16 @@ impl Parser<'_> {
 
 /// As in LLVM, a literal that is too large for its type loses its high bits.
 fn int_literal(literal: &str, ty: Type) -> Option<Const> {
-    let TypeKind::Int(width) = *ty else { return None };
+    match *ty {
+        TypeKind::Int(width) => bits_of(literal, width).map(Const::int),
+        TypeKind::Byte(width) => bits_of(literal, width).map(Const::byte),
+        _ => None,
+    }
+}
+
+fn bits_of(literal: &str, width: u32) -> Option<Int> {
     if let Ok(small) = literal.parse() {
-        return Some(Const::int(Int::signed(width, small)));
+        return Some(Int::signed(width, small));
     }
     let value = match literal.split_once("0x") {
         None => literal.parse().ok()?,
@@ -205,5 +221,5 @@ fn int_literal(literal: &str, ty: Type) -> Option<Const> {
             if is_negative { &value - (BigInt::from(1) << value.bits()) } else { value }
         }
     };
-    Some(Const::int(Int::from_big(width, value)))
+    Some(Int::from_big(width, value))
 }

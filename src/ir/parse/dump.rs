@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::module::dialect_of;
 use super::{Kind, Parse, Parser};
 use crate::body::{Snippet, Span, Symbol};
 use crate::ir::lexer::lex;
-use crate::ir::{Function, Module, Signature, plain_name};
+use crate::ir::{Dialect, Function, Module, Signature, plain_name};
 
 /// The name of the function that a `define` line is for.
 pub fn defined_name(line: &str) -> Option<Symbol> {
@@ -19,7 +18,9 @@ impl Function {
     /// struct, values that come out of one have the wrong type, though their text is right.
     pub fn parse_dump(text: &Arc<str>, context: &Module) -> Parse<Function> {
         let (mut parser, signature) = Parser::of_excerpt(text, context)?;
-        parser.body(&signature)
+        let mut function = parser.body(&signature)?;
+        function.set_dialect(signature.dialect.with(parser.evidence));
+        Ok(function)
     }
 }
 
@@ -29,7 +30,7 @@ impl<'a> Parser<'a> {
         let mut parser = Parser::new(context, text, Span::from(0..text.len()));
         parser.excerpt = Some(text);
         let mut signature = parser.signature()?;
-        signature.dialect = dialect_of(text);
+        signature.dialect = Dialect::of_text(text);
         // The comment above says which attributes the function has.
         signature.text = Snippet::new(text, Span { start: 0, ..signature.text.span });
         Ok((parser, signature))

@@ -6,7 +6,7 @@ use super::{Kind, Parse, Parser};
 use crate::body::{SourceError, Span, Symbol};
 use crate::ir::name::canonical;
 use crate::ir::{
-    Attrs, DataLayout, Global, Linkage, Signature, Type, TypeKind, Variable, plain_name,
+    Attrs, DataLayout, Evidence, Global, Linkage, Signature, Type, TypeKind, Variable, plain_name,
 };
 
 /// An alias is replaced by what it stands for, so each one could double the length of the last.
@@ -44,6 +44,7 @@ impl Parser<'_> {
                 self.expect("=")?;
                 let start = self.span;
                 self.skip_node()?;
+                self.evidence |= Evidence::in_node(self.since(start).of(self.source));
                 Ok(Entity::Node(id, self.since(start)))
             }
             (_, "attributes") => self.group(),
@@ -79,13 +80,25 @@ impl Parser<'_> {
                 self.assigned()?;
                 self.take(Kind::String, "a file name").map(drop)
             }
-            (_, "module") => {
-                self.advance();
-                self.expect("asm")?;
-                self.take(Kind::String, "assembly text").map(drop)
-            }
+            (_, "module") => self.module_asm(),
             _ => Err(self.expected("LLVM IR, such as `define`, `declare` or a global")),
         }
+    }
+
+    /// From LLVM 23 on, one `module asm` has a string for each line, and may name a processor.
+    fn module_asm(&mut self) -> Parse<()> {
+        self.advance();
+        self.expect("asm")?;
+        if self.text == "(" {
+            self.skip_brackets()?;
+            self.evidence |= Evidence::LLVM_23_SYNTAX;
+        }
+        self.take(Kind::String, "assembly text")?;
+        while self.kind == Kind::String {
+            self.advance();
+            self.evidence |= Evidence::LLVM_23_SYNTAX;
+        }
+        Ok(())
     }
 
     fn target(&mut self) -> Parse<Entity> {
@@ -98,6 +111,10 @@ impl Parser<'_> {
         let text = plain_name(self.take(Kind::String, "a string")?);
         if is_triple {
             return Ok(Entity::Triple(text.into_owned()));
+        }
+        // LLVM takes an empty layout for none, and so infers one.
+        if text.is_empty() {
+            return Ok(Entity::Other);
         }
         let unreadable =
             |spec| SourceError::new(span, format!("`{spec}` is not part of a data layout"));

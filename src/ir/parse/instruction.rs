@@ -6,8 +6,8 @@ use super::function::Locals;
 use super::{Kind, Parse, Parser};
 use crate::body::{SourceError, Span, Symbol};
 use crate::ir::{
-    Access, Atomic, Flags, FloatPredicate, Indices, Inst, IntPredicate, Op, Operands, Type,
-    TypeKind, Value,
+    Access, Atomic, CastOp, Evidence, Flags, FloatPredicate, Indices, Inst, IntPredicate, Op,
+    Operands, RmwOp, Type, TypeKind, Value,
 };
 
 /// An operation that has no effects, and so may also be a constant expression. Whatever follows
@@ -51,6 +51,14 @@ fn values(typed: Typed) -> impl Iterator<Item = Value> {
     typed.into_iter().map(|(value, _)| value)
 }
 
+fn needs_llvm_23(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Cast(CastOp::UiToFp | CastOp::SiToFp) => inst.flags.intersects(Flags::FAST),
+        Op::AtomicRmw(RmwOp::FMaximumNum | RmwOp::FMinimumNum, _) => true,
+        _ => inst.flags.contains(Flags::ELEMENTWISE),
+    }
+}
+
 impl Parser<'_> {
     /// From the opcode up to any metadata attachments.
     pub fn instruction(&mut self, locals: &mut Locals) -> Parse<Inst> {
@@ -88,7 +96,11 @@ impl Parser<'_> {
             let message = format!("`{opcode}` cannot be `{}`", misplaced.to_string().trim_start());
             return Err(SourceError::new(start, message));
         }
-        Ok(Inst { flags, ..inst })
+        let inst = Inst { flags, ..inst };
+        if needs_llvm_23(&inst) {
+            self.evidence |= Evidence::LLVM_23_SYNTAX;
+        }
+        Ok(inst)
     }
 
     pub fn flags(&mut self) -> Flags {

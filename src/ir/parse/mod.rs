@@ -1,4 +1,4 @@
-//! Text to IR, for what LLVM 13 to 22 print and accept.
+//! Text to IR, for what LLVM 13 to 23 print and accept.
 //!
 //! The parser checks what it needs to build the module: syntax, names, and that each value is used
 //! at its own type. Whether the result makes sense is the verifier's question.
@@ -30,8 +30,8 @@ pub use line::LineReader;
 pub(super) use metadata::node;
 pub(super) use types::is_type_word;
 
-use super::Module;
 use super::lexer::Kind;
+use super::{Evidence, Module};
 use crate::body::{Snippet, SourceError, Span, Symbol};
 
 /// How deep types, constants and metadata may nest. Real code stays under twenty.
@@ -63,6 +63,7 @@ struct Parser<'a> {
     depth: usize,
     /// What the module did not have when it was mentioned.
     unresolved: Vec<(Mention, Span)>,
+    evidence: Evidence,
 }
 
 impl<'a> Parser<'a> {
@@ -83,6 +84,7 @@ impl<'a> Parser<'a> {
             consumed: 0,
             depth: 0,
             unresolved,
+            evidence: Evidence::empty(),
         };
         parser.advance();
         parser

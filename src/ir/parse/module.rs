@@ -9,8 +9,7 @@ use super::bulk::Scales;
 use super::entity::Entity;
 use super::{Kind, Mention, Parse, Parser};
 use crate::body::{SourceError, Span, Symbol};
-use crate::ir::lexer::lex;
-use crate::ir::{Attrs, DataLayout, Dialect, Global, Module, Signature, Type};
+use crate::ir::{Attrs, DataLayout, Dialect, Evidence, Global, Module, Signature, Type};
 
 impl Module {
     pub fn parse(source: Arc<str>) -> Result<Module, SourceError> {
@@ -40,7 +39,7 @@ pub(super) fn parse_part(source: Arc<str>) -> Parse<(Module, Vec<(Mention, Span)
 /// Fills `module` from its source. Also gives what is mentioned and not defined, in order.
 fn read(mut module: Module) -> Parse<(Module, Vec<(Mention, Span)>)> {
     let (source, mut rest) = (module.source.clone(), module.span);
-    module.dialect = dialect_of(rest.of(&source));
+    module.dialect = Dialect::of_text(rest.of(&source));
     let mut reader = Reader { module, ..Reader::default() };
     while let Some(end) = reader.read_entity(&source, rest)? {
         rest.start = end;
@@ -48,18 +47,8 @@ fn read(mut module: Module) -> Parse<(Module, Vec<(Mention, Span)>)> {
     reader.check_structs()?;
     reader.read_bodies(&source)?;
     reader.resolve();
+    reader.settle_dialect();
     Ok((reader.module, reader.unresolved))
-}
-
-/// A file that has both kinds of pointer is for an LLVM that reads them all as `ptr`.
-pub(super) fn dialect_of(text: &str) -> Dialect {
-    let mut has_star = false;
-    let has_ptr = lex(text).any(|(_, range)| {
-        has_star |= &text[range.clone()] == "*";
-        &text[range] == "ptr"
-    });
-    let splats = memchr::memmem::find(text.as_bytes(), b" splat (").is_some();
-    Dialect { typed_pointers: has_star && !has_ptr, splats }
 }
 
 #[derive(Default)]
@@ -72,6 +61,7 @@ struct Reader {
     structs: Vec<(Type, Span)>,
     bodies: Vec<(Arc<Signature>, Span)>,
     unresolved: Vec<(Mention, Span)>,
+    evidence: Evidence,
 }
 
 impl Reader {
@@ -85,6 +75,7 @@ impl Reader {
         let entity = parser.entity().map_err(|error| self.earliest(source, error))?;
         let mut span = parser.since(start);
         self.unresolved.append(&mut parser.unresolved);
+        self.evidence |= parser.evidence;
 
         let global = match &entity {
             Entity::Definition(Signature { name, .. }) | Entity::Global(name, _) => Some(*name),
@@ -165,15 +156,23 @@ impl Reader {
     fn read_bodies(&mut self, source: &str) -> Parse<()> {
         let parse = |(signature, body): &(Arc<Signature>, Span)| {
             let mut parser = Parser::new(&self.module, source, *body);
-            parser.body(signature).map(|function| (function, parser.unresolved))
+            parser.body(signature).map(|function| (function, parser.unresolved, parser.evidence))
         };
         let parsed: Vec<_> = self.bodies.par_iter().map(parse).collect();
         for result in parsed {
-            let (function, unresolved) = result?;
+            let (function, unresolved, evidence) = result?;
             self.module.functions.push(function);
             self.unresolved.extend(unresolved);
+            self.evidence |= evidence;
         }
         Ok(())
+    }
+
+    /// Any one line may give the release away, and every function is then written in its style.
+    fn settle_dialect(&mut self) {
+        let dialect = self.module.dialect.with(self.evidence);
+        self.module.dialect = dialect;
+        self.module.functions.iter_mut().for_each(|function| function.set_dialect(dialect));
     }
 
     fn check_structs(&self) -> Parse<()> {

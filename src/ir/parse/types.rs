@@ -3,7 +3,7 @@
 use super::{Kind, MAX_NESTING, Mention, Parse, Parser};
 use crate::body::SourceError;
 use crate::ir::name::canonical;
-use crate::ir::{FloatKind, MAX_INT_WIDTH, Type, TypeKind};
+use crate::ir::{Evidence, FloatKind, MAX_INT_WIDTH, Type, TypeKind, plain_name};
 
 /// Far more than any register holds, and few enough to fold and print lane by lane.
 const MAX_LANES: u32 = 1 << 16;
@@ -12,12 +12,13 @@ pub fn is_type_word(word: &str) -> bool {
     matches!(
         word,
         "ptr" | "void" | "label" | "metadata" | "token" | "target" | "x86_mmx" | "x86_amx"
-    ) || int_width(word).is_some()
+    ) || width(word).is_some()
         || word.parse::<FloatKind>().is_ok()
 }
 
-fn int_width(word: &str) -> Option<u64> {
-    word.strip_prefix('i')?.parse().ok()
+/// The number in `iN` or `bN`.
+fn width(word: &str) -> Option<u64> {
+    word.strip_prefix(['i', 'b'])?.parse().ok()
 }
 
 impl Parser<'_> {
@@ -63,15 +64,14 @@ impl Parser<'_> {
         if !self.eat("addrspace") {
             return Ok(None);
         }
-        let layout = &self.module.layout;
-        let symbolic = [
-            ("\"A\"", layout.alloca_space),
-            ("\"G\"", layout.global_space),
-            ("\"P\"", layout.program_space),
-        ];
         let space = self.parenthesised(|parser| {
-            let named = symbolic.into_iter().find(|(name, _)| parser.eat(name));
-            named.map_or_else(|| parser.require("an address space"), |(_, space)| Ok(space))
+            if parser.kind != Kind::String {
+                return parser.require("an address space");
+            }
+            let space = parser.module.layout.named_space(&plain_name(parser.text));
+            let space = space.ok_or_else(|| parser.expected("a name from the data layout"))?;
+            parser.advance();
+            Ok(space)
         });
         space.map(Some)
     }
@@ -98,10 +98,15 @@ impl Parser<'_> {
                 let length = self.require("an array length")?;
                 TypeKind::Array { length, element: self.element_type("]")? }
             }
-            word if let Some(width) = int_width(word) => match u32::try_from(width) {
+            word if let Some(width) = width(word) => match u32::try_from(width) {
+                Ok(width @ 1..=MAX_INT_WIDTH) if word.starts_with('b') => {
+                    self.evidence |= Evidence::LLVM_23_SYNTAX;
+                    TypeKind::Byte(width)
+                }
                 Ok(width @ 1..=MAX_INT_WIDTH) => TypeKind::Int(width),
                 _ => {
-                    let message = format!("an integer has from 1 to {MAX_INT_WIDTH} bits");
+                    let what = if word.starts_with('b') { "a byte type" } else { "an integer" };
+                    let message = format!("{what} has from 1 to {MAX_INT_WIDTH} bits");
                     return Err(SourceError::new(start, message));
                 }
             },
@@ -130,13 +135,14 @@ impl Parser<'_> {
         }
         let lanes = self.require::<std::num::NonZeroU32>("a vector length")?.get();
         let element = self.element_type(">")?;
-        let bits = u64::from(lanes) * u64::from(element.int_width().unwrap_or(1));
+        let bits = u64::from(lanes) * u64::from(element.lane_width().unwrap_or(1));
         match *element {
             _ if lanes > MAX_LANES || bits > MAX_INT_WIDTH.into() => Err(SourceError::new(
                 self.since(start),
                 format!("a vector has at most {MAX_LANES} lanes and {MAX_INT_WIDTH} bits"),
             )),
             TypeKind::Int(_)
+            | TypeKind::Byte(_)
             | TypeKind::Float(_)
             | TypeKind::Pointer { .. }
             | TypeKind::Target(_) => Ok(TypeKind::Vector { element, lanes, scalable }),

@@ -6,43 +6,59 @@ use super::separated;
 use crate::ir::name::quote;
 use crate::ir::types::write_struct;
 use crate::ir::{
-    Const, ConstExpr, ConstKind, Constant, InRange, MetadataOperand, Op, Type, TypeKind,
+    Const, ConstExpr, ConstKind, Constant, Dialect, InRange, MetadataOperand, Op, Type, TypeKind,
 };
 
 impl Const {
-    /// With its type in front.
+    /// With its type in front, as every release reads it.
     pub fn typed(self) -> impl Display + Copy {
-        Typed(self)
+        Typed(self, Dialect::default())
     }
 }
 
 #[derive(Clone, Copy)]
-struct Typed(Const);
+struct Typed(Const, Dialect);
 
 impl Display for Typed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ", self.0.ty)?;
-        self.0.fmt(f)
+        let Typed(constant, dialect) = *self;
+        write!(f, "{} ", constant.ty)?;
+        constant.write(f, dialect)
     }
 }
 
-/// Without its type. The alternate form uses `splat (…)`, which LLVM 17 and earlier cannot read.
+/// Without its type, as every release reads it.
 impl Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, Dialect::default())
+    }
+}
+
+impl Constant {
+    pub(super) fn write(&self, f: &mut fmt::Formatter<'_>, dialect: Dialect) -> fmt::Result {
+        let typed = |constant: Const| Typed(constant, dialect);
         match &self.kind {
             ConstKind::Int(value) => write!(f, "{value}"),
-            ConstKind::Float(value) => write!(f, "{value}"),
+            // An `i1` would be `true`, which no `b1` is.
+            ConstKind::Byte(bits) if bits.width() == 1 => write!(f, "{}", -i8::from(bits.is_one())),
+            ConstKind::Byte(bits) => write!(f, "{bits}"),
+            ConstKind::Float(value) => write!(f, "{}", value.spelled(dialect)),
             ConstKind::Zero if self.ty.is_pointer() => f.write_str("null"),
+            ConstKind::Zero if dialect.llvm_23 && self.ty.scalar().is_pointer() => {
+                write!(f, "splat ({} null)", self.ty.scalar())
+            }
             ConstKind::Zero if self.ty == Type::TOKEN => f.write_str("none"),
             ConstKind::Zero => f.write_str("zeroinitializer"),
             ConstKind::Undef => f.write_str("undef"),
             ConstKind::Poison => f.write_str("poison"),
-            ConstKind::Splat(lane) => match self.ty.lanes().filter(|_| !f.alternate()) {
-                Some(lanes) => write!(f, "<{}>", separated((0..lanes).map(|_| lane.typed()))),
-                None => write!(f, "splat ({})", lane.typed()),
+            ConstKind::Splat(lane) => match self.ty.lanes() {
+                Some(lanes) if !dialect.splats => {
+                    write!(f, "<{}>", separated((0..lanes).map(|_| typed(*lane))))
+                }
+                _ => write!(f, "splat ({})", typed(*lane)),
             },
             ConstKind::Aggregate(members) | ConstKind::Packed(members) => {
-                let members = members.iter().map(|member| member.typed());
+                let members = members.iter().map(|&member| typed(member));
                 match *self.ty {
                     TypeKind::Vector { .. } => write!(f, "<{}>", separated(members)),
                     TypeKind::Array { .. } => write!(f, "[{}]", separated(members)),
@@ -54,7 +70,7 @@ impl Display for Constant {
             ConstKind::BlockAddress { function, block } => {
                 write!(f, "blockaddress(@{function}, %{block})")
             }
-            ConstKind::Expr(expr) => write_expr(f, expr, self.ty),
+            ConstKind::Expr(expr) => write_expr(f, expr, self.ty, dialect),
             ConstKind::Other(text) | ConstKind::InlineAsm(text) => f.write_str(text),
             ConstKind::Metadata(MetadataOperand::Node(node)) => write!(f, "{node}"),
             ConstKind::Metadata(_) => f.write_str("metadata"),
@@ -62,7 +78,12 @@ impl Display for Constant {
     }
 }
 
-fn write_expr(f: &mut fmt::Formatter<'_>, expr: &ConstExpr, ty: Type) -> fmt::Result {
+fn write_expr(
+    f: &mut fmt::Formatter<'_>,
+    expr: &ConstExpr,
+    ty: Type,
+    dialect: Dialect,
+) -> fmt::Result {
     write!(f, "{}{}", expr.op.mnemonic(), expr.flags)?;
     match (expr.op, expr.in_range) {
         (Op::ICmp(predicate), _) => write!(f, " {predicate} (")?,
@@ -75,7 +96,7 @@ fn write_expr(f: &mut fmt::Formatter<'_>, expr: &ConstExpr, ty: Type) -> fmt::Re
     }
     let operands = expr.operands.iter().enumerate().map(|(index, operand)| {
         let mark = if expr.in_range == Some(InRange::Operand(index)) { "inrange " } else { "" };
-        format!("{mark}{}", operand.typed())
+        format!("{mark}{}", Typed(*operand, dialect))
     });
     write!(f, "{}", separated(operands))?;
     match expr.op {

@@ -27,8 +27,7 @@ impl Display for Operand<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Operand(printer, value) = *self;
         match value {
-            Value::Const(it) if printer.function.header().dialect.splats => write!(f, "{it:#}"),
-            Value::Const(it) => write!(f, "{it}"),
+            Value::Const(it) => it.write(f, printer.function.header().dialect),
             local => write!(f, "%{}", printer.name(local)),
         }
     }

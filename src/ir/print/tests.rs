@@ -8,6 +8,7 @@ fn every_instruction_prints_as_llvm_prints_it() {
     let files = [
         include_str!("../../../tests/ir/everything.ll"),
         include_str!("../../../tests/ir/typed-pointers.ll"),
+        include_str!("../../../tests/llvm23/syntax.ll"),
     ];
     for file in files {
         for function in &Module::parse(file.into()).unwrap().functions {

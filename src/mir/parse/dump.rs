@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Parse, Text, body, inst};
+use super::{Parse, Text, body, scan};
 use crate::arch::Arch;
 use crate::body::{Snippet, Span, Symbol};
 use crate::mir::{Function, Header};
@@ -12,7 +12,7 @@ impl Function {
     pub fn parse_dump(name: Symbol, dump: &str, arch: Option<Arch>) -> Parse<Function> {
         let dump = Text { source: dump, text: dump };
         let lines =
-            dump.lines().map(|line| inst::without_comment(line.at(without_slot(line.text))));
+            dump.lines().map(|line| scan::without_comment(line.at(without_slot(line.text))));
         let lines = lines.map(|line| line.text).skip_while(|line| !line.starts_with("bb."));
         let source: Arc<str> = lines.flat_map(|line| [line, "\n"]).collect::<String>().into();
         let whole = Span::from(0..source.len());
@@ -20,6 +20,7 @@ impl Function {
             name,
             arch,
             tracks_liveness: dump.lines().take(1).any(|it| it.text.contains("TracksLiveness")),
+            undefined: Default::default(),
             classes: Default::default(),
             document: Snippet::new(&source, whole),
             body: whole,

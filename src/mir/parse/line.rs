@@ -1,7 +1,8 @@
 //! Single lines of a function whose other lines are known, as a saved walk has them.
 
-use super::inst::{self, Blocks, leading_number};
-use super::{Parse, Text, body};
+use super::operand::Blocks;
+use super::scan::leading_number;
+use super::{Parse, Text, body, inst};
 use crate::body::{BlockId, Spelling};
 use crate::mir::{Function, Inst, Label};
 

@@ -81,11 +81,10 @@ impl Folder<'_> {
             _ if value.ty == to => return Some(value),
             _ if matches!(*to, TypeKind::Target(_)) => return None,
             ConstKind::Undef | ConstKind::Poison => return Some(Const::of(to, value.kind.clone())),
-            _ if value.is_zero() => return Some(Const::zero(to)),
+            _ if value.is_zero() => return self.zero_as(value, to),
             _ => {}
         }
-        let lane_width = |ty: Type| ty.int_width().or(ty.float_kind().map(FloatKind::width));
-        let (from_width, to_width) = (lane_width(value.ty)?, lane_width(to)?);
+        let (from_width, to_width) = (value.ty.lane_width()?, to.lane_width()?);
         if from_width == to_width && value.ty.is_vector() == to.is_vector() {
             return self
                 .lanewise(to, &[value], |lanes| from_bits(bits(*lanes.first()?)?, to.scalar()));
@@ -97,28 +96,30 @@ impl Folder<'_> {
             return None;
         }
         // The first lane is at the lowest address, which holds the low bits if little-endian.
-        self.lowest_first(&mut lanes);
+        self.lowest_first(&mut lanes)?;
         let whole = lanes.iter().rev().try_fold(Int::zero(total), |whole, &lane| {
             Some(&whole.shl(from_width) | &bits(lane)?.resize(total, Unsigned))
         })?;
         let part =
             |at| from_bits(whole.lshr(at * to_width).resize(to_width, Unsigned), to.scalar());
         let mut lanes: Vec<_> = (0..total / to_width).map(part).collect::<Option<_>>()?;
-        self.lowest_first(&mut lanes);
+        self.lowest_first(&mut lanes)?;
         if to.is_vector() { Some(Const::aggregate(self.module, to, lanes)) } else { lanes.pop() }
     }
 
-    fn lowest_first(self, lanes: &mut [Const]) {
-        if self.module.layout.big_endian {
+    /// `None` where the order matters and the byte order is unknown.
+    fn lowest_first(self, lanes: &mut [Const]) -> Option<()> {
+        if lanes.len() > 1 && self.module.layout.is_big_endian()? {
             lanes.reverse();
         }
+        Some(())
     }
 }
 
 /// The order of the halves of a `ppc_fp128` depends on the target, so it is left alone.
 fn bits(lane: Const) -> Option<Int> {
     match &lane.kind {
-        ConstKind::Int(value) => Some(value.clone()),
+        ConstKind::Int(value) | ConstKind::Byte(value) => Some(value.clone()),
         ConstKind::Float(value) if value.kind != FloatKind::PpcFp128 => {
             Some(Int::new(value.kind.width(), value.bits))
         }
@@ -128,6 +129,7 @@ fn bits(lane: Const) -> Option<Int> {
 
 fn from_bits(bits: Int, ty: Type) -> Option<Const> {
     match ty.float_kind() {
+        None if ty.byte_width().is_some() => Some(Const::byte(bits)),
         None => Some(Const::int(bits)),
         // LLVM reads some `x86_fp80` bit patterns as others.
         Some(FloatKind::PpcFp128 | FloatKind::X86Fp80) => None,

@@ -29,12 +29,18 @@ pub struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     pub fn new(module: &'a Module, function: &Function) -> Self {
-        let has_float_modes = module.expand(function.header().attrs).any(|attr| match attr {
-            AttrKind::String { key, value } if key.starts_with("denormal-fp-math") => {
-                value.split(',').any(|mode| mode != "ieee")
-            }
-            attr => attr == AttrKind::Word(AttrWord::StrictFp),
-        });
+        let has_float_modes =
+            module.expand_with_texts(function.header().attrs).any(|attr| match attr.kind {
+                AttrKind::String { key, value } if key.starts_with("denormal-fp-math") => {
+                    value.split(',').any(|mode| mode != "ieee")
+                }
+                AttrKind::Other if attr.text.starts_with("denormal_fpenv") => {
+                    ["preservesign", "positivezero", "dynamic"]
+                        .iter()
+                        .any(|it| attr.text.contains(it))
+                }
+                kind => kind == AttrKind::Word(AttrWord::StrictFp),
+            });
         Folder { module, has_float_modes }
     }
 
@@ -120,9 +126,16 @@ impl<'a> Folder<'a> {
             FpToSi => self.float_to_int(value, to.int_width()?, Signed),
             UiToFp => self.int_to_float(value.as_int()?, to.float_kind()?, Unsigned),
             SiToFp => self.int_to_float(value.as_int()?, to.float_kind()?, Signed),
-            PtrToInt | PtrToAddr | IntToPtr => value.is_zero().then(|| Const::zero(to)),
+            PtrToInt | PtrToAddr | IntToPtr => self.zero_as(value, to),
             BitCast | AddrSpaceCast => None,
         }
+    }
+
+    /// A zero at another type. Whether a null pointer is zero is for the data layout to say.
+    fn zero_as(self, value: Const, to: Type) -> Option<Const> {
+        let mut spaces = [value.ty, to].into_iter().filter_map(Type::address_space);
+        let null_is_zero = spaces.all(|space| self.module.layout.pointer(space).is_some());
+        (value.is_zero() && null_is_zero).then(|| Const::zero(to))
     }
 
     fn freeze(self, value: Const) -> Option<Const> {
@@ -167,7 +180,7 @@ pub fn is_poison(value: Const) -> bool {
 pub fn is_well_defined(value: Const) -> bool {
     use ConstKind::*;
     match &value.kind {
-        Int(_) | Float(_) | Zero | Bytes(_) | Global(_) => true,
+        Int(_) | Byte(_) | Float(_) | Zero | Bytes(_) | Global(_) => true,
         Splat(lane) => is_well_defined(*lane),
         Aggregate(members) | Packed(members) => members.iter().all(|&it| is_well_defined(it)),
         _ => false,

@@ -3,7 +3,7 @@
 use super::{FOLD_MEMORY, Folder, Pair, opcode};
 use crate::arch::riscv::Opcode;
 use crate::body::{InstId, Symbol};
-use crate::mir::{AddressKind, Operand, Release, register_name};
+use crate::mir::{AddressKind, Release, register_name};
 use crate::walk::Attempt;
 
 /// An operand that holds an offset from the address.
@@ -12,26 +12,6 @@ struct Access {
     inst: InstId,
     operand: usize,
     offset: i64,
-}
-
-/// The word in front of each operand of inline assembly.
-#[derive(Clone, Copy)]
-struct AsmFlags(i64);
-
-impl AsmFlags {
-    fn operands(self) -> usize {
-        (self.0 as usize & 0xffff) >> 3
-    }
-
-    /// A base and an offset.
-    fn is_memory(self) -> bool {
-        self.0 & 7 == 6 && self.operands() == 2
-    }
-
-    /// The constraint `A`, for atomic instructions, which have no offset field.
-    fn is_bare_address(self) -> bool {
-        (self.0 >> 16) & 0x7fff == 7
-    }
 }
 
 impl Folder<'_> {
@@ -80,7 +60,7 @@ impl Folder<'_> {
 
     fn accesses(&self, pair: Pair, user: InstId) -> Attempt<Vec<Access>> {
         let (cx, inst, name) = (&*self.cx, &self.cx.body()[user], register_name(pair.address));
-        if inst.opcode.starts_with("INLINEASM") && self.release >= Release::Llvm19 {
+        if inst.is_inline_asm() && self.release >= Release::Llvm19 {
             return self.asm_accesses(pair, user);
         }
         if opcode(inst).and_then(Opcode::transfer).is_none() {
@@ -101,22 +81,18 @@ impl Folder<'_> {
         if f[pair.lo].address(2).is_some_and(|low| low.kind == AddressKind::ConstantPool) {
             return Err(cx.refuse("LLVM aborts on a constant-pool symbol in inline assembly"));
         }
-        // The assembly text and a word of options come first.
-        let (asm, mut at, mut accesses) = (&f[user], 2, Vec::new());
-        while let Some(&Operand::Immediate(flags, _)) = asm.operands.get(at) {
-            let flags = AsmFlags(flags);
-            if flags.is_memory() && flags.is_bare_address() {
+        let (asm, mut accesses) = (&f[user], Vec::new());
+        for address in asm.asm_addresses() {
+            if address.is_bare {
                 return Err(
                     cx.refuse("the inline assembly has an `A` operand, which takes no offset")
                 );
             }
-            if let Some(offset) = asm.immediate(at + 2)
-                && flags.is_memory()
-                && asm.var(at + 1) == Some(pair.address)
+            if let Some(offset) = asm.immediate(address.base + 1)
+                && asm.var(address.base) == Some(pair.address)
             {
-                accesses.push(Access { inst: user, operand: at + 2, offset });
+                accesses.push(Access { inst: user, operand: address.base + 1, offset });
             }
-            at += 1 + flags.operands();
         }
         let uses = asm.registers().filter(|it| it.reads(pair.address)).count();
         cx.require(

@@ -85,7 +85,7 @@ fn check_shape(f: &Function) -> Checked {
                 needs_value.filter_map(|it| it.var).filter(|it| matches!(it, Var::Virtual(_)))
             {
                 require!(
-                    defined.contains(&var),
+                    defined.contains(&var) || f.header().undefined.contains(&var),
                     id,
                     "{} is used but never defined",
                     register_name(var)

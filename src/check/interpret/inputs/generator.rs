@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::check::interpret::calls::promise::Promises;
 use crate::check::interpret::operations::ieee::{convert, extremes, format_of, quiet_nan};
 use crate::check::interpret::value::width_of;
-use crate::check::interpret::{Eval, Val};
+use crate::check::interpret::{Byte, Eval, Val};
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{Const, ConstKind, FloatKind, Int, Module, Type};
 
@@ -41,6 +41,11 @@ impl InputGenerator {
     /// Now and then, poison or undef.
     pub fn ill_defined(&mut self, module: &Module, ty: Type) -> Option<Val> {
         match (self.distribution, self.one_in(3)) {
+            (Distribution::Poison, true) if let Some(width @ 16..) = ty.byte_width() => {
+                let mut bytes = vec![Byte::of(1); width as usize / 8];
+                bytes[self.random.usize(0..width as usize / 8)] = Byte::POISON;
+                Some(Val::Raw(bytes.into()))
+            }
             (Distribution::Poison, true) => Some(Val::Poison),
             (Distribution::Undef, true) => Some(Val::undef(width_of(module, ty))),
             _ => None,
@@ -49,7 +54,9 @@ impl InputGenerator {
 
     /// An integer, or the bits of a float.
     pub fn number(&mut self, ty: Type, promises: &Promises) -> Eval<Int> {
-        let Some(width) = ty.int_width() else { return Ok(self.float(format_of(ty)?)) };
+        let Some(width) = ty.int_width().or(ty.byte_width()) else {
+            return Ok(self.float(format_of(ty)?));
+        };
         let drawn = self.integer(width);
         let range = promises.ranges.first().filter(|(low, _)| low.width() == width);
         let inside = range.and_then(|(low, high)| {

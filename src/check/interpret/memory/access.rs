@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::bytes::{Bytes, decode, encode};
 use super::{Backing, Kind, Life};
 use crate::check::interpret::inputs::world::Region;
-use crate::check::interpret::value::member_types;
+use crate::check::interpret::value::{UNKNOWN_LAYOUT, member_types, pointer_layout};
 use crate::check::interpret::{
     Byte, Choices, Contract, Eval, Interpreter, Object, ObjectId, OrUnsupported, Pointer, Val,
     undefined, unsupported,
@@ -30,6 +30,9 @@ pub struct Request<'a> {
 
 impl Interpreter<'_> {
     pub fn layout(&self, ty: Type) -> Eval<TypeLayout> {
+        if !self.module.layout.is_known() {
+            return unsupported(UNKNOWN_LAYOUT);
+        }
         self.module.layout_of(ty).map_or_else(|| unsupported(format!("values of type {ty}")), Ok)
     }
 
@@ -202,16 +205,20 @@ impl Interpreter<'_> {
     fn spare_bits(&self, ty: Type) -> Option<(usize, u8)> {
         let bits = self.module.layout.bit_width(ty).filter(|bits| bits % 8 != 0)?;
         Some((
-            if self.module.layout.big_endian { 0 } else { bits as usize / 8 },
+            if self.module.layout.is_big_endian()? { 0 } else { bits as usize / 8 },
             0xff << (bits % 8),
         ))
     }
 
     pub fn check_width(&self, ty: Type) -> Eval<()> {
-        if ty.is_vector() || ty.int_width().is_some_and(|width| width > 128) {
+        if ty.is_vector()
+            || ty.byte_width().is_some()
+            || ty.int_width().is_some_and(|width| width > 128)
+        {
             self.poison(ty)?;
         }
-        match ty.address_space().map(|_| self.width(ty)) {
+        let pointer = ty.address_space().map(|space| pointer_layout(self.module, space));
+        match pointer.transpose()?.map(|it| it.width) {
             None | Some(32..=64) => Ok(()),
             Some(width) => unsupported(format!("pointers of {width} bits")),
         }

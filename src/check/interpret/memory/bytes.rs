@@ -78,13 +78,17 @@ impl Packed {
     }
 }
 
-/// Where item `index` of `count` lies, counted from the least significant.
+/// Where item `index` of `count` lies, counted from the least significant. No value gets here
+/// whose order matters and is unknown.
 fn place(module: &Module, index: usize, count: usize) -> u32 {
-    (if module.layout.big_endian { count - 1 - index } else { index }) as u32
+    (if module.layout.is_big_endian() == Some(true) { count - 1 - index } else { index }) as u32
 }
 
 /// The bytes of a scalar or vector. Bits that only fill up its last byte are zero.
 pub fn encode(module: &Module, value: &Val, ty: Type) -> Bytes {
+    if let Val::Raw(bytes) = value {
+        return Bytes::from_slice(bytes);
+    }
     if let (Val::Members(lanes), 0) = (value, width_of(module, ty) % 8) {
         return lanes.iter().flat_map(|lane| encode(module, lane, ty.scalar())).collect();
     }
@@ -116,6 +120,13 @@ pub fn decode(module: &Module, bytes: &[Byte], ty: Type) -> Val {
                 .map(|lane| decode(module, lane, ty.scalar()))
                 .collect(),
         );
+    }
+    let is_partly_poison =
+        || bytes.iter().any(|it| it.poison != 0) && bytes.iter().any(|it| it.poison != 0xff);
+    if ty.byte_width().is_some()
+        && (bytes.iter().any(|it| it.object.is_some()) || is_partly_poison())
+    {
+        return Val::Raw(bytes.into());
     }
     let total = 8 * bytes.len() as u32;
     let gather = |part: fn(&Byte) -> u8| {

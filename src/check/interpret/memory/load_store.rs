@@ -81,6 +81,12 @@ impl Interpreter<'_> {
             RmwOp::Min => Intrinsic::Smin,
             RmwOp::UMax => Intrinsic::Umax,
             RmwOp::UMin => Intrinsic::Umin,
+            RmwOp::FMax => Intrinsic::Maxnum,
+            RmwOp::FMin => Intrinsic::Minnum,
+            RmwOp::FMaximum => Intrinsic::Maximum,
+            RmwOp::FMinimum => Intrinsic::Minimum,
+            RmwOp::FMaximumNum => Intrinsic::Maximumnum,
+            RmwOp::FMinimumNum => Intrinsic::Minimumnum,
             _ => {
                 // The others that we know are spelled like the instruction that they perform.
                 let Ok(binary) = <&str>::from(op).parse::<BinaryOp>() else {
@@ -89,6 +95,12 @@ impl Interpreter<'_> {
                 return self.operate(Operation::binary(binary, Flags::empty(), ty), &operands);
             }
         };
-        self.integer_intrinsic(extremum, ty, ty, &operands)?.or_unsupported("this atomicrmw")
+        self.lanewise(&operands, |interpreter, lane| {
+            let result = match ty.float_kind() {
+                Some(_) => interpreter.float_intrinsic(extremum, Flags::empty(), (ty, ty), lane)?,
+                None => interpreter.integer_intrinsic(extremum, ty, ty, lane)?,
+            };
+            result.or_unsupported("this atomicrmw")
+        })
     }
 }

@@ -85,8 +85,13 @@ impl Interpreter<'_> {
                     Val::Bits(result)
                 })
             })?;
+        Ok(self.relax(to, flags, result))
+    }
+
+    /// All that the flags allow in place of the result of an operation that rounds.
+    fn relax(&mut self, to: FloatKind, flags: Flags, result: Val) -> Val {
         let result = match result {
-            Val::Poison => return Ok(Val::Poison),
+            Val::Poison => return Val::Poison,
             _ if flags.intersects(INEXACT) && self.must_cover() => Val::undef(to.width()),
             Val::Nan { .. } if !self.must_cover() => {
                 let nan = Val::Bits(quiet_nan(to));
@@ -94,7 +99,7 @@ impl Interpreter<'_> {
             }
             result => result,
         };
-        Ok(self.loosen(to, flags, result))
+        self.loosen(to, flags, result)
     }
 
     pub fn float_binary(
@@ -155,12 +160,15 @@ impl Interpreter<'_> {
             }
             CastOp::SiToFp | CastOp::UiToFp => {
                 let (kind, non_negative) = (format_of(to)?, flags.contains(Flags::NNEG));
-                self.lift(operand, width, Hazard::poison_if(non_negative), |bits| {
-                    Ok(Val::unless(
-                        non_negative && bits[0].is_negative(),
-                        from_integer(kind, &bits[0], sign)?,
-                    ))
-                })
+                let may_be_poison = flags.intersects(Flags::NNEG | Flags::NNAN | Flags::NINF);
+                let result =
+                    self.lift(operand, width, Hazard::poison_if(may_be_poison), |bits| {
+                        Ok(Val::unless(
+                            non_negative && bits[0].is_negative(),
+                            from_integer(kind, &bits[0], sign)?,
+                        ))
+                    })?;
+                Ok(self.relax(kind, flags, result))
             }
             _ => {
                 let (from, to) = (format_of(from)?, format_of(to)?);

@@ -7,9 +7,9 @@ pub mod pointer;
 
 use std::rc::Rc;
 
-use crate::check::interpret::memory::bytes::Packed;
-use crate::check::interpret::value::{member_types, merge};
-use crate::check::interpret::{Eval, Interpreter, OrUnsupported, Val, unsupported};
+use crate::check::interpret::memory::bytes::{Packed, decode, encode};
+use crate::check::interpret::value::{UNKNOWN_LAYOUT, member_types, merge};
+use crate::check::interpret::{Eval, Interpreter, ObjectId, OrUnsupported, Val, unsupported};
 use crate::ir::{BinaryOp, CastOp, Flags, Int, Op, Type};
 use ieee::format_of;
 use pointer::from_address;
@@ -102,6 +102,7 @@ impl Interpreter<'_> {
                 self.resize(op, flags, self.width(to), value)
             }
             (Op::Cast(op @ (PtrToInt | PtrToAddr | IntToPtr | AddrSpaceCast)), [value]) => {
+                self.check_width(to.scalar())?;
                 self.pointer_cast(op, from, to.scalar(), value)
             }
             (Op::Cast(op), _) => self.float_cast(op, flags, from, to, lane),
@@ -140,6 +141,9 @@ impl Interpreter<'_> {
                 value.lanes().iter().zip(types).map(|(member, ty)| self.freeze(member, ty));
             return members.collect::<Eval<_>>().map(Val::Members);
         }
+        if matches!(value, Val::Raw(_)) && value.is_ill_defined() {
+            return unsupported("a freeze of bytes that are only partly defined");
+        }
         let open = if *value == Val::Poison { Val::undef(self.width(ty)) } else { value.clone() };
         Ok(match &open {
             Val::Undef(_) if self.must_cover() => open,
@@ -151,8 +155,13 @@ impl Interpreter<'_> {
 
     fn bitcast(&mut self, value: &Val, from: Type, to: Type) -> Eval<Val> {
         self.check_width(to)?;
+        let regroups = from.lanes().unwrap_or(1) != to.lanes().unwrap_or(1);
         match (to.address_space(), to.is_vector()) {
             _ if from == to => Ok(value.clone()),
+            _ if regroups && !self.module.layout.is_known() => unsupported(UNKNOWN_LAYOUT),
+            _ if from.byte_width().or(to.byte_width()).is_some() => {
+                self.cast_bytes(value, from, to)
+            }
             (Some(_), true) => Ok(Val::Members(value.lanes().into())),
             (Some(_), false) => Ok(value.lanes()[0].clone()),
             _ if self.module.layout.bit_width(to).is_none() => {
@@ -160,6 +169,21 @@ impl Interpreter<'_> {
             }
             _ => Ok(Packed::of(self.module, value, from).unpack(self.module, to)),
         }
+    }
+
+    /// A cast to or from a byte type is a store and a load.
+    fn cast_bytes(&mut self, value: &Val, from: Type, to: Type) -> Eval<Val> {
+        self.check_width(from)?;
+        if self.module.layout.bit_width(from) != self.module.layout.bit_width(to) {
+            return unsupported(format!("a bitcast of {from} to {to}, which has another size"));
+        }
+        let bytes = encode(self.module, value, from);
+        // Where a local object lies is a matter of chance, and so is a number that shows it.
+        if to.address_space().is_none() {
+            self.notes.depends_on_seed |=
+                bytes.iter().any(|it| it.object.is_some_and(ObjectId::is_local));
+        }
+        Ok(decode(self.module, &bytes, to))
     }
 
     /// What `pick` makes of the lane that `index` names, or poison if there is none.

@@ -1,5 +1,6 @@
 //! Address arithmetic, and pointers as numbers.
 
+use crate::check::interpret::value::pointer_layout;
 use crate::check::interpret::{
     Eval, Interpreter, ObjectId, OrUnsupported, Pointer, Val, unsupported,
 };
@@ -20,7 +21,7 @@ impl Interpreter<'_> {
         ty: Type,
         operands: &[Val],
     ) -> Eval<Val> {
-        let layout = self.module.layout.pointer(ty.address_space().unwrap_or(0));
+        let layout = pointer_layout(self.module, ty.address_space().unwrap_or(0))?;
         if layout.width != layout.index_width {
             return unsupported("pointers that are wider than their offsets");
         }

@@ -52,7 +52,7 @@ impl Cone<'_> {
     fn respell(&mut self, source: Type, node: &Node) -> Option<Term> {
         let (&base, indices) = node.operands.split_first()?;
         let space = node.ty.address_space().filter(|_| node.ty.is_pointer())?;
-        let width = self.step.module.layout.pointer(space).index_width;
+        let width = self.step.module.layout.pointer(space)?.index_width;
         let constant = |term: &Term| if let Term::Const(it) = term { Some(*it) } else { None };
         let constants: Vec<_> = indices.iter().map(constant).collect();
         let strides = strides(self.step.module, source, &constants)?;

@@ -87,7 +87,8 @@ pub fn meaningful(inst: &Inst) -> impl Iterator<Item = &Attachment> {
 
 /// Whether `new` has no flag or metadata that `old` lacks.
 pub fn promises_no_more(old: &Inst, new: &Inst) -> bool {
-    let fixed = Flags::WEAK | Flags::VOLATILE | Flags::INALLOCA | Flags::SWIFTERROR;
+    let fixed =
+        Flags::WEAK | Flags::VOLATILE | Flags::INALLOCA | Flags::SWIFTERROR | Flags::ELEMENTWISE;
     old.flags.contains(new.flags)
         && old.flags & fixed == new.flags & fixed
         && meaningful(new).all(|it| old.attachments.contains(it))

@@ -39,7 +39,7 @@ impl Step<'_> {
             let sum = offsets.try_fold(offset, |sum, it| sum.checked_add(it?))?;
             // Offsets that differ by less than the address space are different addresses.
             let space = self.before.type_of(pointer).address_space()?;
-            let limit = 1 << (self.module.layout.pointer(space).index_width.clamp(3, 64) - 3);
+            let limit = 1 << (self.module.layout.pointer(space)?.index_width.clamp(3, 64) - 3);
             (sum.unsigned_abs() < limit).then_some((operands[0], sum))
         };
         successors(Some((address, 0)), inner).take(8).last().unwrap_or((address, 0))

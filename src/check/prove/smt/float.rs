@@ -232,7 +232,8 @@ impl<'t> Encoder<'_, '_, 't> {
         let (to, mut args) = (inst.ty.scalar(), args.to_vec());
         // A comparison cannot tell one zero from the other.
         let flags = if to.float_kind().is_some() { inst.flags } else { inst.flags - Flags::NSZ };
-        if matches!(inst.op, Op::Binary(_) | Op::Call(_) | Op::Cast(CastOp::FpTrunc)) {
+        let rounds = matches!(inst.op, Op::Cast(CastOp::FpTrunc | CastOp::UiToFp | CastOp::SiToFp));
+        if rounds || matches!(inst.op, Op::Binary(_) | Op::Call(_)) {
             self.check_rewrites(flags)?;
         }
         let mut floats = Vec::new();

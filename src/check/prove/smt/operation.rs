@@ -159,8 +159,12 @@ impl<'t> Encoder<'_, '_, 't> {
     /// A lane of the result is poison if any lane that it overlaps is.
     fn bitcast(&self, lanes: &[Lane<'t>], to: Type) -> Encoded<Lanes<'t>> {
         let (count, width) = (to.lanes().unwrap_or(1), lane_width(self.module, to.scalar()));
+        let is_big_endian = match self.module.layout.is_big_endian() {
+            None if lanes.len() != count as usize => return Err("the byte order is unknown".into()),
+            known => known == Some(true),
+        };
         let low_first = |mut lanes: Lanes<'t>| {
-            if self.module.layout.big_endian {
+            if is_big_endian {
                 lanes.reverse();
             }
             lanes

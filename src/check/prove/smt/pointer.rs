@@ -76,7 +76,7 @@ pub struct Globals<'t> {
 impl<'t> Encoder<'_, '_, 't> {
     pub fn is_flat(&self, space: u32) -> bool {
         let pointer = self.module.layout.pointer(space);
-        pointer.width == pointer.index_width
+        pointer.is_some_and(|it| it.width == it.index_width)
             && !self.module.layout.non_integral_spaces.contains(&space)
     }
 

@@ -70,7 +70,8 @@ pub fn lane_types(module: &Module, ty: Type) -> Encoded<Vec<Type>> {
         }
         match *part {
             TypeKind::Void => {}
-            TypeKind::Int(..=MAX_WIDTH) | TypeKind::Float(_) | TypeKind::Pointer { .. } => {
+            TypeKind::Int(..=MAX_WIDTH) | TypeKind::Float(_) => lanes.push(part),
+            TypeKind::Pointer { space, .. } if module.layout.pointer(space).is_some() => {
                 lanes.push(part);
             }
             _ => {
@@ -86,7 +87,9 @@ pub fn lane_types(module: &Module, ty: Type) -> Encoded<Vec<Type>> {
 /// A pointer takes three words: see [`super::pointer::Pointer`].
 pub fn lane_width(module: &Module, ty: Type) -> u32 {
     match *ty {
-        TypeKind::Pointer { space, .. } => 3 * module.layout.pointer(space).width,
+        TypeKind::Pointer { space, .. } => {
+            module.layout.pointer(space).map_or(3, |it| 3 * it.width)
+        }
         TypeKind::Float(kind) => kind.width(),
         _ => ty.int_width().unwrap_or(1),
     }

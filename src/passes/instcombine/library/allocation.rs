@@ -35,7 +35,11 @@ fn erase_unread(c: &Combiner, id: InstId) -> Option<Change> {
             let (inst, pointer) = (c.inst(user), Value::Inst(pointer));
             match inst.op {
                 _ if doomed.contains(&user) => continue,
-                Op::GetElementPtr(_) | Op::Cast(CastOp::BitCast) => pointers.push(user),
+                Op::GetElementPtr(_) | Op::Cast(CastOp::BitCast)
+                    if inst.ty.byte_width().is_none() =>
+                {
+                    pointers.push(user);
+                }
                 Op::Store(_) if c.memory().location(inst)?.pointer == pointer => {}
                 Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne))
                     if is_heap && pointer == id.into() && is_zero(inst.operands[1]) =>

@@ -20,6 +20,8 @@ pub struct Call<'a> {
     pub function: Function,
     pub args: &'a [Value],
     pub ty: Type,
+    /// `size_t`.
+    size_type: Type,
 }
 
 impl<'a> Call<'a> {
@@ -36,7 +38,8 @@ impl<'a> Call<'a> {
             && module.definition(name).is_none()
             && c.may_assume(function, &name)
             && function.prototype().admits(site.ty, module);
-        is_known.then_some(Call { c, id, function, args: inst.args(), ty: inst.ty })
+        let size_type = CType::Size.lowered(module)?;
+        is_known.then_some(Call { c, id, function, args: inst.args(), ty: inst.ty, size_type })
     }
 
     pub fn inst(&self) -> &Inst {
@@ -88,11 +91,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn size(&self, value: usize) -> Value {
-        number(self.size_type(), value as i128)
-    }
-
-    pub fn size_type(&self) -> Type {
-        Type::int(self.c.module.layout.pointer(0).index_width)
+        number(self.size_type, value as i128)
     }
 
     pub fn null(&self) -> Value {
@@ -133,8 +132,8 @@ impl<'a> Call<'a> {
             Intrinsic::Memset => (Type::I8, pointer.to_owned()),
             _ => (bytes, format!("{pointer}.{pointer}")),
         };
-        let name = format!("llvm.{}.{pointers}.{}", <&str>::from(which), self.size_type());
-        let ty = Type::function(Type::VOID, [bytes, source, self.size_type(), Type::I1], false);
+        let name = format!("llvm.{}.{pointers}.{}", <&str>::from(which), self.size_type);
+        let ty = Type::function(Type::VOID, [bytes, source, self.size_type, Type::I1], false);
         self.c.new_call(self.id, &name, ty, &[to, from, length, number(Type::I1, 0)])
     }
 

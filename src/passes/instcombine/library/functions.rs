@@ -93,7 +93,9 @@ impl Function {
         let triple = module.triple.as_deref().unwrap_or_default();
         let has = |parts: &[&str]| parts.iter().any(|part| triple.contains(part));
         match self {
-            _ if has(&["amdgcn", "r600", "nvptx", "spir", "dxil", "genx", "bpf"]) => false,
+            _ if has(&["amdgcn", "amdgpu", "r600", "nvptx", "spir", "dxil", "genx", "bpf"]) => {
+                false
+            }
             Function::Bcmp => has(&["linux-gnu", "linux-musl", "freebsd", "solaris"]),
             Function::Stpcpy | Function::Mempcpy => !has(&["windows", "win32"]),
             _ => true,
@@ -109,7 +111,7 @@ impl CType {
             CType::Void => Some(Type::VOID),
             CType::Int if module.triple.as_deref().is_some_and(is_16_bit) => Some(Type::int(16)),
             CType::Int => Some(Type::int(32)),
-            CType::Size => Some(Type::int(module.layout.pointer(0).index_width)),
+            CType::Size => Some(Type::int(module.layout.pointer(0)?.index_width)),
             CType::Bytes => Some(module.pointer_to(Type::I8, 0)),
             CType::File | CType::Integer | CType::Real => None,
         }

@@ -104,7 +104,12 @@ impl Builder<'_> {
             operands.push(Plan::Existing(self.callee(intrinsic, ty, site.ty)?.into()));
         }
         let mut flags = inst.flags.iter().map(|term| self.flags(term)).collect();
-        if ty.float_kind().is_none() && inst.opcode != Opcode::FCmp {
+        let takes_fast_math = match inst.opcode {
+            Opcode::FCmp => true,
+            Opcode::Cast(CastOp::UiToFp | CastOp::SiToFp) => self.module.dialect.llvm_23,
+            _ => ty.float_kind().is_some(),
+        };
+        if !takes_fast_math {
             flags -= Flags::FAST;
         }
         Some(Plan::New { op, ty, flags, operands })

@@ -10,7 +10,7 @@ use crate::analysis::bits::Bits;
 use crate::body::Var;
 use crate::ir::BinaryOp;
 use crate::ir::Signedness::{self, Signed, Unsigned};
-use crate::ir::{Float, FloatKind, Int, Value};
+use crate::ir::{Flags, Float, FloatKind, Int, Value};
 
 /// What an expression is. The parser checks this, so that a misuse gets a located error.
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -130,6 +130,9 @@ static BUILTINS: &[Builtin] = builtins! {
 
     "same_value"(x: Value, y: Value) in m -> Test = m.ask_of_pair(x, y, |_, x, y| x == y)?;
     "is_vector"(t: Type) in m -> Test = matches!(t, Datum::Value(it) if m.function().type_of(*it).is_vector());
+    "is_byte"(t: Type) in m -> Test = t.lane_type(m.function())?.byte_width().is_some();
+    "has_nsz"(x: Value) in m -> Test =
+        matches!(x, Datum::Value(it) if m.function().def(*it).is_some_and(|it| it.flags.contains(Flags::NSZ)));
     "is_native"(t: Type) in m -> Test = m.module.layout.native_widths.contains(&width(t, m)?);
 
     "is_nan"(c: Constant) -> Test = c.float().and_then(beyond_infinity)?.is_gt();

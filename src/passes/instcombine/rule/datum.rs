@@ -253,7 +253,7 @@ impl Datum {
         fmt::from_fn(move |f| match self {
             Datum::Value(value) => write!(f, "{}", function.show(*value)),
             Datum::Int(value) => write!(f, "{value}"),
-            Datum::Float(value) => write!(f, "{value}"),
+            Datum::Float(value) => write!(f, "{}", value.spelled(function.header().dialect)),
             Datum::Predicate(predicate) => write!(f, "{predicate}"),
             Datum::Range(range) => write!(f, "{range}"),
             Datum::Type(ty) => write!(f, "{ty}"),

@@ -220,6 +220,10 @@ impl Match<'_> {
                 let first = lanes.next()?;
                 lanes.all(|lane| lane == first).then_some(*first)
             }
+            // Rules take a null pointer for the number zero, which only the data layout can confirm.
+            ConstKind::Zero if let Some(space) = constant.ty.address_space() => {
+                self.matcher.module.layout.pointer(space).and(constant.uniform())
+            }
             _ => constant.uniform(),
         }
     }

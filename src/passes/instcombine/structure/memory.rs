@@ -104,7 +104,7 @@ impl Combiner<'_> {
         let width = ty.int_width().filter(|it| !ty.is_vector() && it % 8 == 0 && *it <= 128)?;
         let count = u64::from(width / 8);
         let value = (0..count).try_fold(0, |value: u128, index| {
-            let at = if self.module.layout.big_endian { index } else { count - 1 - index };
+            let at = if self.module.layout.is_big_endian()? { index } else { count - 1 - index };
             Some(
                 value << 8
                     | int_of(self.member_at(whole, offset + at, Type::I8)?.into())?.to_u128()?,

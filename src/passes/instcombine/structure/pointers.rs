@@ -55,9 +55,8 @@ fn is_compare(op: Op) -> bool {
 fn address_type(c: &Combiner, pointer: Type) -> Option<Type> {
     let (space, layout) = (pointer.address_space()?, &c.module.layout);
     let is_plain = !layout.non_integral_spaces.contains(&space);
-    c.memory()
-        .index_type(pointer)
-        .filter(|it| is_plain && it.int_width() == Some(layout.pointer(space).width))
+    let width = layout.pointer(space)?.width;
+    c.memory().index_type(pointer).filter(|it| is_plain && it.int_width() == Some(width))
 }
 
 /// The pointer of which `value` holds every bit.

@@ -81,7 +81,7 @@ fn constant_permutation(
         .then_some(())
         .ok_or(Refused)?;
     // The instruction numbers bytes from the big end, whichever end the program starts from.
-    let mirror = if c.module.layout.big_endian { 0 } else { 31 };
+    let mirror = if c.module.layout.is_big_endian().ok_or(Refused)? { 0 } else { 31 };
     if mirror != 0 {
         sources.reverse();
     }

@@ -90,8 +90,10 @@ fn bitcast_to_insertion(c: &Combiner, id: InstId) -> Attempt<Change> {
 }
 
 /// Turns the position of a part, counted from the lowest bits, into its lane, and back.
-fn by_significance(c: &Combiner, part: usize, count: usize) -> usize {
-    if c.module.layout.big_endian { count - 1 - part } else { part }
+fn by_significance(c: &Combiner, part: usize, count: usize) -> Attempt<usize> {
+    let is_big_endian =
+        c.cx.require_some("the byte order is known", c.module.layout.is_big_endian())?;
+    Ok(if is_big_endian { count - 1 - part } else { part })
 }
 
 fn trunc_to_extraction(c: &Combiner, id: InstId) -> Attempt<Change> {
@@ -110,7 +112,7 @@ fn trunc_to_extraction(c: &Combiner, id: InstId) -> Attempt<Change> {
         .then_some(())
         .ok_or(Refused)?;
     let count = wide / narrow;
-    extract_as(c, id, whole.operands[0], count, by_significance(c, shift as usize / narrow, count))
+    extract_as(c, id, whole.operands[0], count, by_significance(c, shift as usize / narrow, count)?)
 }
 
 fn extract_from_scalar(c: &Combiner, id: InstId) -> Attempt<Change> {
@@ -124,7 +126,7 @@ fn extract_from_scalar(c: &Combiner, id: InstId) -> Attempt<Change> {
     let wide = scalar_width(ty).filter(|it| it % narrow == 0 && lane < count).ok_or(Refused)?;
     let parts = wide / narrow;
     (lane / parts == step.map_or(0, |it| it.lane)).then_some(()).ok_or(Refused)?;
-    let shift = by_significance(c, lane % parts, parts) * narrow;
+    let shift = by_significance(c, lane % parts, parts)? * narrow;
     let floats = [ty, inst.ty].iter().filter(|it| it.int_width().is_none()).count();
     let pays = match step {
         _ if parts == 1 => step.is_some(),
