@@ -1,38 +1,34 @@
 //! Choosing the cheapest evidence that settles a claim.
 
+use std::cell::Cell;
 use std::path::Path;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
-use std::time::Duration;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::prove::slices::{Evidence, Slice};
+use super::claim::Context;
+use super::prove::slices::{self, Evidence, Insts, Slice, Step};
 use super::prove::smt::{self, Answer};
-use super::test::{self, Effort, Options, Scope};
-use super::{Pair, Side};
+use super::prove::{flow, jumps};
+use super::test::Search;
+use super::{Claim, Effort, Pair, semantics};
 use crate::ir::Module;
-use crate::toolchain::{Cancel, Limits, Solver};
+use crate::toolchain::{Cancel, Solver};
 use crate::walk::{Proof, Reason, Verdict};
-
-/// A slice that takes longer than this is only tested. There may be thousands of them.
-const SLICE_TIME: Duration = Duration::from_secs(2);
-const BRISK_TIME: Duration = Duration::from_millis(300);
-const FUNCTION_TIME: Duration = Duration::from_secs(3);
-const THOROUGH_TIME: Duration = Duration::from_secs(10);
-/// A solver nearly always runs out of time on more, and a function may have hundreds of steps.
-const MAX_STEP_TERMS: usize = 1500;
 
 /// What is known of the slices of one module. Their types and constants mean nothing in another.
 struct Decided {
-    source: Arc<str>,
+    source: Weak<str>,
     /// A cell, so that threads which meet the same slice wait for one answer.
-    slices: FxHashMap<Slice, Arc<OnceLock<Option<Evidence>>>>,
+    slices: FxHashMap<(Slice, Effort), Arc<OnceLock<Option<Evidence>>>>,
 }
 
+/// The judge of all claims, with its solver.
 pub struct Checker {
     solver: Option<Solver>,
     /// Why there is no solver, although the user named one.
     solver_fault: Option<String>,
+    /// Only for the modules that are still alive.
     decided: RwLock<Vec<Decided>>,
 }
 
@@ -50,57 +46,118 @@ impl Checker {
         Checker { solver, solver_fault, decided: RwLock::default() }
     }
 
-    /// What the user should know about the lack of a solver.
+    /// What the user should know about the lack of a solver, or about its failures so far.
     pub fn advice(&self) -> Option<String> {
         let gain = "more steps would be proved rather than tested, and rarer faults found";
         match (&self.solver, &self.solver_fault) {
-            (Some(_), _) => None,
+            (Some(solver), _) => Some(format!(
+                "{}, so some steps that it might have settled were only run",
+                solver.first_failure()?
+            )),
             (None, Some(fault)) => Some(format!("going on without a solver: {fault}")),
             (None, None) => Some(format!("no solver in use: with z3, cvc5 or bitwuzla, {gain}")),
         }
     }
 
-    /// Judges two whole functions that both verify.
-    pub fn judge(&self, pair: Pair, options: &Options) -> Verdict {
-        self.judge_within(pair, options, usize::MAX)
-    }
-
-    /// The same, for one small step of a built-in pass that no slice has settled.
-    pub(super) fn judge_step(&self, pair: Pair, options: &Options) -> Verdict {
-        self.judge_within(pair, options, MAX_STEP_TERMS)
-    }
-
-    fn judge_within(&self, pair: Pair, options: &Options, max_terms: usize) -> Verdict {
-        let quick = Options { effort: Effort::Quick, cancel: options.cancel.clone(), ..*options };
-        if let settled @ (Verdict::Proved(_) | Verdict::Wrong(_)) = test::search(pair, &quick) {
-            return settled;
+    /// The one way to a verdict on LLVM IR.
+    pub fn judge(&self, claim: &Claim, effort: Effort, cancel: &Cancel) -> Verdict {
+        if !claim.pair.has_one_type() {
+            return Verdict::Unknown(Reason::TypeChanged);
         }
-        let time = match options.effort {
-            Effort::Quick | Effort::Bulk => BRISK_TIME,
-            Effort::Normal => FUNCTION_TIME,
-            Effort::Thorough => THOROUGH_TIME,
+        let step = claim.correspondence.as_ref();
+        let local = step.filter(|_| claim.context != Context::Different);
+        if let Some(evidence) = local.and_then(|it| self.prove_locally(it, effort, cancel)) {
+            return evidence.into();
+        }
+        match self.judge_whole(claim, effort, cancel) {
+            Verdict::Tested { .. }
+                if let Some(what) = step.and_then(semantics::untestable_change) =>
+            {
+                Verdict::Unknown(Reason::NotModelled(what))
+            }
+            verdict => verdict,
+        }
+    }
+
+    /// The proofs whose cost follows the change rather than the function.
+    fn prove_locally(&self, step: &Step, effort: Effort, cancel: &Cancel) -> Option<Evidence> {
+        if !Arc::ptr_eq(step.before.header(), step.after.header()) {
+            return None;
+        } else if step.touched.is_empty() && step.keeps_cfg {
+            return Some(Evidence::Proved(Proof::NoEffect));
+        } else if semantics::has_unknown_keyword(step.module, step.before) {
+            return None;
+        } else if !step.keeps_cfg {
+            let is_proved = jumps::are_all_that_differs(step.module, step.before, step.after);
+            return is_proved.then_some(Evidence::Proved(Proof::SameExpression));
+        }
+        slices::prove(step, &self.within_budget(step.module, effort, cancel))
+    }
+
+    /// Decides slices until there have been as many as `effort` allows.
+    fn within_budget(
+        &self,
+        module: &Module,
+        effort: Effort,
+        cancel: &Cancel,
+    ) -> impl Fn(Slice) -> Option<Evidence> {
+        let left = Cell::new(effort.budget().slices);
+        move |slice| {
+            left.set(left.get().checked_sub(1)?);
+            self.decide(module, slice, effort, cancel)
+        }
+    }
+
+    /// A short search, the solver, and then the rest of the search.
+    fn judge_whole(&self, claim: &Claim, effort: Effort, cancel: &Cancel) -> Verdict {
+        let Pair { before, after } = claim.in_one_module();
+        let is_provable = claim.context != Context::Different
+            && !semantics::has_unknown_keyword(before.module, before.function)
+            && semantics::keeps_captures(before.module, before.function, after.function);
+        // Running a change that is known to be harmless would say nothing of the others.
+        let harmless = match claim.correspondence.filter(|it| it.keeps_cfg && it.touched.len() > 1)
+        {
+            Some(step) if effort <= Effort::Bulk => slices::harmless(&step, &|_| None),
+            Some(step) => {
+                slices::harmless(&step, &self.within_budget(step.module, Effort::Bulk, cancel))
+            }
+            None => Insts::default(),
         };
-        let solver_reason = match self.ask(pair, time, max_terms, &options.cancel) {
-            Answer::Proved => return Verdict::Proved(Proof::Solver),
-            Answer::Refuted { args } => match test::confirm(pair, &args, options) {
-                Some(witness) => return Verdict::Wrong(Box::new(witness)),
-                None => Some(Reason::CounterexampleNotReplayed),
-            },
-            Answer::Unknown(why) if why.contains("did not finish") => Some(Reason::SolverTimedOut),
-            Answer::Unknown(_) => self.solver_fault.clone().map(Reason::SolverFailed),
-        };
-        match (test::search(pair, options), solver_reason) {
-            (Verdict::Unknown(_), Some(reason)) if reason.is_timeout() => Verdict::Unknown(reason),
+        let mut search = Search::new(claim, &harmless, effort, cancel);
+        if let Some(verdict) = search.first_look(is_provable) {
+            return verdict;
+        }
+        let has_chance = is_provable && effort > Effort::Quick && !flow::has_cycle(before.function);
+        let mut solver_reason = self.solver_fault.clone().map(Reason::SolverFailed);
+        match has_chance.then(|| self.ask(claim.in_one_module(), effort, cancel)) {
+            Some(Answer::Proved) => return Verdict::Proved(Proof::Solver),
+            Some(Answer::Refuted(counterexample)) => {
+                if let Some(verdict) = search.replay(&counterexample) {
+                    return verdict;
+                } else if counterexample.is_exact && claim.context == Context::Same {
+                    solver_reason = Some(Reason::CounterexampleNotReplayed);
+                }
+            }
+            Some(Answer::Failed(reason)) => solver_reason = Some(reason),
+            Some(Answer::Unknown(_)) | None => {}
+        }
+        match (search.finish(), solver_reason) {
+            (Verdict::Tested { .. }, Some(reason @ Reason::CounterexampleNotReplayed))
+            | (Verdict::Unknown(_), Some(reason @ Reason::SolverTimedOut)) => {
+                Verdict::Unknown(reason)
+            }
             (Verdict::Unknown(reason), Some(Reason::SolverFailed(fault))) => {
                 Verdict::Unknown(Reason::SolverFailed(format!("{reason}; no proof: {fault}")))
+            }
+            (Verdict::Unknown(reason), Some(refuted)) if reason.is_lack_of_input() => {
+                Verdict::Unknown(refuted)
             }
             (verdict, _) => verdict,
         }
     }
 
-    fn ask(&self, pair: Pair, time: Duration, max_terms: usize, cancel: &Cancel) -> Answer {
-        let limits = Limits { time, cancel: cancel.clone(), ..Limits::default() };
-        smt::prove(pair, self.solver.as_ref(), &limits, max_terms)
+    fn ask(&self, pair: Pair, effort: Effort, cancel: &Cancel) -> Answer {
+        smt::prove(pair, self.solver.as_ref(), effort.budget(), cancel)
     }
 
     /// `None` if the slice may not hold.
@@ -108,51 +165,55 @@ impl Checker {
         &self,
         module: &Module,
         slice: Slice,
+        effort: Effort,
         cancel: &Cancel,
     ) -> Option<Evidence> {
-        let cell = self.cell(module, &slice);
-        let evidence = *cell.get_or_init(|| self.examine(module, &slice, cancel));
+        // A slice is small, so more effort than this finds nothing more.
+        let key = (slice, effort.min(Effort::Normal));
+        let cell = self.cell(module, &key);
+        let evidence = *cell.get_or_init(|| self.examine(module, &key.0, key.1, cancel));
         if cancel.is_requested() {
             // The answer may have been cut short.
             let mut decided = self.decided.write().unwrap_or_else(PoisonError::into_inner);
-            decided.iter_mut().for_each(|it| _ = it.slices.remove(&slice));
+            decided.iter_mut().for_each(|it| _ = it.slices.remove(&key));
         }
         evidence
     }
 
-    fn cell(&self, module: &Module, slice: &Slice) -> Arc<OnceLock<Option<Evidence>>> {
-        let is_ours = |it: &Decided| Arc::ptr_eq(&it.source, &module.source);
+    fn cell(&self, module: &Module, key: &(Slice, Effort)) -> Arc<OnceLock<Option<Evidence>>> {
+        let source = Arc::downgrade(&module.source);
+        let is_ours = |it: &Decided| it.source.ptr_eq(&source);
         let decided = self.decided.read().unwrap_or_else(PoisonError::into_inner);
-        if let Some(cell) =
-            decided.iter().find(|it| is_ours(it)).and_then(|it| it.slices.get(slice))
+        if let Some(cell) = decided.iter().find(|it| is_ours(it)).and_then(|it| it.slices.get(key))
         {
             return cell.clone();
         }
         drop(decided);
         let mut decided = self.decided.write().unwrap_or_else(PoisonError::into_inner);
+        decided.retain(|it| it.source.strong_count() > 0);
         let at = decided.iter().position(is_ours).unwrap_or_else(|| {
-            decided.push(Decided { source: module.source.clone(), slices: FxHashMap::default() });
+            decided.push(Decided { source: source.clone(), slices: FxHashMap::default() });
             decided.len() - 1
         });
-        decided[at].slices.entry(slice.clone()).or_default().clone()
+        decided[at].slices.entry(key.clone()).or_default().clone()
     }
 
-    fn examine(&self, module: &Module, slice: &Slice, cancel: &Cancel) -> Option<Evidence> {
+    fn examine(
+        &self,
+        module: &Module,
+        slice: &Slice,
+        effort: Effort,
+        cancel: &Cancel,
+    ) -> Option<Evidence> {
         let (before, after) = slice.functions(module);
-        let side = |function| Side { module, function };
-        let pair = Pair { before: side(&before), after: side(&after) };
-        let test = |effort| {
-            test::search(
-                pair,
-                &Options { scope: Scope::Function, changed: &[], effort, cancel: cancel.clone() },
-            )
-        };
-        let verdict = match test(Effort::Quick) {
-            settled @ (Verdict::Proved(_) | Verdict::Wrong(_)) => settled,
-            _ => match self.ask(pair, SLICE_TIME, MAX_STEP_TERMS, cancel) {
+        let claim = Claim::whole(module, &before, &after);
+        let mut search = Search::new(&claim, &Insts::default(), effort, cancel);
+        let verdict = match search.first_look(true) {
+            Some(verdict) => verdict,
+            None => match self.ask(claim.pair, effort, cancel) {
                 Answer::Proved => Verdict::Proved(Proof::Solver),
-                Answer::Refuted { .. } => return None,
-                Answer::Unknown(_) => test(Effort::Normal),
+                Answer::Refuted(_) => return None,
+                Answer::Unknown(_) | Answer::Failed(_) => search.finish(),
             },
         };
         match verdict {

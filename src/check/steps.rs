@@ -1,11 +1,9 @@
 //! Following one IR function through its steps. A local step costs no more in a large function.
 
-use super::prove::flow::{Flow, fixed_targets};
-use super::prove::jumps;
-use super::prove::slices::{self, Evidence, Insts};
-use super::test::{Effort, Options, Scope};
-use super::{Checker, Pair, Side};
-use crate::body::{BlockId, Edit, InstId, Uses};
+use super::prove::flow::{Flow, fixed_targets, keeps_edges};
+use super::prove::slices::{Insts, Step};
+use super::{Checker, Claim, Effort};
+use crate::body::{Edit, Uses};
 use crate::ir::{Function, Ir, Module};
 use crate::toolchain::Cancel;
 use crate::verify;
@@ -39,22 +37,31 @@ impl<'a> Steps<'a> {
         let touched: Insts = edits.iter().filter_map(Edit::inst).collect();
         let moved = self.moved(edits);
         let keeps_cfg = edits.iter().all(|edit| edit.inst().is_some())
-            && touched.iter().all(|&id| self.keeps_edges(id, &moved));
+            && touched
+                .iter()
+                .all(|&id| keeps_edges(&self.before, &self.after, id, moved.contains(&id)));
 
         let fault = self.verify(&touched, &moved, keeps_cfg).err();
         let was_valid = std::mem::replace(&mut self.is_valid, fault.is_none());
         let verdict = match fault {
             _ if !was_valid => Verdict::Unknown(Reason::AlreadyInvalid),
             Some(fault) => Verdict::Invalid(fault.message),
-            None if !keeps_cfg
-                && jumps::are_all_that_differs(self.module, &self.before, &self.after) =>
-            {
-                Verdict::Proved(Proof::SameExpression)
+            None => {
+                let Steps { module, before, after, uses, flow, .. } = &*self;
+                let step = Step {
+                    module,
+                    before,
+                    after,
+                    flow,
+                    uses,
+                    touched: &touched,
+                    moved: &moved,
+                    keeps_cfg,
+                };
+                let claim =
+                    Claim { correspondence: Some(step), ..Claim::whole(module, before, after) };
+                checker.judge(&claim, Effort::Normal, cancel)
             }
-            None => keeps_cfg
-                .then(|| self.judge_slices(checker, &touched, &moved, cancel))
-                .flatten()
-                .unwrap_or_else(|| self.judge_whole(checker, &touched, cancel)),
         };
 
         if !(keeps_cfg && self.is_valid && self.follow_fixed_branches(&touched)) {
@@ -86,17 +93,6 @@ impl<'a> Steps<'a> {
         moved.collect()
     }
 
-    fn keeps_edges(&self, id: InstId, moved: &Insts) -> bool {
-        let edges = |body: &Function| {
-            let block = body.block_of(id).filter(|_| body[id].op.is_terminator())?;
-            let mut targets: Vec<BlockId> = body[id].destinations().collect();
-            targets.sort_unstable();
-            Some((block, targets))
-        };
-        let old = edges(&self.before);
-        old == edges(&self.after) && (old.is_none() || !moved.contains(&id))
-    }
-
     fn verify(&self, touched: &Insts, moved: &Insts, keeps_cfg: bool) -> verify::Checked {
         let (cfg, dominators) = self.flow.graph();
         let edited = verify::ir::Edited {
@@ -114,46 +110,6 @@ impl<'a> Steps<'a> {
             return Ok(());
         }
         verify::ir::function(self.module, &self.after)
-    }
-
-    fn judge_slices(
-        &self,
-        checker: &Checker,
-        touched: &Insts,
-        moved: &Insts,
-        cancel: &Cancel,
-    ) -> Option<Verdict> {
-        let Steps { module, before, after, uses, flow, .. } = self;
-        let step = slices::Step { module, before, after, flow, uses, touched, moved };
-        Some(match slices::prove(&step, &|slice| checker.decide(module, slice, cancel))? {
-            Evidence::Proved(proof) => Verdict::Proved(proof),
-            Evidence::Tested { inputs } => Verdict::Tested { inputs },
-        })
-    }
-
-    fn judge_whole(&self, checker: &Checker, touched: &Insts, cancel: &Cancel) -> Verdict {
-        let side = |function| Side { module: self.module, function };
-        let pair = Pair { before: side(&self.before), after: side(&self.after) };
-        let changed = self.changed_blocks(touched);
-        let options = Options {
-            scope: Scope::Function,
-            changed: &changed,
-            effort: Effort::Normal,
-            cancel: cancel.clone(),
-        };
-        checker.judge_step(pair, &options)
-    }
-
-    /// The blocks of the code before in which something other than debug information changes.
-    fn changed_blocks(&self, touched: &Insts) -> Vec<BlockId> {
-        let homes = touched.iter().flat_map(|&id| {
-            [&self.before, &self.after]
-                .map(|body| body.block_of(id).filter(|_| !body[id].is_debug_info()))
-        });
-        let mut blocks: Vec<BlockId> = homes.flatten().collect();
-        blocks.sort_unstable();
-        blocks.dedup();
-        blocks
     }
 }
 

@@ -14,8 +14,8 @@ use super::diagnostic::locate;
 use super::program::Module;
 use super::report::{Finding, Report};
 use crate::body::{Code, Symbol};
-use crate::check::test::{Effort, Options, Scope};
-use crate::check::{Checker, Modules, Pair, Side};
+
+use crate::check::{Checker, Effort, Modules, Pair, Side};
 use crate::toolchain::Cancel;
 use crate::walk::{Judgement, Reason, Verdict};
 use crate::{ir, mir, verify};
@@ -73,14 +73,12 @@ fn source_and_target(checker: &Checker, program: &Program) -> Result<(Symbol, Ju
     verify::ir::functions(module, others)
         .map_err(|it| locate(&it, program.name(), &module.source))?;
     let side = |function| Side { module, function };
-    let options = Options {
-        scope: Scope::Function,
-        changed: &[],
-        effort: Effort::Thorough,
-        cancel: Cancel::default(),
-    };
     let verdict = match verify::ir::function(module, target) {
-        Ok(()) => Pair { before: side(source), after: side(target) }.judge(checker, &options),
+        Ok(()) => Pair { before: side(source), after: side(target) }.judge(
+            checker,
+            Effort::Thorough,
+            &Cancel::default(),
+        ),
         Err(fault) => Verdict::Invalid(fault.message),
     };
     Ok((source.name(), verdict.into()))

@@ -9,8 +9,7 @@ use rayon::prelude::*;
 
 use super::Tally;
 use crate::body::Code;
-use crate::check::test::{self, Effort, Options, Scope};
-use crate::check::{Checker, Pair, Side};
+use crate::check::{Checker, Claim, Effort};
 use crate::ir::Function;
 use crate::passes::{Book, Family, Instance, Lanes, Rewrite};
 use crate::toolchain::Cancel;
@@ -190,18 +189,9 @@ impl Prover<'_> {
         if let Err(fault) = verify::ir::function(module, &instance.after) {
             return Verdict::Invalid(fault.message);
         }
-        let side = |function| Side { module, function };
-        let pair = Pair { before: side(instance.before()), after: side(&instance.after) };
-        let options = |effort| Options {
-            scope: Scope::Function,
-            changed: &[],
-            effort,
-            cancel: Cancel::default(),
-        };
-        match asks_solver {
-            true => self.checker.judge(pair, &options(Effort::Normal)),
-            false => test::search(pair, &options(Effort::Quick)),
-        }
+        let effort = if asks_solver { Effort::Normal } else { Effort::Quick };
+        let claim = Claim::whole(module, instance.before(), &instance.after);
+        self.checker.judge(&claim, effort, &Cancel::default())
     }
 }
 

@@ -236,7 +236,7 @@ impl<'a> Extractor<'a> {
         }
         let text = if is_definition { without_use_orders(text) } else { text.into() };
         // An alias and an ifunc have to lead to a definition.
-        let needs_bodies = matches!(global, Some(Global::Alias { .. } | Global::IFunc));
+        let needs_bodies = matches!(global, Some(Global::Alias { .. } | Global::IFunc { .. }));
         self.need_all_in(&text, if needs_bodies { Extent::Whole } else { Extent::Name });
         if let Some(name) = name {
             if has_own_comdat(&text) {

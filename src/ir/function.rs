@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::print::Printer;
-use super::{Attrs, Dialect, Inst, Name, Op, Type, Value, highlight, plain_name};
+use super::{
+    Attachment, Attrs, Const, Dialect, Inst, Name, Op, Type, Value, highlight, plain_name,
+};
 use crate::body::{
     BlockId, Body, InstId, Language, Place, Read, Snippet, Spelling, Successors, Symbol, Token,
     Var, Vars, for_screen,
@@ -26,7 +28,9 @@ pub struct Signature {
     pub result_attrs: Attrs,
     pub params: Vec<Param>,
     pub attrs: Attrs,
-    pub has_personality: bool,
+    /// `prefix`, `prologue` and `personality`, each with its constant.
+    pub clauses: Vec<(Symbol, Const)>,
+    pub attachments: Vec<Attachment>,
     /// Up to and including the `{`.
     pub text: Snippet,
     /// From the last instruction up to and including the `}`.
@@ -34,6 +38,12 @@ pub struct Signature {
     /// Added to the id of a [`Name::Fresh`] value, it gives the number to show.
     pub fresh_offset: i64,
     pub dialect: Dialect,
+}
+
+impl Signature {
+    pub fn has_personality(&self) -> bool {
+        self.clauses.iter().any(|(keyword, _)| &**keyword == "personality")
+    }
 }
 
 #[derive(Clone, Debug)]

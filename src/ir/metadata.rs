@@ -25,6 +25,8 @@ pub struct Attachment {
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     pub fields: Vec<Field>,
+    /// Whether it has an identity of its own, apart from what it holds.
+    pub is_distinct: bool,
 }
 
 #[derive(Clone, Debug)]

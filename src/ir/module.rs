@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{
-    Attr, AttrKind, AttrWord, Attrs, Const, DataLayout, Dialect, Function, Inst, Name, Signature,
-    StructLayouts, Type, TypeKind, Value,
+    Attachment, Attr, AttrKind, AttrWord, Attrs, Const, DataLayout, Dialect, Function, Inst, Name,
+    Signature, StructLayouts, Type, TypeKind, Value,
 };
 use crate::arch::Arch;
 use crate::body::{Span, Symbol};
@@ -31,6 +31,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     /// Whether it was pasted without some structs, so that indices into those cannot be checked.
     pub lacks_layouts: bool,
+    /// The module's assembly, named metadata, comdats and the like, which only the checker reads.
+    pub directives: Vec<Span>,
     /// Names for types other than structs, which LLVM reads as the type itself.
     pub(super) type_aliases: FxHashMap<Symbol, Type>,
     pub(super) groups: FxHashMap<u32, Attrs>,
@@ -63,7 +65,9 @@ pub enum Global {
         attrs: Attrs,
         target: Const,
     },
-    IFunc,
+    IFunc {
+        resolver: Const,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +77,7 @@ pub struct Variable {
     pub attrs: Attrs,
     pub is_constant: bool,
     pub initializer: Option<Const>,
+    pub attachments: Vec<Attachment>,
 }
 
 impl Variable {

@@ -40,7 +40,7 @@ pub use scratch::Scratch;
 #[allow(unused_imports)]
 pub use signals::cancel_on_interrupt;
 pub use signals::stop_all_on_signal;
-pub use solver::{Reply, Solver};
+pub use solver::{NoAnswer, Reply, Solver};
 pub use tool::{Tool, set_tool_paths};
 
 /// Another thread's panic must not keep programs from being stopped.

@@ -30,6 +30,7 @@ pub use leg::{EDIT, Leg, Withheld};
 pub use location::{Location, Locations};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
 pub use matching::essence;
+pub use matching::{counterparts, in_common};
 pub use origin::{Event, EventKind, lineage, origin};
 pub use reason::Reason;
 pub use recorder::{Editor, Recorder};

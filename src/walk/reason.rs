@@ -35,6 +35,8 @@ pub enum Reason {
         to_string = "it differs on an input that no call from outside the module was seen to give"
     )]
     NoCallerShowsIt,
+    #[strum(to_string = "{0} of the module has changed")]
+    ModulePropertyChanged(String),
     #[strum(to_string = "its run is wrong elsewhere")]
     WrongElsewhere,
     #[strum(to_string = "too many functions lead to the change to try them all")]
@@ -51,6 +53,14 @@ pub enum Reason {
     MayNotTerminate,
     #[strum(to_string = "the interpreter does not model {0}")]
     NotInterpreted(String),
+    #[strum(to_string = "the step changes {0}, which no run can judge")]
+    NotModelled(String),
+    #[strum(to_string = "the difference may come from {0}, which the interpreter does not model")]
+    UnmodelledOnPath(String),
+    #[strum(to_string = "the code after may be undefined, because of {0}")]
+    MayBeUndefined(String),
+    #[strum(to_string = "the two differ only with other functions in the place of their callees")]
+    DiffersWithStubs,
     #[strum(to_string = "the difference may come from what LLVM knows of {0}")]
     LibraryCall(String),
     /// Two runs of Machine IR differ in a way that may be harmless, as this sentence says.
@@ -77,6 +87,12 @@ impl Reason {
     /// Whether the clock ended the check, so that another try may give a verdict.
     pub fn is_timeout(&self) -> bool {
         *self == Reason::SolverTimedOut
+    }
+
+    /// Whether the search saw nothing amiss, and only failed to run the change.
+    pub fn is_lack_of_input(&self) -> bool {
+        use Reason::*;
+        matches!(self, NoDefinedInput | ChangeNotReached | OutOfFuel | NotInterpreted(_))
     }
 }
 

@@ -32,3 +32,4 @@ mod saved;
 mod signals;
 mod skip;
 mod trace;
+mod verdicts;

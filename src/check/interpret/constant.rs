@@ -6,9 +6,11 @@ use super::memory::{Backing, Kind};
 use super::operations::Operation;
 use super::value::{member_types, width_of};
 use super::{Byte, Eval, Interpreter, Object, ObjectId, OrUnsupported, Pointer, Val, unsupported};
+use super::{InputKey, Rigour};
 use crate::body::Symbol;
-use crate::check::test::Scope;
-use crate::ir::{Const, ConstKind, Global, Int, Linkage, Module, Name, Type};
+use crate::check::Scope;
+use crate::check::semantics;
+use crate::ir::{Attrs, Const, ConstKind, Global, Int, Linkage, Module, Name, Type};
 
 /// What a declaration such as `[0 x i8]` is taken to have.
 const UNKNOWN_SIZE: u64 = 256;
@@ -57,12 +59,18 @@ fn size_of(module: &Module, name: Symbol) -> u64 {
     size.filter(|&size| size > 0 || variable.initializer.is_some()).unwrap_or(UNKNOWN_SIZE)
 }
 
+fn alignment_of(module: &Module, name: Symbol) -> u64 {
+    let attrs =
+        module.variable(name).map(|it| it.attrs).or_else(|| Some(module.signature(name)?.attrs));
+    attrs.and_then(Attrs::align).unwrap_or(1)
+}
+
 fn linkage_of(global: &Global) -> Option<Linkage> {
     match global {
         Global::Variable(variable) => variable.attrs.linkage(),
         Global::Function { signature, .. } => signature.result_attrs.linkage(),
         Global::Alias { attrs, .. } => attrs.linkage(),
-        Global::IFunc => None,
+        Global::IFunc { .. } => None,
     }
 }
 
@@ -109,12 +117,29 @@ impl Interpreter<'_> {
     fn is_private(&self, name: Symbol) -> bool {
         let is_local =
             self.module.globals.get(&name).and_then(linkage_of).is_some_and(Linkage::is_local);
-        let is_new_or_gone = !self.settings.other.globals.contains_key(&name);
+        let is_new_or_gone = !self.program.other.globals.contains_key(&name);
         is_local && (self.world.scope == Scope::Module || is_new_or_gone)
             || name.contains('%') && !name.starts_with('"')
     }
 
+    /// Whether a symbol that need not be defined anywhere turns out not to be.
+    fn is_missing(&mut self, name: Symbol) -> Eval<bool> {
+        let is_weak =
+            self.module.globals.get(&name).and_then(linkage_of) == Some(Linkage::ExternWeak);
+        Ok(is_weak
+            && !self.world.is_closed()
+            && self.world.decide(self.module, InputKey::IsMissing(name))?)
+    }
+
     pub fn global(&mut self, name: Symbol) -> Eval<Val> {
+        if self.is_missing(name)? {
+            return Ok(Val::Pointer(Pointer::default()));
+        } else if self.settings.rigour == Rigour::Witness
+            && let Some(global) = self.module.globals.get(&name)
+        {
+            let mut properties = semantics::of_global(self.module, global).into_iter();
+            self.note_spoiler(properties.find(|it| it.meaning.spoils_witnesses()));
+        }
         let id = match (self.globals.get(&name), self.module.globals.get(&name)) {
             (Some(&id), _) => id,
             (_, Some(Global::Alias { target, .. })) => {
@@ -122,13 +147,19 @@ impl Interpreter<'_> {
                 self.burn(self.settings.fuel / 50 + 1)?;
                 return self.constant(*target);
             }
-            (_, Some(Global::IFunc)) => return unsupported("an ifunc"),
+            (_, Some(Global::IFunc { .. })) => return unsupported("an ifunc"),
             _ if self.is_private(name) => self.private_global(name)?,
             (_, global) => {
                 let is_exposed = !global.and_then(linkage_of).is_some_and(Linkage::is_local);
                 let is_shared =
                     is_exposed && self.module.variable(name).is_some_and(|it| !it.is_constant);
-                self.world.global(name, size_of(self.module, name), is_shared)?
+                let align = [self.module, self.program.other].map(|it| alignment_of(it, name));
+                self.world.global(
+                    name,
+                    size_of(self.module, name),
+                    align[0].max(align[1]),
+                    is_shared,
+                )?
             }
         };
         self.globals.insert(name, id);
@@ -145,7 +176,7 @@ impl Interpreter<'_> {
         let mut object =
             Object::new(Kind::Global(name), size_of(self.module, name), Backing::Pending);
         object.is_constant = self.module.variable(name).is_none_or(|it| it.is_constant);
-        let align = self.module.variable(name).and_then(|it| it.attrs.align()).unwrap_or(1).max(64);
+        let align = alignment_of(self.module, name).max(64);
         self.allocate(object, align)?.object.or_unsupported("this global")
     }
 

@@ -6,10 +6,12 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::memory::access::Spot;
 use super::memory::{Backing, Kind};
-use super::{Byte, Choices, Eval, InputKey, Interpreter, Object, Settings, Stop, Val, World};
+use super::{
+    Byte, Choices, Eval, InputKey, Interpreter, Object, Program, Rigour, Settings, Stop, Val, World,
+};
 use crate::body::{InstId, Symbol};
+use crate::check::Scope;
 use crate::check::Side;
-use crate::check::test::Scope;
 use crate::ir::{Const, Int, Type};
 use crate::walk::Execution;
 
@@ -65,9 +67,9 @@ pub fn execute_within(side: Side, args: &str, fuel: u64) -> Result<Ending> {
 
 fn run(side: Side, args: &[Const], fuel: u64) -> Ending {
     let mut world = World::new(Scope::Function, None);
-    let settings =
-        Settings { choices: Choices::One, other: side.module, fuel, seed: 0, is_careful: true };
-    let mut interpreter = Interpreter::new(side, &mut world, settings);
+    let program = Program::new(side, side.module, Choices::One);
+    let settings = Settings { fuel, rigour: Rigour::Witness, ..Settings::default() };
+    let mut interpreter = Interpreter::new(&program, &mut world, settings);
     let is_main = &*side.function.header().name == "main";
     let started = if is_main { interpreter.construct_globals() } else { Ok(()) };
     let result = started.and_then(|()| interpreter.give(args)).and_then(|()| interpreter.enter());

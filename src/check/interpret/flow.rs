@@ -2,14 +2,16 @@
 
 use smallvec::SmallVec;
 
+use super::calls::promise::Promises;
 use super::constant::block_symbol;
 use super::memory::{Backing, Kind, Life};
 use super::operations::Operation;
 use super::{
-    Byte, Eval, Interpreter, Object, ObjectId, OrUnsupported, Val, undefined, unsupported,
+    Byte, Choices, Eval, InputKey, Interpreter, Object, ObjectId, OrUnsupported, Origin, Rigour,
+    Stop, Val, Visit, undefined, unsupported,
 };
 use crate::body::{BlockId, InstId};
-use crate::ir::{Function, Inst, Op, Type, Value};
+use crate::ir::{Flags, Function, Inst, Op, Type, Value};
 
 /// How many instructions' values a careful run keeps.
 const MAX_VALUES: usize = 2000;
@@ -21,6 +23,16 @@ pub struct Frame<'a> {
     pub args: Vec<Val>,
     pub values: Vec<Val>,
     pub allocas: Vec<ObjectId>,
+    /// For each of `args` and of `values`, in a traced run.
+    pub arg_origins: Vec<Origin>,
+    pub origins: Vec<Origin>,
+}
+
+/// An exception that is in flight.
+pub enum Exception {
+    /// A callee outside threw it, in this event. The world draws it when a landing pad asks.
+    Thrown(usize),
+    Resumed(Val),
 }
 
 /// How a block is left.
@@ -54,53 +66,122 @@ impl<'a> Interpreter<'a> {
         let (mut from, mut block) = (None, f.entry().or_unsupported("a function without a body")?);
         loop {
             let next = self.run_block(frame, from, block);
-            if std::ptr::eq(f, self.side.function) {
-                self.notes.path.entry(block).or_insert(self.world.asked.len());
+            if self.program.choices == Choices::All {
+                let stopped_at = if let Err((at, _)) = next { at } else { None };
+                self.notes.visits.push(Visit {
+                    function: f.header().name,
+                    from,
+                    block,
+                    stopped_at,
+                });
             }
-            match next? {
-                Exit::Return(result) => return Ok(result),
-                Exit::Jump(next) => (from, block) = (Some(block), next),
+            match next {
+                Ok(Exit::Return(result)) => return Ok(result),
+                Ok(Exit::Jump(next)) => (from, block) = (Some(block), next),
+                Err((at, stop)) => {
+                    self.notes.stopped_at =
+                        self.notes.stopped_at.or(at.map(|it| (f.header().name, it)));
+                    return Err(stop);
+                }
             }
         }
     }
 
+    /// On failure, also the instruction at which the run stopped.
     fn run_block(
         &mut self,
         frame: &mut Frame<'a>,
         from: Option<BlockId>,
         block: BlockId,
-    ) -> Eval<Exit> {
+    ) -> Result<Exit, (Option<InstId>, Stop)> {
         let f = frame.function;
-        // A block's phis all read before any of them writes.
-        let mut arrived = SmallVec::<[(InstId, Val); 4]>::new();
-        for phi in f.phis(block) {
-            let incoming = f[phi].incoming().find(|&(_, source)| Some(source) == from);
-            let value = self.value(frame, incoming.or_unsupported("a phi without a value")?.0)?;
-            arrived.push((phi, self.apply_flags(f[phi].flags, f[phi].ty, value)?));
-        }
-        self.burn(arrived.len() as u64)?;
-        arrived.into_iter().for_each(|(phi, value)| self.define(frame, phi, value));
-
+        self.run_phis(frame, from, block).map_err(|stop| (f.first_inst(block), stop))?;
         for id in f.insts_of(block).filter(|&id| !matches!(f[id].op, Op::Phi | Op::DebugRecord(_)))
         {
-            let inst = &f[id];
-            self.burn(1)?;
-            let result = self.run_inst(frame, id, inst);
-            self.define(frame, id, result.clone().unwrap_or_else(|_| Val::void()));
-            let next = match (result, inst.op) {
-                (Err(stop), _) => Err(stop),
-                (Ok(result), Op::Ret) => Ok(Exit::Return(result)),
-                (_, op) if op.is_terminator() => self.destination(frame, inst).map(Exit::Jump),
-                _ => continue,
-            };
-            return next
-                .inspect_err(|_| _ = self.notes.stopped_at.get_or_insert((f.header().name, id)));
+            if let Some(exit) = self.step(frame, id).map_err(|stop| (Some(id), stop))? {
+                return Ok(exit);
+            }
         }
-        unsupported("a block without a terminator")
+        Err((None, Stop::Unsupported("a block without a terminator".into())))
     }
 
-    fn define(&mut self, frame: &mut Frame, id: InstId, value: Val) {
-        if self.settings.is_careful
+    /// A block's phis all read before any of them writes.
+    fn run_phis(
+        &mut self,
+        frame: &mut Frame<'a>,
+        from: Option<BlockId>,
+        block: BlockId,
+    ) -> Eval<()> {
+        let f = frame.function;
+        let mut arrived = SmallVec::<[(InstId, Val, Origin); 4]>::new();
+        for phi in f.phis(block) {
+            let incoming = f[phi].incoming().find(|&(_, source)| Some(source) == from);
+            let operand = incoming.or_unsupported("a phi without a value")?.0;
+            let value = self.value(frame, operand)?;
+            let value = self.apply_flags(self.flags_of(&f[phi]), f[phi].ty, value)?;
+            arrived.push((phi, value, frame.origin_of(operand)));
+        }
+        self.burn(arrived.len() as u64)?;
+        for (phi, value, origin) in arrived {
+            self.define(frame, phi, value, origin);
+        }
+        Ok(())
+    }
+
+    /// Runs one instruction, and says whether that leaves the block.
+    fn step(&mut self, frame: &mut Frame<'a>, id: InstId) -> Eval<Option<Exit>> {
+        let inst = &frame.function[id];
+        self.burn(1)?;
+        if !self.world.hints.is_empty() {
+            let is_hinted = self.contracts.len() == 1 && self.program.choices == Choices::All;
+            self.world.asker = is_hinted.then_some(id);
+        }
+        let result = self.run_inst(frame, id, inst);
+        let origin =
+            if self.settings.is_traced { self.trace_inst(frame, id, &result) } else { None };
+        match (result, inst.op) {
+            (Ok(result), Op::Ret) => {
+                self.define(frame, id, result.clone(), origin);
+                Ok(Some(Exit::Return(result)))
+            }
+            (Ok(result), op) => {
+                self.define(frame, id, result, origin);
+                if !op.is_terminator() {
+                    return Ok(None);
+                }
+                let target = self.destination(frame, inst)?;
+                if op == Op::IndirectBr
+                    && let Some(decision) =
+                        self.notes.trace.as_mut().and_then(|it| it.decisions.last_mut())
+                {
+                    decision.target = Some(target);
+                }
+                Ok(Some(Exit::Jump(target)))
+            }
+            (Err(stop), op) => {
+                self.define(frame, id, Val::void(), None);
+                match (stop, op, inst.destinations().nth(1)) {
+                    (Stop::Unwound, Op::Invoke(_), Some(pad)) => Ok(Some(Exit::Jump(pad))),
+                    (stop, ..) => Err(stop),
+                }
+            }
+        }
+    }
+
+    /// Notes what an instruction carries that could make a witness undefined unnoticed.
+    fn look_for_spoilers(&mut self, function: &Function, id: InstId) {
+        let facts = self.contracts.last().map(|it| &it.facts);
+        self.note_spoiler(facts.and_then(|it| it.spoiler_of(self.module, function, id)));
+    }
+
+    fn define(&mut self, frame: &mut Frame, id: InstId, value: Val, origin: Origin) {
+        if let Some(slot) = frame.origins.get_mut(id.as_u32() as usize) {
+            *slot = origin;
+        }
+        if self.settings.rigour == Rigour::Witness && !self.world.is_closed() {
+            self.look_for_spoilers(frame.function, id);
+        }
+        if self.settings.rigour == Rigour::Witness
             && self.contracts.len() == 1
             && self.notes.values.len() < MAX_VALUES
         {
@@ -152,9 +233,21 @@ impl<'a> Interpreter<'a> {
         let f = frame.function;
         match inst.op {
             Op::Call(_) | Op::Invoke(_) => return self.call(frame, inst),
-            Op::Br | Op::Switch | Op::IndirectBr | Op::Fence(_) => return Ok(Val::void()),
+            Op::Br | Op::Switch | Op::IndirectBr => {
+                if self.settings.rigour == Rigour::Witness && inst.attachment("llvm.loop").is_some()
+                {
+                    self.accesses.iteration += 1;
+                }
+                return Ok(Val::void());
+            }
+            Op::Fence(atomic) => return self.synchronise(inst.op, atomic).map(|()| Val::void()),
+            Op::LandingPad { cleanup } => return self.land(inst, cleanup),
+            Op::Resume => {
+                self.exception = Some(Exception::Resumed(self.value(frame, inst.operands[0])?));
+                return Err(Stop::Unwound);
+            }
             Op::Unreachable => return undefined("`unreachable` is reached"),
-            op @ (Op::CallBr(_) | Op::VaArg | Op::Resume | Op::CatchRet | Op::CleanupRet) => {
+            op @ (Op::CallBr(_) | Op::VaArg | Op::CatchRet | Op::CleanupRet) => {
                 return unsupported(format!("`{}`", op.mnemonic()));
             }
             op if op.is_pad() => return unsupported("exception handling"),
@@ -175,7 +268,7 @@ impl<'a> Interpreter<'a> {
                     .and_then(|count| layout.size.checked_mul(count));
                 let mut object =
                     Object::new(Kind::Stack, size.unwrap_or(u64::MAX), Backing::Every(Byte::UNDEF));
-                if self.contracts.last().is_some_and(|it| it.traits.start_dormant.contains(&id)) {
+                if self.contracts.last().is_some_and(|it| it.facts.start_dormant.contains(&id)) {
                     object.life = Life::Dormant;
                 }
                 self.check_width(inst.ty)?;
@@ -186,7 +279,43 @@ impl<'a> Interpreter<'a> {
             Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg { .. } => {
                 self.run_access(f, inst, &operands)
             }
-            op => self.operate(Operation { op, flags: inst.flags, from, to: inst.ty }, &operands),
+            op => self.operate(
+                Operation { op, flags: self.flags_of(inst), from, to: inst.ty },
+                &operands,
+            ),
+        }
+    }
+
+    /// Attributes such as `"no-nans-fp-math"` give their flags to every operation. The code before
+    /// has to cover those, and the code after need not use them.
+    pub fn flags_of(&self, inst: &Inst) -> Flags {
+        let implied = self.contracts.last().map_or(Flags::empty(), |it| it.facts.float_mode.flags);
+        if implied.is_empty() {
+            return inst.flags;
+        }
+        let is_on_floats = matches!(inst.op, Op::FCmp(_)) || inst.ty.float_kind().is_some();
+        match self.program.choices {
+            Choices::All if is_on_floats => inst.flags | implied & Flags::allowed_on(inst.op),
+            Choices::All => inst.flags,
+            Choices::One => inst.flags - implied,
+        }
+    }
+
+    fn land(&mut self, pad: &Inst, is_cleanup: bool) -> Eval<Val> {
+        let catches_all =
+            pad.operands.iter().any(|it| it.constant().is_some_and(|it| it.is_zero()));
+        if !is_cleanup && !catches_all {
+            self.note_unmodelled("which exceptions a landing pad catches");
+        }
+        self.notes.stopped_at = None;
+        match self.exception.take() {
+            Some(Exception::Resumed(value)) => Ok(value),
+            Some(Exception::Thrown(event)) => {
+                let promises =
+                    Promises { is_defined: true, is_non_null: true, ..Promises::default() };
+                self.world.ask(self.module, InputKey::Exception(event, pad.ty), pad.ty, &promises)
+            }
+            None => unsupported("a landing pad without an exception"),
         }
     }
 }

@@ -12,28 +12,33 @@ mod inputs;
 mod intrinsics;
 mod memory;
 mod operations;
+mod program;
 mod show;
+mod trace;
 mod value;
-
-use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 pub use calls::external::{Callee, Event};
+pub use calls::library::is_library;
 pub use constant::plain_constant;
 pub use exec::{Ending, FUEL, execute, execute_within};
 pub use inputs::generator::{Distribution, InputGenerator};
 pub use inputs::world::{InputKey, World};
 pub use memory::bytes::{Byte, encode};
-pub use memory::{Life, Memory, Object, ObjectId};
+pub use memory::{Kind, Life, Memory, Object, ObjectId};
 pub use operations::ieee::is_nan;
+pub use program::Program;
+pub use trace::{Decision, Node, Origin, Site, Trace};
 pub use value::{Pointer, Val, member_types};
 
 use super::Side;
+use super::semantics::{Meaning, Property};
 use crate::body::{BlockId, InstId, Symbol};
-use crate::ir::{Const, Module};
-use calls::function::{Contract, Traits};
+use crate::ir::{Atomic, Const, Module};
+use calls::function::Contract;
 use calls::promise::AliasTags;
+use flow::Exception;
 use memory::aliasing::AccessLog;
 
 /// What to do where the LangRef allows several results.
@@ -52,6 +57,8 @@ pub enum Stop {
     Undefined(String),
     /// A callee did not come back, as `exit` does not.
     Ended(String),
+    /// An exception left the function.
+    Unwound,
     OutOfFuel,
     Unsupported(String),
 }
@@ -78,17 +85,38 @@ impl<T> OrUnsupported<T> for Option<T> {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Settings<'a> {
-    pub choices: Choices,
-    /// The module on the other side of the step, or this one again.
-    pub other: &'a Module,
+/// How one run is made.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
     /// How many instructions may run.
     pub fuel: u64,
     /// Decides what no input does, such as where stack objects lie.
     pub seed: u64,
-    /// Also enforce `noalias`, `!tbaa` and alias scopes, and keep each instruction's value.
-    pub is_careful: bool,
+    pub rigour: Rigour,
+    /// Whether to keep a [`Trace`].
+    pub is_traced: bool,
+}
+
+/// How much a run checks, beyond what costs next to nothing.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rigour {
+    #[default]
+    Fast,
+    /// Enforces `noalias`, `!tbaa` and alias scopes.
+    Aliasing,
+    /// For a witness: also allows for all that fast-math flags may do, looks out for what is not
+    /// modelled, and keeps each instruction's value.
+    Witness,
+}
+
+/// One pass through a block.
+#[derive(Clone, Copy)]
+pub struct Visit {
+    pub function: Symbol,
+    pub from: Option<BlockId>,
+    pub block: BlockId,
+    /// The last instruction that ran, if the run stopped in the block.
+    pub stopped_at: Option<InstId>,
 }
 
 /// All that a run did.
@@ -98,13 +126,17 @@ pub struct Outcome {
     pub notes: Notes,
 }
 
+/// What a run did besides its result and its memory.
 #[derive(Default)]
 pub struct Notes {
     pub events: Vec<Event>,
     pub output: Vec<u8>,
-    /// The entry function's blocks as they were left, each with how many of the world's draws had
-    /// been used by then. A long run keeps each block's first visit only.
-    pub path: FxHashMap<BlockId, usize>,
+    /// The operations that have to stay in order although nothing here shows it, by their mnemonics:
+    /// fences, atomic accesses that another thread could notice, and volatile ones to the stack.
+    pub ordered: Vec<(&'static str, Option<Atomic>)>,
+    /// Kept only for the code before a step.
+    pub visits: Vec<Visit>,
+    pub trace: Option<Box<Trace>>,
     pub values: Vec<(InstId, String)>,
     pub fuel_used: u64,
     /// The function and instruction at which the run stopped, if it did not return.
@@ -113,14 +145,22 @@ pub struct Notes {
     pub met_choice: bool,
     /// Whether the run may depend on [`Settings::seed`].
     pub depends_on_seed: bool,
+    allocations: usize,
+    /// LLVM may do away with an allocation, and so with its failure.
+    pub has_failed_allocation: bool,
     /// A function that was called, whose meaning LLVM may know although we do not.
     pub library: Option<Symbol>,
+    /// Something that the run passed through, which may account for a difference.
+    pub unmodelled: Option<String>,
+    /// Something that may make the code after undefined, although the run went on.
+    pub suspicion: Option<&'static str>,
 }
 
 struct Interpreter<'a> {
+    program: &'a Program<'a>,
     side: Side<'a>,
     module: &'a Module,
-    settings: Settings<'a>,
+    settings: Settings,
     world: &'a mut World,
     memory: Memory,
     notes: Notes,
@@ -129,34 +169,49 @@ struct Interpreter<'a> {
     accesses: AccessLog,
     /// What the functions that are running have promised, outermost first.
     contracts: Vec<Contract>,
-    traits: FxHashMap<Symbol, Rc<Traits>>,
+    /// What is on its way to a landing pad.
+    exception: Option<Exception>,
     globals: FxHashMap<Symbol, ObjectId>,
     constants: FxHashMap<Const, Val>,
 }
 
 /// Runs a function on the world's arguments.
-pub fn run(side: Side, world: &mut World, settings: Settings) -> Outcome {
-    let mut interpreter = Interpreter::new(side, world, settings);
+pub fn run(program: &Program, world: &mut World, settings: Settings) -> Outcome {
+    let mut interpreter = Interpreter::new(program, world, settings);
     let result = interpreter.enter();
     Outcome { result, memory: interpreter.memory, notes: interpreter.notes }
 }
 
 impl<'a> Interpreter<'a> {
-    fn new(side: Side<'a>, world: &'a mut World, settings: Settings<'a>) -> Self {
+    fn new(program: &'a Program<'a>, world: &'a mut World, settings: Settings) -> Self {
         Interpreter {
-            side,
-            module: side.module,
+            program,
+            side: program.side,
+            module: program.side.module,
             settings,
             world,
             memory: Memory::default(),
-            notes: Notes::default(),
+            notes: Notes { trace: settings.is_traced.then(Box::default), ..Notes::default() },
             random: fastrand::Rng::with_seed(settings.seed),
             tags: AliasTags::default(),
             accesses: AccessLog::default(),
             contracts: Vec::new(),
-            traits: FxHashMap::default(),
+            exception: None,
             globals: FxHashMap::default(),
             constants: FxHashMap::default(),
+        }
+    }
+
+    fn note_unmodelled(&mut self, what: impl ToString) {
+        self.notes.unmodelled.get_or_insert_with(|| what.to_string());
+    }
+
+    /// A promise that the code after breaks unnoticed only makes its run worse, so that is no excuse.
+    fn note_spoiler(&mut self, property: Option<Property>) {
+        if let Some(property) = property
+            && (self.program.choices == Choices::All || property.meaning == Meaning::Unmodelled)
+        {
+            self.note_unmodelled(property);
         }
     }
 
@@ -169,6 +224,6 @@ impl<'a> Interpreter<'a> {
     /// Notes that there is a choice here, and says whether it has to be covered rather than made.
     fn must_cover(&mut self) -> bool {
         self.notes.met_choice = true;
-        self.settings.choices == Choices::All
+        self.program.choices == Choices::All
     }
 }

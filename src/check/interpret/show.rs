@@ -88,7 +88,7 @@ impl World {
             Some(Kind::Heap) => format!("heap{}", id.index()),
             _ => format!("mem{}", id.index()),
         };
-        displaced(object, offset)
+        displaced(object, offset.wrapping_sub(self.placement(id).map_or(0, |it| it.anchor)))
     }
 
     /// The answers that the present runs asked for: each argument, then the rest.
@@ -137,7 +137,26 @@ impl World {
                 InputKey::Ends(event) if *value == Val::bool(true) => {
                     (call(event), "does not return".into())
                 }
-                InputKey::Ends(_) | InputKey::Writes(_) => return None,
+                InputKey::Cell(Region::Returned(_), offset, _) => {
+                    (format!("[{}]", displaced("new memory".into(), offset)), text)
+                }
+                InputKey::Cell(Region::Overwritten(event, id), offset, _) => {
+                    (format!("[{}] after {}", self.place(&memory, id, offset), call(event)), text)
+                }
+                InputKey::Unwinds(event) if *value == Val::bool(true) => {
+                    (call(event), "unwinds".into())
+                }
+                InputKey::Exception(event, _) => (format!("exception of {}", call(event)), text),
+                InputKey::IsMissing(name) if *value == Val::bool(true) => {
+                    (format!("@{name}"), "ptr null".into())
+                }
+                InputKey::Ends(_)
+                | InputKey::Writes(_)
+                | InputKey::WritesElsewhere(_)
+                | InputKey::Reads(..)
+                | InputKey::Unwinds(_)
+                | InputKey::IsMissing(_)
+                | InputKey::AllocationFails(_) => return None,
             })
         };
         self.asked.iter().filter_map(describe).collect()
@@ -167,6 +186,7 @@ impl fmt::Display for Stop {
         match self {
             Stop::Undefined(reason) => write!(f, "ub: {reason}"),
             Stop::Ended(how) => write!(f, "ends: {how}"),
+            Stop::Unwound => f.write_str("unwinds"),
             Stop::OutOfFuel => f.write_str("the run is too long or too deep"),
             Stop::Unsupported(what) => write!(f, "the interpreter does not model {what}"),
         }

@@ -6,6 +6,7 @@ use crate::analysis::{Cfg, Dominators};
 use crate::body::{BlockId, InstId};
 use crate::ir::{ConstKind, Function, Inst, Op};
 
+/// A function's CFG and dominators, and which blocks can run.
 pub struct Flow {
     cfg: Cfg,
     dominators: Dominators,
@@ -72,6 +73,41 @@ impl Flow {
     pub fn graph(&self) -> (&Cfg, &Dominators) {
         (&self.cfg, &self.dominators)
     }
+}
+
+/// Whether the instruction ends the same block with the same successors on both sides, or none.
+pub fn keeps_edges(before: &Function, after: &Function, id: InstId, is_moved: bool) -> bool {
+    let edges = |body: &Function| {
+        let block = body.block_of(id).filter(|_| body[id].op.is_terminator())?;
+        let mut targets: Vec<BlockId> = body[id].destinations().collect();
+        targets.sort_unstable();
+        Some((block, targets))
+    };
+    let old = edges(before);
+    old == edges(after) && (old.is_none() || !is_moved)
+}
+
+/// Whether the function has a loop that can be reached when branches on constants go their one way.
+pub fn has_cycle(function: &Function) -> bool {
+    let (mut open, mut closed) = (EntitySet::new(), EntitySet::new());
+    let mut pending = Vec::from_iter(function.entry().map(|it| (it, false)));
+    while let Some((block, is_done)) = pending.pop() {
+        if is_done {
+            closed.insert(block);
+        } else if open.insert(block) {
+            pending.push((block, true));
+            let Some(last) = function.last_inst(block).map(|it| &function[it]) else { continue };
+            let fixed = fixed_targets(last);
+            for next in last.destinations().filter(|&it| fixed.is_none_or(|only| only == Some(it)))
+            {
+                if open.contains(next) && !closed.contains(next) {
+                    return true;
+                }
+                pending.push((next, false));
+            }
+        }
+    }
+    false
 }
 
 /// If a terminator tests a constant: where it goes, which is nowhere for undef and poison.

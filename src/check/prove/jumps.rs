@@ -8,8 +8,10 @@ use std::sync::Arc;
 use cranelift_entity::EntitySet;
 
 use super::flow::fixed_targets;
-use super::slices::{differ_only_in_operands, incoming, meaningful};
+use super::slices::{differ_only_in_operands, incoming};
+use crate::analysis::{Cfg, Dominators};
 use crate::body::{BlockId, InstId};
+use crate::check::semantics::{attachments, meaningful};
 use crate::ir::{Attachment, Function, Inst, Module, Op, Value};
 
 /// A longer chain of jumps is taken to be an endless loop.
@@ -51,8 +53,33 @@ pub fn are_all_that_differs(module: &Module, before: &Function, after: &Function
         }
     }
     Arc::ptr_eq(before.header(), after.header())
+        && keeps_loop_promises(module, before, after)
         && keeps_addresses(module, before, after)
         && keeps_addresses(module, after, before)
+}
+
+/// The properties of a loop count only where all its latches have them. Moving jumps about can make
+/// a latch of another branch that has some, or do away with the one latch that had none.
+fn keeps_loop_promises(module: &Module, before: &Function, after: &Function) -> bool {
+    let promising_latches = |body: &Function| {
+        let promises = |id: InstId| {
+            attachments(module, &body[id]).iter().any(|it| it.kind.starts_with("llvm.loop"))
+        };
+        if !body.blocks().filter_map(|it| body.last_inst(it)).any(promises) {
+            return Vec::new();
+        }
+        let cfg = Cfg::of(body);
+        let dominators = Dominators::of(&cfg);
+        let loops = body.blocks().map(|header| {
+            let latches =
+                cfg.predecessors(header).iter().filter(|&&it| dominators.dominates(header, it));
+            Vec::from_iter(latches.filter_map(|&it| body.last_inst(it)))
+        });
+        loops.filter(|latches| latches.iter().all(|&it| promises(it))).flatten().collect()
+    };
+    let new = promising_latches(after);
+    let old = if new.is_empty() { Vec::new() } else { promising_latches(before) };
+    new.iter().all(|it| old.contains(it))
 }
 
 /// A `blockaddress` knows its block by the label, so that has to stay on the same block.
@@ -65,6 +92,7 @@ fn differ_only_in_targets(old: &Inst, new: &Inst) -> bool {
     let is_branch = matches!(old.op, Op::Br | Op::Switch);
     let mut operands = old.operands.iter().zip(&new.operands);
     differ_only_in_operands(old, new)
+        && old.described == new.described
         && operands.all(|(a, b)| a == b || is_branch && a.block().and(b.block()).is_some())
 }
 
@@ -122,7 +150,8 @@ fn enter(
 ) -> Option<()> {
     let earlier = phis.len();
     for id in body.phis(to) {
-        let phi = Some(&body[id]).filter(|it| it.flags.is_empty())?;
+        let phi =
+            Some(&body[id]).filter(|it| it.flags.is_empty() && meaningful(it).next().is_none())?;
         let value = incoming(phi, from)?;
         let given = phis[..earlier].iter().rfind(|it| value == it.0.into());
         phis.push((id, given.map_or(value, |it| it.1)));

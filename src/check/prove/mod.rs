@@ -1,7 +1,7 @@
 //! The ways to show that a claim holds for all inputs.
 
 pub mod flow;
-mod identical;
+pub mod identical;
 pub mod jumps;
 pub mod slices;
 pub mod smt;

@@ -1,35 +1,40 @@
 //! Trying every input, where there are few.
 
 use super::trial::Finding;
-use super::{Search, Searching, Steering};
+use super::{Search, Searching};
 use crate::body::{Uses, Var};
+use crate::check::Side;
 use crate::check::interpret::{Distribution, InputKey, Stop, Val, member_types};
+use crate::check::semantics::{self, Contract, Meaning, Position};
 use crate::ir::{AttrWord, Function, Int, Module, Op, Type};
 
 impl Search<'_> {
-    /// Says whether that was possible, and showed refinement for all inputs.
-    pub(super) fn every_input(&mut self) -> Searching<bool> {
-        let (module, before) = (self.pair.before.module, self.pair.before.function);
-        let limit = 4 * self.options.effort.budget().0;
-        let params = &before.header().params;
+    /// Says whether there are at most `limit` inputs, and trying them showed refinement for all.
+    pub(super) fn every_input(&mut self, limit: usize) -> Searching<bool> {
+        let Side { module, function } = self.claim.pair.before;
+        let params = &function.header().params;
         let choices = params
             .iter()
             .map(|it| every_value(module, it.ty, !it.attrs.has(AttrWord::NoUndef), limit));
         let Some(choices) = choices.collect::<Option<Vec<_>>>() else { return Ok(false) };
         let Some(mut inputs) = combinations(&choices, limit) else { return Ok(false) };
+        if std::mem::replace(&mut self.is_exhausted, true) {
+            return Ok(false);
+        }
         inputs.sort_by_key(|args| args.iter().any(Val::is_ill_defined));
 
-        let (mut steering, mut is_proof) =
-            (Steering::new(self.pair, self.options), self.is_decided_by_arguments());
+        let mut is_proof = self.may_exhaust && self.is_decided_by_arguments();
         // Half of the fuel is kept for inputs with undef, memory and the like.
         let reserve = self.fuel / 2;
         for args in inputs {
-            let mut world = steering.fresh_world(Distribution::Plain);
+            let mut world = self.steering.fresh_world(Distribution::Plain);
             let answers = args.into_iter().zip(params).map(|(arg, param)| (param.ty, arg));
             world.answers.extend((0..).map(InputKey::Argument).zip(answers));
-            let trial = self.attempt(&mut world)?;
-            is_proof &= !trial.met_choice()
-                && matches!(trial.finding, Finding::Agrees | Finding::Useless(Stop::Undefined(_)));
+            let (trial, _) = self.attempt(&mut world, false)?;
+            let is_vacuous = trial.after.is_none()
+                && matches!(trial.finding, Finding::Useless(Stop::Undefined(_)));
+            is_proof &=
+                !trial.met_choice() && (is_vacuous || matches!(trial.finding, Finding::Agrees));
             is_proof &= world.asked.len() <= params.len() && trial.before.notes.library.is_none();
             if self.is_over() || self.fuel < reserve {
                 return Ok(false);
@@ -40,31 +45,43 @@ impl Search<'_> {
 
     /// Whether plain and poison arguments are all that needs trying.
     fn is_decided_by_arguments(&self) -> bool {
-        let (before, after) = (self.pair.before.function, self.pair.after.function);
+        let pair = self.claim.in_one_module();
+        let (module, before, after) =
+            (pair.before.module, pair.before.function, pair.after.function);
+        let [old, new] =
+            [before, after].map(|it| Contract(semantics::of_header(module, it.header())));
         let is_defined = |f: &Function| f.header().result_attrs.has(AttrWord::NoUndef);
         let takes_undef = before.header().params.iter().any(|it| !it.attrs.has(AttrWord::NoUndef));
-        is_arithmetic(before)
-            && is_arithmetic(after)
+        // A frozen undef is one value, which an undef does not refine.
+        let freezes = before.insts().any(|id| before[id].op == Op::Freeze);
+        old.beyond_values(&new).is_none()
+            && old.0.iter().all(|it| it.meaning != Meaning::Unmodelled)
+            && is_arithmetic(module, before)
+            && is_arithmetic(module, after)
             && (!takes_undef
-                || uses_each_value_once(after) && is_defined(after) <= is_defined(before))
+                || !freezes
+                    && uses_each_value_once(after)
+                    && is_defined(after) <= is_defined(before))
     }
 }
 
-/// Whether a function has nothing to do with memory or other functions, whose attributes we do not
-/// hold the code after a step to.
-fn is_arithmetic(f: &Function) -> bool {
-    f.insts().map(|inst| &f[inst]).all(|inst| {
-        let has_pointer = inst
-            .operands
-            .iter()
-            .rev()
-            .skip(inst.callee().iter().len())
-            .any(|&it| f.type_of(it).address_space().is_some());
-        let is_plain_call = inst.intrinsic().is_some_and(|it| it.memory_effects().is_empty())
-            || inst.is_debug_info();
-        !has_pointer
-            && inst.ty.address_space().is_none()
-            && (inst.callee().is_none() || is_plain_call)
+/// Whether a function has nothing to do with memory, threads or other functions, and carries nothing
+/// that a run does not hold it to in full.
+fn is_arithmetic(module: &Module, f: &Function) -> bool {
+    f.insts().map(|inst| &f[inst]).filter(|it| !it.is_debug_info()).all(|inst| {
+        let operands = if inst.callee().is_some() { inst.args() } else { &inst.operands };
+        let mut types = operands.iter().map(|&it| f.type_of(it)).chain([inst.ty]);
+        // What an intrinsic is, is known, so a promise about it as a whole says nothing more.
+        let is_held = |it: &semantics::Property| {
+            it.meaning == Meaning::Value
+                || it.is_attribute() && it.position == Position::Function && !it.meaning.must_stay()
+        };
+        let effects = module.effects(inst);
+        types.all(|it| it.address_space().is_none())
+            && effects.memory.is_empty()
+            && effects.falls_through()
+            && (inst.callee().is_none() || inst.intrinsic().is_some())
+            && semantics::of_inst(module, inst).iter().all(is_held)
     })
 }
 

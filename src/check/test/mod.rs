@@ -1,6 +1,9 @@
 //! Looking for an input on which the code after a step does something that the code before cannot.
 
+mod distance;
 mod exhaustive;
+mod goal;
+mod invert;
 mod refinement;
 mod steering;
 #[cfg(test)]
@@ -8,63 +11,48 @@ mod tests;
 mod trial;
 mod witness;
 
-use super::Pair;
-use super::interpret::{Distribution, InputKey, Stop, World, plain_constant};
-use crate::body::BlockId;
-use crate::ir::Const;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use goal::Goal;
+
+use super::effort::Budget;
+use super::interpret::{
+    Distribution, InputKey, Rigour, Settings, Stop, Val, World, plain_constant,
+};
+use super::prove::slices::Insts;
+use super::prove::smt::Counterexample;
+use super::{Claim, Effort};
+use crate::body::{BlockId, Symbol};
 use crate::toolchain::Cancel;
 use crate::walk::{Proof, Reason, Verdict, Witness};
-use steering::Steering;
-use trial::{Finding, Trial};
+use steering::{Progress, Steering};
+use trial::{Finding, Programs, Trial};
 
-/// What can be seen of a function from outside.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Scope {
-    /// Every mutable global is an input, and what it holds at the end counts.
-    Function,
-    /// Internal globals start from their initialisers, and are the module's own business.
-    Module,
-}
+/// The fuel for one run, unless runs turn out to need more.
+const FIRST_SHARE: u64 = 2000;
+/// How often what a solver's counterexample leaves open is drawn.
+const REPLAYS: usize = 32;
 
-/// Effort is counted in instructions rather than seconds, so that verdicts can be reproduced.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Effort {
-    Quick,
-    /// For one of thousands of steps, each of which may change a whole function.
-    Bulk,
-    Normal,
-    Thorough,
-}
-
-impl Effort {
-    /// The most inputs to try, and the most instructions to run for all of them.
-    fn budget(self) -> (usize, u64) {
-        match self {
-            Effort::Quick => (128, 20_000),
-            Effort::Bulk => (256, 100_000),
-            Effort::Normal => (2_000, 1_000_000),
-            Effort::Thorough => (20_000, 20_000_000),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Options<'a> {
-    pub scope: Scope,
-    /// An input counts if it reaches one of these blocks of the code before, or if there are none.
-    pub changed: &'a [BlockId],
-    pub effort: Effort,
-    pub cancel: Cancel,
-}
-
-/// The state of one search.
-struct Search<'a> {
-    pair: Pair<'a>,
-    options: &'a Options<'a>,
+/// The state of the search for one claim.
+pub struct Search<'a> {
+    claim: &'a Claim<'a>,
+    programs: Programs<'a>,
+    budget: Budget,
+    cancel: &'a Cancel,
+    /// By function and block. If there are none, every input runs the change.
+    goals: FxHashMap<(Symbol, BlockId), Vec<Goal>>,
+    steering: Steering<'a>,
+    /// Whether trying every input may count as a proof, and whether that has been tried.
+    may_exhaust: bool,
+    is_exhausted: bool,
     fuel: u64,
     /// The fuel for one run.
     share: u64,
     tried: usize,
+    /// Whether a run has shown that there is only one input.
+    has_no_inputs: bool,
     /// The inputs that were defined and made no difference, and how many of them ran the change.
     agreed: usize,
     reached: usize,
@@ -74,53 +62,32 @@ struct Search<'a> {
     obstacle: Option<Stop>,
 }
 
-pub fn search(pair: Pair, options: &Options) -> Verdict {
-    if !pair.before.function.header().ty.agrees_with(pair.after.function.header().ty) {
-        return Verdict::Unknown(Reason::TypeChanged);
-    }
-    let mut search = Search::new(pair, options);
-    match search
-        .every_input()
-        .and_then(|is_proof| if is_proof { Ok(true) } else { search.some_inputs().map(|()| false) })
-    {
-        Err(witness) => Verdict::Wrong(witness),
-        Ok(true) => Verdict::Proved(Proof::EveryInput),
-        Ok(false) => search.conclusion(),
-    }
-}
-
-/// Replays a solver's counterexample. What it leaves open, memory included, is drawn a few times over.
-pub fn confirm(pair: Pair, args: &[Option<Const>], options: &Options) -> Option<Witness> {
-    if !pair.before.function.header().ty.agrees_with(pair.after.function.header().ty) {
-        return None;
-    }
-    let (mut search, mut steering) = (Search::new(pair, options), Steering::new(pair, options));
-    let given = args.iter().enumerate().filter_map(|(index, arg)| {
-        Some((
-            InputKey::Argument(index),
-            (arg.as_ref()?.ty, plain_constant(pair.before.module, (*arg)?).ok()?),
-        ))
-    });
-    let given: Vec<_> = given.collect();
-    let found = (0..64).try_for_each(|_| {
-        let mut world = steering.fresh_world(Distribution::Plain);
-        world.answers.extend(given.iter().cloned());
-        search.attempt(&mut world).map(drop)
-    });
-    found.err().map(|witness| *witness)
-}
-
 /// A search ends early only with a witness.
 type Searching<T> = Result<T, Box<Witness>>;
 
 impl<'a> Search<'a> {
-    fn new(pair: Pair<'a>, options: &'a Options<'a>) -> Self {
+    /// The `harmless` instructions are goals only if there are no others.
+    pub fn new(claim: &'a Claim<'a>, harmless: &Insts, effort: Effort, cancel: &'a Cancel) -> Self {
+        let mut all = claim.correspondence.as_ref().map(Goal::all_of).unwrap_or_default();
+        if all.iter().any(|it| !harmless.contains(&it.inst)) {
+            all.retain(|it| !harmless.contains(&it.inst));
+        }
+        all.extend(&claim.other_goals);
+        let mut goals = FxHashMap::<_, Vec<Goal>>::default();
+        all.iter().for_each(|&it| goals.entry((it.function, it.block)).or_default().push(it));
         Search {
-            pair,
-            options,
-            fuel: options.effort.budget().1,
-            share: 2000,
+            claim,
+            programs: Programs::of(claim),
+            budget: effort.budget(),
+            cancel,
+            goals,
+            steering: Steering::new(claim, &all),
+            may_exhaust: false,
+            is_exhausted: false,
+            fuel: effort.budget().fuel,
+            share: FIRST_SHARE,
             tried: 0,
+            has_no_inputs: false,
             agreed: 0,
             reached: 0,
             doubt: None,
@@ -128,25 +95,156 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn is_over(&self) -> bool {
-        self.fuel == 0 || self.options.cancel.is_requested()
+    /// A verdict, if a little work gives one that no more work could better.
+    pub fn first_look(&mut self, is_provable: bool) -> Option<Verdict> {
+        self.may_exhaust = is_provable;
+        let quick = Effort::Quick.budget();
+        let inputs = quick.inputs.min(self.budget.inputs / 8);
+        self.settle(4 * quick.inputs, |search| {
+            search.reach(quick.inputs_to_reach.min(inputs))?;
+            search.stress(inputs, search.fuel.saturating_sub(quick.fuel))
+        })
     }
 
-    fn attempt(&mut self, world: &mut World) -> Searching<Trial> {
+    /// A verdict, if a solver's counterexample is a witness or leads to one.
+    pub fn replay(&mut self, counterexample: &Counterexample) -> Option<Verdict> {
+        let module = self.claim.pair.before.module;
+        let given = counterexample.args.iter().enumerate().filter_map(|(index, arg)| {
+            Some((
+                InputKey::Argument(index),
+                (arg.as_ref()?.ty, plain_constant(module, (*arg)?).ok()?),
+            ))
+        });
+        let given: Vec<_> = given.collect();
+        let hints = counterexample.results.iter().map(|(id, bits)| (*id, Val::Bits(bits.clone())));
+        let hints = Rc::new(FxHashMap::from_iter(hints));
+        let replays =
+            if counterexample.is_exact { REPLAYS } else { REPLAYS.min(self.budget.inputs / 16) };
+        let found = (0..replays).try_for_each(|round| {
+            let mut world = self.steering.fresh_world(if round % 2 == 0 {
+                Distribution::Plain
+            } else {
+                Distribution::Tame
+            });
+            world.answers.extend(given.iter().cloned());
+            (world.hints, world.has_stubs) = (hints.clone(), false);
+            self.explore(world)
+        });
+        found.err().map(Verdict::Wrong)
+    }
+
+    /// Spends the rest of the budget.
+    pub fn finish(mut self) -> Verdict {
+        let Budget { inputs, inputs_to_reach, .. } = self.budget;
+        let settled = self.settle(4 * inputs, |search| {
+            search.reach(inputs_to_reach / 16)?;
+            search.steering.allows_stubs =
+                search.steering.pending_goals() > 0 && search.programs.has_stubs();
+            search.reach(inputs_to_reach)?;
+            search.stress(inputs, 0)
+        });
+        settled.unwrap_or_else(|| self.conclusion())
+    }
+
+    /// Tries every input if there are at most `limit`, and goes on to `sample` unless that is a proof.
+    fn settle(
+        &mut self,
+        limit: usize,
+        sample: impl FnOnce(&mut Self) -> Searching<()>,
+    ) -> Option<Verdict> {
+        match self.every_input(limit) {
+            Ok(true) => Some(Verdict::Proved(Proof::EveryInput)),
+            Ok(false) => sample(self).err().map(Verdict::Wrong),
+            Err(witness) => Some(Verdict::Wrong(witness)),
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.fuel == 0 || self.has_no_inputs || self.cancel.is_requested()
+    }
+
+    /// Goes after the goals. Once one is reached, the others get less, and half the fuel is kept.
+    fn reach(&mut self, inputs: usize) -> Searching<()> {
+        let mut since_progress = 0;
+        for _ in 0..inputs {
+            let is_content = self.reached > 0
+                && (since_progress > inputs / 8 || self.fuel < self.budget.fuel / 2);
+            if self.is_over() || is_content || self.steering.pending_goals() == 0 {
+                break;
+            }
+            let (world, pending) = (self.steering.next_to_reach(), self.steering.pending_goals());
+            self.explore(world)?;
+            since_progress =
+                if self.steering.pending_goals() < pending { 0 } else { since_progress + 1 };
+        }
+        Ok(())
+    }
+
+    /// Tries inputs from the plainest to the most ill-defined, leaving `reserve` of the fuel.
+    fn stress(&mut self, inputs: usize, reserve: u64) -> Searching<()> {
+        let fuel = (self.fuel - reserve).max(1);
+        for round in 0..inputs {
+            if self.is_over() || self.fuel <= reserve {
+                break;
+            }
+            let progress =
+                (100 * round / inputs).max((100 - 100 * (self.fuel - reserve) / fuel) as usize);
+            let distribution = match progress {
+                ..75 if round % 3 == 0 && self.agreed == 0 => Distribution::Tame,
+                ..75 if round % 3 == 0 => Distribution::Small,
+                ..65 => Distribution::Plain,
+                65..75 => Distribution::Repeating,
+                75..88 => Distribution::Poison,
+                _ => Distribution::Undef,
+            };
+            let world = self.steering.next_to_stress(distribution);
+            self.explore(world)?;
+        }
+        Ok(())
+    }
+
+    /// Tries one input, and learns from it.
+    fn explore(&mut self, mut world: World) -> Searching<()> {
+        let (mut trial, reached) = self.attempt(&mut world, true)?;
+        self.has_no_inputs = world.asked.is_empty()
+            && !world.has_stubs
+            && !trial.met_choice()
+            && self.obstacle != Some(Stop::OutOfFuel)
+            && trial.before.memory.outside.is_empty();
+        let is_defined = !matches!(trial.finding, Finding::Useless(_));
+        if let Some(trace) = trial.before.notes.trace.take() {
+            self.steering.learn(world, trace, Progress { is_defined, reached: &reached });
+        }
+        Ok(())
+    }
+
+    /// Also gives the goals that the code before ran.
+    fn attempt(&mut self, world: &mut World, is_traced: bool) -> Searching<(Trial, Vec<Goal>)> {
         // Most runs are kept short, so that a few long loops cannot spend everything.
         let share = if self.tried % 64 == 63 { 25 * self.share } else { self.share };
-        let seed = self.tried as u64;
-        let trial = Trial::run(self.pair, world, share.min(self.fuel), seed, false);
-        self.fuel = self.fuel.saturating_sub(trial.fuel_used());
+        let rigour = if self.tried % 16 == 15 { Rigour::Aliasing } else { Rigour::Fast };
+        let settings =
+            Settings { fuel: share.min(self.fuel), seed: self.tried as u64, rigour, is_traced };
         self.tried += 1;
+        let mut trial = self.run(world, settings);
+        let reached = self.goals_in(&trial);
+        let runs_change = self.goals.is_empty() || !reached.is_empty();
+        // The input that a verdict of `tested` rests on has to keep the promises about aliasing too.
+        if runs_change
+            && self.reached == 0
+            && rigour == Rigour::Fast
+            && matches!(trial.finding, Finding::Agrees)
+        {
+            trial = self.run(world, Settings { rigour: Rigour::Aliasing, ..settings });
+        }
+        if let Finding::Differs(_) = trial.finding {
+            trial.finding = witness::examine(&self.programs, world, &trial, settings.seed)?;
+            self.fuel = self.fuel.saturating_sub(2 * trial.fuel_used());
+        }
         match &trial.finding {
             Finding::Agrees => {
-                let path = &trial.before.notes.path;
-                let changed = self.options.changed;
                 (self.agreed, self.obstacle) = (self.agreed + 1, None);
-                self.reached += usize::from(
-                    changed.is_empty() || changed.iter().any(|it| path.contains_key(it)),
-                );
+                self.reached += usize::from(runs_change);
             }
             Finding::Useless(stop) => {
                 // Where inputs hardly matter, as in a whole program, only more fuel can help.
@@ -159,46 +257,33 @@ impl<'a> Search<'a> {
                 self.obstacle = Some(stop.clone());
             }
             Finding::Inconclusive(reason) => self.doubt = Some(reason.clone()),
-            Finding::Differs(_) => {
-                if let Some(witness) = witness::build(self.pair, world, &trial, seed) {
-                    return Err(Box::new(witness));
-                }
-            }
+            Finding::Differs(_) => {}
         }
-        Ok(trial)
+        Ok((trial, reached))
     }
 
-    fn some_inputs(&mut self) -> Searching<()> {
-        let (inputs, fuel) = self.options.effort.budget();
-        let mut steering = Steering::new(self.pair, self.options);
-        for round in 0..inputs {
-            if self.is_over() {
-                break;
-            }
-            let progress = (100 * round / inputs).max((100 - 100 * self.fuel / fuel) as usize);
-            let distribution = match progress {
-                ..75 if round % 3 == 0 => Distribution::Small,
-                ..65 => Distribution::Plain,
-                65..75 => Distribution::Repeating,
-                75..88 => Distribution::Poison,
-                _ => Distribution::Undef,
-            };
-            let mut world = steering.next_world(distribution);
-            let trial = self.attempt(&mut world)?;
-            if world.asked.is_empty()
-                && !trial.met_choice()
-                && self.obstacle != Some(Stop::OutOfFuel)
+    fn run(&mut self, world: &mut World, settings: Settings) -> Trial {
+        let trial = self.programs.run(world, settings, settings.seed);
+        self.fuel = self.fuel.saturating_sub(trial.fuel_used());
+        trial
+    }
+
+    fn goals_in(&self, trial: &Trial) -> Vec<Goal> {
+        let (mut reached, mut seen) = (Vec::new(), FxHashSet::default());
+        for visit in &trial.before.notes.visits {
+            if let Some(goals) = self.goals.get(&(visit.function, visit.block))
+                && seen.insert((visit.function, visit.from, visit.block, visit.stopped_at))
+                && let Some(function) = self.claim.pair.before.definition(visit.function)
             {
-                break;
+                reached.extend(goals.iter().filter(|it| it.is_reached_by(visit, function)));
             }
-            steering.learn(world, &trial);
         }
-        Ok(())
+        reached
     }
 
     fn conclusion(self) -> Verdict {
         Verdict::Unknown(match (self.doubt, self.obstacle) {
-            _ if self.options.cancel.is_requested() => Reason::Cancelled,
+            _ if self.cancel.is_requested() => Reason::Cancelled,
             (Some(doubt), _) => doubt,
             _ if self.reached > 0 => return Verdict::Tested { inputs: self.agreed },
             (_, Some(Stop::OutOfFuel)) if self.agreed == 0 => Reason::OutOfFuel,

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use crate::check::Pair;
 use crate::check::interpret::{
-    Byte, Event, Life, Object, ObjectId, Outcome, Stop, Val, World, encode, is_nan, member_types,
+    Byte, Event, Kind, Life, Object, ObjectId, Outcome, Stop, Val, World, encode, is_nan,
+    member_types,
 };
 use crate::ir::{Module, Type};
 use crate::walk::MismatchKind;
@@ -54,7 +55,8 @@ impl Comparison<'_> {
         }
         let kind = match (&before.result, &after.result) {
             (Ok(before), Ok(after)) => value_mismatch(self.pair.before.module, before, after, ty),
-            (Err(_), Err(_)) => None,
+            (Err(Stop::Unwound), Err(Stop::Unwound))
+            | (Err(Stop::Ended(_)), Err(Stop::Ended(_))) => None,
             _ => Some(MismatchKind::Value),
         };
         let at_the_end = kind.map(|kind| ends(self.world, kind));
@@ -74,7 +76,7 @@ impl Comparison<'_> {
                 after: show(after),
             }));
         }
-        if at_the_end.is_some() || before.result.is_err() {
+        if at_the_end.is_some() || matches!(before.result, Err(Stop::Ended(_))) {
             return Ok(at_the_end);
         }
         let objects = |it: &Outcome| {
@@ -84,7 +86,45 @@ impl Comparison<'_> {
                 .map(|(&id, it)| (id, it.clone(), it.is_observed))
                 .collect::<Vec<_>>()
         };
-        self.memories(&objects(before), &objects(after), "leaves")
+        match self.memories(&objects(before), &objects(after), "leaves")? {
+            None => self.heap_blocks(),
+            difference => Ok(difference),
+        }
+    }
+
+    /// Compares the blocks that each side has allocated, and that its result or the memory outside
+    /// leads to. Two blocks correspond if pointers to them stand in the same place.
+    fn heap_blocks(&mut self) -> Found {
+        let (before, after) = (&self.before.memory, &self.after.memory);
+        let pointees = |a: &Object, b: &Object| {
+            let pointee =
+                |(at, byte): (&u64, &Byte)| Some((byte.object?, b.written.get(at)?.object?));
+            BTreeSet::from_iter(a.written.iter().filter_map(pointee))
+        };
+        let mut pending = Vec::new();
+        if let (Ok(Val::Pointer(a)), Ok(Val::Pointer(b))) =
+            (&self.before.result, &self.after.result)
+        {
+            pending.extend(a.object.zip(b.object));
+        }
+        for (&id, object) in before.outside.iter().filter(|it| it.1.is_observed) {
+            pending.extend(after.get(id).map(|other| pointees(object, other)).unwrap_or_default());
+        }
+        let mut seen = BTreeSet::new();
+        while let Some((old, new)) = pending.pop() {
+            let Some((a, b)) = before.get(old).zip(after.get(new)) else { continue };
+            if (a.kind, b.kind, a.size) == (Kind::Heap, Kind::Heap, b.size)
+                && seen.insert((old, new))
+            {
+                let blocks = ObjectPair { before: (a, 0), after: (b, 0), at_least: 0 };
+                let name = self.world.place(before, old, 0);
+                if let difference @ Some(_) = self.objects(blocks, "leaves", &name)? {
+                    return Ok(difference);
+                }
+                pending.extend(pointees(a, b));
+            }
+        }
+        Ok(None)
     }
 
     fn event(&mut self, index: usize) -> Found {
@@ -164,10 +204,14 @@ impl Comparison<'_> {
             let Some((_, met, _)) = a.or(b).filter(|_| a.iter().chain(&b).all(|it| it.2)) else {
                 continue;
             };
-            let untouched = Object { written: Rc::default(), ..met.clone() };
+            let untouched = Object { written: Rc::default(), life: Life::Live, ..met.clone() };
             let [a, b] = [a, b].map(|it| it.map_or(&untouched, |it| &it.1));
-            let name = self.world.place(&self.before.memory, id, 0);
-            let facing = ObjectPair { before: (a, 0), after: (b, 0), at_least: 0 };
+            if a.written.is_empty() && b.written.is_empty() && a.life == b.life {
+                continue;
+            }
+            let anchor = self.world.placement(id).map_or(0, |it| it.anchor);
+            let name = self.world.place(&self.before.memory, id, anchor);
+            let facing = ObjectPair { before: (a, anchor), after: (b, anchor), at_least: 0 };
             if let Some(difference) = self.objects(facing, verb, &name)? {
                 return Ok(Some(difference));
             }
@@ -179,32 +223,41 @@ impl Comparison<'_> {
         let ObjectPair { before: (a, a_start), after: (b, b_start), at_least } = facing;
         if a.life == Life::Dead {
             return Ok(None);
+        } else if b.life == Life::Dead {
+            let [before, after] = ["alive", "freed"].map(|it| format!("{verb} {name} {it}"));
+            return Ok(Some(Difference { kind: MismatchKind::Memory, before, after }));
         }
-        let length = (a.size - a_start).min(b.size - b_start);
-        let written = |it: &Object, start: u64| {
-            it.written.keys().filter_map(|at| at.checked_sub(start)).collect::<Vec<_>>()
+        let [a_start, b_start] = [a_start, b_start].map(|it| it as i64);
+        let inside = -a_start.min(b_start)..(a.size as i64 - a_start).min(b.size as i64 - b_start);
+        let written = |it: &Object, start: i64| {
+            Vec::from_iter(it.written.keys().map(|&at| at as i64 - start))
         };
-        let offsets: BTreeSet<u64> =
-            written(a, a_start).into_iter().chain(written(b, b_start)).chain(0..at_least).collect();
+        let mut offsets =
+            [written(a, a_start), written(b, b_start), Vec::from_iter(0..at_least as i64)].concat();
+        // Below a pointer into a stack slot, the two slots need not be laid out alike.
+        offsets.retain(|it| {
+            inside.contains(it) && (*it >= 0 || a.kind != Kind::Stack && b.kind == a.kind)
+        });
+        offsets.sort_unstable();
+        offsets.dedup();
         let module = self.pair.before.module;
         let (a, b) = (a.or_initialised_like(b), b.or_initialised_like(a));
-        let mut bytes = |offset: u64| {
-            let mut read = |it: &Object, at| it.byte(self.world, module, at, (at, Type::I8));
+        let mut bytes = |offset: i64| {
+            let mut read = |it: &Object, at: i64| {
+                it.byte(self.world, module, at as u64, (at as u64, Type::I8))
+            };
             Ok::<_, Stop>((read(&a, a_start + offset)?, read(&b, b_start + offset)?))
         };
-        for &offset in offsets.range(..length) {
+        for &offset in &offsets {
             let (x, y) = bytes(offset)?;
             if !byte_refines(x, y) {
                 // The whole stretch that was written says more than the one byte.
-                let start = (0..offset)
-                    .rev()
-                    .take(7)
-                    .take_while(|it| offsets.contains(it))
-                    .last()
-                    .unwrap_or(offset);
-                let stretch = (start..length).take(16).take_while(|it| offsets.contains(it));
+                let is_compared = |it: &i64| offsets.binary_search(it).is_ok();
+                let start =
+                    (offset - 7..offset).rev().take_while(is_compared).last().unwrap_or(offset);
+                let stretch = (start..start + 16).take_while(is_compared);
                 let (x, y): (Vec<_>, Vec<_>) = stretch.map(bytes).collect::<Result<_, _>>()?;
-                let show = |bytes: &[Byte]| format!("{verb} {} at {name}+{start}", hex(bytes));
+                let show = |bytes: &[Byte]| format!("{verb} {} at {name}{start:+}", hex(bytes));
                 return Ok(Some(Difference {
                     kind: MismatchKind::Memory,
                     before: show(&x),

@@ -1,19 +1,12 @@
 use super::*;
-use crate::body::Symbol;
-use crate::check::Side;
 use crate::ir::Module;
 
 fn verdict_on(text: &str) -> Verdict {
-    let module = Module::parse(text.into()).unwrap();
-    let side =
-        |name| Side { module: &module, function: module.definition(Symbol::new(name)).unwrap() };
-    let options = Options {
-        scope: Scope::Function,
-        changed: &[],
-        effort: Effort::Normal,
-        cancel: Cancel::default(),
-    };
-    search(Pair { before: side("src"), after: side("tgt") }, &options)
+    let (module, cancel) = (Module::parse(text.into()).unwrap(), Cancel::default());
+    let [before, after] = ["src", "tgt"].map(|name| module.definition(Symbol::new(name)).unwrap());
+    let claim = Claim::whole(&module, before, after);
+    let mut search = Search::new(&claim, &Insts::default(), Effort::Normal, &cancel);
+    search.first_look(true).unwrap_or_else(|| search.finish())
 }
 
 #[test]

@@ -1,10 +1,19 @@
 //! Running both sides of a step in one world.
 
 use super::refinement::{Comparison, Difference};
-use crate::check::Pair;
-use crate::check::interpret::{self, Choices, Outcome, Settings, Stop, World};
+use crate::check::interpret::{self, Choices, Outcome, Program, Settings, Stop, World};
+use crate::check::{Claim, Pair};
+use crate::ir::Function;
 use crate::walk::Reason;
 
+/// The two sides, ready to be run.
+pub struct Programs<'a> {
+    pub pair: Pair<'a>,
+    before: Program<'a>,
+    after: Program<'a>,
+}
+
+/// What the two sides did on one input.
 pub struct Trial {
     pub before: Outcome,
     /// Not run where the code before is of no use.
@@ -12,37 +21,41 @@ pub struct Trial {
     pub finding: Finding,
 }
 
+/// What one input says of a step.
 pub enum Finding {
     Agrees,
     Differs(Difference),
-    /// They differ, but for all we know rightly.
+    /// They differ, but for all we know rightly. Or they agree, but for all we know by luck.
     Inconclusive(Reason),
     /// The input says nothing: the code before is undefined on it, or a run could not finish.
     Useless(Stop),
 }
 
-impl Trial {
-    pub fn run(pair: Pair, world: &mut World, fuel: u64, seed: u64, is_careful: bool) -> Trial {
-        Trial::run_with(pair, world, fuel, (seed, seed), is_careful)
+impl<'a> Programs<'a> {
+    pub fn of(claim: &'a Claim<'a>) -> Self {
+        let pair = claim.pair;
+        let mut before = Program::new(pair.before, pair.after.module, Choices::All);
+        let mut after = Program::new(pair.after, pair.before.module, Choices::One);
+        (before.never_stubbed, after.never_stubbed) =
+            (Some(&claim.never_stubbed), Some(&claim.never_stubbed));
+        Programs { pair, before, after }
     }
 
-    /// With separate seed for the code before and the code after.
-    pub fn run_with(
-        pair: Pair,
-        world: &mut World,
-        fuel: u64,
-        seed: (u64, u64),
-        is_careful: bool,
-    ) -> Trial {
+    /// Whether the code before calls a defined function that a stub may stand in for.
+    pub fn has_stubs(&self) -> bool {
+        let (side, kept) = (self.pair.before, self.before.never_stubbed);
+        let callees = |it: &'a Function| it.insts().filter_map(|id| it[id].callee_name());
+        let inlined = kept.into_iter().flatten().filter_map(|&it| side.definition(it));
+        let mut all = [side.function].into_iter().chain(inlined).flat_map(callees);
+        all.any(|name| {
+            side.definition(name).is_some() && kept.is_some_and(|it| !it.contains(&name))
+        })
+    }
+
+    /// `settings` are those of the code before. The code after has its own seed.
+    pub fn run(&self, world: &mut World, settings: Settings, seed_after: u64) -> Trial {
         world.rewind();
-        let settings = Settings {
-            choices: Choices::All,
-            other: pair.after.module,
-            fuel,
-            seed: seed.0,
-            is_careful,
-        };
-        let before = interpret::run(pair.before, world, settings);
+        let before = interpret::run(&self.before, world, settings);
         if let Err(stop @ (Stop::Undefined(_) | Stop::OutOfFuel | Stop::Unsupported(_))) =
             &before.result
         {
@@ -50,29 +63,50 @@ impl Trial {
         }
         // Vectorised or unrolled code can take longer than the plain code that it came from.
         let fuel = 10 * before.notes.fuel_used + 10_000;
-        let settings = Settings {
-            choices: Choices::One,
-            other: pair.before.module,
-            fuel,
-            seed: seed.1,
-            is_careful,
-        };
-        let after = interpret::run(pair.after, world, settings);
+        let after = interpret::run(
+            &self.after,
+            world,
+            Settings { fuel, seed: seed_after, is_traced: false, ..settings },
+        );
 
-        let difference =
-            Comparison { pair, world, before: &before, after: &after }.first_difference();
-        let library = before.notes.library.or(after.notes.library);
-        let finding = match (difference, library, &after.result) {
-            (_, _, Err(Stop::OutOfFuel)) => Finding::Inconclusive(Reason::MayNotTerminate),
-            (_, _, Err(stop @ Stop::Unsupported(_))) => Finding::Useless(stop.clone()),
-            (Err(stop), ..) => Finding::Useless(stop),
-            (Ok(None), ..) => Finding::Agrees,
-            (_, Some(name), _) => Finding::Inconclusive(Reason::LibraryCall(format!("{name:.40}"))),
-            (Ok(Some(difference)), ..) => Finding::Differs(difference),
+        let difference = Comparison { pair: self.pair, world, before: &before, after: &after }
+            .first_difference();
+        let finding = match (difference, &after.result) {
+            (_, Err(stop @ Stop::Unsupported(_))) => Finding::Useless(stop.clone()),
+            (_, Err(Stop::OutOfFuel)) | (Ok(Some(_)), _) if before.notes.has_failed_allocation => {
+                Finding::Useless(Stop::Unsupported("an allocation that fails".into()))
+            }
+            (_, Err(Stop::OutOfFuel)) => Finding::Inconclusive(Reason::MayNotTerminate),
+            (Err(stop), _) => Finding::Useless(stop),
+            (Ok(Some(difference)), _) => {
+                excuse(&before, &after).map_or(Finding::Differs(difference), Finding::Inconclusive)
+            }
+            (Ok(None), _) => {
+                suspicion(&before, &after).map_or(Finding::Agrees, Finding::Inconclusive)
+            }
         };
         Trial { before, after: Some(after), finding }
     }
+}
 
+/// Why two runs may differ although the step is right.
+fn excuse(before: &Outcome, after: &Outcome) -> Option<Reason> {
+    let unmodelled = before.notes.unmodelled.as_ref().or(after.notes.unmodelled.as_ref());
+    match before.notes.library.or(after.notes.library) {
+        Some(name) => Some(Reason::LibraryCall(format!("{name:.40}"))),
+        None => unmodelled.cloned().map(Reason::UnmodelledOnPath),
+    }
+}
+
+/// Why the step may be wrong although two runs agree.
+fn suspicion(before: &Outcome, after: &Outcome) -> Option<Reason> {
+    if before.notes.ordered != after.notes.ordered && !before.notes.has_failed_allocation {
+        return Some(Reason::NotModelled("fences, or atomic or volatile accesses".into()));
+    }
+    after.notes.suspicion.map(|it| Reason::MayBeUndefined(it.into()))
+}
+
+impl Trial {
     fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
         [&self.before].into_iter().chain(&self.after)
     }

@@ -1,11 +1,10 @@
 //! From a difference to a witness: making sure of it, and making it small.
 
 use super::refinement::Difference;
-use super::trial::{Finding, Trial};
-use crate::check::Pair;
-use crate::check::interpret::{Outcome, Pointer, Val, World};
+use super::trial::{Finding, Programs, Trial};
+use crate::check::interpret::{Outcome, Pointer, Rigour, Settings, Stop, Val, World};
 use crate::ir::{Float, Int, Signedness, Type, plain_name};
-use crate::walk::{Execution, MismatchKind, Witness};
+use crate::walk::{Execution, MismatchKind, Reason, Witness};
 
 /// How many other layouts of the stack and heap the code before is tried with.
 const OTHER_SEEDS: u64 = 12;
@@ -13,54 +12,79 @@ const OTHER_SEEDS: u64 = 12;
 const SHRINKING_FUEL: u64 = 3_000_000;
 
 struct Candidate<'a> {
-    pair: Pair<'a>,
-    fuel: u64,
-    seed: u64,
+    programs: &'a Programs<'a>,
+    settings: Settings,
 }
 
-/// `None` if the difference that `found` shows does not stand up.
-pub fn build(pair: Pair, world: &World, found: &Trial, seed: u64) -> Option<Witness> {
-    let suspect = Candidate { pair, fuel: 2 * found.before.notes.fuel_used + 2000, seed };
+/// Fails with a witness if the difference that `found` shows stands up, and otherwise says what the
+/// input does come to.
+pub fn examine(
+    programs: &Programs,
+    world: &World,
+    found: &Trial,
+    seed: u64,
+) -> Result<Finding, Box<Witness>> {
+    let fuel = 2 * found.before.notes.fuel_used + 2000;
+    let candidate = Candidate {
+        programs,
+        settings: Settings { fuel, seed, rigour: Rigour::Witness, is_traced: false },
+    };
     let mut world = world.clone();
-    let kind = suspect.confirm(&mut world)?.1.kind;
-    suspect.shrink(&mut world, kind);
+    let kind = match candidate.confirm(&mut world) {
+        Ok((_, difference)) => difference.kind,
+        Err(finding) => return Ok(finding),
+    };
+    // A witness runs the real callees.
+    if std::mem::take(&mut world.has_stubs) && candidate.confirm(&mut world).is_err() {
+        return Ok(Finding::Inconclusive(Reason::DiffersWithStubs));
+    }
+    candidate.shrink(&mut world, kind);
 
-    let (trial, difference) = suspect.confirm(&mut world)?;
+    let (trial, difference) = match candidate.confirm(&mut world) {
+        Ok(confirmed) => confirmed,
+        Err(finding) => return Ok(finding),
+    };
     let execution = |it: &Outcome, outcome| Execution {
         values: it.notes.values.clone(),
         outcome,
         output: String::from_utf8_lossy(&it.notes.output).into_owned(),
     };
-    Some(Witness {
-        entry: plain_name(&pair.before.function.header().name).into_owned(),
-        inputs: world.inputs(pair.before.module, pair.before.function, &trial.before.notes.events),
+    let before = programs.pair.before;
+    Err(Box::new(Witness {
+        entry: plain_name(&before.function.header().name).into_owned(),
+        inputs: world.inputs(before.module, before.function, &trial.before.notes.events),
         kind: difference.kind,
         before: execution(&trial.before, difference.before),
-        after: execution(trial.after.as_ref()?, difference.after),
-    })
+        after: trial.after.as_ref().map(|it| execution(it, difference.after)).unwrap_or_default(),
+    }))
 }
 
 impl Candidate<'_> {
     /// A careful replay. Where the code before saw an address or the like that it was free to choose,
     /// it has to do the same thing whichever it gets.
-    fn confirm(&self, world: &mut World) -> Option<(Trial, Difference)> {
+    fn confirm(&self, world: &mut World) -> Result<(Trial, Difference), Finding> {
+        let own = self.settings.seed;
         let mut replay = |seed| {
-            let trial = Trial::run_with(self.pair, world, self.fuel, (seed, self.seed), true);
-            let Finding::Differs(difference) = &trial.finding else { return None };
+            let trial = self.programs.run(world, Settings { seed, ..self.settings }, own);
+            let Finding::Differs(difference) = &trial.finding else { return Err(trial.finding) };
             let difference = difference.clone();
-            Some((trial, difference))
+            Ok((trial, difference))
         };
-        let (trial, difference) = replay(self.seed)?;
+        let (trial, difference) = replay(own)?;
         if !trial.before.notes.depends_on_seed {
-            return Some((trial, difference));
+            return Ok((trial, difference));
+        } else if !(1..=OTHER_SEEDS)
+            .all(|other| replay(own + other).is_ok_and(|it| it.1 == difference))
+        {
+            return Err(Finding::Useless(Stop::Unsupported(
+                "code that depends on where its objects lie".into(),
+            )));
         }
-        let is_steady = (1..=OTHER_SEEDS)
-            .all(|other| replay(self.seed + other).is_some_and(|it| it.1 == difference));
-        replay(self.seed).filter(|_| is_steady)
+        replay(own)
     }
 
     fn shrink(&self, world: &mut World, kind: MismatchKind) {
-        let mut tries = (SHRINKING_FUEL / self.fuel).min(3000);
+        let mut tries = (SHRINKING_FUEL / self.settings.fuel).min(3000);
         let mut index = 0;
         while let Some((&source, (ty, value))) =
             world.asked.get_index(index).and_then(|it| world.answers.get_key_value(it))
@@ -72,7 +96,10 @@ impl Candidate<'_> {
                 .find_map(|candidate| {
                     let mut changed = world.clone();
                     changed.answers.insert(source, (ty, candidate));
-                    self.confirm(&mut changed).filter(|(_, it)| it.kind == kind).map(|_| changed)
+                    self.confirm(&mut changed)
+                        .ok()
+                        .filter(|(_, it)| it.kind == kind)
+                        .map(|_| changed)
                 });
             match smaller {
                 Some(smaller) => *world = smaller,

@@ -164,26 +164,27 @@ impl Parser<'_> {
             }
             _ => (!is_declared).then(|| self.constant(ty)).transpose()?,
         };
-        let mut attrs = attrs.list().to_vec();
+        let (mut attrs, mut attachments) = (attrs.list().to_vec(), Vec::new());
         loop {
             attrs.extend(self.trailing_attrs()?.list());
             if !self.eat(",") {
                 break;
             } else if self.kind == Kind::MetadataName {
-                self.attachment()?;
+                attachments.push(self.attachment()?);
             } else {
                 attrs.extend(self.attrs()?.list());
             }
         }
         let attrs = Attrs::new(&attrs);
         Ok(match (kind, value) {
-            ("ifunc", _) => Global::IFunc,
+            ("ifunc", Some(resolver)) => Global::IFunc { resolver },
             ("alias", Some(target)) => Global::Alias { ty, attrs, target },
             (_, initializer) => Global::Variable(Variable {
                 ty,
                 attrs,
                 is_constant: kind == "constant",
                 initializer,
+                attachments,
             }),
         })
     }

@@ -6,7 +6,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{Kind, Parse, Parser};
-use crate::body::{BlockId, InstId, Place, SourceError, Span, Spelling};
+use crate::body::{BlockId, InstId, Place, SourceError, Span, Spelling, Symbol};
 use crate::ir::name::canonical;
 use crate::ir::{Attrs, Function, Inst, Label, Name, Param, Signature, Type, Value};
 
@@ -121,8 +121,9 @@ impl Parser<'_> {
     pub fn signature(&mut self) -> Parse<Signature> {
         let start = self.span;
         let is_definition = self.advance() == "define";
+        let mut attachments = Vec::new();
         while self.kind == Kind::MetadataName {
-            self.attachment()?;
+            attachments.push(self.attachment()?);
         }
         let (result_attrs, result) = (self.attrs()?, self.any_type()?);
         let name = canonical(&self.take(Kind::Global, "the function's name")?[1..]);
@@ -130,15 +131,14 @@ impl Parser<'_> {
         let mut numbering = Locals::default();
         let (params, variadic) = self.variadic_list(|parser| parser.param(&mut numbering))?;
 
-        let (mut attrs, mut has_personality) = (self.attrs()?.list().to_vec(), false);
+        let (mut attrs, mut clauses) = (self.attrs()?.list().to_vec(), Vec::new());
         while matches!(self.text, "prefix" | "prologue" | "personality") {
-            has_personality |= self.advance() == "personality";
-            self.typed_constant()?;
+            clauses.push((Symbol::new(self.advance()), self.typed_constant()?));
             attrs.extend(self.attrs()?.list());
         }
         if is_definition {
             while self.kind == Kind::MetadataName {
-                self.attachment()?;
+                attachments.push(self.attachment()?);
             }
             self.expect("{")?;
         }
@@ -149,7 +149,8 @@ impl Parser<'_> {
             result_attrs,
             params,
             attrs: Attrs::new(&attrs),
-            has_personality,
+            clauses,
+            attachments,
             text: self.snippet(self.since(start)),
             closing: self.snippet(Span::default()),
             fresh_offset: 0,

@@ -7,10 +7,10 @@ use crate::ir::{Attachment, Field, FieldValue, Module, Node, NodeRef, plain_name
 /// Opens the node that `text` spells.
 pub fn node(module: &Module, text: &str) -> Option<Node> {
     let mut parser = Parser::new(module, text, Span::from(0..text.len()));
-    parser.eat("distinct");
+    let is_distinct = parser.eat("distinct");
     parser.advance();
     let close = if parser.advance() == "{" { "}" } else { ")" };
-    parser.list(close, Parser::field).ok().map(|fields| Node { fields })
+    parser.list(close, Parser::field).ok().map(|fields| Node { fields, is_distinct })
 }
 
 impl Parser<'_> {

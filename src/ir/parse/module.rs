@@ -17,6 +17,11 @@ impl Module {
         Module::parse_within(source, span)
     }
 
+    /// The type that `text` spells, such as the argument of `sret`.
+    pub fn parse_type(&self, text: &str) -> Option<Type> {
+        Parser::new(self, text, Span::from(0..text.len())).ty().ok()
+    }
+
     /// Parses a module that is part of a larger text.
     pub fn parse_within(source: Arc<str>, span: Span) -> Result<Module, SourceError> {
         let (module, unresolved) = read(Module { source, span, ..Module::default() })?;
@@ -140,6 +145,7 @@ impl Reader {
                 *known = Attrs::new(&[known.list(), attrs.list()].concat());
             }
             Entity::UseOrder => module.use_orders.push(span),
+            Entity::Other => module.directives.push(span),
             _ => {}
         }
     }

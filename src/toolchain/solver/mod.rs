@@ -8,7 +8,8 @@
 mod tests;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
@@ -32,18 +33,40 @@ const MAX_REMEMBERED: usize = 128 << 20;
 /// In bytes, which is about 70 terms.
 const LONG_QUESTION: usize = 4000;
 
+/// A solver that has hung this often is asked no more, since each time costs minutes.
+const MAX_HANGS: usize = 3;
+
+/// About how many of z3's resource units take as long as one of cvc5's.
+const Z3_UNITS_PER_CVC5_UNIT: u64 = 10;
+
+/// What a solver that works says of a question.
 #[derive(Clone, PartialEq, Debug)]
 pub enum Reply {
     Unsatisfiable,
     /// With the spelling of the value of each name that was asked for.
     Satisfiable(Arc<[String]>),
+    /// It ran out of resources, as it always will on this question.
+    GaveUp,
 }
 
+/// Why a solver gave no reply.
+#[derive(Clone, PartialEq, Debug)]
+pub enum NoAnswer {
+    Cancelled,
+    /// The clock ran out before its resources did.
+    Hung,
+    /// It died or talked nonsense, as this sentence says.
+    Broken(String),
+}
+
+/// An SMT solver, of which any number of processes may be running.
 pub struct Solver {
     tool: Tool,
     /// A thread takes one out while it asks, and one that has failed never comes back.
     idle: Mutex<Vec<Conversation>>,
     memory: Mutex<Memory>,
+    first_failure: OnceLock<String>,
+    hangs: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -64,55 +87,98 @@ impl Solver {
     }
 
     fn new(tool: Tool) -> Solver {
-        Solver { tool, idle: Mutex::default(), memory: Mutex::default() }
+        let (idle, memory, first_failure, hangs) = Default::default();
+        Solver { tool, idle, memory, first_failure, hangs }
     }
 
     pub fn name(&self) -> String {
         self.tool.name()
     }
 
-    /// Checks the assertions of `script`, which declares `names`. The time limit counts from
-    /// `started`. On failure, a sentence that says why there is no answer.
+    /// What went wrong with it first, as a sentence, if anything has.
+    pub fn first_failure(&self) -> Option<&str> {
+        self.first_failure.get().map(String::as_str)
+    }
+
+    /// Checks the assertions of `script`, which declares `names`, within `work` of z3's resource
+    /// units. The time in `limits` is only for a solver that hangs.
     pub fn ask(
         &self,
         script: &str,
         names: &[&str],
+        work: u64,
         limits: &Limits,
-        started: Instant,
-    ) -> Result<Reply, String> {
-        if let Some(reply) = lock(&self.memory).replies.get(script) {
+    ) -> Result<Reply, NoAnswer> {
+        let question = format!("{}{script}{}", self.resource_limit(work), self.command_for(script));
+        if let Some(reply) = lock(&self.memory).replies.get(&question) {
             return Ok(reply.clone());
+        } else if self.hangs.load(Ordering::Relaxed) >= MAX_HANGS {
+            return Err(NoAnswer::Hung);
         }
-        let reply = self.ask_afresh(script, names, limits, started);
-        let reply = reply.map_err(|reason| format!("{} {reason}", self.name()))?;
+        let reply =
+            self.ask_afresh(&question, names, limits).map_err(|it| self.report(it, limits))?;
         let mut memory = lock(&self.memory);
         if memory.size > MAX_REMEMBERED {
             *memory = Memory::default();
         }
-        memory.size += script.len();
-        memory.replies.insert(script.to_owned(), reply.clone());
+        memory.size += question.len();
+        memory.replies.insert(question, reply.clone());
         Ok(reply)
+    }
+
+    /// Keeps the first failure for the user, and puts the solver's name on it.
+    fn report(&self, failure: NoAnswer, limits: &Limits) -> NoAnswer {
+        match failure {
+            NoAnswer::Cancelled => failure,
+            NoAnswer::Hung => {
+                self.hangs.fetch_add(1, Ordering::Relaxed);
+                _ = self.first_failure.set(format!(
+                    "{} {}",
+                    self.name(),
+                    Failure::TimedOut(limits.time)
+                ));
+                failure
+            }
+            NoAnswer::Broken(how) => {
+                let sentence = format!("{} {how}", self.name());
+                _ = self.first_failure.set(sentence.clone());
+                NoAnswer::Broken(sentence)
+            }
+        }
     }
 
     fn ask_afresh(
         &self,
-        script: &str,
+        question: &str,
         names: &[&str],
         limits: &Limits,
-        started: Instant,
-    ) -> Result<Reply, String> {
+    ) -> Result<Reply, NoAnswer> {
         let idle = lock(&self.idle).pop();
         let is_new = idle.is_none();
-        let conversation = idle.map_or_else(|| self.start(), Ok).map_err(|it| it.to_string())?;
-        let command = self.command_for(script);
-        let exchange = Exchange { conversation: &conversation, command, limits, started };
+        let conversation = idle.map_or_else(|| self.start(), Ok)?;
+        let exchange = Exchange { conversation: &conversation, limits, started: Instant::now() };
         // A program that says `unsat` to everything would prove everything.
-        if is_new && exchange.check("(set-logic QF_BV)\n", &[])? == Reply::Unsatisfiable {
-            return Err("gave the wrong answer to a trivial question".into());
+        if is_new && exchange.check("(set-logic QF_BV)\n(check-sat)", &[])? == Reply::Unsatisfiable
+        {
+            return Err(NoAnswer::Broken("gave the wrong answer to a trivial question".into()));
         }
-        let reply = exchange.check(script, names)?;
-        lock(&self.idle).push(conversation);
+        let reply = exchange.check(question, names)?;
+        // What an interrupted search leaves behind might sway the next one.
+        if reply != Reply::GaveUp {
+            lock(&self.idle).push(conversation);
+        }
         Ok(reply)
+    }
+
+    /// Bitwuzla counts no resources, so only the clock stops it.
+    fn resource_limit(&self, work: u64) -> String {
+        if self.name().contains("z3") {
+            format!("(set-option :rlimit {work})\n")
+        } else if self.name().contains("cvc5") {
+            format!("(set-option :rlimit-per {})\n", work.div_ceil(Z3_UNITS_PER_CVC5_UNIT))
+        } else {
+            String::new()
+        }
     }
 
     /// For bit-vectors z3 would turn the whole question into clauses first. That suits a few
@@ -131,41 +197,61 @@ impl Solver {
     }
 }
 
+impl From<Failure> for NoAnswer {
+    fn from(failure: Failure) -> NoAnswer {
+        match failure {
+            Failure::Cancelled => NoAnswer::Cancelled,
+            Failure::TimedOut(_) => NoAnswer::Hung,
+            other => NoAnswer::Broken(other.to_string()),
+        }
+    }
+}
+
 struct Exchange<'a> {
     conversation: &'a Conversation,
-    command: &'static str,
     limits: &'a Limits,
     started: Instant,
 }
 
 impl Exchange<'_> {
-    fn check(&self, script: &str, names: &[&str]) -> Result<Reply, String> {
-        let question = format!("(reset)\n(set-option :produce-models true)\n{script}");
-        match self.ask(&(question + self.command))?.trim() {
+    fn check(&self, question: &str, names: &[&str]) -> Result<Reply, NoAnswer> {
+        match self.ask(&format!("(reset)\n(set-option :produce-models true)\n{question}"))?.trim() {
             "unsat" => Ok(Reply::Unsatisfiable),
             "sat" if names.is_empty() => Ok(Reply::Satisfiable(Arc::default())),
             "sat" => {
                 let model = self.ask(&format!("(get-value ({}))", names.join(" ")))?;
-                values(&model, names).map(Reply::Satisfiable).ok_or_else(|| nonsense(&model))
+                match values(&model, names) {
+                    Some(values) => Ok(Reply::Satisfiable(values)),
+                    None if is_out_of_resources(&model) => Ok(Reply::GaveUp),
+                    None => Err(NoAnswer::Broken(nonsense(&model))),
+                }
             }
-            "unknown" => Err("gave up".into()),
-            other => Err(nonsense(other)),
+            other if other == "unknown" || is_out_of_resources(other) => Ok(Reply::GaveUp),
+            other => Err(NoAnswer::Broken(nonsense(other))),
         }
     }
 
-    fn ask(&self, question: &str) -> Result<String, String> {
+    fn ask(&self, question: &str) -> Result<String, NoAnswer> {
         self.conversation.say(format!("{question}\n(echo \"{END}\")\n"));
         let (mut answer, limit) = (String::new(), self.limits.output.min(MAX_ANSWER));
         while answer.len() as u64 <= limit {
-            match self.conversation.hear(self.limits, self.started).map_err(|it| it.to_string())? {
+            match self.conversation.hear(self.limits, self.started)? {
                 Some(line) if line.trim().trim_matches('"') == END => return Ok(answer),
                 Some(line) => answer += &line,
-                None if answer.trim().is_empty() => return Err("ended without an answer".into()),
-                None => return Err(format!("{} and ended", nonsense(&answer))),
+                None if answer.trim().is_empty() => {
+                    return Err(NoAnswer::Broken("ended without an answer".into()));
+                }
+                None => return Err(NoAnswer::Broken(format!("{} and ended", nonsense(&answer)))),
             }
         }
-        Err(Failure::Flooded(limit).to_string())
+        Err(Failure::Flooded(limit).into())
     }
+}
+
+/// z3 reports that as an error where it happens outside the search itself.
+fn is_out_of_resources(answer: &str) -> bool {
+    answer.starts_with("(error")
+        && (answer.contains("resource limit") || answer.contains("canceled"))
 }
 
 fn nonsense(answer: &str) -> String {

@@ -33,8 +33,8 @@ fn install(folder: &TempDir, script: &str) -> Solver {
     Solver::named(&path).unwrap()
 }
 
-fn ask(solver: &Solver, script: &str, limits: &Limits) -> Result<Reply, String> {
-    solver.ask(script, &["x"], limits, Instant::now())
+fn ask(solver: &Solver, script: &str, limits: &Limits) -> Result<Reply, NoAnswer> {
+    solver.ask(script, &["x"], 1000, limits)
 }
 
 fn pids(folder: &TempDir) -> Vec<i32> {
@@ -56,7 +56,6 @@ fn a_solver_that_misbehaves_is_ended_and_the_reason_is_given() {
     for (misdeed, reason) in [
         ("kill -KILL $$", "fake ended without an answer"),
         ("echo unsat; exit", "fake answered \"unsat\" and ended"),
-        ("echo unknown", "fake gave up"),
         ("echo maybe", "fake answered \"maybe\""),
         ("echo '(error)'; echo unsat", "fake answered \"(error)\\nunsat\""),
         ("model='((y #b1))'; echo sat", "fake answered \"((y #b1))\""),
@@ -64,7 +63,8 @@ fn a_solver_that_misbehaves_is_ended_and_the_reason_is_given() {
         ("exec cat /dev/zero", "fake wrote more than 1 MiB"),
     ] {
         let (folder, solver) = fake(misdeed);
-        assert_eq!(ask(&solver, "", &limits), Err(reason.into()));
+        assert_eq!(ask(&solver, "", &limits), Err(NoAnswer::Broken(reason.into())));
+        assert_eq!(solver.first_failure(), Some(reason));
         assert_all_ended(&folder);
     }
 }
@@ -73,7 +73,8 @@ fn a_solver_that_misbehaves_is_ended_and_the_reason_is_given() {
 fn a_solver_that_hangs_is_ended() {
     let (folder, solver) = fake("exec sleep 600");
     let limits = Limits { time: Duration::from_secs(1), ..Limits::default() };
-    assert_eq!(ask(&solver, "", &limits), Err("fake did not finish in 1s".into()));
+    assert_eq!(ask(&solver, "", &limits), Err(NoAnswer::Hung));
+    assert_eq!(solver.first_failure(), Some("fake did not finish in 1s"));
     assert_all_ended(&folder);
 }
 
@@ -87,7 +88,7 @@ fn a_solver_that_does_not_read_can_be_cancelled() {
             std::thread::sleep(Duration::from_millis(5));
         }
         limits.cancel.request();
-        assert_eq!(asking.join().unwrap(), Err("fake was cancelled".into()));
+        assert_eq!(asking.join().unwrap(), Err(NoAnswer::Cancelled));
     });
     assert_all_ended(&folder);
 }
@@ -97,7 +98,10 @@ fn a_solver_that_proves_everything_is_not_believed() {
     let folder = TempDir::new().unwrap();
     let script = format!("#!/bin/sh\nwhile read -r _; do echo unsat; echo '{END}'; done");
     let reply = ask(&install(&folder, &script), "", &Limits::default());
-    assert_eq!(reply, Err("fake gave the wrong answer to a trivial question".into()));
+    assert_eq!(
+        reply,
+        Err(NoAnswer::Broken("fake gave the wrong answer to a trivial question".into()))
+    );
 }
 
 #[test]
@@ -110,6 +114,20 @@ fn one_process_answers_each_question_once() {
     assert_eq!(pids(&folder).len(), 1);
     drop(solver);
     assert_all_ended(&folder);
+}
+
+#[test]
+#[ignore = "needs z3 and cvc5"]
+fn a_solver_stops_at_its_resource_limit_and_that_is_no_failure() {
+    let factors =
+        "(set-logic QF_BV)\n(declare-const x (_ BitVec 64))(declare-const y (_ BitVec 64))
+        (assert (bvult x #x0000000100000000))(assert (bvult y #x0000000100000000))
+        (assert (= (bvmul x y) #x7fffffffffffffe7))";
+    for name in ["z3", "cvc5"] {
+        let solver = Solver::named(Path::new(name)).unwrap();
+        assert_eq!(solver.ask(factors, &["x"], 100_000, &Limits::default()), Ok(Reply::GaveUp));
+        assert_eq!(solver.first_failure(), None);
+    }
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub fn check_blocks(f: &Function) -> Checked {
                 f.show(id)
             );
             require!(
-                !inst.op.is_pad() || f.header().has_personality,
+                !inst.op.is_pad() || f.header().has_personality(),
                 id,
                 "`{opcode}` needs a function with a personality"
             );

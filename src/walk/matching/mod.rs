@@ -9,11 +9,14 @@ mod pairing;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Change, Function};
 use crate::body::{Edit, InstId};
 use crate::ir::{self, Ir, Name, Value};
 use edits::Numbers;
-use language::without_numbers;
+use language::{Line, without_numbers};
+pub use pairing::in_common;
 
 impl Function {
     /// Becomes `dump`, a later version of this function, and says how.
@@ -48,6 +51,15 @@ impl Function {
             },
         }
     }
+}
+
+/// For each block and instruction of `new` that has one, its counterpart in `old`.
+pub fn counterparts(old: &ir::Function, new: &ir::Function) -> FxHashMap<Value, Value> {
+    let value = |line| match line {
+        Line::Label(block) => Value::Block(block),
+        Line::Inst(inst) => Value::Inst(inst),
+    };
+    pairing::pair(old, new).into_iter().map(|(new, old)| (value(new), value(old))).collect()
 }
 
 /// Makes the number that each new value is shown with its own, so that matching can see it.

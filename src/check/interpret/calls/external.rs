@@ -1,22 +1,22 @@
 //! Calls of functions that the module only declares.
 //!
 //! Such a callee may do anything that its attributes allow, so what it does is part of the input.
-//! Ours returns a drawn value, may write behind its arguments, and now and then never comes back.
-
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
+//! Ours returns a drawn value, may write behind its arguments, and now and then unwinds or never
+//! comes back. The attributes of the code before say what it may do. The code after meets the same
+//! callee whatever its own attributes say, and is undefined if they rule that callee out.
 
 use super::Call;
-use super::library::is_library;
 use super::promise::Promises;
 use crate::body::Symbol;
+use crate::check::interpret::flow::Exception;
 use crate::check::interpret::inputs::world::Region;
+
 use crate::check::interpret::memory::{Backing, Kind, Life};
 use crate::check::interpret::{
-    Eval, InputKey, Interpreter, Object, ObjectId, Pointer, Stop, Val, undefined, unsupported,
+    Choices, Eval, InputKey, Interpreter, Object, ObjectId, Pointer, Stop, Val, undefined,
+    unsupported,
 };
-use crate::ir::{AttrWord, Attrs, Effects, Linkage, MemoryEffects, Type};
+use crate::ir::{Atomic, Linkage, MemoryEffects, Op, Ordering, Type};
 
 const MAX_EVENTS: usize = 5000;
 /// Only the first few events keep the memory that their callee could see.
@@ -25,7 +25,8 @@ const MAX_EVENTS_WITH_MEMORY: usize = 64;
 const PLACES: [MemoryEffects; 3] =
     [MemoryEffects::ARGUMENTS, MemoryEffects::HIDDEN, MemoryEffects::OTHER];
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+/// Who is behind an event.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Callee {
     Named(Symbol),
     /// A function pointer that came from outside.
@@ -59,66 +60,126 @@ impl Interpreter<'_> {
         if self.notes.events.len() > MAX_EVENTS { Err(Stop::OutOfFuel) } else { Ok(()) }
     }
 
+    /// A fence, or an atomic access to memory that other threads may see.
+    pub fn synchronise(&mut self, op: Op, atomic: Atomic) -> Eval<()> {
+        if self.world.is_closed() || atomic.ordering == Ordering::Unordered {
+            return Ok(());
+        } else if atomic.ordering != Ordering::Monotonic
+            && self.contracts.iter().any(|it| it.facts.never_synchronises)
+        {
+            return self.breach("a nosync function synchronises");
+        }
+        self.notes.ordered.push((op.mnemonic(), Some(atomic)));
+        Ok(())
+    }
+
     pub fn call_outside(&mut self, call: &Call) -> Eval<Val> {
-        let name = match call.callee {
-            Callee::Named(name) | Callee::Assembly(name) => name,
-            _ => Symbol::new("a function pointer"),
+        let (name, facts) = match call.callee {
+            Callee::Named(name) | Callee::Assembly(name) => (name, &call.facts),
+            _ => (Symbol::new("a function pointer"), &call.facts),
         };
-        if let Some(result) = self.libc(&name, call)? {
-            return Ok(result);
-        } else if let Some(result) = self.x86_intrinsic(&name, call)? {
-            return Ok(result);
-        } else if let Some(result) = self.genx_intrinsic(call)? {
+        if let Some(role) = facts.allocator.role {
+            return self.call_allocator(role, call);
+        } else if let Some(result) = self.modelled_by_name(name, call)? {
             return Ok(result);
         } else if self.world.is_closed() {
             return unsupported(format!("a call of {name}, which the module does not define"));
         }
-        let (site, declared) =
-            (call.inst.op.call_site().map(|it| it.attrs), call.declared.map(|it| it.attrs));
-        let attrs = || site.into_iter().chain(declared);
-        let is_known_to_llvm = is_library(&name)
-            || matches!(call.callee, Callee::Assembly(_))
-            || self.settings.other.definition(name).is_some()
-            || attrs().any(|attrs| self.module.string_attr(attrs, "alloc-family").is_some());
-        if is_known_to_llvm {
+        let has_lost_body =
+            self.program.other.definition(name).is_some() && self.module.definition(name).is_none();
+        if facts.is_known_to_llvm || matches!(call.callee, Callee::Assembly(_)) || has_lost_body {
             self.notes.library.get_or_insert(name);
         }
-
-        // LLVM may merge or drop a call that writes nothing, or only memory that then dies.
-        let effects = self.module.effects(call.inst);
-        let never_returns = attrs().any(|attrs| self.module.has(attrs, AttrWord::NoReturn));
-        let is_quiet = !effects.writes()
-            || !Effects { memory: effects.memory - MemoryEffects::ARGUMENTS, ..effects }
-                .are_observable();
-        let lasting = effects.memory & (MemoryEffects::WRITE - MemoryEffects::ARGUMENTS);
-        let forbids = self.contracts.iter().rposition(|it| !it.memory.contains(lasting));
-        // A callee that does nothing keeps any promise. But only the outermost function is sure to
-        // have that promise on both sides: the others may have been inlined.
-        if (is_quiet || forbids == Some(0)) && !never_returns {
-            return self.pure_result(name, call);
-        } else if forbids.is_some() {
-            return self.breach("a call that an attribute rules out");
+        let numbers = self.digest_of_numbers(call);
+        if self.is_quiet(call, numbers)? {
+            for arg in &call.args {
+                if let Val::Pointer(pointer) = arg.value {
+                    self.forget_initialised(pointer, &*arg.promises, self.program.choices)?;
+                }
+            }
+            let digest = match numbers {
+                Some(numbers) => self.digest_of_memory(call, name, numbers)?,
+                None => None,
+            };
+            return match digest {
+                Some(numbers) => {
+                    self.drawn_result(InputKey::Pure(name, numbers, call.inst.ty), call)
+                }
+                None if call.inst.has_result() => self.poison(call.inst.ty),
+                None => Ok(Val::void()),
+            };
         }
         // A callee that cannot read what it writes does the same thing if it is called twice.
-        if !PLACES.iter().any(|&place| effects.memory.contains(place)) {
+        if !PLACES.iter().any(|&place| facts.effects.memory.contains(place)) {
             self.notes.library.get_or_insert(name);
         }
-
         let event = self.notes.events.len();
-        let seen = self.visible_memory(call, effects.memory)?;
+        let seen = self.visible_memory(call, facts.effects.memory)?;
         self.note(seen)?;
-        let may_end = effects.may_not_return && !self.contracts.iter().any(|it| it.must_return);
-        if never_returns && !may_end {
-            return self.breach("a willreturn function does not return");
-        } else if never_returns
-            || may_end && self.world.decide(self.module, InputKey::Ends(event))?
-        {
-            return Err(Stop::Ended(format!("{name} does not return")));
-        }
-        if effects.memory.contains(MemoryEffects::WRITE_ARGUMENTS) {
-            self.write_behind_arguments(call, event)?;
-        }
+        self.act(call, event, name)?;
         self.drawn_result(InputKey::Result(event, call.inst.ty), call)
+    }
+
+    fn modelled_by_name(&mut self, name: Symbol, call: &Call) -> Eval<Option<Val>> {
+        if name.starts_with("llvm.x86.") {
+            self.x86_intrinsic(&name, call)
+        } else if name.starts_with("llvm.genx.") {
+            self.genx_intrinsic(call)
+        } else if call.facts.is_known_to_llvm || self.world.is_closed() {
+            self.libc(&name, call)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// What the callee does before it returns, if it does.
+    fn act(&mut self, call: &Call, event: usize, name: Symbol) -> Eval<()> {
+        let (effects, never_returns) = (call.facts.effects, call.facts.never_returns);
+        let may_end = effects.may_not_return && !self.contracts.iter().any(|it| it.must_return);
+        let catcher = self.contracts.iter().rfind(|it| it.is_invoking || !it.may_unwind);
+        let may_unwind = effects.may_unwind
+            && catcher.is_none_or(|it| it.is_invoking)
+            && !matches!(call.callee, Callee::Assembly(_));
+
+        let forced =
+            if may_unwind { (never_returns && !may_end).then_some(true) } else { Some(false) };
+        let unwinds = self.callee_choice(InputKey::Unwinds(event), forced)?;
+        if let (None, Some(trace)) = (forced, &mut self.notes.trace) {
+            trace.unwinds = trace.input(InputKey::Unwinds(event));
+        }
+        let forced = if never_returns || unwinds || !may_end {
+            Some(never_returns && !unwinds)
+        } else {
+            None
+        };
+        if self.callee_choice(InputKey::Ends(event), forced)? {
+            return match may_end {
+                true => Err(Stop::Ended(format!("{name} does not return"))),
+                false => undefined(format!("{name} does not return, in spite of `willreturn`")),
+            };
+        }
+        self.write_behind_arguments(call, event)?;
+        self.write_elsewhere(call, event)?;
+        if !unwinds {
+            return Ok(());
+        } else if !effects.may_unwind {
+            return undefined(format!("{name} unwinds, in spite of `nounwind`"));
+        }
+        self.exception = Some(Exception::Thrown(event));
+        Err(Stop::Unwound)
+    }
+
+    /// Whether a callee does something. For the code before the world says, unless attributes have
+    /// `forced` the answer. For the code after, the callee does what it did before.
+    pub fn callee_choice(&mut self, key: InputKey, forced: Option<bool>) -> Eval<bool> {
+        if self.program.choices == Choices::One {
+            return Ok(self.world.happened.contains(&key));
+        }
+        let happens = forced.map_or_else(|| self.world.decide(self.module, key), Ok)?;
+        if happens {
+            self.world.happened.insert(key);
+        }
+        Ok(happens)
     }
 
     /// For what is probably undefined, but too much our own reading to hold against a step.
@@ -126,39 +187,57 @@ impl Interpreter<'_> {
         if self.must_cover() { undefined(what) } else { unsupported(what) }
     }
 
-    /// The callee that we choose looks only at its integer arguments.
-    pub fn pure_result(&mut self, name: Symbol, call: &Call) -> Eval<Val> {
-        let mut numbers = Vec::new();
-        for arg in call.args.iter().filter(|arg| arg.ty.int_width().is_some()) {
-            for lane in arg.value.lanes() {
-                match self.settle(lane, false) {
-                    Some(Val::Bits(bits)) => numbers.push(bits),
-                    _ => return self.poison(call.inst.ty),
-                }
-            }
-        }
-        self.drawn_result(InputKey::Pure(name, FxBuildHasher.hash_one(numbers), call.inst.ty), call)
-    }
-
-    fn drawn_result(&mut self, source: InputKey, call: &Call) -> Eval<Val> {
-        if let Some(returned) = call
-            .args
-            .iter()
-            .find(|arg| arg.is(|it| it.is_returned) && arg.ty.agrees_with(call.inst.ty))
-        {
-            return Ok(returned.value.clone());
-        } else if !call.inst.has_result() {
+    fn drawn_result(&mut self, key: InputKey, call: &Call) -> Eval<Val> {
+        let ty = call.inst.ty;
+        if !call.inst.has_result() {
             return Ok(Val::void());
         }
-        let site = call.inst.op.call_site().map(|it| it.result_attrs).unwrap_or_default();
-        let declared = call.declared.map(|it| it.result_attrs).unwrap_or_default();
-        let promises = Promises::of(Attrs::new(&[site.list(), declared.list()].concat()));
-        self.check_width(call.inst.ty)?;
-        self.world.ask(self.module, source, call.inst.ty, &promises)
+        // The code after may have lost the attribute that made the result what it was.
+        let returned =
+            call.args.iter().position(|arg| arg.is(|it| it.is_returned) && arg.ty.agrees_with(ty));
+        let is_new = call.facts.drawn_result.is_unaliased && ty.is_pointer();
+        let promised = (returned, is_new);
+        let (returned, is_new) = match self.program.choices {
+            Choices::All => *self.world.result_kinds.entry(key).or_insert((returned, is_new)),
+            Choices::One => {
+                self.world.result_kinds.get(&key).copied().unwrap_or((returned, is_new))
+            }
+        };
+        if !call.facts.is_known_to_llvm
+            && (promised.0.is_some() && promised.0 != returned || promised.1 && !is_new)
+        {
+            self.notes.suspicion = Some("a new `returned` or `noalias` on a call");
+        }
+        if let Some(arg) = returned.and_then(|index| call.args.get(index)) {
+            return Ok(arg.value.clone());
+        } else if is_new {
+            return self.new_block(call);
+        }
+        self.check_width(ty)?;
+        self.trace_result(key);
+        let (size, align) = self.requested(call)?;
+        if size.is_none() && align == 1 {
+            return self.world.ask(self.module, key, ty, &call.facts.drawn_result);
+        }
+        let mut promises =
+            Promises { exact_size: size, is_defined: true, ..call.facts.drawn_result.clone() };
+        promises.align = promises.align.max(align);
+        let result = self.world.ask(self.module, key, ty, &promises)?;
+        // The search may have changed the answer, or the arguments that it was drawn for.
+        let Val::Pointer(pointer) = result else {
+            return self.breach("an allocation that is no pointer");
+        };
+        let placement = pointer.object.and_then(|id| self.world.placement(id));
+        let has_size =
+            |size| placement.is_some_and(|it| (it.base, it.size) == (pointer.address, size));
+        if pointer.address != 0 && (pointer.address % align != 0 || !size.is_none_or(has_size)) {
+            return self.breach("an allocation that is not as its arguments say");
+        }
+        Ok(result)
     }
 
     /// A pointer argument, and the live object that it leads to.
-    fn target(&mut self, value: &Val) -> Eval<Option<(Pointer, ObjectId)>> {
+    pub fn target(&mut self, value: &Val) -> Eval<Option<(Pointer, ObjectId)>> {
         let Val::Pointer(pointer @ Pointer { object: Some(id), .. }) = *value else {
             return Ok(None);
         };
@@ -172,9 +251,10 @@ impl Interpreter<'_> {
         let mut behind_args = Vec::new();
         for arg in &call.args {
             let may_read = may.contains(MemoryEffects::READ_ARGUMENTS)
-                && !arg.is(|it| it.never_reads || it.is_dead_on_entry);
+                && !arg.is(|it| it.never_reads || !it.initialises.is_empty());
             let target = self.target(&arg.value)?.filter(|&(pointer, id)| {
-                is_watched && may_read && self.may_access(pointer, id, false)
+                let is_hidden = self.memory.get(id).is_some_and(|it| it.is_hidden);
+                is_watched && may_read && !is_hidden && self.may_access(pointer, id, false)
             });
             behind_args.push(match target {
                 // A function, or a global without contents, has nothing to see.
@@ -208,22 +288,57 @@ impl Interpreter<'_> {
         is_named_outside && self.noalias_tags(id).next().is_none()
     }
 
+    /// Now and then a callee writes over all that the code before has met and that others can reach.
+    fn write_elsewhere(&mut self, call: &Call, event: usize) -> Eval<()> {
+        let may_write = call.facts.effects.memory.contains(MemoryEffects::OTHER)
+            && !call.facts.is_known_to_llvm;
+        if !self.callee_choice(InputKey::WritesElsewhere(event), (!may_write).then_some(false))? {
+            return Ok(());
+        } else if !may_write {
+            return undefined("a callee writes memory, which an attribute rules out");
+        }
+        if self.program.choices == Choices::All {
+            let is_open = |it: &(&ObjectId, &Object)| {
+                !it.1.is_constant && it.1.life == Life::Live && self.is_exposed(*it.0, it.1)
+            };
+            let open = self.memory.outside.iter().filter(is_open).map(|it| *it.0).collect();
+            self.world.overwritten.insert(event, open);
+        }
+        for id in self.world.overwritten.get(&event).cloned().unwrap_or_default() {
+            let object = self.object(id)?;
+            let (pointer, size) =
+                (Pointer { address: object.base, object: Some(id), tag: None }, object.size);
+            object.reset(Backing::Drawn { region: Region::Overwritten(event, id), origin: 0 });
+            self.log_access(call.inst, pointer, id, 0..size, true)?;
+        }
+        Ok(())
+    }
+
     fn write_behind_arguments(&mut self, call: &Call, event: usize) -> Eval<()> {
-        for (argument, arg) in
-            call.args.iter().enumerate().filter(|(_, arg)| !arg.is(|it| it.never_writes))
-        {
+        let may_write = call.facts.effects.memory.contains(MemoryEffects::WRITE_ARGUMENTS);
+        // The list that these fill in would otherwise often stay undef.
+        let must_write = matches!(call.callee, Callee::Named(it) if it.starts_with("llvm.va_"));
+        for (argument, arg) in call.args.iter().enumerate() {
             let Some((pointer, id)) = self.target(&arg.value)? else { continue };
-            let region = Region::Left { event, argument };
-            let is_needed = arg.is(|it| it.is_dead_on_entry);
-            if self.object(id)?.is_constant || !self.may_access(pointer, id, true) {
+            let (region, object) = (Region::Left { event, argument }, self.object(id)?);
+            let is_allowed = !object.is_constant
+                && !object.is_hidden
+                && may_write
+                && !arg.is(|it| it.never_writes)
+                && self.may_access(pointer, id, true);
+            let is_needed = must_write || arg.is(|it| !it.initialises.is_empty());
+            let forced = (!is_allowed || is_needed).then_some(is_allowed);
+            if !self.callee_choice(InputKey::Writes(region), forced)? {
                 continue;
+            } else if !is_allowed {
+                return undefined(
+                    "a callee writes behind an argument, which an attribute or `tail` rules out",
+                );
             }
-            if self.world.decide(self.module, InputKey::Writes(region))? || is_needed {
-                let object = self.object(id)?;
-                let size = object.size;
-                object.reset(Backing::Drawn { region, origin: pointer.address - object.base });
-                self.log_access(call.inst, pointer, id, 0..size, true)?;
-            }
+            let object = self.object(id)?;
+            let size = object.size;
+            object.reset(Backing::Drawn { region, origin: pointer.address - object.base });
+            self.log_access(call.inst, pointer, id, 0..size, true)?;
         }
         Ok(())
     }

@@ -2,12 +2,9 @@
 
 use super::Call;
 use crate::check::interpret::memory::access::Request;
-use crate::check::interpret::memory::{Backing, Kind, Life};
-use crate::check::interpret::{Byte, Eval, Interpreter, Object, Stop, Val, undefined, unsupported};
-use crate::ir::{CastOp, Flags, Inst, Int, Intrinsic, Signedness, Type};
 
-/// What `malloc` aligns to.
-const HEAP_ALIGN: u64 = 16;
+use crate::check::interpret::{Eval, Interpreter, Stop, Val, undefined};
+use crate::ir::{CastOp, Flags, Inst, Int, Intrinsic, Signedness, Type};
 
 impl Interpreter<'_> {
     /// `None` for a function that we do not model, or that is not called as C declares it.
@@ -53,9 +50,6 @@ impl Interpreter<'_> {
                     (self.plain_bytes(inst, a, 0, length)?, self.plain_bytes(inst, b, 0, length)?);
                 number(self.order(&a, &b, name == "bcmp"))
             }
-            ("malloc", "pi", [size]) => self.heap_object(size, None, Byte::UNDEF)?,
-            ("calloc", "pii", [count, size]) => self.heap_object(size, Some(count), Byte::of(0))?,
-            ("free", "vp", [pointer]) => self.free(pointer).map(|()| Val::void())?,
             ("putchar", "ii", [letter]) => {
                 let letter = self.count(letter)? as u8;
                 self.notes.output.push(letter);
@@ -150,33 +144,5 @@ impl Interpreter<'_> {
             2 if is_unsigned => (b - a).signum(),
             _ => (a - b) * 77,
         }
-    }
-
-    fn heap_object(&mut self, size: &Val, count: Option<&Val>, fill: Byte) -> Eval<Val> {
-        let size =
-            self.count(size)?.saturating_mul(count.map_or(Ok(1), |count| self.count(count))?);
-        self.allocate(Object::new(Kind::Heap, size, Backing::Every(fill)), HEAP_ALIGN)
-            .map(Val::Pointer)
-    }
-
-    fn free(&mut self, pointer: &Val) -> Eval<()> {
-        let Val::Pointer(pointer) = *pointer else { return undefined("a free of poison or undef") };
-        let Some(id) = self.object_of(pointer) else {
-            return if pointer.address == 0 {
-                Ok(())
-            } else {
-                unsupported("a free of a fixed address")
-            };
-        };
-        let may_write = self.may_access(pointer, id, true);
-        let object = self.object(id)?;
-        let is_block =
-            matches!(object.kind, Kind::Heap | Kind::Input) && object.base == pointer.address;
-        if !(is_block && object.life == Life::Live && may_write) {
-            return undefined(
-                "a free of something that malloc did not give out, or that may not be freed",
-            );
-        }
-        self.end_life(id, Life::Dead)
     }
 }

@@ -9,7 +9,19 @@ use rustc_hash::FxHashSet;
 
 /// Whole families: strings, memory, the C++ runtime, reserved names and intrinsics.
 const PREFIXES: &[&str] = &[
-    "str", "stp", "mem", "wcs", "wmem", "_Zn", "_Zd", "_ZS", "__", "_IO", "llvm.", "objc_", "\"",
+    "str",
+    "stp",
+    "mem",
+    "wcs",
+    "wmem",
+    "_Zn",
+    "_Zd",
+    "_ZSt9terminate",
+    "__",
+    "_IO",
+    "llvm.",
+    "objc_",
+    "\"",
     "vec_",
 ];
 
@@ -30,10 +42,23 @@ const NAMES: &str = "
     stat statvfs system tan tanh tgamma times tmpfile toascii trunc uname ungetc unlink unsetenv utime
     utimes valloc vfprintf vfscanf vprintf vscanf vsnprintf vsprintf vsscanf write";
 
+/// The members of those families that a program is likely to define for itself.
+const STRING_FUNCTIONS: &str = "
+    memchr memcmp memcpy memmove mempcpy memrchr memset stpcpy strcat strchr strcmp strcpy strcspn
+    strdup strlen strncat strncmp strncpy strnlen strpbrk strrchr strspn strstr strtol wcslen";
+
+/// Whether LLVM may know what a declared function of this name does.
 pub fn is_library(name: &str) -> bool {
-    static KNOWN: LazyLock<FxHashSet<&str>> =
-        LazyLock::new(|| NAMES.split_ascii_whitespace().collect());
+    let is_own = name.starts_with("str_") || name.starts_with("mem_");
+    !is_own && PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || is_c_library(name)
+}
+
+/// Whether LLVM may go by the name even where the module has a body for it.
+pub fn is_c_library(name: &str) -> bool {
+    static KNOWN: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        [NAMES, STRING_FUNCTIONS].iter().flat_map(|it| it.split_ascii_whitespace()).collect()
+    });
     let mut stems =
         ["", "f", "l", "ll", "64", "_unlocked"].into_iter().filter_map(|it| name.strip_suffix(it));
-    PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || stems.any(|stem| KNOWN.contains(stem))
+    stems.any(|stem| KNOWN.contains(stem))
 }

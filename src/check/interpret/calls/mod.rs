@@ -1,20 +1,26 @@
 //! Calls: passing arguments and results under their attributes.
 
+pub mod allocation;
 pub mod external;
+pub mod facts;
 pub mod function;
 pub mod libc;
 pub mod library;
 pub mod printf;
 pub mod promise;
+pub mod quiet;
+
+use std::rc::Rc;
 
 use crate::body::Symbol;
 use crate::check::interpret::flow::Frame;
 use crate::check::interpret::memory::access::Request;
 use crate::check::interpret::memory::{Backing, Kind};
 use crate::check::interpret::{
-    Byte, Callee, Eval, Interpreter, Object, Val, undefined, unsupported,
+    Byte, Callee, Eval, Interpreter, Object, Origin, Val, undefined, unsupported,
 };
-use crate::ir::{AttrWord, ConstKind, Function, Global, Inst, Signature, Type};
+use crate::ir::{ConstKind, Function, Global, Inst, Linkage, Op, Signature, TailCall, Type};
+use facts::CallFacts;
 use promise::Promises;
 
 /// A call whose arguments have been evaluated.
@@ -22,15 +28,16 @@ pub struct Call<'a> {
     pub inst: &'a Inst,
     pub callee: Callee,
     pub args: Vec<Argument>,
-    /// The callee's declaration, if the call names it at its own type.
-    pub declared: Option<&'a Signature>,
+    pub facts: Rc<CallFacts>,
 }
 
+/// A value that is passed to a function.
 pub struct Argument {
     pub value: Val,
     pub ty: Type,
     /// Those of the call, and those of the declaration.
-    pub promises: [Promises; 2],
+    pub promises: Rc<[Promises; 2]>,
+    pub origin: Origin,
 }
 
 impl Argument {
@@ -49,52 +56,67 @@ impl<'a> Interpreter<'a> {
             return Ok(Val::void());
         };
         let callee = self.callee(frame, inst)?;
-        if inst.attachment("callees").is_some() && matches!(callee, Callee::At(_)) {
-            return undefined("a call of a function that !callees does not list");
-        }
         let name = if let Callee::Named(name) = callee { Some(name) } else { None };
-        let declared =
-            name.and_then(|name| self.signature(name)).filter(|it| it.ty.agrees_with(site.ty));
+        let facts = self.program.call_facts(inst, name);
         let mut args = Vec::with_capacity(site.arg_attrs.len());
-        for (index, (&arg, &attrs)) in inst.args().iter().zip(&site.arg_attrs).enumerate() {
-            let of_param =
-                declared.and_then(|it| it.params.get(index)).map(|it| it.attrs).unwrap_or_default();
-            let promises = [Promises::of(attrs), Promises::of(of_param)];
+        for (&arg, promises) in inst.args().iter().zip(&facts.args) {
             args.push(Argument {
                 value: self.value(frame, arg)?,
                 ty: frame.function.type_of(arg),
-                promises,
+                promises: promises.clone(),
+                origin: frame.origin_of(arg),
             });
         }
-        if declared.is_some_and(|it| it.result_attrs.convention() != site.result_attrs.convention())
-        {
+        if facts.has_wrong_convention {
             return undefined("a call with the wrong calling convention");
         }
+        self.note_spoiler(facts.spoiler);
         self.pass_arguments(inst, &mut args)?;
-        let call = Call { inst, callee, args, declared };
 
-        let definition = name.and_then(|name| self.definition(name));
-        let mut result = match (inst.intrinsic(), definition) {
-            (Some(intrinsic), _) => self.intrinsic(intrinsic, frame, &call)?,
-            (_, Some(_)) if declared.is_none() => {
-                return unsupported("a call at another type than the callee's");
-            }
-            (_, Some(function)) => self.run_function(function, call.args, Some(site.attrs))?,
-            _ => self.call_outside(&call)?,
-        };
-        if self.module.has(site.attrs, AttrWord::NoReturn) {
+        let is_tail = matches!(site.tail, Some(TailCall::Tail | TailCall::MustTail));
+        self.prepare_frame(frame, is_tail, matches!(inst.op, Op::Invoke(_)));
+        let result = self.dispatch(frame, Call { inst, callee, args, facts: facts.clone() });
+        self.prepare_frame(frame, false, false);
+        let mut result = result?;
+        if facts.never_returns {
             return undefined("a noreturn call returns");
         }
-        if inst.intrinsic().is_none() {
+        if facts.intrinsic.is_none() {
             result = self.apply_flags(inst.flags, inst.ty, result)?;
         }
-        let of_callee = declared.map(|it| it.result_attrs).unwrap_or_default();
-        let promises = [
-            Promises::of_metadata(self.module, inst),
-            Promises::of(of_callee),
-            Promises::of(site.result_attrs),
-        ];
-        self.hold_to_all(&promises, result, inst.ty, "the result of a call")
+        self.hold_to_all(&facts.result, result, inst.ty, "the result of a call")
+    }
+
+    /// A `tail` call may not touch its caller's stack, and an `invoke` awaits an exception.
+    fn prepare_frame(&mut self, frame: &Frame, is_tail: bool, is_invoke: bool) {
+        let Some(contract) = self.contracts.last_mut() else { return };
+        contract.is_invoking = is_invoke;
+        if std::mem::replace(&mut contract.is_in_tail_call, is_tail) != is_tail {
+            for &id in &frame.allocas {
+                self.memory.get_mut(id).into_iter().for_each(|it| it.is_hidden = is_tail);
+            }
+        }
+    }
+
+    fn dispatch(&mut self, frame: &Frame<'a>, call: Call<'a>) -> Eval<Val> {
+        if let Some(intrinsic) = call.facts.intrinsic {
+            return self.intrinsic(intrinsic, frame, &call);
+        }
+        let body =
+            if let Callee::Named(name) = call.callee { self.body_to_run(name) } else { None };
+        let Some(function) = body else { return self.call_outside(&call) };
+        if !call.facts.is_declared {
+            return unsupported("a call at another type than the callee's");
+        }
+        let header = function.header();
+        let is_local = header.result_attrs.linkage().is_some_and(Linkage::is_local);
+        if call.facts.is_known_to_llvm && !is_local {
+            self.notes.library.get_or_insert(header.name);
+        }
+        let first_local = self.memory.local_count();
+        let result = self.run_function(function, call.args, Some(call.facts.site_effects))?;
+        self.check_allocator(&call.facts, &result, first_local);
+        Ok(result)
     }
 
     /// Any of the promises can make the poison that another rules out, so each is held to twice.
@@ -143,8 +165,14 @@ impl<'a> Interpreter<'a> {
                 }
                 arg.value = Val::Pointer(self.allocate(copy, align)?);
             }
+            if let (Val::Pointer(pointer), true) = (&arg.value, arg.is(|it| it.is_writable))
+                && let Some(id) = self.object_of(*pointer)
+                && self.object(id)?.is_constant
+            {
+                return self.breach("a writable argument that points to a constant");
+            }
             arg.value =
-                self.hold_to_all(&arg.promises, arg.value.clone(), arg.ty, "an argument")?;
+                self.hold_to_all(&*arg.promises, arg.value.clone(), arg.ty, "an argument")?;
         }
         Ok(())
     }
@@ -156,7 +184,13 @@ impl<'a> Interpreter<'a> {
             Some(&ConstKind::Global(name))
                 if !matches!(self.module.globals.get(&name), Some(Global::Alias { .. })) =>
             {
-                return Ok(Callee::Named(name));
+                let is_weak = self
+                    .signature(name)
+                    .is_some_and(|it| it.result_attrs.linkage() == Some(Linkage::ExternWeak));
+                // A weak declaration may be null, which only its address shows.
+                if !is_weak {
+                    return Ok(Callee::Named(name));
+                }
             }
             _ => {}
         }
@@ -184,11 +218,13 @@ impl<'a> Interpreter<'a> {
         if own.name == name { Some(own) } else { self.module.signature(name) }
     }
 
-    pub fn definition(&self, name: Symbol) -> Option<&'a Function> {
-        if self.side.function.header().name == name {
-            Some(self.side.function)
-        } else {
-            self.module.definition(name)
-        }
+    /// The body that a call runs. A step may not count on one that the linker can replace.
+    fn body_to_run(&self, name: Symbol) -> Option<&'a Function> {
+        let function = self.side.definition(name)?;
+        let is_replaceable =
+            function.header().result_attrs.linkage().is_some_and(Linkage::is_interposable);
+        let is_stubbed = self.world.has_stubs
+            && self.program.never_stubbed.is_some_and(|it| !it.contains(&name));
+        (self.world.is_closed() || !is_replaceable && !is_stubbed).then_some(function)
     }
 }

@@ -1,6 +1,7 @@
 //! What attributes and metadata promise about a value, and what follows when they are wrong.
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 
 use crate::check::interpret::memory::Life;
 use crate::check::interpret::operations::ieee::format_of;
@@ -8,6 +9,7 @@ use crate::check::interpret::{Eval, Interpreter, Pointer, Val, undefined};
 use crate::ir::Signedness::Unsigned;
 use crate::ir::{AttrKind, AttrWord, Attrs, Inst, Int, Module, Type};
 
+/// What one list of attributes, or one instruction's metadata, says of a value.
 #[derive(Clone, Default, Debug)]
 pub struct Promises {
     // Breaking one of these makes the value poison.
@@ -26,16 +28,21 @@ pub struct Promises {
     pub never_writes: bool,
     pub never_escapes: bool,
 
+    /// For the result of an allocator: null, or the start of an object of this many bytes.
+    pub exact_size: Option<u64>,
     pub is_returned: bool,
     /// The callee gets a copy of a value of this type.
     pub by_value: Option<Type>,
-    /// Nobody looks at what the memory holds when the call starts, or when it ends.
-    pub is_dead_on_entry: bool,
+    pub is_writable: bool,
+    /// The offsets that the callee writes before it reads them.
+    pub initialises: Vec<Range<i64>>,
+    /// Nobody looks at what the memory holds once the call has ended in any way, or by unwinding.
     pub is_dead_on_return: bool,
+    pub is_dead_on_unwind: bool,
 }
 
 impl Promises {
-    pub fn of(attrs: Attrs) -> Promises {
+    pub fn of(module: &Module, attrs: Attrs) -> Promises {
         let mut it = Promises::default();
         for attr in attrs.list() {
             match attr.kind {
@@ -49,9 +56,9 @@ impl Promises {
                     (it.never_reads, it.never_writes) = (true, true)
                 }
                 AttrKind::Word(AttrWord::Returned) => it.is_returned = true,
-                AttrKind::Align(align) => it.align = align,
+                AttrKind::Align(align) => it.align = align.max(it.align),
                 AttrKind::Dereferenceable(bytes) => {
-                    (it.dereferenceable, it.is_defined) = (bytes, true)
+                    (it.dereferenceable, it.is_defined) = (bytes.max(it.dereferenceable), true)
                 }
                 AttrKind::DereferenceableOrNull(bytes) => {
                     (it.dereferenceable_or_null, it.is_defined) = (bytes, true)
@@ -59,18 +66,44 @@ impl Promises {
                 AttrKind::Range { low, high } => {
                     it.ranges.extend(low.as_int().cloned().zip(high.as_int().cloned()))
                 }
-                AttrKind::NoFpClass(classes) => it.banned_classes = classes,
+                AttrKind::NoFpClass(classes) => it.banned_classes |= classes,
                 AttrKind::ByVal(ty) => it.by_value = ty,
-                AttrKind::Other if attr.text.starts_with("initializes") => {
-                    it.is_dead_on_entry = true
-                }
-                AttrKind::Other if attr.text.starts_with("dead_on_return") => {
-                    it.is_dead_on_return = true
-                }
+                AttrKind::Word(AttrWord::Writable) => it.is_writable = true,
+                AttrKind::Other => it.add_other(module, attr.text.get(), attrs),
                 _ => {}
             }
         }
         it
+    }
+
+    /// For an attribute that the parser keeps as text. `attrs` is the list that it is in.
+    fn add_other(&mut self, module: &Module, text: &str, attrs: Attrs) {
+        let (name, inside) = text.split_once('(').unwrap_or((text, ""));
+        let inside = inside.strip_suffix(')').unwrap_or(inside);
+        match name.trim() {
+            "initializes" => {
+                let bounds = inside.split(['(', ')', ',']).filter_map(|it| it.trim().parse().ok());
+                let bounds: Vec<i64> = bounds.collect();
+                self.initialises = bounds.chunks_exact(2).map(|it| it[0]..it[1]).collect();
+            }
+            "dead_on_return" => (self.is_dead_on_return, self.is_dead_on_unwind) = (true, true),
+            "dead_on_unwind" => self.is_dead_on_unwind = true,
+            name @ ("sret" | "byref" | "inalloca" | "preallocated") => {
+                if let Some(layout) = module.parse_type(inside).and_then(|it| module.layout_of(it))
+                {
+                    self.dereferenceable = self.dereferenceable.max(layout.stored);
+                    self.align = attrs.align().unwrap_or(layout.align);
+                }
+                self.is_defined = true;
+                // Before `dead_on_unwind` came, LLVM took that of every `sret`.
+                self.is_dead_on_unwind |= name != "byref";
+                // These two are the callee's own copy, as for `byval`.
+                if matches!(name, "inalloca" | "preallocated") {
+                    (self.is_dead_on_return, self.is_unaliased) = (true, true);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Those of the metadata on a load or a call.
@@ -125,6 +158,7 @@ impl Promises {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct AliasTag(NonZeroU32);
 
+/// What may be done through the pointers that have one tag.
 #[derive(Clone, Copy)]
 pub struct Restrictions {
     pub pointer: Pointer,
@@ -135,11 +169,12 @@ pub struct Restrictions {
     pub never_escapes: bool,
 }
 
+/// The tags of one run.
 #[derive(Default)]
 pub struct AliasTags(Vec<Restrictions>);
 
 impl AliasTags {
-    /// Lends `pointer` on the restrictions of `promises`.
+    /// A new tag for `pointer`, with the restrictions in `promises`.
     pub fn open(&mut self, pointer: Pointer, promises: &Promises) -> AliasTag {
         let Promises { is_unaliased, never_reads, never_writes, never_escapes, .. } = *promises;
         self.0.push(Restrictions {
@@ -213,6 +248,7 @@ impl Interpreter<'_> {
     pub fn is_dereferenceable(&mut self, pointer: Pointer, bytes: u64) -> Eval<bool> {
         let Some(id) = self.object_of(pointer) else { return Ok(false) };
         let object = self.object(id)?;
+        object.was_dereferenceable |= object.life != Life::Dead;
         Ok(object.life != Life::Dead && object.offset_of(pointer.address, bytes).is_some())
     }
 }

@@ -12,6 +12,9 @@ use crate::ir::{Const, ConstKind, FloatKind, Int, Module, Type};
 /// How ill-defined the inputs may be. A witness with plain values is the most convincing.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Distribution {
+    /// What real code is likeliest to be defined on: small numbers, pointers into the middle of
+    /// objects of their own, and callees that return.
+    Tame,
     /// Small numbers, which keep loops short and indices in bounds.
     Small,
     Plain,
@@ -21,6 +24,7 @@ pub enum Distribution {
     Undef,
 }
 
+/// The source of the numbers that a world has yet to draw.
 #[derive(Clone)]
 pub struct InputGenerator {
     pub random: fastrand::Rng,
@@ -32,10 +36,6 @@ pub struct InputGenerator {
 impl InputGenerator {
     pub fn one_in(&mut self, chances: u32) -> bool {
         self.random.u32(0..chances) == 0
-    }
-
-    pub fn choose<T>(&mut self, options: Vec<T>) -> Option<T> {
-        self.random.choice(options)
     }
 
     /// Now and then, poison or undef.
@@ -76,7 +76,7 @@ impl InputGenerator {
             _ => None,
         };
         let (first, second) = (from_code(), from_code());
-        let kind = if self.distribution == Distribution::Small {
+        let kind = if matches!(self.distribution, Distribution::Tame | Distribution::Small) {
             self.random.u8(0..6)
         } else {
             self.random.u8(0..16)

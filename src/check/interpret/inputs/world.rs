@@ -5,16 +5,20 @@
 //! loaded from an argument leads to memory too. Each answer is kept. The code after a step is thus
 //! given the same world as the code before, and the list of answers is the witness.
 
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::rc::Rc;
 
-use crate::body::Symbol;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::body::{InstId, Symbol};
+use crate::check::Scope;
+use crate::check::interpret::calls::external::Callee;
 use crate::check::interpret::calls::promise::Promises;
+use crate::check::interpret::calls::quiet::Conduct;
 use crate::check::interpret::memory::bytes::encode;
 use crate::check::interpret::{
     Byte, Distribution, Eval, InputGenerator, ObjectId, Pointer, Val, unsupported,
 };
-use crate::check::test::Scope;
 use crate::ir::{Module, Type};
 
 /// An address that no constant in a program is likely to be.
@@ -22,7 +26,7 @@ const FIRST_ADDRESS: u64 = 0x1357_9000;
 /// Objects are aligned to this, since passes may raise a global's alignment, and kept this far apart.
 const PAGE: u64 = 4096;
 /// The size of most input objects.
-const ROOMY: u64 = 1 << 16;
+pub const ROOMY: u64 = 1 << 16;
 
 /// A stretch of memory whose contents the world decides.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -31,6 +35,10 @@ pub enum Region {
     Initial(ObjectId),
     /// What an external call leaves behind one of its arguments.
     Left { event: usize, argument: usize },
+    /// What is in the new memory that a call gives, after so many events.
+    Returned(usize),
+    /// What the callee of this event leaves in an object that it was not given.
+    Overwritten(usize, ObjectId),
 }
 
 /// A question that the world answers.
@@ -46,6 +54,17 @@ pub enum InputKey {
     Ends(usize),
     /// Whether the callee writes the region.
     Writes(Region),
+    /// Whether the callee of this event writes other memory too.
+    WritesElsewhere(usize),
+    /// Whether a function without effects reads behind this argument.
+    Reads(Symbol, usize),
+    /// Whether this event is a call that throws an exception, and what a landing pad gets of that.
+    Unwinds(usize),
+    Exception(usize, Type),
+    /// Whether an allocation gives null, by its place among those that may.
+    AllocationFails(usize),
+    /// Whether a weak declaration has no definition.
+    IsMissing(Symbol),
 }
 
 /// An object that is there before the function runs.
@@ -54,11 +73,14 @@ pub struct Placement {
     pub global: Option<Symbol>,
     pub base: u64,
     pub size: u64,
+    /// The offset that the world's pointers to it start from, and that a witness counts from.
+    pub anchor: u64,
     /// Whether other pointers that the world makes may point into it.
     pub is_shared: bool,
 }
 
-#[derive(Clone)]
+/// One input: the answers to all that runs have asked.
+#[derive(Clone, Default)]
 pub struct World {
     pub scope: Scope,
     /// Whether every global starts from its initialiser, which is one input among many.
@@ -68,22 +90,25 @@ pub struct World {
     pub answers: IndexMap<InputKey, (Type, Val), FxBuildHasher>,
     /// The questions of the present runs, in the order first asked.
     pub asked: IndexSet<InputKey, FxBuildHasher>,
+    /// Whether defined callees are taken as if they were only declared.
+    pub has_stubs: bool,
+    /// What these instructions of the code before would best get, and the one that is running.
+    pub hints: Rc<FxHashMap<InstId, Val>>,
+    pub asker: Option<InstId>,
+    /// What callees did for the code before, and so do again for the code after: the choices that
+    /// came out true, which calls were events, which argument or new memory each call returned, and
+    /// which objects it wrote over.
+    pub(in crate::check::interpret) happened: FxHashSet<InputKey>,
+    pub(in crate::check::interpret) conduct: FxHashMap<(Callee, Option<u64>), Conduct>,
+    pub(in crate::check::interpret) result_kinds: FxHashMap<InputKey, (Option<usize>, bool)>,
+    pub(in crate::check::interpret) overwritten: FxHashMap<usize, Vec<ObjectId>>,
     placements: Vec<Placement>,
     cells: FxHashMap<(Region, u64), Byte>,
 }
 
 impl World {
     pub fn new(scope: Scope, generator: Option<InputGenerator>) -> World {
-        let (answers, asked, placements, cells) = Default::default();
-        World {
-            scope,
-            is_pristine: generator.is_none(),
-            generator,
-            answers,
-            asked,
-            placements,
-            cells,
-        }
+        World { scope, is_pristine: generator.is_none(), generator, ..World::default() }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -94,6 +119,18 @@ impl World {
     pub fn rewind(&mut self) {
         self.asked.clear();
         self.cells.clear();
+        self.happened.clear();
+        self.conduct.clear();
+        self.overwritten.clear();
+        self.result_kinds.clear();
+        self.asker = None;
+    }
+
+    /// Drops what the latest runs had no use for, so that the world is cheap to copy.
+    pub fn forget_unasked(&mut self) {
+        self.answers.retain(|key, _| self.asked.contains(key));
+        (self.cells, self.happened, self.conduct, self.result_kinds, self.hints) =
+            Default::default();
     }
 
     pub fn placement(&self, id: ObjectId) -> Option<Placement> {
@@ -108,27 +145,28 @@ impl World {
     }
 
     /// The place of a global. `is_shared` lets input pointers point into it.
-    pub fn global(&mut self, name: Symbol, size: u64, is_shared: bool) -> Eval<ObjectId> {
+    pub fn global(
+        &mut self,
+        name: Symbol,
+        size: u64,
+        align: u64,
+        is_shared: bool,
+    ) -> Eval<ObjectId> {
         match self.placements.iter().position(|placement| placement.global == Some(name)) {
             Some(index) => Ok(ObjectId::in_world(index)),
-            None => self.place_object(Some(name), size, is_shared),
+            None => self
+                .add(Placement { global: Some(name), base: 0, size, anchor: 0, is_shared }, align),
         }
     }
 
-    fn place_object(
-        &mut self,
-        global: Option<Symbol>,
-        size: u64,
-        is_shared: bool,
-    ) -> Eval<ObjectId> {
-        let base = self
-            .placements
-            .last()
-            .map_or(FIRST_ADDRESS, |it| (it.base + it.size + 17 * PAGE).next_multiple_of(PAGE));
-        if base.saturating_add(size) >= 0x4000_0000 {
+    /// Finds `object` a base.
+    fn add(&mut self, object: Placement, align: u64) -> Eval<ObjectId> {
+        let free = self.placements.last().map_or(FIRST_ADDRESS, |it| it.base + it.size + 17 * PAGE);
+        let base = free.next_multiple_of(align.max(PAGE));
+        if base.saturating_add(object.size) >= 0x4000_0000 {
             return unsupported("this much global memory");
         }
-        self.placements.push(Placement { global, base, size, is_shared });
+        self.placements.push(Placement { base, ..object });
         Ok(ObjectId::in_world(self.placements.len() - 1))
     }
 
@@ -144,6 +182,15 @@ impl World {
         if let Some((_, value)) = self.answers.get(&source) {
             return Ok(value.clone());
         }
+        let is_value =
+            matches!(source, InputKey::Cell(..) | InputKey::Result(..) | InputKey::Pure(..));
+        if let Some(hint @ Val::Bits(bits)) = self.asker.and_then(|it| self.hints.get(&it))
+            && is_value
+            && ty.int_width().or(ty.float_kind().map(|it| it.width())) == Some(bits.width())
+            && !ty.is_vector()
+        {
+            return Ok(self.answers.entry(source).or_insert((ty, hint.clone())).1.clone());
+        }
         let Some(mut generator) = self.generator.take() else {
             return unsupported("a value from outside the module");
         };
@@ -151,7 +198,22 @@ impl World {
         let may_be_ill_defined =
             !promises.is_defined && matches!(source, InputKey::Argument(_) | InputKey::Result(..));
         let value = Val::build(module, ty, &mut |scalar| match source {
-            InputKey::Ends(_) => Ok(Val::bool(generator.one_in(12))),
+            InputKey::Ends(_)
+            | InputKey::Unwinds(_)
+            | InputKey::AllocationFails(_)
+            | InputKey::IsMissing(_)
+            | InputKey::WritesElsewhere(_)
+            | InputKey::Reads(..)
+                if generator.distribution == Distribution::Tame =>
+            {
+                Ok(Val::bool(false))
+            }
+            InputKey::Ends(_) | InputKey::Unwinds(_) | InputKey::AllocationFails(_) => {
+                Ok(Val::bool(generator.one_in(16)))
+            }
+            InputKey::IsMissing(_) | InputKey::WritesElsewhere(_) | InputKey::Reads(..) => {
+                Ok(Val::bool(generator.one_in(4)))
+            }
             InputKey::Writes(_) => Ok(Val::bool(!generator.one_in(3))),
             _ if let Some(value) =
                 generator.ill_defined(module, scalar).filter(|_| may_be_ill_defined) =>
@@ -183,39 +245,45 @@ impl World {
 
     fn pointer(&mut self, generator: &mut InputGenerator, promises: &Promises) -> Eval<Pointer> {
         let needed = promises.dereferenceable.max(promises.dereferenceable_or_null);
-        if !promises.is_non_null && promises.dereferenceable == 0 && generator.one_in(8) {
+        let is_wild = generator.distribution != Distribution::Tame;
+        if is_wild && !promises.is_non_null && promises.dereferenceable == 0 && generator.one_in(8)
+        {
             return Ok(Pointer::default());
         }
-        let shared = (0..self.placements.len())
-            .filter(|&it| self.placements[it].is_shared && self.placements[it].size >= needed);
-        let existing = generator
-            .choose(shared.collect())
-            .filter(|_| !promises.is_unaliased && generator.one_in(5));
-        let offset = match generator.one_in(4) {
-            true => generator
-                .choose(vec![1, 2, 4, 8, 16, 64, 256])
-                .unwrap_or(0u64)
-                .next_multiple_of(promises.align.max(1)),
-            false => 0,
+        let mut new = Placement {
+            global: None,
+            base: 0,
+            size: ROOMY.max(needed),
+            anchor: 0,
+            is_shared: !promises.is_unaliased,
         };
-        let object = match existing {
-            Some(index) => ObjectId::in_world(index),
-            None => {
-                let tight =
-                    generator.choose(vec![0, 1, 2, 4, 8, 16]).filter(|_| generator.one_in(8));
-                self.place_object(
-                    None,
-                    tight.unwrap_or(ROOMY).max(needed).saturating_add(offset),
-                    !promises.is_unaliased,
-                )?
+        let (mut existing, mut offset) = (None, 0);
+        if let Some(size) = promises.exact_size {
+            (new.size, new.is_shared) = (size, false);
+        } else if is_wild {
+            if generator.one_in(4) {
+                let offsets = [1, 2, 4, 8, 16, 64, 256u64];
+                offset = generator
+                    .random
+                    .choice(offsets)
+                    .unwrap_or(0)
+                    .next_multiple_of(promises.align.max(1));
             }
-        };
-        let placement = self.placements[object.index()];
-        Ok(Pointer {
-            address: placement.base + offset.min(placement.size),
-            object: Some(object),
-            tag: None,
-        })
+            if !promises.is_unaliased && generator.one_in(5) {
+                let fits = |it: &Placement| it.is_shared && it.size - it.anchor >= needed;
+                let shared = (0..self.placements.len()).filter(|&it| fits(&self.placements[it]));
+                existing = generator.random.choice(Vec::from_iter(shared)).map(ObjectId::in_world);
+            } else if generator.one_in(8) {
+                new.size = generator.random.choice([0, 1, 2, 4, 8, 16]).unwrap_or(0).max(needed);
+            }
+            new.size = new.size.saturating_add(offset);
+        } else if promises.align <= PAGE {
+            // Real code steps back from its pointers too.
+            (new.anchor, new.size) = (ROOMY, new.size.saturating_add(ROOMY));
+        }
+        let id = existing.map_or_else(|| self.add(new, promises.align), Ok)?;
+        let Placement { base, size, anchor, .. } = self.placements[id.index()];
+        Ok(Pointer { address: base + (anchor + offset).min(size), object: Some(id), tag: None })
     }
 
     /// The byte at `offset`. If it is new, the whole `ty` at `start` that holds it is drawn.

@@ -14,7 +14,7 @@ use crate::check::interpret::operations::Operation;
 use crate::check::interpret::{
     Byte, Eval, Interpreter, OrUnsupported, Pointer, Stop, Val, undefined, unsupported,
 };
-use crate::ir::{BinaryOp, Flags, Int, Intrinsic, Type};
+use crate::ir::{BinaryOp, ConstKind, Flags, Int, Intrinsic, MetadataOperand, Type};
 use integer::overflow_test;
 
 impl Interpreter<'_> {
@@ -23,7 +23,12 @@ impl Interpreter<'_> {
         let (inst, to) = (call.inst, call.inst.ty);
         let args: Vec<Val> = call.args.iter().map(|it| it.value.clone()).collect();
         let from = call.args.first().map_or(to, |first| first.ty);
-        let done = |()| Val::void();
+        let (done, flags) = (|()| Val::void(), self.flags_of(inst));
+        if matches!(which, Memcpy | MemcpyInline | Memmove | Memset | MemsetInline)
+            && args.last() == Some(&Val::bool(true))
+        {
+            self.note_volatile_transfer(call)?;
+        }
         match (which, &args[..]) {
             (Memcpy | MemcpyInline | Memmove, [to, from, length, _]) => {
                 let length = self.count(length)?;
@@ -48,9 +53,15 @@ impl Interpreter<'_> {
             }
             (Assume, [condition]) => self.assume(condition, frame, call).map(done),
             (Expect | ExpectWithProbability | ThreadlocalAddress, [value, ..]) => Ok(value.clone()),
-            (Donothing | Sideeffect | ExperimentalNoaliasScopeDecl | Stackrestore, _) => {
+            (ExperimentalNoaliasScopeDecl, [_]) => {
+                if let Some(&ConstKind::Metadata(MetadataOperand::Node(scopes))) =
+                    inst.args()[0].constant().map(|it| &it.get().kind)
+                {
+                    self.restart_scopes(scopes);
+                }
                 Ok(Val::void())
             }
+            (Donothing | Sideeffect | Stackrestore, _) => Ok(Val::void()),
             (Stacksave, _) => Ok(Val::Pointer(Pointer::default())),
             (Trap, _) if !self.contracts.iter().any(|it| it.must_return) => {
                 Err(Stop::Ended("llvm.trap".into()))
@@ -78,16 +89,14 @@ impl Interpreter<'_> {
             (VectorReverse, [vector]) => {
                 Ok(Val::Members(vector.lanes().iter().rev().cloned().collect()))
             }
-            _ if let Some(step) = reduction_step(which) => self.reduce(step, inst.flags, to, &args),
+            _ if let Some(step) = reduction_step(which) => self.reduce(step, flags, to, &args),
             _ if let Some((op, sign)) = overflow_test(which) => {
                 self.with_overflow(op, sign, from, &args)
             }
             _ => {
                 let result = self.lanewise(&args, |interpreter, lane| {
                     let known = match from.float_kind() {
-                        Some(_) => {
-                            interpreter.float_intrinsic(which, inst.flags, (from, to), lane)?
-                        }
+                        Some(_) => interpreter.float_intrinsic(which, flags, (from, to), lane)?,
                         None => interpreter.integer_intrinsic(which, from, to, lane)?,
                     };
                     known.ok_or(Stop::Unsupported(String::new()))
@@ -98,6 +107,15 @@ impl Interpreter<'_> {
                 }
             }
         }
+    }
+
+    /// A volatile `memcpy` or the like is an event, unless all the memory is the run's own.
+    fn note_volatile_transfer(&mut self, call: &Call) -> Eval<()> {
+        let is_outside = |it: &Val| matches!(it, Val::Pointer(Pointer { object: Some(id), .. }) if !id.is_local());
+        if !call.args.iter().any(|it| is_outside(&it.value)) {
+            return Ok(());
+        }
+        self.note_volatile(true, call.args.iter().map(|it| (it.ty, it.value.clone())).collect())
     }
 
     /// Folds the lanes from the left, after the start value if there is one.

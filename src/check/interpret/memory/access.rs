@@ -90,8 +90,20 @@ impl Interpreter<'_> {
                 "a {verb} of {length} bytes at offset {offset} in an object of {size}"
             ));
         };
-        let is_constant = object.is_constant;
-        if object.life == Life::Dead || is_write && object.life == Life::Dormant {
+        object.lowest_access = object.lowest_access.min(offset);
+        let Object { is_constant, is_hidden, life, was_dereferenceable, kind, .. } = *object;
+        // Up to LLVM 22 `dereferenceable` holds even after a free, and since then it does not.
+        let may_be_speculated = !is_write
+            && was_dereferenceable
+            && kind != Kind::Stack
+            && self.program.choices == Choices::One
+            && !self.world.is_closed()
+            && !self.module.dialect.llvm_23;
+        if life == Life::Dead && may_be_speculated {
+            self.notes.suspicion = Some("a read of freed memory that was `dereferenceable`");
+        } else if is_hidden {
+            return undefined(format!("a {verb} of the caller's stack in a `tail` call"));
+        } else if life == Life::Dead || is_write && life == Life::Dormant {
             return undefined(format!("a {verb} of an object whose lifetime is over"));
         } else if is_write && is_constant {
             return undefined("a write to a constant");
@@ -110,12 +122,12 @@ impl Interpreter<'_> {
         let wanted = if is_write { MemoryEffects::WRITE } else { MemoryEffects::READ };
         // A `writeonly` function may read what it has written, and gets poison for the rest. To
         // call every read undefined covers that, and to allow every read is a choice within it.
-        let is_lenient = !is_write && self.settings.choices == Choices::One;
+        let is_lenient = !is_write && self.program.choices == Choices::One;
         let allows = |contract: &Contract| {
             let is_own = id.is_local() && id.index() >= contract.first_local && self.is_dynamic(id);
             let is_through_argument =
                 self.tags.behind(pointer).any(|it| contract.tags.contains(&it.0));
-            let place = match self.settings.choices {
+            let place = match self.program.choices {
                 Choices::All if is_through_argument => MemoryEffects::ARGUMENTS,
                 // A pass may have put an equal pointer in the place of the argument.
                 Choices::One if contract.arguments.contains(&id) => !MemoryEffects::HIDDEN,
@@ -149,7 +161,7 @@ impl Interpreter<'_> {
             return unsupported("a pointer from another run");
         };
         let byte = |at| match object.life {
-            Life::Dormant => Ok(Byte::POISON),
+            Life::Dormant | Life::Dead => Ok(Byte::POISON),
             _ => object.byte(
                 self.world,
                 self.module,

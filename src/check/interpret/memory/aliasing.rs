@@ -1,15 +1,17 @@
 //! Promises that two accesses never meet: `noalias`, `!tbaa`, alias scopes and `!invariant.load`.
 //!
-//! LLVM may do anything to a program that breaks one, so such a run is never a witness. This is only
-//! asked of the code before a step, and so a doubt counts as a breach.
+//! LLVM may do anything to a program that breaks one, so such a run is never a witness. A doubt
+//! counts as a breach. For the code after a step, a breach is therefore only a suspicion.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use crate::check::interpret::calls::promise::AliasTag;
-use crate::check::interpret::{Choices, Eval, Interpreter, ObjectId, Pointer, undefined};
+use crate::check::interpret::{Choices, Eval, Interpreter, ObjectId, Pointer, Rigour, undefined};
 use crate::ir::{FieldValue, Inst, Module, NodeRef};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -28,12 +30,23 @@ enum Claim {
     OutsideScopes(NodeRef),
     /// Made while a `noalias` parameter points to the object: through it, or not.
     During(AliasTag, bool),
+    /// Made in this iteration of a loop whose iterations are promised to be independent.
+    Parallel(u32),
 }
 
+/// The accesses of one run.
 #[derive(Default)]
 pub struct AccessLog {
-    seen: FxHashMap<ObjectId, IndexSet<Access>>,
-    clashes: FxHashMap<(Claim, Claim), bool>,
+    seen: FxHashMap<ObjectId, IndexSet<Access, FxBuildHasher>>,
+    /// How many branches with `!llvm.loop` have run.
+    pub iteration: u32,
+}
+
+/// What has been read of one module's metadata, which is parsed anew each time that it is asked for.
+#[derive(Default)]
+pub struct AliasMetadata {
+    fields: FxHashMap<NodeRef, Rc<[FieldValue]>>,
+    type_clashes: FxHashMap<(NodeRef, NodeRef), bool>,
 }
 
 impl Interpreter<'_> {
@@ -45,24 +58,22 @@ impl Interpreter<'_> {
         range: Range<u64>,
         is_write: bool,
     ) -> Eval<()> {
-        if !self.settings.is_careful || self.settings.choices == Choices::One {
+        let is_after = self.program.choices == Choices::One;
+        if self.settings.rigour == Rigour::Fast
+            || is_after && self.settings.rigour == Rigour::Witness
+        {
             return Ok(());
         }
-        let attached = inst.attachments.iter().filter_map(|it| match &*it.kind {
-            "tbaa" => Some(Claim::Typed(it.node)),
-            "alias.scope" => Some(Claim::InScopes(it.node)),
-            "noalias" => Some(Claim::OutsideScopes(it.node)),
-            "invariant.load" | "invariant.group" => Some(Claim::Invariant),
-            _ => None,
-        });
-        let during = self
-            .noalias_tags(id)
-            .map(|tag| Claim::During(tag, self.tags.behind(pointer).any(|it| it.0 == tag)));
-        let claims: Vec<Claim> = attached.chain(during).chain([Claim::None]).collect();
+        let metadata = &mut *self.program.alias_metadata.borrow_mut();
+        let mut claims = metadata.claims_of(self.module, inst, &range, self.accesses.iteration);
+        for tag in self.noalias_tags(id) {
+            let is_through = self.tags.behind(pointer).any(|it| it.0 == tag);
+            claims.push((Claim::During(tag, is_through), range.clone()));
+        }
+        claims.push((Claim::None, range));
 
-        let AccessLog { seen, clashes } = &mut self.accesses;
-        let seen = seen.entry(id).or_default();
-        for claim in claims {
+        let seen = self.accesses.seen.entry(id).or_default();
+        for (claim, range) in claims {
             let access = Access { range: range.clone(), is_write, claim };
             if seen.contains(&access) {
                 continue;
@@ -72,16 +83,33 @@ impl Interpreter<'_> {
                     && it.range.start < range.end
                     && range.start < it.range.end
             });
-            if rivals.any(|it| {
-                *clashes
-                    .entry((claim, it.claim))
-                    .or_insert_with(|| clash(self.module, claim, it.claim))
-            }) {
-                return undefined("two accesses overlap that were promised not to");
+            if rivals.any(|it| metadata.clash(self.module, claim, it.claim)) {
+                if !is_after {
+                    return undefined("two accesses overlap that were promised not to");
+                }
+                self.notes.suspicion = Some(
+                    "accesses that may overlap, although the code after promises that they do not",
+                );
             }
             seen.insert(access);
         }
         Ok(())
+    }
+
+    /// `llvm.experimental.noalias.scope.decl` starts its scope afresh. LLVM is not always careful
+    /// about that, so a witness has to keep the promise throughout.
+    pub fn restart_scopes(&mut self, scopes: NodeRef) {
+        if self.settings.rigour == Rigour::Aliasing {
+            let metadata = &mut *self.program.alias_metadata.borrow_mut();
+            for seen in self.accesses.seen.values_mut() {
+                seen.retain(|it| match it.claim {
+                    Claim::InScopes(list) | Claim::OutsideScopes(list) => {
+                        !metadata.share_a_scope(self.module, list, scopes)
+                    }
+                    _ => true,
+                });
+            }
+        }
     }
 
     /// The `noalias` parameters that point to this object, in the functions that are running.
@@ -94,26 +122,104 @@ impl Interpreter<'_> {
     }
 }
 
-fn clash(module: &Module, a: Claim, b: Claim) -> bool {
-    match (a, b) {
-        (Claim::Invariant, _) | (_, Claim::Invariant) => true,
-        (Claim::During(a, through_a), Claim::During(b, through_b)) => {
-            a == b && through_a != through_b
+impl AliasMetadata {
+    fn fields(&mut self, module: &Module, node: NodeRef) -> Rc<[FieldValue]> {
+        let parse =
+            || module.node(node).into_iter().flat_map(|it| it.fields).map(|it| it.value).collect();
+        self.fields.entry(node).or_insert_with(parse).clone()
+    }
+
+    /// What an instruction's metadata claims of the bytes in `range`, or of some of them.
+    fn claims_of(
+        &mut self,
+        module: &Module,
+        inst: &Inst,
+        range: &Range<u64>,
+        iteration: u32,
+    ) -> SmallVec<[(Claim, Range<u64>); 4]> {
+        let mut claims = SmallVec::new();
+        for attachment in &inst.attachments {
+            let claim = match &*attachment.kind {
+                // A fourth field of one says that the memory is constant.
+                "tbaa"
+                    if self.fields(module, attachment.node).get(3).and_then(number) == Some(1) =>
+                {
+                    Claim::Invariant
+                }
+                "tbaa" => Claim::Typed(attachment.node),
+                "alias.scope" => Claim::InScopes(attachment.node),
+                "noalias" => Claim::OutsideScopes(attachment.node),
+                "invariant.load" | "invariant.group" => Claim::Invariant,
+                "llvm.access.group" => Claim::Parallel(iteration),
+                "tbaa.struct" => {
+                    for member in self.fields(module, attachment.node).chunks_exact(3) {
+                        if let (Some(offset), Some(size), &FieldValue::Node(tag)) =
+                            (number(&member[0]), number(&member[1]), &member[2])
+                        {
+                            let start = range.start.saturating_add(offset);
+                            claims.push((
+                                Claim::Typed(tag),
+                                start..start.saturating_add(size).min(range.end),
+                            ));
+                        }
+                    }
+                    continue;
+                }
+                _ => continue,
+            };
+            claims.push((claim, range.clone()));
         }
-        (Claim::InScopes(a), Claim::OutsideScopes(b))
-        | (Claim::OutsideScopes(a), Claim::InScopes(b)) => {
-            let others = fields(module, b);
-            fields(module, a).iter().any(|scope| others.contains(scope))
+        claims
+    }
+
+    fn clash(&mut self, module: &Module, a: Claim, b: Claim) -> bool {
+        match (a, b) {
+            (Claim::Invariant, _) | (_, Claim::Invariant) => true,
+            (Claim::During(a, through_a), Claim::During(b, through_b)) => {
+                a == b && through_a != through_b
+            }
+            (Claim::Parallel(a), Claim::Parallel(b)) => a != b,
+            (Claim::InScopes(a), Claim::OutsideScopes(b))
+            | (Claim::OutsideScopes(a), Claim::InScopes(b)) => self.share_a_scope(module, a, b),
+            (Claim::Typed(a), Claim::Typed(b)) if a != b => {
+                if let Some(&known) = self.type_clashes.get(&(a, b)) {
+                    return known;
+                }
+                let clashes = !self.may_hold(module, a, b) && !self.may_hold(module, b, a);
+                self.type_clashes.insert((a, b), clashes);
+                clashes
+            }
+            _ => false,
         }
-        (Claim::Typed(a), Claim::Typed(b)) => {
-            a != b && !may_hold(module, a, b) && !may_hold(module, b, a)
-        }
-        _ => false,
+    }
+
+    fn share_a_scope(&mut self, module: &Module, a: NodeRef, b: NodeRef) -> bool {
+        let others = self.fields(module, b);
+        self.fields(module, a).iter().any(|scope| others.contains(scope))
+    }
+
+    /// Whether following the type tree from the access tag `from`, into the field at its offset and
+    /// then up to more general types, arrives at what the tag `to` accesses.
+    fn may_hold(&mut self, module: &Module, from: NodeRef, to: NodeRef) -> bool {
+        let [start, goal] = [from, to].map(|tag| {
+            let fields = self.fields(module, tag);
+            node_and_offset(fields.first()?, fields.get(2))
+        });
+        let inward = |&(ty, offset): &(NodeRef, u64)| {
+            let fields = self.fields(module, ty);
+            let members =
+                fields.get(1..)?.chunks(2).filter_map(|it| node_and_offset(&it[0], it.get(1)));
+            members
+                .rev()
+                .find(|&(_, start)| start <= offset)
+                .map(|(member, start)| (member, offset - start))
+        };
+        std::iter::successors(start, inward).take(100).any(|reached| Some(reached) == goal)
     }
 }
 
-fn fields(module: &Module, node: NodeRef) -> Vec<FieldValue> {
-    module.node(node).into_iter().flat_map(|node| node.fields).map(|field| field.value).collect()
+fn number(field: &FieldValue) -> Option<u64> {
+    if let FieldValue::Const(constant) = field { constant.as_int()?.to_u64() } else { None }
 }
 
 fn node_and_offset(node: &FieldValue, offset: Option<&FieldValue>) -> Option<(NodeRef, u64)> {
@@ -124,24 +230,4 @@ fn node_and_offset(node: &FieldValue, offset: Option<&FieldValue>) -> Option<(No
         (FieldValue::Node(node), None) => Some((*node, 0)),
         _ => None,
     }
-}
-
-/// Whether following the type tree from the access tag `from`, into the field at its offset and then
-/// up to more general types, arrives at what the tag `to` accesses.
-fn may_hold(module: &Module, from: NodeRef, to: NodeRef) -> bool {
-    let base = |tag| {
-        let fields = fields(module, tag);
-        node_and_offset(fields.first()?, fields.get(2))
-    };
-    let inward = |&(ty, offset): &(NodeRef, u64)| {
-        let fields = fields(module, ty);
-        let members =
-            fields.get(1..)?.chunks(2).filter_map(|it| node_and_offset(&it[0], it.get(1)));
-        members
-            .rev()
-            .find(|&(_, start)| start <= offset)
-            .map(|(member, start)| (member, offset - start))
-    };
-    let Some(goal) = base(to) else { return false };
-    std::iter::successors(base(from), inward).take(100).any(|reached| reached == goal)
 }

@@ -1,14 +1,16 @@
 //! The instructions that access memory.
 
+use super::Kind;
 use super::access::Request;
-use crate::check::interpret::calls::promise::Promises;
 use crate::check::interpret::operations::Operation;
-use crate::check::interpret::{Eval, Interpreter, OrUnsupported, Val, unsupported};
-use crate::ir::{BinaryOp, Flags, Function, Inst, IntPredicate, Intrinsic, Op, RmwOp, Type};
+use crate::check::interpret::{Eval, Interpreter, OrUnsupported, Val, undefined, unsupported};
+use crate::ir::{
+    Atomic, BinaryOp, Flags, Function, Inst, IntPredicate, Intrinsic, Op, RmwOp, Type,
+};
 
-impl Interpreter<'_> {
+impl<'a> Interpreter<'a> {
     /// There is one thread, so an atomic access is like any other.
-    pub fn run_access(&mut self, f: &Function, inst: &Inst, operands: &[Val]) -> Eval<Val> {
+    pub fn run_access(&mut self, f: &Function, inst: &'a Inst, operands: &[Val]) -> Eval<Val> {
         let (access, at, ty) = match inst.op {
             Op::Load(access) => (access, 0, inst.ty),
             Op::Store(access) => (access, 1, f.type_of(inst.operands[0])),
@@ -20,6 +22,9 @@ impl Interpreter<'_> {
         let (layout, is_write) = (self.layout(ty)?, !matches!(inst.op, Op::Load(_)));
         let is_register = self.is_genx_global(&operands[at]);
         let align = if is_register { 1 } else { access.align.unwrap_or(layout.align) };
+        if layout.stored == 0 {
+            return self.empty_access(inst, &operands[at], align);
+        }
         let request = Request { inst, length: layout.stored, align, is_write };
         let spot = match self.reach(&operands[at], request) {
             // Other address spaces, and volatile accesses, may reach memory that is no object's.
@@ -40,6 +45,14 @@ impl Interpreter<'_> {
                     .collect(),
             )?;
         }
+        if inst.flags.contains(Flags::VOLATILE) && spot.id.is_local() && !self.world.is_closed() {
+            self.notes.ordered.push((inst.op.mnemonic(), None));
+        }
+        if let Some(atomic) = access.atomic
+            && self.object(spot.id)?.kind != Kind::Stack
+        {
+            self.synchronise(inst.op, atomic)?;
+        }
         if let Op::Store(_) = inst.op {
             return self.store(spot, &operands[0], ty).map(|()| Val::void());
         }
@@ -49,7 +62,10 @@ impl Interpreter<'_> {
                 let new = self.modify(op, ty, [old.clone(), operands[1].clone()])?;
                 self.store(spot, &new, ty).map(|()| old)
             }
-            Op::CmpXchg { .. } => {
+            Op::CmpXchg { failure, access } => {
+                if let Some(atomic) = access.atomic {
+                    self.synchronise(inst.op, Atomic { ordering: failure, ..atomic })?;
+                }
                 let equal = Operation {
                     op: Op::ICmp(IntPredicate::Eq),
                     flags: Flags::empty(),
@@ -65,8 +81,19 @@ impl Interpreter<'_> {
                 Ok(Val::Members([old, is_equal].into()))
             }
             _ if inst.attachments.iter().all(|it| matches!(&*it.kind, "dbg" | "tbaa")) => Ok(old),
-            _ => self.hold_to(&Promises::of_metadata(self.module, inst), old, ty, "a loaded value"),
+            _ => self.hold_to(&self.program.load_promises(inst), old, ty, "a loaded value"),
         }
+    }
+
+    /// An access of no bytes needs no object. The LangRef leaves open what else it needs.
+    fn empty_access(&mut self, inst: &Inst, pointer: &Val, align: u64) -> Eval<Val> {
+        let is_plain = matches!(pointer, Val::Pointer(it) if it.address % align.max(1) == 0);
+        if !is_plain && self.must_cover() {
+            return undefined(
+                "an access of no bytes through a pointer that is poison or misaligned",
+            );
+        }
+        if inst.has_result() { self.poison(inst.ty) } else { Ok(Val::void()) }
     }
 
     fn may_reach_anywhere(&self, inst: &Inst, ty: Type, pointer: &Val) -> bool {

@@ -39,6 +39,7 @@ impl ObjectId {
     }
 }
 
+/// Where an object comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Kind {
     Stack,
@@ -49,6 +50,7 @@ pub enum Kind {
     Input,
 }
 
+/// Whether an object may be used.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Life {
     Live,
@@ -81,6 +83,11 @@ pub struct Object {
     pub is_constant: bool,
     /// Whether what it holds at the end is part of what the function did.
     pub is_observed: bool,
+    /// Whether it is on the stack of a function that is in the middle of a `tail` call.
+    pub is_hidden: bool,
+    /// Whether an attribute has promised that it can be read.
+    pub was_dereferenceable: bool,
+    pub lowest_access: u64,
     pub backing: Backing,
     pub written: Rc<FxHashMap<u64, Byte>>,
 }
@@ -95,6 +102,9 @@ impl Object {
             life: Life::Live,
             is_constant: false,
             is_observed: true,
+            is_hidden: false,
+            was_dereferenceable: false,
+            lowest_access: u64::MAX,
             backing,
             written,
         }
@@ -144,6 +154,7 @@ impl Object {
     }
 }
 
+/// All the objects that one run has made or met.
 #[derive(Clone, Default)]
 pub struct Memory {
     /// The world's objects that the run has met.

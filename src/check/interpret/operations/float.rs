@@ -6,12 +6,15 @@ use super::ieee::{
     arithmetic, class, class_of, convert, format_of, from_integer, is_nan, order, quiet_nan,
     to_integer,
 };
+use crate::check::interpret::Rigour;
 use crate::check::interpret::value::Hazard;
 use crate::check::interpret::{Eval, Interpreter, Val, unsupported};
+use crate::check::semantics::FloatMode;
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{BinaryOp, CastOp, Flags, FloatKind, FloatPredicate, Int, Type};
 
-/// These let LLVM compute something else that is merely close.
+/// These let LLVM compute something else that is merely close. Only a witness allows for that: other
+/// runs compute exactly, so that they can go on to branch on the result.
 const INEXACT: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
 
 impl Interpreter<'_> {
@@ -53,9 +56,10 @@ impl Interpreter<'_> {
         (width, hazard): (u32, Hazard),
         op: impl Fn(&[Int]) -> Eval<Val>,
     ) -> Eval<Val> {
-        if self.contracts.last().is_some_and(|it| it.traits.has_odd_floats) {
-            return unsupported("floating point that flushes denormals or is strict");
+        if self.float_mode().is_strict {
+            return unsupported("floating point that is strict");
         }
+        operands.iter().try_for_each(|it| self.refuse_flushed(kind, it))?;
         if operands.iter().any(|it| self.breaks_flags(kind, flags, it)) {
             return Ok(Val::Poison);
         }
@@ -66,6 +70,18 @@ impl Interpreter<'_> {
         };
         let operands: SmallVec<[Val; 3]> = operands.iter().map(number).collect();
         self.lift(&operands, width, hazard, op)
+    }
+
+    fn float_mode(&self) -> FloatMode {
+        self.contracts.last().map(|it| it.facts.float_mode).unwrap_or_default()
+    }
+
+    /// A mode that flushes denormals leaves it open which operations do so.
+    fn refuse_flushed(&mut self, kind: FloatKind, value: &Val) -> Eval<()> {
+        match self.float_mode().may_flush && self.may_be_in(kind, class::DENORMAL, value) {
+            true => unsupported("a denormal that may be flushed"),
+            false => Ok(()),
+        }
     }
 
     /// An operation that computes a float of format `to`. If that is a NaN, it may be any.
@@ -85,14 +101,20 @@ impl Interpreter<'_> {
                     Val::Bits(result)
                 })
             })?;
+        if matches!(result, Val::Bits(_)) {
+            self.refuse_flushed(to, &result)?;
+        }
         Ok(self.relax(to, flags, result))
     }
 
     /// All that the flags allow in place of the result of an operation that rounds.
     fn relax(&mut self, to: FloatKind, flags: Flags, result: Val) -> Val {
+        let is_witness = self.settings.rigour == Rigour::Witness;
         let result = match result {
             Val::Poison => return Val::Poison,
-            _ if flags.intersects(INEXACT) && self.must_cover() => Val::undef(to.width()),
+            _ if flags.intersects(INEXACT) && self.must_cover() && is_witness => {
+                Val::undef(to.width())
+            }
             Val::Nan { .. } if !self.must_cover() => {
                 let nan = Val::Bits(quiet_nan(to));
                 self.either(nan.clone(), with_sign(to, &nan, |_| Some(true)))
@@ -121,7 +143,15 @@ impl Interpreter<'_> {
         kind: FloatKind,
         operands: &[Val],
     ) -> Eval<Val> {
-        self.on_numbers(kind, flags - Flags::NSZ, operands, (1, Hazard::None), |bits| {
+        let mut operands = SmallVec::<[Val; 2]>::from(operands);
+        // A comparison most likely takes such a denormal for zero, and code may count on that.
+        for operand in &mut operands {
+            if self.refuse_flushed(kind, operand).is_err() {
+                self.note_unmodelled("a denormal that may be flushed");
+                *operand = Val::Bits(Int::zero(kind.width()));
+            }
+        }
+        self.on_numbers(kind, flags - Flags::NSZ, &operands, (1, Hazard::None), |bits| {
             Ok(Val::bool(test.accepts(order(kind, &bits[0], &bits[1]))))
         })
     }

@@ -27,6 +27,7 @@ pub mod class {
     pub const SIGNALLING: u16 = 1;
     pub const NAN: u16 = 0b11;
     pub const INFINITE: u16 = 0b10_0000_0100;
+    pub const DENORMAL: u16 = 0b1001_0000;
     pub const ZERO: u16 = 0b110_0000;
 }
 

@@ -10,7 +10,7 @@ use crate::ir::{CastOp, Const, Flags, Int, IntPredicate, Type, Value};
 impl Interpreter<'_> {
     /// Whether null, or any other fixed address, may have memory behind it here.
     pub fn is_null_valid(&self) -> bool {
-        self.contracts.iter().any(|it| it.traits.is_null_valid)
+        self.contracts.iter().any(|it| it.facts.is_null_valid)
     }
 
     /// `getelementptr`, on one lane: the base and then the indices.

@@ -1,9 +1,10 @@
 //! What a changed instruction has to show.
 
 use super::Step;
-use super::kinds::{is_about_value, promises_no_more};
+use super::kinds::is_about_value;
 use crate::body::{BlockId, InstId};
-use crate::ir::{Attr, Attrs, CallSite, Inst, Op, Value};
+use crate::check::semantics::{self, Contract, Position, Property, promises_no_more};
+use crate::ir::{Attr, Attrs, Inst, Op, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Claim {
@@ -45,6 +46,7 @@ impl Step<'_> {
         let (old, new) = (&self.before[id], &self.after[id]);
         let is_alike = old.ty == new.ty
             && old.operands.len() == new.operands.len()
+            && old.described == new.described
             && promises_no_more(old, new)
             && self.is_same_operation(old, new);
         if !is_alike {
@@ -66,6 +68,8 @@ impl Step<'_> {
             match a.block() {
                 _ if !types.0.agrees_with(types.1) => return None,
                 Some(_) if a != b => return None,
+                // Metadata, such as a rounding mode, is no value that a slice could compare.
+                None if types.0 == Type::METADATA && a != b => return None,
                 Some(_) => {}
                 None => pairs.push((Operands { attrs, ..Operands::new(a, b) }, Point::Before(id))),
             }
@@ -91,7 +95,16 @@ impl Step<'_> {
         match (old.op, new.op) {
             (a, b) if a == b => true,
             (Op::Call(a), Op::Call(b)) | (Op::Invoke(a), Op::Invoke(b)) => {
-                without_value_attrs(&a) == without_value_attrs(&b)
+                let [promised, wanted] =
+                    [old, new].map(|it| Contract(semantics::of_inst(self.module, it)));
+                // What is promised of an argument's value is part of the claim about that operand.
+                let is_claimed = |it: &Property| {
+                    matches!(it.position, Position::Param(_)) && is_about_value(&it.attr)
+                };
+                (a.ty, &a.bundles) == (b.ty, &b.bundles)
+                    && semantics::keeps_tail(self.after, old, new)
+                    && promised.changed_settings(&wanted).next().is_none()
+                    && promised.new_promises(&wanted).all(is_claimed)
             }
             (Op::Load(a), Op::Load(b)) | (Op::Store(a), Op::Store(b)) => {
                 let known = old.operands.last().map(|&address| self.alignment_of(address));
@@ -109,9 +122,4 @@ pub fn incoming(phi: &Inst, from: BlockId) -> Option<Value> {
 
 fn select(attrs: Attrs, wanted: impl Fn(&Attr) -> bool) -> Attrs {
     Attrs::new(&attrs.list().iter().copied().filter(wanted).collect::<Vec<_>>())
-}
-
-fn without_value_attrs(site: &CallSite) -> CallSite {
-    let arg_attrs = site.arg_attrs.iter().map(|&it| select(it, |attr| !is_about_value(attr)));
-    CallSite { arg_attrs: arg_attrs.collect(), ..site.clone() }
 }

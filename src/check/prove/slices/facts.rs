@@ -5,10 +5,11 @@ use super::claim::Point;
 use super::kinds::{is_about_value, may_trap};
 use super::sign::is_never_negative;
 use crate::body::{BlockId, InstId, Symbol};
+use crate::check::semantics::is_ordinary_object;
 use crate::ir::Signedness::Signed;
 use crate::ir::{
-    Attr, AttrKind, AttrWord, Attrs, Const, ConstKind, Function, Global, Inst, Int, Intrinsic,
-    Linkage, Op, TypeKind, Value,
+    Attr, AttrKind, AttrWord, Attrs, Const, ConstKind, Function, Inst, Int, Intrinsic, Op,
+    TypeKind, Value,
 };
 
 /// How many dominators, and how many instructions of each, are searched.
@@ -129,13 +130,7 @@ impl Step<'_> {
     }
 
     fn is_always_there(&self, global: Const) -> bool {
-        let ConstKind::Global(name) = global.kind else { return false };
-        let attrs = match self.module.globals.get(&name) {
-            Some(Global::Variable(variable)) => variable.attrs,
-            Some(Global::Function { signature, .. }) => signature.result_attrs,
-            _ => return false,
-        };
-        attrs.linkage() != Some(Linkage::ExternWeak)
+        matches!(global.kind, ConstKind::Global(name) if is_ordinary_object(self.module, name))
     }
 
     fn attrs_of_metadata(&self, inst: &Inst) -> impl Iterator<Item = Attr> {

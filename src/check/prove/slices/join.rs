@@ -11,8 +11,9 @@
 
 use super::Step;
 use super::claim::incoming;
-use super::kinds::{chooses, differ_only_in_operands, meaningful, promises_no_more};
+use super::kinds::{chooses, differ_only_in_operands};
 use crate::body::{BlockId, InstId};
+use crate::check::semantics::{is_removable, meaningful, promises_no_more};
 use crate::ir::{Inst, Op, Value};
 
 struct Merge<'a> {
@@ -56,7 +57,7 @@ impl Merge<'_> {
     fn is_accounted_for(&self, id: InstId) -> bool {
         let Step { module, before, after, .. } = self.step;
         match (before.block_of(id), after.block_of(id)) {
-            (_, None) => !module.effects(&before[id]).are_observable(),
+            (_, None) => is_removable(module, &before[id]),
             (None, _) => {
                 let new = &after[id];
                 id == self.merged || new.flags.is_empty() && meaningful(new).next().is_none()

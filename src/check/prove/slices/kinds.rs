@@ -1,9 +1,8 @@
 //! What an instruction does, as far as that decides whether a slice may hold it.
 
 use super::Step;
-use crate::ir::{
-    Attachment, Attr, AttrKind, AttrWord, Attrs, CastOp, Flags, Inst, Intrinsic, Module, Op,
-};
+use crate::check::semantics::{self, FloatMode, meaningful, promises_no_more};
+use crate::ir::{Attr, AttrKind, AttrWord, Attrs, CastOp, Flags, Inst, Intrinsic, Module, Op};
 
 impl Step<'_> {
     /// Whether the result depends on the operands alone, and nothing else happens but perhaps
@@ -14,7 +13,13 @@ impl Step<'_> {
             Binary(_) | FNeg | Cast(_) | ICmp(_) | FCmp(_) | Select | Freeze => true,
             GetElementPtr(_) | ExtractElement | InsertElement | ShuffleVector => true,
             ExtractValue(_) | InsertValue(_) => true,
-            Call(site) => site.bundles.is_empty() && inst.intrinsic().is_some_and(is_arithmetic),
+            Call(site) => {
+                site.bundles.is_empty()
+                    && inst.intrinsic().is_some_and(is_arithmetic)
+                    && semantics::of_inst(self.module, inst)
+                        .iter()
+                        .all(|it| !it.meaning.must_stay())
+            }
             _ => false,
         };
         computes && meaningful(inst).next().is_none() && !self.depends_on_float_mode(inst)
@@ -22,13 +27,11 @@ impl Step<'_> {
 
     /// A slice runs in the default floating-point environment.
     fn depends_on_float_mode(&self, inst: &Inst) -> bool {
-        let attrs = self.before.header().attrs;
-        let flushes = |key| self.module.string_attr(attrs, key).is_some();
-        (inst.ty.float_kind().is_some()
-            || matches!(inst.op, Op::FCmp(_) | Op::Cast(CastOp::FpToSi | CastOp::FpToUi)))
-            && (self.module.has(attrs, AttrWord::StrictFp)
-                || flushes("denormal-fp-math")
-                || flushes("denormal-fp-math-f32"))
+        let params =
+            inst.op.call_site().and_then(|it| it.ty.signature()).map_or(&[][..], |it| it.1);
+        let is_on_floats = params.iter().chain([&inst.ty]).any(|it| it.float_kind().is_some())
+            || matches!(inst.op, Op::FCmp(_) | Op::Cast(CastOp::FpToSi | CastOp::FpToUi));
+        is_on_floats && !FloatMode::of(self.module, self.before.header().attrs).is_default()
     }
 
     pub(super) fn null_is_valid(&self) -> bool {
@@ -77,21 +80,6 @@ pub fn chooses(inst: &Inst) -> bool {
     };
     let is_loose = inst.flags.intersects(Flags::FAST - Flags::NNAN - Flags::NINF);
     inst.op == Op::Freeze || makes_nans || is_loose
-}
-
-/// The metadata that may bear on what the instruction does.
-pub fn meaningful(inst: &Inst) -> impl Iterator<Item = &Attachment> {
-    let is_remark = |kind| matches!(kind, "dbg" | "prof" | "unpredictable" | "annotation");
-    inst.attachments.iter().filter(move |it| !is_remark(it.kind.get()))
-}
-
-/// Whether `new` has no flag or metadata that `old` lacks.
-pub fn promises_no_more(old: &Inst, new: &Inst) -> bool {
-    let fixed =
-        Flags::WEAK | Flags::VOLATILE | Flags::INALLOCA | Flags::SWIFTERROR | Flags::ELEMENTWISE;
-    old.flags.contains(new.flags)
-        && old.flags & fixed == new.flags & fixed
-        && meaningful(new).all(|it| old.attachments.contains(it))
 }
 
 /// But for flags and metadata that `new` has lost.

@@ -4,8 +4,10 @@ use std::iter::successors;
 
 use super::Step;
 use super::address::strides;
-use super::kinds::meaningful;
 use crate::body::{BlockId, InstId};
+use crate::check::semantics::{
+    is_convergent, is_ordinary_object, is_removable, meaningful, must_stay,
+};
 use crate::ir::{CastOp, ConstKind, Flags, Function, Inst, Op, Value, Variable};
 
 /// How far a search for another access goes.
@@ -54,7 +56,9 @@ impl Step<'_> {
         };
         let size = i64::from(u16::try_from(self.module.layout_of(ty)?.stored).ok()?);
         let (base, offset) = self.split(address);
-        let is_plain = access.atomic.is_none() && !inst.flags.contains(Flags::VOLATILE);
+        let is_plain = access.atomic.is_none()
+            && !inst.flags.contains(Flags::VOLATILE)
+            && meaningful(inst).all(|it| !must_stay(it));
         is_plain.then_some(Bytes { base, offset, size })
     }
 
@@ -64,7 +68,7 @@ impl Step<'_> {
 
     fn variable_at(&self, pointer: Value) -> Option<&Variable> {
         let ConstKind::Global(name) = pointer.constant()?.kind else { return None };
-        self.module.variable(name)
+        self.module.variable(name).filter(|_| is_ordinary_object(self.module, name))
     }
 
     fn are_apart(&self, a: Bytes, b: Bytes) -> bool {
@@ -176,8 +180,8 @@ impl Step<'_> {
         let (inst, effects) = (&self.before[id], self.module.effects(&self.before[id]));
         let is_movable = self.is_pure(inst)
             || matches!(inst.op, Op::Load(_) | Op::Call(_))
-                && !effects.are_observable()
-                && !self.is_convergent(inst);
+                && is_removable(self.module, inst)
+                && !is_convergent(self.module, inst);
         let mut below = self.after.insts_after(id);
         let Some(anchor) = below.find(|it| self.is_in_both(*it) && !self.moved.contains(it)) else {
             return false;
@@ -187,12 +191,6 @@ impl Step<'_> {
         is_movable
             && self.leading_to(self.before, anchor).find(|&it| it == id || is_in_the_way(it))
                 == Some(id)
-    }
-
-    fn is_convergent(&self, inst: &Inst) -> bool {
-        let attrs =
-            [inst.op.call_site().map(|it| it.attrs), self.module.callee(inst).map(|it| it.attrs)];
-        attrs.into_iter().flatten().any(|it| self.module.has(it, crate::ir::AttrWord::Convergent))
     }
 
     /// What an address of the code before is known to be a multiple of.

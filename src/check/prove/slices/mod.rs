@@ -28,8 +28,8 @@ mod tests;
 
 pub use claim::incoming;
 pub use graph::Slice;
-pub use kinds::{differ_only_in_operands, meaningful};
-pub use settle::prove;
+pub use kinds::differ_only_in_operands;
+pub use settle::{harmless, prove};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -37,21 +37,25 @@ use rustc_hash::FxBuildHasher;
 use super::flow::Flow;
 use crate::body::{InstId, Uses, Var};
 use crate::ir::{Function, Module};
-use crate::walk::Proof;
+use crate::walk::{Proof, Verdict};
 
 pub type Insts = IndexSet<InstId, FxBuildHasher>;
 
-/// A step that keeps the CFG, between two versions of a function that both verify.
+/// Two versions of a function that both verify, in which one id is one instruction.
+#[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub module: &'a Module,
     pub before: &'a Function,
     pub after: &'a Function,
+    /// That of the code before.
     pub flow: &'a Flow,
     /// As they are after the step.
     pub uses: &'a Uses,
     /// All that the step inserted, erased, moved or replaced.
     pub touched: &'a Insts,
     pub moved: &'a Insts,
+    /// Whether the blocks and the edges between them are the same. Only then are there slices.
+    pub keeps_cfg: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,12 +72,12 @@ impl<'a> Step<'a> {
         }
     }
 
-    fn is_in_both(&self, inst: InstId) -> bool {
+    pub fn is_in_both(&self, inst: InstId) -> bool {
         self.before.block_of(inst).is_some() && self.after.block_of(inst).is_some()
     }
 
     /// Whether the instruction can run on either side, and is more than debug information.
-    fn matters(&self, id: InstId) -> bool {
+    pub fn matters(&self, id: InstId) -> bool {
         [self.before, self.after].into_iter().any(|body| {
             body.block_of(id).is_some_and(|it| self.flow.is_live(it) && !body[id].is_debug_info())
         })
@@ -89,6 +93,15 @@ impl<'a> Step<'a> {
 pub enum Evidence {
     Proved(Proof),
     Tested { inputs: usize },
+}
+
+impl From<Evidence> for Verdict {
+    fn from(evidence: Evidence) -> Verdict {
+        match evidence {
+            Evidence::Proved(proof) => Verdict::Proved(proof),
+            Evidence::Tested { inputs } => Verdict::Tested { inputs },
+        }
+    }
 }
 
 impl Evidence {

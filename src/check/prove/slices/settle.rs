@@ -4,10 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claim::{Claim, Operands, Point, incoming};
 use super::cone::{Cone, Reach};
-use super::kinds::{chooses, may_trap, meaningful};
+use super::kinds::{chooses, may_trap};
 use super::{Evidence, Insts, Slice, Step};
 use crate::body::{BlockId, InstId, Var};
-use crate::ir::{Intrinsic, Op, Value};
+use crate::check::semantics::{is_removable, keeps_captures, meaningful, promises_no_more};
+use crate::ir::{ConstKind, Intrinsic, Op, Value};
 
 /// How many instructions may turn out to give new values before the step counts as not local.
 const MAX_ALTERED: usize = 8;
@@ -31,14 +32,31 @@ const WIDENINGS: [Widening; 8] = {
 
 /// `decide` says what is known of a slice, or `None` if it may not hold.
 pub fn prove(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<Evidence> {
-    if step.merges_at_a_join() {
+    if step.may_expose_a_pointer() {
+        return None;
+    } else if step.merges_at_a_join() {
         return Some(Evidence::SAME);
     }
     // Last, since it goes through the whole function.
     by_claims(step, decide).or_else(|| step.promotes_a_variable().then_some(Evidence::SAME))
 }
 
+/// The instructions that have changed, but would be right if all the others were.
+pub fn harmless(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Insts {
+    let altered = Insts::default();
+    let mut attempt = Attempt::new(step, &altered, decide);
+    let changed = step
+        .touched
+        .iter()
+        .filter(|&&id| step.is_in_both(id) && step.matters(id) && !step.moved.contains(&id));
+    changed.copied().filter(|&id| matches!(attempt.settle(id), Some(Evidence::Proved(_)))).collect()
+}
+
 fn by_claims(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<Evidence> {
+    // The claims are dear, and in vain if some instruction could never be accounted for.
+    if !step.touched.iter().all(|&id| !step.matters(id) || step.may_come_or_go(id)) {
+        return None;
+    }
     let mut altered = Insts::default();
     for &id in step.moved.iter().filter(|&&id| step.is_in_both(id) && step.matters(id)) {
         if step.is_pure(&step.before[id]) && !chooses(&step.before[id]) {
@@ -60,6 +78,30 @@ fn by_claims(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<
 }
 
 impl Step<'_> {
+    /// False for an instruction that is on one side only, and does more than give a value.
+    fn may_come_or_go(&self, id: InstId) -> bool {
+        if self.after.block_of(id).is_none() {
+            let old = &self.before[id];
+            is_removable(self.module, old)
+                || old.intrinsic() == Some(Intrinsic::Assume)
+                || self.is_idle_store(id)
+        } else if self.before.block_of(id).is_none() {
+            let new = &self.after[id];
+            self.is_pure(new) || new.op == Op::Phi && meaningful(new).next().is_none()
+        } else {
+            true
+        }
+    }
+
+    /// A claim lets anything take the place of undef, even a pointer that must not be captured.
+    fn may_expose_a_pointer(&self) -> bool {
+        let old = self.touched.iter().filter(|&&it| self.before.block_of(it).is_some());
+        let mut constants =
+            old.flat_map(|&it| &self.before[it].operands).filter_map(|it| it.constant());
+        constants.any(|it| matches!(it.kind, ConstKind::Undef | ConstKind::Poison))
+            && !keeps_captures(self.module, self.before, self.after)
+    }
+
     fn is_pure_in_both(&self, id: InstId) -> bool {
         self.is_pure(&self.before[id]) && self.is_pure(&self.after[id])
     }
@@ -109,17 +151,9 @@ impl<'a> Attempt<'a> {
     fn settle(&mut self, id: InstId) -> Option<Evidence> {
         let step = self.step;
         if step.after.block_of(id).is_none() {
-            let old = &step.before[id];
-            let is_idle = !step.module.effects(old).are_observable()
-                || old.intrinsic() == Some(Intrinsic::Assume);
-            return (is_idle || step.is_idle_store(id)).then_some(Evidence::NO_EFFECT);
-        }
-        let new = &step.after[id];
-        if step.before.block_of(id).is_none() {
-            return match new.op {
-                Op::Phi => meaningful(new).next().is_none().then_some(Evidence::NO_EFFECT),
-                _ => step.is_pure(new).then(|| self.show_safe(id))?,
-            };
+            return Some(Evidence::NO_EFFECT);
+        } else if step.before.block_of(id).is_none() {
+            return self.show_safe(id);
         }
         if self.altered.contains(&id) {
             return Some(self.show_safe(id)?.and(Evidence::SAME));
@@ -140,7 +174,7 @@ impl<'a> Attempt<'a> {
         let (old, new) = (&self.step.before[id], &self.step.after[id]);
         let is_branch = |op| matches!(op, Op::Br | Op::Switch);
         if is_branch(old.op) && is_branch(new.op) {
-            let keeps_promises = meaningful(new).all(|it| old.attachments.contains(it));
+            let keeps_promises = promises_no_more(old, new);
             return keeps_promises.then(|| self.show(Claim::Branch(id), Point::Before(id)))?;
         }
         let is_comparable = self.step.is_pure_in_both(id)

@@ -6,6 +6,7 @@ use super::Step;
 use super::claim::incoming;
 use super::kinds::differ_only_in_operands;
 use crate::body::{InstId, Var};
+use crate::check::semantics::is_removable;
 use crate::ir::{ConstKind, Inst, Intrinsic, Op, Value};
 
 /// What an instruction does with a slot.
@@ -56,8 +57,7 @@ impl Slot<'_> {
             _ if !self.step.matters(id) => true,
             (None, _) => false,
             (_, None) => {
-                !module.effects(&before[id]).are_observable()
-                    || goes_unread && self.access(id).is_some()
+                is_removable(module, &before[id]) || goes_unread && self.access(id).is_some()
             }
             _ => self.only_replaces_loads(&before[id], &after[id]),
         })

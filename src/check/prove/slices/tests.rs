@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Evidence, Insts, Step, prove};
 use crate::body::{BlockId, Code, Edit, InstId, Place, Uses};
 use crate::check::prove::flow::Flow;
-use crate::check::{Checker, Steps};
+use crate::check::{Checker, Effort, Steps};
 use crate::ir::{Function, Ir, Module, Value};
 use crate::toolchain::Cancel;
 use crate::verify;
@@ -118,10 +118,12 @@ fn each_step(diff: &str, solver: &str, expect: impl Fn(&str, Option<Evidence>, V
             uses: &uses,
             touched: &touched,
             moved: &moved,
+            keeps_cfg: true,
         };
         let valid = verify::ir::function(&module, &after).ok();
-        let evidence =
-            valid.and_then(|()| prove(&step, &|it| checker.decide(&module, it, &cancel)));
+        let evidence = valid.and_then(|()| {
+            prove(&step, &|it| checker.decide(&module, it, Effort::Normal, &cancel))
+        });
         let verdict = Steps::new(&module, before).judge(&checker, &edits, &cancel);
         let said = format!("{}: {evidence:?}, {}", before.name(), verdict.name());
         surprises.extend(

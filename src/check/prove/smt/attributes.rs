@@ -7,94 +7,19 @@ use super::float::{Float, precision};
 use super::pointer::Pointer;
 use super::term::Term;
 use super::value::{Symbolic, lane_types};
-use crate::ir::{Attr, AttrKind, AttrWord, Attrs, Const, Inst, Module, Type};
+use crate::check::semantics::Contract;
+use crate::ir::{AttrKind, AttrWord, Attrs, Const, Inst, Type};
 
-/// Attributes without a kind of their own that promise nothing.
-#[rustfmt::skip]
-const HINTS: &[&str] = &[
-    "cold", "hot", "noinline", "alwaysinline", "inlinehint", "uwtable", "local_unnamed_addr",
-    "nonlazybind", "nomerge", "hidden", "protected",
-];
-
-/// Attributes without a kind of their own that change how values are passed or computed.
-const CONVENTIONS: &[&str] =
-    &["sret", "inreg", "inalloca", "preallocated", "byref", "nest", "swift", "\"denormal-fp-math"];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Position {
-    Function,
-    Result,
-    Param(usize),
-}
-
-/// The attributes of a function or a call that the encoding does not fully model.
-#[derive(Default)]
-pub struct Contract {
-    /// Breaking one is poison or undefined behaviour, so it is safe to drop.
-    promises: Vec<(Position, Attr)>,
-    /// These have to stay as they are. Each is with the number of the list that it came from.
-    conventions: Vec<(usize, Attr)>,
-    lists: usize,
-}
-
-impl Contract {
-    pub fn add(&mut self, module: &Module, position: Position, attrs: Attrs) {
-        use {AttrKind::*, AttrWord::*};
-        let is_copied = attrs.kinds().any(|kind| matches!(kind, ByVal(_)));
-        self.lists += 1;
-        for attr in module.expand_with_texts(attrs) {
-            let is_among = |words: &[&str]| words.iter().any(|it| attr.text.starts_with(it));
-            match attr.kind {
-                Convention if &*attr.text == "ccc" => {}
-                Align(_) if is_copied => self.conventions.push((self.lists, attr)),
-                Word(NoUndef | NonNull | NoReturn) | Align(_) | Range { .. } | NoFpClass(_) => {}
-                Word(ImmArg | OptNone | OptSize | MinSize | DsoLocal | UnnamedAddr) => {}
-                Linkage(_) | Group(_) => {}
-                Other if is_among(HINTS) => {}
-                Word(SignExt | ZeroExt | SwiftError | StrictFp | NullPointerIsValid | Naked)
-                | Word(ReturnsTwice | NoBuiltin | Convergent)
-                | Convention
-                | AddressSpace(_)
-                | ByVal(_) => self.conventions.push((self.lists, attr)),
-                _ if is_among(CONVENTIONS) => self.conventions.push((self.lists, attr)),
-                _ => self.promises.push((position, attr)),
-            }
-        }
-    }
-
-    /// Checks that code under `after` is defined wherever the same code under `self` is.
-    pub fn admits(&self, after: &Contract) -> Encoded<()> {
-        let (old, new) = (&self.conventions, &after.conventions);
-        let changed = old.iter().chain(new).find(|it| !old.contains(it) || !new.contains(it));
-        let added = after.promises.iter().find(|(position, new)| {
-            !self.promises.iter().any(|(at, old)| at == position && implies(old, new))
-        });
-        match changed.map(|it| it.1).or(added.map(|it| it.1)) {
-            Some(attr) => Err(format!("the attribute `{}` is not modelled", attr.text)),
-            None => Ok(()),
-        }
-    }
-
-    /// Forgets what is promised of the callee as a whole.
-    pub fn of_values(mut self) -> Contract {
-        self.promises.retain(|(position, _)| *position != Position::Function);
-        self
-    }
+/// Checks that code under `after` is defined wherever the same code under `before` is, but for the
+/// attributes of values, which are encoded.
+pub fn admit(before: &Contract, after: &Contract) -> Encoded<()> {
+    before.beyond_values(after).map_or(Ok(()), |it| Err(format!("{it} is not modelled")))
 }
 
 /// Whether undef and poison are undefined behaviour under this attribute.
 pub fn demands_a_value(kind: AttrKind) -> bool {
     use AttrKind::*;
     matches!(kind, Word(AttrWord::NoUndef) | Dereferenceable(_) | DereferenceableOrNull(_))
-}
-
-fn implies(old: &Attr, new: &Attr) -> bool {
-    use AttrKind::*;
-    match (old.kind, new.kind) {
-        (Dereferenceable(old), Dereferenceable(new) | DereferenceableOrNull(new)) => old >= new,
-        (Word(old), Word(new)) => old == new,
-        _ => old.text == new.text,
-    }
 }
 
 fn is_in_range<'t>(bits: Term<'t>, low: Const, high: Const) -> Encoded<Term<'t>> {

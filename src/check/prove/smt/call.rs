@@ -1,38 +1,32 @@
 //! Calls: their attributes, and the intrinsics that only compute.
 
 use super::Encoded;
-use super::attributes::{Contract, Position};
+use super::attributes::admit;
 use super::choice::Role;
 use super::encoder::Encoder;
-use super::event::promised_metadata;
+use crate::check::semantics::{Contract, Position, attrs_at, of_attrs, of_inst};
+
 use super::integer;
 use super::pointer::Pointer;
 use super::value::{Lane, Symbolic, lane_types, lane_width};
-use crate::ir::{AttrWord, Attrs, CallSite, Inst, Intrinsic, Module};
+use crate::ir::{AttrWord, CallSite, Inst, Intrinsic, Module};
 
-/// The attributes at one position of a call: its own, and its callee's.
-pub fn attrs_at(module: &Module, inst: &Inst, position: Position) -> [Attrs; 2] {
-    let (site, callee) = (inst.op.call_site(), module.callee(inst));
-    let lists = match position {
-        Position::Function => [site.map(|it| it.attrs), callee.map(|it| it.attrs)],
-        Position::Result => [site.map(|it| it.result_attrs), callee.map(|it| it.result_attrs)],
-        Position::Param(index) => [
-            site.and_then(|it| it.arg_attrs.get(index).copied()),
-            callee.and_then(|it| Some(it.params.get(index)?.attrs)),
-        ],
-    };
-    lists.map(Option::unwrap_or_default)
+/// The attributes of a call and of its callee.
+fn contract_of(module: &Module, inst: &Inst) -> Contract {
+    let params = (0..inst.args().len()).map(Position::Param);
+    let positions = [Position::Function, Position::Result].into_iter().chain(params);
+    let lists =
+        positions.flat_map(|position| attrs_at(module, inst, position).map(|it| (position, it)));
+    Contract(lists.flat_map(|(position, attrs)| of_attrs(module, position, attrs)).collect())
 }
 
-pub fn contract_of(module: &Module, inst: &Inst) -> Contract {
-    let mut contract = Contract::default();
-    let params = (0..inst.args().len()).map(Position::Param);
-    for position in [Position::Function, Position::Result].into_iter().chain(params) {
-        for attrs in attrs_at(module, inst, position) {
-            contract.add(module, position, attrs);
-        }
-    }
-    contract
+/// What the call itself says, with the promises of its callee but not the callee's settings. A
+/// setting has to be on the call, whatever the callee has.
+pub fn site_contract(module: &Module, inst: &Inst) -> Contract {
+    let mut all = contract_of(module, inst).0;
+    all.retain(|it| !it.meaning.must_stay());
+    all.extend(of_inst(module, inst).into_iter().filter(|it| it.meaning.must_stay()));
+    Contract(all)
 }
 
 pub fn never_returns(module: &Module, inst: &Inst) -> bool {
@@ -94,12 +88,14 @@ impl<'t> Encoder<'_, '_, 't> {
         let Some((intrinsic, form)) = intrinsic.zip(intrinsic.and_then(form_of)) else {
             return self.event(inst);
         };
-        if self.role == Role::After {
-            Contract::default().admits(&contract_of(self.module, inst).of_values())?;
-            if let Some(attachment) = promised_metadata(inst).next() {
-                return Err(format!("`!{}` is not modelled", attachment.kind));
-            }
-        }
+        // The intrinsic's meaning is known, so what is promised of it as a whole says nothing more.
+        let mut contract = contract_of(self.module, inst);
+        let is_after = self.role == Role::After;
+        contract
+            .0
+            .retain(|it| it.meaning.must_stay() || is_after && it.position != Position::Function);
+        admit(&Contract::default(), &contract)?;
+        self.refuse_metadata(inst)?;
         self.ub_if(self.terms.bool(never_returns(self.module, inst)));
         let mut args = Vec::new();
         for index in 0..inst.args().len() {

@@ -1,7 +1,5 @@
 //! The questions that settle a violation, cheapest first.
 
-use std::time::Instant;
-
 use rustc_hash::FxHashMap;
 
 use super::choice::{Input, Role, Strategy};
@@ -10,12 +8,17 @@ use super::refinement::Violation;
 use super::script::{Script, parse_literal};
 use super::term::{Term, substitute};
 use super::value::members;
-use super::{Answer, Encoded};
+use super::{Answer, Counterexample};
+use crate::check::effort::Budget;
 use crate::ir::{Const, Float, Int, Type, TypeKind};
-use crate::toolchain::{Limits, Reply, Solver};
+use crate::toolchain::{Limits, NoAnswer, Reply, Solver};
+use crate::walk::Reason;
 
 /// Up to this many bits of choice are written out case by case, which spares a quantifier.
 const MAX_EXPANDED_BITS: u32 = 7;
+
+/// On failure, the answer to give up with.
+type Asked<T> = Result<T, Answer>;
 
 type Model<'t> = FxHashMap<Term<'t>, Int>;
 
@@ -24,8 +27,7 @@ pub struct Decision<'d, 'a, 't> {
     pub violation: Violation<'t>,
     pub solver: Option<&'d Solver>,
     pub limits: &'d Limits,
-    pub max_terms: usize,
-    pub started: Instant,
+    pub budget: Budget,
 }
 
 fn replace<'t>(term: Term<'t>, replacements: &Strategy<'t>) -> Term<'t> {
@@ -34,7 +36,7 @@ fn replace<'t>(term: Term<'t>, replacements: &Strategy<'t>) -> Term<'t> {
 }
 
 impl<'t> Decision<'_, '_, 't> {
-    pub fn answer(&self) -> Encoded<Answer> {
+    pub fn answer(&self) -> Asked<Answer> {
         let (formula, choices) = (self.violation.formula, &self.shared.choices);
         let guess = choices.imitate(&self.violation.places);
         let guessed = replace(formula, &guess);
@@ -90,7 +92,7 @@ impl<'t> Decision<'_, '_, 't> {
         (freed, vars)
     }
 
-    fn ask_for_all(&self, mut claim: Term<'t>, vars: &[Term<'t>]) -> Encoded<Option<Model<'t>>> {
+    fn ask_for_all(&self, mut claim: Term<'t>, vars: &[Term<'t>]) -> Asked<Option<Model<'t>>> {
         if vars.iter().map(|var| var.width()).sum::<u32>() > MAX_EXPANDED_BITS {
             return self.ask(claim, vars);
         }
@@ -102,23 +104,32 @@ impl<'t> Decision<'_, '_, 't> {
     }
 
     /// Values that make `claim` hold for all values of `quantified`, if there are any.
-    fn ask(&self, claim: Term<'t>, quantified: &[Term<'t>]) -> Encoded<Option<Model<'t>>> {
+    fn ask(&self, claim: Term<'t>, quantified: &[Term<'t>]) -> Asked<Option<Model<'t>>> {
         if let Some(holds) = claim.constant() {
             return Ok(holds.is_one().then(Model::default));
         }
-        let solver = self.solver.ok_or("there is no solver")?;
-        let script = Script::new(claim, quantified, self.max_terms)
-            .ok_or_else(|| format!("the function is too large for {}", solver.name()))?;
+        let solver = self.solver.ok_or_else(|| Answer::Unknown("there is no solver".into()))?;
+        let script = Script::new(claim, quantified, self.budget.solver_terms).ok_or_else(|| {
+            Answer::Unknown(format!("the function is too large for {}", solver.name()))
+        })?;
         let names: Vec<_> = script.vars.iter().map(|(_, name)| name.as_str()).collect();
-        let Reply::Satisfiable(values) =
-            solver.ask(&script.text, &names, self.limits, self.started)?
-        else {
-            return Ok(None);
+        let values = match solver.ask(&script.text, &names, self.budget.solver_work, self.limits) {
+            Ok(Reply::Satisfiable(values)) => values,
+            Ok(Reply::Unsatisfiable) => return Ok(None),
+            Ok(Reply::GaveUp) => return Err(Answer::Unknown(format!("{} gave up", solver.name()))),
+            Err(NoAnswer::Cancelled) => return Err(Answer::Failed(Reason::Cancelled)),
+            Err(NoAnswer::Hung) => return Err(Answer::Failed(Reason::SolverTimedOut)),
+            Err(NoAnswer::Broken(how)) => return Err(Answer::Failed(Reason::SolverFailed(how))),
         };
         let entries = script.vars.iter().zip(values.iter());
         let model = entries.map(|((var, _), text)| Some((*var, parse_literal(text, var.width())?)));
         let model = model.collect::<Option<_>>();
-        model.map(Some).ok_or_else(|| format!("{} gave a model that makes no sense", solver.name()))
+        model.map(Some).ok_or_else(|| {
+            Answer::Failed(Reason::SolverFailed(format!(
+                "{} gave a model that makes no sense",
+                solver.name()
+            )))
+        })
     }
 
     fn refuted(&self, model: &Model<'t>) -> Answer {
@@ -128,7 +139,16 @@ impl<'t> Decision<'_, '_, 't> {
             let matters = lanes.clone().any(|lane| lane != Found::Anything);
             self.assemble(param.ty, &mut lanes).filter(|_| matters)
         });
-        Answer::Refuted { args: args.collect() }
+        let results = self.shared.events.list.iter().filter_map(|event| match event.results[..] {
+            [only] if let Found::Bits(bits) = self.lane_in(model, &only) => Some((event.id, bits)),
+            _ => None,
+        });
+        let is_exact = self.violation.is_exact;
+        Answer::Refuted(Counterexample {
+            args: args.collect(),
+            results: results.collect(),
+            is_exact,
+        })
     }
 
     fn lane_in(&self, model: &Model<'t>, input: &Input<'t>) -> Found {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Encoded;
-use super::attributes::{Contract, Position, demands_a_value};
+use super::attributes::demands_a_value;
 use super::choice::{ChoiceOrigin, Choices, Input, Role};
 use super::event::Events;
 use super::memory::{Loads, Remembered};
@@ -11,8 +11,9 @@ use super::pointer::Globals;
 use super::term::{Term, Terms, substitute};
 use super::value::{Lane, Symbolic, lane_types, lane_width, terms_of};
 use crate::analysis::Cfg;
-use crate::body::BlockId;
+use crate::body::{BlockId, InstId};
 use crate::check::Pair;
+use crate::check::semantics::{self, Contract};
 use crate::ir::{AttrWord, Flags, Function, Inst, Module, Op, Type, Value};
 
 /// Each use of an undef value copies its terms, which can double them at every instruction.
@@ -48,6 +49,7 @@ pub struct Encoder<'w, 'a, 't> {
     pub role: Role,
     pub module: &'a Module,
     pub function: &'a Function,
+    pub current: InstId,
     /// When the current instruction runs.
     pub reached: Term<'t>,
     /// The picks in what the current instruction has read.
@@ -75,11 +77,6 @@ impl<'a, 't> Shared<'a, 't> {
         }
     }
 
-    /// If so, a name or a number means the same on both sides.
-    pub fn has_one_module(&self) -> bool {
-        std::ptr::eq(self.pair.before.module, self.pair.after.module)
-    }
-
     pub fn run(&mut self, role: Role) -> Encoded<Behaviour<'t>> {
         let side = if role == Role::Before { self.pair.before } else { self.pair.after };
         let (terms, never) = (self.terms, self.terms.bool(false));
@@ -89,6 +86,7 @@ impl<'a, 't> Shared<'a, 't> {
             role,
             module: side.module,
             function: side.function,
+            current: InstId::from_u32(0),
             reached: !never,
             picks: Vec::new(),
             remembered: Vec::new(),
@@ -112,11 +110,8 @@ impl<'a, 't> Shared<'a, 't> {
 impl<'t> Encoder<'_, '_, 't> {
     fn enter(&mut self) -> Encoded<()> {
         let header = self.function.header();
-        let mut contract = Contract::default();
-        contract.add(self.module, Position::Function, header.attrs);
-        contract.add(self.module, Position::Result, header.result_attrs);
+
         for (index, param) in header.params.iter().enumerate() {
-            contract.add(self.module, Position::Param(index), param.attrs);
             if self.role == Role::Before {
                 let inputs = self.inputs(param.ty, param.attrs.kinds().any(demands_a_value))?;
                 self.shared.params.push(inputs);
@@ -125,7 +120,7 @@ impl<'t> Encoder<'_, '_, 't> {
             self.constrain(&mut value, param.ty, &[param.attrs])?;
             self.values.insert(Value::Param(index as u32), value);
         }
-        self.run.contract = contract;
+        self.run.contract = Contract(semantics::of_header(self.module, header));
         Ok(())
     }
 
@@ -154,6 +149,7 @@ impl<'t> Encoder<'_, '_, 't> {
                 continue;
             }
             for id in function.insts_of(block).filter(|&id| !function[id].is_debug_info()) {
+                self.current = id;
                 let lanes = self.step(block, &function[id])?;
                 let picks = std::mem::take(&mut self.picks);
                 self.values.insert(id.into(), Symbolic { lanes, picks });
@@ -167,6 +163,9 @@ impl<'t> Encoder<'_, '_, 't> {
     }
 
     fn step(&mut self, block: BlockId, inst: &Inst) -> Encoded<Vec<Lane<'t>>> {
+        if inst.op == Op::Phi || inst.op.is_terminator() {
+            self.refuse_metadata(inst)?;
+        }
         match inst.op {
             Op::Phi => return self.phi(block, inst),
             Op::Br | Op::Switch => self.branch(block, inst)?,

@@ -5,31 +5,19 @@
 //! then both may be given the same arbitrary results.
 
 use super::Encoded;
-use super::attributes::{Contract, Position, demands_a_value};
-use super::call::{attrs_at, contract_of, never_returns};
+use super::attributes::{admit, demands_a_value};
+use super::call::{never_returns, site_contract};
 use super::choice::{Input, Role};
 use super::encoder::Encoder;
-use super::pointer::is_unchanged;
 use super::term::Term;
 use super::value::{Lane, Symbolic};
+use crate::body::InstId;
+use crate::check::interpret::is_library;
+use crate::check::semantics::{self, Contract, Position, attrs_at};
 use crate::ir::{
-    Access, Attachment, AttrKind, Attrs, Bundle, Const, ConstKind, FieldValue, Flags, Inst,
-    Intrinsic, MetadataOperand, Module, NodeRef, Op, TailCall, Type,
+    Access, Attrs, Bundle, Const, ConstKind, Flags, Inst, Intrinsic, MetadataOperand, Module, Op,
+    Type,
 };
-
-/// Metadata that is modelled, or that promises nothing.
-#[rustfmt::skip]
-const UNDERSTOOD: &[&str] = &[
-    "range", "nonnull", "noundef", "align", "dbg", "prof", "DIAssignID", "annotation", "srcloc",
-    "nosanitize", "nontemporal", "unpredictable", "heapallocsite",
-];
-
-/// How deep metadata of two modules is compared. Nodes that refer to themselves never match.
-const MAX_METADATA_DEPTH: u32 = 12;
-
-pub fn promised_metadata(inst: &Inst) -> impl Iterator<Item = &Attachment> {
-    inst.attachments.iter().filter(|attachment| !UNDERSTOOD.contains(&&*attachment.kind))
-}
 
 /// What has to be equal in two events that match.
 #[derive(PartialEq)]
@@ -45,17 +33,24 @@ struct Action {
 
 /// One side's part in an event.
 pub struct Occurrence<'t> {
+    pub id: InstId,
     pub reached: Term<'t>,
     pub operands: Vec<(Type, Symbolic<'t>)>,
 }
 
+/// An instruction of the before side whose meaning is not encoded, and its match in the after side.
 pub struct Event<'t> {
+    pub id: InstId,
     action: Action,
     inst: Inst,
     contract: Contract,
-    results: Vec<Input<'t>>,
+    pub results: Vec<Input<'t>>,
     comes_back: Term<'t>,
     pub is_removable: bool,
+    /// Whether it has to be made in just the same cases, if it is made at all.
+    pub is_convergent: bool,
+    /// Whether the interpreter and LLVM know more of it than that it happens.
+    pub is_understood: bool,
     pub before: Occurrence<'t>,
     pub after: Option<Occurrence<'t>>,
 }
@@ -110,7 +105,7 @@ impl<'t> Encoder<'_, '_, 't> {
         for (index, &operand) in inst.operands.iter().enumerate() {
             let is_callee = inst.op.call_site().is_some() && index + 1 == inst.operands.len();
             match operand.constant() {
-                Some(constant) if self.is_literal(constant, is_callee)? => literals.push(constant),
+                Some(constant) if is_literal(constant, is_callee) => literals.push(constant),
                 _ => operands.push((self.function.type_of(operand), self.argument(inst, index)?)),
             }
         }
@@ -123,21 +118,7 @@ impl<'t> Encoder<'_, '_, 't> {
             types: types.chain([inst.ty]).collect(),
             literals,
         };
-        Ok((action, Occurrence { reached: self.reached, operands }))
-    }
-
-    fn is_literal(&self, constant: Const, is_callee: bool) -> Encoded<bool> {
-        let (pair, is_shared) = (self.shared.pair, self.shared.has_one_module());
-        match constant.kind {
-            ConstKind::Global(name) if is_callee => {
-                let is_same =
-                    is_shared || is_unchanged(name, pair.before.module, pair.after.module);
-                is_same.then_some(true).ok_or(format!("@{name} may differ between the two modules"))
-            }
-            ConstKind::InlineAsm(_) => Ok(true),
-            ConstKind::Metadata(MetadataOperand::Node(_)) => Ok(is_shared),
-            _ => Ok(false),
-        }
+        Ok((action, Occurrence { id: self.current, reached: self.reached, operands }))
     }
 
     fn record(&mut self, inst: &Inst, action: Action, before: Occurrence<'t>) -> Encoded<usize> {
@@ -147,12 +128,16 @@ impl<'t> Encoder<'_, '_, 't> {
             attrs_at(self.module, inst, Position::Result).into_iter().flat_map(Attrs::kinds);
         let is_defined = inst.attachment("noundef").is_some() || attrs.any(demands_a_value);
         let event = Event {
+            id: self.current,
+            is_convergent: semantics::is_convergent(self.module, inst),
+            is_understood: is_understood(self.module, inst),
             action,
             inst: inst.clone(),
-            contract: contract_of(self.module, inst),
+            contract: site_contract(self.module, inst),
             results: self.results(inst, is_defined)?,
             comes_back: if may_leave { self.terms.var(1) } else { self.terms.bool(true) },
-            is_removable: !effects.are_observable() || inst.intrinsic() == Some(Intrinsic::Assume),
+            is_removable: semantics::is_removable(self.module, inst)
+                || inst.intrinsic() == Some(Intrinsic::Assume),
             before,
             after: None,
         };
@@ -174,7 +159,7 @@ impl<'t> Encoder<'_, '_, 't> {
             Some(name) => format!("a call of @{name} is new or has moved"),
             None => format!("a `{}` is new or has moved", inst.op.mnemonic()),
         })?;
-        list[index].contract.admits(&contract_of(self.module, inst))?;
+        admit(&list[index].contract, &site_contract(self.module, inst))?;
         if let Some(promise) = self.new_promise(&list[index].inst, inst) {
             return Err(format!("{promise} on a `{}` is not modelled", inst.op.mnemonic()));
         }
@@ -185,46 +170,50 @@ impl<'t> Encoder<'_, '_, 't> {
 
     /// Something besides an attribute that `new` claims and `old` does not.
     fn new_promise(&self, old: &Inst, new: &Inst) -> Option<String> {
-        let modules = [self.shared.pair.before.module, self.module];
-
-        let tail = |inst: &Inst| inst.op.call_site()?.tail.filter(|&it| it != TailCall::NoTail);
-        let is_old = |it: &Attachment| {
-            old.attachment(&it.kind).is_some_and(|node| is_same_node(modules, [node, it.node], 0))
-        };
+        let is_new = |it: &&_| semantics::is_beyond_values(it) && !old.attachments.contains(it);
         if !old.flags.contains(new.flags) {
             Some("a new flag".into())
-        } else if tail(new) != tail(old)
-            && (old.is_musttail() || tail(new).is_some() && self.has_frame())
-        {
+        } else if !semantics::keeps_tail(self.function, old, new) {
             Some("a change of `tail`".into())
         } else {
-            promised_metadata(new).find(|it| !is_old(it)).map(|it| format!("`!{}`", it.kind))
+            new.attachments.iter().find(is_new).map(|it| format!("`!{}`", it.kind))
         }
     }
 
-    /// Whether the function has memory of its own, which a `tail` call promises not to touch.
-    fn has_frame(&self) -> bool {
-        let header = self.function.header();
-        let mut attrs = header.params.iter().flat_map(|param| param.attrs.kinds());
-        header.ty.signature().is_some_and(|(_, _, is_variadic)| is_variadic)
-            || attrs.any(|kind| matches!(kind, AttrKind::ByVal(_)))
-            || self.function.insts().any(|id| matches!(self.function[id].op, Op::Alloca { .. }))
+    /// For an instruction that is encoded, and so has no match whose metadata it could share.
+    pub fn refuse_metadata(&self, inst: &Inst) -> Encoded<()> {
+        let counts = if self.role == Role::After {
+            semantics::is_beyond_values
+        } else {
+            semantics::must_stay
+        };
+        match inst.attachments.iter().find(|it| counts(it)) {
+            Some(attachment) => Err(format!("`!{}` is not modelled", attachment.kind)),
+            None => Ok(()),
+        }
     }
 }
 
-fn is_same_node(modules: [&Module; 2], nodes: [NodeRef; 2], depth: u32) -> bool {
-    if std::ptr::eq(modules[0], modules[1]) {
-        return nodes[0] == nodes[1];
+fn is_literal(constant: Const, is_callee: bool) -> bool {
+    match constant.kind {
+        ConstKind::Global(_) => is_callee,
+        ConstKind::InlineAsm(_) | ConstKind::Metadata(MetadataOperand::Node(_)) => true,
+        _ => false,
     }
-    let Some((old, new)) = modules[0].node(nodes[0]).zip(modules[1].node(nodes[1])) else {
+}
+
+fn is_understood(module: &Module, inst: &Inst) -> bool {
+    let Some(name) = inst.callee_name() else { return !matches!(inst.op, Op::Fence(_)) };
+    // A run does not count a block that is never freed as a difference.
+    if matches!(&*name, "free" | "_ZdlPv" | "_ZdlPvm" | "_ZdaPv") {
         return false;
+    }
+    let says_more = |it: &semantics::Property| {
+        it.name.starts_with("alloc")
+            || it.name == "returned"
+            || (it.name, it.position) == ("noalias", Position::Result)
     };
-    depth < MAX_METADATA_DEPTH
-        && old.fields.len() == new.fields.len()
-        && old.fields.iter().zip(&new.fields).all(|(old, new)| match (&old.value, &new.value) {
-            (&FieldValue::Node(a), &FieldValue::Node(b)) => {
-                is_same_node(modules, [a, b], depth + 1)
-            }
-            (old, new) => old == new,
-        })
+    is_library(&name)
+        || module.definition(name).is_some()
+        || site_contract(module, inst).0.iter().any(says_more)
 }

@@ -6,10 +6,10 @@ use super::encoder::Encoder;
 use super::term::{Kind, Sort, Term};
 use super::value::{Lane, lane_types};
 use crate::body::Symbol;
+use crate::check::semantics::FloatMode;
 use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{
-    AttrKind, AttrWord, BinaryOp, CastOp, Flags, FloatKind, FloatPredicate, Inst, Int, Intrinsic,
-    Op, Type,
+    BinaryOp, CastOp, Flags, FloatKind, FloatPredicate, Inst, Int, Intrinsic, Op, Type,
 };
 
 /// The flags that license rewrites, and have no meaning as values.
@@ -142,15 +142,9 @@ impl<'t> Float<'t> {
 impl<'t> Encoder<'_, '_, 't> {
     pub fn follows_ieee(&self, kind: FloatKind) -> bool {
         let triple = self.module.triple.as_deref().unwrap_or_default();
-        let changes_arithmetic = |attr| match attr {
-            AttrKind::String { key, value } if key.starts_with("denormal-fp-math") => {
-                value.split(',').any(|mode| mode != "ieee")
-            }
-            attr => attr == AttrKind::Word(AttrWord::StrictFp),
-        };
         precision(kind).is_some()
             && !TARGETS_WITH_OTHER_NANS.iter().any(|target| triple.starts_with(target))
-            && !self.module.expand(self.function.header().attrs).any(changes_arithmetic)
+            && FloatMode::of(self.module, self.function.header().attrs).is_default()
     }
 
     /// Applies the fast-math flags of a `select`, a `phi` or a call to its result.

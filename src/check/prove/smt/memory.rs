@@ -9,7 +9,7 @@ use super::encoder::Encoder;
 use super::pointer::Pointer;
 use super::term::Term;
 use super::value::{Lane, Symbolic};
-use crate::ir::{Flags, Inst, Op, Type};
+use crate::ir::{Flags, Inst, Op, Signedness, Type};
 
 /// Every remembered access makes each later load of its type harder for the solver.
 const MAX_REMEMBERED: usize = 6;
@@ -118,12 +118,26 @@ impl<'t> Encoder<'_, '_, 't> {
         loaded
     }
 
+    fn has_lifetime_markers(&self) -> bool {
+        let function = self.function;
+        function
+            .insts()
+            .filter_map(|id| function[id].callee_name())
+            .any(|it| it.starts_with("llvm.lifetime."))
+    }
+
     /// Any result that an event may have.
     pub fn results(&mut self, inst: &Inst, is_defined: bool) -> Encoded<Vec<Input<'t>>> {
         if let (Op::Alloca { ty, align }, []) = (inst.op, &inst.operands[..])
             && let Some(size) = self.plausible_size(ty, inst.ty).filter(|&size| size > 0)
         {
-            let slot = Pointer::to_start(self.terms.var(self.address_width(inst.ty)), size);
+            let mut slot = Pointer::to_start(self.terms.var(self.address_width(inst.ty)), size);
+            // Slots whose lifetimes are apart may share an address, and are two objects all the same.
+            // A bit of doubt in the size keeps the solver from taking one for the other.
+            if self.has_lifetime_markers() {
+                let doubt = self.terms.var(1).resize(slot.address.width(), Signedness::Unsigned);
+                slot.object = slot.address.concat(slot.address.like(size) + doubt);
+            }
             let is_placed = slot.spans(size, self.null_is_valid(inst.ty));
             self.shared.facts.push(is_placed & slot.is_aligned(align.unwrap_or(1)));
             return Ok(vec![Input { lane: Lane::defined(slot.bits()), may_be_undef: false }]);

@@ -24,46 +24,72 @@ mod term;
 mod tests;
 mod value;
 
-use std::time::Instant;
+use std::time::Duration;
 
+use crate::body::InstId;
 use crate::check::Pair;
-use crate::ir::Const;
-use crate::toolchain::{Limits, Solver};
+use crate::check::effort::Budget;
+use crate::ir::{Const, Int};
+use crate::toolchain::{Cancel, Limits, Solver};
+use crate::walk::Reason;
 use decide::Decision;
 use encoder::Shared;
 use memory::Loads;
 use refinement::Violation;
 use term::Terms;
 
+/// A solver stops at its resource limit. One that has not in this time has hung.
+const HANG_LIMIT: Duration = Duration::from_secs(120);
+
+/// What the solver makes of a pair.
 #[derive(Clone, PartialEq, Debug)]
 pub enum Answer {
     /// The after side refines the before side, for all inputs.
     Proved,
-    /// A suggestion, to be replayed before it is believed. There is an argument for each parameter,
-    /// or `None` for a pointer or one that does not matter.
-    Refuted {
-        args: Vec<Option<Const>>,
-    },
+    Refuted(Counterexample),
+    /// The pair is beyond the encoding or the budget, as this sentence says.
     Unknown(String),
+    /// The solver died, hung or talked nonsense.
+    Failed(Reason),
+}
+
+/// A suggestion, to be replayed before it is believed.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Counterexample {
+    /// One for each parameter, or `None` for a pointer or one that does not matter.
+    pub args: Vec<Option<Const>>,
+    /// What loads and calls of the code before give.
+    pub results: Vec<(InstId, Int)>,
+    /// False if the step may rest on what the encoding leaves out and the interpreter knows, such
+    /// as the contents of memory. That explains a counterexample that does not replay.
+    pub is_exact: bool,
 }
 
 /// On failure, why the answer is unknown.
 type Encoded<T> = Result<T, String>;
 
-/// Both functions have to pass the verifier. Sides that are plainly equal need no solver, and a
-/// question of more than `max_terms` is not put to one.
-pub fn prove(pair: Pair, solver: Option<&Solver>, limits: &Limits, max_terms: usize) -> Answer {
-    let started = Instant::now();
+/// Both functions are in one module, and pass the verifier. Sides that are plainly equal need no
+/// solver.
+pub(in crate::check) fn prove(
+    pair: Pair,
+    solver: Option<&Solver>,
+    budget: Budget,
+    cancel: &Cancel,
+) -> Answer {
+    let limits = &Limits { time: HANG_LIMIT, ..Limits::cancelled_by(cancel) };
     let attempt = |loads| {
         let terms = Terms::default();
         let mut shared = Shared::new(pair, &terms, loads);
-        let answer = Violation::of(&mut shared).and_then(|violation| {
-            Decision { shared: &shared, violation, solver, limits, max_terms, started }.answer()
-        });
-        (answer.unwrap_or_else(Answer::Unknown), shared.loads)
+        let answer = match Violation::of(&mut shared) {
+            Ok(violation) => {
+                Decision { shared: &shared, violation, solver, limits, budget }.answer()
+            }
+            Err(why) => Err(Answer::Unknown(why)),
+        };
+        (answer.unwrap_or_else(|it| it), shared.loads)
     };
     match attempt(Loads::Arbitrary) {
-        (Answer::Refuted { .. }, Loads::Forwardable) => attempt(Loads::Forwarded).0,
+        (Answer::Refuted(_), Loads::Forwardable) => attempt(Loads::Forwarded).0,
         (answer, _) => answer,
     }
 }

@@ -38,7 +38,7 @@ impl<'t> Encoder<'_, '_, 't> {
             (ConstKind::Int(value), _) => terms.int(value.clone()),
             (ConstKind::Float(value), _) => terms.number(width, value.bits),
             (ConstKind::Zero, _) => self.null(ty),
-            (&ConstKind::Global(name), _) => self.global(name, ty)?,
+            (&ConstKind::Global(name), _) => self.global(name, ty),
             (ConstKind::Undef, _) => {
                 let pick = self.choose(ChoiceOrigin::Undef, width);
                 self.picks.push(pick);
@@ -60,6 +60,7 @@ impl<'t> Encoder<'_, '_, 't> {
         if !self.is_computed(inst) {
             return self.event(inst);
         }
+        self.refuse_metadata(inst)?;
         lane_types(self.module, inst.ty)?;
         let args = inst.operands.iter().map(|&operand| self.operand(operand));
         let args = args.collect::<Encoded<Vec<_>>>()?;

@@ -9,8 +9,9 @@ use super::integer::{self, Computed, fits, overflows, wraps};
 use super::term::{Kind, Sort, Term};
 use super::value::{Lane, lane_width};
 use crate::body::Symbol;
+use crate::check::semantics::is_ordinary_object;
 use crate::ir::Signedness::{Signed, Unsigned};
-use crate::ir::{AttrWord, BinaryOp, Flags, Global, Inst, Linkage, Module, Type};
+use crate::ir::{AttrWord, BinaryOp, Flags, Global, Inst, Type};
 
 /// Every bit pattern is a pointer. Bounds that no object could have stand for no object.
 #[derive(Clone, Copy)]
@@ -109,19 +110,13 @@ impl<'t> Encoder<'_, '_, 't> {
         self.terms.make(Kind::Opaque("object"), Sort::Bits(2 * width), &[address]).concat(address)
     }
 
-    pub fn global(&mut self, name: Symbol, ty: Type) -> Encoded<Term<'t>> {
-        let pair = self.shared.pair;
-        if !self.shared.has_one_module()
-            && !is_unchanged(name, pair.before.module, pair.after.module)
-        {
-            return Err(format!("@{name} may differ between the two modules"));
-        }
+    pub fn global(&mut self, name: Symbol, ty: Type) -> Term<'t> {
         if let Some(&known) = self.shared.globals.pointers.get(&name) {
-            return Ok(known);
+            return known;
         }
         let bits = self.place(name, ty).bits();
         self.shared.globals.pointers.insert(name, bits);
-        Ok(bits)
+        bits
     }
 
     fn place(&mut self, name: Symbol, ty: Type) -> Pointer<'t> {
@@ -134,7 +129,7 @@ impl<'t> Encoder<'_, '_, 't> {
             Some(Global::Function { signature, .. }) => (signature.result_attrs, None),
             _ => return pointer,
         };
-        if attrs.linkage() == Some(Linkage::ExternWeak) {
+        if !is_ordinary_object(self.module, name) {
             return pointer;
         }
         self.shared.facts.push(self.terms.bool(null_is_valid) | !address.is_zero());
@@ -235,38 +230,4 @@ impl<'t> Encoder<'_, '_, 't> {
         }
         Some(offsets)
     }
-}
-
-/// Whether the two modules agree on a global and on all that its initialiser leads to.
-pub fn is_unchanged(name: Symbol, before: &Module, after: &Module) -> bool {
-    use crate::ir::ConstKind::*;
-    let (mut names, mut seen) = (vec![name], rustc_hash::FxHashSet::default());
-    while let Some(name) = names.pop() {
-        let mut constants = match (before.globals.get(&name), after.globals.get(&name)) {
-            _ if !seen.insert(name) => continue,
-            (Some(crate::ir::Global::Variable(old)), Some(crate::ir::Global::Variable(new)))
-                if (old.ty, old.is_constant, old.initializer, old.attrs)
-                    == (new.ty, new.is_constant, new.initializer, new.attrs) =>
-            {
-                Vec::from_iter(old.initializer)
-            }
-            (old, new) if [old, new].into_iter().flatten().all(is_declared_function) => continue,
-            _ => return false,
-        };
-        while let Some(constant) = constants.pop() {
-            match &constant.kind {
-                Global(name) => names.push(*name),
-                Splat(lane) => constants.push(*lane),
-                Aggregate(members) | Packed(members) => constants.extend(members.iter()),
-                Expr(expr) => constants.extend(expr.operands.iter()),
-                BlockAddress { .. } | Other(_) => return false,
-                _ => {}
-            }
-        }
-    }
-    true
-}
-
-fn is_declared_function(global: &Global) -> bool {
-    matches!(global, Global::Function { definition: None, .. })
 }

@@ -1,13 +1,17 @@
 //! The formula that holds where the after side does not refine the before side.
 
+use rustc_hash::FxHashSet;
+
 use super::Encoded;
+use super::attributes::admit;
 use super::choice::Role;
 use super::encoder::Shared;
 use super::pointer::Pointer;
-use super::term::Term;
+use super::term::{Term, parts};
 use super::value::{Symbolic, lane_types, terms_of};
+use crate::body::{Uses, Var};
 use crate::check::Pair;
-use crate::ir::{AttrWord, Type};
+use crate::ir::{AttrWord, Op, Type};
 
 pub struct Violation<'t> {
     /// To refute the step, this has to hold whatever the before side chooses.
@@ -16,20 +20,26 @@ pub struct Violation<'t> {
     pub places: Vec<Vec<Term<'t>>>,
     /// The after side's picks that are still open in those values.
     pub open_picks: Vec<Term<'t>>,
+    /// See [`super::Counterexample::is_exact`].
+    pub is_exact: bool,
 }
 
 impl<'t> Violation<'t> {
     pub fn of(shared: &mut Shared<'_, 't>) -> Encoded<Self> {
-        check_comparable(shared.pair)?;
         let (before, after) = (shared.run(Role::Before)?, shared.run(Role::After)?);
-        before.contract.admits(&after.contract)?;
-        let mut this = Violation { formula: after.ub, places: Vec::new(), open_picks: Vec::new() };
+        admit(&before.contract, &after.contract)?;
+        let mut this = Violation {
+            formula: after.ub,
+            places: Vec::new(),
+            open_picks: Vec::new(),
+            is_exact: false,
+        };
         for event in &shared.events.list {
             let (old, Some(new)) = (&event.before, &event.after) else {
                 this.add(event.before.reached & shared.terms.bool(!event.is_removable));
                 continue;
             };
-            this.add(match event.is_removable {
+            this.add(match event.is_removable && !event.is_convergent {
                 true => new.reached.unless(old.reached),
                 false => new.reached ^ old.reached,
             });
@@ -43,6 +53,7 @@ impl<'t> Violation<'t> {
             this.compare(shared, after.returns, ty, &old, &new)?;
         }
         let facts = shared.terms.all(shared.facts.iter().copied());
+        this.is_exact = is_exact(shared, this.formula);
         this.formula = this.formula.unless(before.ub) & facts;
         this.places.push(vec![this.formula]);
         Ok(this)
@@ -79,14 +90,32 @@ impl<'t> Violation<'t> {
     }
 }
 
-fn check_comparable(Pair { before, after }: Pair) -> Encoded<()> {
-    if !before.function.header().ty.agrees_with(after.function.header().ty) {
-        return Err("the function's type has changed".into());
-    }
-    let (old, new) = (before.module, after.module);
-    let keeps = |(name, body)| new.types.get(name).is_none_or(|other| other == body);
-    if !std::ptr::eq(old, new) && (old.layout != new.layout || !old.types.iter().all(keeps)) {
-        return Err("the two modules lay out their types differently".into());
-    }
-    Ok(())
+/// Whether the step seems to owe nothing to what events do, which the formula knows little of.
+///
+/// It does owe something if it drops an access or a call that is pure or whose meaning is known, if it
+/// moves one to another block, or if it has no more use for the result of one. So it may if the result
+/// of a known call, or a stack slot's address, has any part in the formula.
+fn is_exact(shared: &Shared, formula: Term) -> bool {
+    let Pair { before, after } = shared.pair;
+    let (old_uses, new_uses) = (Uses::of(before.function), Uses::of(after.function));
+    let terms: FxHashSet<usize> = parts([formula]).iter().map(|it| it.id).collect();
+    shared
+        .events
+        .list
+        .iter()
+        .filter(|it| it.is_understood || it.is_removable && !it.is_convergent)
+        .all(|event| {
+            let Some(occurrence) = &event.after else { return false };
+            let users = |uses: &Uses, id| uses.users(Var::Result(id)).len();
+            let inputs = parts(event.results.iter().map(|it| it.lane.bits));
+            let mut picks = inputs.iter().flat_map(|&it| shared.choices.picks_from(it).chain([it]));
+            let is_new_case =
+                before.function.block_of(event.id) != after.function.block_of(occurrence.id);
+            let is_load = matches!(before.function[event.id].op, Op::Load(_));
+            (!event.is_removable || !is_new_case)
+                && (users(&old_uses, event.id) == 0 || users(&new_uses, occurrence.id) > 0)
+                && (is_load
+                    || !event.is_understood
+                    || !picks.any(|it| it.constant().is_none() && terms.contains(&it.id)))
+        })
 }

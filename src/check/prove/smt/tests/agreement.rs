@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::check::interpret::execute;
-use crate::check::test::{self, Effort, Options, Scope};
+use crate::check::{Checker, Claim};
 use crate::toolchain::Cancel;
 use crate::walk::Verdict;
 
@@ -148,12 +148,7 @@ fn some_instruction(random: &mut Rng, at: usize) -> String {
 #[ignore = "needs z3"]
 fn the_solver_and_the_search_never_contradict_each_other() {
     let (mut random, solver) = (Rng::with_seed(2), Solver::named(Path::new("z3")).unwrap());
-    let options = Options {
-        scope: Scope::Function,
-        changed: &[],
-        effort: Effort::Quick,
-        cancel: Cancel::default(),
-    };
+    let searcher = Checker::new(Some(Path::new("none")));
     let (mut proved, mut wrong) = (0, 0);
     for _ in 0..600 {
         let mut code: Vec<_> = (2..5).map(|at| some_instruction(&mut random, at)).collect();
@@ -166,9 +161,11 @@ fn the_solver_and_the_search_never_contradict_each_other() {
         let text = before + &function("after", &code);
         let module = parse(&text);
         let pair = Pair { before: side(&module, 0), after: side(&module, 1) };
-        match (prove(pair, Some(&solver), &limits(), usize::MAX), test::search(pair, &options)) {
+        let claim = Claim::whole(&module, pair.before.function, pair.after.function);
+        match (ask(pair, Some(&solver)), searcher.judge(&claim, Effort::Quick, &Cancel::default()))
+        {
             (Answer::Proved, Verdict::Wrong(witness)) => panic!("{text}{witness:#?}"),
-            (Answer::Refuted { args }, Verdict::Proved(_)) => panic!("{text}{args:?}"),
+            (Answer::Refuted(args), Verdict::Proved(_)) => panic!("{text}{args:?}"),
             (Answer::Proved, _) => proved += 1,
             (_, Verdict::Wrong(_)) => wrong += 1,
             _ => {}

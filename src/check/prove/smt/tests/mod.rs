@@ -5,10 +5,9 @@ mod agreement;
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
 use super::*;
-use crate::check::Side;
+use crate::check::{Effort, Side};
 use crate::ir::Module;
 
 fn parse(text: &str) -> Module {
@@ -19,13 +18,13 @@ fn side(module: &Module, index: usize) -> Side<'_> {
     Side { module, function: &module.functions[index] }
 }
 
-fn limits() -> Limits {
-    Limits { time: Duration::from_secs(60), ..Limits::default() }
+fn ask(pair: Pair, solver: Option<&Solver>) -> Answer {
+    prove(pair, solver, Effort::Thorough.budget(), &Cancel::default())
 }
 
 fn answer(text: &str, solver: Option<&Solver>) -> Answer {
     let module = parse(text);
-    prove(Pair { before: side(&module, 0), after: side(&module, 1) }, solver, &limits(), usize::MAX)
+    ask(Pair { before: side(&module, 0), after: side(&module, 1) }, solver)
 }
 
 fn check_cases(solver: Option<&Solver>) {
@@ -36,7 +35,7 @@ fn check_cases(solver: Option<&Solver>) {
 
             let is_right = match (title.split(':').next().unwrap(), &answer) {
                 ("; plain" | "; proved", Answer::Proved) => true,
-                ("; refuted", Answer::Refuted { .. }) | ("; unknown", Answer::Unknown(_)) => true,
+                ("; refuted", Answer::Refuted(_)) | ("; unknown", Answer::Unknown(_)) => true,
                 ("; proved" | "; refuted", Answer::Unknown(_)) => solver.is_none(),
                 _ => false,
             };
@@ -77,26 +76,8 @@ fn a_counterexample_has_plain_arguments_where_it_can() {
           ret i1 %r
         }";
     let answer = answer(pair, Some(&Solver::named(Path::new("z3")).unwrap()));
-    assert_eq!(
-        format!("{answer:?}"),
-        "Refuted { args: [None, None, Some(i32 123456), Some(i1 true)] }"
-    );
-}
-
-#[test]
-fn a_name_may_mean_something_else_in_another_module() {
-    let reader = "define i8 @f() {\n %r = load i8, ptr @g\n ret i8 %r\n}\n";
-    let caller = "define i8 @f() {\n %r = call i8 @g()\n ret i8 %r\n}\n";
-    let is_proved = |function: &str, old: &str, new: &str| {
-        let [old, new] = [old, new].map(|global| parse(&format!("{function}{global}")));
-        let pair = Pair { before: side(&old, 0), after: side(&new, 0) };
-        prove(pair, None, &limits(), usize::MAX) == Answer::Proved
-    };
-    assert!(is_proved(reader, "@g = constant i8 1", "@g = constant i8 1"));
-    assert!(!is_proved(reader, "@g = constant i8 1", "@g = constant i8 2"));
-    assert!(is_proved(caller, "declare i8 @g() nounwind", "declare i8 @g()"));
-    assert!(!is_proved(caller, "declare i8 @g()", "declare i8 @g() nounwind"));
-    assert!(!is_proved(caller, "define i8 @g() { ret i8 1 }", "define i8 @g() { ret i8 2 }"));
+    let Answer::Refuted(found) = answer else { panic!("{answer:?}") };
+    assert_eq!(format!("{:?}", found.args), "[None, None, Some(i32 123456), Some(i1 true)]");
 }
 
 #[test]
@@ -108,7 +89,10 @@ fn a_question_past_the_limit_stays_unknown() {
     );
     let pair = Pair { before: side(&module, 0), after: side(&module, 1) };
     let solver = Solver::named(Path::new("z3")).unwrap();
-    let within = |max_terms| prove(pair, Some(&solver), &limits(), max_terms);
+    let within = |solver_terms| {
+        let budget = Budget { solver_terms, ..Effort::Normal.budget() };
+        prove(pair, Some(&solver), budget, &Cancel::default())
+    };
     assert_eq!(within(100), Answer::Proved);
     assert_eq!(within(2), Answer::Unknown("the function is too large for z3".into()));
 }

@@ -1,0 +1,97 @@
+//! What the checker is asked.
+
+use rustc_hash::FxHashSet;
+
+use super::prove::slices::Step;
+use super::test::Goal;
+use crate::body::Symbol;
+use crate::ir::{Function, Module};
+
+/// A function, and the module that it runs in. It stands in for the module's own function of its
+/// name, if there is one.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+}
+
+impl<'a> Side<'a> {
+    pub fn definition(self, name: Symbol) -> Option<&'a Function> {
+        if self.function.header().name == name {
+            Some(self.function)
+        } else {
+            self.module.definition(name)
+        }
+    }
+}
+
+/// The code before a step, and the code after.
+#[derive(Clone, Copy)]
+pub struct Pair<'a> {
+    pub before: Side<'a>,
+    pub after: Side<'a>,
+}
+
+impl Pair<'_> {
+    pub fn has_one_type(self) -> bool {
+        self.before.function.header().ty.agrees_with(self.after.function.header().ty)
+    }
+}
+
+/// What can be seen of a function from outside.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub enum Scope {
+    /// Every mutable global is an input, and what it holds at the end counts.
+    #[default]
+    Function,
+    /// Internal globals start from their initialisers, and are the module's own business.
+    Module,
+}
+
+/// The claim that the code after refines the code before. Both functions pass the verifier.
+pub struct Claim<'a> {
+    /// The input search runs these, so a witness has their ids.
+    pub(super) pair: Pair<'a>,
+    pub(super) scope: Scope,
+    /// Both functions in one module, with one id for an instruction that both have. The provers read
+    /// these. Without it, the pair is in one module already, and all of it counts as changed.
+    pub(super) correspondence: Option<Step<'a>>,
+    pub(super) context: Context,
+    /// Changed code that the correspondence does not show, such as that of a callee.
+    pub(super) other_goals: Vec<Goal>,
+    /// The callees that an input has to run for real, because the step may depend on their bodies.
+    pub(super) never_stubbed: FxHashSet<Symbol>,
+}
+
+/// How the globals and declarations that a function names compare on the two sides.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Context {
+    Same,
+    /// Those after are no worse: better aligned, say. A proof among those before holds.
+    Refined,
+    /// No proof about the function alone means anything.
+    Different,
+}
+
+impl<'a> Claim<'a> {
+    /// For two functions of one module, which may have nothing in common.
+    pub fn whole(module: &'a Module, before: &'a Function, after: &'a Function) -> Claim<'a> {
+        let side = |function| Side { module, function };
+        Claim {
+            pair: Pair { before: side(before), after: side(after) },
+            scope: Scope::Function,
+            correspondence: None,
+            context: Context::Same,
+            other_goals: Vec::new(),
+            never_stubbed: FxHashSet::default(),
+        }
+    }
+
+    /// The two functions as the provers read them.
+    pub(super) fn in_one_module(&self) -> Pair<'a> {
+        let Some(Step { module, before, after, .. }) = self.correspondence else {
+            return self.pair;
+        };
+        Pair { before: Side { module, function: before }, after: Side { module, function: after } }
+    }
+}

@@ -1,0 +1,74 @@
+//! One side of a step, with what its many runs would otherwise each work out again.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Choices;
+use super::calls::facts::CallFacts;
+use super::calls::function::FunctionFacts;
+use super::calls::promise::Promises;
+use super::memory::aliasing::AliasMetadata;
+use crate::body::Symbol;
+use crate::check::Side;
+use crate::ir::{Function, Inst, Module};
+
+/// An instruction, by its address. The code does not move while a [`Program`] borrows it.
+type InstKey = usize;
+
+/// A call, and the name of the function that it reaches.
+type CallKey = (InstKey, Option<Symbol>);
+
+/// A function that is ready to be run many times.
+pub struct Program<'a> {
+    pub side: Side<'a>,
+    /// The module on the other side of the step, or this one again.
+    pub other: &'a Module,
+    pub choices: Choices,
+    /// The callees that run even in a world that has stubs for the others.
+    pub never_stubbed: Option<&'a FxHashSet<Symbol>>,
+    functions: RefCell<FxHashMap<Symbol, Rc<FunctionFacts>>>,
+    calls: RefCell<FxHashMap<CallKey, Rc<CallFacts>>>,
+    loads: RefCell<FxHashMap<InstKey, Rc<Promises>>>,
+    pub(super) alias_metadata: RefCell<AliasMetadata>,
+}
+
+fn key(inst: &Inst) -> InstKey {
+    std::ptr::from_ref(inst).addr()
+}
+
+impl<'a> Program<'a> {
+    pub fn new(side: Side<'a>, other: &'a Module, choices: Choices) -> Self {
+        let (functions, calls, loads, alias_metadata) = Default::default();
+        Program {
+            side,
+            other,
+            choices,
+            never_stubbed: None,
+            functions,
+            calls,
+            loads,
+            alias_metadata,
+        }
+    }
+
+    pub(super) fn function_facts(&self, function: &Function) -> Rc<FunctionFacts> {
+        let mut known = self.functions.borrow_mut();
+        let facts = known.entry(function.header().name);
+        facts.or_insert_with(|| Rc::new(FunctionFacts::of(self.side.module, function))).clone()
+    }
+
+    /// `callee` is the function that the call turns out to reach, if that has a name.
+    pub(super) fn call_facts(&self, call: &'a Inst, callee: Option<Symbol>) -> Rc<CallFacts> {
+        let mut known = self.calls.borrow_mut();
+        let facts = known.entry((key(call), callee));
+        facts.or_insert_with(|| Rc::new(CallFacts::of(self, call, callee))).clone()
+    }
+
+    pub(super) fn load_promises(&self, load: &'a Inst) -> Rc<Promises> {
+        let mut known = self.loads.borrow_mut();
+        let promises = known.entry(key(load));
+        promises.or_insert_with(|| Rc::new(Promises::of_metadata(self.side.module, load))).clone()
+    }
+}

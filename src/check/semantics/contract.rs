@@ -1,0 +1,60 @@
+//! Comparing the attributes that two versions of a function, global or call carry.
+
+use super::{Meaning, Property};
+use crate::ir::{AttrKind, AttrWord};
+
+/// All that one side promises and requires.
+#[derive(Default)]
+pub struct Contract(pub Vec<Property>);
+
+impl Contract {
+    /// What has to stay as it is, and does not.
+    pub fn changed_settings<'a>(
+        &'a self,
+        after: &'a Contract,
+    ) -> impl Iterator<Item = &'a Property> {
+        let lost = self.0.iter().filter(|old| !after.0.iter().any(|new| keeps(old, new)));
+        let gained = after.0.iter().filter(|new| !self.0.iter().any(|old| keeps(old, new)));
+        lost.chain(gained).filter(|it| it.meaning.must_stay())
+    }
+
+    /// What `after` promises that does not follow from this.
+    pub fn new_promises<'a>(&'a self, after: &'a Contract) -> impl Iterator<Item = &'a Property> {
+        let promises = after.0.iter().filter(|it| !it.meaning.must_stay());
+        promises.filter(|new| !self.0.iter().any(|old| implies(old, new)))
+    }
+
+    /// Whether code under `after` is defined, and does the same, wherever it is under this.
+    pub fn admits(&self, after: &Contract) -> bool {
+        self.changed_settings(after).chain(self.new_promises(after)).next().is_none()
+    }
+
+    /// The first change that a prover cannot answer for, if it models only attributes of values.
+    pub fn beyond_values<'a>(&'a self, after: &'a Contract) -> Option<&'a Property> {
+        let promises = self.new_promises(after).filter(|it| it.meaning != Meaning::Value);
+        self.changed_settings(after).chain(promises).next()
+    }
+}
+
+fn keeps(old: &Property, new: &Property) -> bool {
+    let is_alike = match (old.attr.kind, new.attr.kind) {
+        (AttrKind::Align(old), AttrKind::Align(new)) => old == new,
+        _ => old.attr.text == new.attr.text,
+    };
+    old.position == new.position && is_alike
+}
+
+fn implies(old: &Property, new: &Property) -> bool {
+    use AttrKind::*;
+    let follows = match (old.attr.kind, new.attr.kind) {
+        (Dereferenceable(old), Dereferenceable(new) | DereferenceableOrNull(new))
+        | (DereferenceableOrNull(old), DereferenceableOrNull(new))
+        | (Align(old), Align(new)) => old >= new,
+        (Dereferenceable(_) | DereferenceableOrNull(_), Word(AttrWord::NoUndef)) => true,
+        (Word(AttrWord::WillReturn), Word(AttrWord::MustProgress)) => true,
+        (Word(AttrWord::UnnamedAddr), _) if new.name == "local_unnamed_addr" => true,
+        (Word(old), Word(new)) => old == new,
+        _ => old.namespace == new.namespace && old.attr.text == new.attr.text,
+    };
+    old.position == new.position && follows
+}

@@ -1,0 +1,11 @@
+; ARGS: --opt opt-22 --passes simplifycfg
+define i32 @f(ptr byref(i32) align 4 %p, i1 %c) {
+entry:
+  br i1 %c, label %a, label %b
+a:
+  %v = load i32, ptr %p, align 4
+  br label %b
+b:
+  %r = phi i32 [ %v, %a ], [ 0, %entry ]
+  ret i32 %r
+}
