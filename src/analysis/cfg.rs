@@ -1,7 +1,10 @@
 //! The control-flow graph.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use std::collections::VecDeque;
 
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+
+use super::{components, is_cycle};
 use crate::body::{BlockId, Code, Successors};
 
 #[derive(Clone, Default, PartialEq, Debug)]
@@ -67,6 +70,32 @@ impl Cfg {
         }
         order.reverse();
         order
+    }
+
+    /// How many edges the shortest path from each block to an exit has. An endless loop has no path.
+    pub fn distances_to_exit(&self) -> SecondaryMap<BlockId, Option<u32>> {
+        let exits = self.blocks.iter().filter(|&&block| self.successors(block).is_empty());
+        let mut queue: VecDeque<_> = exits.map(|&block| (block, 0)).collect();
+        let mut distances = SecondaryMap::<_, Option<u32>>::new();
+        while let Some((block, distance)) = queue.pop_front() {
+            if distances[block].is_none() {
+                distances[block] = Some(distance);
+                queue.extend(self.predecessors(block).iter().map(|&from| (from, distance + 1)));
+            }
+        }
+        distances
+    }
+
+    /// The blocks that control can come back to, whether or not their cycle is a natural loop.
+    pub fn blocks_in_cycles(&self) -> EntitySet<BlockId> {
+        let mut edges = vec![Vec::new(); self.blocks.iter().max().map_or(0, |it| it.index() + 1)];
+        for &block in &self.blocks {
+            edges[block.index()] = self.successors(block).iter().map(|it| it.index()).collect();
+        }
+        let cycles = components(&edges).into_iter().filter(|it| is_cycle(it, &edges));
+        let mut blocks = EntitySet::new();
+        blocks.extend(cycles.flatten().map(BlockId::new));
+        blocks
     }
 }
 

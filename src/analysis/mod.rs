@@ -3,8 +3,10 @@
 pub mod bales;
 pub mod bits;
 mod cfg;
+mod components;
 mod def_use;
 mod dominators;
+pub mod induction;
 mod liveness;
 mod loops;
 pub mod memory;
@@ -12,6 +14,7 @@ mod phis;
 pub mod region;
 
 pub use cfg::Cfg;
+pub use components::{components, is_cycle};
 pub use def_use::DefUse;
 pub use dominators::Dominators;
 pub use liveness::Liveness;

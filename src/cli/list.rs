@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output;
-use crate::engine::{CLASSIC, LESSONS, PASSES, SAMPLES, TARGETS};
+use crate::engine::{ALIASES, LESSONS, PASSES, SAMPLES, TARGETS};
 use crate::tui::Theme;
 
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ impl List {
                         .iter()
                         .for_each(|(word, about)| row(&[&format!("  <{word}>"), about]));
                 }
-                row(&[CLASSIC.name, &format!("stands for {}", CLASSIC.passes)]);
+                ALIASES.iter().for_each(|it| row(&[it.name, &format!("stands for {}", it.passes)]));
             }
             Catalogue::Rules => {
                 for pass in PASSES {

@@ -78,6 +78,10 @@ fn as_text(report: &RuleReport) -> String {
                 "  before: {}\n  after:  {}",
                 witness.before.outcome, witness.after.outcome
             );
+            if witness.inputs.iter().any(|(_, value)| value.contains("undef")) {
+                out +=
+                    "  undef stands for any value, and each use of it may see a different one.\n";
+            }
         }
     }
     let Tally { proved, tested, wrong, invalid, unknown } = report.tally;

@@ -60,7 +60,7 @@ pub use trace::{Traced, TracedMove};
 pub use walk::Walk;
 
 pub use crate::check::Checker;
-pub use crate::passes::{CLASSIC, NearMiss, PASSES, TARGETS, pass_names};
+pub use crate::passes::{ALIASES, NearMiss, PASSES, TARGETS, pass_names};
 #[cfg(unix)]
 pub use crate::toolchain::end_editor;
 pub use crate::toolchain::{

@@ -24,6 +24,9 @@ const RUNS_PER_SAMPLE: usize = 2_000;
 /// With at least this budget, a solver looks at the sampled instances too.
 const RUNS_FOR_SOLVER: usize = 100_000;
 
+/// How many instances at `i8` are tried for a counterexample, where there are too many to try all.
+const EXAMPLES_TRIED: usize = 200;
+
 /// The widths to try, each with the multiple of the budget that it may take. The first that fit,
 /// and at which the rule fires, are the ones that it is proved at.
 const WIDTHS: &[(&[u32], u64)] = &[
@@ -107,12 +110,32 @@ impl Prover<'_> {
         let (verdict, coverage, example) = match self.weigh() {
             Continue((verdict, coverage)) => (verdict, coverage, None),
             Break(refutation) => {
-                let (verdict, instance) = *refutation;
+                let (verdict, instance) = *self.refute_at_i8().break_value().unwrap_or(refutation);
                 (verdict, String::new(), Some([instance.before(), &instance.after].map(lines)))
             }
         };
         let (name, text) = (self.rewrite.rule.name, self.rewrite.text.clone());
         RuleVerdict { name, text, verdict, coverage, example }
+    }
+
+    /// A fault is found first at `i1` or `i2`, where 1 is -1 and nobody can see what went wrong.
+    fn refute_at_i8(&self) -> ControlFlow<Refutation> {
+        let mut evidence = Evidence::default();
+        for widths in [&[8][..], &[1, 8], &[1, 8, 16]] {
+            let family = self.rewrite.family(widths, Lanes::Scalars);
+            let mut judge = |instance: Instance| {
+                let mut types = instance.before().header().params.iter().map(|it| it.ty);
+                match types.any(|it| it.int_width() == Some(8)) {
+                    true => evidence.add(self.judge(&instance, false), instance),
+                    false => Continue(()),
+                }
+            };
+            match family.fits(self.budget as u64) {
+                true => family.try_each(judge)?,
+                false => self.rewrite.sample_of(family, EXAMPLES_TRIED).try_for_each(&mut judge)?,
+            }
+        }
+        Continue(())
     }
 
     fn weigh(&self) -> ControlFlow<Refutation, (Verdict, String)> {
@@ -251,6 +274,21 @@ mod tests {
             ("add i32 %x, C => sub %x, -C", "tested"),
         ] {
             assert_eq!(verdict_on(rule), expected, "{rule}");
+        }
+    }
+
+    #[test]
+    fn a_counterexample_is_at_i8_where_that_shows_it() {
+        for (rule, ty) in [
+            ("sdiv %x, C => ashr %x, log2(C) if is_power_of_two(C)", " i8 "),
+            ("icmp P (zext %x), (zext %y) => icmp P %x, %y", " i8 "),
+            ("add %x, C => %x if C == 0 || width(%x) == 24", " i24 "),
+        ] {
+            let mut book = Book::default();
+            book.read("test", &format!(r#"r: {rule} "No reason.""#)).unwrap();
+            let report = prove(&book, &Checker::new(Some("none".as_ref())), |_| {});
+            let before = report.forms[0].example.as_ref().unwrap()[0].join("\n");
+            assert!(before.contains(ty), "{rule}: {before}");
         }
     }
 

@@ -55,6 +55,11 @@ impl Module {
 }
 
 impl Node {
+    /// The field of a specialised node that has this name.
+    pub fn field(&self, name: &str) -> Option<&FieldValue> {
+        self.fields.iter().find(|it| it.name.is_some_and(|it| *it == *name)).map(|it| &it.value)
+    }
+
     /// The fields that are constants, such as the bounds of a `!range`.
     pub fn constants(&self) -> impl Iterator<Item = Const> + '_ {
         self.fields.iter().filter_map(|field| match field.value {

@@ -79,6 +79,54 @@ pub const PASSES: &[Pass] = &[
         run: Run::Ir(classic::licm::run),
     },
     Pass {
+        name: "sroa",
+        about: "splits structs and arrays on the stack into variables, and promotes those",
+        targets: &[],
+        params: &[],
+        rules: classic::sroa::rules,
+        run: Run::Ir(classic::sroa::run),
+    },
+    Pass {
+        name: "inline",
+        about: "replaces calls of small functions by their bodies",
+        targets: &[],
+        params: &[],
+        rules: || classic::inline::RULES.to_vec(),
+        run: Run::Ir(classic::inline::run),
+    },
+    Pass {
+        name: "gvn",
+        about: "numbers the values that are equal, and keeps one of each",
+        targets: &[],
+        params: &[],
+        rules: || classic::gvn::RULES.to_vec(),
+        run: Run::Ir(classic::gvn::run),
+    },
+    Pass {
+        name: "pre",
+        about: "removes what is redundant on some paths, by lazy code motion",
+        targets: &[],
+        params: &[],
+        rules: || classic::pre::RULES.to_vec(),
+        run: Run::Ir(classic::pre::run),
+    },
+    Pass {
+        name: "strength-reduce",
+        about: "turns multiples of induction variables into additions",
+        targets: &[],
+        params: &[],
+        rules: || classic::strength_reduce::RULES.to_vec(),
+        run: Run::Ir(classic::strength_reduce::run),
+    },
+    Pass {
+        name: "adce",
+        about: "erases all that no effect needs, branches and cycles included",
+        targets: &[],
+        params: &[],
+        rules: || classic::adce::RULES.to_vec(),
+        run: Run::Ir(classic::adce::run),
+    },
+    Pass {
         name: "ppc-bool-ret-to-int",
         about: "carries i1 values to returns and calls at register width",
         targets: &["ppc64", "ppc32"],
@@ -144,11 +192,11 @@ pub const PASSES: &[Pass] = &[
     },
     Pass {
         name: "reaching-definitions",
-        about: "an analysis: the writes of registers that reach each block",
+        about: "an analysis: the writes of registers or stack slots that reach each block",
         targets: &[],
         params: &[],
         rules: || dataflow::reaching_definitions::RULES.to_vec(),
-        run: Run::Mir(dataflow::reaching_definitions::run),
+        run: Run::Either(dataflow::reaching_definitions::run, dataflow::reaching_definitions::run),
     },
 ];
 
@@ -165,9 +213,19 @@ pub const CLASSIC: Alias = Alias {
     passes: "mem2reg,sccp,simplifycfg,early-cse,instcombine,licm,simplifycfg,dce",
 };
 
+/// Calls are inlined once their constant arguments show, and before slots are split, since a call
+/// may be all that takes a slot's address. `adce` clears up after `strength-reduce`.
+const COURSE: Alias = Alias {
+    name: "course",
+    passes: "mem2reg,inline,sroa,sccp,simplifycfg,early-cse,instcombine,gvn,licm,pre,\
+             strength-reduce,adce,simplifycfg,dce",
+};
+
+pub const ALIASES: &[Alias] = &[CLASSIC, COURSE];
+
 /// Every name that a list of passes may hold.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
-    PASSES.iter().map(|pass| pass.name).chain([CLASSIC.name])
+    PASSES.iter().map(|pass| pass.name).chain(ALIASES.iter().map(|alias| alias.name))
 }
 
 pub fn is_baling(pass: &str) -> bool {

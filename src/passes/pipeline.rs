@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Book, CLASSIC, Entry, Env, PASSES, Pass, Run, TARGETS, Target, pass_names};
+use super::{ALIASES, Book, Entry, Env, PASSES, Pass, Run, TARGETS, Target, pass_names};
 use crate::body::Symbol;
 use crate::ir::{self, AttrWord, Attrs, Ir};
 use crate::mir::{self, Mir, Release};
@@ -37,11 +37,11 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Reads `name,name<param;param>`, where a name may also be `classic` or `none`.
+    /// Reads `name,name<param;param>`, where a name may also be an alias or `none`.
     pub fn parse(text: &str, target: &'static Target) -> Result<Pipeline> {
         let entries = text.split(',').map(str::trim).filter(|&entry| entry != "none");
         let entries = entries.flat_map(|entry| {
-            if entry == CLASSIC.name { CLASSIC.passes } else { entry }.split(',')
+            ALIASES.iter().find(|it| it.name == entry).map_or(entry, |it| it.passes).split(',')
         });
         let passes = entries.map(|entry| parse_entry(entry, target)).collect::<Result<_>>()?;
         Ok(Pipeline { target, passes, rules: None })
@@ -111,7 +111,7 @@ fn parse_entry(entry: &str, target: &Target) -> Result<(&'static Pass, Params)> 
         }
         None => (entry, ""),
     };
-    ensure!(name != CLASSIC.name, "`{name}` takes no parameters");
+    ensure!(ALIASES.iter().all(|it| it.name != name), "`{name}` takes no parameters");
     let Some(pass) = PASSES.iter().find(|pass| pass.name == name) else {
         let known = pass_names().collect::<Vec<_>>().join(", ");
         bail!("there is no pass `{name}`. The passes are: {known}, none");

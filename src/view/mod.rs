@@ -6,6 +6,7 @@
 pub mod bales;
 pub mod bits;
 mod brackets;
+mod columns;
 pub mod comparison;
 mod demangle;
 pub mod dominance;

@@ -2,7 +2,7 @@
 
 use super::{Scene, Text, Tone, count, verdicts};
 use crate::body::Code;
-use crate::walk::{Item, Judgement, Move, MoveKind, Position, Step, Timeline};
+use crate::walk::{Item, Judgement, Move, MoveKind, Order, Position, Step, Timeline};
 
 /// The Diff pane has the rest of a longer instruction.
 const LONGEST_ITEM: usize = 70;
@@ -116,6 +116,9 @@ fn move_text(code: &dyn Code, it: &Move) -> Text {
     let (tone, verb) = match it.kind {
         MoveKind::Visit(_) => (Tone::Accent, "visit".to_owned()),
         MoveKind::Enter(_) => (Tone::Accent, "→ enter".to_owned()),
+        MoveKind::Open(list) | MoveKind::Push(list) if list.order == Order::Table => {
+            (Tone::Dim, format!("table “{}”", list.name))
+        }
         MoveKind::Open(list) => (Tone::Dim, format!("new list “{}”", list.name)),
         MoveKind::Push(list) => (Tone::Good, format!("+ push onto “{}”", list.name)),
         MoveKind::Pop(list) => (Tone::Accent, format!("← pop from “{}”", list.name)),

@@ -9,6 +9,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::columns::Columns;
 use super::why::item_text;
 use super::{Text, Tone};
 use crate::body::Code;
@@ -26,6 +27,8 @@ struct Stay {
 struct Filling {
     opened: usize,
     stays: Vec<Stay>,
+    /// The moves that give a table new heads.
+    heads: Vec<usize>,
 }
 
 /// The lists of one run, in the order in which it first opened them.
@@ -45,6 +48,13 @@ pub enum Row {
         item: Item,
         news: Option<usize>,
     },
+    /// The heads or a row of a table, as the move `written` left them.
+    Cells {
+        item: Option<Item>,
+        written: usize,
+        is_news: bool,
+        columns: Columns,
+    },
     More(usize),
 }
 
@@ -57,7 +67,10 @@ impl Worklists {
             let entry = lists.entry(list);
             let (index, fillings) = (entry.index(), entry.or_default());
             match (moves[at].kind, moves[at].item, fillings.last_mut()) {
-                (MoveKind::Open(_), ..) => fillings.push(Filling { opened: at, stays: Vec::new() }),
+                (MoveKind::Open(_), ..) => {
+                    fillings.push(Filling { opened: at, stays: Vec::new(), heads: Vec::new() })
+                }
+                (MoveKind::Push(_), None, Some(filling)) => filling.heads.push(at),
                 (MoveKind::Push(_), Some(item), Some(filling)) => {
                     waiting.insert((index, item), filling.stays.len());
                     filling.stays.push(Stay { item, pushed: at, left: usize::MAX });
@@ -75,10 +88,20 @@ impl Worklists {
     }
 
     /// Every open list at the end of `thought`, cut down to `room` rows in all where that can be.
-    pub fn rows(&self, thought: Range<usize>, room: usize) -> Vec<Row> {
+    pub fn rows(
+        &self,
+        code: &dyn Code,
+        moves: &[Move],
+        thought: Range<usize>,
+        room: usize,
+    ) -> Vec<Row> {
         let open = self.lists.iter().filter_map(|(&list, fillings)| {
             let opened = fillings.partition_point(|it| it.opened < thought.end);
-            Some(fillings[..opened].last()?.rows(list, &thought))
+            let filling = fillings[..opened].last()?;
+            Some(match list.order {
+                Order::Table => filling.table(code, moves, &thought),
+                _ => filling.rows(list, &thought),
+            })
         });
         let lists: Vec<(Row, Vec<Row>)> = open.collect();
         let lengths: Vec<_> = lists.iter().map(|(_, entries)| entries.len()).collect();
@@ -92,6 +115,20 @@ impl Worklists {
 }
 
 impl Filling {
+    /// The heads, then the latest row of each item, in the order in which the items first came.
+    fn table(&self, code: &dyn Code, moves: &[Move], thought: &Range<usize>) -> (Row, Vec<Row>) {
+        let heads = self.heads.iter().rfind(|&&at| at < thought.end).unwrap_or(&self.opened);
+        let so_far = self.stays.iter().take_while(|stay| stay.pushed < thought.end);
+        let latest: IndexMap<_, _, FxBuildHasher> = so_far.map(|it| (it.item, it.pushed)).collect();
+        let columns = Columns::fitting(code, latest.values().chain([heads]).map(|&at| &moves[at]));
+        let row = |&written: &usize| {
+            let item = moves[written].item;
+            let is_news = item.is_some() && thought.contains(&written);
+            Row::Cells { item, written, is_news, columns }
+        };
+        (row(heads), latest.values().map(row).collect())
+    }
+
     /// The title, then what has just left, then what waits, next out first.
     fn rows(&self, list: &'static List, thought: &Range<usize>) -> (Row, Vec<Row>) {
         let so_far = &self.stays[..self.stays.partition_point(|it| it.pushed < thought.end)];
@@ -143,6 +180,7 @@ fn shortened(entries: Vec<Row>, room: usize) -> Vec<Row> {
     let mut kept: Vec<usize> = (0..entries.len()).collect();
     kept.select_nth_unstable_by_key(room - 1, |&index| match entries[index] {
         Row::Entry { news, .. } => (Reverse(news), index),
+        Row::Cells { written, is_news: true, .. } => (Reverse(Some(written)), index),
         _ => (Reverse(None), index),
     });
     kept.truncate(room - 1);
@@ -160,7 +198,7 @@ impl Row {
                 let order = match list.order {
                     Order::Stack => "stack",
                     Order::Queue => "queue",
-                    Order::Set => "set",
+                    Order::Set | Order::Table => "set",
                 };
                 let size = Text::new(Tone::Dim, format!("  {order} of {waiting}"));
                 Text::new(Tone::Title, title).clipped(width.saturating_sub(size.width())).then(size)
@@ -170,6 +208,10 @@ impl Row {
             }
             Row::Entry { item, news: Some(at) } => {
                 news_text(item_text(code, item), &moves[at], width)
+            }
+            Row::Cells { written, is_news, columns, .. } => {
+                let cells = columns.text(code, &moves[written]);
+                if is_news { cells.toned(Tone::Changed) } else { cells }
             }
             Row::More(hidden) => Text::new(Tone::Dim, format!("  … {hidden} more")),
         }

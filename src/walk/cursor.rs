@@ -166,8 +166,9 @@ impl Cursor {
         let is_between_moves = [timeline.before(at), timeline.after(at)]
             .iter()
             .all(|beside| beside.is_some_and(|it| it.steps == at.steps));
-        matches!(last.kind, MoveKind::Push(_))
-            && (last.kind, &last.text) == (next.kind, &next.text)
+        let MoveKind::Push(list) = last.kind else { return false };
+        last.kind == next.kind
+            && (last.text == next.text || list.order == super::Order::Table)
             && is_between_moves
     }
 

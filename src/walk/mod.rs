@@ -15,6 +15,7 @@ mod matching;
 mod origin;
 mod reason;
 mod recorder;
+mod table;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -34,6 +35,7 @@ pub use matching::{counterparts, in_common};
 pub use origin::{Event, EventKind, lineage, origin};
 pub use reason::Reason;
 pub use recorder::{Editor, Recorder};
+pub use table::Table;
 pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
 pub use verdict::{Execution, Judgement, MismatchKind, Proof, Verdict, Witness};
 pub use worklist::{List, Order, Worklist};

@@ -17,6 +17,8 @@ pub enum Order {
     Queue,
     /// None: it only collects.
     Set,
+    /// None: it is a [`super::Table`], and the text of a push is the item's row.
+    Table,
 }
 
 /// One of a pass's lists, as the user knows it. Names are unique within a pass.
@@ -86,7 +88,7 @@ impl<T: Copy + Eq + Hash + Into<Item>> Worklist<T> {
         loop {
             let (item, ticket) = match self.list.order {
                 Order::Stack => self.queue.pop_back()?,
-                Order::Queue | Order::Set => self.queue.pop_front()?,
+                Order::Queue | Order::Set | Order::Table => self.queue.pop_front()?,
             };
             if self.tickets.get(&item) == Some(&ticket) {
                 self.tickets.remove(&item);

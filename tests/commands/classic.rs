@@ -1,4 +1,4 @@
-//! The classic passes, and the pipeline `classic`.
+//! The classic passes, and the pipelines `classic` and `course`.
 
 use crate::common::*;
 
@@ -9,6 +9,12 @@ const SAMPLES: &[(&str, &str)] = &[
     ("early-cse", "samples/repeats.ll"),
     ("licm", "samples/invariants.ll"),
     ("dce", "samples/leftovers.ll"),
+    ("sroa", "samples/point.ll"),
+    ("inline", "samples/calls.ll"),
+    ("gvn", "samples/twins.ll"),
+    ("pre", "samples/partial.ll"),
+    ("strength-reduce", "samples/strides.ll"),
+    ("adce", "samples/idle.ll"),
 ];
 
 /// The files that are named after `pass`.
@@ -74,9 +80,10 @@ fn classic_is_its_list_of_passes() {
 }
 
 #[test]
-fn no_step_of_classic_is_wrong() {
+fn no_step_of_a_pipeline_is_wrong() {
     for file in every_file() {
         passwalk(&["check", &file, "--passes=classic", "--solver=none"]).ok();
+        passwalk(&["check", &file, "--passes=course", "--solver=none"]).ok();
     }
 }
 
@@ -84,7 +91,7 @@ fn no_step_of_classic_is_wrong() {
 #[ignore = "needs opt-22"]
 fn llvm_accepts_the_output() {
     for file in every_file() {
-        for passes in SAMPLES.iter().map(|it| it.0).chain(["classic"]) {
+        for passes in SAMPLES.iter().map(|it| it.0).chain(["classic", "course"]) {
             let output = passwalk(&["run", &file, "--passes", passes]).ok();
             // Invalid debug information is only a warning.
             let ran = tool("opt-22", &["-disable-output"], output);

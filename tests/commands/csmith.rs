@@ -60,3 +60,9 @@ fn instcombine_keeps_the_checksum() {
 fn classic_keeps_the_checksum() {
     assert_checksums_are_kept("verify", "classic");
 }
+
+#[test]
+#[ignore = "needs csmith, clang-22 and opt-22"]
+fn course_keeps_the_checksum() {
+    assert_checksums_are_kept("verify", "course");
+}

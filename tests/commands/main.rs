@@ -7,6 +7,7 @@ mod classic;
 mod colossus;
 mod common;
 mod config;
+mod course;
 mod csmith;
 mod data_layout;
 mod export;

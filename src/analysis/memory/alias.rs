@@ -1,5 +1,7 @@
 //! Whether two accesses can touch the same memory.
 
+use std::fmt;
+
 use super::Memory;
 use crate::body::InstId;
 use crate::ir::{
@@ -16,6 +18,33 @@ pub struct Location {
     pub pointer: Value,
     pub ty: Type,
     tag: Option<NodeRef>,
+}
+
+/// Whether an instruction can write to a location, and how that is known.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Alias {
+    /// It writes nothing that the module has a pointer to.
+    NoWrite,
+    /// It writes at an offset from the same base that does not overlap.
+    OtherBytes,
+    OtherObject,
+    /// `!tbaa` gives the two accesses types that cannot overlap.
+    OtherType,
+    /// Only one of the two is in this stack slot, whose address never escapes.
+    Private(InstId),
+    /// It writes some of the same bytes.
+    Overlap,
+    /// It writes at another offset from a base that changes as a loop goes round.
+    EarlierTrip,
+    /// It writes through this pointer, which may or may not be the same.
+    Through(Value),
+    Anywhere,
+}
+
+impl Alias {
+    pub fn is_in_the_way(self) -> bool {
+        matches!(self, Alias::Overlap | Alias::EarlierTrip | Alias::Through(_) | Alias::Anywhere)
+    }
 }
 
 impl Memory<'_> {
@@ -40,13 +69,22 @@ impl Memory<'_> {
     }
 
     pub fn may_overwrite(&self, id: InstId, place: Location) -> bool {
+        self.alias(id, place).is_in_the_way()
+    }
+
+    pub fn alias(&self, id: InstId, place: Location) -> Alias {
         let inst = &self.body[id];
         let written = self.module.effects(inst).memory & MemoryEffects::WRITE;
-        if let Some(stored) = self.location(inst) {
-            return !written.is_empty() && !self.are_apart(stored, place);
+        if (written - MemoryEffects::WRITE_HIDDEN).is_empty() {
+            return Alias::NoWrite;
         }
-        let is_call = matches!(inst.op, Op::Call(_));
-        let args = match is_call.then(|| inst.intrinsic()).flatten() {
+        if let Some(stored) = self.location(inst) {
+            return self.alias_of_accesses(stored, place);
+        }
+        if written.contains(MemoryEffects::WRITE_OTHER) || !matches!(inst.op, Op::Call(_)) {
+            return Alias::Anywhere;
+        }
+        let args = match inst.intrinsic() {
             Some(Intrinsic::Memcpy | Intrinsic::Memmove) => {
                 inst.args().get(..1).unwrap_or_default()
             }
@@ -56,24 +94,55 @@ impl Memory<'_> {
             self.body.type_of(arg).address_space().is_some()
                 && !self.are_other_objects(arg, place.pointer)
         };
-        written.contains(MemoryEffects::WRITE_OTHER)
-            || written.contains(MemoryEffects::WRITE_ARGUMENTS)
-                && (!is_call || args.iter().any(reaches))
+        args.iter().copied().find(reaches).map_or(Alias::OtherObject, Alias::Through)
     }
 
-    fn are_apart(&self, a: Location, b: Location) -> bool {
+    /// The claim that `writer` leaves `place` alone, with the reason why it holds or fails.
+    pub fn explain(self, writer: InstId, place: Location, alias: Alias) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            let (body, inst) = (self.body, &self.body[writer]);
+            match (inst.op, inst.callee()) {
+                (Op::Store(_), _) => {
+                    let (value, pointer) = (inst.operands[0], inst.operands[1]);
+                    write!(f, "the store of {} to {}", body.show(value), body.show(pointer))?;
+                }
+                (_, Some(callee)) => write!(f, "the call of {}", body.show(callee))?,
+                (op, None) => write!(f, "the `{}`", op.mnemonic())?,
+            }
+            write!(f, " leaves {} alone: ", body.show(place.pointer))?;
+            match alias {
+                Alias::NoWrite => f.write_str("it writes nothing that has an address"),
+                Alias::OtherBytes => f.write_str("same base, other bytes"),
+                Alias::OtherObject => f.write_str("it writes to another object"),
+                Alias::OtherType => f.write_str("by !tbaa, their types cannot overlap"),
+                Alias::Private(slot) => write!(f, "{} never escapes", body.show(slot)),
+                Alias::Overlap => f.write_str("no, it writes there"),
+                Alias::EarlierTrip => f.write_str("no, an earlier trip may have written there"),
+                Alias::Through(it) => write!(f, "no, {} may point there", body.show(it)),
+                Alias::Anywhere => f.write_str("no, it may write anywhere"),
+            }
+        })
+    }
+
+    fn alias_of_accesses(&self, stored: Location, place: Location) -> Alias {
         let ((base, at), (other, other_at)) =
-            (self.base_and_offset(a.pointer), self.base_and_offset(b.pointer));
+            (self.base_and_offset(stored.pointer), self.base_and_offset(place.pointer));
         if self.is_same_address(base, other) {
             let ends_by = |ty, start: i64, end: i64| {
                 self.module
                     .layout_of(ty)
                     .is_some_and(|it| i128::from(start) + i128::from(it.stored) <= end.into())
             };
-            return ends_by(a.ty, at, other_at) || ends_by(b.ty, other_at, at);
+            let are_apart = ends_by(stored.ty, at, other_at) || ends_by(place.ty, other_at, at);
+            return if are_apart { Alias::OtherBytes } else { Alias::Overlap };
         }
-        self.are_other_objects(a.pointer, b.pointer)
-            || a.tag.zip(b.tag).and_then(|(a, b)| self.are_other_types(a, b)) == Some(true)
+        if self.are_other_objects(stored.pointer, place.pointer) {
+            return Alias::OtherObject;
+        }
+        match stored.tag.zip(place.tag).and_then(|(a, b)| self.are_other_types(a, b)) {
+            Some(true) => Alias::OtherType,
+            _ => Alias::Through(stored.pointer),
+        }
     }
 
     fn are_other_objects(&self, a: Value, b: Value) -> bool {

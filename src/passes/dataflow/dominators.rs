@@ -30,6 +30,7 @@ pub(super) fn problem(cfg: &Cfg, name: impl Fn(BlockId) -> String) -> Problem {
         meet: Meet::Intersection,
         names: blocks.into_iter().map(name).collect(),
         transfers,
+        edges: Default::default(),
         met_name: None,
         result_name: "dom",
         equation: "a block is dominated by itself, and by what dominates all its predecessors",

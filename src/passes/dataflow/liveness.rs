@@ -86,10 +86,10 @@ pub(super) fn problem<L: Reads>(body: &Body<L>) -> (IndexSet<Var>, Problem) {
         meet: Meet::Union,
         names: vars.iter().map(|&it| body.var_name(it)).collect(),
         transfers,
+        edges: Default::default(),
         met_name: Some("out"),
         result_name: "in",
-        equation: "out is what the successors need, and in is that, less what the block writes, \
-                   plus what it reads first",
+        equation: "out is what the successors need, and in = gen + (out - kill)",
     };
     (vars, problem)
 }

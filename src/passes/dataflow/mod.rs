@@ -6,7 +6,8 @@ pub mod dominators;
 pub mod frontiers;
 pub mod liveness;
 pub mod reaching_definitions;
-mod solver;
+mod rounds;
+pub mod solver;
 #[cfg(test)]
 mod tests;
 

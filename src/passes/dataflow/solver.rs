@@ -1,23 +1,29 @@
 //! The worklist algorithm for problems of the form `result = gen ∪ (meet of neighbours − kill)`.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use fixedbitset::FixedBitSet as Set;
+use rustc_hash::FxHashMap;
 
 use super::braces;
+use super::rounds::Rounds;
 use crate::analysis::Cfg;
 use crate::body::{BlockId, Code};
-use crate::walk::{List, Order, Recordable, Recorder, Rule, Worklist};
+use crate::walk::{List, Order, Recordable, Recorder, Rule, Table, Worklist};
 
 static BLOCKS: List = List { name: "blocks to visit", order: Order::Queue };
+static TRANSFERS: List = List { name: "gen and kill", order: Order::Table };
 
+/// Which way facts travel along the edges.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
     Forward,
     Backward,
 }
 
+/// How the facts of several neighbours are combined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Meet {
     /// It holds on some path. Sets start empty and grow.
@@ -35,6 +41,7 @@ pub struct Transfer {
     pub generate: Set,
 }
 
+/// The equations of one analysis, for one function.
 pub struct Problem {
     pub rule: Rule,
     pub flow: Flow,
@@ -42,6 +49,8 @@ pub struct Problem {
     /// What each member of a set is called.
     pub names: Vec<String>,
     pub transfers: SecondaryMap<BlockId, Transfer>,
+    /// What the edge from a neighbour to a block adds to the facts that flow along it.
+    pub edges: FxHashMap<(BlockId, BlockId), Set>,
     /// What the set that comes from the neighbours is called, if it is worth showing.
     pub met_name: Option<&'static str>,
     pub result_name: &'static str,
@@ -56,12 +65,15 @@ pub struct Sets {
     pub result: Set,
 }
 
+/// The sets of every block.
+pub struct Solution {
+    pub sets: SecondaryMap<BlockId, Sets>,
+    /// False if the user has skipped a step, so that the equations need not hold.
+    pub is_fixpoint: bool,
+}
+
 /// Each visit that changes a block's sets is a step. Unreachable blocks are left out.
-pub fn solve<L: Recordable>(
-    cx: &mut Recorder<L>,
-    cfg: &Cfg,
-    problem: &Problem,
-) -> SecondaryMap<BlockId, Sets> {
+pub fn solve<L: Recordable>(cx: &mut Recorder<L>, cfg: &Cfg, problem: &Problem) -> Solution {
     let mut start = Set::with_capacity(problem.names.len());
     start.set_range(.., problem.meet == Meet::Intersection);
     let mut sets = SecondaryMap::with_default(Sets { met: start.clone(), result: start });
@@ -73,6 +85,12 @@ pub fn solve<L: Recordable>(
     }
     let mut reachable = EntitySet::new();
     reachable.extend(order.iter().copied());
+    let transfers = Table::open(cx, &TRANSFERS, &["block", "gen", "kill"]);
+    for &block in &order {
+        let Transfer { generate, kill, .. } = &problem.transfers[block];
+        transfers.set_row(cx, block, &[problem.members(generate), problem.members(kill)]);
+    }
+    let (mut rounds, mut is_fixpoint) = (Rounds::open(cx, problem.result_name, &order), true);
     let mut worklist = Worklist::open(cx, &BLOCKS, "");
     order.iter().for_each(|&block| _ = worklist.push(cx, block, "not visited yet"));
     order.iter().for_each(|&block| cx.fact(block, problem.fact(&sets[block])));
@@ -84,47 +102,62 @@ pub fn solve<L: Recordable>(
         };
         let sources: Vec<_> =
             sources.iter().copied().filter(|&it| reachable.contains(it)).collect();
-        if !sources.is_empty() {
-            cx.note(fmt::from_fn(|f| {
-                sources.iter().try_for_each(|&it| {
-                    let (name, set) = (cx.body().block_name(it), problem.show(&sets[it].result));
-                    write!(f, "{}({name}) = {set}  ", problem.result_name)
-                })
-            }));
-        }
+        cx.note(fmt::from_fn(|f| {
+            for &source in &sources {
+                let (name, set) =
+                    (cx.body().block_name(source), problem.show(&sets[source].result));
+                write!(f, "{}({name}) = {set}  ", problem.result_name)?;
+            }
+            let Transfer { generate, kill, .. } = &problem.transfers[block];
+            write!(f, "gen = {}  kill = {}", problem.members(generate), problem.members(kill))
+        }));
         let is_boundary = problem.flow == Flow::Forward && Some(block) == cfg.entry();
-        let new = problem.apply(block, sources.iter().map(|&it| &sets[it].result), is_boundary);
+        let arriving = sources.iter().map(|&it| problem.along(it, block, &sets[it].result));
+        let new = problem.apply(block, arriving, is_boundary);
         if !cx.test("the block's sets change", new != sets[block]) {
+            rounds.record(cx, block, problem.show(&new.result));
             continue;
         }
         let why = cx.why(problem.reason(cx.body(), block, &sets[block], &new));
         if cx.learn(problem.rule, block, why).is_err() {
+            is_fixpoint = false;
             continue;
         }
+        rounds.record(cx, block, problem.show(&new.result));
         cx.fact(block, problem.fact(&new));
         let old = std::mem::replace(&mut sets[block], new);
         let is_news = |&&it: &&BlockId| old.result != sets[block].result && reachable.contains(it);
         for &dependent in dependents.iter().filter(is_news) {
-            worklist.push(cx, dependent, "its neighbour changed");
+            if worklist.push(cx, dependent, "its neighbour changed") {
+                rounds.postpone(dependent, block);
+            }
         }
     }
-    sets
+    Solution { sets, is_fixpoint }
 }
 
 impl Problem {
+    /// What the `result` of a `neighbour` has become when it arrives at `block`.
+    pub fn along<'a>(&self, neighbour: BlockId, block: BlockId, result: &'a Set) -> Cow<'a, Set> {
+        match self.edges.get(&(neighbour, block)) {
+            Some(added) => Cow::Owned(result | added),
+            None => Cow::Borrowed(result),
+        }
+    }
+
     /// At the `boundary`, nothing is known from outside.
     fn apply<'a>(
         &self,
         block: BlockId,
-        mut sources: impl Iterator<Item = &'a Set>,
+        mut sources: impl Iterator<Item = Cow<'a, Set>>,
         is_boundary: bool,
     ) -> Sets {
         let mut met = Set::with_capacity(self.names.len());
         if self.meet == Meet::Union {
-            sources.for_each(|it| met.union_with(it));
+            sources.for_each(|it| met.union_with(&it));
         } else if let Some(first) = sources.next().filter(|_| !is_boundary) {
-            met.union_with(first);
-            sources.for_each(|it| met.intersect_with(it));
+            met.union_with(&first);
+            sources.for_each(|it| met.intersect_with(&it));
         }
         let Transfer { seed, kill, generate } = &self.transfers[block];
         met.union_with(seed);
@@ -137,7 +170,13 @@ impl Problem {
     fn show<'a>(&'a self, set: &'a Set) -> impl Display + 'a {
         fmt::from_fn(move |f| match self.meet {
             Meet::Intersection if set.is_full() && set.len() > 1 => f.write_str("{all}"),
-            _ => braces(set.count_ones(..), || set.ones().map(|it| self.names[it].clone())).fmt(f),
+            _ => self.members(set).fmt(f),
+        })
+    }
+
+    pub fn members<'a>(&'a self, set: &'a Set) -> impl Display + 'a {
+        fmt::from_fn(move |f| {
+            braces(set.count_ones(..), || set.ones().map(|it| self.names[it].clone())).fmt(f)
         })
     }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use super::reaching_definitions::Writes;
 use super::solver::solve;
 use super::{dominators, frontiers, liveness, reaching_definitions};
 use crate::analysis::{Cfg, DefUse, Dominators, Liveness};
@@ -44,7 +45,7 @@ fn dominators_equal_petgraphs() {
             |&from: &BlockId| cfg.successors(from).iter().map(move |&to| (node(from), node(to)));
         let graph = DiGraph::<(), ()>::from_edges(cfg.blocks().iter().flat_map(edges));
         let (theirs, order) = (simple_fast(&graph, node(cfg.blocks()[0])), cfg.reverse_postorder());
-        let ours = solve(&mut cx, &cfg, &dominators::problem(&cfg, |_| String::new()));
+        let ours = solve(&mut cx, &cfg, &dominators::problem(&cfg, |_| String::new())).sets;
         let mut has_side_entry = false;
         for (index, &block) in order.iter().enumerate() {
             let mut expected: Vec<_> = theirs.dominators(node(block)).unwrap().collect();
@@ -74,7 +75,7 @@ fn frontiers_equal_those_that_the_passes_use() {
 fn liveness_equals_a_search_for_each_register() {
     for (mut cx, cfg) in random_functions() {
         let (vars, problem) = liveness::problem(cx.body());
-        let ours = solve(&mut cx, &cfg, &problem);
+        let ours = solve(&mut cx, &cfg, &problem).sets;
         for (index, &var) in vars.iter().enumerate() {
             let expected = Liveness::of(cx.body(), &cfg, var);
             for block in cfg.reverse_postorder() {
@@ -87,9 +88,9 @@ fn liveness_equals_a_search_for_each_register() {
 #[test]
 fn reaching_definitions_equal_a_search_from_each_use() {
     for (mut cx, cfg) in random_functions() {
-        let (definitions, problem) = reaching_definitions::problem(cx.body());
+        let (definitions, problem) = reaching_definitions::problem(cx.body(), &Mir::storage(&cx));
         let (ours, reachable, body) =
-            (solve(&mut cx, &cfg, &problem), cfg.reverse_postorder(), cx.body());
+            (solve(&mut cx, &cfg, &problem).sets, cfg.reverse_postorder(), cx.body());
         for (block, first) in
             reachable.iter().filter_map(|&it| Some((it, body.insts_of(it).next()?)))
         {

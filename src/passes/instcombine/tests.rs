@@ -181,6 +181,12 @@ fn a_bad_rule_gets_a_located_error() {
         (r#"r: add %x, 0 => %y "W""#, "%y", "the pattern has no `%y`"),
         (r#"r: add exact %x, 0 => %x "W""#, "exact", "this instruction cannot have exact"),
         (r#"r: add %x, C => %x + C "W""#, "%x", "expected a constant, but this is a value"),
+        (r#"r: add %x, 0 -> %x "W""#, "->", "a rule has no `->`. Did you mean `=>`?"),
+        (
+            r#"r: mul %x, C => %x if is_power_of_2(C) "W""#,
+            "is_power_of_2",
+            "there is no function `is_power_of_2`. Did you mean `is_power_of_two`?",
+        ),
         (r#"r: add %x, C => %x if odd(C) "W""#, "odd", "there is no function `odd`"),
         (r#"r: add %x, C => log2(C, C) "W""#, "log2(C, C)", "`log2` takes a constant"),
         (r#"r: add %x, C => %x "W {C2}""#, "C2", "the pattern has no `C2`"),

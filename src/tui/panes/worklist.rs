@@ -18,7 +18,8 @@ impl<'a> Worklist<'a> {
     pub fn new(cx: Context<'a>, height: usize) -> Self {
         let is_focused = cx.focus == Pane::Worklist;
         let room = if is_focused { usize::MAX } else { height };
-        let rows = cx.scene.worklists().map(|lists| lists.rows(cx.scene.thought(), room));
+        let (code, moves) = (cx.scene.code(), &cx.scene.cursor().timeline().moves);
+        let rows = cx.scene.worklists().map(|it| it.rows(code, moves, cx.scene.thought(), room));
         let is_built_in = cx.walk.is_built_in();
         Worklist { scene: cx.scene, is_focused, is_built_in, rows: rows.unwrap_or_default() }
     }
@@ -37,7 +38,9 @@ impl Rows for Worklist<'_> {
 
 impl List for Worklist<'_> {
     fn target(&self, row: usize) -> Option<Target> {
-        let Row::Entry { item, .. } = self.rows[row] else { return None };
+        let (Row::Entry { item, .. } | Row::Cells { item: Some(item), .. }) = self.rows[row] else {
+            return None;
+        };
         self.scene.subject_of(item).map(Target::Subject)
     }
 

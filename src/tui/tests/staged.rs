@@ -111,12 +111,16 @@ fn replayed_lists_equal_the_real_ones_after_every_move() {
             states.extend(is_logged.then_some(state));
         }
     });
+    let code = driver.app.walker.as_ref().unwrap().scene().unwrap().code();
     let replay = Worklists::new(&timeline.runs[0], &timeline.moves);
     for (state, moves) in states.into_iter().zip(LISTS.len() + 1..) {
-        let items = replay.rows(moves..moves, usize::MAX).into_iter().filter_map(|row| match row {
-            Row::Entry { item, .. } => Some(item),
-            _ => None,
-        });
+        let items = replay
+            .rows(code, &timeline.moves, moves..moves, usize::MAX)
+            .into_iter()
+            .filter_map(|row| match row {
+                Row::Entry { item, .. } => Some(item),
+                _ => None,
+            });
         assert_eq!(items.collect::<Vec<_>>(), state, "after {moves} moves");
     }
 }

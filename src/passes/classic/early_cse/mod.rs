@@ -6,13 +6,13 @@
 
 mod table;
 
-use self::table::{Entry, Key, Scope, Table};
-use super::edges::retain_metadata;
-use super::speculate::{POISONING, is_expression, is_plain_call};
+use self::table::{Entry, Scope, Table};
+use super::expression::Key;
+use super::speculate::{is_expression, is_plain_call};
 use crate::analysis::memory::Memory;
 use crate::analysis::{Cfg, Dominators};
 use crate::body::{BlockId, Code, InstId};
-use crate::ir::{Const, Inst, Int, Ir, Module, Op, Value};
+use crate::ir::{Const, Int, Ir, Module, Op, Value};
 use crate::passes::Env;
 use crate::walk::{Attempt, Recorder, Rule, Why};
 
@@ -146,12 +146,9 @@ impl Cse<'_> {
 
     fn reuse(&mut self, id: InstId, entry: Entry) -> Attempt {
         let (rule, why) = self.explain(id, entry);
-        let body = self.cx.body();
-        let is_twin = entry.value == entry.source.into();
-        let weaker = is_twin.then(|| weakened(&body[entry.source], &body[id])).flatten();
         self.cx.step(rule, id, why, |edit| {
-            if let Some(weaker) = weaker {
-                edit.modify(entry.source, |it| *it = weaker);
+            if entry.value == entry.source.into() {
+                edit.weaken(entry.source, id);
             }
             edit.replace_uses(id, entry.value);
             edit.erase(id);
@@ -230,21 +227,4 @@ impl Cse<'_> {
             self.written_by(id);
         }
     }
-}
-
-/// `kept` is to stand for `twin` too, so it must not be poison or inexact where that is not.
-/// `None` if it is fit as it is.
-fn weakened(kept: &Inst, twin: &Inst) -> Option<Inst> {
-    // With `!noundef`, a broken promise has been undefined behaviour already.
-    let may_be_poison = kept.attachment("noundef").is_none();
-    let is_shared = |kind: &str| {
-        let matters = kind == "fpmath" || may_be_poison && POISONING.contains(&kind);
-        !matters || kept.attachment(kind) == twin.attachment(kind)
-    };
-    if twin.flags.contains(kept.flags) && kept.attachments.iter().all(|it| is_shared(&it.kind)) {
-        return None;
-    }
-    let mut weaker = Inst { flags: kept.flags & twin.flags, ..kept.clone() };
-    retain_metadata(&mut weaker, is_shared);
-    Some(weaker)
 }

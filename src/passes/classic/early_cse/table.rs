@@ -1,44 +1,13 @@
 //! The scoped table: what has been computed on every path to the present block.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::body::InstId;
-use crate::ir::{Inst, Op, Operands, Type, Value};
+use crate::ir::Value;
+use crate::passes::classic::expression::Key;
 use crate::walk::{List, Log, Order, Worklist};
 
 static AVAILABLE: List = List { name: "available", order: Order::Stack };
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Key {
-    Expression(Op, Type, Operands),
-    /// What a pointer points to, read as this type.
-    Contents(Value, Type),
-}
-
-impl Key {
-    /// The same for `a + b` and `b + a`, and for `a < b` and `b > a`. Flags do not count.
-    pub fn of(inst: &Inst) -> Key {
-        let (mut op, mut operands) = (inst.op, inst.operands.clone());
-        let mirrored = match op {
-            Op::Binary(it) if it.is_commutative() => Some(op),
-            Op::ICmp(it) => Some(Op::ICmp(it.swapped())),
-            Op::FCmp(it) => Some(Op::FCmp(it.swapped())),
-            _ => None,
-        };
-        if let Some(mirrored) = mirrored.filter(|_| rank(operands[0]) > rank(operands[1])) {
-            op = mirrored;
-            operands.swap(0, 1);
-        }
-        Key::Expression(op, inst.ty, operands)
-    }
-}
-
-/// Any order will do, as long as both forms of an expression get the same.
-fn rank(value: Value) -> u64 {
-    FxBuildHasher.hash_one(value)
-}
 
 #[derive(Clone, Copy)]
 pub struct Entry {

@@ -144,11 +144,17 @@ impl Hoister<'_> {
                 .refuse(format_args!("{} is computed in the loop", body.show(operand))));
         }
         if let Some(place) = place {
-            self.cx.require(
+            if this.writers.len() > MAX_WRITERS {
+                return Err(self.cx.refuse("the loop has too many writes to compare it with"));
+            }
+            for &writer in &this.writers {
+                let alias = memory.alias(writer, place);
+                self.cx.require(memory.explain(writer, place, alias), !alias.is_in_the_way())?;
+            }
+            self.cx.test(
                 format_args!("nothing in the loop may write to {}", body.show(place.pointer)),
-                this.writers.len() <= MAX_WRITERS
-                    && !this.writers.iter().any(|&it| memory.may_overwrite(it, place)),
-            )?;
+                true,
+            );
         }
         let is_certain = this.certain.contains(&id);
         if is_certain {

@@ -3,12 +3,12 @@
 
 use super::variable::Variable;
 use crate::body::{InstId, Place, Var};
-use crate::ir::{ConstKind, DebugRecord, Inst, Ir, MetadataOperand, Module, Op};
+use crate::ir::{ConstKind, DebugRecord, Field, FieldValue, Inst, Ir, MetadataOperand, Module, Op};
 use crate::passes::new_call::declared;
 use crate::walk::Editor;
 
 /// Replaces each declaration by a description at every store and phi.
-pub fn describe_values(
+pub(super) fn describe_values(
     edit: &mut Editor<Ir>,
     module: &Module,
     variable: &Variable,
@@ -32,7 +32,7 @@ pub fn describe_values(
     }
 }
 
-fn is_declaration(inst: &Inst) -> bool {
+pub fn is_declaration(inst: &Inst) -> bool {
     inst.op == Op::DebugRecord(DebugRecord::Declare)
         || inst.callee_name().is_some_and(|name| &*name == "llvm.dbg.declare")
 }
@@ -47,7 +47,8 @@ fn as_description(module: &Module, declaration: &Inst) -> Option<Inst> {
     else {
         return None;
     };
-    module.node(expression).filter(|it| it.fields.is_empty())?;
+    let is_fragment = |first: &Field| matches!(first.value, FieldValue::Other(word) if &*word == "DW_OP_LLVM_fragment");
+    module.node(expression).filter(|it| it.fields.first().is_none_or(is_fragment))?;
     let mut description = Inst { spelling: None, ..declaration.clone() };
     match description.op.call_site() {
         Some(site) => {

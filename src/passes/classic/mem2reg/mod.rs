@@ -4,7 +4,7 @@
 //! finds the value that each load reads. The textbook renames all variables in one walk. Here each
 //! has its own, so that every step leaves a program that means the same.
 
-mod debug;
+pub(super) mod debug;
 mod place;
 mod rename;
 mod trivial;
@@ -13,6 +13,7 @@ mod variable;
 use cranelift_entity::SecondaryMap;
 
 use self::variable::Variable;
+pub use self::variable::is_variable;
 use crate::analysis::bits::Bits;
 use crate::analysis::{Cfg, Dominators};
 use crate::body::{BlockId, InstId};
@@ -60,7 +61,7 @@ pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
 }
 
 /// An alloca elsewhere than in the entry block may run many times, and make a new slot each time.
-fn is_slot(f: &Function, id: InstId) -> bool {
+pub fn is_slot(f: &Function, id: InstId) -> bool {
     matches!(f[id].op, Op::Alloca { .. }) && f.block_of(id) == f.entry()
 }
 

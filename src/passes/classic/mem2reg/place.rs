@@ -1,7 +1,6 @@
 //! Where phis go: the iterated dominance frontier of the stores, as far as the variable is live.
 
 use std::cell::LazyCell;
-use std::fmt;
 
 use rustc_hash::FxHashSet;
 
@@ -9,12 +8,10 @@ use super::variable::{Kind, Variable};
 use super::{PHIS, PLACE, Promoter};
 use crate::body::{BlockId, InstId};
 use crate::ir::{Const, Inst, Op, Value};
+use crate::passes::classic::listed;
 use crate::walk::{Attempt, List, Order, Worklist};
 
 static DEFINING: List = List { name: "defining blocks", order: Order::Queue };
-
-/// How many blocks a reason names.
-const MAX_NAMED: usize = 4;
 
 impl Promoter<'_> {
     /// The new phis have poison on every edge, which does no harm while nothing uses them.
@@ -27,22 +24,11 @@ impl Promoter<'_> {
             return Ok(Vec::new());
         }
         let f = self.cx.body();
-        let places = fmt::from_fn(|out| {
-            for (index, &join) in joins.iter().enumerate() {
-                let separator = if index + 1 == joins.len() { " and " } else { ", " };
-                match index {
-                    0 => {}
-                    MAX_NAMED => return write!(out, " and {} more", joins.len() - index),
-                    _ => out.write_str(separator)?,
-                }
-                write!(out, "{}", f.show(Value::Block(join)))?;
-            }
-            Ok(())
-        });
         let why = self.cx.why(format_args!(
-            "Different values of {} meet in {places} and are read later, so it needs a phi there, \
+            "Different values of {} meet in {} and are read later, so it needs a phi there, \
              for renaming to fill in.",
-            f.show(variable.alloca)
+            f.show(variable.alloca),
+            listed(joins.iter().map(|&join| f.show(Value::Block(join))))
         ));
         let (name, blank) = (f[variable.alloca].name, Value::from(Const::poison(variable.ty)));
         let phis = self.cx.step(PLACE, variable.alloca, why, |edit| {

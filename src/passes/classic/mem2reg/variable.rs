@@ -1,6 +1,6 @@
 //! Which allocas are plain variables, and what is done with each.
 
-use super::Graph;
+use super::{Graph, is_slot};
 use crate::body::{BlockId, InstId, Var};
 use crate::ir::{CastOp, Const, Flags, Inst, Intrinsic, Ir, Op, Type};
 use crate::walk::{Attempt, Editor, Recorder, Refused};
@@ -67,6 +67,13 @@ impl Variable {
         mentions.into_iter().rev().for_each(|id| edit.discard(id));
         edit.discard(self.alloca);
     }
+}
+
+/// Whether `id` is an alloca that can be promoted.
+pub fn is_variable(cx: &Recorder<Ir>, id: InstId) -> bool {
+    let Op::Alloca { ty, .. } = cx.body()[id].op else { return false };
+    let mut users = cx.users(Var::Result(id)).iter();
+    is_slot(cx.body(), id) && users.all(|&user| obstacle(cx, id, ty, user).is_none())
 }
 
 /// The users of an alloca, each cast followed by its own.

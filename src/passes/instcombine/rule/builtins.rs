@@ -53,6 +53,16 @@ pub fn find(name: &str) -> Option<&'static Builtin> {
     BUILTINS.iter().find(|builtin| builtin.name == name)
 }
 
+/// The function that `name` is most likely a misspelling of.
+pub fn nearest(name: &str) -> Option<&'static str> {
+    let likeness = |it: &Builtin| strsim::normalized_damerau_levenshtein(name, it.name);
+    // A name may also be cut short, as `power_of_two` is.
+    let is_near = |it: &&Builtin| likeness(it) > 0.6 || name.len() > 4 && it.name.contains(name);
+    let nearest =
+        BUILTINS.iter().filter(is_near).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    nearest.map(|it| it.name)
+}
+
 macro_rules! builtins {
     ($($name:literal ($($arg:ident: $sort:ident),*) $(in $matcher:ident)? -> $result:ident = $body:expr;)*) => {
         &[$(Builtin {

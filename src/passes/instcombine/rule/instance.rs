@@ -100,11 +100,16 @@ impl Rewrite {
     /// Up to `count` different instances at the widths of real code and those that a guard singles
     /// out, the same ones every time.
     pub fn sample(&self, count: usize, lanes: Lanes) -> impl Iterator<Item = Instance> {
-        let family = self
-            .family(&[&[1, 8, 16, 32, 64], &Traits::of(self).guarded_widths[..]].concat(), lanes);
+        let widths = [&[1, 8, 16, 32, 64], &Traits::of(self).guarded_widths[..]].concat();
+        self.sample_of(self.family(&widths, lanes), count)
+    }
+
+    /// Up to `count` different instances of `family`, the same ones every time.
+    pub fn sample_of(&self, family: Family, count: usize) -> impl Iterator<Item = Instance> {
+        let Family { traits, widths, lanes, .. } = family;
         let (mut choices, mut seen) = (Choices::at_random(), rustc_hash::FxHashSet::default());
         let draw = move |_| {
-            let specimen = Specimen::of(self, &family.traits, &family.widths, lanes, &mut choices)?;
+            let specimen = Specimen::of(self, &traits, &widths, lanes, &mut choices)?;
             seen.insert(specimen.text.clone()).then_some(specimen)
         };
         let specimens = (0..count * DRAWS * DRAWS).filter_map(draw).take(count * DRAWS);

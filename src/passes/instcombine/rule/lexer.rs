@@ -44,6 +44,10 @@ pub fn tokens(source: &str, within: Span) -> Result<Vec<Token<'_>>, SourceError>
         let text = span.of(source);
         let is_spaced = source[..span.start as usize].ends_with(char::is_whitespace);
         kind.map(|kind| Token { kind, text, span, is_spaced }).map_err(|()| {
+            if text.starts_with('>') && source[..span.start as usize].ends_with('-') {
+                let arrow = Span { start: span.start - 1, ..span };
+                return SourceError::new(arrow, "a rule has no `->`. Did you mean `=>`?");
+            }
             let problem = match text.chars().next() {
                 Some('"') => "this sentence does not end on its line",
                 Some('<' | '>') => "say whether this is signed or unsigned, as in `s<` or `u>>`",

@@ -102,8 +102,13 @@ impl Parser<'_> {
 
     fn call(&self, name: &str, start: Span, args: Vec<Sorted>) -> Parse<Sorted> {
         let span = start.to(self.last);
-        let builtin = builtins::find(name)
-            .ok_or_else(|| SourceError::new(start, format!("there is no function `{name}`")))?;
+        let builtin = builtins::find(name).ok_or_else(|| {
+            let hint = builtins::nearest(name).map(|it| format!(". Did you mean `{it}`?"));
+            SourceError::new(
+                start,
+                format!("there is no function `{name}`{}", hint.unwrap_or_default()),
+            )
+        })?;
         if args.len() != builtin.params.len() {
             let params: Vec<_> = builtin.params.iter().map(Sort::to_string).collect();
             return Err(SourceError::new(span, format!("`{name}` takes {}", params.join(" and "))));

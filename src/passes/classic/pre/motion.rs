@@ -1,0 +1,231 @@
+//! Moving one expression.
+//!
+//! The textbook gives each expression a temporary that all its computations assign. In SSA form that
+//! is a phi at each join where different computations meet.
+
+use std::fmt;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::expressions::name;
+use super::{MOVE, Mover};
+use crate::body::{BlockId, InstId, Place};
+use crate::ir::{Const, Inst, Label, Name, Op, Value};
+use crate::passes::classic::edges::{jump, jump_target, set_incoming, terminator};
+use crate::passes::classic::expression::weakened;
+use crate::passes::classic::listed;
+use crate::walk::{Attempt, Counter, Refused};
+
+static DELETED: Counter = Counter { name: "NumPREDeleted", counts: "computations deleted" };
+static INSERTED: Counter = Counter { name: "NumPREInserted", counts: "computations inserted" };
+
+type Edge = (BlockId, BlockId);
+
+/// Where the expression's value comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    Kept(InstId),
+    Inserted(Edge),
+    /// Whatever arrives at this block, which takes a phi unless every edge brings the same.
+    Arriving(BlockId),
+}
+
+/// What is to be done to one expression.
+#[derive(Default)]
+struct Plan {
+    deleted: Vec<(InstId, Source)>,
+    inserted: IndexSet<Edge, FxBuildHasher>,
+    /// The blocks that need the value on arrival, with what each edge brings.
+    arrivals: IndexMap<BlockId, Vec<(BlockId, Source)>, FxBuildHasher>,
+    /// Those of the blocks whose edges all bring the same.
+    agreed: FxHashMap<BlockId, Source>,
+}
+
+impl Plan {
+    /// Also shortens the chain that it follows, which is as long as a path through the function.
+    fn resolve(&mut self, source: Source) -> Source {
+        let (mut end, mut chain) = (source, Vec::new());
+        while let Source::Arriving(block) = end
+            && let Some(&next) = self.agreed.get(&block)
+        {
+            chain.push(block);
+            end = next;
+        }
+        self.agreed.extend(chain.into_iter().map(|block| (block, end)));
+        end
+    }
+
+    /// Aycock and Horspool's way to SSA form: start with a phi everywhere, and remove the needless.
+    fn remove_needless_phis(&mut self) {
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for index in (0..self.arrivals.len()).rev() {
+                let Some((&block, edges)) = self.arrivals.get_index(index) else { continue };
+                if self.agreed.contains_key(&block) {
+                    continue;
+                }
+                let mut sources: Vec<_> = edges.iter().map(|it| it.1).collect();
+                sources.iter_mut().for_each(|it| *it = self.resolve(*it));
+                sources.retain(|&it| it != Source::Arriving(block));
+                sources.dedup();
+                if let [only] = sources[..] {
+                    self.agreed.insert(block, only);
+                    has_changed = true;
+                }
+            }
+        }
+    }
+}
+
+impl Mover<'_> {
+    pub(super) fn move_expression(&mut self, index: usize, occurrences: &[InstId]) -> Attempt {
+        let expression = name(index);
+        self.cx.visit(occurrences[0], format_args!("move {expression}?"));
+        let mut plan = self.plan(index, occurrences)?;
+        self.cx.require(
+            format_args!("a computation of {expression} is redundant on some path"),
+            !plan.deleted.is_empty(),
+        )?;
+        let body = self.cx.body();
+        let show_edge = |&(from, to): &Edge| {
+            let [from, to] = [from, to].map(|it| body.show(Value::Block(it)));
+            fmt::from_fn(move |f| write!(f, "{from} → {to}"))
+        };
+        for edge @ &(from, to) in &plan.inserted {
+            let can_split = terminator(body, from).is_some_and(|it| match it.op {
+                Op::Invoke(_) => it.destinations().next() == Some(to),
+                op => matches!(op, Op::Br | Op::Switch),
+            });
+            self.cx
+                .require(format_args!("code can go on the edge {}", show_edge(edge)), can_split)?;
+        }
+        let why = self.cx.why(fmt::from_fn(|f| {
+            let deleted = listed(plan.deleted.iter().map(|it| body.show(it.0)));
+            if plan.inserted.is_empty() {
+                return write!(f, "Every path has computed {expression} before {deleted}.");
+            }
+            let edges = listed(plan.inserted.iter().map(show_edge));
+            write!(f, "With {expression} computed on {edges}, every path has it before {deleted}.")
+        }));
+        plan.remove_needless_phis();
+        self.carry_out(&mut plan, why)?;
+        plan.deleted.iter().for_each(|_| self.cx.count(&DELETED));
+        plan.inserted.iter().for_each(|_| self.cx.count(&INSERTED));
+        Ok(())
+    }
+
+    /// Searches backwards from each redundant computation for those that will serve it.
+    fn plan(&self, index: usize, occurrences: &[InstId]) -> Attempt<Plan> {
+        let (body, mut plan) = (self.cx.body(), Plan::default());
+        let (mut at_end, mut pending) = (FxHashMap::default(), Vec::new());
+        for &id in occurrences {
+            let block = body.block_of(id).ok_or(Refused)?;
+            let source = *at_end.entry(block).or_insert_with(|| {
+                if !self.placement.deletes(index, block) {
+                    return Source::Kept(id);
+                }
+                pending.push(block);
+                Source::Arriving(block)
+            });
+            if source != Source::Kept(id) {
+                plan.deleted.push((id, source));
+            }
+        }
+        while let Some(block) = pending.pop() {
+            if plan.arrivals.contains_key(&block) {
+                continue;
+            }
+            let mut edges = Vec::new();
+            for &from in self.cfg.predecessors(block) {
+                if !self.dominators.is_reachable(from) {
+                    continue;
+                }
+                let source = if self.placement.inserts(index, from, block) {
+                    plan.inserted.insert((from, block));
+                    Source::Inserted((from, block))
+                } else {
+                    at_end.get(&from).copied().unwrap_or(Source::Arriving(from))
+                };
+                if let Source::Arriving(earlier) = source {
+                    pending.push(earlier);
+                }
+                edges.push((from, source));
+            }
+            plan.arrivals.insert(block, edges);
+        }
+        Ok(plan)
+    }
+
+    fn carry_out(&mut self, plan: &mut Plan, why: crate::walk::Why) -> Attempt {
+        let (body, subject) = (self.cx.body(), plan.deleted[0].0);
+        // The new computations make only the promises that all the deleted ones made.
+        let weakest = plan.deleted.iter().fold(body[subject].clone(), |weakest, it| {
+            weakened(&weakest, &body[it.0]).unwrap_or(weakest)
+        });
+        let model = Inst { spelling: None, ..weakest };
+        let (cfg, namer, splits) = (self.cfg, &mut self.namer, &mut self.splits);
+        self.cx.step(MOVE, subject, why, |edit| {
+            let mut values = FxHashMap::<Source, InstId>::default();
+            for &(from, to) in &plan.inserted {
+                if jump_target(edit.body(), from).is_none() && !splits.contains_key(&(from, to)) {
+                    let name = match namer.like(edit.body().label(to).name, ".edge") {
+                        Name::Fresh => namer.unique("edge"),
+                        name => name,
+                    };
+                    let split = edit.insert_block(Label { name, spelling: None }, Some(to));
+                    edit.insert(jump(to), Place::End(split));
+                    edit.redirect(from, to, split);
+                    edit.replace_entries(to, from, |_, value| vec![(value, split)]);
+                    splits.insert((from, to), split);
+                }
+                let block = splits.get(&(from, to)).copied().unwrap_or(from);
+                let end = edit.body().last_inst(block).map_or(Place::End(block), Place::Before);
+                let copy = model.clone().named(namer.like(model.name, ".pre"));
+                values.insert(Source::Inserted((from, to)), edit.insert(copy, end));
+            }
+            let joins = plan.arrivals.keys().filter(|it| !plan.agreed.contains_key(it));
+            let joins: Vec<_> = joins.copied().collect();
+            for &join in &joins {
+                let phi = Inst::new(Op::Phi, model.ty, []).named(namer.like(model.name, ".phi"));
+                values.insert(
+                    Source::Arriving(join),
+                    edit.insert(phi, edit.body().place_at_start(join)),
+                );
+            }
+            // Code that never runs gives no value.
+            let poison = Value::from(Const::poison(model.ty));
+            let mut serving = IndexSet::<InstId, FxBuildHasher>::default();
+            let mut value_of = |plan: &mut Plan, source| match plan.resolve(source) {
+                Source::Kept(id) => {
+                    serving.insert(id);
+                    id.into()
+                }
+                made => values.get(&made).map_or(poison, |&it| it.into()),
+            };
+            for join in joins {
+                let sources = FxHashMap::from_iter(plan.arrivals[&join].iter().copied());
+                let mut entries = Vec::new();
+                for &from in cfg.predecessors(join) {
+                    let value = sources.get(&from).map_or(poison, |&it| value_of(plan, it));
+                    match splits.get(&(from, join)) {
+                        // All the edges of a switch that went to the join go through one block now.
+                        Some(&split) if entries.last() == Some(&(value, split)) => {}
+                        Some(&split) => entries.push((value, split)),
+                        None => entries.push((value, from)),
+                    }
+                }
+                edit.modify(values[&Source::Arriving(join)], |phi| set_incoming(phi, entries));
+            }
+            for (id, source) in plan.deleted.clone() {
+                edit.replace_uses(id, value_of(plan, source));
+                edit.erase(id);
+            }
+            for id in serving {
+                if let Some(weaker) = weakened(&edit.body()[id], &model) {
+                    edit.modify(id, |it| *it = weaker);
+                }
+            }
+        })
+    }
+}
