@@ -66,10 +66,20 @@ impl Checker {
         }
         let step = claim.correspondence.as_ref();
         let local = step.filter(|_| claim.context != Context::Different);
-        if let Some(evidence) = local.and_then(|it| self.prove_locally(it, effort, cancel)) {
-            return evidence.into();
+        let evidence = local.and_then(|it| self.prove_locally(it, effort, cancel));
+        match evidence {
+            // With effort to spare, the whole function may do better than slices that were only run.
+            Some(Evidence::Tested { .. }) if effort == Effort::Thorough => {}
+            Some(evidence) => return evidence.into(),
+            None => {}
         }
         match self.judge_whole(claim, effort, cancel) {
+            Verdict::Unknown(reason)
+                if reason.is_lack_of_input()
+                    && let Some(evidence) = evidence =>
+            {
+                evidence.into()
+            }
             Verdict::Tested { .. }
                 if let Some(what) = step.and_then(semantics::untestable_change) =>
             {

@@ -288,7 +288,7 @@ define i1 @tgt() {
   ret i1 false
 }
 
-; not proved: undef-no-solver
+; wrong: undef-no-solver
 define i32 @src(i32 %x, i32 noundef %y) {
   %h = mul i32 %y, -1640531535
   %c = icmp eq i32 %h, 305419896

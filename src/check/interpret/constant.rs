@@ -10,7 +10,7 @@ use super::{InputKey, Rigour};
 use crate::body::Symbol;
 use crate::check::Scope;
 use crate::check::semantics;
-use crate::ir::{Attrs, Const, ConstKind, Global, Int, Linkage, Module, Name, Type};
+use crate::ir::{AttrWord, Attrs, Const, ConstKind, Global, Int, Linkage, Module, Name, Type};
 
 /// What a declaration such as `[0 x i8]` is taken to have.
 const UNKNOWN_SIZE: u64 = 256;
@@ -122,6 +122,19 @@ impl Interpreter<'_> {
             || name.contains('%') && !name.starts_with('"')
     }
 
+    /// Whether this constant and one that either run has met may be one and the same.
+    fn may_be_merged(&self, name: Symbol) -> bool {
+        let contents = |name| self.module.variable(name).filter(|it| it.is_constant)?.initializer;
+        let is_unnamed =
+            |name| self.module.variable(name).is_some_and(|it| it.attrs.has(AttrWord::UnnamedAddr));
+        let is_twin = |other| {
+            other != name
+                && contents(other) == contents(name)
+                && (is_unnamed(name) || is_unnamed(other))
+        };
+        contents(name).is_some() && self.world.globals().any(is_twin)
+    }
+
     /// Whether a symbol that need not be defined anywhere turns out not to be.
     fn is_missing(&mut self, name: Symbol) -> Eval<bool> {
         let is_weak =
@@ -139,6 +152,12 @@ impl Interpreter<'_> {
         {
             let mut properties = semantics::of_global(self.module, global).into_iter();
             self.note_spoiler(properties.find(|it| it.meaning.spoils_witnesses()));
+            if !self.world.is_closed()
+                && !self.globals.contains_key(&name)
+                && self.may_be_merged(name)
+            {
+                self.note_unmodelled("constants that may be merged");
+            }
         }
         let id = match (self.globals.get(&name), self.module.globals.get(&name)) {
             (Some(&id), _) => id,

@@ -11,7 +11,7 @@ use crate::ir::{
 
 bitflags::bitflags! {
     /// The components of `captures(…)`: the low four for any way out, the high four for the result.
-    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
     pub struct Captures: u8 {
         const IS_NULL = 0b0001_0001;
         const ADDRESS = 0b0011_0011;

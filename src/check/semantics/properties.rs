@@ -6,7 +6,7 @@ use super::table::{Meaning, Namespace};
 use crate::body::Symbol;
 use crate::ir::{
     Attachment, Attr, AttrKind, Attrs, Const, ConstKind, FieldValue, Flags, Global, Inst, Module,
-    NodeRef, Signature,
+    NodeRef, Op, Signature,
 };
 
 /// How deep a node is spelled out. Only debug information is deeper, and a node may hold itself.
@@ -139,7 +139,12 @@ pub fn of_flags(flags: Flags) -> impl Iterator<Item = Property> {
 pub fn of_inst(module: &Module, inst: &Inst) -> Vec<Property> {
     let mut all = Vec::from_iter(of_flags(inst.flags));
     for Attachment { kind, .. } in attachments(module, inst) {
-        all.push(Property::new(Namespace::Metadata, kind.get(), &kind));
+        let mut property = Property::new(Namespace::Metadata, kind.get(), &kind);
+        // The interpreter reads metadata on accesses and calls, but an `inttoptr` may have some too.
+        if matches!(inst.op, Op::Cast(_)) && property.meaning.is_testable() {
+            property.meaning = Meaning::Unenforced;
+        }
+        all.push(property);
     }
     if inst.operands.iter().filter_map(|it| it.constant()).any(has_range) {
         all.push(Property::new(Namespace::Flag, "inrange", "inrange"));

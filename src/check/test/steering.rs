@@ -168,6 +168,24 @@ impl<'a> Steering<'a> {
         let Some(sample) = sample.filter(|_| self.random.u8(..10) >= fresh_in_ten) else {
             return self.fresh_world(distribution);
         };
+        // Only arguments and the results of calls are ever poison or undef.
+        let values = sample
+            .world
+            .asked
+            .iter()
+            .filter(|it| matches!(it, InputKey::Argument(_) | InputKey::Result(..)));
+        if matches!(distribution, Distribution::Poison | Distribution::Undef)
+            && self.random.bool()
+            && let Some(&key) = self.random.choice(Vec::from_iter(values))
+            && let Some(&(ty, _)) = sample.world.answers.get(&key)
+            && let Ok(value) = Val::build(self.before.module, ty, &mut |it| {
+                Ok(distribution.ill_defined(self.before.module, it))
+            })
+        {
+            let mut world = self.variant(&sample, Distribution::Tame, |_| {});
+            world.answers.insert(key, (ty, value));
+            return world;
+        }
         let node = self.interesting_node(&sample.trace);
         match self.random.u8(..8) {
             0 if let Some(world) = self.follow_a_lead(distribution) => world,

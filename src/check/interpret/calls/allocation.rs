@@ -165,8 +165,8 @@ impl Interpreter<'_> {
             };
         };
         let is_older = |first_local| !id.is_local() || id.index() < first_local;
-        let is_kept =
-            self.contracts.iter().any(|it| it.facts.never_frees && is_older(it.first_local));
+        let is_kept = self.contracts.iter().any(|it| it.never_frees && is_older(it.first_local))
+            || self.tags.behind(pointer).any(|it| it.1.never_frees);
         let may_free = !is_kept && self.may_access(pointer, id, true);
         let anchor = self.world.placement(id).map_or(0, |it| it.anchor);
         let object = self.object(id)?;

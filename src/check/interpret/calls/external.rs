@@ -65,7 +65,7 @@ impl Interpreter<'_> {
         if self.world.is_closed() || atomic.ordering == Ordering::Unordered {
             return Ok(());
         } else if atomic.ordering != Ordering::Monotonic
-            && self.contracts.iter().any(|it| it.facts.never_synchronises)
+            && self.contracts.iter().any(|it| it.never_synchronises)
         {
             return self.breach("a nosync function synchronises");
         }
@@ -79,11 +79,15 @@ impl Interpreter<'_> {
             _ => (Symbol::new("a function pointer"), &call.facts),
         };
         if let Some(role) = facts.allocator.role {
+            self.world.allocators.insert(call.callee);
             return self.call_allocator(role, call);
         } else if let Some(result) = self.modelled_by_name(name, call)? {
             return Ok(result);
         } else if self.world.is_closed() {
             return unsupported(format!("a call of {name}, which the module does not define"));
+        }
+        if self.world.allocators.contains(&call.callee) {
+            self.note_unmodelled("a function that is an allocator for only some calls");
         }
         let has_lost_body =
             self.program.other.definition(name).is_some() && self.module.definition(name).is_none();
@@ -143,6 +147,10 @@ impl Interpreter<'_> {
 
         let forced =
             if may_unwind { (never_returns && !may_end).then_some(true) } else { Some(false) };
+        if forced == Some(true) {
+            // Not every reading of `willreturn` lets a function leave by unwinding.
+            self.note_unmodelled("a `noreturn` call under `willreturn`");
+        }
         let unwinds = self.callee_choice(InputKey::Unwinds(event), forced)?;
         if let (None, Some(trace)) = (forced, &mut self.notes.trace) {
             trace.unwinds = trace.input(InputKey::Unwinds(event));
@@ -266,8 +274,8 @@ impl Interpreter<'_> {
                 _ => None,
             });
         }
-        let sees_more =
-            may.contains(MemoryEffects::READ_OTHER) && call.inst.attachment("noalias").is_none();
+        let sees_more = may.contains(MemoryEffects::READ_OTHER)
+            && ["noalias", "tbaa"].iter().all(|it| call.inst.attachment(it).is_none());
         let elsewhere = (is_watched && sees_more).then(|| {
             let objects = self.memory.outside.iter();
             objects.map(|(&id, object)| (id, object.clone(), self.is_exposed(id, object))).collect()

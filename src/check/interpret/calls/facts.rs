@@ -26,6 +26,9 @@ pub struct CallFacts {
     /// What the call alone promises, which binds a defined callee as its own attributes do.
     pub site_effects: Effects,
     pub never_returns: bool,
+    pub never_frees: bool,
+    pub never_synchronises: bool,
+    pub makes_no_poison: bool,
 
     /// Whether LLVM may know more of the callee than its attributes say.
     pub is_known_to_llvm: bool,
@@ -63,8 +66,8 @@ impl CallFacts {
             effects.may_unwind &= promised.may_unwind;
             effects.may_not_return &= promised.may_not_return;
         }
-        let is_builtin =
-            !attrs.has(AttrWord::NoBuiltin) || attrs.list().iter().any(|it| &*it.text == "builtin");
+        let says = |word: &str| attrs.list().iter().any(|it| &*it.text == word);
+        let is_builtin = !attrs.has(AttrWord::NoBuiltin) || says("builtin");
         let name = callee.filter(|&it| is_builtin && module.definition(it).is_none());
         let result = Attrs::new(&[own_result.list(), their_result.list()].concat());
         let properties = signature.map(|it| semantics::of_header(home, it)).unwrap_or_default();
@@ -86,6 +89,9 @@ impl CallFacts {
             effects,
             site_effects: module.promised_effects(own),
             never_returns: attrs.has(AttrWord::NoReturn),
+            never_frees: attrs.has(AttrWord::NoFree),
+            never_synchronises: says("nosync"),
+            makes_no_poison: says("nocreateundeforpoison"),
             is_known_to_llvm: is_builtin
                 && callee.is_some_and(|it| {
                     if module.definition(it).is_some() {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Argument;
 use super::promise::{AliasTag, Promises};
+use super::{Argument, CallFacts};
 use crate::body::{InstId, Symbol};
 use crate::check::interpret::flow::Frame;
 use crate::check::interpret::inputs::world::Region;
@@ -31,8 +31,8 @@ pub struct FunctionFacts {
     effects: Effects,
     never_returns: bool,
     never_recurses: bool,
-    pub never_frees: bool,
-    pub never_synchronises: bool,
+    never_frees: bool,
+    never_synchronises: bool,
     is_speculatable: bool,
     pub is_null_valid: bool,
     pub float_mode: FloatMode,
@@ -52,6 +52,8 @@ pub struct Contract {
     pub memory: MemoryEffects,
     pub must_return: bool,
     pub may_unwind: bool,
+    pub never_frees: bool,
+    pub never_synchronises: bool,
     /// The objects that its arguments point into.
     pub arguments: Vec<ObjectId>,
     /// Local objects from this one on are its own.
@@ -158,7 +160,7 @@ impl<'a> Interpreter<'a> {
         &mut self,
         function: &'a Function,
         args: Vec<Argument>,
-        site: Option<Effects>,
+        site: Option<&CallFacts>,
     ) -> Eval<Val> {
         let mut contract = self.contract_for(function, site)?;
         let is_speculatable = contract.facts.is_speculatable;
@@ -177,11 +179,16 @@ impl<'a> Interpreter<'a> {
             true => (args.iter().map(|it| it.origin).collect(), vec![None; function.inst_ids()]),
             false => Default::default(),
         };
+        // A copy that is passed by value is part of the frame.
+        let copies = args.iter().filter(|it| it.is(|it| it.by_value.is_some()));
+        let allocas = copies
+            .filter_map(|it| if let Val::Pointer(it) = it.value { it.object } else { None })
+            .collect();
         let args = args.into_iter().map(|arg| self.tag_argument(arg, &mut contract)).collect();
         self.contracts.push(contract);
 
         let values = vec![Val::Poison; function.inst_ids()];
-        let mut frame = Frame { function, args, values, allocas: Vec::new(), arg_origins, origins };
+        let mut frame = Frame { function, args, values, allocas, arg_origins, origins };
         let result = match self.run_body(&mut frame) {
             Ok(result) => Some(result),
             Err(Stop::Unwound) => None,
@@ -209,7 +216,7 @@ impl<'a> Interpreter<'a> {
         result.ok_or(Stop::Unwound)
     }
 
-    fn contract_for(&mut self, function: &Function, site: Option<Effects>) -> Eval<Contract> {
+    fn contract_for(&mut self, function: &Function, call: Option<&CallFacts>) -> Eval<Contract> {
         let max_depth = if self.world.is_closed() { MAX_DEPTH_OF_A_PROGRAM } else { MAX_DEPTH };
         if self.contracts.len() == max_depth {
             return Err(Stop::OutOfFuel);
@@ -220,11 +227,14 @@ impl<'a> Interpreter<'a> {
             return undefined("a norecurse function is entered again");
         }
         self.note_spoiler(facts.spoiler);
-        let (own, site) = (facts.effects, site.unwrap_or(facts.effects));
+        let (own, site) = (facts.effects, call.map_or(facts.effects, |it| it.site_effects));
         Ok(Contract {
             memory: own.memory & site.memory,
             must_return: !own.may_not_return || !site.may_not_return,
             may_unwind: own.may_unwind && site.may_unwind,
+            never_frees: facts.never_frees || call.is_some_and(|it| it.never_frees),
+            never_synchronises: facts.never_synchronises
+                || call.is_some_and(|it| it.never_synchronises),
             facts,
             arguments: Vec::new(),
             first_local: self.memory.local_count(),

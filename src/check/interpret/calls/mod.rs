@@ -82,6 +82,9 @@ impl<'a> Interpreter<'a> {
             return undefined("a noreturn call returns");
         }
         if facts.intrinsic.is_none() {
+            if facts.makes_no_poison && result.is_ill_defined() && self.must_cover() {
+                return undefined("a `nocreateundeforpoison` call may make poison");
+            }
             result = self.apply_flags(inst.flags, inst.ty, result)?;
         }
         self.hold_to_all(&facts.result, result, inst.ty, "the result of a call")
@@ -114,7 +117,7 @@ impl<'a> Interpreter<'a> {
             self.notes.library.get_or_insert(header.name);
         }
         let first_local = self.memory.local_count();
-        let result = self.run_function(function, call.args, Some(call.facts.site_effects))?;
+        let result = self.run_function(function, call.args, Some(&call.facts))?;
         self.check_allocator(&call.facts, &result, first_local);
         Ok(result)
     }

@@ -3,9 +3,11 @@
 use std::num::NonZeroU32;
 use std::ops::Range;
 
+use crate::check::interpret::member_types;
 use crate::check::interpret::memory::Life;
 use crate::check::interpret::operations::ieee::format_of;
 use crate::check::interpret::{Eval, Interpreter, Pointer, Val, undefined};
+use crate::check::semantics::Captures;
 use crate::ir::Signedness::Unsigned;
 use crate::ir::{AttrKind, AttrWord, Attrs, Inst, Int, Module, Type};
 
@@ -27,6 +29,9 @@ pub struct Promises {
     pub never_reads: bool,
     pub never_writes: bool,
     pub never_escapes: bool,
+    pub never_frees: bool,
+    /// What of the pointer may not be captured, not even through the result.
+    pub confined: Captures,
 
     /// For the result of an allocator: null, or the start of an object of this many bytes.
     pub exact_size: Option<u64>,
@@ -43,7 +48,8 @@ pub struct Promises {
 
 impl Promises {
     pub fn of(module: &Module, attrs: Attrs) -> Promises {
-        let mut it = Promises::default();
+        let confined = !Captures::allowed_by(attrs) & Captures::IN_RESULT;
+        let mut it = Promises { confined, ..Promises::default() };
         for attr in attrs.list() {
             match attr.kind {
                 AttrKind::Word(AttrWord::NonNull) => it.is_non_null = true,
@@ -68,6 +74,7 @@ impl Promises {
                 }
                 AttrKind::NoFpClass(classes) => it.banned_classes |= classes,
                 AttrKind::ByVal(ty) => it.by_value = ty,
+                AttrKind::Word(AttrWord::NoFree) => it.never_frees = true,
                 AttrKind::Word(AttrWord::Writable) => it.is_writable = true,
                 AttrKind::Other => it.add_other(module, attr.text.get(), attrs),
                 _ => {}
@@ -139,7 +146,11 @@ impl Promises {
     }
 
     pub fn restricts_use(&self) -> bool {
-        self.is_unaliased || self.never_reads || self.never_writes || self.never_escapes
+        self.is_unaliased
+            || self.never_reads
+            || self.never_writes
+            || self.never_frees
+            || !self.confined.is_empty()
     }
 
     fn restricts_value(&self) -> bool {
@@ -167,6 +178,9 @@ pub struct Restrictions {
     pub never_reads: bool,
     pub never_writes: bool,
     pub never_escapes: bool,
+    pub never_frees: bool,
+    /// What of the pointer may not be captured, not even through the result.
+    pub confined: Captures,
 }
 
 /// The tags of one run.
@@ -176,7 +190,15 @@ pub struct AliasTags(Vec<Restrictions>);
 impl AliasTags {
     /// A new tag for `pointer`, with the restrictions in `promises`.
     pub fn open(&mut self, pointer: Pointer, promises: &Promises) -> AliasTag {
-        let Promises { is_unaliased, never_reads, never_writes, never_escapes, .. } = *promises;
+        let Promises {
+            is_unaliased,
+            never_reads,
+            never_writes,
+            never_escapes,
+            never_frees,
+            confined,
+            ..
+        } = *promises;
         self.0.push(Restrictions {
             pointer,
             is_open: true,
@@ -184,6 +206,8 @@ impl AliasTags {
             never_reads,
             never_writes,
             never_escapes,
+            never_frees,
+            confined,
         });
         AliasTag(NonZeroU32::MIN.saturating_add(self.0.len() as u32 - 1))
     }
@@ -194,6 +218,16 @@ impl AliasTags {
 
     pub fn restrictions(&self, tag: AliasTag) -> Restrictions {
         self.0[tag.0.get() as usize - 1]
+    }
+
+    /// Whether a call that has ended was not allowed to keep `pointer` for such an access.
+    pub fn has_expired(&self, pointer: Pointer, is_write: bool) -> bool {
+        let needed = if is_write { Captures::PROVENANCE } else { Captures::READ };
+        let mut chain =
+            std::iter::successors(pointer.tag, |&tag| self.restrictions(tag).pointer.tag);
+        chain.any(|tag| {
+            !self.restrictions(tag).is_open && self.restrictions(tag).confined.intersects(needed)
+        })
     }
 
     /// The open tags that `pointer` comes from.
@@ -214,7 +248,15 @@ impl Interpreter<'_> {
         ty: Type,
         role: &str,
     ) -> Eval<Val> {
-        if promises.restricts_value() && !ty.is_aggregate() {
+        if promises.banned_classes != 0 && ty.is_aggregate() {
+            let types = member_types(self.module, ty)?.unwrap_or_default();
+            let members = value
+                .lanes()
+                .iter()
+                .zip(types)
+                .map(|(it, ty)| self.hold_to(promises, it.clone(), ty, role));
+            return members.collect::<Eval<_>>().map(Val::Members);
+        } else if promises.restricts_value() && !ty.is_aggregate() {
             value = self.lanewise(&[value], |interpreter, lane| {
                 let is_broken = match &lane[0] {
                     Val::Undef(_) => interpreter.must_cover(),

@@ -33,6 +33,13 @@ pub struct InputGenerator {
     pub constants: Rc<[Const]>,
 }
 
+impl Distribution {
+    /// The scalar that this distribution is named for: undef, or else poison.
+    pub fn ill_defined(self, module: &Module, ty: Type) -> Val {
+        if self == Distribution::Undef { Val::undef(width_of(module, ty)) } else { Val::Poison }
+    }
+}
+
 impl InputGenerator {
     pub fn one_in(&mut self, chances: u32) -> bool {
         self.random.u32(0..chances) == 0
@@ -46,8 +53,9 @@ impl InputGenerator {
                 bytes[self.random.usize(0..width as usize / 8)] = Byte::POISON;
                 Some(Val::Raw(bytes.into()))
             }
-            (Distribution::Poison, true) => Some(Val::Poison),
-            (Distribution::Undef, true) => Some(Val::undef(width_of(module, ty))),
+            (Distribution::Poison | Distribution::Undef, true) => {
+                Some(self.distribution.ill_defined(module, ty))
+            }
             _ => None,
         }
     }

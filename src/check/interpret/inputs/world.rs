@@ -102,6 +102,8 @@ pub struct World {
     pub(in crate::check::interpret) conduct: FxHashMap<(Callee, Option<u64>), Conduct>,
     pub(in crate::check::interpret) result_kinds: FxHashMap<InputKey, (Option<usize>, bool)>,
     pub(in crate::check::interpret) overwritten: FxHashMap<usize, Vec<ObjectId>>,
+    /// The callees that have been called as allocators.
+    pub(in crate::check::interpret) allocators: FxHashSet<Callee>,
     placements: Vec<Placement>,
     cells: FxHashMap<(Region, u64), Byte>,
 }
@@ -121,6 +123,7 @@ impl World {
         self.cells.clear();
         self.happened.clear();
         self.conduct.clear();
+        self.allocators.clear();
         self.overwritten.clear();
         self.result_kinds.clear();
         self.asker = None;
@@ -131,6 +134,10 @@ impl World {
         self.answers.retain(|key, _| self.asked.contains(key));
         (self.cells, self.happened, self.conduct, self.result_kinds, self.hints) =
             Default::default();
+    }
+
+    pub fn globals(&self) -> impl Iterator<Item = Symbol> {
+        self.placements.iter().filter_map(|it| it.global)
     }
 
     pub fn placement(&self, id: ObjectId) -> Option<Placement> {

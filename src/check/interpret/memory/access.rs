@@ -118,6 +118,9 @@ impl Interpreter<'_> {
 
     /// Whether the attributes of the functions that are running, and of their parameters, allow it.
     pub fn may_access(&self, pointer: Pointer, id: ObjectId, is_write: bool) -> bool {
+        if self.program.choices == Choices::All && self.tags.has_expired(pointer, is_write) {
+            return false;
+        }
         let mut tags = self.tags.behind(pointer);
         let wanted = if is_write { MemoryEffects::WRITE } else { MemoryEffects::READ };
         // A `writeonly` function may read what it has written, and gets poison for the rest. To

@@ -4,6 +4,7 @@ use crate::check::interpret::value::pointer_layout;
 use crate::check::interpret::{
     Eval, Interpreter, ObjectId, OrUnsupported, Pointer, Val, unsupported,
 };
+use crate::check::semantics::Captures;
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{CastOp, Const, Flags, Int, IntPredicate, Type, Value};
 
@@ -145,6 +146,18 @@ impl Interpreter<'_> {
         let depends_on_seed = self.notes.depends_on_seed;
         let addresses = [self.address(&operands[0], ty), self.address(&operands[1], ty)];
         if let [Val::Pointer(a), Val::Pointer(b)] = operands {
+            let hides_address = |it: Pointer| {
+                self.tags
+                    .behind(it)
+                    .any(|it| it.1.confined.contains(Captures::ADDRESS & Captures::IN_RESULT))
+            };
+            if a.object != b.object
+                && a.address != 0
+                && b.address != 0
+                && (hides_address(*a) || hides_address(*b))
+            {
+                self.note_unmodelled("a comparison of a pointer whose address is not captured");
+            }
             let is_merely_constant = |it: &Pointer| {
                 it.object
                     .filter(|id| id.is_local())
