@@ -112,6 +112,18 @@ done:
   ret i8 0
 }
 
+define i8 @same(i8 %x) {
+  ret i8 %x
+}
+
+define i8 @own_argument() {
+entry:
+  ret i8 0
+unreached:
+  %v = call i8 @same(i8 %v)
+  ret i8 %v
+}
+
 !0 = !{!1}
 !1 = distinct !{!1, !2}
 !2 = distinct !{!2}

@@ -13,7 +13,7 @@ use crate::analysis::induction::{Invariant, Recurrence};
 use crate::analysis::memory::{Memory, Term};
 use crate::analysis::{Cfg, Dominators, LoopId, Loops};
 use crate::body::{BlockId, Code, InstId, Place};
-use crate::ir::{BinaryOp, Function, Inst, Int, Ir, Module, Namer, Op, Type, Value};
+use crate::ir::{BinaryOp, Const, Function, Inst, Int, Ir, Module, Namer, Op, Type, Value};
 use crate::passes::Env;
 use crate::walk::{Attempt, Counter, Editor, List, Order, Recorder, Refused, Rule, Worklist};
 
@@ -205,15 +205,11 @@ impl Reducer<'_> {
             if let Some(index) = index {
                 let mut first = Inst::new(old.op, old.ty, old.operands.clone());
                 first.replace_operand(index, start);
-                start = match first.operands[1..]
-                    .iter()
-                    .all(|it| it.constant().is_some_and(|it| it.is_zero()))
-                {
-                    true => first.operands[0],
-                    false => edit
-                        .insert(first.named(namer.like(old.name, ".start")), Place::Before(end))
-                        .into(),
-                };
+                start = first.operands[0];
+                if !first.operands[1..].iter().all(|it| it.constant().is_some_and(Const::is_zero)) {
+                    first.name = namer.like(old.name, ".start");
+                    start = edit.insert(first, Place::Before(end)).into();
+                }
                 op = Op::GetElementPtr(Type::I8);
             }
             let phi = Inst::new(Op::Phi, old.ty, []).named(namer.like(old.name, ".iv"));

@@ -114,8 +114,10 @@ pub fn solve<L: Recordable>(cx: &mut Recorder<L>, cfg: &Cfg, problem: &Problem) 
         let is_boundary = problem.flow == Flow::Forward && Some(block) == cfg.entry();
         let arriving = sources.iter().map(|&it| problem.along(it, block, &sets[it].result));
         let new = problem.apply(block, arriving, is_boundary);
-        if !cx.test("the block's sets change", new != sets[block]) {
+        if new == sets[block] {
             rounds.record(cx, block, problem.show(&new.result));
+        }
+        if !cx.test("the block's sets change", new != sets[block]) {
             continue;
         }
         let why = cx.why(problem.reason(cx.body(), block, &sets[block], &new));

@@ -89,7 +89,11 @@ impl Gvn<'_> {
         let along = std::fmt::from_fn(|f| match others.is_empty() {
             true => Ok(()),
             false => {
-                write!(f, " With it goes {}.", listed(others.iter().map(|&&it| body.show(it))))
+                write!(
+                    f,
+                    " That rests on {}, which this replaces too.",
+                    listed(others.iter().map(|&&it| body.show(it)))
+                )
             }
         });
         let (rule, reason) = match body[id].op {

@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 64;
 /// The place of `call`, which is line 0 where a function with debug information gives it none.
 pub fn location_of(caller: &Function, call: &Inst) -> Option<NodeRef> {
     call.attachment("dbg").or_else(|| {
-        let scope = caller.header().text.split_once("!dbg ")?.1.split(' ').next()?;
+        let scope = caller.header().attachments.iter().find(|it| &*it.kind == "dbg")?.node;
         Some(NodeRef::Inline(Symbol::new(&format!("!DILocation(line: 0, scope: {scope})"))))
     })
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::Cfg;
 use crate::body::{InstId, Symbol};
-use crate::ir::{AttrKind, AttrWord, Attrs, Flags, Function, Inst, Module, Op, Type};
+use crate::ir::{AttrKind, AttrWord, Attrs, Const, Flags, Function, Inst, Module, Op, Type};
 
 /// A clause that says why a call stays.
 pub type Obstacle = &'static str;
@@ -56,7 +56,7 @@ pub fn check_callee(module: &Module, callee: &Function) -> Result<(), Obstacle> 
     )?;
     require(!forbids("presplitcoroutine"), "it is a coroutine")?;
     require(header.ty.signature().is_some_and(|it| !it.2), "it takes variable arguments")?;
-    require(!header.text.contains(" prologue "), "it has a prologue")?;
+    require(header.clauses.iter().all(|it| &*it.0 != "prologue"), "it has a prologue")?;
     for attr in header.params.iter().flat_map(|it| it.attrs.list()) {
         let is_special =
             ["inalloca", "preallocated", "swifterror"].iter().any(|it| attr.text.starts_with(it));
@@ -153,8 +153,8 @@ pub fn copied_type(attrs: Attrs) -> Option<Type> {
     attrs.kinds().find_map(|kind| if let AttrKind::ByVal(ty) = kind { ty } else { None })
 }
 
-fn personality(function: &Function) -> Option<&str> {
-    function.header().text.split_once(" personality ")?.1.split(['!', '{']).next().map(str::trim)
+fn personality(function: &Function) -> Option<Const> {
+    function.header().clauses.iter().find(|it| &*it.0 == "personality").map(|it| it.1)
 }
 
 fn modes(module: &Module, attrs: Attrs) -> FxHashSet<Symbol> {

@@ -319,7 +319,8 @@ impl Copier<'_, '_> {
         let (call, block) = (self.site.call, self.block);
         let results: Vec<_> = self.results.iter().map(|it| (self.translate(it.0), it.1)).collect();
         let value = match (&results[..], rest) {
-            ([(only, _)], _) => *only,
+            // In code that never runs, a call may be its own argument.
+            (&[(only, _)], _) if only != call.into() => only,
             ([_, _, ..], Some(rest)) => {
                 let mut phi = Inst::new(Op::Phi, self.old.ty, []).named(self.old.name);
                 set_incoming(&mut phi, results);

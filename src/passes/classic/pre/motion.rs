@@ -10,12 +10,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::expressions::name;
 use super::{MOVE, Mover};
+use crate::analysis::Cfg;
 use crate::body::{BlockId, InstId, Place};
-use crate::ir::{Const, Inst, Label, Name, Op, Value};
+use crate::ir::{Const, Inst, Ir, Label, Name, Namer, Op, Value};
 use crate::passes::classic::edges::{jump, jump_target, set_incoming, terminator};
 use crate::passes::classic::expression::weakened;
 use crate::passes::classic::listed;
-use crate::walk::{Attempt, Counter, Refused};
+use crate::walk::{Attempt, Counter, Editor, Refused, Why};
 
 static DELETED: Counter = Counter { name: "NumPREDeleted", counts: "computations deleted" };
 static INSERTED: Counter = Counter { name: "NumPREInserted", counts: "computations inserted" };
@@ -157,7 +158,7 @@ impl Mover<'_> {
         Ok(plan)
     }
 
-    fn carry_out(&mut self, plan: &mut Plan, why: crate::walk::Why) -> Attempt {
+    fn carry_out(&mut self, plan: &mut Plan, why: Why) -> Attempt {
         let (body, subject) = (self.cx.body(), plan.deleted[0].0);
         // The new computations make only the promises that all the deleted ones made.
         let weakest = plan.deleted.iter().fold(body[subject].clone(), |weakest, it| {
@@ -166,66 +167,100 @@ impl Mover<'_> {
         let model = Inst { spelling: None, ..weakest };
         let (cfg, namer, splits) = (self.cfg, &mut self.namer, &mut self.splits);
         self.cx.step(MOVE, subject, why, |edit| {
-            let mut values = FxHashMap::<Source, InstId>::default();
-            for &(from, to) in &plan.inserted {
-                if jump_target(edit.body(), from).is_none() && !splits.contains_key(&(from, to)) {
-                    let name = match namer.like(edit.body().label(to).name, ".edge") {
-                        Name::Fresh => namer.unique("edge"),
-                        name => name,
-                    };
-                    let split = edit.insert_block(Label { name, spelling: None }, Some(to));
-                    edit.insert(jump(to), Place::End(split));
-                    edit.redirect(from, to, split);
-                    edit.replace_entries(to, from, |_, value| vec![(value, split)]);
-                    splits.insert((from, to), split);
-                }
-                let block = splits.get(&(from, to)).copied().unwrap_or(from);
-                let end = edit.body().last_inst(block).map_or(Place::End(block), Place::Before);
-                let copy = model.clone().named(namer.like(model.name, ".pre"));
-                values.insert(Source::Inserted((from, to)), edit.insert(copy, end));
-            }
-            let joins = plan.arrivals.keys().filter(|it| !plan.agreed.contains_key(it));
-            let joins: Vec<_> = joins.copied().collect();
-            for &join in &joins {
-                let phi = Inst::new(Op::Phi, model.ty, []).named(namer.like(model.name, ".phi"));
-                values.insert(
-                    Source::Arriving(join),
-                    edit.insert(phi, edit.body().place_at_start(join)),
-                );
-            }
-            // Code that never runs gives no value.
-            let poison = Value::from(Const::poison(model.ty));
-            let mut serving = IndexSet::<InstId, FxBuildHasher>::default();
-            let mut value_of = |plan: &mut Plan, source| match plan.resolve(source) {
-                Source::Kept(id) => {
-                    serving.insert(id);
-                    id.into()
-                }
-                made => values.get(&made).map_or(poison, |&it| it.into()),
-            };
-            for join in joins {
-                let sources = FxHashMap::from_iter(plan.arrivals[&join].iter().copied());
-                let mut entries = Vec::new();
-                for &from in cfg.predecessors(join) {
-                    let value = sources.get(&from).map_or(poison, |&it| value_of(plan, it));
-                    match splits.get(&(from, join)) {
-                        // All the edges of a switch that went to the join go through one block now.
-                        Some(&split) if entries.last() == Some(&(value, split)) => {}
-                        Some(&split) => entries.push((value, split)),
-                        None => entries.push((value, from)),
-                    }
-                }
-                edit.modify(values[&Source::Arriving(join)], |phi| set_incoming(phi, entries));
-            }
-            for (id, source) in plan.deleted.clone() {
-                edit.replace_uses(id, value_of(plan, source));
-                edit.erase(id);
-            }
-            for id in serving {
-                if let Some(weaker) = weakened(&edit.body()[id], &model) {
-                    edit.modify(id, |it| *it = weaker);
-                }
-            }
+            let made = FxHashMap::default();
+            let mut writer = Writer { edit, namer, splits, plan, model, made };
+            writer.insert_computations();
+            writer.insert_phis(cfg);
+            writer.delete_computations();
         })
+    }
+}
+
+/// Makes the edits of one plan.
+struct Writer<'a, 'e> {
+    edit: &'a mut Editor<'e, Ir>,
+    namer: &'a mut Namer,
+    splits: &'a mut FxHashMap<Edge, BlockId>,
+    plan: &'a mut Plan,
+    model: Inst,
+    /// The new computations and phis.
+    made: FxHashMap<Source, InstId>,
+}
+
+impl Writer<'_, '_> {
+    fn insert_computations(&mut self) {
+        for edge in self.plan.inserted.clone() {
+            let block = self.block_on(edge);
+            let end = self.edit.body().last_inst(block).map_or(Place::End(block), Place::Before);
+            let copy = self.model.clone().named(self.namer.like(self.model.name, ".pre"));
+            self.made.insert(Source::Inserted(edge), self.edit.insert(copy, end));
+        }
+    }
+
+    /// A block that runs just when control takes this edge. A critical edge gets a new one.
+    fn block_on(&mut self, (from, to): Edge) -> BlockId {
+        if jump_target(self.edit.body(), from).is_some() {
+            return from;
+        }
+        *self.splits.entry((from, to)).or_insert_with(|| {
+            let name = match self.namer.like(self.edit.body().label(to).name, ".edge") {
+                Name::Fresh => self.namer.unique("edge"),
+                name => name,
+            };
+            let split = self.edit.insert_block(Label { name, spelling: None }, Some(to));
+            self.edit.insert(jump(to), Place::End(split));
+            self.edit.redirect(from, to, split);
+            self.edit.replace_entries(to, from, |_, value| vec![(value, split)]);
+            split
+        })
+    }
+
+    fn insert_phis(&mut self, cfg: &Cfg) {
+        let joins = self.plan.arrivals.keys().filter(|it| !self.plan.agreed.contains_key(it));
+        let mut phis = Vec::new();
+        for &join in joins {
+            let name = self.namer.like(self.model.name, ".phi");
+            let start = self.edit.body().place_at_start(join);
+            let phi = self.edit.insert(Inst::new(Op::Phi, self.model.ty, []).named(name), start);
+            self.made.insert(Source::Arriving(join), phi);
+            phis.push((join, phi));
+        }
+        for (join, phi) in phis {
+            let sources = FxHashMap::from_iter(self.plan.arrivals[&join].iter().copied());
+            let mut entries = Vec::new();
+            for &from in cfg.predecessors(join) {
+                // An edge that is never taken has no source.
+                let poison = Const::poison(self.model.ty).into();
+                let value = sources.get(&from).map_or(poison, |&it| self.value_of(it));
+                match self.splits.get(&(from, join)) {
+                    // All the edges of a switch that went to the join go through one block now.
+                    Some(&split) if entries.last() == Some(&(value, split)) => {}
+                    Some(&split) => entries.push((value, split)),
+                    None => entries.push((value, from)),
+                }
+            }
+            self.edit.modify(phi, |phi| set_incoming(phi, entries));
+        }
+    }
+
+    fn delete_computations(&mut self) {
+        for (id, source) in self.plan.deleted.clone() {
+            let value = self.value_of(source);
+            self.edit.replace_uses(id, value);
+            self.edit.erase(id);
+        }
+    }
+
+    /// A computation that stays loses the promises that those it now serves did not make.
+    fn value_of(&mut self, source: Source) -> Value {
+        match self.plan.resolve(source) {
+            Source::Kept(id) => {
+                if let Some(weaker) = weakened(&self.edit.body()[id], &self.model) {
+                    self.edit.modify(id, |it| *it = weaker);
+                }
+                id.into()
+            }
+            made => self.made[&made].into(),
+        }
     }
 }
