@@ -1,6 +1,6 @@
 //! What a whole process costs, and the table that sets two costs side by side.
 
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -23,11 +23,16 @@ impl Cost {
     }
 
     pub fn with_output(program: &str, args: &[&str], output: Stdio) -> Result<Cost> {
+        let (cost, status) = Cost::with_status(program, args, output)?;
+        ensure!(status.success(), "{program} {args:?} failed");
+        Ok(cost)
+    }
+
+    pub fn with_status(program: &str, args: &[&str], output: Stdio) -> Result<(Cost, ExitStatus)> {
         let start = Instant::now();
         let child = Command::new(program).args(args).stdout(output).stderr(Stdio::null()).spawn();
         let ended = child.with_context(|| format!("cannot run {program}"))?.wait4()?;
-        ensure!(ended.status.success(), "{program} {args:?} failed");
-        Ok(Cost { time: start.elapsed(), memory: Some(ended.rusage.maxrss) })
+        Ok((Cost { time: start.elapsed(), memory: Some(ended.rusage.maxrss) }, ended.status))
     }
 }
 

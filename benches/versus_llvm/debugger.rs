@@ -42,10 +42,19 @@ impl Debugger {
         Ok(debugger)
     }
 
+    /// Returns once the function has a step to go to.
+    pub fn open_with_a_step(args: &[&str]) -> Result<Debugger> {
+        let mut debugger = Debugger::open(args)?;
+        debugger
+            .read_until(|header| total(header).is_some_and(|it| !it.starts_with(['?', '0'])))?;
+        Ok(debugger)
+    }
+
     /// Returns once all the steps of the function are recorded.
     pub fn open_with_steps(args: &[&str]) -> Result<Debugger> {
         let mut debugger = Debugger::open(args)?;
-        debugger.read_until(|header| header.contains("step 0/") && !header.contains("step 0/?"))?;
+        debugger
+            .read_until(|header| total(header).is_some_and(|it| it.parse::<usize>().is_ok()))?;
         Ok(debugger)
     }
 
@@ -82,6 +91,11 @@ impl Debugger {
         self.read_until(|header| header != before)?;
         Ok(start.elapsed())
     }
+}
+
+/// How many steps the header gives: `?` before the first, and `12…` while more may come.
+fn total(header: &str) -> Option<&str> {
+    header.split_once("step 0/")?.1.split_whitespace().next()
 }
 
 impl Drop for Debugger {

@@ -51,7 +51,7 @@ pub fn on_mir(file: &str) -> Result<()> {
 }
 
 /// The name of each, with its length in lines.
-fn functions(module: &str) -> Vec<(&str, usize)> {
+pub fn functions(module: &str) -> Vec<(&str, usize)> {
     let bodies = module.split("\ndefine ").skip(1).filter_map(|rest| rest.split("\n}").next());
     let name = |body| str::split_once(body, '@')?.1.split('(').next();
     bodies.filter_map(|body| Some((name(body)?, body.lines().count()))).collect()

@@ -1,7 +1,9 @@
 //! Measures passwalk beside LLVM 22, as whole processes and in one run. See `docs/figures.md`.
 //!
-//! `cargo bench -- FILE…`, or with no file, how the costs grow with the input.
+//! `cargo bench -- FILE…`, or with no file, how the costs grow with the input. With `--opt`, the
+//! steps are those of real LLVM.
 
+mod compiler;
 mod cost;
 mod debugger;
 mod growth;
@@ -12,12 +14,19 @@ use anyhow::Result;
 const PASSWALK: &str = env!("CARGO_BIN_EXE_passwalk");
 
 fn main() -> Result<()> {
-    let files: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let (options, files): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|it| it.starts_with("--"));
     if files.is_empty() {
         return growth::measure();
     }
     files.iter().try_for_each(|file| {
         cost::print_heading(file, "passwalk", "LLVM");
-        if file.ends_with(".mir") { jobs::on_mir(file) } else { jobs::on_ir(file) }
+        if options.iter().any(|it| it == "--opt") {
+            compiler::measure(file)
+        } else if file.ends_with(".mir") {
+            jobs::on_mir(file)
+        } else {
+            jobs::on_ir(file)
+        }
     })
 }

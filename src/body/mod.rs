@@ -5,6 +5,7 @@
 //! and panes need.
 
 mod code;
+mod demangle;
 mod edit;
 mod intern;
 mod layout;
@@ -14,6 +15,7 @@ mod token;
 mod uses;
 
 pub use code::{Code, Language, Read, Successors, Vars};
+pub use demangle::{demangle, demangle_path, function_title, readable_name};
 pub use edit::Edit;
 pub use intern::{Interned, Interner, Symbol};
 pub use layout::{Body, Place};

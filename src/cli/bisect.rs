@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Input, Subject, output, report};
-use crate::engine::{Bisection, Test};
+use super::{Input, output, progress};
+use crate::engine::commands::{Bisection, Test, bisect};
 
 #[derive(clap::Args)]
 pub struct Bisect {
@@ -17,12 +17,9 @@ pub struct Bisect {
 
 impl Bisect {
     pub fn execute(self) -> Result<()> {
-        let (subject, mut test) = (self.input.subject()?, Test::new(self.test.as_deref())?);
-        let Bisection { place, pass, why, removed, added, good, bad } =
-            report::with_bar("{spinner} bisecting, {elapsed}", |_| match subject {
-                Subject::Hunt(hunt) => hunt.bisect(&mut test),
-                Subject::Walk(walk) => walk.bisect(&mut test),
-            })?;
+        let Bisection { place, pass, why, removed, added, good, bad } = progress::shown(|watch| {
+            bisect(self.input.open(watch)?, &mut Test::new(self.test.as_deref())?, watch)
+        })?;
         let lines = [format!("{place}  {pass}  is the first bad step\n  {why}\n")].into_iter();
         let lines = lines.chain(removed.iter().map(|line| format!("  - {line}\n")));
         let lines = lines.chain(added.iter().map(|line| format!("  + {line}\n")));

@@ -5,11 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::{Format, Input, Subject, WalkArgs, output, report, rule_report};
-use crate::engine::{Checker, check_rules};
-
-const LLC_IS_NOT_JUDGED: &str = "llc's passes are held only to LLVM's machine verifier. \
-                                 For wrong code from them, use `bisect --test`";
+use super::report::{self, BadSteps};
+use super::{Format, Input, WalkArgs, output, progress, rule_report};
+use crate::engine::commands::{Until, check, check_rules};
+use crate::engine::{Checker, cancel_on_interrupt};
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -18,6 +17,9 @@ pub struct Check {
     file: Option<PathBuf>,
     #[command(flatten)]
     walk: WalkArgs,
+    /// Stop at the first bad step that is found
+    #[arg(long)]
+    first: bool,
     /// JSON is one object
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -27,28 +29,19 @@ impl Check {
     pub fn execute(self, checker: &Checker) -> Result<ExitCode> {
         let Some(file) = self.file else {
             let rules = self.walk.rules.unwrap_or_default();
-            let proved = report::with_progress(|progress| check_rules(checker, &rules, progress))?;
-            checker.advice().iter().for_each(|advice| output::message(&format!("note: {advice}")));
+            let proved = progress::shown(|watch| check_rules(checker, &rules, watch))?;
+            output::notes(checker.advice());
             return rule_report::show(&proved, self.format);
         };
-        let walk = match (Input { file, walk: self.walk }).subject()? {
-            Subject::Walk(walk) => walk,
-            Subject::Hunt(hunt) => {
-                let template = "checking {wide_bar} {pos}/{len} pass runs, {elapsed}";
-                let checked = report::with_bar(template, |bar| {
-                    hunt.check(checker, |done, total| {
-                        bar.set_length(total as u64);
-                        bar.set_position(done as u64);
-                    })
-                })?;
-                if hunt.has_llc() {
-                    output::message(&format!("note: {LLC_IS_NOT_JUDGED}"));
-                }
-                return report::show(&checked, self.format, checker.advice());
-            }
-        };
-        let (checked, notices) = report::with_progress(|progress| walk.check(checker, progress));
-        output::notices(&notices);
-        report::show(&checked, self.format, checker.advice().filter(|_| walk.program().is_ir()))
+        let (until, mut bad_steps) =
+            (if self.first { Until::FirstBad } else { Until::End }, BadSteps::new(self.format));
+        let (checked, is_ir) = progress::shown(|watch| {
+            let walk = Input { file, walk: self.walk }.open(watch)?;
+            cancel_on_interrupt(&watch.cancel);
+            let checked =
+                check(walk, checker, until, watch, &mut |finding| bad_steps.show(finding));
+            anyhow::Ok((checked, walk.program().is_ir()))
+        })?;
+        report::show(&checked, bad_steps, if is_ir { checker.advice() } else { None })
     }
 }

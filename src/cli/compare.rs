@@ -5,8 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::{Format, report};
-use crate::engine::{self, Checker};
+use super::report::{self, BadSteps};
+use super::{Format, progress};
+use crate::engine::Checker;
+use crate::engine::commands::compare;
 
 #[derive(clap::Args)]
 pub struct Compare {
@@ -22,8 +24,9 @@ pub struct Compare {
 impl Compare {
     pub fn execute(self, checker: &Checker) -> Result<ExitCode> {
         let (before, after) = (&self.before, self.after.as_deref());
-        let compared =
-            report::with_progress(|progress| engine::compare(checker, before, after, progress))?;
-        report::show(&compared, self.format, checker.advice())
+        let compared = progress::shown(|watch| compare(checker, before, after, watch))?;
+        let mut bad_steps = BadSteps::new(self.format);
+        compared.bad().for_each(|finding| bad_steps.show(finding));
+        report::show(&compared, bad_steps, checker.advice())
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::sync::Mutex;
 
-use super::output;
+use super::{output, progress};
 
 /// The debugger reads a lesson again on request, and cannot ask a second time.
 static AGREED: Mutex<Vec<String>> = Mutex::new(Vec::new());
@@ -19,7 +19,8 @@ pub fn ask(question: &str) -> bool {
         return false;
     }
     output::message(&format!("{} [y/N]", question.replace('\n', " ")));
-    let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+    let answer =
+        progress::hidden(|| io::stdin().lines().next()).and_then(Result::ok).unwrap_or_default();
     let agrees = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
     if agrees {
         agreed.push(question.to_owned());

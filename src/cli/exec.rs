@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{WalkArgs, output};
+use crate::engine::Watch;
+use crate::engine::commands::execute;
 
 #[derive(clap::Args)]
 pub struct Exec {
@@ -29,9 +31,8 @@ pub struct Exec {
 
 impl Exec {
     pub fn execute(self) -> Result<()> {
-        let walk = WalkArgs::for_target(self.target).open(&self.file)?;
-        let function = walk.input(walk.program().find(&self.function)?);
-        let run = walk.execute(&function, &self.args)?;
+        let walk = WalkArgs::for_target(self.target).open(&self.file, None, &Watch::default())?;
+        let run = execute(&walk, &self.function, &self.args)?;
         let is_mid_line = !run.output.is_empty() && !run.output.ends_with('\n');
         output::verbatim(&run.output)?;
         output::results([if is_mid_line { "\n" } else { "" }, &run.outcome, "\n"])

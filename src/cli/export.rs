@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use rayon::prelude::*;
+use anyhow::{Context, Result, ensure};
 
-use super::{Input, report};
-use crate::engine::{Checker, StepAddress, ensure_writable, write_atomically};
+use super::{Input, progress};
+use crate::engine::commands::{judge_sessions, record_sessions};
+use crate::engine::{Checker, StepAddress, Watch, ensure_writable, write_atomically};
 use crate::export::{self, Kind};
 use crate::walk::History;
 
@@ -29,32 +29,33 @@ impl Export {
     pub fn execute(self, checker: &Checker) -> Result<()> {
         let kind = Kind::of(&self.output)?;
         ensure_writable(&self.output)?;
-        let walk = self.input.open()?;
-        let mut dossiers = report::with_bar("{spinner} recording, {elapsed}", |_| walk.dossiers())?;
+        let path = self.output.clone();
+        write_atomically(&path, &progress::shown(|watch| self.render(kind, checker, watch))?)
+    }
+
+    fn render(self, kind: Kind, checker: &Checker, watch: &Watch) -> Result<Vec<u8>> {
+        let walk = self.input.open(watch)?;
+        let mut sessions = record_sessions(walk, watch)?;
         if self.check {
-            report::with_progress(|progress| {
-                let count = dossiers.len();
-                dossiers.par_iter_mut().for_each(|(id, dossier)| {
-                    walk.complete_verdicts(checker, *id, dossier);
-                    progress(count);
-                });
-            });
+            judge_sessions(walk, &mut sessions, checker, watch);
         }
         let mut shown = walk.first();
         if let Some(address @ StepAddress { function, step }) = &self.at {
-            let id = *shown.insert(walk.find(function)?);
-            dossiers.retain(|it| it.0 == id || kind != Kind::Drawing);
-            let dossier = dossiers.iter_mut().find(|it| it.0 == id);
-            let (_, dossier) =
-                dossier.with_context(|| format!("the walk leaves out `{function}`"))?;
-            address.ensure_within(dossier.trunk().steps.len())?;
-            dossier.place = (History::TRUNK, *step);
+            let id = *shown.insert(walk.source().find(function, watch)?);
+            sessions.retain(|it| it.0 == id || kind != Kind::Drawing);
+            let found = sessions.iter_mut().find(|it| it.0 == id);
+            let (_, session) =
+                found.with_context(|| format!("the walk leaves out `{function}`"))?;
+            let last = session.trunk().steps.len();
+            ensure!(*step <= last, "there is no step {address}: the last is {function}:{last}");
+            session.place = (History::TRUNK, *step);
         } else if kind == Kind::Drawing {
-            dossiers
+            sessions
                 .iter_mut()
                 .for_each(|(_, it)| it.place = (History::TRUNK, it.trunk().steps.len()));
         }
-        crate::tui::add_lesson_notes(walk, &mut dossiers);
-        write_atomically(&self.output, &export::render(kind, walk, dossiers, shown)?)
+        crate::tui::add_lesson_notes(walk, &mut sessions);
+        watch.count("writing", 0, sessions.len(), "functions");
+        export::render(kind, walk, sessions, shown)
     }
 }

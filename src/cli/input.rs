@@ -1,13 +1,12 @@
 //! The arguments that say which walk a command works on.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
 
 use super::output;
-use crate::engine::{Hunt, Program, Request, StepAddress, Walk};
+use crate::engine::{Request, StepAddress, Walk, Watch};
 use crate::tui;
 
 #[derive(Args, Default, PartialEq)]
@@ -18,7 +17,7 @@ pub struct WalkArgs {
     /// The passes, with commas between, or `none`; by default the target's. See `list passes`
     #[arg(long, value_name = "LIST")]
     passes: Option<String>,
-    /// Only this function
+    /// Only this function: its symbol, or its C++ or Rust name, or an end of that
     #[arg(long, value_name = "F")]
     function: Option<String>,
     /// Go without these steps, numbered as in the walk that skips none
@@ -42,6 +41,9 @@ pub struct WalkArgs {
     /// Its arguments. With -O1 or higher, the walk is that compiler's own pipeline
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     cflags: Option<String>,
+    /// Use the tool and the flags of the file's N-th RUN line, from 1
+    #[arg(long, value_name = "N")]
+    run_line: Option<usize>,
     /// More arguments for opt and llc, such as -mattr=+zba
     #[arg(last = true, value_name = "ARGS")]
     tool_args: Vec<String>,
@@ -56,20 +58,16 @@ pub struct Input {
     pub walk: WalkArgs,
 }
 
-/// What `check`, `bisect` and `reduce` work on.
-pub enum Subject {
-    Walk(&'static Walk),
-    /// The user's own LLVM, which need not be recorded to be searched.
-    Hunt(Box<Hunt>),
-}
-
 impl WalkArgs {
     pub fn for_target(target: Option<String>) -> WalkArgs {
         WalkArgs { target, ..WalkArgs::default() }
     }
 
-    fn read(self, file: &Path) -> Result<(Arc<Program>, Request)> {
-        let mut request = Request {
+    /// With `after`, the walk is the one step from `file` to that.
+    pub fn open(self, file: &Path, after: Option<PathBuf>, watch: &Watch) -> Result<Walk> {
+        let request = Request {
+            after,
+            run_line: self.run_line,
             file: Some(file.to_owned()),
             lower_with: self.lower_with,
             target: self.target,
@@ -83,14 +81,8 @@ impl WalkArgs {
             rules: self.rules,
             skip: self.skip,
         };
-        let program = Program::load(&mut request)?;
-        program.note.iter().for_each(|note| output::message(&format!("note: {note}")));
-        Ok((program.into(), request))
-    }
-
-    pub fn open(self, file: &Path) -> Result<Walk> {
-        let (program, request) = self.read(file)?;
-        let walk = Walk::new(program, &request)?;
+        let walk = Walk::open(&request, watch)?;
+        output::notes(walk.notes());
         tui::check_lesson(&walk)?;
         Ok(walk)
     }
@@ -98,15 +90,7 @@ impl WalkArgs {
 
 impl Input {
     /// The walk lasts until the process ends, which frees a large module faster than dropping it.
-    pub fn open(self) -> Result<&'static Walk> {
-        Ok(Box::leak(Box::new(self.walk.open(&self.file)?)))
-    }
-
-    pub fn subject(self) -> Result<Subject> {
-        let (program, request) = self.walk.read(&self.file)?;
-        Ok(match (request.opt.is_some() || request.llc.is_some()) && !program.is_log() {
-            true => Subject::Hunt(Hunt::new(&program, &request)?.into()),
-            false => Subject::Walk(Box::leak(Walk::new(program, &request)?.into())),
-        })
+    pub fn open(self, watch: &Watch) -> Result<&'static Walk> {
+        Ok(Box::leak(Box::new(self.walk.open(&self.file, None, watch)?)))
     }
 }

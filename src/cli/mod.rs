@@ -11,6 +11,7 @@ mod input;
 mod list;
 mod manual;
 mod output;
+mod progress;
 mod reduce;
 mod report;
 mod rule_report;
@@ -27,17 +28,19 @@ use clap::{Parser, Subcommand, ValueEnum};
 use crate::engine::{self, Checker};
 use crate::tui::{self, Settings, Theme};
 use config::Config;
-use input::{Input, Subject, WalkArgs};
+use input::{Input, WalkArgs};
 
 /// A step-through debugger for compiler passes.
 #[derive(Parser)]
 #[command(
     version,
-    override_usage = "passwalk [OPTIONS] [FILE] [-- ARGS]\n       passwalk <COMMAND> …"
+    override_usage = "passwalk [OPTIONS] [FILE] [-- ARGS]\n       passwalk [OPTIONS] BEFORE AFTER\n       passwalk <COMMAND> …"
 )]
 struct Cli {
     /// The file to open in the debugger, or `-`. Without one, pick from the built-in samples
     file: Option<PathBuf>,
+    /// A second file, to open the debugger on the one step from the first to this
+    after: Option<PathBuf>,
     #[command(flatten)]
     walk: WalkArgs,
     /// The colours: dark, light, high-contrast, or a .tmTheme file
@@ -102,7 +105,9 @@ impl Cli {
         engine::set_consent(if self.allow_compiler { |_| true } else { consent::ask });
         let checker = || Checker::new(self.solver.as_deref().or(solver.as_deref()));
         let Some(command) = self.command else {
-            let walk = self.file.map(|file| self.walk.open(&file)).transpose()?;
+            let open =
+                |file: PathBuf| progress::shown(|watch| self.walk.open(&file, self.after, watch));
+            let walk = self.file.map(open).transpose()?;
             let theme = match (self.theme, theme) {
                 (None, Some(theme)) => theme,
                 (name, _) => Theme::load(name.as_deref().unwrap_or(Theme::NAMES[0]))?,
@@ -115,7 +120,7 @@ impl Cli {
         ensure!(is_bare, "the file and its options go after the command's name");
         engine::stop_all_on_signal()?;
         match command {
-            Command::Run(run) => run.execute()?,
+            Command::Run(run) => return run.execute(checker),
             Command::Trace(trace) => trace.execute()?,
             Command::Check(check) => return check.execute(&checker()),
             Command::Compare(compare) => return compare.execute(&checker()),

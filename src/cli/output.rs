@@ -5,27 +5,33 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 
-use crate::engine::Notices;
+use super::progress;
 use crate::view::printable;
 
 /// Writes the pieces to standard output. They may well reach a terminal through a pipe.
 pub fn results<T: AsRef<str>>(pieces: impl IntoIterator<Item = T>) -> Result<()> {
+    finish(early_results(pieces))
+}
+
+/// Writes some of the results while more are being made. An error is for [`finish`] to judge.
+pub fn early_results<T: AsRef<str>>(pieces: impl IntoIterator<Item = T>) -> io::Result<()> {
     write(pieces, without_controls)
 }
 
 /// Writes a module or a program's output: byte for byte, unless it goes straight to a terminal.
 pub fn verbatim(text: &str) -> Result<()> {
-    if io::stdout().is_terminal() { results([text]) } else { write([text], |it| it.into()) }
+    if io::stdout().is_terminal() { results([text]) } else { finish(write([text], |it| it.into())) }
 }
 
 fn write<T: AsRef<str>>(
     pieces: impl IntoIterator<Item = T>,
     filter: fn(&str) -> Cow<'_, str>,
-) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    let written =
-        pieces.into_iter().try_for_each(|it| out.write_all(filter(it.as_ref()).as_bytes()));
-    finish(written.and_then(|()| out.flush()))
+) -> io::Result<()> {
+    progress::hidden(|| {
+        let mut out = BufWriter::new(io::stdout().lock());
+        pieces.into_iter().try_for_each(|it| out.write_all(filter(it.as_ref()).as_bytes()))?;
+        out.flush()
+    })
 }
 
 /// Judges how writing to standard output went.
@@ -39,11 +45,11 @@ pub fn finish(written: io::Result<()>) -> Result<()> {
 
 pub fn message(text: &str) {
     // There is nowhere left to report a failure to.
-    _ = writeln!(io::stderr(), "{}", without_controls(text));
+    _ = progress::hidden(|| writeln!(io::stderr(), "{}", without_controls(text)));
 }
 
-pub fn notices(notices: &Notices) {
-    notices.lines().for_each(|line| message(&format!("note: {line}")));
+pub fn notes(notes: impl IntoIterator<Item = impl std::fmt::Display>) {
+    notes.into_iter().for_each(|note| message(&format!("note: {note}")));
 }
 
 /// Rows with their columns lined up.

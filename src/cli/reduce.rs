@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use super::{Input, Subject, output, report};
-use crate::engine::{self, Checker, Redaction, Reduction};
+use super::{Input, output, progress};
+use crate::engine::commands::{Reduction, reduce};
+use crate::engine::{self, Checker, Redaction};
 
 #[derive(clap::Args)]
 pub struct Reduce {
@@ -22,13 +23,8 @@ impl Reduce {
         let folder = self.output.display();
         engine::ensure_free_folder(&self.output)?;
         let input = self.input.file.clone();
-        let Subject::Hunt(hunt) = self.input.subject()? else {
-            bail!("reduce writes a bug report for LLVM: name an opt with --opt");
-        };
         let Reduction { pass, command, sizes: (from, to), files } =
-            report::with_bar("{spinner} reducing{msg}, {elapsed}", |bar| {
-                hunt.reduce(checker, |lines| bar.set_message(format!(": {lines} lines left")))
-            })?;
+            progress::shown(|watch| reduce(self.input.open(watch)?, checker, watch))?;
         fs::create_dir_all(&self.output).with_context(|| format!("cannot create {folder}"))?;
         for (name, text) in &files {
             let text = Redaction::new([&*input], text).apply(text);

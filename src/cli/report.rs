@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::{Format, output};
+use crate::body::readable_name;
 use crate::engine::{Finding, Report, Tally};
 use crate::walk::{Verdict, Witness};
 
@@ -17,41 +17,60 @@ const NAMED: usize = 5;
 /// How much is shown of what a pass that crashed was given.
 const INPUT_LINES: usize = 40;
 
-/// Shows a bar while `work` runs, if standard error is a terminal.
-pub fn with_bar<T>(template: &str, work: impl FnOnce(&ProgressBar) -> T) -> T {
-    let style = ProgressStyle::with_template(template);
-    let bar =
-        ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    bar.enable_steady_tick(std::time::Duration::from_millis(250));
-    let result = work(&bar);
-    bar.finish_and_clear();
-    result
+/// The exit status when nothing is bad, but nothing is known either.
+const NO_ANSWER: u8 = 3;
+/// The exit status of a program that Ctrl-C has ended.
+const INTERRUPTED: u8 = 130;
+
+/// Prints bad steps as they are found, where the format has room for that.
+pub struct BadSteps {
+    format: Format,
+    count: usize,
 }
 
-/// `work` tells of each function that is done, with how many there are.
-pub fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {
-    with_bar("checking {wide_bar} {pos}/{len} functions, {elapsed}", |bar| {
-        work(&|total| {
-            bar.set_length(total as u64);
-            bar.inc(1);
-        })
-    })
+impl BadSteps {
+    pub fn new(format: Format) -> BadSteps {
+        BadSteps { format, count: 0 }
+    }
+
+    pub fn show(&mut self, finding: &Finding) {
+        if self.format == Format::Text {
+            // If this cannot be written, nor can the totals, and that is reported.
+            _ = output::early_results([bad_as_text(finding, self.count < IN_FULL)]);
+            self.count += 1;
+        }
+    }
 }
 
-pub fn show(report: &Report, format: Format, advice: Option<String>) -> Result<ExitCode> {
-    advice.iter().for_each(|advice| output::message(&format!("note: {advice}")));
-    match format {
-        Format::Text => output::results([as_text(report)])?,
+/// A bad step as text, `in_full` or in one line.
+pub fn bad_as_text(finding: &Finding, in_full: bool) -> String {
+    let mut out = String::new();
+    write_bad(finding, in_full, &mut out);
+    out
+}
+
+/// Prints the rest of `report`, whose bad steps have been `shown`, and gives the exit status.
+pub fn show(report: &Report, shown: BadSteps, advice: Option<String>) -> Result<ExitCode> {
+    output::notes(report.notices.lines().chain(advice).chain(report.caveat.map(String::from)));
+    match shown.format {
+        // A tool that fails at once has left nothing to sum up.
+        Format::Text if report.failure.is_some() && report.tally.total() == 0 => {}
+        Format::Text => output::results([as_text(report, shown.count > IN_FULL)])?,
         Format::Json => output::results([format!("{}\n", as_json(report))])?,
     }
-    match (report.bad().next(), &report.failure) {
-        (Some(_), failure) => {
-            failure.iter().for_each(|failure| output::message(&format!("note: {failure}")));
-            Ok(ExitCode::FAILURE)
-        }
-        (None, Some(failure)) => bail!("{failure}"),
-        (None, None) => Ok(ExitCode::SUCCESS),
+    if report.is_interrupted {
+        output::notes(["interrupted, so these are only the verdicts so far"]);
     }
+    Ok(match &report.failure {
+        failure if report.bad().next().is_some() => {
+            output::notes(failure);
+            ExitCode::FAILURE
+        }
+        _ if report.is_interrupted => ExitCode::from(INTERRUPTED),
+        Some(failure) => bail!("{failure}"),
+        None if report.has_no_answer() => ExitCode::from(NO_ANSWER),
+        None => ExitCode::SUCCESS,
+    })
 }
 
 fn as_json(report: &Report) -> Value {
@@ -98,17 +117,15 @@ fn bad_as_json(finding: &Finding) -> Value {
     })
 }
 
-fn as_text(report: &Report) -> String {
+/// `follows_line` says that the last bad step was one line, with no blank one after it.
+fn as_text(report: &Report, follows_line: bool) -> String {
     let mut out = String::new();
-    for (index, finding) in report.bad().enumerate() {
-        write_bad(finding, index < IN_FULL, &mut out);
-    }
     for finding in &report.findings {
         for warning in &finding.judgement.warnings {
             _ = writeln!(out, "{}  warning: {warning}", place(finding));
         }
     }
-    if !out.is_empty() && !out.ends_with("\n\n") {
+    if !out.is_empty() || follows_line {
         out.push('\n');
     }
     let Tally { proved, tested, wrong, invalid, unknown } = report.tally;
@@ -136,9 +153,9 @@ fn place(finding: &Finding) -> String {
     match finding.pass {
         Some(_) => {
             let visit = finding.visit.map(|it| format!(".{it}")).unwrap_or_default();
-            format!("{}:{}{visit}", finding.function, finding.step)
+            format!("{}:{}{visit}", readable_name(&finding.function), finding.step)
         }
-        None => format!("@{}", finding.function),
+        None => format!("@{}", readable_name(&finding.function)),
     }
 }
 
@@ -170,7 +187,7 @@ fn write_bad(finding: &Finding, in_full: bool, out: &mut String) {
     }
     if let Verdict::Wrong(witness) = &finding.judgement.verdict {
         let none = if witness.inputs.is_empty() { " no input" } else { "" };
-        _ = writeln!(out, "  @{} with{none}", witness.entry);
+        _ = writeln!(out, "  @{} with{none}", readable_name(&witness.entry));
         witness.inputs.iter().for_each(|(name, value)| _ = writeln!(out, "    {name} = {value}"));
         _ = writeln!(
             out,

@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Format, output};
-use crate::engine::{RuleReport, RuleVerdict, Tally};
+use crate::engine::Tally;
+use crate::engine::commands::{RuleReport, RuleVerdict};
 use crate::walk::Verdict;
 
 pub fn show(report: &RuleReport, format: Format) -> Result<ExitCode> {

@@ -1,11 +1,15 @@
 //! `passwalk run`.
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::{Input, output};
-use crate::engine::{Stats, StepAddress, ensure_writable, is_standard_output, write_atomically};
+use super::{Input, output, progress, report};
+use crate::engine::commands::{baling_info, run};
+use crate::engine::{
+    Checker, Stats, StepAddress, ensure_writable, is_standard_output, write_atomically,
+};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -26,23 +30,34 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self, checker: impl FnOnce() -> Checker) -> Result<ExitCode> {
         let file = self.output.filter(|path| !is_standard_output(path));
         file.as_deref().map(ensure_writable).transpose()?;
-        let (walk, stop) = (self.input.open()?, self.stop_after.as_ref());
-        let result = walk.run(stop, self.stats)?;
-        output::notices(&result.notices);
+        let stop = self.stop_after.as_ref();
+        let (walk, result) = progress::shown(|watch| {
+            let walk = self.input.open(watch)?;
+            anyhow::Ok((walk, run(walk, stop, self.stats, checker, watch)?))
+        })?;
+        output::notes(result.notices.lines());
         if self.print_baling_info {
-            output::results([walk.baling_info(stop)?])?;
+            output::results([baling_info(walk, stop)?])?;
         }
         match file {
             Some(path) => write_atomically(&path, result.text.as_bytes())?,
             None => output::verbatim(&result.text)?,
         }
-        if self.stats {
-            output::message(stats_table(&result.stats).concat().trim_end());
+        if let (true, Some(stats)) = (self.stats, &result.stats) {
+            output::message(stats_table(stats).concat().trim_end());
         }
-        Ok(())
+        if result.faults.is_empty() {
+            return Ok(ExitCode::SUCCESS);
+        }
+        output::message("error: the output is what the real pass would write, and that is wrong:");
+        result
+            .faults
+            .iter()
+            .for_each(|it| output::message(report::bad_as_text(it, false).trim_end()));
+        Ok(ExitCode::FAILURE)
     }
 }
 

@@ -1,11 +1,12 @@
 //! `passwalk trace`.
 
 use std::fmt::Write;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use super::{Format, Input, output};
-use crate::engine::{Traced, TracedMove};
+use super::{Format, Input, output, progress};
+use crate::engine::commands::{Traced, TracedMove, trace};
 use crate::walk::Detail;
 
 #[derive(clap::Args)]
@@ -24,10 +25,18 @@ impl Trace {
     pub fn execute(self) -> Result<()> {
         let detail = if self.moves { Detail::Moves } else { Detail::Steps };
         let render = if self.format == Format::Json { as_json } else { as_text };
-        let (pieces, notices) = self.input.open()?.trace(detail, render);
-        output::notices(&notices);
-        output::results(pieces)?;
-        notices.failure.map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))
+        let write_error = OnceLock::new();
+        let (notices, ended) = progress::shown(|watch| {
+            let emit = |pieces: &mut dyn Iterator<Item = String>| {
+                if let Err(error) = output::early_results(pieces) {
+                    _ = write_error.set(error);
+                    watch.cancel.request();
+                }
+            };
+            anyhow::Ok(trace(self.input.open(watch)?, detail, watch, render, emit))
+        })?;
+        output::notes(notices.lines());
+        write_error.into_inner().map_or(ended, |error| output::finish(Err(error)))
     }
 }
 

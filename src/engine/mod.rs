@@ -1,68 +1,42 @@
 //! What a user can ask for, free of any interface.
+//!
+//! `input` resolves a request into a plan, `source` makes the steps of that plan, and a [`Walk`]
+//! holds the two. `commands` and `session` are free functions over a walk.
 
-mod address;
-mod branch;
-mod breakpoints;
-mod check;
-mod compare;
-mod debug_info;
+pub mod commands;
 mod destination;
-mod diagnostic;
-mod draft;
-mod dumps;
-mod files;
-mod hunt;
-mod lesson;
-mod lower;
-mod markdown;
-mod mishap;
-mod notices;
-mod open;
-mod program;
-mod prove;
-mod recovery;
+mod functions;
+mod input;
+mod locations;
+mod parallel;
 mod redaction;
 mod report;
-mod request;
-mod rules;
-mod run;
-mod samples;
-mod saved;
-mod skips;
+pub mod session;
 mod source;
-mod trace;
 mod walk;
+mod watch;
 
-pub use address::StepAddress;
-pub use breakpoints::{BAD, BreakKind, Breakpoint, Stop, opcode};
-pub use compare::compare;
-pub use debug_info::SourceLines;
 pub use destination::{
     Fingerprint, ensure_free_folder, ensure_writable, is_standard_output, write_atomically,
 };
-pub use diagnostic::locate_range;
-pub use draft::{Draft, EditError};
-pub use dumps::Watch;
-pub use files::{from_utf16, read_bytes, read_text, within};
-pub use hunt::{Bisection, Hunt, Reduction, Test};
-pub use lesson::{Lesson, set_consent};
-pub use notices::Notices;
-pub use program::{FunctionId, Outline, Program};
-pub use prove::{RuleReport, RuleVerdict};
-pub use recovery::{Recovery, recovery_folder};
+pub use functions::Functions;
+pub use input::diagnostic::locate_range;
+pub use input::files::{from_utf16, read_bytes, read_text, within};
+pub use input::{
+    FunctionId, LESSONS, Lesson, Program, Request, SAMPLES, Sample, StepAddress, set_consent,
+};
+pub use locations::SourceLines;
 pub use redaction::Redaction;
-pub use report::{Finding, Report, Tally};
-pub use request::Request;
-pub use rules::check_rules;
-pub use run::Stats;
-pub use samples::{LESSONS, SAMPLES, Sample};
-pub use trace::{Traced, TracedMove};
+pub use report::{Finding, Notices, Report, Tally};
+pub use source::{Recording, Stats, Version};
 pub use walk::Walk;
+pub use watch::{Progress, Watch};
 
 pub use crate::check::Checker;
 pub use crate::passes::{ALIASES, NearMiss, PASSES, TARGETS, pass_names};
 #[cfg(unix)]
 pub use crate::toolchain::end_editor;
 pub use crate::toolchain::{
-    Cancel, die_of, set_time_limit, set_tool_paths, stop_all, stop_all_on_signal, suspend,
+    Cancel, cancel_on_interrupt, die_of, set_time_limit, set_tool_paths, stop_all,
+    stop_all_on_signal, suspend,
 };

@@ -26,14 +26,14 @@ pub struct Redaction {
     folders: Vec<(String, &'static str)>,
 }
 
-impl Walk {
-    pub fn redaction(&self) -> Redaction {
-        let files = [self.request().file.as_deref(), Some(Path::new(self.program().name()))];
-        Redaction::new(files.into_iter().flatten(), self.first_module())
-    }
-}
-
 impl Redaction {
+    /// For whatever is written of `walk`.
+    pub fn of(walk: &Walk) -> Redaction {
+        let (request, name) = (walk.request(), Path::new(walk.program().name()));
+        let files = [request.file.as_deref(), request.after.as_deref(), Some(name)];
+        Redaction::new(files.into_iter().flatten(), walk.source().first_module())
+    }
+
     /// For the working and home directories, those of `files`, and where `module` was compiled.
     pub fn new<'a>(files: impl IntoIterator<Item = &'a Path>, module: &str) -> Redaction {
         let mut working = Vec::from_iter(env::current_dir());

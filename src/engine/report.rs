@@ -1,11 +1,12 @@
-//! The verdicts on many steps, summed up.
+//! The verdicts on many steps, summed up, and what passes said on the way.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use crate::body::Symbol;
-use crate::walk::{Judgement, Reason, Verdict};
+use crate::body::{Symbol, readable_name};
+use crate::walk::{CompilerRun, Function, Judgement, Reason, Timeline, Verdict};
 
+/// How many steps got each verdict.
 #[derive(Clone, Copy, Default, Debug, Serialize)]
 pub struct Tally {
     pub proved: usize,
@@ -31,21 +32,21 @@ impl Tally {
     }
 }
 
-/// A step that the user should hear of: it is bad, could not be judged, or has a warning.
+/// A step with its verdict. Only a bad one has its reason and its lines.
 pub struct Finding {
     pub function: Symbol,
     /// Counted from 1.
     pub step: usize,
     /// The place of its pass run in the order of the whole module.
-    pub run: usize,
+    pub order: usize,
     pub pass: Option<Symbol>,
     pub rule: Option<&'static str>,
+    pub compiler_run: Option<CompilerRun>,
     /// Inside a run of real LLVM, counted from 0.
     pub visit: Option<usize>,
     pub why: Option<String>,
     /// What a pass was given, if it crashed or broke the code.
     pub input: Option<String>,
-    /// Lines of code, for a bad step.
     pub removed: Vec<String>,
     pub added: Vec<String>,
     pub judgement: Judgement,
@@ -54,61 +55,85 @@ pub struct Finding {
 impl Finding {
     /// The one step of a function that no known pass made.
     pub(super) fn new(function: Symbol, judgement: Judgement) -> Self {
-        let (removed, added) = (Vec::new(), Vec::new());
+        let (pass, rule, compiler_run, visit, why, input, removed, added) = Default::default();
+        let (step, order) = (1, 0);
         Finding {
             function,
-            step: 1,
-            run: 0,
-            pass: None,
-            rule: None,
-            visit: None,
-            why: None,
-            input: None,
+            step,
+            order,
+            pass,
+            rule,
+            compiler_run,
+            visit,
+            why,
+            input,
             removed,
             added,
             judgement,
         }
     }
+
+    /// One for each of `verdicts`, which are by the index of a step. `timeline` starts from `function`.
+    pub(super) fn of_steps(
+        mut function: Function,
+        timeline: &Timeline,
+        mut verdicts: Vec<(usize, Judgement)>,
+    ) -> Vec<Finding> {
+        verdicts.sort_by_key(|it| it.0);
+        let (name, mut replayed) = (function.code().name(), 0);
+        let finding = |(index, judgement): (usize, Judgement)| {
+            let (step, is_bad) = (&timeline.steps[index], judgement.verdict.is_bad());
+            let run = &timeline.runs[step.run];
+            let (pass, rule) = (Some(run.pass), Some(step.rule.name));
+            let mut finding = Finding {
+                step: index + 1,
+                order: run.order,
+                pass,
+                rule,
+                ..Finding::new(name, judgement)
+            };
+            if is_bad {
+                function.replay(&timeline.steps[replayed..index]);
+                (finding.removed, finding.added) = function.apply_showing_lines(&step.change);
+                (finding.why, replayed) = (Some(step.why.clone()), index + 1);
+            }
+            finding
+        };
+        verdicts.into_iter().map(finding).collect()
+    }
 }
 
+/// What `check` or `compare` has found.
 #[derive(Default)]
 pub struct Report {
     pub tally: Tally,
+    /// The steps that the user should hear of: those that are bad, unknown or have a warning.
     pub findings: Vec<Finding>,
+    pub notices: Notices,
     /// Why a tool did not get to the end, so that the verdicts are only those up to there.
     pub failure: Option<String>,
+    /// Whether the user stopped it, so that the verdicts are only those up to there.
+    pub is_interrupted: bool,
+    /// What to know before trusting the verdicts.
+    pub caveat: Option<&'static str>,
 }
 
 impl Report {
-    pub(super) fn add(
-        &mut self,
-        judgement: Judgement,
-        describe: impl FnOnce(Judgement) -> Finding,
-    ) {
-        self.tally.count(&judgement.verdict);
-        let is_fine = matches!(judgement.verdict, Verdict::Proved(_) | Verdict::Tested { .. });
-        if !is_fine || !judgement.warnings.is_empty() {
-            self.findings.push(describe(judgement));
+    pub(super) fn add(&mut self, finding: Finding) {
+        let Judgement { verdict, warnings } = &finding.judgement;
+        self.tally.count(verdict);
+        if !matches!(verdict, Verdict::Proved(_) | Verdict::Tested { .. }) || !warnings.is_empty() {
+            self.findings.push(finding);
         }
-    }
-
-    pub(super) fn merge(&mut self, other: Report) {
-        self.tally.proved += other.tally.proved;
-        self.tally.tested += other.tally.tested;
-        self.tally.wrong += other.tally.wrong;
-        self.tally.invalid += other.tally.invalid;
-        self.tally.unknown += other.tally.unknown;
-        self.findings.extend(other.findings);
-    }
-
-    /// From function by function to pass by pass.
-    pub(super) fn in_module_order(mut self) -> Report {
-        self.findings.sort_by_key(|it| it.run);
-        self
     }
 
     pub fn bad(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|it| it.judgement.verdict.is_bad())
+    }
+
+    /// Whether there are steps, and nothing is known of any.
+    pub fn has_no_answer(&self) -> bool {
+        self.tally.unknown > 0 && self.tally.unknown == self.tally.total()
     }
 
     /// The steps that could not be judged, by reason, the most common first.
@@ -121,5 +146,37 @@ impl Report {
         }
         groups.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
         groups
+    }
+}
+
+/// What passes had to say about functions, with the same remark said once.
+#[derive(Default)]
+pub struct Notices(IndexMap<String, IndexSet<Symbol>>);
+
+impl Notices {
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.0.iter().filter_map(|(notice, functions)| {
+            let first = readable_name(functions.first()?);
+            Some(match functions.len() - 1 {
+                0 => format!("@{first}: {notice}"),
+                more => format!("@{first} and {more} more: {notice}"),
+            })
+        })
+    }
+}
+
+impl Extend<(Symbol, String)> for Notices {
+    fn extend<I: IntoIterator<Item = (Symbol, String)>>(&mut self, notices: I) {
+        for (function, notice) in notices {
+            self.0.entry(notice).or_default().insert(function);
+        }
+    }
+}
+
+impl FromIterator<(Symbol, String)> for Notices {
+    fn from_iter<I: IntoIterator<Item = (Symbol, String)>>(notices: I) -> Self {
+        let mut all = Notices::default();
+        all.extend(notices);
+        all
     }
 }

@@ -5,16 +5,21 @@ use std::fmt::Write;
 use crate::engine::{FunctionId, Redaction, Walk};
 use crate::view::listing::Notation;
 use crate::view::{Scene, Text, Tone};
-use crate::walk::Dossier;
+use crate::walk::FunctionSession;
 
 /// Graphviz reads no quoted string beyond 16 KiB, and lays out no box much wider than this.
 const WIDEST_LINE: usize = 400;
 
-pub fn write(walk: &Walk, dossiers: Vec<(FunctionId, Dossier)>) -> String {
+pub fn write(walk: &Walk, sessions: Vec<(FunctionId, FunctionSession)>) -> String {
     let mut out = "digraph walk {\n  node [shape=box, fontname=\"monospace\"];\n".to_owned();
-    let redaction = walk.redaction();
-    for (index, (id, dossier)) in dossiers.into_iter().enumerate() {
-        cluster(index, &Scene::new(walk.input(id), Some(dossier)), &redaction, &mut out);
+    let redaction = Redaction::of(walk);
+    for (index, (id, function_session)) in sessions.into_iter().enumerate() {
+        cluster(
+            index,
+            &Scene::new(walk.functions().input(id), Some(function_session)),
+            &redaction,
+            &mut out,
+        );
     }
     out + "}\n"
 }

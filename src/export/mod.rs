@@ -7,8 +7,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::engine::commands::{Audience, pack};
 use crate::engine::{FunctionId, Walk};
-use crate::walk::Dossier;
+use crate::walk::FunctionSession;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -36,12 +37,12 @@ impl Kind {
 pub fn render(
     kind: Kind,
     walk: &Walk,
-    dossiers: Vec<(FunctionId, Dossier)>,
+    sessions: Vec<(FunctionId, FunctionSession)>,
     shown: Option<FunctionId>,
 ) -> Result<Vec<u8>> {
     Ok(match kind {
-        Kind::Walk => walk.pack(&dossiers, shown)?,
-        Kind::Page => page::write(walk, dossiers, shown)?.into_bytes(),
-        Kind::Drawing => dot::write(walk, dossiers).into_bytes(),
+        Kind::Walk => pack(walk, &sessions, shown, Audience::Others)?,
+        Kind::Page => page::write(walk, sessions, shown)?.into_bytes(),
+        Kind::Drawing => dot::write(walk, sessions).into_bytes(),
     })
 }

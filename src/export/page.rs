@@ -11,11 +11,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
-use crate::engine::{FunctionId, Walk, Watch};
+use crate::body::function_title;
+use crate::engine::{FunctionId, Redaction, Walk, Watch, session};
 use crate::view::graph::Graph;
 use crate::view::listing::{Notation, Status, Subject};
-use crate::view::{Scene, Target, Text, Tone, function_title, history, verdicts, why};
-use crate::walk::{BranchId, Dossier};
+use crate::view::{Scene, Target, Text, Tone, history, verdicts, why};
+use crate::walk::{BranchId, FunctionSession};
 
 /// A reason is followed by every rule that was tried first, which few will read.
 const MOST_REASONS: usize = 12;
@@ -77,31 +78,31 @@ struct Drawing {
 
 pub fn write(
     walk: &Walk,
-    mut dossiers: Vec<(FunctionId, Dossier)>,
+    mut sessions: Vec<(FunctionId, FunctionSession)>,
     shown: Option<FunctionId>,
 ) -> Result<String> {
-    let has_steps = |(_, it): &(FunctionId, Dossier)| {
+    let has_steps = |(_, it): &(FunctionId, FunctionSession)| {
         !it.trunk().steps.is_empty() || it.history.branches().len() > 1 || !it.bookmarks.is_empty()
     };
-    if dossiers.iter().any(has_steps) {
-        dossiers.retain(|it| has_steps(it) || Some(it.0) == shown);
+    if sessions.iter().any(has_steps) {
+        sessions.retain(|it| has_steps(it) || Some(it.0) == shown);
     }
-    let shown = dossiers.iter().position(|it| Some(it.0) == shown).unwrap_or(0);
-    let functions = dossiers.into_par_iter().map(|(id, mut dossier)| {
+    let shown = sessions.iter().position(|it| Some(it.0) == shown).unwrap_or(0);
+    let functions = sessions.into_par_iter().map(|(id, mut function_session)| {
         // The tests behind each step are moves, which only the debugger has recorded.
         if walk.is_built_in()
-            && dossier.trunk().moves.is_empty()
-            && dossier.history.branches().len() == 1
+            && function_session.trunk().moves.is_empty()
+            && function_session.history.branches().len() == 1
         {
-            dossier.history = walk.open(id, &Watch::default()).0.history;
+            function_session.history = session::open(walk, id, &Watch::default()).0.history;
         }
-        function(Scene::new(walk.input(id), Some(dossier)))
+        function(Scene::new(walk.functions().input(id), Some(function_session)))
     });
     let file = walk.program().short_name().to_owned();
-    let passes = format!("{}  {}", walk.origin(), walk.pipeline());
+    let passes = format!("{}  {}", walk.source().origin(), walk.source().pipeline());
     let page = Page { file, passes, shown, functions: functions.collect() };
     // Without a `<`, nothing in the data can end its element or open a comment.
-    let data = walk.redaction().json(&page)?.replace('<', "\\u003c");
+    let data = Redaction::of(walk).json(&page)?.replace('<', "\\u003c");
     let (style, script) = (include_str!("page.css"), include_str!("page.js"));
     Ok(format!(include_str!("page.html"), style = style, script = script, data = data))
 }
@@ -145,7 +146,7 @@ impl Camera {
             self.frame(step)
         });
         let frames = frames.collect();
-        let title = format!("branch {}: {}", branch.number(), history::twist(&history, branch));
+        let title = format!("branch {}: {}", branch.number(), history::cause(&history, branch));
         Branch { title, first_bad: self.scene.first_bad().map(|it| it.0), frames }
     }
 

@@ -3,6 +3,8 @@
 //! The work is done on text: whatever an entity names is needed, whether or not passwalk models
 //! it. Every name and number stays as it was, so code from the module also fits the extract.
 
+mod groups;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -12,14 +14,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lexer::{Kind, lex};
 use super::name::canonical;
 use super::print::declaration;
-use super::{Function, Global, Module};
-use crate::body::{Span, newline_of};
+use super::{Global, Module};
+use crate::body::{Span, Symbol, newline_of};
+pub use groups::independent_groups;
 
 /// What becomes of the functions that the chosen ones call or name, directly or not.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Callees {
     /// LLVM still needs the body behind a `blockaddress` or an `ifunc`, so those stay.
-    #[allow(dead_code)]
     Declared,
     Defined,
 }
@@ -32,22 +34,19 @@ const UNIT_LISTS: [&str; 5] = ["enums:", "retainedTypes:", "globals:", "imports:
 
 /// The text of a module with `functions` and the types, globals, comdats, attribute groups and
 /// metadata that they need. Linkage stays, so an optimiser may delete an `internal` function.
-#[allow(dead_code)]
-pub fn extract(module: &Module, functions: &[&Function], callees: Callees) -> String {
-    extract_with(module, functions, callees, &[])
-}
-
-/// Like [`extract`], and with all that `other_code` names, such as later forms of the functions.
-pub fn extract_with(
+///
+/// `functions` are spelled as after `@`. The extract also has all that `other_code` names, such as
+/// later forms of those functions.
+pub fn extract(
     module: &Module,
-    functions: &[&Function],
+    functions: &[Symbol],
     callees: Callees,
     other_code: &[&str],
 ) -> String {
     let index = module.extract_index.get_or_init(|| Index::new(module));
     let mut extractor = Extractor::new(module, index, callees);
     for function in functions {
-        extractor.need(&format!("@{}", function.header().name), Extent::Whole);
+        extractor.need(&format!("@{function}"), Extent::Whole);
     }
     extractor.pending.extend(index.target.iter().map(|&span| (Item::Entity(span), Extent::Whole)));
     for &operand in &index.settings {

@@ -34,7 +34,7 @@ pub use constant::*;
 pub use data_layout::*;
 pub use dialect::*;
 pub use effects::*;
-pub use extract::*;
+pub use extract::{Callees, extract, independent_groups};
 pub use float::*;
 pub use function::*;
 pub use inst::*;

@@ -3,14 +3,10 @@
 mod clock;
 mod compiler;
 mod conversation;
-mod crash;
-mod dumping;
 mod editor;
 mod group;
 mod limits;
-mod llc;
 mod log;
-mod opt;
 mod process;
 mod sandbox;
 mod scratch;
@@ -23,23 +19,22 @@ mod watcher;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use clock::time_awake_since;
-pub use compiler::{Compiler, SourceKind, disassemble};
-pub use crash::Crash;
-pub use dumping::{Dumped, Dumper};
+pub use compiler::driver::{
+    Annotations, Driver, FrontEnd, Input, Llc, Opt, SourceLanguage, find_clang,
+};
+pub use compiler::{
+    Compilation, CompileError, Crash, DumpFilter, MachineFault, Observer, Sides, Spacing,
+    ToolFailure,
+};
 pub use editor::edit_in;
 #[cfg(unix)]
 pub use editor::end_editor;
 pub use group::{die_of, stop_all, suspend};
 pub use limits::{Cancel, Failure, Limits, set_time_limit};
-pub use llc::{HOW_TO_GET_LLC, lower};
-pub use log::{Dump, DumpLog, Text as DumpText, bisect_line, context_of};
-pub use opt::{Opt, OptRun, Transition, Trouble, Visit};
-pub use process::Output;
+pub use log::{Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, context_of, read_log};
 pub use sandbox::Sandbox;
 pub use scratch::Scratch;
-#[allow(unused_imports)]
-pub use signals::cancel_on_interrupt;
-pub use signals::stop_all_on_signal;
+pub use signals::{cancel_on_interrupt, stop_all_on_signal};
 pub use solver::{NoAnswer, Reply, Solver};
 pub use tool::{Tool, set_tool_paths};
 

@@ -12,7 +12,6 @@ static ON_INTERRUPT: Mutex<Option<Cancel>> = Mutex::new(None);
 
 /// The next Ctrl-C only requests `cancel`, so that the command can print what it has and exit. One
 /// more ends the process.
-#[allow(dead_code)]
 pub fn cancel_on_interrupt(cancel: &Cancel) {
     *lock(&ON_INTERRUPT) = Some(cancel.clone());
 }

@@ -15,6 +15,7 @@ use super::lock;
 const MARK: &str = "PASSWALK_SESSION";
 
 /// `$1` is the mark with its value, and `$2` is how the paths of the scratch folders start.
+/// It always looks twice, since a process shows no environment in the middle of an exec.
 const SCRIPT: &str = r#"
 trap '' HUP INT QUIT TERM TSTP
 groups=
@@ -23,7 +24,7 @@ while read -r line; do groups=$line; done
 for group in $groups; do kill -s KILL -- "-$group"; done
 for round in 1 2 3; do
   marked=$(grep -lzxF "$1" /proc/[0-9]*/environ)
-  [ -z "$marked" ] && break
+  [ -z "$marked" ] && [ "$round" != 1 ] && break
   for file in $marked; do file=${file#/proc/}; kill -s KILL "${file%/environ}"; done
 done
 rm -rf -- "$2"*

@@ -19,15 +19,15 @@ use super::help::Help;
 use super::panes::{Options, Pane, Panes};
 use super::picker::Picker;
 use super::prompt::Prompt;
+use super::session::Session;
 use super::theme::Theme;
-use super::walker::Walker;
 use super::{Event, Settings};
 use crate::engine::{Checker, FunctionId, Walk};
 use crate::view::{Scene, Text, Tone};
 
 /// What only the owner of the terminal can do.
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub enum Wish {
+pub enum TerminalRequest {
     Quit,
     /// The terminal is gone, and nobody could be asked about unsaved work.
     HangUp,
@@ -55,7 +55,7 @@ pub enum Overlay {
 pub struct App {
     pub theme: Theme,
     /// `None` until a sample is picked, where no file was given.
-    pub walker: Option<Walker>,
+    pub session: Option<Session>,
     pub arrangement: Arrangement,
     pub panes: Panes,
     pub options: Options,
@@ -64,7 +64,7 @@ pub struct App {
     pub message: Option<Text>,
     /// Keys that wait for a recording.
     pub typed_ahead: Vec<KeyEvent>,
-    pub wish: Option<Wish>,
+    pub terminal_request: Option<TerminalRequest>,
     /// Where the last frame had the panes and their tabs.
     pub pane_areas: Vec<(Pane, Rect)>,
     pub tab_areas: Vec<(Pane, Rect)>,
@@ -104,20 +104,20 @@ impl App {
     ) -> Self {
         let Settings { theme, editor, layout } = settings;
         let arrangement = Arrangement::new(walk.as_ref(), &layout);
-        let note = walk.as_ref().and_then(|it| it.program().note.as_ref());
+        let note = walk.as_ref().and_then(|it| it.notes().next());
         let message = note.map(|it| Text::new(Tone::Warning, it));
         let (solver_advice, side_by_side) = (checker.advice(), layout.side_by_side);
         let known_file = walk.as_ref().and_then(KnownFile::opened_as);
         App {
             theme,
             overlay: walk.is_none().then(|| Overlay::Picker(Box::new(Picker::samples("")))),
-            walker: walk.map(|walk| Walker::new(walk, None, events.clone())),
+            session: walk.map(|walk| Session::new(walk, None, events.clone())),
             arrangement,
             panes: Panes::default(),
             options: Options { solver_advice, side_by_side, ..Options::default() },
             message,
             typed_ahead: Vec::new(),
-            wish: None,
+            terminal_request: None,
             pane_areas: Vec::new(),
             tab_areas: Vec::new(),
             seeking: None,
@@ -137,7 +137,7 @@ impl App {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.walker.as_ref().is_some_and(Walker::is_busy)
+        self.session.as_ref().is_some_and(Session::is_busy)
     }
 
     pub fn report(&mut self, outcome: Result<()>) {
@@ -150,18 +150,18 @@ impl App {
         self.message = Some(Text::new(Tone::Plain, news));
     }
 
-    pub fn walker(&mut self) -> Result<&mut Walker> {
-        self.walker.as_mut().context("no file is open")
+    pub fn session(&mut self) -> Result<&mut Session> {
+        self.session.as_mut().context("no file is open")
     }
 
     pub fn function(&self) -> Result<FunctionId> {
-        self.walker.as_ref().and_then(Walker::function).context(NO_FUNCTION)
+        self.session.as_ref().and_then(Session::function).context(NO_FUNCTION)
     }
 
     /// The scene, to be changed. The panes will turn to its selection.
     pub fn scene(&mut self) -> Result<&mut Scene> {
         self.panes.unsettle();
-        self.walker()?.scene_mut().context(NO_FUNCTION)
+        self.session()?.scene_mut().context(NO_FUNCTION)
     }
 
     pub fn reveal(&mut self, pane: Pane) {

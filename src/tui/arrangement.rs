@@ -7,6 +7,7 @@ use strum::VariantArray;
 use super::layout::{Layout, Pair, Percent, Shelf};
 use super::panes::Pane;
 use crate::engine::Walk;
+use crate::engine::session::has_debug_info;
 use crate::walk::Direction;
 
 /// The least room, between the header and the hint line, for all the panes and for two of them.
@@ -63,7 +64,7 @@ impl Arrangement {
         let mut arrangement = Arrangement::default();
         match walk {
             // Real passes leave the Worklist pane empty.
-            Some(walk) if !walk.is_built_in() && walk.has_debug_info() => {
+            Some(walk) if !walk.is_built_in() && has_debug_info(walk) => {
                 arrangement.shelve(Pane::Source)
             }
             Some(walk) if walk.is_of_source() => {

@@ -8,7 +8,7 @@ use super::canvas::Canvas;
 use super::commands::{Action, key_of};
 use super::key::Key;
 use super::viewport::Viewport;
-use crate::engine::Breakpoint;
+use crate::engine::session::Breakpoint;
 use crate::view::{Text, Tone};
 
 struct Entry {

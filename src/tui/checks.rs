@@ -9,7 +9,7 @@ use super::Event;
 use super::app::App;
 use super::panes::Pane;
 use super::task::{Task, Ticket};
-use crate::engine::{Cancel, Checker, FunctionId, Walk};
+use crate::engine::{Cancel, Checker, FunctionId, Version, Walk, Watch};
 use crate::view::{Scene, Trial};
 use crate::walk::{BranchId, Execution, Function, Judgement};
 
@@ -44,19 +44,23 @@ impl Checks {
     }
 
     /// Judges the branch of `scene` if it lacks verdicts, and stops judging any other.
-    fn judge(&mut self, walk: &Arc<Walk>, function: FunctionId, scene: &Scene, is_asked: bool) {
+    fn judge(&mut self, walk: &Arc<Walk>, function: FunctionId, scene: &Scene) {
         let subject = (function, scene.cursor().branch());
         let is_open = scene.is_recorded() && !scene.verdicts().is_complete;
         self.judging.take_if(|(judged, _)| !is_open || *judged != subject);
-        let is_wanted = is_asked || scene.cursor().position().steps > 0 || !walk.is_slow_to_judge();
-        if !is_open || !is_wanted || self.judging.is_some() {
+        if !is_open || self.judging.is_some() {
             return;
         }
         let (walk, checker) = (walk.clone(), self.checker.clone());
         let timeline = scene.cursor().timeline().clone();
         let task = self.start(move |cancel, tell| {
-            let report = |index, judgement| tell(Finding::Verdict(index, judgement));
-            walk.judge(&checker, function, &timeline, cancel, report);
+            let report = |_, index, judgement| tell(Finding::Verdict(index, judgement));
+            walk.source().judge(
+                &[(function, &timeline)],
+                &checker,
+                &Watch::silent(cancel),
+                &report,
+            );
             tell(Finding::AllJudged);
         });
         self.judging = Some((subject, task));
@@ -68,8 +72,9 @@ impl Checks {
         let (None, Some(trial)) = (&self.running, scene.pending_trial()) else { return };
         let (walk, cursor) = (walk.clone(), scene.cursor().clone());
         let task = self.start(move |cancel, tell| {
-            let run = |function: &Function, steps| {
-                walk.execute_at((cursor.timeline(), steps), function, &trial.inputs, cancel)
+            let run = |code: &Function, steps| {
+                let version = Version { steps, function: code, ..Version::at(function, &cursor) };
+                walk.source().execute(version, &trial.inputs, cancel)
             };
             let steps = cursor.position().steps;
             let executions =
@@ -82,7 +87,10 @@ impl Checks {
         self.running = Some((function, task));
     }
 
-    fn start(&self, work: impl FnOnce(&Cancel, &dyn Fn(Finding)) + Send + 'static) -> Task {
+    fn start(
+        &self,
+        work: impl FnOnce(&Cancel, &(dyn Fn(Finding) + Sync)) + Send + 'static,
+    ) -> Task {
         let events = self.events.clone();
         Task::spawn(move |ticket, cancel| {
             work(&cancel, &|finding| {
@@ -117,8 +125,8 @@ impl App {
     }
 
     pub fn receive_report(&mut self, report: Report) -> Result<()> {
-        let Some(walker) = &mut self.walker else { return Ok(()) };
-        let Some((function, scene)) = walker.function().zip(walker.scene_mut()) else {
+        let Some(session) = &mut self.session else { return Ok(()) };
+        let Some((function, scene)) = session.function().zip(session.scene_mut()) else {
             return Ok(());
         };
         let had_runs = scene.runs().is_some();
@@ -132,10 +140,10 @@ impl App {
     /// Brings the background work, and whatever waits for it, up to date with the screen.
     pub fn follow_up(&mut self) {
         self.follow_reader();
-        let Some(walker) = &self.walker else { return };
-        let Some((function, scene)) = walker.function().zip(walker.scene()) else { return };
-        self.checks.judge(walker.walk(), function, scene, self.seeking.is_some());
-        self.checks.run_trial(walker.walk(), function, scene);
+        let Some(session) = &self.session else { return };
+        let Some((function, scene)) = session.function().zip(session.scene()) else { return };
+        self.checks.judge(session.walk(), function, scene);
+        self.checks.run_trial(session.walk(), function, scene);
         if let Some(seek) = self.seeking {
             let outcome = self.seek(seek);
             self.report(outcome);

@@ -10,8 +10,8 @@ use super::canvas::Canvas;
 use super::commands::{Action, Command, key_of};
 use super::header::draw_header;
 use super::panes::{Context, Pane};
+use super::session::Session;
 use super::theme::Role;
-use super::walker::Walker;
 use crate::view::{Text, Tone};
 
 impl App {
@@ -22,7 +22,7 @@ impl App {
         canvas.tint(screen, Role::Text);
         let [header, body, footer] =
             Layout::vertical([Length(1), Fill(1), Length(1)]).areas(screen);
-        draw_header(canvas, header, self.walker.as_ref());
+        draw_header(canvas, header, self.session.as_ref());
         let rest = self.draw_banner(canvas, body);
         self.draw_panes(canvas, rest);
         self.draw_overlay(canvas, body, footer);
@@ -67,7 +67,7 @@ impl App {
         if let Some(message) = &self.message {
             draw_message(canvas, body.union(footer), message);
         } else if keys.is_empty() {
-            let is_built_in = self.walker.as_ref().is_none_or(|it| it.walk().is_built_in());
+            let is_built_in = self.session.as_ref().is_none_or(|it| it.walk().is_built_in());
             canvas.text(footer, &hints(footer.width.into(), is_built_in));
         } else {
             canvas.text(footer, &joined(keys.iter().map(|(key, word)| hint(key, word))));
@@ -76,8 +76,8 @@ impl App {
 
     fn draw_panes(&mut self, canvas: &mut Canvas, body: Rect) {
         (self.pane_areas, self.tab_areas) = Default::default();
-        let Some((walk, scene)) = self.walker.as_ref().and_then(Walker::shown) else {
-            let state = match self.walker {
+        let Some((walk, scene)) = self.session.as_ref().and_then(Session::shown) else {
+            let state = match self.session {
                 Some(_) => "The file defines no function",
                 None => "No file is open",
             };

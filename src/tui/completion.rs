@@ -6,7 +6,8 @@ use std::path::Path;
 use strum::VariantArray;
 
 use super::commands::{Action, Command};
-use crate::engine::{BAD, BreakKind, LESSONS, SAMPLES, TARGETS, Walk, opcode, pass_names, within};
+use crate::engine::session::{BAD, BreakKind, opcode};
+use crate::engine::{LESSONS, SAMPLES, TARGETS, Walk, pass_names, within};
 use crate::view::Scene;
 use crate::walk::Verdict;
 
@@ -43,7 +44,7 @@ pub fn complete<'a>(
         }
         (Some(Action::Family), Some((_, scene))) => subjects(BreakKind::Family, scene),
         (Some(Action::Function), Some((walk, _))) => {
-            owned(walk.functions().into_iter().map(|it| walk.name(it)))
+            owned(walk.functions().all().into_iter().map(|it| walk.functions().name(it)))
         }
         _ => BTreeSet::new(),
     };

@@ -9,9 +9,9 @@ use ratatui_textarea::{CursorMove, TextArea};
 
 use super::canvas::Canvas;
 use super::theme::Role;
-use crate::engine::{Draft, EditError};
+use crate::engine::session::{Draft, EditError};
 use crate::view::{Text, Tone};
-use crate::walk::{Spot, Twist};
+use crate::walk::{BranchCause, Spot};
 
 /// Where the user wants to start typing.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -53,8 +53,8 @@ impl Editing {
         self.text().trim_end() != self.draft.text().trim_end()
     }
 
-    pub fn twist(&self) -> Twist {
-        Twist::Edit(self.text().into())
+    pub fn cause(&self) -> BranchCause {
+        BranchCause::Edit(self.text().into())
     }
 
     pub fn press(&mut self, key: KeyEvent) {

@@ -5,46 +5,50 @@ use ratatui::layout::Rect;
 use super::canvas::Canvas;
 use super::chrome::most_important;
 use super::commands::{Action, key_of};
+use super::session::Session;
 use super::theme::Role;
-use super::walker::Walker;
-use crate::view::{Scene, Text, Tone, function_title, verdicts};
+use crate::body::function_title;
+use crate::view::{Scene, Text, Tone, verdicts};
 use crate::walk::Position;
 
-pub fn draw_header(canvas: &mut Canvas, line: Rect, walker: Option<&Walker>) {
+pub fn draw_header(canvas: &mut Canvas, line: Rect, session: Option<&Session>) {
     canvas.tint(line, Role::Header);
     let product = Text::new(Tone::Accent, " passwalk");
-    let Some(walker) = walker else {
+    let Some(session) = session else {
         return canvas.text(line, &product.and(Tone::Plain, "  a debugger for compiler passes"));
     };
-    let rest = canvas.text_right(line, &progress(walker));
+    let rest = canvas.text_right(line, &progress(session));
     let field = |tone, words: &str| Text::new(tone, format!("  {words}"));
-    let (walk, cursor) = (walker.walk(), walker.scene().map(|scene| scene.cursor()));
-    let function = walker.scene().map(|scene| function_title(&scene.code().name()));
+    let (walk, cursor) = (session.walk(), session.scene().map(|scene| scene.cursor()));
+    let function = session.scene().map(|scene| function_title(&scene.code().name()));
     let run = cursor.and_then(|cursor| cursor.timeline().run_at(cursor.position()));
-    let pass = run.map_or_else(|| walk.pipeline(), |run| run.pass.to_string());
+    let pass = run.map_or_else(|| walk.source().pipeline(), |run| run.pass.to_string());
     let file = walk.program().short_name();
     // Each with its rank, for a line that is too short for all.
     let fields = [
         (2, product),
         (1, field(Tone::Plain, file).clipped(32)),
         (4, field(Tone::Title, &function.unwrap_or_default()).clipped(usize::from(rest.width) / 2)),
-        (0, field(Tone::Plain, &walk.origin())),
+        (0, field(Tone::Plain, &walk.source().origin())),
         (3, field(Tone::Plain, &pass)),
     ];
     canvas.text(rest, &most_important(fields.into(), rest.width.into()));
 }
 
-fn progress(walker: &Walker) -> Text {
-    let Some(scene) = walker.scene() else { return Text::default() };
+fn progress(session: &Session) -> Text {
+    let Some(scene) = session.scene() else { return Text::default() };
     let (cursor, mut text) = (scene.cursor(), Text::default());
     let (timeline, here) = (cursor.timeline(), cursor.position());
-    if let Some(job) = &walker.awaited {
+    if let Some(job) = &session.awaited {
         text = text.and(
             Tone::Warning,
-            match job.runs {
+            match job.progress {
                 _ if job.is_writing => "  writing…".into(),
-                0 => "  recording…".into(),
-                runs => format!("  pass {runs}; {} stops", key_of(Action::Cancel)),
+                Some(it) if session.walk().runs_tools() => {
+                    let percent = 100 * it.done / it.total.max(1);
+                    format!("  {} {percent}%; {} stops", it.activity, key_of(Action::Cancel))
+                }
+                _ => "  recording…".into(),
             },
         );
     }
@@ -58,7 +62,11 @@ fn progress(walker: &Walker) -> Text {
     if let Some(number) = timeline.inside {
         text = text.and(Tone::Warning, format!("  visits of {number}"));
     }
-    let total = if scene.is_recorded() { timeline.steps.len().to_string() } else { "?".into() };
+    let total = match timeline.steps.len() {
+        steps if scene.is_recorded() => steps.to_string(),
+        0 => "?".into(),
+        steps => format!("{steps}…"),
+    };
     text = text.and(Tone::Title, format!("  step {}/{total} ", here.steps));
     match verdict(scene) {
         Some(verdict) => text.and(Tone::Plain, ' ').then(verdict).and(Tone::Plain, ' '),

@@ -8,14 +8,14 @@ use crossterm::event::{
 use ratatui::layout::{Position, Rect};
 
 use super::Event;
-use super::app::{App, Overlay, Wish};
+use super::app::{App, Overlay, TerminalRequest};
 use super::commands::{Action, Command, key_of};
 use super::completion::complete;
 use super::editor::Editing;
 use super::key::Key;
 use super::panes::Pane;
-use super::walker::Walker;
-use crate::walk::Direction;
+use super::session::Session;
+use crate::walk::{Direction, Stride};
 
 /// How many lines a notch of the wheel scrolls.
 const NOTCH: usize = 3;
@@ -29,16 +29,15 @@ impl App {
                 self.report(outcome);
             }
             Event::Input(_) => {}
-            Event::Signal(wish) => self.wish = Some(wish),
+            Event::Signal(terminal_request) => self.terminal_request = Some(terminal_request),
             Event::Done(done) => {
                 let outcome = self.receive(*done);
                 self.report(outcome);
                 std::mem::take(&mut self.typed_ahead).into_iter().for_each(|key| self.accept(key));
             }
-            Event::Progress(progress) => {
-                if let Some(job) = self.walker.as_mut().and_then(|it| it.awaited.as_mut()) {
-                    job.hear(progress);
-                }
+            Event::Interim(interim) => {
+                self.receive_interim(interim);
+                std::mem::take(&mut self.typed_ahead).into_iter().for_each(|key| self.accept(key));
             }
             Event::Checked(report) => {
                 let outcome = self.receive_report(*report);
@@ -52,7 +51,7 @@ impl App {
     /// A key that needs the recording waits for it, and so do the keys after it. The user can
     /// leave at once, though, unless a file is being written.
     fn accept(&mut self, event: KeyEvent) {
-        let job = self.walker.as_ref().and_then(|it| it.awaited.as_ref());
+        let job = self.session.as_ref().and_then(|it| it.awaited.as_ref());
         let is_writing = job.is_some_and(|it| it.is_writing);
         let only_moves = |&it: &KeyEvent| {
             matches!(action_of(it), Some(Action::Go(..) | Action::Continue(_) | Action::FirstBad))
@@ -66,7 +65,7 @@ impl App {
             Some(Action::Cancel)
                 if matches!(self.overlay, None | Some(Overlay::Editor(_)))
                     && !is_writing
-                    && self.walker.as_ref().is_some_and(Walker::stop_tool) =>
+                    && self.session.as_ref().is_some_and(Session::stop_tool) =>
             {
                 return self.typed_ahead.clear();
             }
@@ -85,7 +84,21 @@ impl App {
             Some(Overlay::Editor(_)) => true,
             Some(Overlay::Command(_) | Overlay::Inputs(_)) => is_enter(event.into()),
             Some(_) => false,
-            None => action_of(event).is_some_and(Action::needs_recording),
+            None => {
+                action_of(event).is_some_and(|it| it.needs_recording() && !self.has_arrived(it))
+            }
+        }
+    }
+
+    /// Whether `action` goes to a step that a compiler which is still running has already made.
+    fn has_arrived(&self, action: Action) -> bool {
+        let scene = self.session.as_ref().and_then(Session::scene).filter(|it| !it.is_recorded());
+        let Some(cursor) = scene.map(|it| it.cursor()) else { return false };
+        let (here, made) = (cursor.position().steps, cursor.timeline().steps.len());
+        match action {
+            Action::Go(_, Direction::Backward) => made > 0,
+            Action::Go(stride, Direction::Forward) => stride != Stride::Whole && here < made,
+            _ => false,
         }
     }
 
@@ -108,7 +121,7 @@ impl App {
             _ if key == Key::Named(KeyCode::Esc) => return Ok(()),
             Overlay::Command(line) if is_enter => return self.run_line(line.prompt.typed()),
             Overlay::Command(line) => {
-                let shown = self.walker.as_ref().and_then(Walker::shown);
+                let shown = self.session.as_ref().and_then(Session::shown);
                 line.press(event, &self.typed_lines, |typed| complete(typed, shown, &self.folder));
             }
             Overlay::Breakpoints if self.breakpoints.press(key, action) => {}
@@ -139,16 +152,16 @@ impl App {
     /// The editor stays open until its text has made a branch, or the user gives that text up.
     fn press_in_editor(&mut self, mut editing: Box<Editing>, event: KeyEvent) -> Result<()> {
         let key = Key::from(event);
-        let finished = (key == Key::Ctrl('s')).then(|| (editing.spot, editing.twist()));
+        let finished = (key == Key::Ctrl('s')).then(|| (editing.spot, editing.cause()));
         match key {
             Key::Named(KeyCode::Esc) if !editing.is_changed() => return Ok(()),
             Key::Named(KeyCode::Esc) | Key::Ctrl('s') => {}
-            Key::Ctrl('o') => self.wish = Some(Wish::Edit),
+            Key::Ctrl('o') => self.terminal_request = Some(TerminalRequest::Edit),
             _ => editing.press(event),
         }
         self.overlay = Some(Overlay::Editor(editing));
-        if let Some((spot, twist)) = finished {
-            self.branch_off(spot, twist)?;
+        if let Some((spot, cause)) = finished {
+            self.branch_off(spot, cause)?;
         } else if key == Key::Named(KeyCode::Esc) {
             _ = self.confirm("Give up this edit?".into(), |_| Ok(()));
         }

@@ -1,8 +1,7 @@
 //! Work that the screen waits for, done off its thread.
 
-use std::cell::Cell;
-use std::sync::Arc;
 use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
@@ -14,8 +13,8 @@ use super::commands::{Action, key_of};
 use super::editor::Editing;
 use super::picker::Picker;
 use super::task::{Task, Ticket};
-use crate::engine::{FunctionId, Walk, Watch};
-use crate::walk::{Dossier, Fork, Timeline};
+use crate::engine::{FunctionId, Progress, Walk, Watch};
+use crate::walk::{Fork, FunctionSession, LifecycleEvent, Timeline};
 
 /// How often the screen hears of a tool's progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -24,7 +23,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 pub enum Outcome {
     Function {
         function: FunctionId,
-        dossier: Dossier,
+        function_session: FunctionSession,
         failure: Option<String>,
         /// It is shown only because no function has steps.
         is_last_resort: bool,
@@ -35,8 +34,7 @@ pub enum Outcome {
         failure: Option<String>,
     },
     Visits(Box<Timeline>),
-    /// The walk has learnt its fates.
-    Module,
+    Module(Vec<LifecycleEvent>),
     Draft(Box<Editing>),
     /// A file that has the user's edits and notes.
     Saved(KnownFile),
@@ -46,13 +44,18 @@ pub enum Outcome {
 
 pub struct Done(Ticket, Result<Outcome>);
 
-/// How many passes a tool has run.
-pub struct Progress(Ticket, usize);
+/// What a job says while it runs.
+pub struct Interim(Ticket, News);
+
+enum News {
+    Progress(Progress),
+    /// More steps of the function that is being recorded.
+    Steps(Box<Timeline>),
+}
 
 pub struct Job {
     pub task: Task,
-    /// How many passes its tool has run.
-    pub runs: usize,
+    pub progress: Option<Progress>,
     /// Leaving now would lose the file that it writes.
     pub is_writing: bool,
 }
@@ -63,33 +66,40 @@ impl Job {
         work: impl FnOnce(&Watch) -> Result<Outcome> + Send + 'static,
     ) -> Job {
         let task = Task::spawn(move |ticket, cancel| {
-            let told = Cell::new(Instant::now());
-            let progress = &|runs| {
-                if told.get().elapsed() >= PROGRESS_INTERVAL {
-                    told.set(Instant::now());
-                    _ = events.send(Event::Progress(Progress(ticket.clone(), runs)));
+            let tell = |news| _ = events.send(Event::Interim(Interim(ticket.clone(), news)));
+            let told = Mutex::new(Instant::now());
+            let on_progress = &|progress| {
+                if let Ok(mut told) = told.lock()
+                    && told.elapsed() >= PROGRESS_INTERVAL
+                {
+                    *told = Instant::now();
+                    tell(News::Progress(progress));
                 }
             };
-            let outcome = work(&Watch { cancel, progress });
+            let on_steps = &|more: &Timeline| tell(News::Steps(more.clone().into()));
+            let outcome = work(&Watch { cancel, on_progress, on_steps });
             _ = events.send(Event::Done(Box::new(Done(ticket.clone(), outcome))));
         });
-        Job { task, runs: 0, is_writing: false }
-    }
-
-    pub fn hear(&mut self, Progress(ticket, runs): Progress) {
-        if ticket.is_awaited() {
-            self.runs = runs;
-        }
+        Job { task, progress: None, is_writing: false }
     }
 }
 
 impl App {
+    pub fn receive_interim(&mut self, Interim(ticket, news): Interim) {
+        let Some(session) = self.session.as_mut().filter(|_| ticket.is_awaited()) else { return };
+        match (news, &mut session.awaited) {
+            (News::Progress(progress), Some(job)) => job.progress = Some(progress),
+            (News::Steps(more), _) => session.take_steps(*more),
+            (News::Progress(_), None) => {}
+        }
+    }
+
     pub fn receive(&mut self, Done(ticket, outcome): Done) -> Result<()> {
         if !ticket.is_awaited() {
             return Ok(());
         }
         self.panes.unsettle();
-        self.walker()?.awaited = None;
+        self.session()?.awaited = None;
         match (outcome, &mut self.overlay) {
             (Err(error), Some(Overlay::Editor(editing))) => editing.refuse(&error),
             (outcome, _) => self.take_outcome(outcome?)?,
@@ -100,12 +110,13 @@ impl App {
     fn take_outcome(&mut self, outcome: Outcome) -> Result<()> {
         let mut trouble = None;
         match outcome {
-            Outcome::Function { function, dossier, failure, is_last_resort } => {
-                self.walker()?.take_recording(function, dossier, failure.is_none());
+            Outcome::Function { function, function_session, failure, is_last_resort } => {
+                self.session()?.take_recording(function, function_session, failure.is_none());
                 self.checks.reset();
                 self.show_note(self.note)?;
                 if is_last_resort {
-                    let (passes, key) = (self.walker()?.walk().pipeline(), key_of(Action::Target));
+                    let (passes, key) =
+                        (self.session()?.walk().source().pipeline(), key_of(Action::Target));
                     self.say(format!(
                         "no function in this file has steps under {passes}; {key} picks other passes"
                     ));
@@ -118,19 +129,21 @@ impl App {
                 trouble = failure;
             }
             Outcome::Visits(timeline) => {
-                self.walker()?.enter_visits(*timeline);
+                self.session()?.enter_visits(*timeline);
                 self.checks.reset();
                 let key = key_of(Action::Split);
                 self.say(format!("these are the visits that changed something; {key} goes back"));
             }
-            Outcome::Module => {
-                let fates = self.walker()?.walk().fates();
-                ensure!(!fates.is_empty(), "no function is seen to appear, to be inlined or to go");
-                self.overlay = Some(Overlay::Picker(Picker::fates(fates).into()));
+            Outcome::Module(events) => {
+                ensure!(
+                    !events.is_empty(),
+                    "no function is seen to appear, to be inlined or to go"
+                );
+                self.overlay = Some(Overlay::Picker(Picker::events(&events).into()));
             }
             Outcome::Draft(editing) => self.open_editor(editing),
             Outcome::Saved(file) => {
-                self.walker()?.set_saved();
+                self.session()?.set_saved();
                 self.say(format!("saved {}", file.path.display()));
                 self.known_file = Some(file);
             }

@@ -9,7 +9,7 @@ use super::commands::{Action, Command, key_of};
 use super::panes::Pane;
 use crate::engine::{FunctionId, Lesson, Walk};
 use crate::view::{Scene, Target, Text, Tone};
-use crate::walk::{Direction, Dossier, History};
+use crate::walk::{Direction, FunctionSession, History};
 
 /// The pane that each note of a lesson asks for.
 fn panes_of(lesson: &Lesson) -> Result<Vec<Option<Pane>>> {
@@ -35,19 +35,19 @@ pub fn check_lesson(walk: &Walk) -> Result<()> {
 }
 
 /// Writes a lesson's notes on their steps, for a file that has no lesson around it.
-pub fn add_lesson_notes(walk: &Walk, dossiers: &mut [(FunctionId, Dossier)]) {
+pub fn add_lesson_notes(walk: &Walk, sessions: &mut [(FunctionId, FunctionSession)]) {
     let Some(lesson) = walk.lesson() else { return };
-    for (_, dossier) in dossiers.iter_mut().filter(|it| it.0 == lesson.function) {
-        lesson.annotate(dossier, |text| with_keys(Tone::Plain, text).as_str().to_owned());
+    for (_, function_session) in sessions.iter_mut().filter(|it| it.0 == lesson.function) {
+        lesson.annotate(function_session, |text| with_keys(Tone::Plain, text).as_str().to_owned());
     }
 }
 
 impl App {
     /// The lesson, if it is about what is on screen.
     fn lesson(&self) -> Option<(&Lesson, &Scene)> {
-        let walker = self.walker.as_ref()?;
-        let lesson = walker.walk().lesson().filter(|it| Some(it.function) == walker.function());
-        lesson.zip(walker.scene())
+        let session = self.session.as_ref()?;
+        let lesson = session.walk().lesson().filter(|it| Some(it.function) == session.function());
+        lesson.zip(session.scene())
     }
 
     /// The note on the place where the reader stands, or else the one that they have got to.
@@ -67,11 +67,11 @@ impl App {
 
     /// Returns whether there is a lesson to turn in.
     pub fn turn_note(&mut self, direction: Direction) -> Result<bool> {
-        let walker = self.walker()?;
-        let Some(lesson) = walker.walk().lesson() else { return Ok(false) };
+        let session = self.session()?;
+        let Some(lesson) = session.walk().lesson() else { return Ok(false) };
         let (function, count) = (lesson.function, lesson.notes.len());
-        if walker.function() != Some(function) {
-            walker.open(function);
+        if session.function() != Some(function) {
+            session.open(function);
             return self.show_note(self.note).map(|()| true);
         }
         let next = direction.onward(Some(self.note), count).next();

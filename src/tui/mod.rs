@@ -24,13 +24,13 @@ mod panes;
 mod picker;
 mod prompt;
 mod quiz;
+mod session;
 mod task;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod theme;
 mod viewport;
-mod walker;
 
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver};
@@ -40,13 +40,13 @@ use anyhow::Result;
 use crossterm::style::Colored;
 
 use crate::engine::{self, Checker, Walk};
-use app::{App, Wish};
+use app::{App, TerminalRequest};
 pub use keymap::{Bindings, Keymap};
 pub use layout::Layout;
 pub use lesson::{add_lesson_notes, check_lesson};
+use session::Session;
 use terminal::Screen;
 pub use theme::Theme;
-use walker::Walker;
 
 /// How long verdicts are gathered for one frame. Thousands may come in a second.
 const VERDICT_INTERVAL: Duration = Duration::from_millis(30);
@@ -55,10 +55,10 @@ const VERDICT_INTERVAL: Duration = Duration::from_millis(30);
 enum Event {
     Input(crossterm::event::Event),
     Done(Box<jobs::Done>),
-    Progress(jobs::Progress),
+    Interim(jobs::Interim),
     Checked(Box<checks::Report>),
     /// A signal asks for what a key could have.
-    Signal(Wish),
+    Signal(TerminalRequest),
 }
 
 pub struct Settings {
@@ -76,11 +76,11 @@ pub fn run(walk: Option<Walk>, checker: Checker, mut settings: Settings) -> Resu
     let (sender, events) = mpsc::channel();
     let mut screen = Screen::open(&sender)?;
     let mut app = App::new(walk, checker, settings, sender);
-    app.recovery_folder = engine::recovery_folder();
+    app.recovery_folder = engine::session::recovery_folder();
     app.offer_recovery();
     let ending = interact(&mut app, &mut screen, &events);
     if let Ok(Ending::Quit) = ending {
-        app.walker.iter_mut().for_each(Walker::discard_recovery);
+        app.session.iter_mut().for_each(Session::discard_recovery);
         return Ok(());
     }
     // This comes first, since a write to a terminal that is going away can block.
@@ -113,17 +113,17 @@ fn interact(app: &mut App, screen: &mut Screen, events: &Receiver<Event>) -> Res
         screen.draw(|buffer| app.draw(buffer))?;
         for event in next_events(events)? {
             app.handle(event);
-            match app.wish.take() {
-                Some(Wish::Quit) => return Ok(Ending::Quit),
-                Some(Wish::HangUp) => return Ok(Ending::HangUp),
-                Some(Wish::Suspend) => screen.suspend()?,
-                Some(Wish::Redraw) => screen.reclaim()?,
-                Some(Wish::Edit) => {
+            match app.terminal_request.take() {
+                Some(TerminalRequest::Quit) => return Ok(Ending::Quit),
+                Some(TerminalRequest::HangUp) => return Ok(Ending::HangUp),
+                Some(TerminalRequest::Suspend) => screen.suspend()?,
+                Some(TerminalRequest::Redraw) => screen.reclaim()?,
+                Some(TerminalRequest::Edit) => {
                     let outcome = screen.lend(|| app.run_editor())?;
                     app.report(outcome);
                 }
-                Some(Wish::Copy(text)) => screen.copy(&text)?,
-                Some(Wish::Die(signal)) => return Ok(Ending::Signal(signal)),
+                Some(TerminalRequest::Copy(text)) => screen.copy(&text)?,
+                Some(TerminalRequest::Die(signal)) => return Ok(Ending::Signal(signal)),
                 None => {}
             }
         }
@@ -136,7 +136,7 @@ fn interact(app: &mut App, screen: &mut Screen, events: &Receiver<Event>) -> Res
 fn next_events(events: &Receiver<Event>) -> Result<Vec<Event>> {
     let mut batch = vec![events.recv()?];
     let deadline = Instant::now() + VERDICT_INTERVAL;
-    while let Some(Event::Checked(_)) = batch.last()
+    while let Some(Event::Checked(_) | Event::Interim(_)) = batch.last()
         && let Some(left) = deadline.checked_duration_since(Instant::now())
         && let Ok(event) = events.recv_timeout(left)
     {

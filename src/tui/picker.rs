@@ -1,4 +1,4 @@
-//! Choosing a function, a fate, a target or a sample by typing parts of its name.
+//! Choosing a function, a event, a target or a sample by typing parts of its name.
 
 use anyhow::{Result, ensure};
 use crossterm::event::{KeyCode, KeyEvent};
@@ -11,9 +11,10 @@ use super::canvas::Canvas;
 use super::key::Key;
 use super::prompt::Prompt;
 use super::viewport::{Line, Rows, Viewport};
+use crate::body::readable_name;
 use crate::engine::{FunctionId, LESSONS, SAMPLES, Sample, TARGETS, Walk};
-use crate::view::{Text, Tone, count, demangle, matches};
-use crate::walk::{Direction, Fate, FateKind};
+use crate::view::{Text, Tone, count, matches};
+use crate::walk::{Direction, LifecycleEvent, LifecycleKind};
 
 /// The pipelines that every opt has.
 const LEVELS: [(&str, &str); 5] = [
@@ -27,7 +28,7 @@ const LEVELS: [(&str, &str); 5] = [
 #[derive(Clone)]
 pub enum Pick {
     Function(FunctionId),
-    Fate(Fate),
+    LifecycleEvent(LifecycleEvent),
     Target(&'static str),
     Pipeline(String),
     Sample(&'static Sample),
@@ -64,38 +65,41 @@ pub struct Picker {
 
 impl Picker {
     pub fn functions(walk: &Walk, current: Option<FunctionId>, query: &str) -> Self {
-        let functions = walk.functions();
+        let functions = walk.functions().all();
         let choices = functions.iter().map(|&function| {
-            let outline = walk.outline(function);
+            let outline = walk.functions().outline(function);
             let (name, blocks) = (outline.name.get(), count(outline.blocks, "block"));
             let detail = format!("{blocks:>11} {:>18}", count(outline.insts, "instruction"));
-            let label = demangle(name).unwrap_or_else(|| name.to_owned());
+            let label = readable_name(name).into_owned();
             Choice { name, label, detail, pick: Pick::Function(function) }
         });
         let current = functions.iter().position(|&function| Some(function) == current);
         Picker::new(Topic::Function, choices.collect(), current, query.trim_start_matches('@'))
     }
 
-    pub fn fates(fates: &[Fate]) -> Self {
-        let shown = |name: &str| demangle(name).unwrap_or_else(|| name.to_owned());
-        let choices = fates.iter().map(|&fate| {
-            let name = shown(&fate.function);
-            let label = match fate.kind {
-                FateKind::Appears => format!("+ {name} appears"),
-                FateKind::InlinedInto(caller) => format!("→ {name} into {}", shown(&caller)),
-                FateKind::Goes => format!("- {name} goes"),
+    pub fn events(events: &[LifecycleEvent]) -> Self {
+        let shown = |name: &str| readable_name(name).into_owned();
+        let choices = events.iter().map(|&event| {
+            let name = shown(&event.function);
+            let label = match event.kind {
+                LifecycleKind::Appears => format!("+ {name} appears"),
+                LifecycleKind::InlinedInto(caller) => format!("→ {name} into {}", shown(&caller)),
+                LifecycleKind::Goes => format!("- {name} goes"),
             };
-            let detail = format!("{:20}", fate.pass.map_or("", |it| it.get()));
-            Choice { name: fate.function.get(), label, detail, pick: Pick::Fate(fate) }
+            let detail = format!("{:20}", event.pass.map_or("", |it| it.get()));
+            Choice { name: event.function.get(), label, detail, pick: Pick::LifecycleEvent(event) }
         });
         Picker::new(Topic::Module, choices.collect(), None, "")
     }
 
     pub fn targets(walk: &Walk, query: &str) -> Result<Self> {
         if !walk.is_built_in() {
-            ensure!(walk.request().opt.is_some(), "other passes need --opt, and a file of IR");
+            ensure!(
+                walk.source().ensure_can_rerun().is_ok(),
+                "other passes need --opt, and a file of IR"
+            );
             let level = |(name, about)| Choice::plain(name, about, Pick::Pipeline(name.into()));
-            let current = LEVELS.iter().position(|it| it.0 == walk.pipeline());
+            let current = LEVELS.iter().position(|it| it.0 == walk.source().pipeline());
             return Ok(Picker::new(Topic::Target, LEVELS.map(level).into(), current, query));
         }
         let fitting = TARGETS.iter().filter(|target| walk.program().fits(target));

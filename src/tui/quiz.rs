@@ -48,7 +48,8 @@ impl App {
     }
 
     pub fn quiz_banner(&self, width: usize) -> Option<Banner> {
-        let (quiz, cursor) = (self.options.quiz.as_ref()?, self.walker.as_ref()?.scene()?.cursor());
+        let (quiz, cursor) =
+            (self.options.quiz.as_ref()?, self.session.as_ref()?.scene()?.cursor());
         let next = cursor.timeline().steps.get(cursor.position().steps);
         let question = match next.map(|it| cursor.timeline().runs[it.run].pass) {
             Some(pass) => format!(

@@ -16,7 +16,7 @@ use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 
-use super::{Event, Wish};
+use super::{Event, TerminalRequest};
 use crate::engine::suspend;
 
 const NO_TERMINAL: &str =
@@ -59,7 +59,7 @@ impl Screen {
                     _ = meet.send(()).and_then(|()| meet.send(()));
                 }
             }
-            _ = events.send(Event::Signal(Wish::HangUp));
+            _ = events.send(Event::Signal(TerminalRequest::HangUp));
         })?;
         Ok(screen)
     }
@@ -127,27 +127,27 @@ mod signals {
     use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
     use signal_hook::iterator::Signals;
 
-    use super::{Arc, AtomicBool, Event, Sender, SeqCst, Wish, io, suspend, thread};
+    use super::{Arc, AtomicBool, Event, Sender, SeqCst, TerminalRequest, io, suspend, thread};
 
     pub fn forward(events: Sender<Event>, is_lent: Arc<AtomicBool>) -> io::Result<()> {
         let mut signals = Signals::new([SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
         let forward = move || {
             signals.forever().try_for_each(|signal| {
-                let wish = match signal {
+                let terminal_request = match signal {
                     // These come from keys that were meant for the other program.
                     SIGINT | SIGQUIT if is_lent.load(SeqCst) => return Ok(()),
                     SIGTSTP if is_lent.load(SeqCst) => {
-                        suspend().map_or(Wish::HangUp, |()| Wish::Redraw)
+                        suspend().map_or(TerminalRequest::HangUp, |()| TerminalRequest::Redraw)
                     }
-                    SIGCONT => Wish::Redraw,
-                    SIGTSTP => Wish::Suspend,
+                    SIGCONT => TerminalRequest::Redraw,
+                    SIGTSTP => TerminalRequest::Suspend,
                     _ => {
                         // The screen reads no event while it waits for the editor.
                         crate::engine::end_editor();
-                        Wish::Die(signal)
+                        TerminalRequest::Die(signal)
                     }
                 };
-                events.send(Event::Signal(wish))
+                events.send(Event::Signal(terminal_request))
             })
         };
         thread::Builder::new().spawn(forward).map(drop)

@@ -1,7 +1,7 @@
 //! The tree of branches, with the bookmarks on each.
 
 use super::{Scene, Text, Tone, count, verdicts};
-use crate::walk::{BranchId, History, Spot, Twist};
+use crate::walk::{BranchCause, BranchId, History, Spot};
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -27,15 +27,15 @@ pub fn rows(scene: &Scene) -> Vec<Row> {
 }
 
 /// How `branch` comes to differ from its parent.
-pub fn twist(history: &History, branch: BranchId) -> String {
+pub fn cause(history: &History, branch: BranchId) -> String {
     let Some(fork) = history.fork_of(branch) else { return "as the passes run".into() };
-    match &fork.twist {
-        Twist::Skip => {
+    match &fork.cause {
+        BranchCause::Skip => {
             let step = history.timeline(fork.parent).steps.get(fork.shared);
             format!("without step {}, {}", fork.shared + 1, step.map_or("", |it| it.rule.name))
         }
-        Twist::Edit(_) => format!("edited after step {}", fork.shared),
-        Twist::Passes(passes) => format!("{passes} after step {}", fork.shared),
+        BranchCause::Edit(_) => format!("edited after step {}", fork.shared),
+        BranchCause::Passes(passes) => format!("{passes} after step {}", fork.shared),
     }
 }
 
@@ -63,7 +63,7 @@ impl Row {
         };
         Text::new(Tone::Dim, margin + if self.depth > 0 { "↳ " } else { "" })
             .and(Tone::Title, format!("branch {}  ", self.branch.number()))
-            .and(Tone::Plain, twist(history, self.branch))
+            .and(Tone::Plain, cause(history, self.branch))
             .and(Tone::Dim, format!("  {}  ", count(timeline.steps.len(), "step")))
             .then(verdict)
     }

@@ -8,7 +8,6 @@ pub mod bits;
 mod brackets;
 mod columns;
 pub mod comparison;
-mod demangle;
 pub mod dominance;
 mod facts;
 pub mod graph;
@@ -30,6 +29,5 @@ pub mod verdicts;
 pub mod why;
 pub mod worklists;
 
-pub use demangle::{demangle, function_title};
 pub use scene::{Scene, Target, Trial};
 pub use text::{Text, Tone, count, matches, printable};

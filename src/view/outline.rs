@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Text, Tone};
-use crate::walk::{Cursor, Direction, Position, Rule, Timeline, Twist};
+use crate::walk::{BranchCause, Cursor, Direction, Position, Rule, Timeline};
 
 /// Which steps are not folded away.
 pub enum Filter {
@@ -129,7 +129,7 @@ impl Row {
 
 fn all_rows(cursor: &Cursor) -> Vec<Row> {
     let history = cursor.history();
-    let fork = history.fork_of(cursor.branch()).filter(|fork| fork.twist == Twist::Skip);
+    let fork = history.fork_of(cursor.branch()).filter(|fork| fork.cause == BranchCause::Skip);
     let skipped = fork.and_then(|fork| {
         Some((fork.shared + 1, history.timeline(fork.parent).steps.get(fork.shared)?))
     });

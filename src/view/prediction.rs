@@ -27,7 +27,7 @@ pub fn guess(scene: &mut Scene) -> Option<Answer> {
         true => Text::new(Tone::Good, "✓ Right. ").and(Tone::Plain, &step.why),
         false => Text::new(Tone::Bad, "✗ No: ")
             .and(Tone::Plain, format!("it was {}. ", actual(scene)))
-            .and(Tone::Plain, fate(scene, picked, from.moves).unwrap_or_default()),
+            .and(Tone::Plain, event(scene, picked, from.moves).unwrap_or_default()),
     };
     Some(Answer { is_right, text })
 }
@@ -50,7 +50,7 @@ fn actual(scene: &Scene) -> String {
 }
 
 /// Why the pick is not next. `moves` had been made when it was picked.
-fn fate(scene: &Scene, picked: Row, moves: usize) -> Option<String> {
+fn event(scene: &Scene, picked: Row, moves: usize) -> Option<String> {
     let (cursor, timeline) = (scene.cursor(), scene.cursor().timeline());
     let steps = cursor.position().steps;
     let (item, later) = match picked.subject {

@@ -4,7 +4,8 @@ use std::iter::successors;
 use std::sync::Arc;
 
 use super::{
-    BranchId, Fork, Function, History, MoveKind, PassRun, Position, Spot, Step, Timeline, Twist,
+    BranchCause, BranchId, Fork, Function, History, MoveKind, PassRun, Position, Spot, Step,
+    Timeline,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -186,9 +187,14 @@ impl Cursor {
         self.go_to_step(number);
     }
 
+    /// Adds steps to the end of the trunk, while a compiler is still making them.
+    pub fn extend_trunk(&mut self, more: Timeline) {
+        self.history.extend_trunk(more);
+    }
+
     /// Adds a branch. Stands on the edit that makes it, or else on the last step that it shares.
     pub fn branch_off(&mut self, fork: Fork, timeline: Arc<Timeline>) {
-        let number = fork.shared + usize::from(matches!(fork.twist, Twist::Edit(_)));
+        let number = fork.shared + usize::from(matches!(fork.cause, BranchCause::Edit(_)));
         let branch = self.history.find(&fork).unwrap_or_else(|| self.history.add(fork, timeline));
         self.switch(branch, number);
     }

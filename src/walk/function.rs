@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::Step;
 use crate::body::{BlockId, Body, Code, Edit, InstId, Language};
 use crate::ir::Ir;
@@ -92,6 +94,34 @@ impl Function {
             (function, Change::Whole { new, .. }) => function.clone_from(new),
             _ => {}
         }
+    }
+
+    /// Makes a change, and gives the lines that it removed and added.
+    pub fn apply_showing_lines(&mut self, change: &Change) -> (Vec<String>, Vec<String>) {
+        let insts: IndexSet<InstId> = change.insts().into_iter().collect();
+        let blocks: IndexSet<BlockId> = change.blocks().into_iter().collect();
+        let lines = |code: &dyn Code| -> Vec<String> {
+            let header = change.replaces_header().then(|| code.header_text());
+            let whole = if change.is_whole() { code.block_list() } else { Vec::new() };
+            let whole = whole.into_iter().flat_map(|block| {
+                let insts = code.inst_list(block).into_iter().map(|it| code.inst_text(it));
+                [code.label_text(block)].into_iter().chain(insts)
+            });
+            let labels =
+                blocks.iter().filter(|&&it| code.has_block(it)).map(|&it| code.label_text(it));
+            let insts =
+                insts.iter().filter(|&&it| code.parent(it).is_some()).map(|&it| code.inst_text(it));
+            header
+                .into_iter()
+                .chain(whole)
+                .chain(labels)
+                .chain(insts)
+                .flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>())
+                .collect()
+        };
+        let removed = if change.is_creation() { Vec::new() } else { lines(self.code()) };
+        self.apply(change);
+        (removed, lines(self.code()))
     }
 
     pub fn revert(&mut self, change: &Change) {

@@ -24,12 +24,12 @@ pub struct Fork {
     pub parent: BranchId,
     /// How many steps the two have in common.
     pub shared: usize,
-    pub twist: Twist,
+    pub cause: BranchCause,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Twist {
+pub enum BranchCause {
     /// The parent's next step does not happen.
     Skip,
     /// The function gets this text.
@@ -67,6 +67,10 @@ impl History {
         &self.branches[branch].timeline
     }
 
+    pub(super) fn extend_trunk(&mut self, more: Timeline) {
+        Arc::make_mut(&mut self.branches[History::TRUNK].timeline).append(more);
+    }
+
     pub fn fork_of(&self, branch: BranchId) -> Option<&Fork> {
         self.branches[branch].fork.as_ref()
     }
@@ -80,8 +84,8 @@ impl History {
     }
 
     /// The fork that leaves `branch` after so many steps. What `branch` did later is forgotten.
-    pub fn fork(&self, branch: BranchId, shared: usize, twist: Twist) -> Fork {
-        Fork { parent: self.owner(branch, shared + 1), shared, twist }
+    pub fn fork(&self, branch: BranchId, shared: usize, cause: BranchCause) -> Fork {
+        Fork { parent: self.owner(branch, shared + 1), shared, cause }
     }
 
     /// The branch that starts at `fork`, if it has been recorded.

@@ -3,18 +3,19 @@
 //! A pass runs once, start to end, against a [`Recorder`]. What it did and thought becomes a
 //! [`Timeline`]. The debugger is a [`Cursor`] over timelines, and never runs a pass backwards.
 
+mod compiler_run;
 mod cursor;
-mod dossier;
-mod fate;
 mod function;
+mod function_session;
 mod history;
-mod leg;
+mod lifecycle;
 mod location;
 mod log;
 mod matching;
 mod origin;
 mod reason;
 mod recorder;
+mod segment;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -22,19 +23,19 @@ mod timeline;
 mod verdict;
 mod worklist;
 
+pub use compiler_run::{CompilerRun, Stage, Unit};
 pub use cursor::{Cursor, Direction, Stride};
-pub use dossier::{Bookmarks, Dossier, Spot};
-pub use fate::{Fate, FateKind, Landmark};
 pub use function::{Change, Function, Recordable};
-pub use history::{BranchId, Fork, History, Twist};
-pub use leg::{EDIT, Leg, Withheld};
+pub use function_session::{Bookmarks, FunctionSession, Spot};
+pub use history::{BranchCause, BranchId, Fork, History};
+pub use lifecycle::{Landmark, LifecycleEvent, LifecycleKind};
 pub use location::{Location, Locations};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
-pub use matching::essence;
-pub use matching::{counterparts, in_common};
+pub use matching::{counterparts, in_common, without_numbers};
 pub use origin::{Event, EventKind, lineage, origin};
 pub use reason::Reason;
 pub use recorder::{Editor, Recorder};
+pub use segment::{EDIT, PipelineSegment, Withheld};
 pub use table::Table;
 pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
 pub use verdict::{Execution, Judgement, MismatchKind, Proof, Verdict, Witness};

@@ -20,6 +20,20 @@ pub enum Reason {
     NotDefinedAfter,
     #[strum(to_string = "passwalk cannot run the instructions of this target")]
     NoMachineInterpreter,
+    #[strum(to_string = "the passes of the code generator are not judged")]
+    CodeGeneratorNotJudged,
+    #[strum(to_string = "the function is new, so the steps of its callers say whether it is right")]
+    NewFunction,
+    #[strum(to_string = "the compiler did not print the whole module around this run")]
+    ModulesNotPrinted,
+    #[strum(to_string = "it is part of a run on another function, and is judged with that")]
+    RunNotReported,
+    #[strum(
+        to_string = "the log lacks the whole module on each side of this step; -print-module-scope adds them"
+    )]
+    LogLacksModules,
+    #[strum(to_string = "it had no verdict when the walk was saved")]
+    NoStoredVerdict,
     /// The source of steps cannot supply the code on both sides, for the reason in this sentence.
     #[strum(transparent)]
     CodeUnavailable(String),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Change, Function, Leg, Locations, Move, MoveKind};
+use super::{Change, CompilerRun, Function, Locations, Move, MoveKind, PipelineSegment};
 use crate::body::{BlockId, InstId, Symbol};
 
 /// A kind of transformation, such as `mul-to-shl`, and the family that it is listed under.
@@ -68,16 +68,16 @@ pub struct PassRun {
     pub counters: Vec<(&'static Counter, u64)>,
     /// Why the pass left the function alone or stopped early, where the user should be told.
     pub notice: Option<String>,
-    /// For a run of the user's opt, its number for `-opt-bisect-limit`.
-    pub bisected: Option<usize>,
+    /// Which run it is of a real compiler's, where that is known.
+    pub compiler_run: Option<CompilerRun>,
     /// Sorts it among the runs on all functions. Where two are equal, the functions' order decides.
     pub order: usize,
 }
 
 impl PassRun {
     pub fn new(pass: Symbol, steps: Range<usize>) -> PassRun {
-        let (counters, notice, bisected) = Default::default();
-        PassRun { pass, steps, moves: 0..0, counters, notice, bisected, order: 0 }
+        let (counters, notice, compiler_run) = Default::default();
+        PassRun { pass, steps, moves: 0..0, counters, notice, compiler_run, order: 0 }
     }
 
     pub fn start(&self) -> Position {
@@ -103,13 +103,39 @@ pub struct Timeline {
     pub input_locations: Option<Locations>,
     /// The number of the step whose visits these are, if they are a step's.
     pub inside: Option<usize>,
-    pub legs: Vec<Leg>,
+    pub segments: Vec<PipelineSegment>,
     pub runs: Vec<PassRun>,
     pub steps: Vec<Step>,
     pub moves: Vec<Move>,
 }
 
 impl Timeline {
+    /// What its passes said of why they left the function alone, or stopped early.
+    pub fn notices(&self) -> impl Iterator<Item = &str> {
+        self.runs.iter().filter_map(|run| run.notice.as_deref())
+    }
+
+    /// Adds the runs of `rest`, which go on from this timeline's end. An empty timeline takes the
+    /// input and the segments of `rest` too.
+    pub fn append(&mut self, rest: Timeline) {
+        if self.input.is_none() && self.runs.is_empty() && self.segments.is_empty() {
+            *self = rest;
+            return;
+        }
+        let (start, first_run, moves) = (self.steps.len(), self.runs.len(), self.moves.len());
+        self.runs.extend(rest.runs.into_iter().map(|run| PassRun {
+            steps: run.steps.start + start..run.steps.end + start,
+            moves: run.moves.start + moves..run.moves.end + moves,
+            ..run
+        }));
+        self.steps.extend(rest.steps.into_iter().map(|step| Step {
+            run: step.run + first_run,
+            moves_before: step.moves_before + moves,
+            ..step
+        }));
+        self.moves.extend(rest.moves);
+    }
+
     /// The latest that are known after so many `steps`. An instruction seldom changes its location.
     pub fn locations(&self, steps: usize) -> Option<&Locations> {
         let tells = |step: &&Step| step.locations.get().is_some() || step.change.is_whole();

@@ -11,7 +11,7 @@ const NO_SOLVER: &str = "--solver=none";
 fn report_on(input: &str, args: &[&str]) -> Value {
     let ran = passwalk_on(input, &[args, &["--format=json"]].concat());
     let report: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
-    assert_eq!(ran.status, Some((!report["first_bad"].is_null()).into()), "{args:?}");
+    assert_eq!(ran.status, Some(status_of(&report)), "{args:?}");
     report
 }
 
@@ -196,7 +196,7 @@ fn what_could_not_be_judged_is_listed_last_with_the_solvers_failure() {
     let input = source_and_target(&asm("one"), &asm("two"));
     let ran = passwalk_on(input, &["compare", "-", "--solver=no-such-solver"]);
     assert!(ran.stderr.contains("no-such-solver"), "{}", ran.stderr);
-    let listed = ran.ok().split_once("Not judged:\n").unwrap().1.to_owned();
+    let listed = ran.exits(3).split_once("Not judged:\n").unwrap().1.to_owned();
     assert!(listed.contains("no-such-solver") && listed.ends_with("@src\n"), "{listed}");
 }
 

@@ -57,12 +57,13 @@ fn no_step_is_wrong_whichever_is_skipped() {
     for (pass, sample) in SAMPLES {
         for file in cases(pass).iter().map(String::as_str).chain([*sample]) {
             let check = ["check", file, "--passes", pass, "--solver=none"];
-            passwalk(&check).ok();
+            passwalk(&check).faultless();
             for line in passwalk(&["trace", file, "--passes", pass, "--format=json"]).ok().lines() {
                 let step: serde_json::Value = serde_json::from_str(line).unwrap();
                 let function = step["function"].as_str().unwrap();
                 let skip = format!("{function}:{}", step["step"]);
-                passwalk(&[&check[..], &["--function", function, "--skip", &skip]].concat()).ok();
+                passwalk(&[&check[..], &["--function", function, "--skip", &skip]].concat())
+                    .faultless();
             }
         }
     }
@@ -82,8 +83,8 @@ fn classic_is_its_list_of_passes() {
 #[test]
 fn no_step_of_a_pipeline_is_wrong() {
     for file in every_file() {
-        passwalk(&["check", &file, "--passes=classic", "--solver=none"]).ok();
-        passwalk(&["check", &file, "--passes=course", "--solver=none"]).ok();
+        passwalk(&["check", &file, "--passes=classic", "--solver=none"]).faultless();
+        passwalk(&["check", &file, "--passes=course", "--solver=none"]).faultless();
     }
 }
 

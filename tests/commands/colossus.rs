@@ -6,7 +6,7 @@ const SOUND: &str = "--passes=colossus-and-elim<sound>";
 
 fn removed(file: &str, args: &[&str]) -> usize {
     let masks = |text: &str| text.matches("= AND_ZI").count();
-    masks(&read(file)) - masks(&passwalk(&[&["run", file], args].concat()).ok())
+    masks(&read(file)) - masks(&passwalk(&[&["run", file], args].concat()).written())
 }
 
 #[test]

@@ -19,6 +19,28 @@ impl Ran {
         self.stdout
     }
 
+    /// The standard output of a check that finds no fault, though it may have no answer.
+    #[track_caller]
+    pub fn faultless(self) -> String {
+        assert!(matches!(self.status, Some(0 | 3)), "{:?}: {}", self.status, self.stderr);
+        self.stdout
+    }
+
+    /// What `run` wrote, even if it names a step of a faithful pass as bad.
+    #[track_caller]
+    pub fn written(self) -> String {
+        let names_a_bad_step = ["wrong", "invalid"].iter().any(|it| self.stderr.contains(it));
+        let status = i32::from(names_a_bad_step);
+        self.exits(status)
+    }
+
+    /// The standard output of a run that has to end with `status`.
+    #[track_caller]
+    pub fn exits(self, status: i32) -> String {
+        assert_eq!(self.status, Some(status), "{}{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
     /// The message of a run that has to be refused.
     #[track_caller]
     pub fn refused(self) -> String {
@@ -96,4 +118,16 @@ pub fn verdict_with(solver: &str, before: &str, after: &str) -> String {
     let report: serde_json::Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
     let mut given = report["verdicts"].as_object().unwrap().iter().filter(|it| *it.1 != 0);
     given.next().expect(&ran.stdout).0.clone()
+}
+
+/// The exit status that goes with the JSON report of a check.
+pub fn status_of(report: &serde_json::Value) -> i32 {
+    let count = |verdict: &str| report["verdicts"][verdict].as_u64().unwrap();
+    if !report["first_bad"].is_null() {
+        1
+    } else if count("unknown") > 0 && count("proved") + count("tested") == 0 {
+        3
+    } else {
+        0
+    }
 }

@@ -22,7 +22,7 @@ fn bales_and_code_equal_intels() {
         let pass = if parts[1] == "first" { "genx-func-baling" } else { "genx-group-baling" };
         let passes = format!("--passes={pass}<{}>", parts.get(2).unwrap_or(&"XeHPG"));
         let ours = passwalk(&["run", &format!("{}.ll", parts[0]), &passes, "--print-baling-info"]);
-        assert_eq!(essence(&ours.ok()), essence(&read(&expected)), "{expected}");
+        assert_eq!(essence(&ours.written()), essence(&read(&expected)), "{expected}");
     }
 }
 
@@ -97,7 +97,11 @@ fn a_malformed_call_is_named() {
 #[ignore = "needs opt-22"]
 fn llvm_accepts_the_output() {
     for file in files("tests/genx", "ll") {
-        tool("opt-22", &["-mtriple=x86_64", "-disable-output"], passwalk(&["run", &file]).ok())
-            .ok();
+        tool(
+            "opt-22",
+            &["-mtriple=x86_64", "-disable-output"],
+            passwalk(&["run", &file]).written(),
+        )
+        .ok();
     }
 }

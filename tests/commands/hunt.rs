@@ -59,7 +59,7 @@ impl Folder {
 fn first_bad(input: &str, args: &[&str]) -> Value {
     let ran = passwalk_on(input, &[&["check", "--format=json"], args].concat());
     let report: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
-    assert_eq!(ran.status, Some((!report["first_bad"].is_null()).into()), "{}", ran.stderr);
+    assert_eq!(ran.status, Some(status_of(&report)), "{}", ran.stderr);
     report["first_bad"].clone()
 }
 

@@ -76,7 +76,8 @@ fn just_inside_the_limits_every_step_is_made_and_judged() {
              %v = load {ty}, ptr %a\n  ret {ty} %v\n}}",
             chain(998, "{ T }")
         );
-        let said = passwalk_on(text, &["check", "-", "--passes=classic", "--solver=none"]).ok();
+        let said =
+            passwalk_on(text, &["check", "-", "--passes=classic", "--solver=none"]).faultless();
         assert!(said.contains("0 wrong") && !said.starts_with("0 steps"), "{ty}: {said:.500}");
     }
 }

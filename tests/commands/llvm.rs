@@ -39,7 +39,7 @@ fn renumbering_is_no_change() {
 #[test]
 fn only_a_log_of_whole_modules_gets_verdicts() {
     let unknown = |log| {
-        let report = passwalk(&["check", log, "--solver=none", "--format=json"]).ok();
+        let report = passwalk(&["check", log, "--solver=none", "--format=json"]).faultless();
         let report: Value = serde_json::from_str(&report).unwrap();
         (report["verdicts"]["unknown"].as_u64().unwrap(), report["steps"].as_u64().unwrap())
     };

@@ -6,6 +6,7 @@ mod check;
 mod classic;
 mod colossus;
 mod common;
+mod compilers;
 mod config;
 mod course;
 mod csmith;

@@ -18,6 +18,9 @@ fn every_command_in_a_shell_example_runs() {
         ("bug.ll", MODULE),
         ("f.ll", MODULE),
         ("file.ll", MODULE),
+        ("test.ll", &format!("; RUN: opt -passes=instcombine -S %s\n{MODULE}")),
+        ("f.c", "int f(int x) { return x * 8; }"),
+        ("f.rs", "#[no_mangle] pub fn parse(x: u8) -> u8 { x.wrapping_sub(48) }"),
         ("kernel.ll", &bales),
         ("mine.rules", rules),
     ] {

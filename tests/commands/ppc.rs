@@ -51,10 +51,17 @@ fn output_equals_llvms() {
             let opt = |text: String, pass: &[&str]| {
                 tool("opt-22", &[&["-S", "-disable-verify", triple], pass].concat(), text).ok()
             };
-            let ours = passwalk(&["run", file, PASS, "--target", target]).ok();
+            let ours = passwalk(&["run", file, PASS, "--target", target]).written();
             // Reading it again puts the comments that list predecessors in the same order.
             let theirs = opt(read(file), &["-ppc-bool-ret-to-int"]);
             assert_eq!(opt(ours, &[]), opt(theirs, &[]), "{file} on {target}");
         }
     }
+}
+
+#[test]
+fn run_writes_a_known_fault_but_names_it_and_fails() {
+    let ran = passwalk(&["run", "tests/ppc/invalid-deoptimize.ll", PASS]);
+    assert!(ran.stderr.contains("leave:1  ppc-bool-ret-to-int"), "{}", ran.stderr);
+    assert!(ran.exits(1).contains("define"));
 }

@@ -49,7 +49,7 @@ fn compiled_cases_equal_llcs_output() {
                 let theirs =
                     [&["-mtriple", triple, "-stop-after", PASS, "-o", "-", &file][..], &extra]
                         .concat();
-                let (ours, theirs) = (passwalk(&ours).ok(), tool(llc, &theirs, "").ok());
+                let (ours, theirs) = (passwalk(&ours).written(), tool(llc, &theirs, "").ok());
                 assert_eq!(
                     functions(&ours),
                     functions(&theirs),
@@ -76,7 +76,7 @@ fn typed_cases_equal_llcs_output_and_pass_its_verifier() {
             tool(&format!("llc-{release}"), &options, text).ok()
         };
         for file in files("tests/riscv", "mir").iter().filter(|file| file.contains("/direct-")) {
-            let ours = passwalk(&["run", file, &format!("--passes={PASS}<{release}>")]).ok();
+            let ours = passwalk(&["run", file, &format!("--passes={PASS}<{release}>")]).written();
             let (ours, theirs) = (llc("none", ours), llc(PASS, read(file)));
             assert_eq!(shape(&ours), shape(&theirs), "{file}, LLVM {release}");
         }

@@ -95,7 +95,7 @@ fn opening_a_walk_starts_no_program_that_it_names() {
     let walk = tampered("tests/walks/1-llvm.walk", |it| it["tool"] = program.to_str().into());
     for command in ["trace", "run", "check", "bisect"] {
         let ran = passwalk_on(walk.clone(), &[command, "-"]);
-        assert!(command == "bisect" || !ran.stdout.is_empty(), "{}", ran.stderr);
+        assert!(matches!(command, "bisect" | "run") || !ran.stdout.is_empty(), "{}", ran.stderr);
     }
     assert!(!witness.exists());
 }

@@ -18,7 +18,7 @@ setsid sleep 100 </dev/null >/dev/null 2>&1 & stray=$!
 echo $$ $child $stray > pids.new; mv pids.new pids
 until [ -e go ]; do sleep 0.02; done
 kill $child $stray
-while [ $# -gt 0 ]; do [ "$1" = -o ] && echo 'define void @f() { ret void }' > "$2"; shift; done
+echo 'define void @f() { ret void }'
 exit 0
 "#;
 
@@ -50,7 +50,9 @@ impl Compile {
         let folder = tempfile::tempdir().unwrap();
         let path = |name| folder.path().join(name);
         fs::create_dir(path("tmp")).unwrap();
-        fs::write(path("a.c"), "void f() {}").unwrap();
+        // The compiler is given a UTF-8 copy of this, in a scratch folder.
+        let source = "\u{feff}void f() {}".encode_utf16().flat_map(u16::to_le_bytes);
+        fs::write(path("a.c"), Vec::from_iter(source)).unwrap();
         fs::write(path("cc"), COMPILER).unwrap();
         fs::set_permissions(path("cc"), fs::Permissions::from_mode(0o755)).unwrap();
         // A test that runs in the background inherits some signals as ignored.
@@ -63,7 +65,10 @@ impl Compile {
         let passwalk = shell.stdin(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
         wait_until("the compiler started", || path("pids").exists());
         let processes = fs::read_to_string(path("pids")).unwrap();
-        let processes = processes.split_whitespace().map(String::from).collect();
+        let processes: Vec<_> = processes.split_whitespace().map(String::from).collect();
+        // A process shows no environment while it is in the middle of an exec.
+        let command_line = || fs::read(format!("/proc/{}/cmdline", processes[2])).unwrap();
+        wait_until("the stray child started", || command_line().starts_with(b"sleep"));
         Compile { folder, passwalk, processes }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::engine::{Program, Request, Walk};
-use crate::toolchain::{self, Tool};
+use crate::toolchain::Llc;
 use crate::walk::{self, Detail, MismatchKind};
 
 fn cases(folder: &str, extension: &str) -> Vec<PathBuf> {
@@ -27,9 +27,9 @@ fn each_step(text: &str, passes: Option<&str>, mut visit: impl FnMut(&Judged)) {
     let request = Request { passes: passes.map(str::to_owned), ..Request::default() };
     let walk = Walk::new(Arc::new(Program::parse("test", text).unwrap()), &request).unwrap();
     let mut module = Module::parse(text.into()).unwrap();
-    for id in walk.functions() {
-        let mut function = walk.input(id);
-        for step in walk.record(id, Detail::Steps).0.steps {
+    for id in walk.functions().all() {
+        let mut function = walk.functions().input(id);
+        for step in walk.source().record(id, Detail::Steps, &Default::default()).timeline.steps {
             let walk::Function::Mir(before) = function.clone() else { panic!("not MIR") };
             function.apply(&step.change);
             let walk::Function::Mir(after) = function.clone() else { panic!("not MIR") };
@@ -169,10 +169,12 @@ fn the_riscv_pass_raises_no_alarm() {
 
 fn lowered(llc: &str, triple: &str, name: &str, model: &str) -> String {
     let path = cases("riscv", "ll").into_iter().find(|it| it.ends_with(name)).unwrap();
-    let llc = Tool::named(Path::new(llc), "install LLVM").unwrap();
     let args = ["-mattr=+m,+a,+f,+d,+zfh,+zba".to_owned(), format!("-code-model={model}")];
     let text = fs::read_to_string(path).unwrap();
-    toolchain::lower(&llc, &text, Some(triple), "riscv-merge-base-offset", &args).unwrap()
+    Llc::new(Path::new(llc), &args, &text)
+        .unwrap()
+        .lower(&text, Some(triple), "riscv-merge-base-offset")
+        .unwrap()
 }
 
 #[test]

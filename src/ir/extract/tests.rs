@@ -5,8 +5,7 @@ use super::*;
 const INPUT: &str = include_str!("../../../tests/extract/entities.ll");
 
 fn extract_one(module: &Module, name: &str, callees: Callees) -> String {
-    let function = module.definition(canonical(name)).unwrap();
-    extract(module, &[function], callees)
+    extract(module, &[canonical(name)], callees, &[])
 }
 
 #[test]
@@ -29,7 +28,7 @@ fn an_extract_has_what_its_function_needs_and_nothing_else() {
 #[test]
 fn other_code_brings_what_it_names() {
     let module = Module::parse(INPUT.into()).unwrap();
-    let text = extract_with(&module, &[], Callees::Declared, &["load i8, ptr @\"indirect\""]);
+    let text = extract(&module, &[], Callees::Declared, &["load i8, ptr @\"indirect\""]);
     assert!(text.contains("@indirect = ") && !text.contains("@chosen"), "{text}");
 }
 
@@ -44,7 +43,7 @@ fn llvm_accepts_the_extract_of_every_function() {
         assert!(module.functions.len() > 4);
         for function in &module.functions {
             for callees in [Callees::Declared, Callees::Defined] {
-                let text = extract(&module, &[function], callees);
+                let text = extract(&module, &[function.header().name], callees, &[]);
                 let file = tempfile::NamedTempFile::new().unwrap();
                 std::fs::write(&file, &text).unwrap();
                 let ran = Command::new(opt).arg("-disable-output").arg(file.path()).output();

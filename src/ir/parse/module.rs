@@ -22,6 +22,13 @@ impl Module {
         Parser::new(self, text, Span::from(0..text.len())).ty().ok()
     }
 
+    /// Parses all but the bodies of functions, and checks no references. The module is only fit to
+    /// take an extract from.
+    pub fn parse_outline(source: Arc<str>) -> Result<Module, SourceError> {
+        let span = Span::from(0..source.len());
+        Ok(Reader::of_entities(Module { source, span, ..Module::default() })?.module)
+    }
+
     /// Parses a module that is part of a larger text.
     pub fn parse_within(source: Arc<str>, span: Span) -> Result<Module, SourceError> {
         let (module, unresolved) = read(Module { source, span, ..Module::default() })?;
@@ -42,13 +49,8 @@ pub(super) fn parse_part(source: Arc<str>) -> Parse<(Module, Vec<(Mention, Span)
 }
 
 /// Fills `module` from its source. Also gives what is mentioned and not defined, in order.
-fn read(mut module: Module) -> Parse<(Module, Vec<(Mention, Span)>)> {
-    let (source, mut rest) = (module.source.clone(), module.span);
-    module.dialect = Dialect::of_text(rest.of(&source));
-    let mut reader = Reader { module, ..Reader::default() };
-    while let Some(end) = reader.read_entity(&source, rest)? {
-        rest.start = end;
-    }
+fn read(module: Module) -> Parse<(Module, Vec<(Mention, Span)>)> {
+    let (source, mut reader) = (module.source.clone(), Reader::of_entities(module)?);
     reader.check_structs()?;
     reader.read_bodies(&source)?;
     reader.resolve();
@@ -70,6 +72,17 @@ struct Reader {
 }
 
 impl Reader {
+    /// Reads the top level of `module`'s source, and passes over the bodies of functions.
+    fn of_entities(mut module: Module) -> Parse<Reader> {
+        let (source, mut rest) = (module.source.clone(), module.span);
+        module.dialect = Dialect::of_text(rest.of(&source));
+        let mut reader = Reader { module, ..Reader::default() };
+        while let Some(end) = reader.read_entity(&source, rest)? {
+            rest.start = end;
+        }
+        Ok(reader)
+    }
+
     /// Reads the first entity in `rest` and says where it ends.
     fn read_entity(&mut self, source: &str, rest: Span) -> Parse<Option<u32>> {
         let mut parser = Parser::new(&self.module, source, rest);

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use crate::tui::app::{App, Overlay, Wish};
+use crate::tui::app::{App, Overlay, TerminalRequest};
 use crate::tui::commands::Action;
 use crate::tui::key::Key;
-use crate::tui::walker::Walker;
+use crate::tui::session::Session;
 
 type Deed = Box<dyn FnOnce(&mut App) -> Result<()>>;
 
@@ -47,7 +47,7 @@ impl App {
         let save = Action::Save.name();
         let question =
             format!("Your edits or notes are not saved; :{save} keeps them. {verb} anyway?");
-        !(has_work || self.walker.as_ref().is_some_and(Walker::is_unsaved))
+        !(has_work || self.session.as_ref().is_some_and(Session::is_unsaved))
             || self.confirm(question, again)
     }
 
@@ -74,7 +74,7 @@ impl App {
 
     pub fn quit(&mut self) {
         if self.may_leave("Quit", |app| app.act(Action::Quit, "")) {
-            self.wish = Some(Wish::Quit);
+            self.terminal_request = Some(TerminalRequest::Quit);
         }
     }
 }

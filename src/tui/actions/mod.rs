@@ -12,7 +12,7 @@ mod what_if;
 
 use anyhow::{Result, ensure};
 
-use super::app::{App, Overlay, Wish};
+use super::app::{App, Overlay, TerminalRequest};
 use super::command_line::CommandLine;
 use super::commands::Action;
 use super::help::Help;
@@ -78,16 +78,17 @@ impl App {
             Action::Frontiers => self.pane_options(Pane::Dominators).frontiers ^= true,
             Action::Assembly => self.toggle_assembly()?,
             Action::Function => {
-                let walker = self.walker()?;
-                let picker = Picker::functions(walker.walk(), walker.function(), argument);
+                let session = self.session()?;
+                let picker = Picker::functions(session.walk(), session.function(), argument);
                 self.offer(picker)?;
             }
             Action::Module => {
-                self.walker()?
-                    .start(|walk, watch| walk.learn_fates(watch).map(|()| Outcome::Module));
+                self.session()?.start(|walk, watch| {
+                    Ok(Outcome::Module(walk.source().lifecycle(watch)?.to_vec()))
+                });
             }
             Action::Target => {
-                let picker = Picker::targets(self.walker()?.walk(), argument)?;
+                let picker = Picker::targets(self.session()?.walk(), argument)?;
                 self.offer(picker)?;
             }
             Action::Sample => self.offer(Picker::samples(argument))?,
@@ -98,8 +99,8 @@ impl App {
             Action::Prompt => self.overlay = Some(Overlay::Command(CommandLine::new(""))),
             Action::Help => self.overlay = Some(Overlay::Help(Help::default())),
             Action::Cancel => self.back_out(),
-            Action::Redraw => self.wish = Some(Wish::Redraw),
-            Action::Suspend => self.wish = Some(Wish::Suspend),
+            Action::Redraw => self.terminal_request = Some(TerminalRequest::Redraw),
+            Action::Suspend => self.terminal_request = Some(TerminalRequest::Suspend),
             Action::Quit => self.quit(),
         }
         Ok(())

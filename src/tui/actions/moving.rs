@@ -5,7 +5,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use crate::tui::app::{App, NO_FUNCTION};
 use crate::tui::commands::{Action, key_of};
 use crate::tui::panes::{Context, Pane, Panes};
-use crate::tui::walker::Walker;
+use crate::tui::session::Session;
 use crate::view::Target;
 use crate::view::listing::{Notation, Subject};
 use crate::view::values::Access;
@@ -17,7 +17,7 @@ impl App {
         &mut self,
         ask: impl FnOnce(&mut Panes, Context) -> Option<Target>,
     ) -> Result<()> {
-        let (walk, scene) = self.walker.as_ref().and_then(Walker::shown).context(NO_FUNCTION)?;
+        let (walk, scene) = self.session.as_ref().and_then(Session::shown).context(NO_FUNCTION)?;
         let cx = Context { walk, scene, options: &self.options, focus: self.arrangement.focus };
         if let Some(target) = ask(&mut self.panes, cx) {
             self.scene()?.go_to(target);

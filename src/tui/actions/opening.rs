@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::engine::{Program, Request, Walk};
+use crate::engine::session::request_with_passes;
+use crate::engine::{Request, Walk};
 use crate::tui::app::{App, Overlay};
 use crate::tui::jobs::Outcome;
 use crate::tui::lesson::check_lesson;
 use crate::tui::picker::{Pick, Picker};
-use crate::tui::walker::Walker;
+use crate::tui::session::Session;
 use crate::view::Target;
 use crate::view::listing::Notation;
 use crate::walk::Landmark;
@@ -28,19 +29,23 @@ impl App {
         self.panes.unsettle();
         let again = pick.clone();
         match pick {
-            Pick::Function(function) => self.walker()?.open(function),
-            Pick::Fate(fate) => {
-                let walker = self.walker()?;
-                walker.open_at(walker.walk().find(&fate.shown_in())?, fate.at);
+            Pick::Function(function) => self.session()?.open(function),
+            Pick::LifecycleEvent(event) => {
+                let session = self.session()?;
+                session.open_at(session.walk().functions().find(&event.shown_in())?, event.at);
                 self.checks.reset();
             }
             _ if !self.may_leave("Start again", |app| app.choose(again)) => {}
             Pick::Target(name) => {
-                self.rerun(|it| (it.target, it.passes) = (Some(name.into()), None))?
+                let request = self.session()?.walk().request().clone();
+                self.rerun(Request { target: Some(name.into()), passes: None, ..request })?;
             }
-            Pick::Pipeline(passes) => self.rerun(|request| request.passes = Some(passes))?,
+            Pick::Pipeline(passes) => {
+                let request = request_with_passes(self.session()?.walk(), passes)?;
+                self.rerun(request)?;
+            }
             Pick::Sample(sample) => {
-                self.walker = Some(Walker::new(sample.open()?, None, self.events.clone()));
+                self.session = Some(Session::new(sample.open()?, None, self.events.clone()));
                 self.checks.reset();
                 (self.options.notation, self.options.quiz) = (Notation::Ir, None);
                 (self.known_file, self.note) = (None, 0);
@@ -50,11 +55,9 @@ impl App {
     }
 
     /// Walks the same function under other passes.
-    fn rerun(&mut self, change: impl FnOnce(&mut Request)) -> Result<()> {
-        let walk = self.walker()?.walk();
-        let mut request = Request { function: None, skip: Vec::new(), ..walk.request().clone() };
-        change(&mut request);
-        let walk = Walk::new(walk.program().clone(), &request)?;
+    fn rerun(&mut self, request: Request) -> Result<()> {
+        let request = Request { function: None, skip: Vec::new(), ..request };
+        let walk = Walk::new(self.session()?.walk().program().clone(), &request)?;
         self.replace_walk(walk).map(drop)
     }
 
@@ -63,26 +66,26 @@ impl App {
         let events = self.events.clone();
         self.checks.reset();
         self.known_file = None;
-        let walker = self.walker()?;
-        let name = walker.function().map(|it| walker.walk().name(it));
-        let function = walk.functions().into_iter().find(|&it| Some(walk.name(it)) == name);
-        *walker = Walker::new(walk, function, events);
+        let session = self.session()?;
+        let name = session.function().map(|it| session.walk().functions().name(it));
+        let function =
+            walk.functions().all().into_iter().find(|&it| Some(walk.functions().name(it)) == name);
+        *session = Session::new(walk, function, events);
         Ok(function.is_some())
     }
 
     /// Reads the input and the user's rules again.
     pub fn reload(&mut self) -> Result<()> {
         if self.may_leave("Reload", App::reload) {
-            self.walker()?.start(|walk, _| {
-                let mut request = walk.request().clone();
-                if walk.lesson().is_some() && request.file.is_some() {
-                    (request.target, request.passes) = (None, None);
-                }
-                let program = match request.file.as_deref().filter(|&it| it != Path::new("-")) {
-                    Some(_) => Program::load(&mut request)?.into(),
-                    None => walk.program().clone(),
+            self.session()?.start(|walk, watch| {
+                let request = walk.request();
+                let is_at_hand = |path: &Path| path != Path::new("-");
+                let walk = match request.file.as_deref().filter(|&it| is_at_hand(it)) {
+                    Some(_) if request.after.as_deref().is_none_or(is_at_hand) => {
+                        Walk::open(request, watch)?
+                    }
+                    _ => Walk::new(walk.program().clone(), request)?,
                 };
-                let walk = Walk::new(program, &request)?;
                 check_lesson(&walk).map(|()| Outcome::Reloaded(walk.into()))
             });
         }
@@ -90,7 +93,7 @@ impl App {
     }
 
     pub fn enter_reloaded(&mut self, walk: Walk) -> Result<()> {
-        let scene = self.walker()?.scene();
+        let scene = self.session()?.scene();
         let place = scene.map(|it| {
             (it.cursor().timeline().inside.unwrap_or(it.cursor().position().steps), it.selected())
         });
@@ -98,13 +101,14 @@ impl App {
         let known_file = super::KnownFile::opened_as(&walk);
         let has_function = self.replace_walk(walk)?;
         self.known_file = known_file;
-        let walker = self.walker()?;
-        if let Some(((step, row), function)) = place.zip(walker.function()).filter(|_| has_function)
+        let session = self.session()?;
+        if let Some(((step, row), function)) =
+            place.zip(session.function()).filter(|_| has_function)
         {
-            if let Some(scene) = walker.scene_mut() {
+            if let Some(scene) = session.scene_mut() {
                 scene.go_to(Target::Row(row));
             }
-            walker.open_at(function, Landmark::Step(step));
+            session.open_at(function, Landmark::Step(step));
         }
         self.say(news);
         Ok(())

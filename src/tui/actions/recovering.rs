@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::engine::Recovery;
+use crate::engine::commands::{Audience, pack, sessions_to_save};
+use crate::engine::session::Recovery;
 use crate::tui::app::{App, Overlay};
 use crate::tui::commands::Action;
 use crate::tui::editor::{Editing, Place};
 use crate::tui::lesson::add_lesson_notes;
-use crate::tui::walker::Walker;
+use crate::tui::session::Session;
 
 impl App {
     /// Writes what would be lost to a recovery file, and returns its path.
@@ -31,22 +32,22 @@ impl App {
             }
             _ => {}
         }
-        let Some(walker) = self.walker.as_ref().filter(|it| it.is_unsaved() || edit.is_some())
+        let Some(session) = self.session.as_ref().filter(|it| it.is_unsaved() || edit.is_some())
         else {
             return Ok(None);
         };
         let root = self.recovery_folder.as_ref().context("there is no home folder")?;
-        let walk = walker.walk();
-        let mut dossiers = walk.dossiers_to_save(walker.dossiers());
-        add_lesson_notes(walk, &mut dossiers);
-        let packed = walk.pack_private(&dossiers, walker.function())?;
-        let replaces = walker.recovery.as_ref();
+        let walk = session.walk();
+        let mut sessions = sessions_to_save(walk, session.sessions());
+        add_lesson_notes(walk, &mut sessions);
+        let packed = pack(walk, &sessions, session.function(), Audience::Owner)?;
+        let replaces = session.recovery.as_ref();
         Ok(Some(Recovery::write(root, walk, &packed, edit.as_deref(), replaces)?.file))
     }
 
     /// Only `n` gives the work up. After any other key, the next start asks again.
     pub fn offer_recovery(&mut self) {
-        let walk = self.walker.as_ref().map(|it| &**it.walk());
+        let walk = self.session.as_ref().map(|it| &**it.walk());
         let found = self.recovery_folder.as_ref().and_then(|root| Recovery::find(root, walk));
         let Some(recovery) = found else { return };
         let name = recovery.file.file_stem().unwrap_or_default().to_string_lossy();
@@ -65,10 +66,10 @@ impl App {
     }
 
     fn recover(&mut self, recovery: Recovery) -> Result<()> {
-        let mut walker = Walker::new(recovery.open()?, None, self.events.clone());
+        let mut session = Session::new(recovery.open()?, None, self.events.clone());
         self.recovered_edit = Some(recovery.edit_file()).filter(|it| it.exists());
-        walker.recovery = Some(recovery);
-        self.walker = Some(walker);
+        session.recovery = Some(recovery);
+        self.session = Some(session);
         self.checks.reset();
         self.say(format!("recovered; :{} keeps it", Action::Save.name()));
         Ok(())
@@ -80,7 +81,7 @@ impl App {
         let Some(file) = &self.recovered_edit else { return Ok(()) };
         let news = format!("your unfinished edit is in {}", file.display());
         self.say(news);
-        if self.walker()?.walk().is_built_in() {
+        if self.session()?.walk().is_built_in() {
             return self.edit(Place::Pane);
         }
         self.recovered_edit = None;

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::engine::{Fingerprint, Walk, ensure_writable, within, write_atomically};
+use crate::engine::commands::sessions_to_save;
+use crate::engine::{Fingerprint, Version, Walk, ensure_writable, within, write_atomically};
 use crate::export::{self, Kind};
-use crate::tui::app::{App, Wish};
+use crate::tui::app::{App, TerminalRequest};
 use crate::tui::commands::Action;
 use crate::tui::jobs::Outcome;
 use crate::tui::lesson::add_lesson_notes;
@@ -47,11 +48,11 @@ impl App {
         let Some(path) = self.free_path(Action::Save, typed) else { return Ok(()) };
         ensure_writable(&path)?;
         let replaced = Fingerprint::of_file(&path);
-        let walker = self.walker()?;
-        let (mut known, shown) = (walker.dossiers(), walker.function());
-        let job = walker.start(move |walk, _| {
+        let session = self.session()?;
+        let (mut known, shown) = (session.sessions(), session.function());
+        let job = session.start(move |walk, _| {
             match kind {
-                Kind::Walk => known = walk.dossiers_to_save(known),
+                Kind::Walk => known = sessions_to_save(walk, known),
                 Kind::Page => {}
                 Kind::Drawing => known.retain(|it| Some(it.0) == shown),
             }
@@ -88,13 +89,8 @@ impl App {
         }
         let Some(path) = self.free_path(Action::Write, typed) else { return Ok(()) };
         let function = self.function()?;
-        let job = self.walker()?.start(move |walk, watch| {
-            let module = walk.module_at(
-                function,
-                (cursor.timeline(), steps),
-                cursor.function(),
-                &watch.cancel,
-            );
+        let job = self.session()?.start(move |walk, watch| {
+            let module = walk.source().module_at(Version::at(function, &cursor), &watch.cancel);
             let (text, what) = match module {
                 Ok(module) => (module.to_string(), String::new()),
                 Err(reason) => {
@@ -114,13 +110,13 @@ impl App {
             "sent {} to the terminal's clipboard",
             count(text.lines().count(), "line")
         ));
-        self.wish = Some(Wish::Copy(text));
+        self.terminal_request = Some(TerminalRequest::Copy(text));
         Ok(())
     }
 
     /// The input's name with another extension.
     fn name_with(&mut self, extension: &str) -> Result<String> {
-        let name = self.walker()?.walk().program().short_name().trim_matches(['<', '>']);
+        let name = self.session()?.walk().program().short_name().trim_matches(['<', '>']);
         Ok(Path::new(name).with_extension(extension).display().to_string())
     }
 

@@ -2,11 +2,11 @@
 
 use anyhow::{Context as _, Result};
 
-use crate::engine::{BreakKind, Breakpoint, Stop, opcode};
+use crate::engine::session::{BreakKind, Breakpoint, Halt, next_halt, opcode};
 use crate::tui::app::{App, NO_FUNCTION};
 use crate::tui::commands::{Action, key_of};
 use crate::tui::panes::{Context, Pane};
-use crate::tui::walker::Walker;
+use crate::tui::session::Session;
 use crate::view::listing::Subject;
 use crate::view::source::short_name;
 use crate::walk::{Direction, Stride};
@@ -57,17 +57,17 @@ impl App {
         if armed.is_empty() {
             return self.go(Stride::Whole, direction).map(|()| true);
         }
-        let (walk, scene) = self.walker.as_ref().and_then(Walker::shown).context(NO_FUNCTION)?;
+        let (walk, scene) = self.session.as_ref().and_then(Session::shown).context(NO_FUNCTION)?;
         let verdict = |number| scene.verdicts().of_step(number).map(|it| &it.verdict);
-        match walk.next_stop(scene.cursor(), direction, &armed, verdict) {
-            Stop::Undecided if !scene.verdicts().is_complete => {
+        match next_halt(walk, scene.cursor(), direction, &armed, verdict) {
+            Halt::Undecided if !scene.verdicts().is_complete => {
                 return self.tell_progress("a breakpoint").map(|()| false);
             }
-            Stop::Hit(step, which) => {
+            Halt::Hit(step, which) => {
                 self.say(format!("breakpoint {}: {}", numbers[which], armed[which]));
                 self.scene()?.travel(|cursor| cursor.go_to_step(step));
             }
-            Stop::Undecided | Stop::Nowhere => {
+            Halt::Undecided | Halt::Nowhere => {
                 self.scene()?.go(Stride::Whole, direction);
                 let end = if direction == Direction::Forward { "the end" } else { "the input" };
                 self.say(format!("no breakpoint on the way; this is {end}"));
@@ -94,14 +94,15 @@ impl App {
             self.say(format!("deleted the breakpoint on {breakpoint}"));
             return Ok(());
         }
-        let is_idle = self.walker.as_ref().and_then(Walker::shown).is_some_and(|(walk, scene)| {
-            let mut start = scene.cursor().clone();
-            start.go_to_step(0);
-            matches!(
-                walk.next_stop(&start, Direction::Forward, &[&breakpoint], |_| None),
-                Stop::Nowhere
-            )
-        });
+        let is_idle =
+            self.session.as_ref().and_then(Session::shown).is_some_and(|(walk, scene)| {
+                let mut start = scene.cursor().clone();
+                start.go_to_step(0);
+                matches!(
+                    next_halt(walk, &start, Direction::Forward, &[&breakpoint], |_| None),
+                    Halt::Nowhere
+                )
+            });
         let [on, back] =
             [Direction::Forward, Direction::Backward].map(Action::Continue).map(key_of);
         let advice = match is_idle {
@@ -116,7 +117,7 @@ impl App {
 
     /// On what the focused pane is about.
     fn breakpoint_here(&self) -> Option<Breakpoint> {
-        let (walk, scene) = self.walker.as_ref()?.shown()?;
+        let (walk, scene) = self.session.as_ref()?.shown()?;
         let (code, focus) = (scene.selected_code(), self.arrangement.focus);
         let (kind, subject) = match (focus, scene.selected_row().subject) {
             (Pane::Steps | Pane::Why, _) => (BreakKind::Rule, scene.shown_step()?.rule.name.into()),

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::engine::Version;
 use crate::tui::app::App;
 use crate::tui::commands::{Action, key_of};
 use crate::tui::jobs::Outcome;
@@ -72,7 +73,7 @@ impl App {
 
     /// Into the visits of a real pass's step, or back out.
     pub fn split(&mut self) -> Result<()> {
-        if self.walker()?.leave_visits() {
+        if self.session()?.leave_visits() {
             self.checks.reset();
             self.panes.unsettle();
             return Ok(());
@@ -80,9 +81,10 @@ impl App {
         let cursor = self.scene()?.cursor();
         ensure!(cursor.is_on_step(), "no step is shown: go to the one that you want to split");
         let (timeline, before) = (cursor.timeline().clone(), cursor.function_before_step());
-        let number = cursor.position().steps;
-        self.walker()?.start(move |walk, watch| {
-            Ok(Outcome::Visits(walk.split(&timeline, number, before, watch)?.into()))
+        let (steps, id) = (cursor.position().steps - 1, self.function()?);
+        self.session()?.start(move |walk, watch| {
+            let before = Version { id, timeline: &timeline, steps, function: &before };
+            Ok(Outcome::Visits(walk.source().visits(before, watch)?.into()))
         });
         Ok(())
     }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::tui::app::{App, Overlay, Wish};
+use crate::engine::session::{self, Draft};
+use crate::engine::{Recording, Version};
+use crate::tui::app::{App, Overlay, TerminalRequest};
 use crate::tui::commands::{Action, key_of};
 use crate::tui::editor::{Editing, Place};
 use crate::tui::jobs::Outcome;
 use crate::view::{Target, count, history};
-use crate::walk::{BranchId, Direction, Fork, Spot, Timeline, Twist};
+use crate::walk::{BranchCause, BranchId, Direction, Fork, Spot, Timeline};
 
 pub fn only_one_branch() -> String {
     format!("there is one branch; {} makes another", key_of(Action::Skip))
@@ -20,7 +22,7 @@ impl App {
         let cursor = self.scene()?.cursor();
         ensure!(cursor.is_on_step(), "no step is shown: go to the one that you want to skip");
         let before = (cursor.branch(), cursor.position().steps - 1);
-        self.branch_off(before, Twist::Skip)
+        self.branch_off(before, BranchCause::Skip)
     }
 
     pub fn change_passes(&mut self, typed: &str) -> Result<()> {
@@ -29,17 +31,16 @@ impl App {
         }
         let cursor = self.scene()?.cursor();
         let here = (cursor.branch(), cursor.position().steps);
-        self.branch_off(here, Twist::Passes(typed.into()))
+        self.branch_off(here, BranchCause::Passes(typed.into()))
     }
 
     pub fn edit(&mut self, place: Place) -> Result<()> {
         let function = self.function()?;
         let scene = self.scene()?;
         let (cursor, selected) = (scene.cursor().clone(), scene.selected_text());
-        self.walker()?.start(move |walk, watch| {
+        self.session()?.start(move |walk, watch| {
             let steps = cursor.position().steps;
-            let draft =
-                walk.draft(function, (cursor.timeline(), steps), cursor.function(), &watch.cancel)?;
+            let draft = Draft::of(walk, Version::at(function, &cursor), &watch.cancel)?;
             Ok(Outcome::Draft(
                 Editing::new(draft, (cursor.branch(), steps), place, &selected).into(),
             ))
@@ -52,7 +53,7 @@ impl App {
         if editing.place == Place::Editor {
             // Those keys were meant for a program that had not started.
             self.typed_ahead.clear();
-            self.wish = Some(Wish::Edit);
+            self.terminal_request = Some(TerminalRequest::Edit);
         }
         self.overlay = Some(Overlay::Editor(editing));
     }
@@ -70,21 +71,22 @@ impl App {
             self.say("the text is unchanged".into());
             return ran;
         }
-        let (spot, twist) = (editing.spot, editing.twist());
-        ran.and_then(|()| self.branch_off(spot, twist))
+        let (spot, cause) = (editing.spot, editing.cause());
+        ran.and_then(|()| self.branch_off(spot, cause))
     }
 
     /// Records the branch that leaves at `spot`, and then goes there.
-    pub fn branch_off(&mut self, (branch, shared): Spot, twist: Twist) -> Result<()> {
+    pub fn branch_off(&mut self, (branch, shared): Spot, cause: BranchCause) -> Result<()> {
         let function = self.function()?;
         let history = self.scene()?.cursor().history();
-        let fork = history.fork(branch, shared, twist);
+        let fork = history.fork(branch, shared, cause);
         if history.find(&fork).is_some() {
             return self.enter_branch(fork, Arc::default());
         }
         let parent = history.timeline(fork.parent).clone();
-        self.walker()?.start(move |walk, watch| {
-            let (timeline, failure) = walk.branch(function, &parent, &fork, watch)?;
+        self.session()?.start(move |walk, watch| {
+            let Recording { timeline, failure, .. } =
+                session::branch(walk, function, &parent, &fork, watch)?;
             ensure!(!watch.cancel.is_requested(), "stopped, so there is no new branch");
             Ok(Outcome::Branch { fork, timeline: timeline.into(), failure })
         });
@@ -119,9 +121,9 @@ impl App {
     fn tell_branch(&mut self) -> Result<()> {
         let cursor = self.scene()?.cursor();
         let (branch, steps) = (cursor.branch(), count(cursor.timeline().steps.len(), "step"));
-        let (twist, key) =
-            (history::twist(cursor.history(), branch), key_of(Action::Branch(Direction::Forward)));
-        self.say(format!("branch {}, {twist}, has {steps}; {key} changes branch", branch.number()));
+        let (cause, key) =
+            (history::cause(cursor.history(), branch), key_of(Action::Branch(Direction::Forward)));
+        self.say(format!("branch {}, {cause}, has {steps}; {key} changes branch", branch.number()));
         Ok(())
     }
 }

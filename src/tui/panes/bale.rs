@@ -15,9 +15,10 @@ pub struct Bale {
 impl Bale {
     pub fn new(Context { scene, walk, .. }: Context) -> Self {
         match (scene.selected_function(), scene.selected_row().subject) {
-            (Function::Ir(body), Subject::Inst(inst)) => {
-                Bale { rows: bales::rows(walk.context(), body, inst), selected: Some(inst) }
-            }
+            (Function::Ir(body), Subject::Inst(inst)) => Bale {
+                rows: bales::rows(walk.source().context(), body, inst),
+                selected: Some(inst),
+            },
             _ => Bale { rows: Vec::new(), selected: None },
         }
     }

@@ -1,6 +1,7 @@
 //! What is known of the selected value's bits, and which of them anything reads.
 
 use super::{Context, List};
+use crate::engine::session::bit_facts;
 use crate::tui::viewport::{Line, Rows};
 
 use crate::view::{Text, bits};
@@ -14,7 +15,7 @@ impl Bits {
     pub fn new(Context { scene, walk, .. }: Context) -> Self {
         let var = scene.value().map(|value| value.var);
         let at = scene.selected_row().subject.inst();
-        let facts = var.and_then(|var| walk.bit_facts(scene.selected_function(), var, at));
+        let facts = var.and_then(|var| bit_facts(walk, scene.selected_function(), var, at));
         Bits {
             name: var.map(|var| scene.selected_code().var_name(var)),
             rows: facts.map(|it| bits::rows(&it)).unwrap_or_default(),

@@ -25,6 +25,7 @@ use super::canvas::Canvas;
 use super::commands::Reach;
 use super::viewport::{Rows, Viewport};
 use crate::engine::Walk;
+use crate::engine::session::locate;
 use crate::view::dominance::Relation;
 use crate::view::listing::{Notation, Row};
 use crate::view::{Scene, Target, Text, Tone};
@@ -90,7 +91,7 @@ impl Context<'_> {
     pub fn locate(self, row: Row) -> Option<Location> {
         let Context { walk, scene, .. } = self;
         let (inst, steps) = scene.inst_of(row)?;
-        walk.locate(scene.cursor().timeline(), steps, scene.sides().of(row), inst)
+        locate(walk, scene.cursor().timeline(), steps, scene.sides().of(row), inst)
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Context, List};
 use crate::engine::SourceLines;
+use crate::engine::session::source_lines;
 use crate::tui::viewport::{Line, Rows};
 
 use crate::view::source::{SourceMap, short_name};
@@ -20,7 +21,7 @@ impl Source {
     pub fn new(cx: Context) -> Self {
         let map = SourceMap::new(cx.scene, |row| cx.locate(row));
         let lines =
-            map.as_ref().map_or(Err(NO_LOCATIONS.into()), |it| cx.walk.source_lines(it.file));
+            map.as_ref().map_or(Err(NO_LOCATIONS.into()), |it| source_lines(cx.walk, it.file));
         Source { map, lines }
     }
 

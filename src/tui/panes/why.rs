@@ -2,6 +2,7 @@
 
 use super::{Context, List};
 
+use crate::engine::session::source_lines;
 use crate::tui::viewport::{Line, Rows};
 use crate::view::listing::Subject;
 use crate::view::source::short_name;
@@ -37,7 +38,7 @@ fn source_line(cx: Context) -> Option<Text> {
     let mut rows = subject.iter().chain(&listing.changes);
     let place = rows.find_map(|&row| cx.locate(listing.rows[row]).filter(|it| it.line > 0))?;
     let line =
-        cx.walk.source_lines(place.file).ok()?.get(place.line as usize - 1)?.trim().to_owned();
+        source_lines(cx.walk, place.file).ok()?.get(place.line as usize - 1)?.trim().to_owned();
     Some(
         Text::new(Tone::Dim, format!("{}:{}  ", short_name(place.file), place.line))
             .and(Tone::Title, line),

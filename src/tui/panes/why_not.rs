@@ -3,6 +3,7 @@
 
 use super::{Context, List};
 use crate::engine::NearMiss;
+use crate::engine::session::why_not;
 use crate::tui::viewport::{Line, Rows};
 use crate::view::listing::Subject;
 use crate::view::{Text, Tone, refusals};
@@ -19,7 +20,7 @@ impl WhyNot {
         };
         let selected = scene.value().map(|it| it.var);
         let mut reasons = refusals::rows(scene.cursor().timeline(), inst, selected);
-        reasons.extend(walk.why_not(scene.selected_function(), inst).iter().map(near_miss));
+        reasons.extend(why_not(walk, scene.selected_function(), inst).iter().map(near_miss));
         WhyNot { reasons: Some(reasons) }
     }
 }

@@ -8,11 +8,11 @@ use insta::assert_snapshot;
 use super::driver::Driver;
 use super::{FULL, SMALL};
 use crate::engine::{Program, Request, Walk};
-use crate::tui::Wish;
+use crate::tui::TerminalRequest;
 
 fn open(file: impl Into<std::path::PathBuf>) -> Option<Walk> {
-    let mut request = Request { file: Some(file.into()), ..Request::default() };
-    let program = Arc::new(Program::load(&mut request).unwrap());
+    let request = Request { file: Some(file.into()), ..Request::default() };
+    let program = Arc::new(Program::load(&request).unwrap());
     Some(Walk::new(program, &request).unwrap())
 }
 
@@ -26,12 +26,12 @@ fn stops(mut driver: Driver, breakpoint: &str) -> Vec<&'static str> {
     let mut run = |key| {
         let mut stops = Vec::new();
         while driver.press(key).screen().contains("breakpoint 1: ") {
-            let scene = driver.app.walker.as_ref().unwrap().scene().unwrap();
+            let scene = driver.app.session.as_ref().unwrap().scene().unwrap();
             stops.push((scene.cursor().position().steps, scene.shown_step().unwrap().rule.name));
         }
         (
             stops,
-            driver.app.walker.as_ref().unwrap().scene().unwrap().cursor().timeline().steps.len(),
+            driver.app.session.as_ref().unwrap().scene().unwrap().cursor().timeline().steps.len(),
         )
     };
     let ((forwards, last), (mut backwards, _)) = (run("c"), run("C"));
@@ -147,13 +147,16 @@ fn nothing_unsaved_is_lost_without_a_yes() {
     for keys in ["q", "<Ctrl-C>", "R", "Tnone<Enter>", "Ogcd<Enter>"] {
         let mut driver = algebra();
         driver.press("s#mine<Enter>").press(keys).shows("are not saved").press("n").shows("★ mine");
-        assert_eq!(driver.app.wish, None);
+        assert_eq!(driver.app.terminal_request, None);
         let is_gone = !driver.press(keys).press("y").screen().contains("★ mine");
-        assert!(is_gone || driver.app.wish == Some(Wish::Quit), "{keys}");
+        assert!(is_gone || driver.app.terminal_request == Some(TerminalRequest::Quit), "{keys}");
     }
-    assert_eq!(algebra().press("e;<Ctrl-C>").shows("Quit anyway?").app.wish, None);
-    assert_eq!(algebra().press("\":q!<Enter>").app.wish, Some(Wish::Quit));
-    assert_eq!(algebra().press("\"<Ctrl-S><Enter>q").app.wish, Some(Wish::Quit));
+    assert_eq!(algebra().press("e;<Ctrl-C>").shows("Quit anyway?").app.terminal_request, None);
+    assert_eq!(algebra().press("\":q!<Enter>").app.terminal_request, Some(TerminalRequest::Quit));
+    assert_eq!(
+        algebra().press("\"<Ctrl-S><Enter>q").app.terminal_request,
+        Some(TerminalRequest::Quit)
+    );
 }
 
 #[test]
@@ -177,7 +180,7 @@ fn the_code_is_written_and_copied_as_it_is_here() {
     driver.press(":<Up><Enter>y<Ctrl-Y>");
     assert_eq!(fs::read_to_string(&path).unwrap(), include_str!("../../../samples/algebra.ll"));
     assert!(
-        matches!(&driver.app.wish, Some(Wish::Copy(text)) if text.starts_with("define i32 @scale"))
+        matches!(&driver.app.terminal_request, Some(TerminalRequest::Copy(text)) if text.starts_with("define i32 @scale"))
     );
     driver.press(":save out.txt<Enter>").shows("should end in .walk, .html or .dot");
 }

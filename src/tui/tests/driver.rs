@@ -61,20 +61,20 @@ impl Driver {
     }
 
     fn awaits_checks(&self) -> bool {
-        let scene = self.app.walker.as_ref().and_then(|walker| walker.scene());
+        let scene = self.app.session.as_ref().and_then(|session| session.scene());
         let is_pending = |it: &Scene| !it.verdicts().is_complete || it.pending_trial().is_some();
         self.held_back.is_none() && scene.is_some_and(is_pending)
     }
 
     /// Puts `scene` in place of the one on screen.
     pub fn stage(&mut self, scene: Scene) {
-        *self.app.walker.as_mut().unwrap().scene_mut().unwrap() = scene;
+        *self.app.session.as_mut().unwrap().scene_mut().unwrap() = scene;
     }
 
     /// The function on screen, as it was read.
     pub fn input(&self) -> Function {
-        let walker = self.app.walker.as_ref().unwrap();
-        walker.walk().input(walker.function().unwrap())
+        let session = self.app.session.as_ref().unwrap();
+        session.walk().functions().input(session.function().unwrap())
     }
 
     pub fn settle(&mut self) {

@@ -22,7 +22,7 @@ fn every_lesson_plays_to_its_end_on_a_small_screen() {
         let notes = &walk.lesson().unwrap().notes;
         for (index, note) in notes.iter().enumerate() {
             driver.shows(&format!(" {}/{}  ", index + 1, notes.len()));
-            let scene = driver.app.walker.as_ref().unwrap().scene().unwrap();
+            let scene = driver.app.session.as_ref().unwrap().scene().unwrap();
             assert_eq!(scene.cursor().position(), note.position);
             let code =
                 scene.cursor().function().text() + &scene.cursor().function_before_step().text();
@@ -48,7 +48,7 @@ fn every_lesson_plays_to_its_end_on_a_small_screen() {
 fn a_lesson_that_is_named_after_a_pass_teaches_it() {
     let named = |pass: &str| LESSONS.iter().find(|it| it.name == format!("{pass}.lesson"));
     for (pass, lesson) in PASSES.iter().filter_map(|it| Some((it.name, named(it.name)?))) {
-        assert_eq!(lesson.open().unwrap().pipeline(), pass);
+        assert_eq!(lesson.open().unwrap().source().pipeline(), pass);
     }
 }
 

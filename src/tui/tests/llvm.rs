@@ -15,7 +15,7 @@ fn one_walk_passes_from_ir_to_machine_code_and_back() {
     let mut driver = open(include_str!("../../../tests/logs/llc-22.log"), Request::default());
     driver.shows("mul i32").press("s").shows("IMUL32rr").lacks("mul i32");
     driver.press("G").shows("renamable $eax").press("g").shows("mul i32");
-    driver.press("sd").shows("only a pass that --opt runs");
+    driver.press("sd").shows("only a pass of a compiler that passwalk runs");
 }
 
 #[test]
@@ -45,14 +45,14 @@ fn the_hint_line_has_the_keys_that_suit_the_walk() {
 }
 
 fn compile(version: u32, passes: &str, function: &str, request: Request) -> Driver {
-    let mut request = Request {
+    let request = Request {
         opt: Some(format!("opt-{version}").into()),
         passes: Some(passes.into()),
         function: Some(function.into()),
         file: Some("tests/logs/apply.c".into()),
         ..request
     };
-    let program = Program::load(&mut request).unwrap();
+    let program = Program::load(&request).unwrap();
     Driver::checking(Some(Walk::new(Arc::new(program), &request).unwrap()), FULL)
 }
 

@@ -16,7 +16,7 @@ use crossterm::event::{KeyCode, MouseButton, MouseEventKind};
 use insta::assert_snapshot;
 use ratatui::style::{Color, Modifier};
 
-use super::Wish;
+use super::TerminalRequest;
 use super::commands::Command;
 use super::key::Key;
 use crate::engine::{Program, Request, SAMPLES, Walk};
@@ -101,7 +101,7 @@ fn swapped_operands_are_one_mark() {
 fn quitting_does_not_wait_for_a_recording() {
     let mut driver = Driver::starting(flags(), FULL);
     "sq".chars().for_each(|key| driver.hit(Key::Char(key)));
-    assert_eq!(driver.app.wish, Some(Wish::Quit));
+    assert_eq!(driver.app.terminal_request, Some(TerminalRequest::Quit));
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn the_prompt_runs_commands_and_names_mistakes() {
     driver.press(":dance<Enter>").shows("there is no command `dance`");
     driver.press(":zoom 2<Enter>").shows("`zoom` takes no argument");
     driver.press("a").shows("only machine code");
-    assert_eq!(driver.press(":q<Enter>").app.wish, Some(Wish::Quit));
+    assert_eq!(driver.press(":q<Enter>").app.terminal_request, Some(TerminalRequest::Quit));
 }
 
 #[test]
@@ -221,7 +221,7 @@ fn random_keys_at_random_sizes_lead_back_to_the_input() {
     let keys: Vec<Key> = Command::all().flat_map(Command::keys).collect();
     // The code, from the top, whatever the keys have done to the panes.
     let code = |driver: &Driver| -> Option<Vec<String>> {
-        let scene = driver.app.walker.as_ref()?.scene()?;
+        let scene = driver.app.session.as_ref()?.scene()?;
         let rows = scene.listing().rows.iter();
         let lines = rows.flat_map(|&row| scene.sides().lines(row, Default::default()));
         Some(lines.map(|(_, text)| text.as_str().to_owned()).collect())

@@ -9,7 +9,7 @@ use crate::ir::Ir;
 use crate::view::Scene;
 use crate::view::worklists::{Row, Worklists};
 use crate::walk::{
-    Detail, Dossier, Function, Item, List, Order, Recorder, Rule, Timeline, Worklist,
+    Detail, Function, FunctionSession, Item, List, Order, Recorder, Rule, Timeline, Worklist,
 };
 
 const RULE: Rule = Rule { name: "staged", family: "test" };
@@ -46,7 +46,7 @@ fn record(
 
 fn staged(pass: impl FnOnce(&mut Recorder<Ir>, &[InstId], &[BlockId])) -> Driver {
     let mut driver = Driver::new(from_text(DIAMOND), FULL);
-    let timeline = Dossier::new(record(&driver, pass));
+    let timeline = FunctionSession::new(record(&driver, pass));
     driver.stage(Scene::new(driver.input(), Some(timeline)));
     driver
 }
@@ -111,7 +111,7 @@ fn replayed_lists_equal_the_real_ones_after_every_move() {
             states.extend(is_logged.then_some(state));
         }
     });
-    let code = driver.app.walker.as_ref().unwrap().scene().unwrap().code();
+    let code = driver.app.session.as_ref().unwrap().scene().unwrap().code();
     let replay = Worklists::new(&timeline.runs[0], &timeline.moves);
     for (state, moves) in states.into_iter().zip(LISTS.len() + 1..) {
         let items = replay

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::{Scene, Target};
 use crate::view::comparison::{Comparison, Mark};
-use crate::walk::{Bookmarks, Direction, Dossier, Fork, Spot, Timeline, Twist};
+use crate::walk::{Bookmarks, BranchCause, Direction, Fork, FunctionSession, Spot, Timeline};
 
 impl Scene {
     /// All that is worth saving.
-    pub fn dossier(&self) -> Dossier {
-        Dossier {
+    pub fn function_session(&self) -> FunctionSession {
+        FunctionSession {
             history: self.cursor.history().clone(),
             verdicts: self.verdicts.iter().map(|it| it.by_step().to_vec()).collect(),
             bookmarks: self.bookmarks.clone(),
@@ -18,7 +18,7 @@ impl Scene {
     }
 
     pub fn branch_off(&mut self, fork: Fork, timeline: Arc<Timeline>) {
-        self.is_unsaved |= matches!(fork.twist, Twist::Edit(_));
+        self.is_unsaved |= matches!(fork.cause, BranchCause::Edit(_));
         self.travel(|cursor| cursor.branch_off(fork, timeline));
     }
 

@@ -17,7 +17,7 @@ use super::shape::Shape;
 use super::values::Occurrence;
 use super::verdicts::Verdicts;
 use crate::body::Code;
-use crate::walk::{Bookmarks, BranchId, Cursor, Dossier, Event, Function, Step, Timeline};
+use crate::walk::{Bookmarks, BranchId, Cursor, Event, Function, FunctionSession, Step, Timeline};
 pub use judged::Trial;
 use thinking::{Replay, replays};
 pub use travel::Target;
@@ -64,12 +64,13 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Without a dossier, the scene shows the input while the passes run.
-    pub fn new(input: Function, dossier: Option<Dossier>) -> Self {
-        let is_recorded = dossier.is_some();
-        let dossier = dossier.unwrap_or_else(|| Dossier::new(Timeline::default()));
-        let input = dossier.trunk().input.clone().unwrap_or(input);
-        let Dossier { history, verdicts, bookmarks, place } = dossier;
+    /// Without a session, the scene shows the input while the passes run.
+    pub fn new(input: Function, function_session: Option<FunctionSession>) -> Self {
+        let is_recorded = function_session.is_some();
+        let function_session =
+            function_session.unwrap_or_else(|| FunctionSession::new(Timeline::default()));
+        let input = function_session.trunk().input.clone().unwrap_or(input);
+        let FunctionSession { history, verdicts, bookmarks, place } = function_session;
         let mut verdicts = verdicts.into_iter();
         let judged = |it| {
             verdicts.next().map(|all| Verdicts::new(all, history.timeline(it))).unwrap_or_default()
@@ -103,6 +104,13 @@ impl Scene {
         scene.select(rows.position(|row| matches!(row.subject, Subject::Inst(_))).unwrap_or(0));
         scene.go_to(Target::Spot(place));
         scene
+    }
+
+    /// Adds steps to a scene that is not recorded yet. It stays where it is.
+    pub fn extend(&mut self, more: Timeline) {
+        self.cursor.extend_trunk(more);
+        self.outline = Outline::new(&self.cursor, self.filter.as_ref());
+        self.replays = replays(&self.cursor);
     }
 
     pub fn cursor(&self) -> &Cursor {

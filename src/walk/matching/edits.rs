@@ -153,8 +153,8 @@ impl<L: Matchable> Editor<'_, L> {
     }
 
     fn differ(&self, old: &str, new: &str) -> bool {
-        let essence = |text| without_numbers(text, MODULE_WIDE);
-        old != new && (self.numbers == Numbers::Fixed || essence(old) != essence(new))
+        let unnumbered = |text| without_numbers(text, MODULE_WIDE);
+        old != new && (self.numbers == Numbers::Fixed || unnumbered(old) != unnumbered(new))
     }
 }
 

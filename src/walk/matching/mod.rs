@@ -15,7 +15,7 @@ use super::{Change, Function};
 use crate::body::{Edit, InstId};
 use crate::ir::{self, Ir, Name, Value};
 use edits::Numbers;
-use language::{Line, without_numbers};
+use language::Line;
 pub use pairing::in_common;
 
 impl Function {
@@ -96,6 +96,6 @@ fn have_same_params(old: &ir::Function, new: &ir::Function) -> bool {
 }
 
 /// A dump's text without what changes when only the rest of the module does.
-pub fn essence(dump: &str) -> String {
-    without_numbers(dump, language::MODULE_WIDE)
+pub fn without_numbers(dump: &str) -> String {
+    language::without_numbers(dump, language::MODULE_WIDE)
 }

@@ -1,0 +1,128 @@
+//! Judging code that something else has transformed: one file against another, or `@src` against
+//! `@tgt`.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use cranelift_entity::EntityRef;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::body::{Code, Symbol};
+use crate::check::{Checker, Effort, Modules, Pair, Side};
+use crate::engine::input::Module;
+use crate::engine::input::diagnostic::locate;
+use crate::engine::source::builtin::judge_machine;
+use crate::engine::{Finding, Program, Report, Watch};
+use crate::toolchain::Cancel;
+use crate::walk::{Judgement, Reason, Verdict};
+use crate::{ir, mir, verify};
+
+/// With more changed functions than this, each gets a shorter search.
+const FEW_FUNCTIONS: usize = 8;
+
+/// Without `after`, the two sides are `@src` and `@tgt` of `before`.
+pub fn compare(
+    checker: &Checker,
+    before: &Path,
+    after: Option<&Path>,
+    watch: &Watch,
+) -> Result<Report> {
+    let judged = match after {
+        None => vec![source_and_target(checker, &Program::open_unverified(before)?)?],
+        Some(after) => {
+            let is_input = |path| path == Path::new("-");
+            ensure!(
+                !is_input(before) || !is_input(after),
+                "only one of the files can be standard input"
+            );
+            let (before, after) = (Program::open(before)?, Program::open_unverified(after)?);
+            before.ensure_same_kind(&after)?;
+            match (&before.module, &after.module) {
+                (Module::Ir(old), Module::Ir(new)) => modules(checker, old, new, watch),
+                (Module::Mir(old), Module::Mir(new)) => machine_modules(old, new),
+                _ => Vec::new(),
+            }
+        }
+    };
+    let mut report = Report::default();
+    for (function, judgement) in judged {
+        report.add(Finding::new(function, judgement));
+    }
+    Ok(report)
+}
+
+fn source_and_target(checker: &Checker, program: &Program) -> Result<(Symbol, Judgement)> {
+    let (Module::Ir(module), Some(source), Some(target)) = (
+        &program.module,
+        program.function_named(Symbol::new("src")),
+        program.function_named(Symbol::new("tgt")),
+    ) else {
+        bail!(
+            "{} does not define both @src and @tgt in LLVM IR. To compare two files, name both",
+            program.name()
+        );
+    };
+    let (source, target) = (&module.functions[source.index()], &module.functions[target.index()]);
+    let others = module.functions.iter().filter(|&it| !std::ptr::eq(it, target));
+    verify::ir::functions(module, others)
+        .map_err(|it| locate(&it, program.name(), &module.source))?;
+    let side = |function| Side { module, function };
+    let verdict = match verify::ir::function(module, target) {
+        Ok(()) => Pair { before: side(source), after: side(target) }.judge(
+            checker,
+            Effort::Thorough,
+            &Cancel::default(),
+        ),
+        Err(fault) => Verdict::Invalid(fault.message),
+    };
+    Ok((source.name(), verdict.into()))
+}
+
+fn modules(
+    checker: &Checker,
+    before: &ir::Module,
+    after: &ir::Module,
+    watch: &Watch,
+) -> Vec<(Symbol, Judgement)> {
+    let fault = |it: &ir::Function| {
+        Some((it.name(), Verdict::Invalid(verify::ir::function(after, it).err()?.message).into()))
+    };
+    let invalid: Vec<_> = after.functions.par_iter().filter_map(fault).collect();
+    // Any other function might call one of these, so nothing can be run.
+    if !invalid.is_empty() {
+        return invalid;
+    }
+    let modules = Modules::new(before, after);
+    let subjects = modules.subjects();
+    let effort = if subjects.len() <= FEW_FUNCTIONS { Effort::Thorough } else { Effort::Normal };
+    let counter = watch.counter("judging", subjects.len(), "functions");
+    let judge = |function: &&ir::Function| {
+        let verdict = modules.judge(checker, function, effort, &Cancel::default());
+        counter();
+        (function.name(), verdict.into())
+    };
+    let mut judged: Vec<_> = subjects.par_iter().with_max_len(1).map(judge).collect();
+    judged.extend(modules.unjudged().into_iter().map(|(name, verdict)| (name, verdict.into())));
+    judged
+}
+
+fn machine_modules(before: &mir::Module, after: &mir::Module) -> Vec<(Symbol, Judgement)> {
+    let lines = |code: &dyn Code| -> Vec<String> {
+        let of_block = |block| {
+            let insts = code.inst_list(block).into_iter().map(|it| code.inst_text(it));
+            [code.label_text(block)].into_iter().chain(insts)
+        };
+        code.block_list().into_iter().flat_map(of_block).collect()
+    };
+    let by_name: FxHashMap<_, _> = after.functions.iter().map(|it| (it.name(), it)).collect();
+    let judge = |old: &mir::Function| {
+        let judgement = match by_name.get(&old.name()).copied() {
+            Some(new) if lines(old) == lines(new) => return None,
+            Some(new) => judge_machine(before, old, new, &[], &Cancel::default()),
+            None => Verdict::Unknown(Reason::NotDefinedAfter).into(),
+        };
+        Some((old.name(), judgement))
+    };
+    before.functions.par_iter().filter_map(judge).collect()
+}

@@ -1,0 +1,126 @@
+//! The cheap evidence about a real compile: does each function's last form refine its first?
+//!
+//! That takes one compile, where a verdict on every step takes a hundred. A function that differs
+//! has its own steps judged. If none of those is bad, the compile is bisected.
+
+use anyhow::Result;
+
+use super::bisect::{Outcome, find_culprit};
+use crate::body::{Code, Symbol};
+use crate::check::{Checker, Effort, Modules};
+use crate::engine::source::compiler::Compiler;
+use crate::engine::source::transitions::{RunJudge, parse_printed};
+use crate::engine::source::{OnFindings, Selection, StepSource};
+use crate::engine::{Finding, Watch, parallel};
+use crate::ir;
+use crate::toolchain::Observer;
+use crate::walk::{Stage, Verdict};
+
+/// A function of more instructions than this gets only a short search, since a long one would
+/// seldom get far into it.
+const SMALL_FUNCTION: usize = 300;
+/// Each takes a compile for every halving.
+const MAX_BISECTIONS: usize = 3;
+
+/// Gives `on_findings` the steps of the functions that the optimizer visibly gets wrong.
+pub fn look(compiler: &Compiler, checker: &Checker, watch: &Watch, on_findings: OnFindings) {
+    let Some(optimizer) = &compiler.stages().optimizer else { return };
+    let last = compiler.observe(Stage::Optimizer, "compiling", watch, |it| optimizer.output(it));
+    let first = optimizer.output_after(0, Observer::silent(&watch.cancel));
+    // Whatever went wrong will be met again, and reported, with the steps.
+    let [Some(first), Some(last)] = [first, last].map(|it| parse_printed(&it.ok()?).ok()) else {
+        return;
+    };
+    let modules = Modules::new(&first, &last);
+    let mut subjects = modules.subjects();
+    subjects.sort_by_cached_key(|it| it.insts().count());
+    let counter = watch.counter("comparing first and last forms", subjects.len(), "functions");
+    let differs = |function: &ir::Function| {
+        let is_wrong = !watch.is_cancelled() && is_wrong(&modules, function, checker, watch);
+        counter();
+        if is_wrong { Some(function.name()) } else { None }
+    };
+    let mut bisections_left = MAX_BISECTIONS;
+    let investigate = |suspect: Option<Symbol>| {
+        let Some(id) = suspect.and_then(|name| compiler.functions().named(name)) else { return };
+        let mut findings = Vec::<Finding>::new();
+        _ = compiler
+            .judge_all(Selection::One(id), checker, watch, &mut |more| findings.extend(more));
+        let is_explained = findings.iter().any(|it| it.judgement.verdict.is_bad());
+        if !is_explained && bisections_left > 0 {
+            bisections_left -= 1;
+            if let Ok(Some(found)) =
+                bisect(compiler, &first, compiler.functions().name(id), checker, watch)
+            {
+                findings.retain(|it| (it.function, it.step) != (found.function, found.step));
+                findings.push(found);
+                // One wrong callee may show in all its callers, and would be found again from each.
+                bisections_left = 0;
+            }
+        }
+        on_findings(findings);
+    };
+    parallel::map_in_order(|submit| subjects.into_iter().for_each(submit), differs, investigate);
+}
+
+fn is_wrong(modules: &Modules, function: &ir::Function, checker: &Checker, watch: &Watch) -> bool {
+    matches!(verdict(modules, function, checker, watch), Verdict::Wrong(_))
+}
+
+fn verdict(
+    modules: &Modules,
+    function: &ir::Function,
+    checker: &Checker,
+    watch: &Watch,
+) -> Verdict {
+    let effort =
+        if function.insts().count() <= SMALL_FUNCTION { Effort::Normal } else { Effort::Bulk };
+    modules.judge(checker, function, effort, &watch.cancel)
+}
+
+/// The first run after which `entry` no longer refines its form in `first`, if that run can itself
+/// be shown wrong.
+fn bisect(
+    compiler: &Compiler,
+    first: &ir::Module,
+    entry: Symbol,
+    checker: &Checker,
+    watch: &Watch,
+) -> Result<Option<Finding>> {
+    let of_entry = |before: &ir::Module, after: &str| {
+        let after = parse_printed(after).ok()?;
+        let function = before.functions.iter().find(|it| it.name() == entry)?;
+        Some(verdict(&Modules::new(before, &after), function, checker, watch))
+    };
+    let mut test = |text: &str| {
+        Ok(match of_entry(first, text) {
+            Some(Verdict::Wrong(_)) => Outcome::Bad(String::new()),
+            Some(_) => Outcome::Good(String::new()),
+            None => Outcome::Skipped(String::new()),
+        })
+    };
+    let culprit = find_culprit(compiler, &mut test, watch)?;
+    let judge = RunJudge::new(culprit.sides.clone(), Some(culprit.run), checker, &watch.cancel);
+    let from_entry = || {
+        let verdict =
+            of_entry(&parse_printed(&culprit.sides.before.text).ok()?, &culprit.sides.after.text)?;
+        Some((culprit.function.unwrap_or(entry), verdict)).filter(|it| it.1.is_bad())
+    };
+    let Some((function, verdict)) =
+        judge.fault().map(|it| (it.name, it.verdict)).or_else(from_entry)
+    else {
+        return Ok(None);
+    };
+    let (run, (removed, added)) = (culprit.run, judge.lines(function));
+    Ok(Some(Finding {
+        step: compiler.step_of(function, &run, watch),
+        order: run.order(),
+        pass: Some(run.pass),
+        compiler_run: Some(run),
+        visit: culprit.visit,
+        why: Some(compiler.describe(&run)),
+        removed,
+        added,
+        ..Finding::new(function, verdict.into())
+    }))
+}

@@ -1,0 +1,21 @@
+//! The commands without a screen, as free functions over a walk.
+
+mod bisect;
+mod check;
+mod compare;
+mod export;
+mod first_and_last;
+mod prove;
+mod reduce;
+mod run;
+mod trace;
+
+pub use bisect::{Bisection, Test, bisect};
+pub use check::{Until, check};
+pub use compare::compare;
+pub use export::{Audience, judge_sessions, pack, record_sessions, sessions_to_save};
+pub use prove::{RuleReport, RuleVerdict, check_rules};
+pub use reduce::{Reduction, reduce};
+pub use run::{baling_info, execute, run};
+pub(super) use trace::describe;
+pub use trace::{Traced, TracedMove, trace};

@@ -1,0 +1,154 @@
+//! Every step of a walk as text, in the order of the whole module.
+
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::body::Code;
+use crate::engine::source::Stretch;
+use crate::engine::{Notices, Walk, Watch};
+use crate::walk::{Detail, Function, Item, Move, MoveKind, PassRun, Timeline};
+
+pub enum Traced<'a> {
+    Step(TracedStep<'a>),
+    /// The moves that a run makes after its last step.
+    Rest {
+        function: &'a str,
+        pass: &'a str,
+        moves: Vec<TracedMove<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+pub struct TracedStep<'a> {
+    pub function: &'a str,
+    pub step: usize,
+    pub pass: &'a str,
+    pub rule: &'a str,
+    pub family: &'a str,
+    pub why: &'a str,
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
+    /// Those since the step before, if moves were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moves: Option<Vec<TracedMove<'a>>>,
+}
+
+#[derive(Serialize)]
+pub struct TracedMove<'a> {
+    pub kind: &'static str,
+    pub list: Option<&'static str>,
+    pub item: Option<String>,
+    pub text: &'a str,
+}
+
+impl TracedMove<'_> {
+    /// Its kind, item and text, with single spaces between.
+    pub fn words(&self) -> String {
+        let parts = [self.kind, self.item.as_deref().unwrap_or_default(), self.text];
+        Vec::from_iter(parts.iter().flat_map(|it| it.split_whitespace())).join(" ")
+    }
+}
+
+/// Gives `emit` the text that `render` makes of the walk, in pieces. None of the recordings is kept.
+/// Those of a running compiler come out as it makes them.
+pub fn trace(
+    walk: &Walk,
+    detail: Detail,
+    watch: &Watch,
+    render: impl Fn(Traced, &mut String) + Sync,
+    emit: impl Fn(&mut dyn Iterator<Item = String>) + Sync,
+) -> (Notices, Result<()>) {
+    let (source, gathered) = (walk.source(), Mutex::new(Vec::new()));
+    let detail = if walk.is_built_in() { detail } else { Detail::Steps };
+    let ended = source.stream(walk.selection(), detail, watch, &|stretch| {
+        let Stretch { start, steps_before, timeline } = stretch;
+        let name = start.code().name();
+        let mut replay = Replay { timeline: &timeline, function: start, steps_before, detail };
+        let mut pieces =
+            Vec::from_iter(timeline.runs.iter().map(|run| (run.order, replay.run(run, &render))));
+        if source.streams_in_order() {
+            emit(&mut pieces.drain(..).map(|it| it.1));
+        }
+        let notices = Vec::from_iter(timeline.notices().map(|it| (name, it.to_owned())));
+        if !pieces.is_empty() || !notices.is_empty() {
+            let mut gathered = gathered.lock().unwrap_or_else(PoisonError::into_inner);
+            gathered.push((walk.functions().named(name), pieces, notices));
+        }
+    });
+    let mut gathered = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+    gathered.sort_by_key(|it| it.0);
+    let (pieces, notices): (Vec<_>, Vec<_>) = gathered.into_iter().map(|it| (it.1, it.2)).unzip();
+    let mut pieces = Vec::from_iter(pieces.into_iter().flatten());
+    pieces.sort_by_key(|it| it.0);
+    emit(&mut pieces.into_iter().map(|it| it.1));
+    (notices.into_iter().flatten().collect(), ended)
+}
+
+struct Replay<'a> {
+    timeline: &'a Timeline,
+    function: Function,
+    steps_before: usize,
+    detail: Detail,
+}
+
+impl<'a> Replay<'a> {
+    fn run(&mut self, run: &PassRun, render: &impl Fn(Traced, &mut String)) -> String {
+        let (function, pass) = (self.function.code().name().get(), run.pass.get());
+        let (mut text, mut moves_done) = (String::new(), run.moves.start);
+        for index in run.steps.clone() {
+            let step = &self.timeline.steps[index];
+            let moves =
+                (self.detail == Detail::Moves).then(|| self.moves(moves_done..step.moves_before));
+            moves_done = step.moves_before;
+            let (removed, added) = self.function.apply_showing_lines(&step.change);
+            let (rule, family, why) = (step.rule.name, step.rule.family, &step.why);
+            let step = TracedStep {
+                function,
+                step: self.steps_before + index + 1,
+                pass,
+                rule,
+                family,
+                why,
+                removed,
+                added,
+                moves,
+            };
+            render(Traced::Step(step), &mut text);
+        }
+        if moves_done < run.moves.end {
+            let moves = self.moves(moves_done..run.moves.end);
+            render(Traced::Rest { function, pass, moves }, &mut text);
+        }
+        text
+    }
+
+    fn moves(&self, range: std::ops::Range<usize>) -> Vec<TracedMove<'a>> {
+        self.timeline.moves[range].iter().map(|it| describe(self.function.code(), it)).collect()
+    }
+}
+
+pub fn describe<'a>(code: &dyn Code, it: &'a Move) -> TracedMove<'a> {
+    let (kind, list) = match it.kind {
+        MoveKind::Visit(list) => ("visit", list),
+        MoveKind::Enter(_) => ("enter", None),
+        MoveKind::Open(list) => ("open", Some(list)),
+        MoveKind::Push(list) => ("push", Some(list)),
+        MoveKind::Pop(list) => ("pop", Some(list)),
+        MoveKind::Drop(list) => ("drop", Some(list)),
+        MoveKind::Fact => ("fact", None),
+        MoveKind::Reach(_) => ("reach", None),
+        MoveKind::Note => ("note", None),
+        MoveKind::Passed => ("passed", None),
+        MoveKind::Failed => ("failed", None),
+        MoveKind::Refused => ("refused", None),
+    };
+    let item = it.item.map(|item| match item {
+        Item::Inst(inst) => code.inst_text(inst).lines().next().unwrap_or_default().to_owned(),
+        Item::Block(block) => code.block_name(block),
+        Item::Var(var) => code.var_name(var),
+        Item::Text(text) => text.to_string(),
+    });
+    TracedMove { kind, list: list.map(|list| list.name), item, text: &it.text }
+}

@@ -1,0 +1,23 @@
+//! What the user asked for: files, lessons and samples, resolved once into a [`Plan`].
+
+mod address;
+pub(super) mod diagnostic;
+pub(super) mod files;
+mod lesson;
+mod lower;
+mod open;
+mod paste_hints;
+mod plan;
+mod program;
+mod request;
+pub(super) mod rules;
+mod run_line;
+mod samples;
+mod source_file;
+
+pub use address::StepAddress;
+pub use lesson::{Lesson, set_consent};
+pub use plan::{Plan, Steps};
+pub use program::{FunctionId, Module, Program, Provenance};
+pub use request::Request;
+pub use samples::{LESSONS, SAMPLES, Sample};

@@ -1,0 +1,188 @@
+//! From an instruction to its line of source.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+
+use super::Walk;
+use super::input::files;
+use crate::body::{Code, InstId, Symbol};
+use crate::ir::{self, FieldValue, Node, NodeRef};
+use crate::walk::{Location, Locations, Timeline};
+
+/// The lines of a source file, or why they cannot be shown.
+pub type SourceLines = Result<Arc<[String]>, String>;
+
+/// What has been looked up, since the screen asks again for every frame.
+#[derive(Default)]
+pub(super) struct Locator {
+    locations: Mutex<FxHashMap<u32, Option<Location>>>,
+    files: Mutex<FxHashMap<Symbol, SourceLines>>,
+}
+
+pub fn has_debug_info(walk: &Walk) -> bool {
+    memchr::memmem::find(walk.source().first_module().as_bytes(), b"!DILocation(").is_some()
+}
+
+/// `code` is the function after so many `steps` of `timeline`.
+pub fn locate(
+    walk: &Walk,
+    timeline: &Timeline,
+    steps: usize,
+    code: &dyn Code,
+    inst: InstId,
+) -> Option<Location> {
+    let text = code.inst_text(inst);
+    // The built-in inliner writes a location in place, since it cannot add a node to the module.
+    if let Some((_, fields)) = text.split_once("!dbg !DILocation(") {
+        let node = Symbol::new(&format!("!DILocation({fields}"));
+        return resolve(walk.program().ir(), NodeRef::Inline(node));
+    }
+    let node = location_node(&text)?;
+    if timeline.input.is_some() {
+        return timeline.locations(steps)?.get(&inst).copied();
+    }
+    let mut known = walk.locator().locations.lock().ok()?;
+    *known.entry(node).or_insert_with(|| resolve(walk.program().ir(), NodeRef::Id(node)))
+}
+
+pub fn source_lines(walk: &Walk, file: Symbol) -> SourceLines {
+    let mut known = walk.locator().files.lock().unwrap_or_else(PoisonError::into_inner);
+    let read = || read_source(walk, &file).map_err(|error| format!("{error:#}"));
+    known.entry(file).or_insert_with(|| Ok(read()?.lines().map(str::to_owned).collect())).clone()
+}
+
+fn read_source(walk: &Walk, file: &str) -> Result<String> {
+    if let Some(lesson) = &walk.program().lesson {
+        return lesson.source_text(file);
+    }
+    let (path, input) = (Path::new(file), Path::new(walk.program().name()));
+    let places = [
+        compiled_in(walk.source().first_module(), file).map(|folder| Path::new(&folder).join(path)),
+        Some(path.to_owned()),
+        path.file_name().map(|name| input.with_file_name(name)),
+    ];
+    let found = places.into_iter().flatten().find(|it| it.is_file()).with_context(|| {
+        format!("{file} is neither where it was compiled, nor here, nor beside the input")
+    })?;
+    // The dot keeps a file called `-` from meaning standard input.
+    files::read_text(&Path::new(".").join(found))
+}
+
+/// The folder that `module` gives for `file`.
+fn compiled_in(module: &str, file: &str) -> Option<String> {
+    module.split("!DIFile(filename: ").skip(1).find_map(|rest| {
+        let (name, rest) = rest.lines().next()?.split_once(", directory: ")?;
+        let folder = rest.get(..rest.get(1..)?.find('"')? + 2)?;
+        (ir::plain_name(name) == file).then(|| ir::plain_name(folder).into_owned())
+    })
+}
+
+/// The `N` of `!dbg !N`, in either IR's spelling.
+fn location_node(inst: &str) -> Option<u32> {
+    let is_record = inst.trim_start().starts_with("#dbg_");
+    let marks: &[&str] = if is_record { &["!"] } else { &["!dbg !", "debug-location !"] };
+    let rest = marks.iter().find_map(|mark| inst.rsplit_once(mark))?.1;
+    rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()
+}
+
+fn resolve(module: &ir::Module, node: NodeRef) -> Option<Location> {
+    let field = |node: &Node, name: &str| {
+        let named = node.fields.iter().find(|it| it.name.is_some_and(|it| *it == *name));
+        named.map(|it| it.value.clone())
+    };
+    let child = |node: &Node, name| match field(node, name)? {
+        FieldValue::Node(child) => module.node(child),
+        _ => None,
+    };
+    let number = |node: &Node, name| match field(node, name)? {
+        FieldValue::Other(digits) => digits.parse::<u32>().ok(),
+        _ => None,
+    };
+    let place = |node: &Node| match field(&child(&child(node, "scope")?, "file")?, "filename")? {
+        FieldValue::String(file) => Some((Symbol::new(&file), number(node, "line")?)),
+        _ => None,
+    };
+    let node = module.node(node)?;
+    let (file, line) = place(&node).filter(|it| it.1 > 0)?;
+    let call = child(&node, "inlinedAt").and_then(|it| place(&it));
+    Some(Location { file, line, column: number(&node, "column").unwrap_or(0), call })
+}
+
+/// The locations of `own`, from a copy of it that has other ids and stands in a whole module.
+pub(super) fn from_module(own: &dyn Code, module: &ir::Module) -> Option<Locations> {
+    let copy = module.definition(ir::spell(own.name().as_bytes()))?;
+    carry_over(own, copy, |node| resolve(module, NodeRef::Id(node)))
+}
+
+/// The location of each instruction of `function`, which is one of `module`'s, in the order of its listing.
+pub(super) fn in_order(function: &ir::Function, module: &ir::Module) -> Vec<Option<Location>> {
+    if !module.source.contains("!DILocation(") {
+        return Vec::new();
+    }
+    let locate = |inst| resolve(module, NodeRef::Id(location_node(&function.inst_text(inst))?));
+    function.insts().map(locate).collect()
+}
+
+/// The locations of `own`, from a copy that was read from a dump with comments such as `; f.c:3:5`.
+pub(super) fn from_comments(own: &dyn Code, copy: &dyn Code, dump: &str) -> Option<Locations> {
+    let commented = |line: &str| {
+        let (code, comment) = line.rsplit_once("; ")?;
+        Some((location_node(code)?, read_comment(comment)?))
+    };
+    let known: FxHashMap<u32, Location> = dump.lines().filter_map(commented).collect();
+    let locate = |node| known.get(&node).copied().filter(|it| it.line > 0);
+    (!known.is_empty()).then(|| carry_over(own, copy, locate))?
+}
+
+/// The locations of `own`, from a copy of it that has other ids and the `known` locations.
+pub(super) fn of_copy(own: &dyn Code, copy: &dyn Code, known: &Locations) -> Option<Locations> {
+    let (ours, theirs) = (own.all_insts(), copy.all_insts());
+    let located = |(ours, theirs)| Some((ours, *known.get(&theirs)?));
+    (ours.len() == theirs.len()).then(|| ours.into_iter().zip(theirs).filter_map(located).collect())
+}
+
+fn carry_over(
+    own: &dyn Code,
+    copy: &dyn Code,
+    locate: impl Fn(u32) -> Option<Location>,
+) -> Option<Locations> {
+    let located = |inst| Some((inst, locate(location_node(&copy.inst_text(inst))?)?));
+    of_copy(own, copy, &copy.all_insts().into_iter().filter_map(located).collect())
+}
+
+/// `FILE:LINE[:COLUMN]`, perhaps with ` @[ … ]` for the calls that it was inlined at.
+fn read_comment(comment: &str) -> Option<Location> {
+    fn split_number(text: &str) -> Option<(&str, u32)> {
+        let (rest, digits) = text.rsplit_once(':')?;
+        Some((rest, digits.parse().ok()?))
+    }
+    let place = |text: &str| {
+        let (rest, last) = split_number(text.trim_end_matches([' ', ']']))?;
+        let (file, line, column) =
+            split_number(rest).map_or((rest, last, 0), |it| (it.0, it.1, last));
+        Some(Location { file: Symbol::new(file), line, column, call: None })
+    };
+    let mut places = comment.split(" line no:").next()?.split(" @[ ").map(place);
+    let own = places.next()??;
+    Some(Location { call: places.next().flatten().map(|it| (it.file, it.line)), ..own })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_gives_the_place_and_the_nearest_call() {
+        let read = |text| read_comment(text).map(|it| (it.file.get(), it.line, it.column, it.call));
+        let call = Some((Symbol::new("b.c"), 15));
+        assert_eq!(
+            read("C:/a b.h:2:12 @[ b.c:15:14 @[ b.c:9 ] ]"),
+            Some(("C:/a b.h", 2, 12, call))
+        );
+        assert_eq!(read("a.c:14 line no:3"), Some(("a.c", 14, 0, None)));
+        assert_eq!(read("preds = %entry"), None);
+    }
+}

@@ -1,0 +1,29 @@
+//! What the debugger asks of a walk: a function's steps, its branches and edits, and where to stop.
+
+mod branch;
+mod breakpoints;
+mod draft;
+mod inspect;
+mod recovery;
+
+pub use branch::{branch, request_with_passes};
+pub use breakpoints::{BAD, BreakKind, Breakpoint, Halt, next_halt, opcode};
+pub use draft::{Draft, EditError};
+pub use inspect::{bit_facts, why_not};
+pub use recovery::{Recovery, recovery_folder};
+
+pub use super::locations::{has_debug_info, locate, source_lines};
+use super::{FunctionId, Recording, Walk, Watch};
+use crate::walk::{Detail, Fork, FunctionSession, Timeline};
+
+/// All that the debugger shows of a function. If a tool failed, the steps before that, and why.
+pub fn open(walk: &Walk, id: FunctionId, watch: &Watch) -> (FunctionSession, Option<String>) {
+    let rerun = |parent: &Timeline, fork: &Fork| {
+        Some(branch(walk, id, parent, fork, &Watch::default()).ok()?.timeline)
+    };
+    if let Some(stored) = walk.source().stored(id, Some(&rerun)) {
+        return (stored, None);
+    }
+    let Recording { timeline, failure, .. } = walk.source().record(id, Detail::Moves, watch);
+    (FunctionSession::new(timeline), failure)
+}

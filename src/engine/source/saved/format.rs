@@ -1,0 +1,192 @@
+//! What a `.walk` file holds. `docs/saved-walks.md` describes it.
+//!
+//! Users keep these files, so a change here needs a new [`VERSION`] and a way up from the old one.
+
+use std::io::{self, Read, Write};
+
+use anyhow::{Context, Result, bail, ensure};
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use serde::{Deserialize, Serialize};
+
+use crate::arch::genx::BaleInfo;
+use crate::walk::{BranchCause, Judgement};
+
+const MAGIC: &str = "passwalk walk ";
+const VERSION: u32 = 1;
+const MAX_UNPACKED: u64 = 1 << 30;
+
+#[derive(Serialize, Deserialize)]
+pub struct File {
+    /// What the input was called.
+    pub name: String,
+    pub input: String,
+    /// Whose passes made the steps, unless they are built in. It is only ever shown.
+    pub tool: Option<String>,
+    pub target: String,
+    pub passes: String,
+    /// The text of the user's own rules.
+    pub rules: Option<String>,
+    pub skip: Vec<String>,
+    /// The one function that the walk was kept to.
+    pub only: Option<String>,
+    /// The function that was on screen.
+    pub shown: Option<String>,
+    pub functions: Vec<Function>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    /// Where a tool's dump stands in for the function in the input.
+    pub input: Option<Code>,
+    pub locations: Option<Vec<Located>>,
+    pub trunk: Vec<Run>,
+    pub branches: Vec<Branch>,
+    pub bookmarks: Vec<Bookmark>,
+    /// The branch and step at which the user stood. The trunk is branch 0.
+    pub place: (usize, usize),
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Code {
+    Ir(String),
+    Mir(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Branch {
+    pub parent: usize,
+    pub shared: usize,
+    #[serde(rename = "twist")]
+    pub cause: BranchCause,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Bookmark {
+    pub branch: usize,
+    pub step: usize,
+    pub note: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    pub pass: String,
+    pub order: usize,
+    pub notice: Option<String>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    pub rule: String,
+    pub family: String,
+    pub why: String,
+    pub subject: Option<Number>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub block: Option<Number>,
+    pub change: Change,
+    /// Those that differ from the last that were given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub locations: Option<Vec<Located>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judgement: Option<Judgement>,
+}
+
+/// Instructions and blocks are each numbered from 0: in the order of the listing, and then as
+/// they are inserted.
+pub type Number = u32;
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Edits(Vec<Edit>),
+    /// The numbers start again.
+    Whole(Code),
+    Creation,
+}
+
+/// A line is as the whole step leaves it. It is missing where the step goes on to erase it.
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Edit {
+    Insert(Number, Place, Option<Line>),
+    Erase(Number),
+    Move(Number, Place),
+    Replace(Number, Option<Line>),
+    /// Before that other block, or last.
+    InsertBlock(Number, Option<Number>, Line),
+    EraseBlock(Number),
+    Relabel(Number, Line),
+    Header(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    Before(Number),
+    End(Number),
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub text: String,
+    /// Whether the text is somebody else's spelling, rather than ours.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub verbatim: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bale: Option<BaleInfo>,
+    /// Of a machine block.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub successors: Vec<Number>,
+}
+
+/// An instruction and its place in the source, if it has one.
+pub type Located = (Number, Option<Location>);
+
+#[derive(Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub call: Option<(String, u32)>,
+}
+
+pub fn is_walk(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC.trim_end().as_bytes())
+}
+
+/// The bytes of the [`File`] that `json` spells.
+pub fn pack(json: &str) -> io::Result<Vec<u8>> {
+    let mut packer =
+        GzEncoder::new(format!("{MAGIC}{VERSION}\n").into_bytes(), Compression::new(4));
+    packer.write_all(json.as_bytes())?;
+    packer.finish()
+}
+
+impl File {
+    pub fn unpack(name: &str, bytes: &[u8]) -> Result<File> {
+        let damaged = || format!("{name} is a saved walk, but it is cut short or damaged");
+        let (first, packed) = bytes.split_at(memchr::memchr(b'\n', bytes).with_context(damaged)?);
+        let version = str::from_utf8(first).ok().and_then(|it| it.strip_prefix(MAGIC));
+        match version.and_then(|it| it.parse::<u32>().ok()).with_context(damaged)? {
+            VERSION => {}
+            0 => bail!(damaged()),
+            version => bail!(
+                "{name} is a walk of format {version}, from a newer passwalk: this one reads up to \
+                 format {VERSION}"
+            ),
+        }
+        // Measuring first costs a second pass, but a file that is too large then costs no memory.
+        let unpacker = || GzDecoder::new(&packed[1..]).take(MAX_UNPACKED + 1);
+        let size = io::copy(&mut unpacker(), &mut io::sink()).with_context(damaged)?;
+        ensure!(size <= MAX_UNPACKED, "{name} unpacks to more than 1 GiB");
+        let mut json = Vec::new();
+        json.try_reserve_exact(size as usize).with_context(|| format!("cannot unpack {name}"))?;
+        unpacker().read_to_end(&mut json).with_context(damaged)?;
+        serde_json::from_slice(&json).with_context(damaged)
+    }
+}

@@ -1,0 +1,375 @@
+//! The verdicts on one run of real LLVM, from the whole module before it and after it.
+//!
+//! So that the cost follows the function and not the module, a function is first judged in an
+//! extract, where its callees are only declared and every variable may be reached from outside.
+//! That allows more behaviour than the module does, on both sides, so whatever holds there holds in
+//! the module. The converse is not true: a pass may know what a callee does. A difference in an
+//! extract is therefore never `wrong`, and the function is then judged in the whole module.
+
+use std::sync::OnceLock;
+
+use cranelift_entity::EntityRef;
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::lifecycle::call_counts;
+use super::{changed_functions, changed_lines};
+use crate::body::{Code, InstId, SourceError, Symbol};
+use crate::check::{Checker, Effort, Modules, Scope};
+use crate::engine::locations;
+use crate::ir::{self, Callees};
+use crate::toolchain::{Cancel, ModuleDump, Sides};
+use crate::verify;
+use crate::walk::{CompilerRun, Execution, Location, Proof, Reason, Unit, Verdict};
+
+/// Where declared callees leave a step open, their bodies are tried if they take no more bytes.
+const MAX_CALLEE_BYTES: usize = 100_000;
+/// A declared callee behaves in few of the ways that it may, so a step that is only `tested` is
+/// tried again with bodies of up to this many bytes.
+const MAX_CALLEE_BYTES_TO_RETEST: usize = 3_000;
+/// How many unchanged callers are tried when a run changes more than the insides of functions.
+const MAX_CALLERS: usize = 8;
+/// A function of up to this many instructions is cheap enough for the longer search.
+const TINY_FUNCTION: usize = 25;
+
+/// What a run did to one function. Instructions are known by their places in the listing, since
+/// each parse gives them other ids.
+pub struct JudgedFunction {
+    pub name: Symbol,
+    pub verdict: Verdict,
+    /// For the function after the run, if the module has debug information.
+    pub locations: Vec<Option<Location>>,
+}
+
+/// Judges the functions that one run changed.
+pub struct RunJudge<'a> {
+    sides: Sides,
+    unit: Unit,
+    /// Whether LLVM printed the modules, and not a person.
+    is_printed: bool,
+    checker: &'a Checker,
+    cancel: &'a Cancel,
+}
+
+/// Both modules, or extracts of them.
+struct Parsed([ir::Module; 2]);
+
+impl<'a> RunJudge<'a> {
+    /// Without a `run`, the change may be anything that was done to the whole module.
+    pub fn new(
+        sides: Sides,
+        run: Option<CompilerRun>,
+        checker: &'a Checker,
+        cancel: &'a Cancel,
+    ) -> Self {
+        let (unit, is_printed) = (run.map_or(Unit::Module, |it| it.unit), run.is_some());
+        RunJudge { sides, unit, is_printed, checker, cancel }
+    }
+
+    /// For modules that have more than the one run between them.
+    pub fn of_whole_pipeline(self) -> Self {
+        RunJudge { unit: Unit::Module, ..self }
+    }
+
+    /// A verdict for each of `functions`. If the run is wrong only as seen from a function that it
+    /// left alone, the first that it changed bears that, or else that other function.
+    pub fn judge(&self, functions: &[Symbol]) -> Vec<JudgedFunction> {
+        let in_extract = |&name: &Symbol| self.judge_in_extract(name);
+        let mut judged: Vec<_> = match functions {
+            [_] => functions.iter().map(in_extract).collect(),
+            _ => functions.par_iter().map(in_extract).collect(),
+        };
+        if self.unit == Unit::Module || judged.iter().any(|it| self.needs_module(&it.verdict)) {
+            match self
+                .parse([&self.sides.before.text, &self.sides.after.text].map(|it| it.to_string()))
+            {
+                Ok(parsed) => self.judge_in_module(&parsed, &mut judged),
+                Err(reason) => {
+                    let open = judged.iter_mut().filter(|it| self.needs_module(&it.verdict));
+                    open.for_each(|it| it.verdict = Verdict::Unknown(reason.clone()));
+                }
+            }
+        }
+        judged
+    }
+
+    /// The first function that the run gets wrong.
+    pub fn fault(&self) -> Option<JudgedFunction> {
+        let mut changed = changed_functions(&self.sides);
+        changed.retain(|&name| self.sides.after.function(name).is_some());
+        self.judge(&changed).into_iter().find(|it| it.verdict.is_bad())
+    }
+
+    /// The lines that the run removed from `function` and added, or else from the module.
+    pub fn lines(&self, function: Symbol) -> (Vec<String>, Vec<String>) {
+        let Sides { before, after } = &self.sides;
+        match (before.function(function), after.function(function)) {
+            (old, new) if old == new => changed_lines(&before.text, &after.text),
+            (old, new) => changed_lines(old.unwrap_or_default(), new.unwrap_or_default()),
+        }
+    }
+
+    fn parse(&self, texts: [String; 2]) -> Result<Parsed, Reason> {
+        let parse = |text: String| {
+            if self.is_printed { parse_printed(&text) } else { ir::Module::parse(text.into()) }
+        };
+        let [before, after] = texts.map(|text| parse(text).map_err(|it| unreadable(&it)));
+        Ok(Parsed([before?, after?]))
+    }
+
+    fn needs_module(&self, verdict: &Verdict) -> bool {
+        match verdict {
+            Verdict::Wrong(_) | Verdict::Unknown(Reason::TypeChanged | Reason::NotDefinedAfter) => {
+                true
+            }
+            Verdict::Unknown(Reason::NewFunction | Reason::AlreadyInvalid) => false,
+            Verdict::Unknown(_) => self.unit == Unit::Module,
+            _ => false,
+        }
+    }
+
+    fn judge_in_extract(&self, name: Symbol) -> JudgedFunction {
+        let unknown =
+            |reason| JudgedFunction { name, verdict: Verdict::Unknown(reason), locations: vec![] };
+        let bodies = self.with_inlined_callees(name);
+        let parsed = match self.extracts(&bodies, Callees::Declared).and_then(|it| self.parse(it)) {
+            Ok(parsed) => parsed,
+            Err(reason) => return unknown(reason),
+        };
+        let mut verdict = self.judge_alone(&parsed, name);
+        let callee_bytes = match verdict {
+            Verdict::Unknown(_) if !self.needs_module(&verdict) => MAX_CALLEE_BYTES,
+            Verdict::Tested { .. } => MAX_CALLEE_BYTES_TO_RETEST,
+            _ => 0,
+        };
+        if callee_bytes > 0
+            && self.has_few_callees(&bodies, callee_bytes)
+            && let Ok(wider) =
+                self.extracts(&bodies, Callees::Defined).and_then(|it| self.parse(it))
+        {
+            match self.judge_alone(&wider, name) {
+                Verdict::Unknown(_) if matches!(verdict, Verdict::Tested { .. }) => {}
+                with_callees => verdict = with_callees,
+            }
+        }
+        let after = parsed.function(1, name);
+        let locations = after.map(|function| locations::in_order(function, &parsed.0[1]));
+        JudgedFunction { name, verdict, locations: locations.unwrap_or_default() }
+    }
+
+    fn judge_alone(&self, parsed: &Parsed, name: Symbol) -> Verdict {
+        let [before, after] = &parsed.0;
+        let Some(old) = parsed.function(0, name) else {
+            return Verdict::Unknown(Reason::NewFunction);
+        };
+        let Some(new) = parsed.function(1, name) else {
+            return Verdict::Unknown(Reason::NotDefinedAfter);
+        };
+        match (verify::ir::function(before, old), verify::ir::function(after, new)) {
+            (Err(_), _) => return Verdict::Unknown(Reason::AlreadyInvalid),
+            (_, Err(fault)) => return Verdict::Invalid(fault.message),
+            _ => {}
+        }
+        let modules = Modules::new(before, after).blind_to_callers(true);
+        match modules.unjudged().pop() {
+            Some((_, verdict)) if self.unit == Unit::Module => verdict,
+            _ => {
+                let (scope, effort) = (Scope::Function, effort_for(old));
+                parsed.with_places(modules.judge_within(
+                    self.checker,
+                    name,
+                    scope,
+                    effort,
+                    self.cancel,
+                ))
+            }
+        }
+    }
+
+    fn judge_in_module(&self, parsed: &Parsed, judged: &mut Vec<JudgedFunction>) {
+        let modules =
+            Modules::new(&parsed.0[0], &parsed.0[1]).blind_to_callers(self.unit.is_local());
+        let judge = |function: &ir::Function| {
+            parsed.with_places(modules.judge(
+                self.checker,
+                function,
+                effort_for(function),
+                self.cancel,
+            ))
+        };
+        let (subjects, changed) = (modules.subjects(), changed_functions(&self.sides));
+        // The verdict on the run as its unchanged callers see it, and the function that shows it.
+        let from_callers = || {
+            let mut callers = Vec::from_iter(
+                subjects.iter().filter(|it| modules.is_reshaped() || !changed.contains(&it.name())),
+            );
+            callers.sort_by_cached_key(|it| it.insts().count());
+            let mut verdicts =
+                Vec::from_iter(callers.iter().take(MAX_CALLERS).map(|it| (it.name(), judge(it))));
+            verdicts.extend(
+                callers
+                    .get(MAX_CALLERS)
+                    .map(|it| (it.name(), Verdict::Unknown(Reason::TooManyCallers))),
+            );
+            verdicts.into_iter().chain(modules.unjudged()).max_by_key(|it| doubt(&it.1))
+        };
+        let weakest = OnceLock::new();
+        let weakest = || weakest.get_or_init(from_callers);
+        let mut by_callers = Vec::new();
+        for function in judged.iter_mut().filter(|it| self.needs_module(&it.verdict)) {
+            if self.cancel.is_requested() {
+                function.verdict = Verdict::Unknown(Reason::Cancelled);
+            } else if let Some(subject) = subjects.iter().find(|it| it.name() == function.name) {
+                function.verdict = judge(subject);
+            } else {
+                by_callers.push(function);
+            }
+        }
+        for function in by_callers {
+            function.verdict = match weakest() {
+                Some((_, Verdict::Wrong(_))) => Verdict::Unknown(Reason::WrongElsewhere),
+                Some((_, verdict)) => verdict.clone(),
+                None => Verdict::Proved(Proof::NoEffect),
+            };
+        }
+        let bearer = changed.iter().find(|&&name| self.sides.after.function(name).is_some());
+        let at = judged.iter().position(|it| Some(&it.name) == bearer);
+        if (at.is_some() || bearer.is_none())
+            && let Some((name, verdict @ Verdict::Wrong(_))) = weakest().clone()
+            && !changed.contains(&name)
+        {
+            match at {
+                Some(at) => judged[at].verdict = verdict,
+                None => judged.push(JudgedFunction { name, verdict, locations: Vec::new() }),
+            }
+        }
+    }
+
+    /// `function`, and each callee that it calls less often after the run than it would if nothing
+    /// but the callees before it in the list had been inlined.
+    fn with_inlined_callees(&self, function: Symbol) -> IndexSet<Symbol> {
+        let mut bodies = IndexSet::from([function]);
+        if self.unit.is_local() {
+            return bodies;
+        }
+        let calls_in =
+            |module: &ModuleDump, name| call_counts(module.function(name).unwrap_or_default());
+        let left = calls_in(&self.sides.after, function);
+        let (mut expected, mut done) = (FxHashMap::<Symbol, usize>::default(), 0);
+        while let Some(&body) = bodies.get_index(done) {
+            done += 1;
+            for (callee, count) in calls_in(&self.sides.before, body) {
+                let expected = expected.entry(callee).or_default();
+                *expected += count;
+                let is_defined = self.sides.before.function(callee).is_some();
+                if is_defined && left.get(&callee).is_none_or(|left| left < expected) {
+                    bodies.insert(callee);
+                }
+            }
+        }
+        bodies
+    }
+
+    /// Whether `bodies` lead to other functions with bodies, but to no more than `limit` bytes of them.
+    fn has_few_callees(&self, bodies: &IndexSet<Symbol>, limit: usize) -> bool {
+        let (mut reached, mut done, mut bytes) = (bodies.clone(), 0, 0);
+        while let Some(&name) = reached.get_index(done)
+            && bytes <= limit
+        {
+            let text = self.sides.before.function(name).unwrap_or_default();
+            bytes += if done < bodies.len() { 0 } else { text.len() };
+            reached.extend(call_counts(text).into_keys());
+            done += 1;
+        }
+        (1..=limit).contains(&bytes)
+    }
+
+    /// Both extracts have whatever either side names, so that they differ only as the modules do.
+    fn extracts(&self, bodies: &IndexSet<Symbol>, callees: Callees) -> Result<[String; 2], Reason> {
+        let bodies = Vec::from_iter(
+            bodies.iter().map(|name| ir::spell(name.as_bytes())).zip(bodies.iter().copied()),
+        );
+        let extract = |own: &ModuleDump, other: &ModuleDump| {
+            let others = bodies.iter().filter_map(|it| other.function(it.1));
+            // The other module's numbers mean something else in this one.
+            let others = others.collect::<String>().replace(['!', '#'], " ");
+            let spellings = Vec::from_iter(bodies.iter().map(|it| it.0));
+            let text =
+                ir::extract(own.outline().map_err(unreadable)?, &spellings, callees, &[&others]);
+            Ok::<_, Reason>(with_variables_exported(&text))
+        };
+        let Sides { before, after } = &self.sides;
+        Ok([extract(before, after)?, extract(after, before)?])
+    }
+}
+
+impl Parsed {
+    fn function(&self, side: usize, name: Symbol) -> Option<&ir::Function> {
+        self.0[side].functions.iter().find(|it| it.name() == name)
+    }
+
+    /// Gives the values of a witness by the places of their instructions.
+    fn with_places(&self, mut verdict: Verdict) -> Verdict {
+        if let Verdict::Wrong(witness) = &mut verdict {
+            let entry = Symbol::new(&witness.entry);
+            use_places(&mut witness.before, self.function(0, entry));
+            use_places(&mut witness.after, self.function(1, entry));
+        }
+        verdict
+    }
+}
+
+/// A module that LLVM has printed. Where that has no data layout, LLVM used its default one, even if
+/// a later release would infer another from the triple.
+pub fn parse_printed(text: &str) -> Result<ir::Module, SourceError> {
+    let has_line = |start: &str| memchr::memmem::find(text.as_bytes(), start.as_bytes()).is_some();
+    if has_line("target triple = ") && !has_line("target datalayout = ") {
+        return ir::Module::parse(format!("target datalayout = \"e\"\n{text}").into());
+    }
+    ir::Module::parse(text.into())
+}
+
+/// Renames the instructions of a run of `function` after their places in its listing.
+pub(super) fn use_places(execution: &mut Execution, function: Option<&ir::Function>) {
+    let insts = function.into_iter().flat_map(|it| it.insts());
+    let places: FxHashMap<InstId, usize> = insts.zip(0..).collect();
+    execution
+        .values
+        .retain_mut(|(id, _)| places.get(id).map(|&place| *id = InstId::new(place)).is_some());
+}
+
+/// It goes by the function alone, so that a step gets the same verdict in a module of any size.
+fn effort_for(function: &ir::Function) -> Effort {
+    if function.insts().count() <= TINY_FUNCTION { Effort::Normal } else { Effort::Bulk }
+}
+
+fn unreadable(error: &SourceError) -> Reason {
+    Reason::CodeUnavailable(format!("passwalk cannot read what LLVM printed: {}", error.message))
+}
+
+/// The functions that an extract leaves out can reach its internal variables.
+fn with_variables_exported(extract: &str) -> String {
+    let export = |line: &str| {
+        let is_variable = line.starts_with('@')
+            && line
+                .split(" global ")
+                .next()
+                .is_some_and(|it| it.len() < line.len() && !it.contains(" constant "));
+        match is_variable {
+            true => line.replacen(" = internal ", " = ", 1).replacen(" = private ", " = ", 1),
+            false => line.to_owned(),
+        }
+    };
+    extract.split_inclusive('\n').map(export).collect()
+}
+
+fn doubt(verdict: &Verdict) -> u8 {
+    match verdict {
+        Verdict::Proved(Proof::NoEffect) => 0,
+        Verdict::Proved(_) => 1,
+        Verdict::Tested { .. } => 2,
+        Verdict::Unknown(_) => 3,
+        Verdict::Wrong(_) | Verdict::Invalid(_) => 4,
+    }
+}

@@ -1,0 +1,119 @@
+//! A program together with the source of its steps.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::input::{Lesson, Plan};
+use super::locations::Locator;
+use super::source::{self, Selection, StepSource};
+use super::{FunctionId, Functions, Program, Request, Watch};
+use crate::passes::Target;
+
+/// What every command and the debugger work on. It never changes, and nothing runs until steps are
+/// asked for.
+pub struct Walk {
+    plan: Plan,
+    source: Box<dyn StepSource>,
+    selection: Selection,
+    lesson: Option<Lesson>,
+    locator: Locator,
+}
+
+impl Walk {
+    /// Reads the file that `request` names.
+    pub fn open(request: &Request, watch: &Watch) -> Result<Walk> {
+        Walk::watched(Arc::new(Program::load(request)?), request, watch)
+    }
+
+    /// For a program that has been read.
+    pub fn new(program: Arc<Program>, request: &Request) -> Result<Walk> {
+        Walk::watched(program, request, &Watch::default())
+    }
+
+    fn watched(program: Arc<Program>, request: &Request, watch: &Watch) -> Result<Walk> {
+        let script = program.lesson.clone().filter(|script| script.fits(request));
+        let blame = |error| if let Some(script) = &script { script.blame(error) } else { error };
+        let plan = Plan::resolve(program, request).map_err(blame)?;
+        let source = source::open(&plan, watch).map_err(blame)?;
+        let chosen = plan.function.as_ref().map(|name| source.find(name, watch)).transpose()?;
+        let selection = chosen.map_or(Selection::All, Selection::One);
+        let walk = Walk { plan, source, selection, lesson: None, locator: Locator::default() };
+        let lesson = script.map(|script| script.resolve(&walk)).transpose()?;
+        Ok(Walk { lesson, ..walk })
+    }
+
+    pub(super) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn source(&self) -> &dyn StepSource {
+        &*self.source
+    }
+
+    pub fn functions(&self) -> &Functions {
+        self.source.functions()
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.plan.program
+    }
+
+    /// What the user asked for, as they gave it.
+    pub fn request(&self) -> &Request {
+        &self.plan.request
+    }
+
+    pub fn target(&self) -> &'static Target {
+        self.plan.target
+    }
+
+    pub fn lesson(&self) -> Option<&Lesson> {
+        self.lesson.as_ref()
+    }
+
+    pub(super) fn locator(&self) -> &Locator {
+        &self.locator
+    }
+
+    /// What the user should know of how the file was read, and of what runs on it.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.plan.program.note.iter().chain(&self.plan.note).map(String::as_str)
+    }
+
+    pub fn selection(&self) -> Selection {
+        self.selection
+    }
+
+    /// The functions that a command without a screen works on.
+    pub fn selected(&self) -> Vec<FunctionId> {
+        self.source.selected(self.selection)
+    }
+
+    /// The function to show first, where that is settled.
+    pub fn first(&self) -> Option<FunctionId> {
+        if let Selection::One(id) = self.selection {
+            return Some(id);
+        }
+        let saved = || self.functions().find(self.plan.saved()?.file.shown.as_ref()?).ok();
+        self.lesson.as_ref().map(|it| it.function).or_else(saved)
+    }
+
+    /// Whether its file was C, C++ or Rust.
+    pub fn is_of_source(&self) -> bool {
+        crate::toolchain::SourceLanguage::of(self.program().name().as_ref()).is_some()
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.source.built_in().is_some()
+    }
+
+    /// Whether a function's steps take a run of the user's compiler.
+    pub fn runs_tools(&self) -> bool {
+        self.source.compiler().is_some()
+    }
+
+    pub fn has_baling(&self) -> bool {
+        self.source.built_in().is_some_and(|it| it.passes().has_baling())
+    }
+}

@@ -1,0 +1,68 @@
+//! llc, which is LLVM's code generator alone.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::{Driver, Ended, Input, Opt};
+use crate::mir;
+use crate::toolchain::{Limits, Tool};
+use crate::walk::Stage;
+
+const HOW_TO_GET_LLC: &str =
+    "llc comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
+
+/// The user's llc, with their arguments for it.
+pub struct Llc {
+    tool: Tool,
+    args: Vec<String>,
+}
+
+impl Llc {
+    /// Finds out what `program` needs, besides the user's `args`, in order to read `module`.
+    pub fn new(program: &Path, args: &[String], module: &str) -> Result<Llc> {
+        let (tool, mut args) = (Tool::named(program, HOW_TO_GET_LLC)?, args.to_vec());
+        if mir::is_mir(module) {
+            args.push("-x=mir".into());
+        }
+        args.extend(tool.pointer_option(module)?);
+        args.extend(["-o", "-"].map(String::from));
+        Ok(Llc { tool, args })
+    }
+
+    /// The Machine IR that `pass` would be given if llc compiled `module`.
+    pub fn lower(&self, module: &str, triple: Option<&str>, pass: &str) -> Result<String> {
+        let mut args = vec![format!("-stop-before={pass}")];
+        args.extend(triple.map(|triple| format!("-mtriple={triple}")));
+        self.tool.output(&[&args[..], &self.args].concat(), module, &Limits::default())
+    }
+}
+
+impl Driver for Llc {
+    fn tool(&self) -> &Tool {
+        &self.tool
+    }
+
+    fn has_stage(&self, stage: Stage) -> bool {
+        stage == Stage::CodeGenerator
+    }
+
+    fn pipeline(&self) -> String {
+        "code generation".into()
+    }
+
+    fn compile(
+        &self,
+        input: &Input,
+        _: Stage,
+        options: &[String],
+        limits: &Limits,
+        hear: &mut dyn FnMut(&str),
+    ) -> Ended {
+        self.tool.stream_lines(&[&self.args, options].concat(), input.text(), limits, hear)
+    }
+
+    fn opt(&self) -> Result<Opt> {
+        bail!("llc has its own pipeline: name an opt with --opt")
+    }
+}

@@ -1,0 +1,87 @@
+//! What differs between the programs that have LLVM inside: one file for each.
+
+mod clang;
+mod front_end;
+mod llc;
+mod opt;
+mod rustc;
+
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::sync::Arc;
+
+use anyhow::Result;
+pub use clang::find_clang;
+pub use front_end::{Annotations, FrontEnd, SourceLanguage};
+pub use llc::Llc;
+pub use opt::Opt;
+
+use crate::toolchain::{Failure, Limits, Tool};
+use crate::walk::Stage;
+
+/// What a compiler is given.
+#[derive(Clone)]
+pub enum Input {
+    /// C, C++ or Rust, with the size in bytes of the module that it becomes.
+    Source { file: PathBuf, module_size: usize },
+    /// LLVM IR, or for llc also Machine IR.
+    Module(Arc<str>),
+    /// A program with no code, for questions about the compiler itself.
+    Empty,
+}
+
+/// How a compile ended, with what it wrote.
+pub type Ended = Result<(ExitStatus, String), Failure>;
+
+/// A program that runs LLVM's passes, with the user's flags for it.
+pub trait Driver: Send + Sync {
+    fn tool(&self) -> &Tool;
+
+    /// Whether it runs this stage under the user's flags.
+    fn has_stage(&self, stage: Stage) -> bool;
+
+    /// Its passes, in a few words.
+    fn pipeline(&self) -> String;
+
+    /// Compiles `input` up to the end of `stage`, and hands `options` to LLVM. `hear` gets each
+    /// line of the standard error as it comes.
+    fn compile(
+        &self,
+        input: &Input,
+        stage: Stage,
+        options: &[String],
+        limits: &Limits,
+        hear: &mut dyn FnMut(&str),
+    ) -> Ended;
+
+    /// The pipeline name of a pass's class, if this program can be asked for it.
+    fn pipeline_name(&self, _class: &str) -> Option<String> {
+        None
+    }
+
+    /// An opt of the same LLVM, with the same LLVM options and the nearest pipeline. It is for
+    /// running other passes or other code, and may optimize differently from the compiler itself.
+    fn opt(&self) -> Result<Opt>;
+
+    /// The words after the program's name that optimize the module in `file` and print it, if the
+    /// program takes modules.
+    fn arguments_for_module(&self, _file: &str) -> Option<Vec<String>> {
+        None
+    }
+}
+
+impl Input {
+    /// About how many bytes a dump of the whole module takes.
+    pub fn module_size(&self) -> usize {
+        match self {
+            Input::Source { module_size, .. } => *module_size,
+            Input::Module(text) => text.len(),
+            Input::Empty => 0,
+        }
+    }
+
+    /// What goes to the program's standard input.
+    fn text(&self) -> &str {
+        if let Input::Module(text) = self { text } else { "" }
+    }
+}

@@ -1,0 +1,170 @@
+//! The dumps of a compile, as it runs.
+//!
+//! These show one function at a time, since a whole module for every run would cost far more than
+//! the compile. Where LLVM leaves the function out, another compile fetches the module for that run.
+
+use super::driver::Input;
+use super::{ANNOUNCE_RUNS, Compilation, CompileError, Observer, Spacing, ToolFailure};
+use crate::body::Symbol;
+use crate::toolchain::Limits;
+use crate::toolchain::log::{Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, Reader};
+use crate::walk::{CompilerRun, Stage};
+
+/// Dumps wait behind a gap until there are this many, so that one compile fills many gaps.
+const MAX_WAITING: usize = 2000;
+/// The pass that starts the code generator in every release.
+const FIRST_CODE_GENERATOR_PASS: &str = "pre-isel-intrinsic-lowering";
+
+/// Which runs of a compile are dumped.
+#[derive(Clone, Copy)]
+pub enum DumpFilter<'a> {
+    All,
+    Function(Symbol),
+    /// Those of the optimizer's passes with these names or classes.
+    Passes(&'a [&'a str]),
+}
+
+impl Compilation {
+    /// Gives `emit` the dumps in order. For the optimizer, the last is of the compiler's output.
+    pub fn dumps(
+        &self,
+        filter: DumpFilter,
+        observer: Observer,
+        emit: &mut dyn FnMut(Dump),
+    ) -> Result<(), CompileError> {
+        let only = if let DumpFilter::Function(name) = filter { Some(name) } else { None };
+        let mut waiting = Vec::new();
+        let mut take = |mut dump: Dump| {
+            let is_wanted = |run: CompilerRun| {
+                run.stage == self.stage && only.is_none_or(|name| run.unit.includes(name))
+            };
+            if !dump.run().is_none_or(is_wanted) {
+                return;
+            } else if dump.after.is_some() && waiting.is_empty() {
+                return emit(dump);
+            }
+            if let (Some(name), Some(_)) = (only, dump.run()) {
+                dump.before = dump.before.map(|code| keep_functions(&code, &[name]));
+                dump.after = dump.after.map(|code| keep_functions(&code, &[name]));
+            }
+            waiting.push(dump);
+            if waiting.len() >= MAX_WAITING {
+                self.fill_gaps(std::mem::take(&mut waiting), observer, emit);
+            }
+        };
+        let (mut has_run, mut has_dumped) = (false, false);
+        let mut listen = |line: &str, reader: &Reader| {
+            has_run |= line.starts_with("BISECT: ");
+            has_dumped |= reader.has_seen_banner();
+        };
+        let output = self.read(self.dump_options(filter), observer, &mut listen, &mut take);
+        self.fill_gaps(waiting, observer, emit);
+        let output = output?;
+        // A pipeline of function passes has nothing to run on in a module without definitions.
+        let is_idle = !has_run && self.stage == Stage::Optimizer && self.abilities().is_llvm;
+        if !has_dumped && !is_idle && (self.stage == Stage::Optimizer || !has_run && only.is_none())
+        {
+            let failure = ToolFailure::PrintedNoDumps;
+            return Err(CompileError { tool: self.tool().name(), run: None, failure });
+        }
+        if self.stage == Stage::Optimizer {
+            emit(Dump::between_passes(Occasion::End, DumpedCode::Module(ModuleDump::new(output))));
+        }
+        Ok(())
+    }
+
+    fn dump_options(&self, filter: DumpFilter) -> Vec<String> {
+        let mut options = vec![ANNOUNCE_RUNS.to_owned()];
+        match self.stage {
+            Stage::Optimizer => {
+                options.extend(["-print-changed", "-print-before-changed"].map(String::from));
+            }
+            // In the code generator, `-print-changed` leaves out the passes on IR.
+            Stage::CodeGenerator => {
+                options.push(format!("-print-before={FIRST_CODE_GENERATOR_PASS}"));
+                options.push(self.print_after_code_generator_passes());
+            }
+        }
+        match filter {
+            DumpFilter::All => {}
+            DumpFilter::Function(name) => options.extend(function_filter([name])),
+            DumpFilter::Passes(names) => options.push(pass_filter(names.iter().copied())),
+        }
+        if self.abilities().prints_around_loops {
+            options.push("-print-loop-func-scope".into());
+        }
+        if self.abilities().prints_locations {
+            options.push("-print-inst-debug-locs".into());
+        }
+        options
+    }
+
+    /// In clang and rustc, `-print-after-all` would dump the whole optimizer again.
+    fn print_after_code_generator_passes(&self) -> String {
+        let (mut passes, listing) = (Vec::new(), ["-debug-pass=Arguments".to_owned()]);
+        if self.driver.has_stage(Stage::Optimizer) {
+            let mut hear = |line: &str| {
+                let listed = line.strip_prefix("Pass Arguments:").unwrap_or_default();
+                passes.extend(
+                    listed.split_whitespace().map(|it| it.trim_start_matches('-').to_owned()),
+                );
+            };
+            _ = self.driver.compile(
+                &Input::Empty,
+                self.stage,
+                &listing,
+                &Limits::brief(),
+                &mut hear,
+            );
+        }
+        passes.retain(|it| it != "verify");
+        if passes.is_empty() {
+            return "-print-after-all".into();
+        }
+        format!("-print-after={}", passes.join(","))
+    }
+
+    /// Gives `dumps` the code that they lack, as far as it can be had, and hands them on.
+    fn fill_gaps(&self, mut dumps: Vec<Dump>, observer: Observer, emit: &mut dyn FnMut(Dump)) {
+        let mut gaps = Vec::from_iter(dumps.iter_mut().filter(|dump| dump.after.is_none()));
+        let runs = Vec::from_iter(gaps.iter().filter_map(|dump| dump.run()));
+        // A gap that stays is told of with the next step.
+        _ = self.modules(
+            &runs,
+            Spacing::Scattered,
+            Observer::silent(observer.cancel),
+            &mut |index, sides| {
+                let (gap, shown) = (&mut gaps[index], runs[index].unit.functions());
+                let keep = |module| Some(keep_functions(&DumpedCode::Module(module), &shown));
+                (gap.before, gap.after) = (keep(sides.before), keep(sides.after));
+            },
+        );
+        dumps.into_iter().for_each(emit);
+    }
+}
+
+fn keep_functions(code: &DumpedCode, names: &[Symbol]) -> DumpedCode {
+    let kept =
+        |&name: &Symbol| -> Option<(Symbol, FunctionDump)> { Some((name, code.function(name)?)) };
+    DumpedCode::Functions(names.iter().filter_map(kept).collect())
+}
+
+/// The option takes a list, and rustc splits its options at blanks, so some names cannot be given.
+pub(super) fn function_filter(names: impl IntoIterator<Item = Symbol>) -> Option<String> {
+    /// The system limits the length of one argument.
+    const MAX_LENGTH: usize = 100_000;
+    let names = Vec::from_iter(names.into_iter().map(Symbol::get));
+    let list = names.join(",");
+    if names.iter().any(|name| name.contains([',', ' '])) || list.len() > MAX_LENGTH {
+        return None;
+    }
+    Some(format!("-filter-print-funcs={list}"))
+}
+
+/// LLVM 14 wants classes, and later releases want pipeline names, so `names` should have both.
+pub(super) fn pass_filter<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut names = Vec::from_iter(names.filter(|name| !name.contains([',', ' '])));
+    names.sort_unstable();
+    names.dedup();
+    format!("-filter-passes={}", names.join(","))
+}

@@ -1,0 +1,194 @@
+//! Driving the user's compiler: clang, rustc, opt or llc.
+//!
+//! A [`Driver`] knows how to hand one program an LLVM option and how to get its output. Everything
+//! else is written once, on [`Compilation`], in terms of LLVM's own options.
+
+mod abilities;
+pub mod driver;
+mod dumps;
+mod failure;
+mod leaving_out;
+mod modules;
+mod verifier;
+mod visits;
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+pub use abilities::Abilities;
+use anyhow::{Result, ensure};
+use driver::{Driver, Input};
+pub use dumps::DumpFilter;
+pub use failure::{CompileError, Crash, ToolFailure};
+pub use modules::{Sides, Spacing};
+pub use verifier::MachineFault;
+
+use super::log::{BisectLine, Dump, Reader};
+use super::{Cancel, Limits, Tool};
+use crate::walk::{CompilerRun, Stage};
+
+/// Has the compiler announce every optional run, and still make them all.
+const ANNOUNCE_RUNS: &str = "-opt-bisect-limit=-1";
+
+/// One stage of one compiler on one input. It is cheap to clone, and runs nothing until asked.
+#[derive(Clone)]
+pub struct Compilation {
+    driver: Arc<dyn Driver>,
+    input: Input,
+    stage: Stage,
+    /// LLVM options for every run, such as a verifier or a debug counter.
+    options: Vec<String>,
+    /// The bisect numbers of the runs that it is never to make.
+    left_out: Vec<u32>,
+    /// How long one pass may take, where that is not what the user allows any tool.
+    time_limit: Option<Duration>,
+    abilities: Arc<OnceLock<Abilities>>,
+}
+
+/// How the caller follows a compile, and stops it.
+#[derive(Clone, Copy)]
+pub struct Observer<'a> {
+    pub cancel: &'a Cancel,
+    /// Hears the bisect number of each run as it starts.
+    pub on_run: &'a (dyn Fn(u32) + Sync),
+}
+
+impl<'a> Observer<'a> {
+    pub fn silent(cancel: &'a Cancel) -> Self {
+        Observer { cancel, on_run: &|_| {} }
+    }
+}
+
+impl Compilation {
+    pub fn new(driver: Arc<dyn Driver>, input: Input, stage: Stage) -> Compilation {
+        let (options, left_out, time_limit, abilities) = Default::default();
+        Compilation { driver, input, stage, options, left_out, time_limit, abilities }
+    }
+
+    pub fn driver(&self) -> &Arc<dyn Driver> {
+        &self.driver
+    }
+
+    pub fn tool(&self) -> &Tool {
+        self.driver.tool()
+    }
+
+    pub fn input(&self) -> &Input {
+        &self.input
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    pub fn left_out(&self) -> &[u32] {
+        &self.left_out
+    }
+
+    /// The same compiler on another input.
+    pub fn on(&self, input: Input) -> Compilation {
+        Compilation { input, ..self.clone() }
+    }
+
+    /// The same compile, up to the end of another stage.
+    pub fn through(&self, stage: Stage) -> Compilation {
+        Compilation { stage, ..self.clone() }
+    }
+
+    /// The same compile, with one more LLVM option.
+    pub fn with(&self, option: impl Into<String>) -> Compilation {
+        let mut changed = self.clone();
+        changed.options.push(option.into());
+        changed
+    }
+
+    /// The same compile, which is stopped if one pass takes longer than `time`.
+    pub fn within(&self, time: Duration) -> Compilation {
+        Compilation { time_limit: Some(time), ..self.clone() }
+    }
+
+    /// The same compile, without the runs that have these bisect numbers.
+    pub fn leaving_out(&self, runs: &[u32]) -> Compilation {
+        Compilation { left_out: runs.to_vec(), ..self.clone() }
+    }
+
+    /// Fails, with the reason, where single runs cannot be left out.
+    pub fn ensure_can_leave_out(&self) -> Result<()> {
+        let name = self.tool().name();
+        let is_able = self.abilities().leaves_runs_out;
+        ensure!(is_able, "{name} cannot leave one pass run out: that needs LLVM 22");
+        Ok(())
+    }
+
+    pub fn abilities(&self) -> &Abilities {
+        self.abilities.get_or_init(|| Abilities::probe(&*self.driver))
+    }
+
+    /// What the stage writes: a module, or assembly.
+    pub fn output(&self, observer: Observer) -> Result<String, CompileError> {
+        self.read(vec![ANNOUNCE_RUNS.into()], observer, &mut |_, _| {}, &mut drop)
+    }
+
+    /// What the stage writes when it makes no optional run after the one with this bisect number.
+    /// Required passes still run, so this is a program to test, and not always the state there.
+    pub fn output_after(&self, number: u32, observer: Observer) -> Result<String, CompileError> {
+        self.read(vec![stop_after(number)], observer, &mut |_, _| {}, &mut drop)
+    }
+
+    /// Every optional run in order, with those that are left out, and how the compile ends.
+    pub fn runs(&self, observer: Observer) -> (Vec<CompilerRun>, Result<String, CompileError>) {
+        let mut runs = Vec::new();
+        let mut list = |line: &str, reader: &Reader| {
+            if line.starts_with("BISECT: ") {
+                runs.extend(reader.announced());
+            }
+        };
+        let output = self.read(vec![ANNOUNCE_RUNS.into()], observer, &mut list, &mut drop);
+        (runs, output)
+    }
+
+    /// Runs the compiler with more LLVM `options`, and gives its output. `hear` gets each line of
+    /// its standard error once the reader has had it, and `emit` gets each dump.
+    fn read(
+        &self,
+        options: Vec<String>,
+        observer: Observer,
+        hear: &mut dyn FnMut(&str, &Reader),
+        emit: &mut dyn FnMut(Dump),
+    ) -> Result<String, CompileError> {
+        let options =
+            leaving_out::leave_out(&self.left_out, [&self.options[..], &options].concat());
+        // The compiler waits while its dumps are used, so the limits are for one pass at a time.
+        let usual = Limits::cancelled_by(observer.cancel);
+        let limits = Limits {
+            time: self.time_limit.unwrap_or(usual.time),
+            renewed_by: Some("BISECT: "),
+            ..usual
+        };
+        let names = |class: &str| self.driver.pipeline_name(class);
+        let mut reader = Reader::new(&names);
+        let ended = self.driver.compile(&self.input, self.stage, &options, &limits, &mut |line| {
+            reader.read(line, emit);
+            if let Some(announcement) = BisectLine::parse(line) {
+                (observer.on_run)(announcement.number);
+            }
+            hear(line, &reader);
+        });
+        reader.finish(emit);
+        let failure = match ended {
+            Ok((status, output)) if status.success() => return Ok(output),
+            Ok((status, _)) => ToolFailure::Crash(Crash::new(status, reader.stray_lines())),
+            Err(failure) => ToolFailure::Stopped(failure),
+        };
+        Err(CompileError {
+            tool: self.tool().name(),
+            run: reader.announced().map(Box::new),
+            failure,
+        })
+    }
+}
+
+/// The option under which the run with this bisect number is the last optional one.
+fn stop_after(number: u32) -> String {
+    format!("-opt-bisect-limit={number}")
+}

@@ -1,0 +1,50 @@
+//! What a pass does to a function as a whole.
+
+use super::Timeline;
+use crate::body::Symbol;
+
+/// A function appears, is inlined or goes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct LifecycleEvent {
+    pub function: Symbol,
+    pub kind: LifecycleKind,
+    /// `None` where several passes ran between two dumps of the module.
+    pub pass: Option<Symbol>,
+    /// In the timeline of [`LifecycleEvent::shown_in`].
+    pub at: Landmark,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum LifecycleKind {
+    Appears,
+    InlinedInto(Symbol),
+    Goes,
+}
+
+/// A place in a timeline that may not have been fetched yet.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Landmark {
+    Step(usize),
+    /// By its place among the runs on all functions.
+    Run(usize),
+    End,
+}
+
+impl LifecycleEvent {
+    pub fn shown_in(&self) -> Symbol {
+        if let LifecycleKind::InlinedInto(caller) = self.kind { caller } else { self.function }
+    }
+}
+
+impl Landmark {
+    pub fn step_in(self, timeline: &Timeline) -> usize {
+        match self {
+            Landmark::Step(number) => number,
+            Landmark::Run(number) => {
+                let is_reached = |run: usize| timeline.runs[run].order >= number;
+                timeline.steps.iter().position(|it| is_reached(it.run)).map_or(0, |it| it + 1)
+            }
+            Landmark::End => timeline.steps.len(),
+        }
+    }
+}
