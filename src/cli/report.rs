@@ -104,6 +104,7 @@ fn bad_as_json(finding: &Finding) -> Value {
         "function": finding.function.get(),
         "step": finding.step,
         "pass": finding.pass.map(|it| it.get()),
+        "suspects": Vec::from_iter(finding.all_suspects().into_iter().map(|it| it.get())),
         "rule": finding.rule,
         "visit": finding.visit,
         "verdict": finding.judgement.verdict.name(),
@@ -172,6 +173,10 @@ fn write_bad(finding: &Finding, in_full: bool, out: &mut String) {
         return;
     }
     finding.why.iter().for_each(|why| _ = writeln!(out, "  {why}"));
+    let others = Vec::from_iter(finding.all_suspects().into_iter().skip(1).map(|it| it.get()));
+    if !others.is_empty() {
+        _ = writeln!(out, "  the evidence does not rule out: {}", others.join(", "));
+    }
     finding.removed.iter().for_each(|line| _ = writeln!(out, "  - {line}"));
     finding.added.iter().for_each(|line| _ = writeln!(out, "  + {line}"));
     if let Some(input) = &finding.input {

@@ -40,6 +40,8 @@ pub struct Finding {
     /// The place of its pass run in the order of the whole module.
     pub order: usize,
     pub pass: Option<Symbol>,
+    /// The other passes that the evidence cannot tell from `pass`, likeliest first.
+    pub suspects: Vec<Symbol>,
     pub rule: Option<&'static str>,
     pub compiler_run: Option<CompilerRun>,
     /// Inside a run of real LLVM, counted from 0.
@@ -62,6 +64,7 @@ impl Finding {
             step,
             order,
             pass,
+            suspects: Vec::new(),
             rule,
             compiler_run,
             visit,
@@ -71,6 +74,11 @@ impl Finding {
             added,
             judgement,
         }
+    }
+
+    /// `pass`, and then the other suspects, each once.
+    pub fn all_suspects(&self) -> IndexSet<Symbol> {
+        self.pass.iter().chain(&self.suspects).copied().collect()
     }
 
     /// One for each of `verdicts`, which are by the index of a step. `timeline` starts from `function`.
