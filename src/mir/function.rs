@@ -43,6 +43,13 @@ pub struct Label {
 }
 
 impl Label {
+    /// The name of the IR block that this one was made from, as in `bb.3.loop` or `bb.3 (%ir-block.7)`.
+    pub fn ir_block(&self) -> Option<&str> {
+        let rest = self.spelling.text()?.trim_start().strip_prefix(self.name.get())?;
+        let name = rest.strip_prefix('.').or_else(|| rest.strip_prefix(" (%ir-block."))?;
+        name.split([':', ' ', ',', ')']).next()
+    }
+
     pub fn set_live_ins(&mut self, live_ins: Vec<Var>) {
         self.live_ins = live_ins;
         self.spelling.is_current = false;

@@ -15,4 +15,4 @@ mod print;
 pub use function::*;
 pub use inst::*;
 pub use module::*;
-pub use parse::{LineReader, complete, is_mir};
+pub use parse::{LineReader, complete, is_mir, without_slot};

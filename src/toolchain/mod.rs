@@ -7,6 +7,7 @@ mod editor;
 mod group;
 mod limits;
 mod log;
+pub mod machine;
 mod process;
 mod sandbox;
 mod scratch;
@@ -23,7 +24,7 @@ pub use compiler::driver::{
     Annotations, Driver, FrontEnd, Input, Llc, Opt, SourceLanguage, find_clang,
 };
 pub use compiler::{
-    Compilation, CompileError, Crash, DumpFilter, MachineFault, Observer, Sides, Spacing,
+    Compilation, CompileError, Crash, Cut, DumpFilter, MachineFault, Observer, Sides, Spacing,
     ToolFailure,
 };
 pub use editor::edit_in;

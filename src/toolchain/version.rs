@@ -1,6 +1,8 @@
 //! Which release of LLVM a tool is, and what an old one has to be told.
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 
 use super::{Limits, Tool};
 
@@ -11,6 +13,29 @@ impl Tool {
         let line = said.lines().find(|it| it.contains("version ")).unwrap_or("unknown version");
         let major = line.split_once("version ").and_then(|it| it.1.split('.').next()?.parse().ok());
         Ok((line.trim().to_owned(), major))
+    }
+
+    /// The program of this `family` that was built with it, or else one of the same `release`.
+    pub(super) fn sibling(
+        &self,
+        family: &str,
+        release: Option<u32>,
+        how_to_get: &str,
+    ) -> Result<PathBuf> {
+        let name = self.name();
+        let release = release.with_context(|| format!("{name} does not say which LLVM it has"))?;
+        let real = std::fs::canonicalize(&self.path)?;
+        // A bug report reads better with a name that is on `PATH`.
+        let candidates =
+            [format!("{family}-{release}").into(), real.with_file_name(family), family.into()];
+        let fits = |path: &PathBuf| {
+            let version = Tool::named(path, "").and_then(|it| it.llvm_version());
+            version.is_ok_and(|it| it.1 == Some(release))
+        };
+        let found = candidates.into_iter().find(fits);
+        found.with_context(|| {
+            format!("this needs the {family} of {name}'s LLVM, {release}. {how_to_get}")
+        })
     }
 
     /// What it has to be told before it reads `ir`.

@@ -20,8 +20,6 @@ pub enum Reason {
     NotDefinedAfter,
     #[strum(to_string = "passwalk cannot run the instructions of this target")]
     NoMachineInterpreter,
-    #[strum(to_string = "the passes of the code generator are not judged")]
-    CodeGeneratorNotJudged,
     #[strum(to_string = "the function is new, so the steps of its callers say whether it is right")]
     NewFunction,
     #[strum(to_string = "the compiler did not print the whole module around this run")]
@@ -82,6 +80,23 @@ pub enum Reason {
     MachineRunsUnclear(String),
     #[strum(to_string = "it fired on nothing that was tried")]
     RuleNeverFired,
+
+    // Real object code.
+    /// Why the code could not be made, linked or run, as a sentence that says what to install.
+    #[strum(transparent)]
+    NotRun(String),
+    #[strum(to_string = "passwalk cannot call machine code that has {0}")]
+    CannotCall(String),
+    #[strum(to_string = "a run of machine code cannot repeat {0}")]
+    CannotRepeat(String),
+    #[strum(to_string = "the difference may come from where objects lie in memory")]
+    DependsOnLayout,
+    #[strum(to_string = "the difference may come from the option {0}, which the IR does not show")]
+    HiddenOption(String),
+    #[strum(to_string = "the machine code is wrong, and another step is blamed for that")]
+    BlamedElsewhere,
+    #[strum(to_string = "there is no IR to hold the machine code to")]
+    NoReference,
 
     // The solver.
     #[strum(to_string = "the solver's counterexample did not show in the interpreter")]

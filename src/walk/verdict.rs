@@ -84,6 +84,9 @@ pub struct Witness {
     /// The outcome of each says what differs, such as `i8 -2` and `poison`.
     pub before: Execution,
     pub after: Execution,
+    /// Where only the end of a compile could be run: the other passes that may have made the fault.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suspects: Vec<String>,
 }
 
 /// One run of a function.

@@ -53,7 +53,7 @@ fn evaluate(
     }
 }
 
-fn size_of(module: &Module, name: Symbol) -> u64 {
+pub fn size_of(module: &Module, name: Symbol) -> u64 {
     let Some(variable) = module.variable(name) else { return 1 };
     let size = module.layout_of(variable.ty).map(|layout| layout.size);
     size.filter(|&size| size > 0 || variable.initializer.is_some()).unwrap_or(UNKNOWN_SIZE)

@@ -21,12 +21,12 @@ use rustc_hash::FxHashMap;
 
 pub use calls::external::{Callee, Event};
 pub use calls::library::is_library;
-pub use constant::plain_constant;
+pub use constant::{plain_constant, size_of as size_of_global};
 pub use exec::{Ending, FUEL, execute, execute_within};
 pub use inputs::generator::{Distribution, InputGenerator};
-pub use inputs::world::{InputKey, World};
+pub use inputs::world::{InputKey, Region, World};
 pub use memory::bytes::{Byte, encode};
-pub use memory::{Kind, Life, Memory, Object, ObjectId};
+pub use memory::{Backing, Kind, Life, Memory, Object, ObjectId};
 pub use operations::ieee::is_nan;
 pub use program::Program;
 pub use trace::{Decision, Node, Origin, Site, Trace};
@@ -130,6 +130,8 @@ pub struct Outcome {
 #[derive(Default)]
 pub struct Notes {
     pub events: Vec<Event>,
+    /// Each call of a function without a body, whether or not it is an event.
+    pub outside_calls: Vec<Callee>,
     pub output: Vec<u8>,
     /// The operations that have to stay in order although nothing here shows it, by their mnemonics:
     /// fences, atomic accesses that another thread could notice, and volatile ones to the stack.

@@ -7,7 +7,9 @@
 mod colossus;
 mod compare;
 mod context;
+mod generic;
 mod input;
+pub mod object;
 mod program;
 mod record;
 mod riscv;
@@ -26,6 +28,7 @@ use crate::toolchain::Cancel;
 use crate::verify;
 use crate::walk::{Execution, Proof, Reason, Verdict};
 use context::Context;
+pub use generic::GenericStep;
 use input::Input;
 use program::Program;
 use run::Plan;

@@ -271,6 +271,7 @@ impl Search<'_> {
             kind,
             before: Execution { outcome: old, ..before.into_execution() },
             after: Execution { outcome: new, ..after.into_execution() },
+            suspects: Vec::new(),
         })
     }
 }

@@ -3,6 +3,7 @@
 mod distance;
 mod exhaustive;
 mod goal;
+mod inputs;
 mod invert;
 mod refinement;
 mod steering;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use goal::Goal;
+pub use inputs::{DefinedInput, defined_inputs};
 
 use super::effort::Budget;
 use super::interpret::{

@@ -56,6 +56,7 @@ pub fn examine(
         kind: difference.kind,
         before: execution(&trial.before, difference.before),
         after: trial.after.as_ref().map(|it| execution(it, difference.after)).unwrap_or_default(),
+        suspects: Vec::new(),
     }))
 }
 

@@ -22,6 +22,7 @@ use super::{Function, Header, Module, Release, register_name};
 use crate::arch::Arch;
 use crate::body::{SourceError, Span};
 use crate::ir;
+pub use dump::without_slot;
 pub use bare::complete;
 pub(super) use body::live_ins_start;
 pub use line::LineReader;

@@ -13,7 +13,7 @@ use crate::walk::{CompilerRun, Stage};
 /// Dumps wait behind a gap until there are this many, so that one compile fills many gaps.
 const MAX_WAITING: usize = 2000;
 /// The pass that starts the code generator in every release.
-const FIRST_CODE_GENERATOR_PASS: &str = "pre-isel-intrinsic-lowering";
+pub(super) const FIRST_CODE_GENERATOR_PASS: &str = "pre-isel-intrinsic-lowering";
 
 /// Which runs of a compile are dumped.
 #[derive(Clone, Copy)]

@@ -4,6 +4,7 @@
 //! else is written once, on [`Compilation`], in terms of LLVM's own options.
 
 mod abilities;
+mod code_generator;
 pub mod driver;
 mod dumps;
 mod failure;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 pub use abilities::Abilities;
 use anyhow::{Result, ensure};
+pub use code_generator::Cut;
 use driver::{Driver, Input};
 pub use dumps::DumpFilter;
 pub use failure::{CompileError, Crash, ToolFailure};

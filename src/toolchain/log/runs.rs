@@ -99,6 +99,7 @@ impl<'a> RunTracker<'a> {
         }
         let (stage, pass) = match banner.argument {
             Some("") => (Stage::CodeGenerator, names::pipeline_name(banner.title)),
+            Some("amdgpu-isel") => (Stage::CodeGenerator, selector_name(banner.title)),
             Some(argument) => (Stage::CodeGenerator, argument.to_owned()),
             None => (Stage::Optimizer, self.pipeline_name(banner.title, is_announced)),
         };
@@ -205,6 +206,12 @@ impl<'a> RunTracker<'a> {
             Unit::Function(description())
         }
     }
+}
+
+/// LLVM 14 calls the selector of every target `amdgpu-isel`, but its title starts with the target.
+fn selector_name(title: &str) -> String {
+    let target = title.split(' ').next().unwrap_or_default().to_lowercase();
+    format!("{}-isel", target.replace("powerpc", "ppc"))
 }
 
 fn is_class(pass: &str) -> bool {

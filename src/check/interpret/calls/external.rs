@@ -45,12 +45,14 @@ pub struct Event {
     /// The world's objects as they are, if the callee may read more than its arguments lead to.
     /// Each comes with whether it can be reached from outside.
     pub elsewhere: Option<Vec<(ObjectId, Object, bool)>>,
+    /// What the callee has returned.
+    pub result: Option<Val>,
 }
 
 impl Interpreter<'_> {
     pub fn note_volatile(&mut self, is_write: bool, args: Vec<(Type, Val)>) -> Eval<()> {
         let callee = if is_write { Callee::VolatileStore } else { Callee::VolatileLoad };
-        self.note(Event { callee, args, behind_args: Vec::new(), elsewhere: None })
+        self.note(Event { callee, args, behind_args: Vec::new(), elsewhere: None, result: None })
     }
 
     fn note(&mut self, event: Event) -> Eval<()> {
@@ -78,6 +80,9 @@ impl Interpreter<'_> {
             Callee::Named(name) | Callee::Assembly(name) => (name, &call.facts),
             _ => (Symbol::new("a function pointer"), &call.facts),
         };
+        if !self.world.is_closed() {
+            self.notes.outside_calls.push(call.callee);
+        }
         if let Some(role) = facts.allocator.role {
             self.world.allocators.insert(call.callee);
             return self.call_allocator(role, call);
@@ -121,7 +126,9 @@ impl Interpreter<'_> {
         let seen = self.visible_memory(call, facts.effects.memory)?;
         self.note(seen)?;
         self.act(call, event, name)?;
-        self.drawn_result(InputKey::Result(event, call.inst.ty), call)
+        let result = self.drawn_result(InputKey::Result(event, call.inst.ty), call)?;
+        self.notes.events[event].result = Some(result.clone());
+        Ok(result)
     }
 
     fn modelled_by_name(&mut self, name: Symbol, call: &Call) -> Eval<Option<Val>> {
@@ -281,7 +288,7 @@ impl Interpreter<'_> {
             objects.map(|(&id, object)| (id, object.clone(), self.is_exposed(id, object))).collect()
         });
         let args = call.args.iter().map(|arg| (arg.ty, arg.value.clone())).collect();
-        Ok(Event { callee: call.callee, args, behind_args, elsewhere })
+        Ok(Event { callee: call.callee, args, behind_args, elsewhere, result: None })
     }
 
     fn is_exposed(&self, id: ObjectId, object: &Object) -> bool {

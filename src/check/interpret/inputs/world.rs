@@ -140,6 +140,37 @@ impl World {
         self.placements.iter().filter_map(|it| it.global)
     }
 
+    pub fn object_count(&self) -> usize {
+        self.placements.len()
+    }
+
+    /// The bytes that the latest runs have drawn, each with its region and its offset there.
+    pub fn drawn_bytes(&self) -> impl Iterator<Item = (Region, u64, Byte)> {
+        self.cells.iter().map(|(&(region, offset), &byte)| (region, offset, byte))
+    }
+
+    /// Gives each global another address. The pointers among the answers move with it.
+    pub fn move_globals(&mut self, address_of: impl Fn(Symbol) -> u64) {
+        fn shift(value: &mut Val, distances: &[u64]) {
+            match value {
+                Val::Members(members) => {
+                    Rc::make_mut(members).iter_mut().for_each(|it| shift(it, distances))
+                }
+                Val::Pointer(pointer @ Pointer { object: Some(_), .. }) => {
+                    let distance = pointer.object.and_then(|id| distances.get(id.index()));
+                    *pointer = pointer.plus(distance.copied().unwrap_or(0));
+                }
+                _ => {}
+            }
+        }
+        let mut distances = Vec::new();
+        for placement in &mut self.placements {
+            let base = placement.global.map_or(placement.base, &address_of);
+            distances.push(base.wrapping_sub(std::mem::replace(&mut placement.base, base)));
+        }
+        self.answers.values_mut().for_each(|(_, value)| shift(value, &distances));
+    }
+
     pub fn placement(&self, id: ObjectId) -> Option<Placement> {
         self.placements.get(id.index()).copied().filter(|_| !id.is_local())
     }

@@ -172,6 +172,10 @@ impl Memory {
         if id.is_local() { self.locals.get_mut(id.index()) } else { self.outside.get_mut(&id) }
     }
 
+    pub fn locals(&self) -> impl Iterator<Item = &Object> {
+        self.locals.iter()
+    }
+
     pub fn local_count(&self) -> usize {
         self.locals.len()
     }

@@ -47,7 +47,7 @@ pub fn write_up(driver: &dyn Driver, pass: &str, fault: &Fault) -> Result<Reduct
 }
 
 fn write_witness(report: &mut String, witness: &Witness) -> std::fmt::Result {
-    let Witness { kind, entry, inputs, before, after } = witness;
+    let Witness { kind, entry, inputs, before, after, .. } = witness;
     let mut call = format!("@{}\n", crate::ir::spell(entry.as_bytes()));
     for (name, value) in inputs {
         writeln!(call, "  {name} = {value}")?;

@@ -1,5 +1,6 @@
 //! Steps from the user's own compiler, which runs as they are asked for.
 
+mod back_end;
 mod output;
 mod parts;
 mod progress;

@@ -3,29 +3,31 @@
 //! One compile dumps the functions, which says what the steps are. As those become known, further
 //! compiles print the modules around them, a batch at a time, and every core judges.
 
-use std::cell::LazyCell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use anyhow::{Result, anyhow};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::Compiler;
-use super::verdicts::{each_with_modules, machine_fault, without_modules};
+use super::back_end::{BackEnd, BackEndStep};
+use super::verdicts::each_with_modules;
 use crate::body::Symbol;
 use crate::check::Checker;
 use crate::engine::report::Finding;
-use crate::engine::source::OnFindings;
 use crate::engine::source::transitions::{RunJudge, Transition};
+use crate::engine::source::{OnFindings, Stretch};
 use crate::engine::{Watch, parallel};
 use crate::toolchain::{CompileError, Crash, MachineFault, Observer, Sides, Spacing, ToolFailure};
-use crate::walk::{CompilerRun, Reason, Stage, Verdict};
+use crate::walk::{CompilerRun, PassRun, Reason, Stage, Step, Verdict};
 
 /// A transition without its code.
 struct KnownRun {
     run: Option<CompilerRun>,
     steps: Vec<KnownStep>,
+    generated: Vec<(KnownStep, BackEndStep)>,
     notices: Vec<(Symbol, String)>,
 }
 
@@ -40,6 +42,8 @@ struct KnownStep {
 
 enum Work {
     Judge(CompilerRun, Vec<KnownStep>, Result<Sides, Reason>),
+    /// All the steps that the code generator makes of one function.
+    JudgeBackEnd(Symbol, Vec<(KnownStep, BackEndStep)>),
     Done(Vec<Finding>),
 }
 
@@ -57,6 +61,7 @@ struct Sweep<'a> {
     only: Option<Symbol>,
     checker: &'a Checker,
     watch: &'a Watch<'a>,
+    back_end: BackEnd<'a>,
 }
 
 pub fn judge_all(
@@ -66,7 +71,9 @@ pub fn judge_all(
     watch: &Watch,
     on_findings: OnFindings,
 ) -> Result<Vec<(Symbol, String)>> {
-    let (sweep, has_verdicts) = (Sweep { compiler, only, checker, watch }, AtomicBool::new(false));
+    let back_end = BackEnd::new(&compiler.stages, checker, &watch.cancel);
+    let (sweep, has_verdicts) =
+        (Sweep { compiler, only, checker, watch, back_end }, AtomicBool::new(false));
     let (sender, receiver) = mpsc::channel();
     let (remainder, ended) = thread::scope(|scope| {
         let recorder = scope.spawn(|| {
@@ -112,22 +119,22 @@ pub fn judge_all(
 
 impl KnownRun {
     fn of(Transition { run, stretches }: Transition) -> KnownRun {
-        let (mut steps, mut notices) = (Vec::new(), Vec::new());
-        for stretch in stretches {
-            let function = stretch.start.code().name();
-            for made in stretch.timeline.runs.iter().filter(|run| !run.steps.is_empty()) {
-                let (number, order) = (stretch.steps_before + 1, made.order);
-                steps.push(KnownStep {
-                    function,
-                    number,
-                    pass: made.pass,
-                    order,
-                    run: made.compiler_run,
-                });
+        let (mut steps, mut generated, mut notices) = (Vec::new(), Vec::new(), Vec::new());
+        for Stretch { mut start, steps_before, timeline } in stretches {
+            let function = start.code().name();
+            for step in &timeline.steps {
+                let PassRun { pass, order, compiler_run: run, .. } = timeline.runs[step.run];
+                let known = KnownStep { function, number: steps_before + 1, pass, order, run };
+                match run.filter(|it| it.stage == Stage::CodeGenerator) {
+                    Some(run) => {
+                        generated.push((known, BackEndStep::new(&mut start, &step.change, run)))
+                    }
+                    None => steps.push(known),
+                }
             }
-            notices.extend(stretch.timeline.notices().map(|it| (function, it.to_owned())));
+            notices.extend(timeline.notices().map(|it| (function, it.to_owned())));
         }
-        KnownRun { run, steps, notices }
+        KnownRun { run, steps, generated, notices }
     }
 }
 
@@ -135,12 +142,16 @@ impl Sweep<'_> {
     fn submit_batches(&self, runs: Receiver<KnownRun>, submit: &mut dyn FnMut(Work)) -> Remainder {
         let stages = &self.compiler.stages;
         let size = stages.optimizer.as_ref().map_or(0, |it| it.modules_per_compile());
-        let fault = LazyCell::new(|| machine_fault(stages, self.watch));
+        let mut by_function = IndexMap::<Symbol, Vec<_>>::new();
         let (mut batch, mut remainder) = (Vec::new(), Remainder::default());
-        let (mut reaches_code_generator, mut is_fault_borne) = (stages.optimizer.is_none(), false);
-        for KnownRun { run, steps, notices } in runs {
+        let mut reaches_code_generator = stages.optimizer.is_none();
+        for KnownRun { run, steps, generated, notices } in runs {
             remainder.notices.extend(notices);
             remainder.step_counts.extend(steps.iter().map(|it| (it.function, it.number)));
+            for step @ (KnownStep { function, number, .. }, _) in generated {
+                remainder.step_counts.insert(function, number);
+                by_function.entry(function).or_default().push(step);
+            }
             let is_optimizers = |run: &CompilerRun| run.stage == Stage::Optimizer;
             let (own, others): (Vec<_>, Vec<_>) = steps
                 .into_iter()
@@ -153,21 +164,28 @@ impl Sweep<'_> {
                 self.submit_batch(std::mem::take(&mut batch), submit);
             }
             for step in others {
-                let verdict = without_modules(step.function, step.run, || fault.clone());
-                let verdict = verdict.unwrap_or(Verdict::Unknown(Reason::ModulesNotPrinted));
-                let mut finding = self.finding(step, verdict);
-                if finding.judgement.verdict.is_bad() {
-                    is_fault_borne = true;
-                    finding.input = fault.as_ref().map(|it| it.input.clone());
-                }
-                submit(Work::Done(vec![finding]));
+                let lack = if step.run.is_some() {
+                    Reason::ModulesNotPrinted
+                } else {
+                    Reason::RunNotReported
+                };
+                submit(Work::Done(vec![self.finding(step, Verdict::Unknown(lack))]));
             }
         }
         self.submit_batch(batch, submit);
-        if reaches_code_generator && !is_fault_borne {
-            let is_selected = |it: &MachineFault| self.only.is_none_or(|name| name == it.function);
-            remainder.machine_fault = fault.clone().filter(is_selected);
+        if reaches_code_generator && let Some(fault) = self.back_end.machine_fault() {
+            let bears_it = |(step, _): &(KnownStep, _)| {
+                step.run.is_some_and(|it| (it.pass, it.instance) == (fault.pass, fault.instance))
+            };
+            let is_borne =
+                by_function.get(&fault.function).is_some_and(|it| it.iter().any(bears_it));
+            if !is_borne && self.only.is_none_or(|name| name == fault.function) {
+                remainder.machine_fault = Some(fault.clone());
+            }
         }
+        by_function
+            .into_iter()
+            .for_each(|(function, steps)| submit(Work::JudgeBackEnd(function, steps)));
         remainder
     }
 
@@ -192,7 +210,13 @@ impl Sweep<'_> {
             Work::Done(findings) => {
                 return (findings.first().and_then(|it| it.compiler_run), findings);
             }
-            Work::Judge(..) if self.watch.is_cancelled() => return (None, Vec::new()),
+            _ if self.watch.is_cancelled() => return (None, Vec::new()),
+            Work::JudgeBackEnd(function, steps) => {
+                return (
+                    steps.last().and_then(|it| it.0.run),
+                    self.judge_back_end(function, steps),
+                );
+            }
             Work::Judge(run, steps, Ok(sides)) => (run, steps, sides),
             Work::Judge(run, steps, Err(lack)) => {
                 let unknown = |step| self.finding(step, Verdict::Unknown(lack.clone()));
@@ -218,6 +242,60 @@ impl Sweep<'_> {
             finding
         });
         (Some(run), findings.collect())
+    }
+
+    fn judge_back_end(
+        &self,
+        function: Symbol,
+        steps: Vec<(KnownStep, BackEndStep)>,
+    ) -> Vec<Finding> {
+        let (mut known, steps): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
+        let judged = self.back_end.judge(function, &steps);
+        let mut verdicts = Vec::from_iter(judged.of_steps.into_iter().map(|it| it.verdict));
+        if let Some((run, verdict)) = judged.elsewhere {
+            let function = run.unit.function().unwrap_or(function);
+            known.push(KnownStep {
+                function,
+                number: 0,
+                pass: run.pass,
+                order: run.order(),
+                run: Some(run),
+            });
+            verdicts.push(verdict);
+        }
+        let finding = |(step, verdict)| {
+            let mut finding = self.finding(step, verdict);
+            if finding.judgement.verdict.is_bad() {
+                self.add_details(&mut finding);
+            }
+            finding
+        };
+        known.into_iter().zip(verdicts).map(finding).collect()
+    }
+
+    /// The lines of a code generator's step have not been kept, so its function is recorded again.
+    fn add_details(&self, finding: &mut Finding) {
+        match &finding.judgement.verdict {
+            Verdict::Wrong(witness) => {
+                finding.suspects = witness.suspects.iter().map(|it| Symbol::new(it)).collect()
+            }
+            _ => finding.input = self.back_end.machine_fault().map(|it| it.input.clone()),
+        }
+        let quiet = Watch::silent(&self.watch.cancel);
+        let timeline =
+            self.compiler.record_named(&self.compiler.stages, finding.function, &quiet).timeline;
+        let place = |run: Option<CompilerRun>| run.map(|it| (it.stage, it.pass, it.instance));
+        let is_it = |step: &Step| {
+            place(timeline.runs[step.run].compiler_run) == place(finding.compiler_run)
+        };
+        if let (Some(mut function), Some(index)) =
+            (timeline.input.clone(), timeline.steps.iter().position(is_it))
+        {
+            function.replay(&timeline.steps[..index]);
+            (finding.removed, finding.added) =
+                function.apply_showing_lines(&timeline.steps[index].change);
+            finding.step = index + 1;
+        }
     }
 
     fn finding(&self, step: KnownStep, verdict: Verdict) -> Finding {

@@ -2,41 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::{Compiler, Stages};
-use crate::body::Symbol;
+use super::Compiler;
+use super::back_end::{BackEnd, BackEndStep};
 use crate::check::Checker;
 use crate::engine::source::OnVerdict;
 use crate::engine::source::transitions::{RunJudge, TimelineJudge};
 use crate::engine::{FunctionId, Watch, parallel};
-use crate::toolchain::{Compilation, MachineFault, Observer, Sides, Spacing};
+use crate::toolchain::{Compilation, Observer, Sides, Spacing};
 use crate::walk::{CompilerRun, Reason, Stage, Timeline, Verdict};
 
 /// A step among several timelines: the index of its timeline, and its own.
 type Place = (usize, usize);
-
-/// The verdict on a step that needs no modules, since it has no run or is the code generator's.
-pub(super) fn without_modules(
-    function: Symbol,
-    run: Option<CompilerRun>,
-    fault: impl FnOnce() -> Option<MachineFault>,
-) -> Option<Verdict> {
-    let Some(run) = run else { return Some(Verdict::Unknown(Reason::RunNotReported)) };
-    if run.stage == Stage::Optimizer {
-        return None;
-    }
-    Some(match fault() {
-        Some(it) if (it.function, it.pass, it.instance) == (function, run.pass, run.instance) => {
-            Verdict::Invalid(it.message)
-        }
-        _ => Verdict::Unknown(Reason::CodeGeneratorNotJudged),
-    })
-}
-
-/// The first fault of the code generator, if it has one.
-pub(super) fn machine_fault(stages: &Stages, watch: &Watch) -> Option<MachineFault> {
-    let observer = Observer::silent(&watch.cancel);
-    stages.code_generator(observer).ok()??.machine_fault(observer).ok()?
-}
 
 /// Gives `submit` the index of each of `runs`, with its modules or the reason why there are none.
 pub(super) fn each_with_modules(
@@ -144,12 +120,25 @@ pub fn judge_timelines(
             };
             parallel::map_in_order(fetch, judge_run, |()| {});
         }
-        let fault = std::cell::LazyCell::new(|| machine_fault(&stages, watch));
-        for place in others {
-            if let Some(verdict) =
-                without_modules(judges[place.0].name, run_at(place), || fault.clone())
+        let back_end = BackEnd::new(&stages, checker, &watch.cancel);
+        for places in others.chunk_by(|a, b| a.0 == b.0) {
+            let (judge, (id, timeline)) = (&judges[places[0].0], timelines[places[0].0]);
+            let (mut function, mut done) = (compiler.functions.start_of(id, timeline), 0);
+            let (mut steps, mut generated) = (Vec::new(), Vec::new());
+            for &place @ (_, index) in places {
+                let Some(run) = run_at(place) else {
+                    report(place, Verdict::Unknown(Reason::RunNotReported).into());
+                    continue;
+                };
+                function.replay(&timeline.steps[done..index]);
+                steps.push(BackEndStep::new(&mut function, &timeline.steps[index].change, run));
+                generated.push(place);
+                done = index + 1;
+            }
+            for (place, judged) in
+                generated.into_iter().zip(back_end.judge(judge.name, &steps).of_steps)
             {
-                report(place, verdict.into());
+                report(place, judge.accept(place.1, judged));
             }
         }
     }

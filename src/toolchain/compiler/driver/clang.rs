@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Annotations, Driver, Ended, FrontEnd, Input, Opt};
+use super::{Annotations, Driver, Ended, FrontEnd, Input, Llc, Opt};
 use crate::toolchain::{Limits, Tool};
 use crate::walk::Stage;
 
@@ -56,6 +56,30 @@ impl Clang {
         ours.iter().map(OsString::from).chain(self.flags.iter().map(OsString::from)).collect()
     }
 
+    /// `output` are the flags that say what kind of `file` to write.
+    fn arguments(
+        &self,
+        input: &Input,
+        output: &[&str],
+        file: &Path,
+        options: &[String],
+    ) -> Vec<OsString> {
+        let mut args = self.annotated_flags();
+        // The user has seen the warnings, and here they would pass for what a pass wrote.
+        args.extend(["-w", "-fno-crash-diagnostics"].iter().chain(output).map(OsString::from));
+        args.extend(["-o".into(), file.into()]);
+        args.extend(options.iter().flat_map(|option| ["-mllvm".into(), option.into()]));
+        match input {
+            Input::Source { file, .. } => args.push(file.into()),
+            Input::Module(_) => args.extend(["-x", "ir", "-"].map(OsString::from)),
+            Input::Empty if self.flags.iter().any(|it| it.starts_with("-x")) => {
+                args.push("-".into())
+            }
+            Input::Empty => args.extend(["-x", self.language, "-"].map(OsString::from)),
+        }
+        args
+    }
+
     fn has_flag(&self, flag: &str) -> bool {
         self.flags.iter().any(|it| it == flag)
     }
@@ -99,22 +123,41 @@ impl Driver for Clang {
         limits: &Limits,
         hear: &mut dyn FnMut(&str),
     ) -> Ended {
-        let mut args = self.annotated_flags();
-        // The user has seen the warnings, and here they would pass for what a pass wrote.
-        args.extend(["-w", "-fno-crash-diagnostics", "-S", "-o", "-"].map(OsString::from));
-        if stage == Stage::Optimizer {
-            args.push("-emit-llvm".into());
-        }
-        args.extend(options.iter().flat_map(|option| ["-mllvm".into(), option.into()]));
-        match input {
-            Input::Source { file, .. } => args.push(file.into()),
-            Input::Module(_) => args.extend(["-x", "ir", "-"].map(OsString::from)),
-            Input::Empty if self.flags.iter().any(|it| it.starts_with("-x")) => {
-                args.push("-".into())
-            }
-            Input::Empty => args.extend(["-x", self.language, "-"].map(OsString::from)),
-        }
+        let output: &[&str] =
+            if stage == Stage::Optimizer { &["-S", "-emit-llvm"] } else { &["-S"] };
+        let args = self.arguments(input, output, "-".as_ref(), options);
         self.tool.stream_lines(&args, input.text(), limits, hear)
+    }
+
+    fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    fn write_object(
+        &self,
+        input: &Input,
+        options: &[String],
+        file: &Path,
+        limits: &Limits,
+    ) -> Result<()> {
+        let mut args = self.arguments(input, &["-c"], file, options);
+        args.retain(|it| it != "-S" && it != "-fno-integrated-as");
+        self.tool.output(&args, input.text(), limits).map(drop)
+    }
+
+    fn llc(&self, module: &str) -> Result<Llc> {
+        Llc::beside(
+            &self.tool,
+            self.tool.llvm_version()?.1,
+            self.level(),
+            self.llvm_options(),
+            module,
+        )
+    }
+
+    fn code_generator(&self, _: &str) -> Result<Arc<dyn Driver>> {
+        let flags = [&self.flags[..], &["-Xclang".into(), "-disable-llvm-passes".into()]].concat();
+        Ok(Arc::new(Clang { flags, ..self.clone() }))
     }
 
     fn opt(&self) -> Result<Opt> {

@@ -13,6 +13,7 @@ const HOW_TO_GET_LLC: &str =
     "llc comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
 
 /// The user's llc, with their arguments for it.
+#[derive(Clone)]
 pub struct Llc {
     tool: Tool,
     args: Vec<String>,
@@ -26,15 +27,31 @@ impl Llc {
             args.push("-x=mir".into());
         }
         args.extend(tool.pointer_option(module)?);
-        args.extend(["-o", "-"].map(String::from));
         Ok(Llc { tool, args })
+    }
+
+    /// The llc of the LLVM in `compiler`, which generates code at this `level` and for any address.
+    pub(super) fn beside(
+        compiler: &Tool,
+        release: Option<u32>,
+        level: Option<&str>,
+        mut options: Vec<String>,
+        module: &str,
+    ) -> Result<Llc> {
+        let level = level.map_or("0", |it| if it.parse::<u8>().is_ok() { it } else { "2" });
+        options.extend([format!("-O{level}"), "-relocation-model=pic".into()]);
+        Llc::new(&compiler.sibling("llc", release, HOW_TO_GET_LLC)?, &options, module)
+    }
+
+    fn arguments(&self, options: &[String], output: &str) -> Vec<String> {
+        [&self.args, options, &["-o".into(), output.into()]].concat()
     }
 
     /// The Machine IR that `pass` would be given if llc compiled `module`.
     pub fn lower(&self, module: &str, triple: Option<&str>, pass: &str) -> Result<String> {
         let mut args = vec![format!("-stop-before={pass}")];
         args.extend(triple.map(|triple| format!("-mtriple={triple}")));
-        self.tool.output(&[&args[..], &self.args].concat(), module, &Limits::default())
+        self.tool.output(&[args, self.arguments(&[], "-")].concat(), module, &Limits::default())
     }
 }
 
@@ -59,7 +76,28 @@ impl Driver for Llc {
         limits: &Limits,
         hear: &mut dyn FnMut(&str),
     ) -> Ended {
-        self.tool.stream_lines(&[&self.args, options].concat(), input.text(), limits, hear)
+        self.tool.stream_lines(&self.arguments(options, "-"), input.text(), limits, hear)
+    }
+
+    fn flags(&self) -> &[String] {
+        &self.args
+    }
+
+    fn write_object(
+        &self,
+        input: &Input,
+        options: &[String],
+        file: &Path,
+        limits: &Limits,
+    ) -> Result<()> {
+        let options = [options, &["-filetype=obj".into()]].concat();
+        self.tool
+            .output(&self.arguments(&options, &file.to_string_lossy()), input.text(), limits)
+            .map(drop)
+    }
+
+    fn llc(&self, _: &str) -> Result<Llc> {
+        Ok(self.clone())
     }
 
     fn opt(&self) -> Result<Opt> {

@@ -6,11 +6,11 @@ mod llc;
 mod opt;
 mod rustc;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 pub use clang::find_clang;
 pub use front_end::{Annotations, FrontEnd, SourceLanguage};
 pub use llc::Llc;
@@ -53,6 +53,30 @@ pub trait Driver: Send + Sync {
         limits: &Limits,
         hear: &mut dyn FnMut(&str),
     ) -> Ended;
+
+    /// The user's arguments for it.
+    fn flags(&self) -> &[String];
+
+    /// Compiles `input` to the object `file`, and hands `options` to LLVM.
+    fn write_object(
+        &self,
+        _input: &Input,
+        _options: &[String],
+        _file: &Path,
+        _limits: &Limits,
+    ) -> Result<()> {
+        bail!("{} generates no code", self.tool().name())
+    }
+
+    /// An llc of the same LLVM that can read `module`, with the same LLVM options and the nearest level.
+    fn llc(&self, _module: &str) -> Result<Llc> {
+        bail!("{} generates no code", self.tool().name())
+    }
+
+    /// What generates code for `module` under the same calling convention, and does not optimize it.
+    fn code_generator(&self, module: &str) -> Result<Arc<dyn Driver>> {
+        Ok(Arc::new(self.llc(module)?))
+    }
 
     /// The pipeline name of a pass's class, if this program can be asked for it.
     fn pipeline_name(&self, _class: &str) -> Option<String> {

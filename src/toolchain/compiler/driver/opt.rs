@@ -1,9 +1,9 @@
 //! opt, which is LLVM's optimizer alone, and runs whatever pipeline it is given.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -53,20 +53,7 @@ impl Opt {
 
     /// The opt that was built with `compiler`, or else one of the same release of LLVM.
     pub(super) fn beside(compiler: &Tool, release: Option<u32>, args: &[String]) -> Result<Opt> {
-        let name = compiler.name();
-        let release = release.with_context(|| format!("{name} does not say which LLVM it has"))?;
-        let real = std::fs::canonicalize(&compiler.path)?;
-        // A bug report reads better with a name that is on `PATH`.
-        let candidates =
-            [format!("opt-{release}").into(), real.with_file_name("opt"), "opt".into()];
-        let fits = |path: &PathBuf| {
-            let version = Tool::named(path, "").and_then(|it| it.llvm_version());
-            version.is_ok_and(|it| it.1 == Some(release))
-        };
-        let path = candidates.into_iter().find(fits).with_context(|| {
-            format!("this needs the opt of {name}'s LLVM, {release}. {HOW_TO_GET_OPT}")
-        })?;
-        Opt::new(&path, None, args, "")
+        Opt::new(&compiler.sibling("opt", release, HOW_TO_GET_OPT)?, None, args, "")
     }
 
     /// The text of a bitcode file, as `program` prints it, or else the newest opt on `PATH`.
@@ -165,6 +152,10 @@ impl Opt {
 impl Driver for Opt {
     fn tool(&self) -> &Tool {
         &self.tool
+    }
+
+    fn flags(&self) -> &[String] {
+        &self.args
     }
 
     fn has_stage(&self, stage: Stage) -> bool {

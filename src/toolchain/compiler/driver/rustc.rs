@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{Annotations, Driver, Ended, FrontEnd, Input, Opt};
+use super::{Annotations, Driver, Ended, FrontEnd, Input, Llc, Opt};
 use crate::toolchain::{Failure, Limits, Scratch, Tool};
 use crate::walk::Stage;
 
@@ -67,6 +67,15 @@ impl Rustc {
     fn codegen_option(&self, name: &str) -> impl DoubleEndedIterator<Item = &str> {
         let start = format!("-C{name}=");
         self.flags.iter().filter_map(move |flag| flag.strip_prefix(&start))
+    }
+
+    fn llvm_release(&self) -> Result<Option<u32>> {
+        let said = self.tool.output(&["--version", "--verbose"], "", &Limits::brief())?;
+        Ok(said.split_once("LLVM version: ").and_then(|it| it.1.split('.').next()?.parse().ok()))
+    }
+
+    fn llvm_options(&self) -> Vec<String> {
+        self.codegen_option("llvm-args").flat_map(str::split_whitespace).map(String::from).collect()
     }
 
     /// Compiles with `more` arguments after the user's, and gives the file of this stage.
@@ -137,12 +146,31 @@ impl Driver for Rustc {
         self.run(input, stage, options.collect(), limits, hear)
     }
 
+    fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    fn write_object(
+        &self,
+        input: &Input,
+        options: &[String],
+        file: &Path,
+        limits: &Limits,
+    ) -> Result<()> {
+        let options = options.iter().map(|option| format!("-Cllvm-args={option}"));
+        let more = options.chain([format!("--emit=obj={}", file.display())]).collect();
+        let ended = self.run(input, Stage::Optimizer, more, limits, &mut |_| {});
+        let (status, _) = ended.map_err(|failure| anyhow!("{} {failure}", self.tool.name()))?;
+        ensure!(status.success(), "{} failed ({status})", self.tool.name());
+        Ok(())
+    }
+
+    fn llc(&self, module: &str) -> Result<Llc> {
+        Llc::beside(&self.tool, self.llvm_release()?, self.level(), self.llvm_options(), module)
+    }
+
     fn opt(&self) -> Result<Opt> {
-        let said = self.tool.output(&["--version", "--verbose"], "", &Limits::brief())?;
-        let release =
-            said.split_once("LLVM version: ").and_then(|it| it.1.split('.').next()?.parse().ok());
-        let options = self.codegen_option("llvm-args").flat_map(str::split_whitespace);
-        let opt = Opt::beside(&self.tool, release, &Vec::from_iter(options.map(String::from)))?;
+        let opt = Opt::beside(&self.tool, self.llvm_release()?, &self.llvm_options())?;
         Ok(opt.with_pipeline(&format!("default<O{}>", self.level().unwrap_or("2"))))
     }
 }
