@@ -216,10 +216,11 @@ impl<'a> Interpreter<'a> {
                 let Val::Pointer(address) = self.value(frame, address)? else {
                     return undefined("a jump to poison or undef");
                 };
-                let (f, kind) = (
-                    frame.function,
-                    address.object.and_then(|id| self.memory.get(id)).map(|it| it.kind),
-                );
+                let label = address.object.and_then(|id| self.memory.get(id));
+                let (f, kind) = (frame.function, label.map(|it| it.kind));
+                if label.is_some_and(|it| it.base != address.address) {
+                    return self.breach("a jump to some distance from a block");
+                }
                 blocks.find(|&block| {
                     kind == Some(Kind::Global(block_symbol(f.header().name, f.label(block).name)))
                 })

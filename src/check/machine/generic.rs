@@ -68,7 +68,8 @@ struct Writer<'a> {
     /// What the present block has copied to each physical register.
     physical: FxHashMap<Var, Typed>,
     is_at_entry: bool,
-    result: String,
+    /// The type of the bits that the result defines, once a return or the other side has shown it.
+    result: Option<String>,
     text: String,
     values: usize,
 }
@@ -79,7 +80,9 @@ impl GenericStep {
         if size > MAX_INSTRUCTIONS || !after.insts().any(|it| after[it].opcode.starts_with("G_")) {
             return None;
         }
-        let sides = [Writer::read(before)?, Writer::read(after)?];
+        let first = Writer::read(before, None)?;
+        let second = Writer::read(after, first.result.clone())?;
+        let sides = [first, second];
         let mut params = sides[0].params.clone();
         for (name, ty) in &sides[1].params {
             if params.entry(name.clone()).or_insert(ty.clone()) != ty {
@@ -91,7 +94,8 @@ impl GenericStep {
         let module = |it: Writer| {
             format!(
                 "target datalayout = \"e\"\ndefine {} @f({params}) {{\n{}}}\n",
-                it.result, it.text
+                it.result.as_deref().unwrap_or("void"),
+                it.text
             )
         };
         let effort = if size <= SMALL_FUNCTION { Effort::Normal } else { Effort::Bulk };
@@ -125,7 +129,7 @@ fn virtual_name(var: Var) -> String {
 }
 
 impl<'a> Writer<'a> {
-    fn read(function: &'a Function) -> Option<Writer<'a>> {
+    fn read(function: &'a Function, result: Option<String>) -> Option<Writer<'a>> {
         let mut types = FxHashMap::default();
         for register in
             function.insts().flat_map(|it| function[it].registers()).filter(|it| it.is_def())
@@ -145,7 +149,7 @@ impl<'a> Writer<'a> {
             params,
             physical,
             is_at_entry: true,
-            result: "void".into(),
+            result,
             text,
             values: 0,
         };
@@ -192,9 +196,24 @@ impl<'a> Writer<'a> {
         match Vec::from_iter(inst.registers().filter_map(|it| it.var))[..] {
             [] => self.line("ret void".into()),
             [register] => {
-                let Typed { ty, name } = self.physical.get(&register)?.clone();
-                self.line(format!("ret {ty} {name}"));
-                self.result = ty;
+                let whole = self.physical.get(&register)?.clone();
+                let (function, defined, full) =
+                    (self.function, self.result.clone(), whole.ty.clone());
+                let is_extension = |it: &&Inst| {
+                    it.is("G_ANYEXT") && it.var(0).map(virtual_name).as_ref() == Some(&whole.name)
+                };
+                let extension = function.insts().map(|it| &function[it]).find(is_extension);
+                let narrow = extension.and_then(|it| self.operand(it, 1));
+                let ty = defined.or(narrow.map(|it| it.ty)).unwrap_or(whole.ty.clone());
+                let value = if ty == whole.ty { whole } else { self.resize(whole, &ty, "zext")? };
+                self.line(format!("ret {ty} {}", value.name));
+                // One return must not decide how many bits of another count.
+                if ty != full
+                    && function.insts().filter(|&it| function[it].opcode == inst.opcode).count() > 1
+                {
+                    return None;
+                }
+                self.result = Some(ty);
             }
             _ => return None,
         }
@@ -327,9 +346,16 @@ impl<'a> Writer<'a> {
             "freeze" => format!("freeze {ty} {}", a?.name),
             "trunc" | "zext" | "sext" => return self.resize(a?, ty, opcode),
             "anyext" => return self.extend_anyhow(a?, ty),
-            "ptrtoint" | "inttoptr" => format!("{opcode} {} {} to {ty}", a.as_ref()?.ty, a.as_ref()?.name),
+            "ptrtoint" | "inttoptr" => {
+                format!("{opcode} {} {} to {ty}", a.as_ref()?.ty, a.as_ref()?.name)
+            }
             "ptr_add" => {
-                format!("getelementptr i8, ptr {}, {} {}", a?.name, b.as_ref()?.ty, b.as_ref()?.name)
+                format!(
+                    "getelementptr i8, ptr {}, {} {}",
+                    a?.name,
+                    b.as_ref()?.ty,
+                    b.as_ref()?.name
+                )
             }
             "sext_inreg" | "assert_sext" | "assert_zext" => {
                 let (whole, extension) =

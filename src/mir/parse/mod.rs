@@ -22,9 +22,9 @@ use super::{Function, Header, Module, Release, register_name};
 use crate::arch::Arch;
 use crate::body::{SourceError, Span};
 use crate::ir;
-pub use dump::without_slot;
 pub use bare::complete;
 pub(super) use body::live_ins_start;
+pub use dump::without_slot;
 pub use line::LineReader;
 
 type Parse<T> = Result<T, SourceError>;

@@ -73,6 +73,17 @@ impl Compilation {
         Ok(on_module(self.driver.code_generator(module)?, module))
     }
 
+    /// As `generating_code_for`, for code of ours, which GlobalISel may leave to the usual selector.
+    pub fn generating_harness(&self, module: &str) -> Result<Compilation> {
+        let (plain, flags) = (self.generating_code_for(module)?, self.driver.flags());
+        let has = |part: &str| flags.iter().any(|it| it.contains(part));
+        Ok(if has("-global-isel") && !has("-global-isel-abort") {
+            plain.with("-global-isel-abort=0")
+        } else {
+            plain
+        })
+    }
+
     /// An llc of the same LLVM on a module. It may not make the same code as clang or rustc does.
     pub fn by_llc(&self, module: &str) -> Result<Compilation> {
         Ok(on_module(Arc::new(self.driver.llc(module)?), module))

@@ -146,6 +146,15 @@ impl Recorder<'_> {
         if let Some(callee) = answered.find(|&it| events.next_if_eq(it).is_none()) {
             return cannot_repeat(format!("a call of {callee}"));
         }
+        let is_guessed =
+            |it: &Callee| matches!(it, Callee::Named(name) if name.starts_with("llvm."));
+        if let Some(callee) =
+            notes.outside_calls.iter().find(|it| is_guessed(it) && notes.library.is_some())
+        {
+            return Err(Reason::NotInterpreted(callee.to_string()));
+        } else if self.world.asked.iter().any(|it| matches!(it, InputKey::Pure(..))) {
+            return cannot_repeat("a call of a function without effects");
+        }
         let is_missing = |key: &InputKey| {
             matches!(key, InputKey::IsMissing(_))
                 && self.world.answers.get(key).is_some_and(|it| it.1 == Val::bool(true))

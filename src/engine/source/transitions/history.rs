@@ -76,6 +76,10 @@ impl HistoryBuilder {
         text: &FunctionDump,
         context: &ir::Module,
     ) -> Option<Stretch> {
+        // A pass on all machine functions, such as the outliner, dumps the IR that they came from.
+        if matches!((&self.function, text), (Function::Mir(_), FunctionDump::Ir(_))) {
+            return None;
+        }
         let is_known_change = dump.is_known_change && matches!(run.unit, Unit::Function(_));
         if fingerprint(text) == self.fingerprint && !is_known_change {
             self.unseen.clear();

@@ -24,7 +24,7 @@ use crate::toolchain::{Cancel, Compilation, Cut, DumpFilter, FunctionDump, Modul
 use crate::walk::{CompilerRun, Verdict};
 
 /// A code generator that lacks one of its passes may loop.
-const TIME_FOR_A_VARIANT: Duration = Duration::from_secs(30);
+const TIME_FOR_A_VARIANT: Duration = Duration::from_secs(10);
 /// The passes that take the code out of SSA form and give it registers.
 const ALLOCATION: [&str; 10] = [
     "processimpdefs",
@@ -62,6 +62,9 @@ struct Pass {
     changes_code: bool,
     /// Instruction selection heeds the limit on optional runs, but only by doing a quicker job.
     is_selector: bool,
+    always_runs: bool,
+    /// The least `-opt-bisect-limit` under which it runs, and which gives code that can be run.
+    limit: u32,
 }
 
 /// From the likeliest to the least likely.
@@ -87,17 +90,21 @@ impl Inquiry<'_> {
         let is_allocator_cleared = ["-regalloc=basic", "-optimize-regalloc=false"]
             .iter()
             .any(|&option| self.try_out(&subject.with(option)) == Replay::SameFault);
+        // The other functions have the same code with the exposer as without it.
+        let function = exposer.and_then(|at| passes[at].run.unit.function());
+        let function = function.unwrap_or(self.compiled.side.function.name());
         let mut suspects = Vec::new();
         for (at, pass) in
             passes.iter().enumerate().filter(|it| it.1.changes_code || Some(it.0) == exposer)
         {
             let (name, is_earlier) = (pass.run.pass.get(), exposer.is_some_and(|it| at < it));
-            let always_runs = pass.run.is_required || pass.is_selector;
+            let always_runs = pass.always_runs;
             let omission = || match can_resume && !pass.is_selector && !ALLOCATION.contains(&name) {
                 true => self.without(&subject, &pass.run),
                 false => Replay::Useless,
             };
             let suspicion = match self.verdict_on(&pass.run) {
+                _ if !pass.run.unit.includes(function) => continue,
                 Some(Verdict::Wrong(_)) => Suspicion::SeenToBeWrong,
                 Some(Verdict::Proved(_)) => continue,
                 _ if Some(at) == exposer && pass.changes_code => Suspicion::BringsItOut,
@@ -163,7 +170,12 @@ impl Inquiry<'_> {
                 DumpFilter::Function(name),
                 Observer::silent(self.cancel),
                 &mut |dump| {
-                    let Some(text) = dump.after.as_ref().and_then(|it| it.function(name)) else {
+                    let is_current = |it: &FunctionDump| {
+                        !is_machine_code || matches!(it, FunctionDump::Machine(_))
+                    };
+                    let Some(text) =
+                        dump.after.as_ref().and_then(|it| it.function(name)).filter(is_current)
+                    else {
                         return;
                     };
                     let (code, was_machine_code) = (code_of(&text), is_machine_code);
@@ -173,7 +185,17 @@ impl Inquiry<'_> {
                     {
                         let is_selector = is_machine_code && !was_machine_code
                             || &*run.pass == "instruction-select";
-                        passes.push(Pass { run, changes_code, is_selector });
+                        let (always_runs, limit) =
+                            (run.is_required || is_selector, run.bisect_number);
+                        passes.push(Pass { run, changes_code, is_selector, always_runs, limit });
+                        // Lifetime markers that this pass does not remove are written out as garbage.
+                        if &*run.pass == "stack-coloring" && changes_code {
+                            let selector =
+                                passes.iter().rposition(|it| it.is_selector).unwrap_or(0);
+                            passes[selector..]
+                                .iter_mut()
+                                .for_each(|it| (it.always_runs, it.limit) = (true, limit));
+                        }
                     }
                 },
             );
@@ -192,9 +214,7 @@ impl Inquiry<'_> {
         if is_wrong_up_to(passes[*optional.first()?].run.bisect_number.saturating_sub(1)) {
             return None;
         }
-        optional
-            .get(optional.partition_point(|&at| !is_wrong_up_to(passes[at].run.bisect_number)))
-            .copied()
+        optional.get(optional.partition_point(|&at| !is_wrong_up_to(passes[at].limit))).copied()
     }
 
     /// How the code does without `run`. A cut loses some state, which alone may cure the fault.

@@ -42,7 +42,7 @@ impl Program {
         }
         let harness = Harness::new(&before_selection, &object);
         let harness_object =
-            compilation.generating_code_for(&harness.text).and_then(|it| it.object(cancel));
+            compilation.generating_harness(&harness.text).and_then(|it| it.object(cancel));
         let harness_object = harness_object.map_err(not_run)?;
         let executable =
             Executable::link(&object, &harness_object, harness.vscale).map_err(not_run)?;
