@@ -40,6 +40,8 @@ impl List {
                         .for_each(|(word, about)| row(&[&format!("  <{word}>"), about]));
                 }
                 ALIASES.iter().for_each(|it| row(&[it.name, &format!("stands for {}", it.passes)]));
+                row(&["command", "your own pass, which reads a module and writes one"]);
+                row(&["  <PROGRAM ARGS>", "what to run"]);
             }
             Catalogue::Rules => {
                 for pass in PASSES {

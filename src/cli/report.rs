@@ -113,6 +113,9 @@ fn bad_as_json(finding: &Finding) -> Value {
         "inputs": witness.map(|it| inputs(it)),
         "before": witness.map(|it| &it.before.outcome),
         "after": witness.map(|it| &it.after.outcome),
+        "first_value": finding.first_difference,
+        "removed": finding.removed,
+        "added": finding.added,
         "message": message,
         "input": finding.input,
     })
@@ -194,6 +197,10 @@ fn write_bad(finding: &Finding, in_full: bool, out: &mut String) {
         let none = if witness.inputs.is_empty() { " no input" } else { "" };
         _ = writeln!(out, "  @{} with{none}", readable_name(&witness.entry));
         witness.inputs.iter().for_each(|(name, value)| _ = writeln!(out, "    {name} = {value}"));
+        if let Some(first) = &finding.first_difference {
+            _ = writeln!(out, "  the first value that differs:\n    {}", first.instruction);
+            _ = writeln!(out, "    was {}, is {}", first.before, first.after);
+        }
         _ = writeln!(
             out,
             "  before: {}\n  after:  {}",

@@ -51,7 +51,18 @@ pub struct Finding {
     pub input: Option<String>,
     pub removed: Vec<String>,
     pub added: Vec<String>,
+    /// In the witness of `compare`.
+    pub first_difference: Option<FirstDifference>,
     pub judgement: Judgement,
+}
+
+/// The first instruction that gives another value after a step than before it.
+#[derive(Serialize)]
+pub struct FirstDifference {
+    /// As the code after has it.
+    pub instruction: String,
+    pub before: String,
+    pub after: String,
 }
 
 impl Finding {
@@ -72,6 +83,7 @@ impl Finding {
             input,
             removed,
             added,
+            first_difference: None,
             judgement,
         }
     }

@@ -90,7 +90,7 @@ pub fn write(
     let shown = sessions.iter().position(|it| Some(it.0) == shown).unwrap_or(0);
     let functions = sessions.into_par_iter().map(|(id, mut function_session)| {
         // The tests behind each step are moves, which only the debugger has recorded.
-        if walk.is_built_in()
+        if walk.source().records_moves()
             && function_session.trunk().moves.is_empty()
             && function_session.history.branches().len() == 1
         {

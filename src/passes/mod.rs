@@ -14,7 +14,7 @@ mod riscv_merge_base_offset;
 mod targets;
 
 pub use instcombine::rule::{Book, Family, Instance, Lanes, NearMiss, Rewrite};
-pub use pipeline::{Params, Pipeline};
+pub use pipeline::{ONLY_WHEN_TYPED, Params, Pipeline, command_in, entries};
 pub use targets::{InputKind, TARGETS, Target};
 
 use crate::ir::{self, Ir};

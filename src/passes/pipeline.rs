@@ -15,6 +15,31 @@ const OPTNONE_NOTICE: &str = "it is marked optnone, so passes skip it, as LLVM's
     optnone, compile with `clang -O1 -Xclang -disable-llvm-passes` or add \
     `-Xclang -disable-O0-optnone`";
 
+/// Why a list of passes that comes from a file may not hold `command<…>`.
+pub const ONLY_WHEN_TYPED: &str = "`command<…>` starts a program, so it runs only if you type it \
+    after --passes, and never from a lesson, a saved walk or a RUN line";
+
+/// The entries of a list of passes. A comma between `<` and `>`, or in quotes there, parts none.
+pub fn entries(list: &str) -> Vec<&str> {
+    let (mut depth, mut quote) = (0usize, None);
+    let is_separator = |letter: char| {
+        match (letter, quote) {
+            (_, Some(open)) if letter == open => quote = None,
+            ('\'' | '"', None) if depth > 0 => quote = Some(letter),
+            ('<', None) => depth += 1,
+            ('>', None) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        letter == ',' && depth == 0
+    };
+    list.split(is_separator).map(str::trim).collect()
+}
+
+/// The program and its arguments, if `entry` is a pass of the user's own.
+pub fn command_in(entry: &str) -> Option<&str> {
+    entry.strip_prefix("command<")?.strip_suffix('>')
+}
+
 /// The words between a pass's `<` and `>`.
 #[derive(Clone, Default, Debug)]
 pub struct Params(Vec<&'static str>);
@@ -39,7 +64,7 @@ pub struct Pipeline {
 impl Pipeline {
     /// Reads `name,name<param;param>`, where a name may also be an alias or `none`.
     pub fn parse(text: &str, target: &'static Target) -> Result<Pipeline> {
-        let entries = text.split(',').map(str::trim).filter(|&entry| entry != "none");
+        let entries = entries(text).into_iter().filter(|&entry| entry != "none");
         let entries = entries.flat_map(|entry| {
             ALIASES.iter().find(|it| it.name == entry).map_or(entry, |it| it.passes).split(',')
         });
@@ -111,10 +136,12 @@ fn parse_entry(entry: &str, target: &Target) -> Result<(&'static Pass, Params)> 
         }
         None => (entry, ""),
     };
+    ensure!(command_in(entry).is_none(), ONLY_WHEN_TYPED);
+    ensure!(name != "command", "`command` needs a program, as in `command<./pass.py>`");
     ensure!(ALIASES.iter().all(|it| it.name != name), "`{name}` takes no parameters");
     let Some(pass) = PASSES.iter().find(|pass| pass.name == name) else {
         let known = pass_names().collect::<Vec<_>>().join(", ");
-        bail!("there is no pass `{name}`. The passes are: {known}, none");
+        bail!("there is no pass `{name}`. The passes are: {known}, command, none");
     };
     ensure!(pass.suits(target), misfit(pass, target));
     let known = || pass.params.iter().map(|&(word, _)| word);

@@ -14,6 +14,7 @@ mod scratch;
 mod signals;
 mod solver;
 mod tool;
+mod user_pass;
 mod version;
 mod watcher;
 
@@ -38,6 +39,7 @@ pub use scratch::Scratch;
 pub use signals::{cancel_on_interrupt, stop_all_on_signal};
 pub use solver::{NoAnswer, Reply, Solver};
 pub use tool::{Tool, set_tool_paths};
+pub use user_pass::{UserPass, UserPassOutput};
 
 /// Another thread's panic must not keep programs from being stopped.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,34 +1,14 @@
 //! Two runs on one input, before a step and after it, lined up instruction by instruction.
 
-use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use rustc_hash::FxHashMap;
 
 use super::listing::{Sides, Status};
 use super::{Text, Tone};
-use crate::body::{Code, InstId};
-use crate::walk::{Execution, Witness};
+use crate::body::InstId;
+use crate::walk::{Execution, Moment, Ran, Witness, align};
 
 /// How many of an instruction's values stand beside it.
 const VALUES_BESIDE: usize = 3;
-
-/// An instruction as it ran, and what it gave.
-pub type Ran = (InstId, String);
-
-/// One moment of the two runs. A side is `None` where only the other ran something.
-pub struct Moment {
-    pub before: Option<Ran>,
-    pub after: Option<Ran>,
-}
-
-impl Moment {
-    pub fn differs(&self) -> bool {
-        self.before.as_ref().zip(self.after.as_ref()).is_some_and(|(old, new)| old.1 != new.1)
-    }
-
-    pub fn inst(&self) -> Option<InstId> {
-        self.after.as_ref().or(self.before.as_ref()).map(|&(inst, _)| inst)
-    }
-}
 
 pub struct Runs {
     pub inputs: String,
@@ -37,32 +17,26 @@ pub struct Runs {
     /// Before and after.
     pub outcomes: [String; 2],
     pub outputs: [String; 2],
+    /// How many instructions ran, where both runs have counted.
+    pub executed: Option<[u64; 2]>,
     /// What each instruction gave, before and after.
     values: [FxHashMap<InstId, Vec<String>>; 2],
 }
 
-/// What makes instructions of the two sides counterparts.
-#[derive(PartialEq, Eq, Hash)]
-enum Identity {
-    Kept(InstId),
-    /// A new instruction stands for the erased one whose result it has.
-    Defines(String),
-}
-
 impl Runs {
     pub fn new(sides: Sides, inputs: String, executions: [&Execution; 2]) -> Self {
-        let ran = |code: &dyn Code, execution: &Execution| -> Vec<Ran> {
-            execution.values.iter().filter(|it| code.parent(it.0).is_some()).cloned().collect()
-        };
-        let (before, after) = (ran(sides.before, executions[0]), ran(sides.after, executions[1]));
-        let values = [by_inst(&before), by_inst(&after)];
-        let moments = align(sides, before, after);
+        let moments = align([sides.before, sides.after], executions, true);
+        let values = [
+            by_inst(moments.iter().flat_map(|it| &it.before)),
+            by_inst(moments.iter().flat_map(|it| &it.after)),
+        ];
         Runs {
             inputs,
             first_difference: moments.iter().position(Moment::differs),
             moments,
             outcomes: executions.map(|it| it.outcome.clone()),
             outputs: executions.map(|it| it.output.clone()),
+            executed: executions[0].executed().zip(executions[1].executed()).map(Into::into),
             values,
         }
     }
@@ -90,9 +64,9 @@ pub fn list_inputs(witness: &Witness) -> String {
     if list.is_empty() { "any input".to_owned() } else { list }
 }
 
-fn by_inst(run: &[Ran]) -> FxHashMap<InstId, Vec<String>> {
+fn by_inst<'a>(run: impl Iterator<Item = &'a Ran>) -> FxHashMap<InstId, Vec<String>> {
     let mut values = FxHashMap::<_, Vec<_>>::default();
-    for (inst, value) in run.iter().filter(|(_, value)| !value.is_empty()) {
+    for (inst, value) in run.filter(|(_, value)| !value.is_empty()) {
         values.entry(*inst).or_default().push(value.clone());
     }
     values
@@ -101,31 +75,4 @@ fn by_inst(run: &[Ran]) -> FxHashMap<InstId, Vec<String>> {
 fn summary(values: &[String]) -> String {
     let first = values[..values.len().min(VALUES_BESIDE)].join("; ");
     if values.len() > VALUES_BESIDE { format!("{first}; … ×{}", values.len()) } else { first }
-}
-
-fn align(sides: Sides, before: Vec<Ran>, after: Vec<Ran>) -> Vec<Moment> {
-    let identity = |code: &dyn Code, inst| {
-        let is_kept = sides.before.parent(inst).is_some() && sides.after.parent(inst).is_some();
-        match code.defs(inst).first() {
-            Some(&result) if !is_kept => Identity::Defines(code.var_name(result)),
-            _ => Identity::Kept(inst),
-        }
-    };
-    let mut input =
-        InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(0) };
-    input.update_before(before.iter().map(|it| identity(sides.before, it.0)));
-    input.update_after(after.iter().map(|it| identity(sides.after, it.0)));
-    let diff = Diff::compute(Algorithm::Myers, &input);
-    let (mut old, mut new) = ((0..).zip(before).peekable(), (0..).zip(after).peekable());
-    let next = || {
-        let (before, after) = match old.next_if(|it| diff.is_removed(it.0)) {
-            Some(removed) => (Some(removed), None),
-            None => match new.next_if(|it| diff.is_added(it.0)) {
-                Some(added) => (None, Some(added)),
-                None => (Some(old.next()?), new.next()),
-            },
-        };
-        Some(Moment { before: before.map(|it| it.1), after: after.map(|it| it.1) })
-    };
-    std::iter::from_fn(next).collect()
 }

@@ -3,6 +3,7 @@
 //! A pass runs once, start to end, against a [`Recorder`]. What it did and thought becomes a
 //! [`Timeline`]. The debugger is a [`Cursor`] over timelines, and never runs a pass backwards.
 
+mod alignment;
 mod compiler_run;
 mod cursor;
 mod function;
@@ -23,6 +24,7 @@ mod timeline;
 mod verdict;
 mod worklist;
 
+pub use alignment::{Moment, Ran, align};
 pub use compiler_run::{CompilerRun, Stage, Unit};
 pub use cursor::{Cursor, Direction, Stride};
 pub use function::{Change, Function, Recordable};

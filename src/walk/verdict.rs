@@ -2,6 +2,8 @@
 //!
 //! Saved walks hold these types as they are, so their names are part of that format.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Reason;
@@ -99,6 +101,16 @@ pub struct Execution {
     pub outcome: String,
     /// What the program printed.
     pub output: String,
+    /// How many instructions of each opcode ran, in callees too. It is empty where nobody counted.
+    #[serde(default)]
+    pub counts: BTreeMap<String, u64>,
+}
+
+impl Execution {
+    /// How many instructions ran, if they were counted.
+    pub fn executed(&self) -> Option<u64> {
+        self.counts.values().copied().reduce(u64::saturating_add)
+    }
 }
 
 impl Verdict {

@@ -138,6 +138,9 @@ fn one_file_is_src_against_tgt() {
         "function": "src", "step": 1, "pass": null, "suspects": [], "rule": null, "visit": null,
         "verdict": "wrong", "kind": "poison", "entry": "src", "inputs": {"%x": "i8 127"},
         "before": "i8 -128", "after": "poison", "message": null, "input": null,
+        "first_value": {"instruction": "%r = add nsw i8 %x, 1", "before": "i8 -128", "after": "poison"},
+        "removed": ["define i8 @src(i8 noundef %x) {", "%r = add i8 %x, 1"],
+        "added": ["define i8 @tgt(i8 noundef %x) {", "%r = add nsw i8 %x, 1"],
     });
     assert_eq!(report_on(&input, &["compare", "-", NO_SOLVER])["first_bad"], expected);
 

@@ -14,6 +14,7 @@ mod data_layout;
 mod export;
 mod file_forms;
 mod genx;
+mod homework;
 mod hunt;
 mod lessons;
 mod limits;

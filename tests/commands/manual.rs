@@ -26,6 +26,7 @@ fn every_command_in_a_shell_example_runs() {
     ] {
         fs::write(folder.path().join(name), text).unwrap();
     }
+    fs::copy("samples/lvn.py", folder.path().join("lvn.py")).unwrap();
     let help = passwalk(&["--help"]).ok();
     let mut ran = 0;
     for page in files("docs", "md").into_iter().chain(["README.md".into()]).map(read) {

@@ -43,7 +43,7 @@ pub fn execute_within(side: Side, args: &str, fuel: u64) -> Result<Ending> {
     let types: Vec<Type> = header.params.iter().map(|param| param.ty).collect();
     let args = side
         .module
-        .constants(args)
+        .arguments(args, &types)
         .map_err(|error| anyhow!("cannot read the arguments: {}", error.message))?;
     let is_bare_main = args.is_empty()
         && &*header.name == "main"
@@ -53,7 +53,7 @@ pub fn execute_within(side: Side, args: &str, fuel: u64) -> Result<Ending> {
     let listed = types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
     ensure!(
         fits || is_bare_main,
-        "@{} takes ({listed}): give each with its type, as in `i32 1,ptr null`",
+        "@{} takes ({listed}): give one constant for each, as in `1,null` or `i32 1,ptr null`",
         header.name
     );
 
@@ -75,9 +75,8 @@ fn run(side: Side, args: &[Const], fuel: u64) -> Ending {
     let result = started.and_then(|()| interpreter.give(args)).and_then(|()| interpreter.enter());
     let Interpreter { memory, notes, .. } = interpreter;
     let outcome = world.outcome(side.module, &memory, &result, side.function.header().result);
-    let output = String::from_utf8_lossy(&notes.output).into_owned();
     Ending {
-        execution: Execution { values: notes.values, outcome, output },
+        execution: notes.execution(outcome),
         stop: result.err(),
         stopped_at: notes.stopped_at,
         fuel_used: notes.fuel_used,

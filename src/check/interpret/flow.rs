@@ -178,6 +178,9 @@ impl<'a> Interpreter<'a> {
         if let Some(slot) = frame.origins.get_mut(id.as_u32() as usize) {
             *slot = origin;
         }
+        if self.settings.rigour == Rigour::Witness && !frame.function[id].is_debug_info() {
+            *self.notes.counts.entry(frame.function[id].op.mnemonic()).or_default() += 1;
+        }
         if self.settings.rigour == Rigour::Witness && !self.world.is_closed() {
             self.look_for_spoilers(frame.function, id);
         }

@@ -36,6 +36,7 @@ use super::Side;
 use super::semantics::{Meaning, Property};
 use crate::body::{BlockId, InstId, Symbol};
 use crate::ir::{Atomic, Const, Module};
+use crate::walk::Execution;
 use calls::function::Contract;
 use calls::promise::AliasTags;
 use flow::Exception;
@@ -140,6 +141,8 @@ pub struct Notes {
     pub visits: Vec<Visit>,
     pub trace: Option<Box<Trace>>,
     pub values: Vec<(InstId, String)>,
+    /// How often each opcode ran. Only a run for a witness counts.
+    pub counts: FxHashMap<&'static str, u64>,
     pub fuel_used: u64,
     /// The function and instruction at which the run stopped, if it did not return.
     pub stopped_at: Option<(Symbol, InstId)>,
@@ -156,6 +159,18 @@ pub struct Notes {
     pub unmodelled: Option<String>,
     /// Something that may make the code after undefined, although the run went on.
     pub suspicion: Option<&'static str>,
+}
+
+impl Notes {
+    /// The run as it is shown, with `outcome` for how it ended.
+    pub fn execution(&self, outcome: String) -> Execution {
+        Execution {
+            values: self.values.clone(),
+            outcome,
+            output: String::from_utf8_lossy(&self.output).into_owned(),
+            counts: self.counts.iter().map(|(&opcode, &count)| (opcode.into(), count)).collect(),
+        }
+    }
 }
 
 struct Interpreter<'a> {

@@ -38,6 +38,8 @@ pub struct MachineRun {
     /// The changed instructions that ran.
     pub reached: FxHashSet<InstId>,
     pub values: Vec<(InstId, String)>,
+    /// How often each opcode ran, in a run that keeps its values.
+    pub counts: FxHashMap<Symbol, u64>,
 }
 
 pub fn list(registers: &Registers) -> String {
@@ -75,6 +77,7 @@ impl MachineRun {
             Some(Approximation::Promise | Approximation::Flag) | None => self.outcome(),
             Some(approximation) => format!("{} ({approximation})", self.outcome()),
         };
-        Execution { values: self.values, outcome, output: String::new() }
+        let counts = self.counts.iter().map(|(opcode, &n)| (opcode.to_string(), n)).collect();
+        Execution { values: self.values, outcome, output: String::new(), counts }
     }
 }

@@ -1,6 +1,6 @@
 //! Running a function: control flow, calls, and the instructions that every target has.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::input::{Input, digest, mix};
 use super::program::{Meaning, Program};
@@ -8,7 +8,7 @@ use super::record::{Event, MachineRun, Registers, Target, list};
 use super::state::{Approximation, Flow, Halt, Machine};
 use super::{colossus, riscv};
 use crate::arch::is_barrier;
-use crate::body::{BlockId, InstId, Var};
+use crate::body::{BlockId, InstId, Symbol, Var};
 use crate::mir::{AddressKind, Inst, Operand, RegisterFlags};
 
 /// How many results of a run are kept for display.
@@ -35,9 +35,10 @@ pub fn run(program: &Program, input: &Input, plan: Plan) -> MachineRun {
         edges: FxHashSet::default(),
         reached: FxHashSet::default(),
         values: Vec::new(),
+        counts: FxHashMap::default(),
     };
     let end = runner.run();
-    let Runner { mut machine, events, result, edges, reached, values, .. } = runner;
+    let Runner { mut machine, events, result, edges, reached, values, counts, .. } = runner;
     MachineRun {
         end: end.map(|()| result),
         events,
@@ -48,6 +49,7 @@ pub fn run(program: &Program, input: &Input, plan: Plan) -> MachineRun {
         edges,
         reached,
         values,
+        counts,
     }
 }
 
@@ -59,6 +61,7 @@ struct Runner<'a> {
     edges: FxHashSet<(BlockId, BlockId)>,
     reached: FxHashSet<InstId>,
     values: Vec<(InstId, String)>,
+    counts: FxHashMap<Symbol, u64>,
 }
 
 impl Runner<'_> {
@@ -125,6 +128,9 @@ impl Runner<'_> {
                 Meaning::Unknown => self.unknown(block, id)?,
                 _ => self.machine.perform(id)?,
             };
+            if self.plan.keeps_values && program.meanings[id] != Meaning::Nothing {
+                *self.counts.entry(program.function[id].opcode).or_default() += 1;
+            }
             if self.plan.keeps_values && self.values.len() < KEPT_VALUES {
                 self.keep_value(id, events, &flow);
             }

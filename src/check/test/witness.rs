@@ -2,9 +2,9 @@
 
 use super::refinement::Difference;
 use super::trial::{Finding, Programs, Trial};
-use crate::check::interpret::{Outcome, Pointer, Rigour, Settings, Stop, Val, World};
+use crate::check::interpret::{Pointer, Rigour, Settings, Stop, Val, World};
 use crate::ir::{Float, Int, Signedness, Type, plain_name};
-use crate::walk::{Execution, MismatchKind, Reason, Witness};
+use crate::walk::{MismatchKind, Reason, Witness};
 
 /// How many other layouts of the stack and heap the code before is tried with.
 const OTHER_SEEDS: u64 = 12;
@@ -44,18 +44,17 @@ pub fn examine(
         Ok(confirmed) => confirmed,
         Err(finding) => return Ok(finding),
     };
-    let execution = |it: &Outcome, outcome| Execution {
-        values: it.notes.values.clone(),
-        outcome,
-        output: String::from_utf8_lossy(&it.notes.output).into_owned(),
-    };
     let before = programs.pair.before;
     Err(Box::new(Witness {
         entry: plain_name(&before.function.header().name).into_owned(),
         inputs: world.inputs(before.module, before.function, &trial.before.notes.events),
         kind: difference.kind,
-        before: execution(&trial.before, difference.before),
-        after: trial.after.as_ref().map(|it| execution(it, difference.after)).unwrap_or_default(),
+        before: trial.before.notes.execution(difference.before),
+        after: trial
+            .after
+            .as_ref()
+            .map(|it| it.notes.execution(difference.after))
+            .unwrap_or_default(),
         suspects: Vec::new(),
     }))
 }

@@ -12,10 +12,11 @@ use crate::body::{Code, Symbol};
 use crate::check::{Checker, Effort, Modules, Pair, Side};
 use crate::engine::input::Module;
 use crate::engine::input::diagnostic::locate;
+use crate::engine::report::FirstDifference;
 use crate::engine::source::builtin::judge_machine;
 use crate::engine::{Finding, Program, Report, Watch};
 use crate::toolchain::Cancel;
-use crate::walk::{Judgement, Reason, Verdict};
+use crate::walk::{Judgement, Moment, Reason, Verdict, align};
 use crate::{ir, mir, verify};
 
 /// With more changed functions than this, each gets a shorter search.
@@ -28,28 +29,56 @@ pub fn compare(
     after: Option<&Path>,
     watch: &Watch,
 ) -> Result<Report> {
-    let judged = match after {
-        None => vec![source_and_target(checker, &Program::open_unverified(before)?)?],
-        Some(after) => {
-            let is_input = |path| path == Path::new("-");
-            ensure!(
-                !is_input(before) || !is_input(after),
-                "only one of the files can be standard input"
-            );
-            let (before, after) = (Program::open(before)?, Program::open_unverified(after)?);
-            before.ensure_same_kind(&after)?;
-            match (&before.module, &after.module) {
-                (Module::Ir(old), Module::Ir(new)) => modules(checker, old, new, watch),
-                (Module::Mir(old), Module::Mir(new)) => machine_modules(old, new),
-                _ => Vec::new(),
-            }
-        }
-    };
     let mut report = Report::default();
+    let Some(after) = after else {
+        let program = Program::open_unverified(before)?;
+        let (function, judgement) = source_and_target(checker, &program)?;
+        let sides = ["src", "tgt"].map(|name| (&program, Symbol::new(name)));
+        report.add(explained(Finding::new(function, judgement), sides));
+        return Ok(report);
+    };
+    let is_input = |path| path == Path::new("-");
+    ensure!(!is_input(before) || !is_input(after), "only one of the files can be standard input");
+    let (before, after) = (Program::open(before)?, Program::open_unverified(after)?);
+    before.ensure_same_kind(&after)?;
+    let judged = match (&before.module, &after.module) {
+        (Module::Ir(old), Module::Ir(new)) => modules(checker, old, new, watch),
+        (Module::Mir(old), Module::Mir(new)) => machine_modules(old, new),
+        _ => Vec::new(),
+    };
     for (function, judgement) in judged {
-        report.add(Finding::new(function, judgement));
+        let sides = [(&before, function), (&after, function)];
+        report.add(explained(Finding::new(function, judgement), sides));
     }
     Ok(report)
+}
+
+/// Gives a bad finding its diff, and the first value that differs in its witness. Each side is a
+/// program, and the name that the function has there.
+fn explained(mut finding: Finding, sides: [(&Program, Symbol); 2]) -> Finding {
+    if !finding.judgement.verdict.is_bad() {
+        return finding;
+    }
+    let functions =
+        sides.map(|(program, name)| Some(program.function(program.function_named(name)?)));
+    let [Some(before), Some(after)] = functions else { return finding };
+    let change = before.clone().follow(&after);
+    let mut followed = before.clone();
+    (finding.removed, finding.added) = followed.apply_showing_lines(&change);
+    if let Verdict::Wrong(witness) = &finding.judgement.verdict
+        && *witness.entry == *finding.function
+    {
+        let ids = after.code().all_insts().into_iter().zip(followed.code().all_insts());
+        let (ids, mut run) = (FxHashMap::from_iter(ids), witness.after.clone());
+        run.values.retain_mut(|(id, _)| ids.get(id).map(|new| *id = *new).is_some());
+        let moments =
+            align([before.code(), followed.code()], [&witness.before, &run], !change.is_whole());
+        finding.first_difference = moments.into_iter().find(Moment::differs).and_then(|moment| {
+            let ((_, before), (inst, after)) = moment.before.zip(moment.after)?;
+            Some(FirstDifference { instruction: followed.code().inst_text(inst), before, after })
+        });
+    }
+    finding
 }
 
 fn source_and_target(checker: &Checker, program: &Program) -> Result<(Symbol, Judgement)> {

@@ -61,7 +61,7 @@ pub fn trace(
     emit: impl Fn(&mut dyn Iterator<Item = String>) + Sync,
 ) -> (Notices, Result<()>) {
     let (source, gathered) = (walk.source(), Mutex::new(Vec::new()));
-    let detail = if walk.is_built_in() { detail } else { Detail::Steps };
+    let detail = if source.records_moves() { detail } else { Detail::Steps };
     let ended = source.stream(walk.selection(), detail, watch, &|stretch| {
         let Stretch { start, steps_before, timeline } = stretch;
         let name = start.code().name();

@@ -9,10 +9,11 @@ use super::program::Provenance;
 use super::run_line::{self, RunLine};
 use super::source_file::SourceProgram;
 use super::{Program, Request, StepAddress, files, rules};
+use crate::engine::source::command::PlannedPhase;
 use crate::engine::source::compiler::Stages;
 use crate::engine::source::saved::SavedWalk;
-use crate::passes::{Book, CLASSIC, Pipeline, TARGETS, Target};
-use crate::toolchain::{Annotations, Compilation, Driver, Dump, Input, Llc, Opt};
+use crate::passes::{Book, CLASSIC, Pipeline, TARGETS, Target, command_in, entries};
+use crate::toolchain::{Annotations, Compilation, Driver, Dump, Input, Llc, Opt, UserPass};
 use crate::walk::Stage;
 
 /// Everything that a request leaves open, settled once.
@@ -32,6 +33,8 @@ pub struct Plan {
 /// Where the steps come from.
 pub enum Steps {
     BuiltIn(Arc<Pipeline>),
+    /// A list of passes with the user's own programs in it.
+    Commands(Vec<PlannedPhase>),
     Compiler(Box<Stages>),
     Log(Arc<[Dump]>),
     TwoFiles(Arc<Program>),
@@ -90,6 +93,12 @@ impl Plan {
                 saved.clone(),
                 if saved.file.tool.is_none() { Some(built_in()?) } else { None },
             ),
+            // `request` is what the user typed. A lesson's passes are only in `asked`.
+            _ if let Some(passes) = &request.passes
+                && entries(passes).iter().any(|it| command_in(it).is_some()) =>
+            {
+                Steps::Commands(phases(&program, request, passes, target, rules.as_ref())?)
+            }
             _ => match stages(&program, &asked)? {
                 Some(stages) => Steps::Compiler(stages.into()),
                 None => Steps::BuiltIn(built_in()?),
@@ -154,6 +163,35 @@ fn built_in_pipeline(
         program.verify_genx()?;
     }
     Ok(Arc::new(pipeline))
+}
+
+/// Cuts `passes` at each `command<…>`.
+fn phases(
+    program: &Program,
+    request: &Request,
+    passes: &str,
+    target: &'static Target,
+    rules: Option<&OwnRules>,
+) -> Result<Vec<PlannedPhase>> {
+    ensure!(
+        request.opt.is_none() && request.llc.is_none() && request.run_line.is_none(),
+        "`command<…>` goes among the built-in passes, so leave out --opt, --llc and --run-line"
+    );
+    ensure!(request.skip.is_empty(), "--skip cannot be used with `command<…>`");
+    ensure!(
+        program.is_ir(),
+        "`command<…>` takes LLVM IR, but {} is {}",
+        program.name(),
+        program.kind()
+    );
+    let entries = entries(passes);
+    let rows = entries.chunk_by(|a, b| command_in(a).is_none() && command_in(b).is_none());
+    let phase = |row: &[&str]| match command_in(row[0]) {
+        Some(line) => Ok(PlannedPhase::Command(UserPass::new(line)?, line.to_owned())),
+        None => built_in_pipeline(program, request, Some(&row.join(",")), target, rules)
+            .map(PlannedPhase::BuiltIn),
+    };
+    rows.map(phase).collect()
 }
 
 /// `None` where the request is for the built-in passes.

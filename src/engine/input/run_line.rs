@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Program, Request};
+use crate::passes::ONLY_WHEN_TYPED;
 
 /// What the line needs for FileCheck, and would get in the way of the dumps.
 const DROPPED: [&str; 9] = [
@@ -165,6 +166,7 @@ fn arguments<'a>(words: impl Iterator<Item = &'a str>) -> Result<(Vec<String>, O
             args.push(value.map_or_else(|| format!("-{name}"), |value| format!("-{name}={value}")));
         }
     }
+    ensure!(!passes.as_ref().is_some_and(|it| it.contains("command<")), ONLY_WHEN_TYPED);
     ensure!(
         !passes.as_ref().is_some_and(|it| it.contains(['/', '%']) || it.contains("dot-")),
         "its passes read or write files"

@@ -43,6 +43,7 @@ pub const SAMPLES: &[Sample] = samples!["";
     "partial.ll" for "pre": "a product that one path repeats, for pre",
     "strides.ll" for "strength-reduce": "multiples of a counter, for strength-reduce",
     "idle.ll" for "adce": "a dead cycle and a dead branch, for adce",
+    "homework.ll" for "early-cse": "two equal sums and two unequal differences, for a pass of your own",
     "poison.ll": "a select that keeps poison out",
     "bool-return.ll": "PowerPC widens the booleans that it returns and passes",
     "bales.ll": "GenX groups nine instructions into one, and clones a shared read",

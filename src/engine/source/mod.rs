@@ -2,6 +2,7 @@
 //! command and export works on all of them.
 
 pub(super) mod builtin;
+pub(super) mod command;
 pub(super) mod compiler;
 mod log;
 mod output;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, bail};
 use builtin::BuiltIn;
+use command::Commands;
 use compiler::{Compiler, Stages};
 use log::Log;
 pub use output::{Output, Stats, StopAfter};
@@ -100,6 +102,9 @@ pub fn open(plan: &Plan, watch: &Watch) -> Result<Box<dyn StepSource>> {
             let mut passes = built_in(pipeline);
             passes.skip(&plan.skips)?;
             Box::new(passes)
+        }
+        Steps::Commands(phases) => {
+            Box::new(Commands::run(&plan.program, plan.target, phases, watch)?)
         }
         Steps::Compiler(stages) => {
             let mut compiler = Compiler::new(&plan.program, Stages::clone(stages));
@@ -210,12 +215,22 @@ pub trait StepSource: Send + Sync {
         checker: &Checker,
         watch: &Watch,
     ) -> Vec<Finding> {
-        let verdicts = Mutex::new(Vec::new());
-        self.judge(&[(id, timeline)], checker, watch, &|_, index, judgement| {
-            verdicts.lock().unwrap_or_else(PoisonError::into_inner).push((index, judgement));
-        });
-        let verdicts = verdicts.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let verdicts = self.verdicts(&[(id, timeline)], checker, watch).concat();
         Finding::of_steps(self.functions().start_of(id, timeline), timeline, verdicts)
+    }
+
+    /// For each timeline, the verdicts that [`StepSource::judge`] gives, by the index of a step.
+    fn verdicts(
+        &self,
+        timelines: &[(FunctionId, &Timeline)],
+        checker: &Checker,
+        watch: &Watch,
+    ) -> Vec<Vec<(usize, Judgement)>> {
+        let verdicts = Mutex::new(vec![Vec::new(); timelines.len()]);
+        self.judge(timelines, checker, watch, &|which, index, judgement| {
+            verdicts.lock().unwrap_or_else(PoisonError::into_inner)[which].push((index, judgement));
+        });
+        verdicts.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Judges every step, and keeps none. Gives what passes said of functions that they left alone.
@@ -305,6 +320,11 @@ pub trait StepSource: Send + Sync {
             Some(_) => bail!("the built-in passes neither make nor delete functions"),
             None => bail!("these steps do not say which functions appear, are inlined or go"),
         }
+    }
+
+    /// Whether its timelines can have moves.
+    fn records_moves(&self) -> bool {
+        self.built_in().is_some()
     }
 
     /// The built-in passes, where the steps are theirs.

@@ -53,7 +53,7 @@ fn both_spellings_read_back_as_the_same_bits() {
         for text in [false, true]
             .map(|llvm_23| format!("{} {}", float.kind, float.spelled(dialect(llvm_23))))
         {
-            assert_eq!(Module::default().constants(&text).unwrap(), [Const::float(float)]);
+            assert_eq!(Module::default().arguments(&text, &[]).unwrap(), [Const::float(float)]);
         }
     }
 }

@@ -21,11 +21,23 @@ pub fn is_constant_word(word: &str) -> bool {
 }
 
 impl Module {
-    /// Reads typed constants with commas between them, such as `i8 3, ptr @g`.
-    pub fn constants(&self, text: &str) -> Result<Vec<Const>, SourceError> {
-        let mut parser = Parser::new(self, text, Span::from(0..text.len()));
+    /// Reads constants with commas between them, such as `i8 3, ptr @g`. One that has its type at
+    /// its place in `types` may leave that out.
+    pub fn arguments(&self, text: &str, types: &[Type]) -> Result<Vec<Const>, SourceError> {
+        let (mut parser, mut types) =
+            (Parser::new(self, text, Span::from(0..text.len())), types.iter());
+        let argument = |parser: &mut Parser| {
+            let rest = Span { end: text.len() as u32, ..parser.span };
+            // A vector or an aggregate starts as its type does, so only reading on tells them apart.
+            let has_type = Parser::new(self, text, rest).ty().is_ok();
+            match types.next() {
+                Some(&ty) if !has_type => parser.constant(ty),
+                None if !has_type => Err(SourceError::new(rest, "there are too many")),
+                _ => parser.typed_constant(),
+            }
+        };
         // The text of the token at the end is empty.
-        let constants = parser.list("", Parser::typed_constant)?;
+        let constants = parser.list("", argument)?;
         match parser.unresolved.first() {
             Some(&(_, span)) => {
                 Err(SourceError::new(span, format!("there is no {}", span.of(text))))

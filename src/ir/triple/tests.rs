@@ -57,7 +57,8 @@ fn answers(line: &str) -> String {
     let lanes = [2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 2048];
     for ty in scalars.map(String::from).chain(lanes.map(|lanes| format!("<{lanes} x i8>"))) {
         for ty in [format!("{{ i8, {ty} }}"), ty] {
-            let layout = module.layout_of(module.constants(&format!("{ty} undef")).unwrap()[0].ty);
+            let layout =
+                module.layout_of(module.arguments(&format!("{ty} undef"), &[]).unwrap()[0].ty);
             writeln!(text, "{ty}: {layout:?}").unwrap();
         }
     }

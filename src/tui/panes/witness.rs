@@ -5,8 +5,9 @@ use crate::tui::commands::{Action, key_of};
 use crate::tui::theme::Role;
 use crate::tui::viewport::{Line, Rows};
 use crate::view::listing::Subject;
-use crate::view::runs::{Moment, Runs};
+use crate::view::runs::Runs;
 use crate::view::{Scene, Target, Text, Tone};
+use crate::walk::Moment;
 
 /// The inputs and the names of the columns come first.
 const HEADING_ROWS: usize = 2;
@@ -44,6 +45,9 @@ impl Witness<'_> {
                 let values = [&moment.before, &moment.after]
                     .map(|ran| ran.as_ref().map_or("·".to_owned(), |it| it.1.clone()));
                 (Text::code_in_brief(code, &text), values, moment.differs())
+            }
+            None if let (Some(counts), true) = (runs.executed, row + 1 == self.len()) => {
+                (Text::new(Tone::Title, "executed"), counts.map(|it| it.to_string()), false)
             }
             None => {
                 let is_result = row == HEADING_ROWS + runs.moments.len();
@@ -99,7 +103,10 @@ impl Witness<'_> {
 impl Rows for Witness<'_> {
     fn len(&self) -> usize {
         let prints = |runs: &Runs| runs.outputs.iter().any(|output| !output.is_empty());
-        let rows = |runs: &Runs| HEADING_ROWS + runs.moments.len() + 1 + usize::from(prints(runs));
+        let rows = |runs: &Runs| {
+            let totals = 1 + usize::from(prints(runs)) + usize::from(runs.executed.is_some());
+            HEADING_ROWS + runs.moments.len() + totals
+        };
         self.scene.runs().map_or(0, rows)
     }
 

@@ -20,7 +20,7 @@ impl<'a> Worklist<'a> {
         let room = if is_focused { usize::MAX } else { height };
         let (code, moves) = (cx.scene.code(), &cx.scene.cursor().timeline().moves);
         let rows = cx.scene.worklists().map(|it| it.rows(code, moves, cx.scene.thought(), room));
-        let is_built_in = cx.walk.is_built_in();
+        let is_built_in = cx.walk.source().records_moves();
         Worklist { scene: cx.scene, is_focused, is_built_in, rows: rows.unwrap_or_default() }
     }
 }

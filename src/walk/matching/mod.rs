@@ -37,6 +37,35 @@ impl Function {
         }
     }
 
+    /// Like [`Function::follow`], but stays fit for passes to run on in the module of `dump`. The
+    /// change leaves out the new numbers of attribute groups and metadata, which nobody needs to see.
+    pub fn follow_for_passes(&mut self, dump: &Function) -> Change {
+        match (&mut *self, dump) {
+            (Function::Ir(old), Function::Ir(new)) if have_same_params(old, new) => {
+                let (offset, pins) = (old.header().fresh_offset, pin_fresh_numbers(old));
+                let mut edits = edits::follow(old, new, Numbers::Shifting);
+                edits.extend(make_room_for_fresh_numbers(old, offset));
+                // Under another header, a value that was not pinned would show another number.
+                if edits.iter().any(|it| matches!(it, Edit::ReplaceHeader { .. })) {
+                    edits.splice(..0, pins);
+                }
+                self.take_edit(dump);
+                Change::Ir(edits)
+            }
+            _ => self.follow(dump),
+        }
+    }
+
+    /// Becomes `other` with its very numbers, as a whole unless the two read the same.
+    pub fn become_exactly(&mut self, other: &Function) -> Change {
+        if self.text() == other.text() { Change::Ir(Vec::new()) } else { self.replace_by(other) }
+    }
+
+    fn replace_by(&mut self, other: &Function) -> Change {
+        let old = std::mem::replace(self, other.clone());
+        Change::Whole { old: old.into(), new: other.clone().into() }
+    }
+
     fn turn_into(&mut self, other: &Function, numbers: Numbers) -> Change {
         match (&mut *self, other) {
             (Function::Ir(old), Function::Ir(new)) if have_same_params(old, new) => {
@@ -45,10 +74,7 @@ impl Function {
             (Function::Mir(old), Function::Mir(new)) => {
                 Change::Mir(edits::follow(old, new, numbers))
             }
-            _ => Change::Whole {
-                old: std::mem::replace(self, other.clone()).into(),
-                new: other.clone().into(),
-            },
+            _ => self.replace_by(other),
         }
     }
 }
@@ -76,7 +102,8 @@ fn pin_fresh_numbers(body: &mut ir::Function) -> Vec<Edit<Ir>> {
 
 /// Keeps the numbers of values that are yet to be made clear of those that an edit has taken.
 fn make_room_for_fresh_numbers(body: &mut ir::Function, offset: i64) -> Option<Edit<Ir>> {
-    let values = body.insts().map(Value::Inst).chain(body.blocks().map(Value::Block));
+    let results = body.insts().filter(|&id| body[id].has_result());
+    let values = results.map(Value::Inst).chain(body.blocks().map(Value::Block));
     let taken = values.filter_map(|value| match body.name_of(value) {
         Name::Number(number) => Some(i64::from(number) + 1),
         _ => None,
