@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Input, progress};
 use crate::engine::commands::{judge_sessions, record_sessions};
 use crate::engine::{Checker, StepAddress, Watch, ensure_writable, write_atomically};
-use crate::export::{self, Kind};
+use crate::export::{self, Kind, PageOptions};
 use crate::walk::History;
 
 #[derive(clap::Args)]
@@ -23,6 +23,9 @@ pub struct Export {
     /// Open at step N of function F. A .dot file then draws only that
     #[arg(long, value_name = "F:N")]
     at: Option<StepAddress>,
+    /// Leave the functions' lines of source out of a page
+    #[arg(long)]
+    no_source: bool,
 }
 
 impl Export {
@@ -36,7 +39,8 @@ impl Export {
     fn render(self, kind: Kind, checker: &Checker, watch: &Watch) -> Result<Vec<u8>> {
         let walk = self.input.open(watch)?;
         let mut sessions = record_sessions(walk, watch)?;
-        if self.check {
+        // A lesson's notes speak of the verdicts that the debugger would show.
+        if self.check || kind == Kind::Page && walk.lesson().is_some() {
             judge_sessions(walk, &mut sessions, checker, watch);
         }
         let mut shown = walk.first();
@@ -54,8 +58,8 @@ impl Export {
                 .iter_mut()
                 .for_each(|(_, it)| it.place = (History::TRUNK, it.trunk().steps.len()));
         }
-        crate::tui::add_lesson_notes(walk, &mut sessions);
         watch.count("writing", 0, sessions.len(), "functions");
-        export::render(kind, walk, sessions, shown)
+        let options = PageOptions { has_source: !self.no_source, ..crate::tui::page_options() };
+        export::render(kind, walk, sessions, shown, &options)
     }
 }

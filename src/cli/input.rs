@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::output;
@@ -61,6 +61,13 @@ pub struct Input {
 impl WalkArgs {
     pub fn for_target(target: Option<String>) -> WalkArgs {
         WalkArgs { target, ..WalkArgs::default() }
+    }
+
+    /// The walk of a file that has to be a lesson.
+    pub fn open_lesson(file: &Path, watch: &Watch) -> Result<Walk> {
+        let walk = WalkArgs::default().open(file, None, watch)?;
+        ensure!(walk.lesson().is_some(), "{} is not a lesson", file.display());
+        Ok(walk)
     }
 
     /// With `after`, the walk is the one step from `file` to that.

@@ -7,6 +7,7 @@ mod config;
 mod consent;
 mod exec;
 mod export;
+mod grade;
 mod input;
 mod list;
 mod manual;
@@ -16,6 +17,7 @@ mod reduce;
 mod report;
 mod rule_report;
 mod run;
+mod site;
 mod trace;
 
 use std::path::PathBuf;
@@ -80,6 +82,10 @@ enum Command {
     Reduce(reduce::Reduce),
     /// Save the walk, or write it as a web page or for Graphviz
     Export(export::Export),
+    /// Write lessons as a static web site
+    Site(site::Site),
+    /// Score students' answers to the questions of a lesson
+    Grade(grade::Grade),
     /// List what is built in
     List(list::List),
     /// Print a script that completes passwalk's commands in a shell
@@ -128,6 +134,8 @@ impl Cli {
             Command::Bisect(bisect) => bisect.execute()?,
             Command::Reduce(reduce) => reduce.execute(&checker())?,
             Command::Export(export) => export.execute(&checker())?,
+            Command::Site(site) => site.execute(&checker())?,
+            Command::Grade(grade) => grade.execute()?,
             Command::List(list) => list.execute()?,
             Command::Completions { shell } => manual::completions(shell)?,
             Command::Man => manual::page()?,

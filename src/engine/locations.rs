@@ -1,6 +1,6 @@
 //! From an instruction to its line of source.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
@@ -10,7 +10,10 @@ use super::Walk;
 use super::input::files;
 use crate::body::{Code, InstId, Symbol};
 use crate::ir::{self, FieldValue, Node, NodeRef};
+use crate::toolchain::SourceLanguage;
 use crate::walk::{Location, Locations, Timeline};
+
+const HEADERS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inc"];
 
 /// The lines of a source file, or why they cannot be shown.
 pub type SourceLines = Result<Arc<[String]>, String>;
@@ -54,10 +57,38 @@ pub fn source_lines(walk: &Walk, file: Symbol) -> SourceLines {
     known.entry(file).or_insert_with(|| Ok(read()?.lines().map(str::to_owned).collect())).clone()
 }
 
+/// The lines of a source file that an export may quote. Debug information can name any file, so
+/// this has to be named as source code is, and lie in the folder of the input or below it.
+pub fn source_to_share(walk: &Walk, file: Symbol) -> Option<Arc<[String]>> {
+    let is_source = |path: &Path| {
+        let is_header =
+            path.extension().is_some_and(|it| HEADERS.iter().any(|header| it == *header));
+        is_header || SourceLanguage::of(path).is_some()
+    };
+    // A lesson reads only inside its own folder anyway.
+    let path = match walk.program().lesson {
+        Some(_) => file.get().into(),
+        None => {
+            let input = walk.request().file.as_deref().filter(|it| it.is_file())?;
+            let folder = super::destination::folder_of(input).canonicalize().ok()?;
+            find_source(walk, &file)
+                .ok()?
+                .canonicalize()
+                .ok()
+                .filter(|it| it.starts_with(folder))?
+        }
+    };
+    if is_source(&path) { source_lines(walk, file).ok() } else { None }
+}
+
 fn read_source(walk: &Walk, file: &str) -> Result<String> {
     if let Some(lesson) = &walk.program().lesson {
         return lesson.source_text(file);
     }
+    files::read_text(&find_source(walk, file)?)
+}
+
+fn find_source(walk: &Walk, file: &str) -> Result<PathBuf> {
     let (path, input) = (Path::new(file), Path::new(walk.program().name()));
     let places = [
         compiled_in(walk.source().first_module(), file).map(|folder| Path::new(&folder).join(path)),
@@ -68,7 +99,7 @@ fn read_source(walk: &Walk, file: &str) -> Result<String> {
         format!("{file} is neither where it was compiled, nor here, nor beside the input")
     })?;
     // The dot keeps a file called `-` from meaning standard input.
-    files::read_text(&Path::new(".").join(found))
+    Ok(Path::new(".").join(found))
 }
 
 /// The folder that `module` gives for `file`.

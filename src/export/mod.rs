@@ -2,6 +2,7 @@
 
 mod dot;
 mod page;
+mod site;
 
 use std::path::Path;
 
@@ -9,7 +10,10 @@ use anyhow::{Context, Result};
 
 use crate::engine::commands::{Audience, pack};
 use crate::engine::{FunctionId, Walk};
+use crate::view::{Tone, notes};
 use crate::walk::FunctionSession;
+pub use page::PageOptions;
+pub use site::{Chapter, is_site, site};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -37,12 +41,31 @@ impl Kind {
 pub fn render(
     kind: Kind,
     walk: &Walk,
-    sessions: Vec<(FunctionId, FunctionSession)>,
+    mut sessions: Vec<(FunctionId, FunctionSession)>,
     shown: Option<FunctionId>,
+    options: &PageOptions,
 ) -> Result<Vec<u8>> {
     Ok(match kind {
-        Kind::Walk => pack(walk, &sessions, shown, Audience::Others)?,
-        Kind::Page => page::write(walk, sessions, shown)?.into_bytes(),
+        Kind::Walk => {
+            add_lesson_notes(walk, &mut sessions, options);
+            pack(walk, &sessions, shown, Audience::Others)?
+        }
+        Kind::Page => page::write(walk, sessions, shown, options)?.into_bytes(),
         Kind::Drawing => dot::write(walk, sessions).into_bytes(),
     })
+}
+
+/// Writes a lesson's notes on their steps, for a file that has no lesson around it.
+pub fn add_lesson_notes(
+    walk: &Walk,
+    sessions: &mut [(FunctionId, FunctionSession)],
+    options: &PageOptions,
+) {
+    let Some(lesson) = walk.lesson() else { return };
+    let spell = |text: &str| {
+        notes::with_keys(Tone::Plain, text, |it| options.key_of(it)).as_str().to_owned()
+    };
+    for (_, function_session) in sessions.iter_mut().filter(|it| it.0 == lesson.function) {
+        lesson.annotate(function_session, spell);
+    }
 }

@@ -22,7 +22,7 @@ use super::prompt::Prompt;
 use super::session::Session;
 use super::theme::Theme;
 use super::{Event, Settings};
-use crate::engine::{Checker, FunctionId, Walk};
+use crate::engine::{Answers, Checker, FunctionId, Walk};
 use crate::view::{Scene, Text, Tone};
 
 /// What only the owner of the terminal can do.
@@ -73,6 +73,8 @@ pub struct App {
     pub breakpoints: Breakpoints,
     /// The note of the lesson that the user turned to last.
     pub note: usize,
+    /// To the questions of that lesson, once its file of answers has been looked for.
+    pub answers: Option<Answers>,
     pub checks: Checks,
     /// The inputs that were typed last, to be mended or varied.
     pub last_inputs: String,
@@ -122,6 +124,7 @@ impl App {
             tab_areas: Vec::new(),
             seeking: None,
             note: 0,
+            answers: None,
             breakpoints: Breakpoints::default(),
             checks: Checks::new(Arc::new(checker), events.clone()),
             last_inputs: String::new(),

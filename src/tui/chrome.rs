@@ -22,7 +22,7 @@ impl App {
         canvas.tint(screen, Role::Text);
         let [header, body, footer] =
             Layout::vertical([Length(1), Fill(1), Length(1)]).areas(screen);
-        draw_header(canvas, header, self.session.as_ref());
+        draw_header(canvas, header, self.session.as_ref(), self.options.hides_future());
         let rest = self.draw_banner(canvas, body);
         self.draw_panes(canvas, rest);
         self.draw_overlay(canvas, body, footer);

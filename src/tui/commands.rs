@@ -38,6 +38,7 @@ pub enum Action {
     Note,
     TurnBookmark(Direction),
     Predict,
+    Answer,
     Split,
     Skip,
     Edit(Place),
@@ -188,6 +189,7 @@ const WALK: &[Command] = &[
     command("start", &[Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
     command("split", &[Char('d')], Action::Split, "split a real pass, or go back").hinted(3, "visits"),
     command("predict", &[Char('Q')], Action::Predict, "guess each step, or stop"),
+    command("answer", &[], Action::Answer, "answer the lesson's question").taking("TEXT"),
     command("run", &[Char('r')], Action::Run, "run inputs of your own").taking("INPUTS"),
 ];
 

@@ -11,13 +11,13 @@ use crate::body::function_title;
 use crate::view::{Scene, Text, Tone, verdicts};
 use crate::walk::Position;
 
-pub fn draw_header(canvas: &mut Canvas, line: Rect, session: Option<&Session>) {
+pub fn draw_header(canvas: &mut Canvas, line: Rect, session: Option<&Session>, hides_future: bool) {
     canvas.tint(line, Role::Header);
     let product = Text::new(Tone::Accent, " passwalk");
     let Some(session) = session else {
         return canvas.text(line, &product.and(Tone::Plain, "  a debugger for compiler passes"));
     };
-    let rest = canvas.text_right(line, &progress(session));
+    let rest = canvas.text_right(line, &progress(session, hides_future));
     let field = |tone, words: &str| Text::new(tone, format!("  {words}"));
     let (walk, cursor) = (session.walk(), session.scene().map(|scene| scene.cursor()));
     let function = session.scene().map(|scene| function_title(&scene.code().name()));
@@ -35,7 +35,7 @@ pub fn draw_header(canvas: &mut Canvas, line: Rect, session: Option<&Session>) {
     canvas.text(rest, &most_important(fields.into(), rest.width.into()));
 }
 
-fn progress(session: &Session) -> Text {
+fn progress(session: &Session, hides_future: bool) -> Text {
     let Some(scene) = session.scene() else { return Text::default() };
     let (cursor, mut text) = (scene.cursor(), Text::default());
     let (timeline, here) = (cursor.timeline(), cursor.position());
@@ -57,28 +57,31 @@ fn progress(session: &Session) -> Text {
         text = text.and(Tone::Warning, format!("  branch {branch}/{branches}"));
     }
     if !cursor.is_on_step() && here != Position::default() {
-        text = text.and(Tone::Plain, format!("  move {}/{}", here.moves, timeline.moves.len()));
+        let total = if hides_future { "?".into() } else { timeline.moves.len().to_string() };
+        text = text.and(Tone::Plain, format!("  move {}/{total}", here.moves));
     }
     if let Some(number) = timeline.inside {
         text = text.and(Tone::Warning, format!("  visits of {number}"));
     }
     let total = match timeline.steps.len() {
+        _ if hides_future => "?".into(),
         steps if scene.is_recorded() => steps.to_string(),
         0 => "?".into(),
         steps => format!("{steps}…"),
     };
     text = text.and(Tone::Title, format!("  step {}/{total} ", here.steps));
-    match verdict(scene) {
+    match verdict(scene, hides_future) {
         Some(verdict) => text.and(Tone::Plain, ' ').then(verdict).and(Tone::Plain, ' '),
         None => text,
     }
 }
 
 /// On the step that is shown. Anywhere else, a bad step is worth telling of.
-fn verdict(scene: &Scene) -> Option<Text> {
+fn verdict(scene: &Scene, hides_future: bool) -> Option<Text> {
     if scene.shown_step().is_none() {
         let (number, verdict) = scene.first_bad()?;
-        return Some(verdicts::of_numbered_step(number, verdict));
+        let is_secret = hides_future && number > scene.cursor().position().steps;
+        return if is_secret { None } else { Some(verdicts::of_numbered_step(number, verdict)) };
     }
     let headline = scene.judgement().map(|it| verdicts::headline(&it.verdict));
     Some(headline.unwrap_or_else(|| Text::new(Tone::Dim, "checking…")))

@@ -6,10 +6,12 @@ use strum::VariantArray;
 use super::app::App;
 use super::banner::Banner;
 use super::commands::{Action, Command, key_of};
+use super::key::Key;
 use super::panes::Pane;
-use crate::engine::{FunctionId, Lesson, Walk};
-use crate::view::{Scene, Target, Text, Tone};
-use crate::walk::{Direction, FunctionSession, History};
+use crate::engine::{Lesson, Note, Walk};
+use crate::export::PageOptions;
+use crate::view::{Scene, Target, Text, Tone, notes};
+use crate::walk::{Direction, History};
 
 /// The pane that each note of a lesson asks for.
 fn panes_of(lesson: &Lesson) -> Result<Vec<Option<Pane>>> {
@@ -26,32 +28,32 @@ fn panes_of(lesson: &Lesson) -> Result<Vec<Option<Pane>>> {
 /// The engine knows no panes or keys, so it cannot find these mistakes in a lesson.
 pub fn check_lesson(walk: &Walk) -> Result<()> {
     let Some(lesson) = walk.lesson() else { return Ok(()) };
-    let is_unknown = |it: &&str| command_in(it).is_some_and(|name| Command::named(name).is_none());
-    lesson.check_texts(|text| match text.split('`').skip(1).step_by(2).find(is_unknown) {
-        Some(word) => bail!("{word} is no command; the help screen lists them"),
-        None => Ok(()),
+    lesson.check_texts(|text| {
+        match notes::commands(text).find(|it| Command::named(it).is_none()) {
+            Some(name) => bail!("{{{name}}} is no command; the help screen lists them"),
+            None => Ok(()),
+        }
     })?;
     panes_of(lesson).map(drop)
 }
 
-/// Writes a lesson's notes on their steps, for a file that has no lesson around it.
-pub fn add_lesson_notes(walk: &Walk, sessions: &mut [(FunctionId, FunctionSession)]) {
-    let Some(lesson) = walk.lesson() else { return };
-    for (_, function_session) in sessions.iter_mut().filter(|it| it.0 == lesson.function) {
-        lesson.annotate(function_session, |text| with_keys(Tone::Plain, text).as_str().to_owned());
-    }
+/// A page has the usual keys, since those who get it have not chosen any.
+pub fn page_options() -> PageOptions {
+    let keys =
+        Command::all().map(|it| (it.name, it.usual_keys.iter().map(Key::to_string).collect()));
+    PageOptions { keys: keys.collect(), has_source: true, links: Vec::new() }
 }
 
 impl App {
     /// The lesson, if it is about what is on screen.
-    fn lesson(&self) -> Option<(&Lesson, &Scene)> {
+    pub fn lesson(&self) -> Option<(&Lesson, &Scene)> {
         let session = self.session.as_ref()?;
         let lesson = session.walk().lesson().filter(|it| Some(it.function) == session.function());
         lesson.zip(session.scene())
     }
 
     /// The note on the place where the reader stands, or else the one that they have got to.
-    fn note_index(&self) -> Option<usize> {
+    pub fn note_index(&self) -> Option<usize> {
         let (lesson, scene) = self.lesson()?;
         let (reached, cursor) = (self.note.min(lesson.notes.len() - 1), scene.cursor());
         let is_here = |&it: &usize| {
@@ -60,9 +62,19 @@ impl App {
         Some([reached].into_iter().chain(0..lesson.notes.len()).find(is_here).unwrap_or(reached))
     }
 
+    /// Whether the reader stands where the note on screen belongs.
+    pub fn is_at_note(&self) -> bool {
+        self.lesson().zip(self.note_index()).is_some_and(|((lesson, scene), index)| {
+            let cursor = scene.cursor();
+            cursor.branch() == History::TRUNK && lesson.notes[index].position == cursor.position()
+        })
+    }
+
     /// Stepping onto the next note reads it. Stepping past one does not.
     pub fn follow_reader(&mut self) {
         self.note += usize::from(self.note_index() == Some(self.note + 1));
+        self.recall_answers();
+        self.options.is_asked = self.is_asked();
     }
 
     /// Returns whether there is a lesson to turn in.
@@ -101,7 +113,11 @@ impl App {
 
     pub fn lesson_banner(&self, width: usize) -> Option<Banner> {
         let ((lesson, scene), index) = self.lesson().zip(self.note_index())?;
-        let wrap = |tone, text: &str| with_keys(tone, text).wrapped(width, 0);
+        let lines = |tone, note: &Note| {
+            let status = note.question.iter().map(|it| self.question_status(lesson, it));
+            let texts = [with_keys(tone, &note.text)].into_iter().chain(status);
+            Vec::from_iter(texts.flat_map(|it| it.wrapped(width, 0)))
+        };
         let is_here = lesson.notes[index].position == scene.cursor().position();
         let count = Text::new(Tone::Dim, format!("{}/{}  ", index + 1, lesson.notes.len()));
         let (action, words) = match index + 1 == lesson.notes.len() {
@@ -111,28 +127,14 @@ impl App {
         Some(Banner {
             title: Text::new(Tone::Accent, &lesson.title),
             caption: count.and(Tone::Key, key_of(action)).and(Tone::Dim, words),
-            lines: wrap(if is_here { Tone::Plain } else { Tone::Dim }, &lesson.notes[index].text),
+            lines: lines(if is_here { Tone::Plain } else { Tone::Dim }, &lesson.notes[index]),
             // The panes stay still from note to note.
-            height: lesson.notes.iter().map(|it| wrap(Tone::Plain, &it.text).len()).max()?,
+            height: lesson.notes.iter().map(|it| lines(Tone::Plain, it).len()).max()?,
         })
     }
 }
 
-/// The name in `{step}`.
-fn command_in(word: &str) -> Option<&str> {
-    let name = word.strip_prefix('{')?.strip_suffix('}')?;
-    name.starts_with(|it: char| it.is_ascii_lowercase())
-        .then_some(name)
-        .filter(|it| !it.contains([' ', ',']))
-}
-
-/// What stands between backquotes is marked, and there `{step}` is the key of that command.
+/// The text of a note, with the user's keys in it.
 pub fn with_keys(tone: Tone, text: &str) -> Text {
-    text.split('`').enumerate().fold(Text::default(), |text, (index, part)| {
-        match (index % 2, command_in(part).and_then(Command::named)) {
-            (0, _) => text.and(tone, part),
-            (_, Some(command)) => text.and(Tone::Key, key_of(command.action)),
-            (_, None) => text.and(Tone::Key, part),
-        }
-    })
+    notes::with_keys(tone, text, |name| Some(key_of(Command::named(name)?.action)))
 }

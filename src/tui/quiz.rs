@@ -7,9 +7,13 @@ use super::banner::Banner;
 use super::commands::{Action, key_of};
 use super::lesson::with_keys;
 use super::panes::Pane;
-use crate::view::prediction::{self, Answer};
+use crate::engine::session::candidates;
+use crate::view::prediction::{Guess, Prediction};
 use crate::view::{Target, Text, Tone};
-use crate::walk::Spot;
+use crate::walk::{Direction, Spot, Stride};
+
+pub const LINE_IS_GONE: &str = "that line is gone already; pick one that is still there";
+const NO_NEXT_STEP: &str = "there is no next step";
 
 /// The score of predict mode.
 #[derive(Default)]
@@ -17,7 +21,7 @@ pub struct Quiz {
     right: usize,
     asked: usize,
     /// To the last guess, and the step that it was about.
-    answer: Option<(Spot, Answer)>,
+    answer: Option<(Spot, Text)>,
 }
 
 impl App {
@@ -32,16 +36,21 @@ impl App {
         Ok(())
     }
 
+    /// Takes the selection as the guess, and then takes the step.
     pub fn guess(&mut self) -> Result<()> {
+        let (function, walk) = (self.function()?, self.session()?.walk().clone());
         let scene = self.scene()?;
-        ensure!(
-            !scene.selected_row().status.is_gone(),
-            "that line is gone already; pick one that is still there"
-        );
-        let answer = prediction::guess(scene).context("there is no next step")?;
+        let (picked, steps) = (scene.selected_row(), scene.cursor().position().steps);
+        ensure!(!picked.status.is_gone(), LINE_IS_GONE);
+        ensure!(scene.go(Stride::Step, Direction::Forward), NO_NEXT_STEP);
+        let candidates = candidates(&walk, function, scene.cursor().timeline(), steps);
+        let prediction = Prediction::new(scene, &candidates).context(NO_NEXT_STEP)?;
+        let guess = prediction.mark(picked.subject);
+        let answer = prediction.headline(guess).and(Tone::Plain, prediction.remark(picked));
         let spot = scene.cursor().spot();
         if let Some(quiz) = &mut self.options.quiz {
-            (quiz.right, quiz.asked) = (quiz.right + usize::from(answer.is_right), quiz.asked + 1);
+            quiz.right += usize::from(guess != Guess::Wrong);
+            quiz.asked += 1;
             quiz.answer = Some((spot, answer));
         }
         Ok(())
@@ -59,7 +68,7 @@ impl App {
         };
         let answer = quiz.answer.as_ref().filter(|it| it.0 == cursor.spot());
         let answer =
-            answer.map(|it| it.1.text.clipped((2 * width).saturating_sub(16)).wrapped(width, 2));
+            answer.map(|it| it.1.clipped((2 * width).saturating_sub(16)).wrapped(width, 2));
         let mut lines = answer.unwrap_or_default();
         lines.extend(with_keys(Tone::Title, &question).wrapped(width, 0));
         let score = Text::new(Tone::Dim, format!("{} of {} right  ", quiz.right, quiz.asked));

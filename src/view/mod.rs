@@ -14,6 +14,7 @@ pub mod graph;
 pub mod history;
 mod inline_diff;
 pub mod listing;
+pub mod notes;
 pub mod origin;
 pub mod outline;
 pub mod prediction;

@@ -4,8 +4,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::{
-    Attempt, Counter, Detail, Function, Log, PassRun, Recordable, Rule, Step, Timeline, Why,
-    Withheld,
+    Attempt, Counter, Detail, Function, Log, PassRun, Recordable, Refused, Rule, Step, Timeline,
+    Why, Withheld,
 };
 use crate::arch::genx::BaleInfo;
 use crate::body::{BlockId, Body, Edit, InstId, Place, Symbol, Users, Uses, Var};
@@ -143,11 +143,18 @@ impl<L: Recordable> Recorder<L> {
         let run = self.runs.len().saturating_sub(1);
         let earlier = &self.steps[self.runs.last().map_or(0, |it| it.steps.start)..];
         let is_skipped = |it: &Withheld| {
-            *it == Withheld { run, rule, subject, operand, block, ..*it }
+            *it == Withheld { run, rule: Some(rule), subject, operand, block, ..*it }
                 && it.count_in(earlier) >= it.spared
         };
         if self.withheld.iter().any(is_skipped) {
             return Err(self.refuse(format_args!("{} is skipped on this branch", rule.name)));
+        }
+        let is_stopped =
+            |it: &Withheld| it.run == run && it.rule.is_none() && earlier.len() >= it.spared;
+        if self.withheld.iter().any(is_stopped) {
+            let step = Step::new(run, rule, why.0, L::change(Vec::new()));
+            self.runs[run].candidates.push(Step { subject, operand, block, ..step });
+            return Err(Refused);
         }
         let moves_before = self.log.len();
         self.edits.clear();

@@ -15,7 +15,8 @@ pub const EDIT: Rule = Rule { name: "edit", family: "edit" };
 pub struct Withheld {
     /// Counted from the start of its segment.
     pub run: usize,
-    pub rule: Rule,
+    /// `None` withholds every step of the run, once it has made those that are `spared`.
+    pub rule: Option<Rule>,
     pub subject: Option<InstId>,
     pub operand: Option<u32>,
     pub block: Option<BlockId>,
@@ -41,9 +42,18 @@ impl PipelineSegment {
     /// Goes without the step at `index` of `timeline`, which this segment has made.
     pub fn withhold(&mut self, timeline: &Timeline, index: usize) {
         let &Step { run, rule, subject, operand, block, .. } = &timeline.steps[index];
+        let rule = Some(rule);
         let it = Withheld { run: run - self.first_run, rule, subject, operand, block, spared: 0 };
         let earlier = &timeline.steps[timeline.runs[run].steps.start..index];
         self.withheld.push(Withheld { spared: it.count_in(earlier), ..it });
+    }
+
+    /// Goes without the step at `index` of `timeline`, and without any later one of its run.
+    pub fn withhold_rest_of_run(&mut self, timeline: &Timeline, index: usize) {
+        let run = timeline.steps[index].run;
+        let (run, spared) = (run - self.first_run, index - timeline.runs[run].steps.start);
+        let (rule, subject, operand, block) = Default::default();
+        self.withheld.push(Withheld { run, rule, subject, operand, block, spared });
     }
 }
 
@@ -51,7 +61,7 @@ impl Withheld {
     /// How many of `steps` apply its rule to its subject.
     pub(super) fn count_in(&self, steps: &[Step]) -> usize {
         let own = (self.rule, self.subject, self.operand, self.block);
-        steps.iter().filter(|it| (it.rule, it.subject, it.operand, it.block) == own).count()
+        steps.iter().filter(|it| (Some(it.rule), it.subject, it.operand, it.block) == own).count()
     }
 }
 

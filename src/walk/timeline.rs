@@ -72,12 +72,14 @@ pub struct PassRun {
     pub compiler_run: Option<CompilerRun>,
     /// Sorts it among the runs on all functions. Where two are equal, the functions' order decides.
     pub order: usize,
+    /// The steps that it asked to make while all were withheld. They have no edits.
+    pub candidates: Vec<Step>,
 }
 
 impl PassRun {
     pub fn new(pass: Symbol, steps: Range<usize>) -> PassRun {
-        let (counters, notice, compiler_run) = Default::default();
-        PassRun { pass, steps, moves: 0..0, counters, notice, compiler_run, order: 0 }
+        let (counters, notice, compiler_run, candidates) = Default::default();
+        PassRun { pass, steps, moves: 0..0, counters, notice, compiler_run, order: 0, candidates }
     }
 
     pub fn start(&self) -> Position {

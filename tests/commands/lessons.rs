@@ -54,10 +54,19 @@ fn a_broken_lesson_gets_a_located_error() {
 }
 
 #[test]
-fn an_exported_lesson_keeps_its_notes() {
-    let page = tempfile::NamedTempFile::with_suffix(".html").unwrap();
-    passwalk(&["export", "poison.lesson", "-o", page.path().to_str().unwrap()]).ok();
-    assert!(read(page).contains("In any walk, v runs to the first one."));
+fn a_saved_lesson_keeps_each_note_on_its_own_step() {
+    let file = tempfile::NamedTempFile::with_suffix(".walk").unwrap();
+    passwalk(&["export", "poison.lesson", "-o", file.path().to_str().unwrap()]).ok();
+    let bytes = fs::read(file).unwrap();
+    let packed = flate2::read::GzDecoder::new(bytes.strip_prefix(b"passwalk walk 1\n").unwrap());
+    let walk: serde_json::Value = serde_json::from_reader(packed).unwrap();
+    let note = |step: usize| {
+        let bookmark = &walk["functions"][0]["bookmarks"][step];
+        assert_eq!(bookmark["step"], step);
+        bookmark["note"].as_str().unwrap()
+    };
+    assert!(note(1).starts_with("A step is right"));
+    assert!(note(2).contains("In any walk, v runs to the first one."));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod check;
+mod chromium;
 mod classic;
 mod colossus;
 mod common;
@@ -14,6 +15,7 @@ mod data_layout;
 mod export;
 mod file_forms;
 mod genx;
+mod grade;
 mod homework;
 mod hunt;
 mod lessons;

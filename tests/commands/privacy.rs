@@ -217,6 +217,27 @@ fn the_walk_of_one_function_replays_as_in_the_whole_module() {
 }
 
 #[test]
+fn a_page_quotes_only_a_functions_own_source_from_the_inputs_folder() {
+    let home = Home::new();
+    let source = format!("// {SECRET}\nint quoted(int x) {{ return x * 2; }}\n");
+    let page = |file: &str, flags: &str| {
+        let module = format!(
+            "define i8 @f(i8 %x) {{\n  %y = mul i8 %x, 2, !dbg !0\n  ret i8 %y\n}}\n\
+             !0 = !DILocation(line: 2, scope: !1)\n!1 = distinct !DISubprogram(file: !2)\n\
+             !2 = !DIFile(filename: \"{file}\", directory: \"\")\n"
+        );
+        home.write("a.ll", &module).write(file, &source);
+        home.run(&format!("export a.ll -o out.html{flags}")).ok();
+        home.exported("out.html")
+    };
+    let own = page("a.c", "");
+    assert!(own.contains("int quoted") && !own.contains(SECRET));
+    for (file, flags) in [("a.c", " --no-source"), ("../outside.c", ""), ("key.txt", "")] {
+        assert!(!page(file, flags).contains("int quoted"), "{file}{flags}");
+    }
+}
+
+#[test]
 fn no_export_names_the_working_directory() {
     let home = Home::new();
     let file = home.path("a.ll").display().to_string();

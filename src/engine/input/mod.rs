@@ -16,7 +16,7 @@ mod samples;
 mod source_file;
 
 pub use address::StepAddress;
-pub use lesson::{Lesson, set_consent};
+pub use lesson::{AnswerKind, Answers, Lesson, Note, Question, set_consent};
 pub use plan::{Plan, Steps};
 pub use program::{FunctionId, Module, Program, Provenance};
 pub use request::Request;

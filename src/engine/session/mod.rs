@@ -2,17 +2,19 @@
 
 mod branch;
 mod breakpoints;
+mod candidates;
 mod draft;
 mod inspect;
 mod recovery;
 
 pub use branch::{branch, request_with_passes};
 pub use breakpoints::{BAD, BreakKind, Breakpoint, Halt, next_halt, opcode};
+pub use candidates::candidates;
 pub use draft::{Draft, EditError};
 pub use inspect::{bit_facts, why_not};
 pub use recovery::{Recovery, recovery_folder};
 
-pub use super::locations::{has_debug_info, locate, source_lines};
+pub use super::locations::{has_debug_info, locate, source_lines, source_to_share};
 use super::{FunctionId, Recording, Walk, Watch};
 use crate::walk::{Detail, Fork, FunctionSession, Timeline};
 

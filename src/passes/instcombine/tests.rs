@@ -187,6 +187,12 @@ fn a_bad_rule_gets_a_located_error() {
             "is_power_of_2",
             "there is no function `is_power_of_2`. Did you mean `is_power_of_two`?",
         ),
+        (r#"r: add %x, 0 → %x "W""#, "→", "a rule has no such arrow. Did you mean `=>`?"),
+        (
+            r#"r: mul %x, C => %x if isPowerOf2(C) "W""#,
+            "isPowerOf2",
+            "there is no function `isPowerOf2`. Did you mean `is_power_of_two`?",
+        ),
         (r#"r: add %x, C => %x if odd(C) "W""#, "odd", "there is no function `odd`"),
         (r#"r: add %x, C => log2(C, C) "W""#, "log2(C, C)", "`log2` takes a constant"),
         (r#"r: add %x, C => %x "W {C2}""#, "C2", "the pattern has no `C2`"),

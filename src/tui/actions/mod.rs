@@ -50,6 +50,7 @@ impl App {
             Action::Bookmark => self.toggle_bookmark()?,
             Action::Note => self.note(argument)?,
             Action::Predict => self.toggle_quiz()?,
+            Action::Answer => self.answer_question(argument)?,
             Action::TurnBookmark(direction) if self.turn_note(direction)? => {}
             Action::TurnBookmark(direction) => self.turn_bookmark(direction)?,
             Action::Split => self.split()?,
@@ -63,6 +64,7 @@ impl App {
             Action::Scroll(way) => self.panes.scroll(self.arrangement.focus, 0, way.signed(1)),
             Action::Value(direction) => self.scene()?.turn_value(direction),
             Action::Definition if self.options.quiz.is_some() => self.guess()?,
+            Action::Definition if self.is_asked() => self.answer_question("")?,
             Action::Definition => self.go_to_definition()?,
             Action::Change(way) => ensure!(self.scene()?.turn_change(way), "no change is shown"),
             Action::Search if argument.is_empty() => {

@@ -48,7 +48,7 @@ impl App {
                 self.session = Some(Session::new(sample.open()?, None, self.events.clone()));
                 self.checks.reset();
                 (self.options.notation, self.options.quiz) = (Notation::Ir, None);
-                (self.known_file, self.note) = (None, 0);
+                (self.known_file, self.note, self.answers) = (None, 0, None);
             }
         }
         Ok(())
@@ -65,7 +65,7 @@ impl App {
     fn replace_walk(&mut self, walk: Walk) -> Result<bool> {
         let events = self.events.clone();
         self.checks.reset();
-        self.known_file = None;
+        (self.known_file, self.answers) = (None, None);
         let session = self.session()?;
         let name = session.function().map(|it| session.walk().functions().name(it));
         let function =

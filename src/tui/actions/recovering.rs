@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 
 use crate::engine::commands::{Audience, pack, sessions_to_save};
 use crate::engine::session::Recovery;
+use crate::export::add_lesson_notes;
 use crate::tui::app::{App, Overlay};
 use crate::tui::commands::Action;
 use crate::tui::editor::{Editing, Place};
-use crate::tui::lesson::add_lesson_notes;
+use crate::tui::lesson::page_options;
 use crate::tui::session::Session;
 
 impl App {
@@ -39,7 +40,7 @@ impl App {
         let root = self.recovery_folder.as_ref().context("there is no home folder")?;
         let walk = session.walk();
         let mut sessions = sessions_to_save(walk, session.sessions());
-        add_lesson_notes(walk, &mut sessions);
+        add_lesson_notes(walk, &mut sessions, &page_options());
         let packed = pack(walk, &sessions, session.function(), Audience::Owner)?;
         let replaces = session.recovery.as_ref();
         Ok(Some(Recovery::write(root, walk, &packed, edit.as_deref(), replaces)?.file))

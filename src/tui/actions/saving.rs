@@ -10,7 +10,7 @@ use crate::export::{self, Kind};
 use crate::tui::app::{App, TerminalRequest};
 use crate::tui::commands::Action;
 use crate::tui::jobs::Outcome;
-use crate::tui::lesson::add_lesson_notes;
+use crate::tui::lesson::page_options;
 use crate::view::count;
 use crate::walk::Function;
 
@@ -56,8 +56,7 @@ impl App {
                 Kind::Page => {}
                 Kind::Drawing => known.retain(|it| Some(it.0) == shown),
             }
-            add_lesson_notes(walk, &mut known);
-            let bytes = export::render(kind, walk, known, shown)?;
+            let bytes = export::render(kind, walk, known, shown, &page_options())?;
             // A large walk takes long enough for someone else to save meanwhile.
             ensure!(
                 Fingerprint::of_file(&path) == replaced,

@@ -72,10 +72,18 @@ pub struct Options {
     pub frontiers: bool,
     pub side_by_side: bool,
     pub search: String,
-    /// While it is on, no pane shows the steps ahead.
     pub quiz: Option<super::quiz::Quiz>,
+    /// Whether a lesson waits for an answer.
+    pub is_asked: bool,
     /// What the user should know about the lack of a solver.
     pub solver_advice: Option<String>,
+}
+
+impl Options {
+    /// Whether the screen has to keep the steps ahead to itself.
+    pub fn hides_future(&self) -> bool {
+        self.quiz.is_some() || self.is_asked
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -137,7 +145,7 @@ fn list<'a>(pane: Pane, cx: Context<'a>, inside: Rect) -> Option<Box<dyn List + 
     let height = usize::from(inside.height);
     Some(match pane {
         Pane::Steps => {
-            Box::new(steps::Steps { scene: cx.scene, hides_future: cx.options.quiz.is_some() })
+            Box::new(steps::Steps { scene: cx.scene, hides_future: cx.options.hides_future() })
         }
         Pane::Diff => Box::new(diff::Diff::new(cx, height)),
         Pane::Why => Box::new(why::Why::new(cx)),

@@ -18,7 +18,7 @@ impl Origin {
             _ => Vec::new(),
         };
         let steps = scene.cursor().position().steps;
-        rows.retain(|it| options.quiz.is_none() || it.step <= steps);
+        rows.retain(|it| !options.hides_future() || it.step <= steps);
         Origin { rows, steps }
     }
 }

@@ -63,6 +63,7 @@ impl List for Steps<'_> {
     fn caption(&self, _visible: Range<usize>) -> Text {
         let (verdicts, steps) = (self.scene.verdicts(), self.scene.cursor().timeline().steps.len());
         match verdicts.judged().filter(|it| it.is_bad()).count() {
+            _ if self.hides_future => Text::default(),
             0 if verdicts.is_complete || steps == 0 => Text::default(),
             0 => Text::new(Tone::Dim, format!("{}/{steps}", verdicts.judged().count())),
             bad => Text::new(Tone::Bad, format!("{bad} bad")),

@@ -15,7 +15,8 @@ pub struct WhyNot {
 
 impl WhyNot {
     pub fn new(Context { scene, walk, options, .. }: Context) -> Self {
-        let (Subject::Inst(inst), None) = (scene.selected_row().subject, &options.quiz) else {
+        let (Subject::Inst(inst), false) = (scene.selected_row().subject, options.hides_future())
+        else {
             return WhyNot { reasons: None };
         };
         let selected = scene.value().map(|it| it.var);
@@ -49,7 +50,7 @@ impl List for WhyNot {
 
     fn vacancy(&self) -> String {
         match self.reasons {
-            None => "Select an instruction, outside predict mode.".into(),
+            None => "Select an instruction, outside predict mode and questions.".into(),
             Some(_) => "No written rule of instcombine is for this kind of instruction. Its own pass's refusals are among the moves.".into(),
         }
     }

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 
 use super::SMALL;
 use super::driver::Driver;
-use crate::engine::{LESSONS, PASSES};
+use crate::engine::{LESSONS, PASSES, SAMPLES, Sample, Watch, session};
 
 fn play(name: &str) -> Driver {
     let mut driver = Driver::checking(None, SMALL);
@@ -26,7 +26,8 @@ fn every_lesson_plays_to_its_end_on_a_small_screen() {
             assert_eq!(scene.cursor().position(), note.position);
             let code =
                 scene.cursor().function().text() + &scene.cursor().function_before_step().text();
-            let words = note.text.split([' ', ',', ':', ';']).map(|it| it.trim_end_matches('.'));
+            let words =
+                note.text.split([' ', ',', ':', ';']).map(|it| it.trim_end_matches(['.', '?']));
             for word in words.filter(|it| it.starts_with(['%', '$'])) {
                 assert!(
                     code.contains(word),
@@ -78,10 +79,8 @@ fn predict_mode_hides_the_next_step_and_marks_the_guess() {
     driver.press("1Q").shows(" 1 ?").lacks("fold-constant").press("@").lacks("removed by");
     driver.press("12<Enter>").shows("✓ Right. The shl of 1 and 3").shows("1 of 1 right");
     driver.press("<Enter>").shows("that line is gone already").shows("step 1/");
-    assert_snapshot!("predict", driver.press("j<Enter>").screen());
-    driver
-        .shows("✗ No: it was %unused in entry. Yours has its turn at step 3.")
-        .shows("1 of 2 right");
+    assert_snapshot!("predict", driver.press("/%result =<Enter><Enter>").screen());
+    driver.shows("✗ No: it was %unused. Yours has its turn at step").shows("1 of 2 right");
     driver.press("G").shows("That was the last step").press("gQ").shows("fold-constant");
 }
 
@@ -92,4 +91,61 @@ fn a_guess_at_an_analysis_is_a_block() {
     driver
         .press("/join:<Enter><Enter>")
         .shows("it was the block loop. Yours has its turn at step 5.");
+}
+
+#[test]
+fn any_step_that_could_come_next_is_a_right_guess() {
+    let mut driver = play("algebra.ll");
+    driver.press("Q/udiv<Enter><Enter>").shows("✓ Right, though the pass took %eight first.");
+    // The step that rewrites the phi has to wait for those on %c.
+    driver.press("g/%result = <Enter><Enter>").shows("✗ No").shows("1 of 2 right");
+}
+
+/// A pass that is refused every step has to end, and has to ask for the one that it would have made.
+#[test]
+fn the_first_candidate_is_the_step_that_the_pass_makes() {
+    for sample in LESSONS.iter().chain(SAMPLES) {
+        let walk = sample.open().unwrap();
+        let function = walk.first().unwrap_or(walk.selected()[0]);
+        let timeline = session::open(&walk, function, &Watch::default()).0.trunk().clone();
+        for (index, step) in timeline.steps.iter().enumerate() {
+            let first = session::candidates(&walk, function, &timeline, index).into_iter().next();
+            assert_eq!(first.map(|it| it.why).as_ref(), Some(&step.why), "{}", sample.name);
+        }
+    }
+}
+
+#[test]
+fn the_header_tells_nothing_of_the_steps_to_be_guessed() {
+    let mut driver = play("poison.lesson");
+    driver.shows("step 2 is wrong").press("1Q").shows("step 0/?").lacks("wrong").lacks("bad");
+}
+
+#[test]
+fn an_answer_is_marked_once_and_is_there_at_the_next_sitting() {
+    let mut driver = play("liveness.lesson");
+    driver.press("    ").shows("Question 1.").shows("step 3/?").press("<Enter>b n<Enter>");
+    driver.shows("✗ No: the pass has {%x, %n, %b}, and you said b n").shows("in liveness.answers");
+    driver.press(":answer x n b<Enter>").shows("you have answered this question");
+    driver.press("Oliveness.lesson<Enter>    ").shows("and you said b n");
+
+    driver.press("Osimplifycfg.lesson<Enter>    /keep:<Enter><Enter>").shows("✓ Right: keep");
+    driver.press("Oreading-ir<Enter>     /%spare<Enter><Enter>").shows("✓ Right: %spare");
+
+    let taken = driver.folder.path().join("dce.answers");
+    std::fs::write(&taken, "an essay").unwrap();
+    driver.press("Odce.lesson<Enter>   <Enter>b<Enter>").shows("your answer is not saved");
+    assert_eq!(std::fs::read_to_string(taken).unwrap(), "an essay");
+}
+
+#[test]
+fn homework_is_not_marked_and_can_be_changed() {
+    let text = "title = 'A'\nsample = 'algebra.ll'\nhomework = true\n\
+                [[note]]\ntext = ''\nask = 'replacement %eight'";
+    let lesson = Sample { name: "a.lesson", about: "", text, passes: None };
+    let mut driver = Driver::new(Some(lesson.open().unwrap()), SMALL);
+    driver.press("<Enter>7<Enter>").shows("Your answer: 7").lacks("✗ No");
+    driver.press("<Enter><Backspace>8<Enter>").shows("Your answer: 8").lacks("Right");
+    let saved = std::fs::read_to_string(driver.folder.path().join("a.answers")).unwrap();
+    assert!(saved.contains(r#""answer": "8""#), "{saved}");
 }

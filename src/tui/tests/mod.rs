@@ -6,6 +6,7 @@ mod driver;
 mod lessons;
 mod llvm;
 mod manual;
+mod page;
 mod passes;
 mod staged;
 mod verdicts;

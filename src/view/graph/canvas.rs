@@ -48,8 +48,15 @@ impl Canvas {
         boxes.map(|(node, &area)| (node.block, node.label.iter().collect(), area))
     }
 
-    pub fn edges(&self) -> impl Iterator<Item = (&[(usize, usize)], bool)> {
-        self.routes.iter().map(|route| (&route.points[..], route.to <= route.from))
+    pub fn edges(&self) -> impl Iterator<Item = (BlockId, BlockId, &[(usize, usize)], bool)> {
+        self.routes.iter().map(|route| {
+            (
+                self.nodes[route.from].block,
+                self.nodes[route.to].block,
+                &route.points[..],
+                route.to <= route.from,
+            )
+        })
     }
 
     pub fn box_of(&self, block: BlockId) -> Option<Area> {

@@ -113,7 +113,7 @@ impl Graph {
     }
 
     /// The cells at which each edge starts, turns and ends, and whether it is a back edge.
-    pub fn edges(&self) -> impl Iterator<Item = (&[(usize, usize)], bool)> {
+    pub fn edges(&self) -> impl Iterator<Item = (BlockId, BlockId, &[(usize, usize)], bool)> {
         self.canvas.edges()
     }
 

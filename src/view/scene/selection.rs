@@ -59,12 +59,18 @@ impl Scene {
 
     /// The definitions and uses of the selected value.
     pub fn web(&self) -> &[Occurrence] {
-        self.web.get_or_init(|| {
-            let code = self.selected_code();
-            let old_cfg = self.selected_row().status.is_gone().then(|| Cfg::of(code));
-            let cfg = old_cfg.as_ref().unwrap_or(&self.shape.cfg);
-            self.value().map(|value| value.web(code, cfg)).unwrap_or_default()
-        })
+        let web =
+            || self.value().map(|it| self.web_of(self.selected_row(), it)).unwrap_or_default();
+        self.web.get_or_init(web)
+    }
+
+    /// The definitions and uses of a value that `row` writes or reads.
+    pub fn web_of(&self, row: Row, value: Occurrence) -> Vec<Occurrence> {
+        let code = self.sides().of(row);
+        match row.status.is_gone() {
+            true => value.web(code, &Cfg::of(code)),
+            false => value.web(code, &self.shape.cfg),
+        }
     }
 
     /// The instruction of `row`, and how many steps its side of the listing has had.

@@ -1,5 +1,7 @@
 //! Lessons: a sample, its passes, and notes on its steps. `docs/teaching.md` describes the file.
 
+mod answers;
+mod question;
 mod sample;
 
 use std::ops::Range;
@@ -17,6 +19,9 @@ use crate::engine::session::{self, Breakpoint, Halt};
 use crate::engine::{Walk, Watch};
 use crate::passes::CLASSIC;
 use crate::walk::{Cursor, Direction, FunctionSession, History, Position, Stride};
+pub use answers::Answers;
+use question::Stretch;
+pub use question::{AnswerKind, Question};
 use sample::Folder;
 pub use sample::set_consent;
 
@@ -31,6 +36,8 @@ struct File {
     passes: Option<Spanned<String>>,
     function: Option<Spanned<String>>,
     rules: Option<Spanned<String>>,
+    #[serde(default)]
+    homework: bool,
     note: Vec<Spanned<WrittenNote>>,
 }
 
@@ -40,6 +47,8 @@ struct WrittenNote {
     at: Option<Spanned<String>>,
     pane: Option<Spanned<String>>,
     text: Spanned<String>,
+    ask: Option<Spanned<String>>,
+    until: Option<Spanned<String>>,
 }
 
 /// A lesson as it is written, before its notes have found their steps.
@@ -56,12 +65,19 @@ pub struct Lesson {
     pub function: FunctionId,
     /// At least one, in the order of their positions.
     pub notes: Vec<Note>,
+    /// Whether answers go unmarked until they are graded.
+    pub is_homework: bool,
     script: Arc<Script>,
 }
 
 pub struct Note {
     pub position: Position,
+    /// The step that it is about. A thought between two steps leads to the later one.
+    step: usize,
     pub text: String,
+    /// The name of the pane to bring into view.
+    pub pane: Option<String>,
+    pub question: Option<Question>,
 }
 
 pub(super) fn is_lesson(path: &Path) -> bool {
@@ -146,7 +162,7 @@ impl Script {
 
     /// Finds each note's place, going on from that of the note before.
     pub fn resolve(self: &Arc<Self>, walk: &Walk) -> Result<Lesson> {
-        let File { title, function, note, .. } = &self.file;
+        let File { title, function, note, homework, .. } = &self.file;
         let named = function.as_ref().map(|it| {
             walk.functions().find(it.get_ref()).map_err(|error| self.fault(it.span(), &error))
         });
@@ -156,15 +172,23 @@ impl Script {
         let trunk = session::open(walk, function, &Watch::default()).0.trunk().clone();
         let input = walk.functions().start_of(function, &trunk);
         let mut cursor = Cursor::new(input, History::new(trunk));
+        let mut questions = 0;
         let notes = note.iter().map(|note| {
-            let WrittenNote { at, text, .. } = note.get_ref();
+            let WrittenNote { at, text, pane, .. } = note.get_ref();
             if let Some(at) = at {
                 advance(walk, &mut cursor, at.get_ref().trim())
                     .map_err(|it| self.fault(at.span(), &it))?;
             }
+            let question = self.question(walk, function, &cursor, note.get_ref(), questions + 1)?;
+            questions += usize::from(question.is_some());
+            let (position, timeline) = (cursor.position(), cursor.timeline());
+            let is_thought = position > timeline.at_step(position.steps);
             Ok(Note {
-                position: cursor.position(),
+                position,
+                step: timeline.steps.len().min(position.steps + usize::from(is_thought)),
                 text: Vec::from_iter(text.get_ref().split_whitespace()).join(" "),
+                pane: own(pane),
+                question,
             })
         });
         let notes: Vec<Note> = notes.collect::<Result<_>>()?;
@@ -172,7 +196,30 @@ impl Script {
             !notes.is_empty(),
             self.fault(title.span(), &anyhow::anyhow!("a lesson needs a note"))
         );
-        Ok(Lesson { title: title.get_ref().clone(), function, notes, script: self.clone() })
+        let (title, is_homework) = (title.get_ref().clone(), *homework);
+        Ok(Lesson { title, function, notes, is_homework, script: self.clone() })
+    }
+
+    /// What `note` asks of a student who stands `here`.
+    fn question(
+        &self,
+        walk: &Walk,
+        function: FunctionId,
+        here: &Cursor,
+        note: &WrittenNote,
+        number: usize,
+    ) -> Result<Option<Question>> {
+        let mut until = None;
+        if let Some(place) = &note.until {
+            let fault = |error| self.fault(place.span(), &error);
+            ensure!(note.ask.is_some(), fault(anyhow::anyhow!("`until` needs an `ask`")));
+            advance(walk, until.insert(here.clone()), place.get_ref().trim()).map_err(fault)?;
+        }
+        let Some(ask) = &note.ask else { return Ok(None) };
+        let candidates =
+            &|| session::candidates(walk, function, here.timeline(), here.position().steps);
+        let question = Stretch { here, until, candidates }.question(number, ask.get_ref());
+        question.map(Some).map_err(|it| self.fault(ask.span(), &it))
     }
 }
 
@@ -222,6 +269,20 @@ fn advance(walk: &Walk, cursor: &mut Cursor, at: &str) -> Result<()> {
 }
 
 impl Lesson {
+    pub fn questions(&self) -> impl Iterator<Item = &Question> {
+        self.notes.iter().filter_map(|it| it.question.as_ref())
+    }
+
+    /// The name of its file, without the folder and the extension.
+    pub fn stem(&self) -> String {
+        Path::new(&self.script.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The name of the file that a student's answers go to.
+    pub fn answers_file(&self) -> String {
+        format!("{}.{}", self.stem(), Answers::EXTENSION)
+    }
+
     /// The pane that each note brings into view, as `parse` reads its name.
     pub fn panes<T>(&self, parse: impl Fn(&str) -> Result<T>) -> Result<Vec<Option<T>>> {
         let read = |it: &Spanned<String>| {
@@ -245,12 +306,8 @@ impl Lesson {
 
     /// Writes the notes on their steps, as `spell` words them.
     pub fn annotate(&self, function_session: &mut FunctionSession, spell: impl Fn(&str) -> String) {
-        let trunk = function_session.trunk().clone();
-        for Note { position, text } in &self.notes {
-            // A thought between two steps leads to the later one.
-            let is_thought = *position > trunk.at_step(position.steps);
-            let step = trunk.steps.len().min(position.steps + usize::from(is_thought));
-            let note = function_session.bookmarks.entry((History::TRUNK, step)).or_default();
+        for Note { step, text, .. } in &self.notes {
+            let note = function_session.bookmarks.entry((History::TRUNK, *step)).or_default();
             let text = spell(text);
             if !note.contains(&text) {
                 *note = format!("{note} {text}").trim_start().to_owned();

@@ -55,7 +55,10 @@ pub fn find(name: &str) -> Option<&'static Builtin> {
 
 /// The function that `name` is most likely a misspelling of.
 pub fn nearest(name: &str) -> Option<&'static str> {
-    let likeness = |it: &Builtin| strsim::normalized_damerau_levenshtein(name, it.name);
+    // LLVM and Alive write `isPowerOf2` for `is_power_of_two`.
+    let bare = |name: &str| name.replace('_', "").to_lowercase();
+    let likeness =
+        |it: &Builtin| strsim::normalized_damerau_levenshtein(&bare(name), &bare(it.name));
     // A name may also be cut short, as `power_of_two` is.
     let is_near = |it: &&Builtin| likeness(it) > 0.6 || name.len() > 4 && it.name.contains(name);
     let nearest =

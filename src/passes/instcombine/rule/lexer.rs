@@ -50,6 +50,9 @@ pub fn tokens(source: &str, within: Span) -> Result<Vec<Token<'_>>, SourceError>
             }
             let problem = match text.chars().next() {
                 Some('"') => "this sentence does not end on its line",
+                Some('→' | '⇒' | '⟶' | '⟹') => {
+                    "a rule has no such arrow. Did you mean `=>`?"
+                }
                 Some('<' | '>') => "say whether this is signed or unsigned, as in `s<` or `u>>`",
                 _ => "this cannot be part of a rule",
             };

@@ -1,0 +1,98 @@
+//! What the running pass thinks at each position: its reasons, its lists and its facts.
+
+use rustc_hash::FxHashMap;
+
+use super::key;
+use super::pool::{EMPTY, Id, Pool};
+use crate::view::listing::Subject;
+use crate::view::{Scene, Text, Tone, why, worklists};
+use crate::walk::{Move, MoveKind};
+
+/// A line of thought can be as long as the function, and few will read more than this of it.
+const MOST_REASONS: usize = 24;
+const WORKLIST_ROWS: usize = 32;
+const WORKLIST_WIDTH: usize = 60;
+
+/// Follows a scene forwards, and writes again only what the moves on the way have changed.
+#[derive(Default)]
+pub struct Thinking {
+    /// A frame, the key of a line, and its text from then on.
+    pub facts: Vec<[u32; 3]>,
+    /// How many moves there had been at the last frame, and where its line of thought began.
+    moves: usize,
+    thought: usize,
+    run: usize,
+    /// The lines whose facts stand out as news.
+    news: Vec<Subject>,
+    texts: FxHashMap<*const Move, Id>,
+    worklists: Option<Id>,
+    /// The rows of the latest worklists, most of which the next will have too.
+    worklist_rows: Vec<(worklists::Row, Id)>,
+}
+
+impl Thinking {
+    /// The texts quote the code, which has changed.
+    pub fn forget_texts(&mut self) {
+        self.texts.clear();
+        self.worklist_rows.clear();
+        self.worklists = None;
+    }
+
+    /// The texts of Why and of Worklist, for the next frame.
+    pub fn follow(&mut self, pool: &mut Pool, scene: &Scene, frame: usize, run: usize) -> [Id; 2] {
+        let (thought, moves) = (scene.thought(), &scene.cursor().timeline().moves);
+        let made = &moves[self.moves..thought.end];
+        let has_turned = (thought.start, run) != (self.thought, self.run);
+        (self.moves, self.thought, self.run) = (thought.end, thought.start, run);
+
+        let mut restated = if has_turned { std::mem::take(&mut self.news) } else { Vec::new() };
+        let stated = made.iter().filter(|it| it.kind == MoveKind::Fact);
+        for subject in stated.filter_map(|it| scene.subject_of(it.item?)) {
+            self.news.push(subject);
+            restated.push(subject);
+        }
+        for subject in restated {
+            let fact = pool.text(&scene.fact(subject).unwrap_or_default());
+            self.facts.push([frame as u32, key(subject), fact]);
+        }
+
+        let is_only_talk = |it: &Move| {
+            matches!(it.kind, MoveKind::Note | MoveKind::Passed | MoveKind::Failed | MoveKind::Fact)
+        };
+        if has_turned || !made.iter().all(is_only_talk) {
+            self.worklists = None;
+        }
+        let worklists = self.worklists.unwrap_or_else(|| self.write_worklists(pool, scene));
+        [self.why(pool, scene), *self.worklists.insert(worklists)]
+    }
+
+    fn write_worklists(&mut self, pool: &mut Pool, scene: &Scene) -> Id {
+        let Some(lists) = scene.worklists() else { return EMPTY };
+        let (code, moves) = (scene.code(), &scene.cursor().timeline().moves);
+        let write = |row: worklists::Row| match self.worklist_rows.iter().find(|it| it.0 == row) {
+            Some(&known) => known,
+            None => (row, pool.text(&row.text(code, moves, WORKLIST_WIDTH))),
+        };
+        let rows = lists.rows(code, moves, scene.thought(), WORKLIST_ROWS);
+        self.worklist_rows = rows.into_iter().map(write).collect();
+        pool.list_of(&self.worklist_rows, |_, it| it.1)
+    }
+
+    fn why(&mut self, pool: &mut Pool, scene: &Scene) -> Id {
+        let mut rows = why::rows(scene);
+        if rows.len() > MOST_REASONS {
+            // A reason is read from its start, and a thought grows at its end.
+            let start = if scene.shown_step().is_some() { MOST_REASONS } else { 1 };
+            let gap = why::Row::Sentence(Text::new(Tone::Dim, '⋯'));
+            rows.splice(start..start + rows.len() - MOST_REASONS, [gap]);
+        }
+        pool.list_of(rows, |pool, row| {
+            // The tests were made on the code as it was before the step.
+            let mut write = || pool.text(&row.text(scene.sides().before));
+            match row {
+                why::Row::Move(it) => *self.texts.entry(it).or_insert_with(write),
+                _ => write(),
+            }
+        })
+    }
+}
