@@ -36,6 +36,8 @@ pub struct PipelineSegment {
     pub module: Option<Arc<str>>,
     /// For real LLVM: the runs that opt leaves out, by their numbers for `-opt-bisect`.
     pub left_out: Vec<u32>,
+    /// The same for an llc, which numbers its runs by itself.
+    pub left_out_by_llc: Vec<u32>,
 }
 
 impl PipelineSegment {

@@ -37,6 +37,8 @@ pub struct Step {
     pub moves_before: usize,
     /// The whole module before it and after it, where a tool or a log has given them.
     pub modules: Option<[Arc<str>; 2]>,
+    /// For a visit inside a machine pass: the option under which it is the last that LLVM makes.
+    pub counter_option: Option<Symbol>,
     /// Those of the function after it, once a dump or a whole module has given them.
     pub locations: OnceLock<Locations>,
 }
@@ -54,6 +56,7 @@ impl Step {
             change,
             moves_before: 0,
             modules,
+            counter_option: None,
             locations,
         }
     }

@@ -1,6 +1,7 @@
 //! Tests of the command line, through the real binary.
 #![cfg(test)]
 
+mod back_end;
 mod bad_input;
 mod check;
 mod chromium;

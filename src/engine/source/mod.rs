@@ -36,7 +36,7 @@ use crate::walk::{
 };
 
 const CANNOT_RERUN: &str =
-    "another future needs passes that can run again: built-in ones, or those of a real optimizer";
+    "another future needs passes that can run again: built-in ones, or those of a real compiler";
 
 /// The steps of one function, as far as the source got.
 #[derive(Default)]

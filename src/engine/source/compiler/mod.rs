@@ -138,9 +138,14 @@ impl Compiler {
     }
 
     fn first_segment(&self) -> PipelineSegment {
-        let left_out =
-            self.stages.optimizer.as_ref().map(|it| it.left_out().to_vec()).unwrap_or_default();
-        PipelineSegment { passes: self.pipeline(), left_out, ..PipelineSegment::default() }
+        let [left_out, left_out_by_llc] = [&self.stages.optimizer, &self.stages.llc]
+            .map(|it| it.as_ref().map(|it| it.left_out().to_vec()).unwrap_or_default());
+        PipelineSegment {
+            passes: self.pipeline(),
+            left_out,
+            left_out_by_llc,
+            ..PipelineSegment::default()
+        }
     }
 
     /// The stages that make the step at `index` of `timeline`.
@@ -157,11 +162,16 @@ impl Compiler {
         timeline: &Timeline,
         index: usize,
     ) -> Result<(Compilation, CompilerRun)> {
-        let run = &timeline.runs[timeline.steps.get(index).context("there is no such step")?.run];
-        let made = run.compiler_run.context("the compiler did not say which run made this step")?;
-        ensure!(made.stage == Stage::Optimizer, "{} is a pass of the code generator", run.pass);
+        let made = run_of(timeline, index)?;
+        ensure!(made.stage == Stage::Optimizer, "{} is a pass of the code generator", made.pass);
         Ok((self.stages_at(timeline, index)?.optimizer.context("no optimizer runs")?, made))
     }
+}
+
+/// The run that makes the step at `index` of `timeline`.
+fn run_of(timeline: &Timeline, index: usize) -> Result<CompilerRun> {
+    let run = &timeline.runs[timeline.steps.get(index).context("there is no such step")?.run];
+    run.compiler_run.context("the compiler did not say which run made this step")
 }
 
 impl StepSource for Compiler {
@@ -243,7 +253,6 @@ impl StepSource for Compiler {
     }
 
     fn ensure_can_rerun(&self) -> Result<()> {
-        ensure!(self.stages.optimizer.is_some(), super::CANNOT_RERUN);
         Ok(())
     }
 
@@ -253,7 +262,11 @@ impl StepSource for Compiler {
         timeline: &Timeline,
         index: usize,
     ) -> Result<()> {
-        segment.left_out.push(self.run_to_leave_out(timeline, index)?.bisect_number);
+        let run = self.run_to_leave_out(timeline, index)?;
+        match self.stages.is_by_llc(run.stage) {
+            true => segment.left_out_by_llc.push(run.bisect_number),
+            false => segment.left_out.push(run.bisect_number),
+        }
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::toolchain::{Compilation, CompileError, Driver, Input, Observer};
 use crate::walk::{PipelineSegment, Stage};
@@ -38,8 +38,12 @@ impl Stages {
     }
 
     pub fn tool_name(&self, stage: Stage) -> String {
-        let llc = if stage == Stage::CodeGenerator { self.llc.as_ref() } else { None };
-        llc.or(self.optimizer.as_ref()).map(|it| it.tool().name()).unwrap_or_default()
+        self.program_of(stage).map(|it| it.tool().name()).unwrap_or_default()
+    }
+
+    /// What runs `stage`, for questions about the program itself.
+    pub(super) fn program_of(&self, stage: Stage) -> Option<&Compilation> {
+        if self.is_by_llc(stage) { self.llc.as_ref() } else { self.optimizer.as_ref() }
     }
 
     /// For an llc, this runs the optimizer to get its input.
@@ -58,6 +62,36 @@ impl Stages {
         })
     }
 
+    /// The compile that makes the runs of `stage`.
+    pub(super) fn compilation(&self, stage: Stage, observer: Observer) -> Result<Compilation> {
+        match stage {
+            Stage::Optimizer => self.optimizer.clone().context("no optimizer runs"),
+            Stage::CodeGenerator => self.code_generator(observer)?.context("no code is generated"),
+        }
+    }
+
+    /// Whether the runs of `stage` are an llc's, and not those of the optimizer's own program.
+    pub(super) fn is_by_llc(&self, stage: Stage) -> bool {
+        stage == Stage::CodeGenerator && self.llc.is_some()
+    }
+
+    /// The same stages, with a change to the program that runs `stage`.
+    pub(super) fn changing(
+        &self,
+        stage: Stage,
+        change: impl Fn(&Compilation) -> Compilation,
+    ) -> Stages {
+        let changed = |it: &Option<Compilation>| it.as_ref().map(&change);
+        match self.is_by_llc(stage) {
+            true => Stages { llc: changed(&self.llc), ..self.clone() },
+            false => Stages {
+                optimizer: changed(&self.optimizer),
+                plain: changed(&self.plain),
+                ..self.clone()
+            },
+        }
+    }
+
     /// The stages that make `segment`, which is of a walk that starts from `first_module`. Other
     /// passes need an opt, and so does other code where the compiler takes only source.
     pub(super) fn for_segment(
@@ -65,9 +99,18 @@ impl Stages {
         segment: &PipelineSegment,
         first_module: &str,
     ) -> Result<Stages> {
-        let Some(own) = &self.optimizer else { return Ok(self.clone()) };
         let module =
             || Input::Module(segment.module.clone().unwrap_or_else(|| first_module.into()));
+        let llc = self.llc.as_ref().map(|it| it.leaving_out(&segment.left_out_by_llc));
+        let Some(own) = &self.optimizer else {
+            ensure!(
+                segment.passes == self.pipeline(),
+                "llc has its own pipeline: other passes need --opt"
+            );
+            let on_edit =
+                |llc: Compilation| if segment.module.is_some() { llc.on(module()) } else { llc };
+            return Ok(Stages { llc: llc.map(on_edit), ..self.clone() });
+        };
         let by_opt = |opt| Compilation::new(Arc::new(opt), module(), Stage::Optimizer);
         let optimizer = if segment.passes != own.driver().pipeline() {
             by_opt(own.driver().opt()?.with_typed_passes(&segment.passes)?)
@@ -78,6 +121,10 @@ impl Stages {
         } else {
             by_opt(own.driver().opt().context("rustc takes no IR")?)
         };
-        Ok(Stages { optimizer: Some(optimizer.leaving_out(&segment.left_out)), ..self.clone() })
+        Ok(Stages {
+            optimizer: Some(optimizer.leaving_out(&segment.left_out)),
+            llc,
+            ..self.clone()
+        })
     }
 }

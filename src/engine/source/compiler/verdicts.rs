@@ -135,10 +135,29 @@ pub fn judge_timelines(
                 generated.push(place);
                 done = index + 1;
             }
-            for (place, judged) in
-                generated.into_iter().zip(back_end.judge(judge.name, &steps).of_steps)
-            {
-                report(place, judge.accept(place.1, judged));
+            if timeline.inside.is_none() {
+                for (place, judged) in
+                    generated.into_iter().zip(back_end.judge(judge.name, &steps).of_steps)
+                {
+                    report(place, judge.accept(place.1, judged));
+                }
+                continue;
+            }
+            // Each visit has a compile of its own. Those after the first wrong one inherit its fault.
+            let mut is_blamed = false;
+            for (place, step) in generated.into_iter().zip(steps) {
+                let (false, Some(option)) = (is_blamed, timeline.steps[place.1].counter_option)
+                else {
+                    report(place, Verdict::Unknown(Reason::BlamedElsewhere).into());
+                    continue;
+                };
+                let cut = stages.changing(Stage::CodeGenerator, |it| it.with(option.get()));
+                for judged in
+                    BackEnd::new(&cut, checker, &watch.cancel).judge(judge.name, &[step]).of_steps
+                {
+                    is_blamed = judged.verdict.is_bad();
+                    report(place, judge.accept(place.1, judged));
+                }
             }
         }
     }

@@ -1,51 +1,62 @@
-//! Splitting a run of the optimizer into its visits.
-
-use std::sync::Arc;
+//! Splitting a run of a real pass into its visits.
 
 use anyhow::{Context, Result, anyhow};
 
-use super::Compiler;
+use super::{Compiler, run_of};
 use crate::body::Symbol;
 use crate::engine::Watch;
 use crate::engine::source::transitions::{FAMILY, parse, summarise};
 use crate::engine::source::{StepSource, Version};
-use crate::toolchain::{DumpedCode, ModuleDump, Observer};
-use crate::walk::{PassRun, Reason, Rule, Step, Timeline};
+use crate::toolchain::{DumpedCode, Observer};
+use crate::walk::{PassRun, Reason, Rule, Stage, Step, Timeline};
 
 /// A visit that changed something.
 struct Visit {
     /// From 0 within its run, or `None` for the clean-up that a run does without counting.
     number: Option<usize>,
-    after: Arc<ModuleDump>,
+    after: DumpedCode,
 }
 
 /// The visits that make up the step after `before`. The error says why there are none.
 pub fn split(compiler: &Compiler, before: Version, watch: &Watch) -> Result<Timeline> {
     let Version { timeline, steps: index, function, .. } = before;
-    let (optimizer, run) =
-        compiler.optimizer_run(timeline, index).context("this step has no visits")?;
+    let (run, name) =
+        (run_of(timeline, index).context("this step has no visits")?, function.code().name());
     let observer = Observer::silent(&watch.cancel);
-    let visits = optimizer.visits(&run, observer)?;
-    let sides = optimizer.modules_of(run, observer)?.context(Reason::ModulesNotPrinted)?;
-    let fetch = |made| {
-        Ok(optimizer
-            .module_after_visits(run, &visits, made, observer)?
-            .unwrap_or(sides.before.clone()))
+    let compilation = compiler.stages_at(timeline, index)?.compilation(run.stage, observer)?;
+    let visits = compilation.visits(&run, observer)?;
+    let (mut old, changes) = match run.stage {
+        Stage::Optimizer => {
+            let sides =
+                compilation.modules_of(run, observer)?.context(Reason::ModulesNotPrinted)?;
+            let fetch = |made| {
+                let module = compilation.module_after_visits(run, &visits, made, observer)?;
+                Ok(Some(DumpedCode::Module(module.unwrap_or(sides.before.clone()))))
+            };
+            (
+                Some(sides.before.text.clone()),
+                changes(visits.count, DumpedCode::Module(sides.after.clone()), &fetch)?,
+            )
+        }
+        Stage::CodeGenerator => {
+            let fetch = |made| {
+                let dump = compilation.function_after_visits(&run, &visits, made, observer);
+                Ok(dump.map(|it| DumpedCode::Functions(vec![(name, it)])))
+            };
+            let last = fetch(visits.count)?.context("the compiler did not print this run")?;
+            (None, changes(visits.count, last, &fetch)?)
+        }
     };
-    let cleaned = fetch(0)?;
-    let mut changes = changes_between((0, &cleaned), (visits.count, &sides.after), &fetch)?;
-    if cleaned.text != sides.before.text {
-        changes.insert(0, Visit { number: None, after: cleaned });
-    }
 
-    let (name, mut current, mut old) =
-        (function.code().name(), function.clone(), sides.before.clone());
-    let mut steps = Vec::new();
+    let (mut current, mut steps) = (function.clone(), Vec::new());
     for Visit { number, after } in changes {
-        let text =
-            DumpedCode::Module(after.clone()).function(name).context(Reason::NotDefinedAfter)?;
+        let text = after.function(name).context(Reason::NotDefinedAfter)?;
         let change = current
             .follow(&parse(name, &text, compiler.context()).map_err(|it| anyhow!(it.message))?);
+        let new = after.module().map(|it| it.text.clone());
+        if change.is_empty() && old == new {
+            continue;
+        }
         let (label, actor) = match number {
             Some(visit) => {
                 (format!("visit {}.{visit}", index + 1), format!("Visit {visit} of {}", run.pass))
@@ -54,8 +65,11 @@ pub fn split(compiler: &Compiler, before: Version, watch: &Watch) -> Result<Time
         };
         let rule = Rule { name: Symbol::new(&label).get(), family: FAMILY };
         let step = Step::new(0, rule, format!("{actor} {}.", summarise(&change)), change);
-        steps.push(Step { modules: Some([old.text.clone(), after.text.clone()]), ..step });
-        old = after;
+        let option = Symbol::new(&visits.option(number.map_or(0, |it| it + 1)));
+        let counter_option = if new.is_none() { Some(option) } else { None };
+        let modules = old.zip(new.clone()).map(<[_; 2]>::from);
+        steps.push(Step { modules, counter_option, ..step });
+        old = new;
     }
     Ok(Timeline {
         input: Some(function.clone()),
@@ -70,19 +84,36 @@ pub fn split(compiler: &Compiler, before: Version, watch: &Watch) -> Result<Time
     })
 }
 
+/// Gives the code after so many visits, unless the run cannot end with so few.
+type Fetch<'a> = &'a (dyn Fn(usize) -> Result<Option<DumpedCode>> + Sync);
+
+/// The clean-up, and then each of `count` visits that changes something on the way to `last`.
+fn changes(count: usize, last: DumpedCode, fetch: Fetch) -> Result<Vec<Visit>> {
+    let cleaned = fetch(0)?.context("the pass crashes when it makes no visit")?;
+    let later = changes_between((0, &cleaned), (count, &last), fetch)?;
+    Ok([Visit { number: None, after: cleaned }].into_iter().chain(later).collect())
+}
+
+fn text_of(code: &DumpedCode) -> &str {
+    match code {
+        DumpedCode::Module(module) => &module.text,
+        DumpedCode::Functions(functions) => functions.first().map_or("", |it| it.1.as_str()),
+    }
+}
+
 /// Each cut costs a process, so a stretch that ends as it began is not looked into.
 fn changes_between(
-    (start, old): (usize, &Arc<ModuleDump>),
-    (end, new): (usize, &Arc<ModuleDump>),
-    fetch: &(impl Fn(usize) -> Result<Arc<ModuleDump>> + Sync),
+    (start, old): (usize, &DumpedCode),
+    (end, new): (usize, &DumpedCode),
+    fetch: Fetch,
 ) -> Result<Vec<Visit>> {
-    if old.text == new.text || start == end {
+    if text_of(old) == text_of(new) || start == end {
         return Ok(Vec::new());
     } else if end - start == 1 {
         return Ok(vec![Visit { number: Some(start), after: new.clone() }]);
     }
     let half = start.midpoint(end);
-    let middle = fetch(half)?;
+    let middle = fetch(half)?.unwrap_or(old.clone());
     let (early, late) = rayon::join(
         || changes_between((start, old), (half, &middle), fetch),
         || changes_between((half, &middle), (end, new), fetch),
