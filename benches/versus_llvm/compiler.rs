@@ -47,9 +47,25 @@ pub fn measure(file: &str) -> Result<()> {
     Ok(())
 }
 
+/// Against the plain llc, on the module as `default<O2>` leaves it.
+pub fn measure_back_end(file: &str) -> Result<()> {
+    let optimized = NamedTempFile::new()?;
+    let path = optimized.path().to_string_lossy();
+    Cost::of("opt-22", &["-S", "-passes=default<O2>", file, "-o", &path])?;
+    let [theirs] = in_turns([&|| Cost::of("llc-22", &["-O2", &path, "-o", "-"])])?;
+    let (all, report) = check_with("--llc=llc-22", &[&path, "--", "-O2"])?;
+    print_row("check of every step of llc", all, theirs);
+    println!("  of {} steps: {}", report["steps"], report["verdicts"]);
+    Ok(())
+}
+
 fn check(args: &[&str]) -> Result<(Cost, serde_json::Value)> {
+    check_with("--opt=opt-22", args)
+}
+
+fn check_with(tool: &str, args: &[&str]) -> Result<(Cost, serde_json::Value)> {
     let report = NamedTempFile::new()?;
-    let args = [&["check", "--opt=opt-22", "--format=json"], args].concat();
+    let args = [&["check", tool, "--format=json"], args].concat();
     let (cost, _) = Cost::with_status(PASSWALK, &args, File::create(&report)?.into())?;
     Ok((cost, serde_json::from_slice(&fs::read(&report)?)?))
 }

@@ -1,7 +1,7 @@
 //! Measures passwalk beside LLVM 22, as whole processes and in one run. See `docs/figures.md`.
 //!
-//! `cargo bench -- FILE…`, or with no file, how the costs grow with the input. With `--opt`, the
-//! steps are those of real LLVM.
+//! `cargo bench -- FILE…`, or with no file, how the costs grow with the input. With `--opt` or
+//! `--llc`, the steps are those of real LLVM.
 
 mod compiler;
 mod cost;
@@ -23,6 +23,8 @@ fn main() -> Result<()> {
         cost::print_heading(file, "passwalk", "LLVM");
         if options.iter().any(|it| it == "--opt") {
             compiler::measure(file)
+        } else if options.iter().any(|it| it == "--llc") {
+            compiler::measure_back_end(file)
         } else if file.ends_with(".mir") {
             jobs::on_mir(file)
         } else {

@@ -40,7 +40,10 @@ fn real_miscompiles_are_found_and_their_passes_blamed() {
             continue;
         }
         let suspects = report["first_bad"]["suspects"].as_array().expect(&file);
-        assert!(suspects.len() <= 5 && suspects.contains(&guilty.as_str().into()), "{file}: {suspects:?}");
+        assert!(
+            suspects.len() <= 5 && suspects.contains(&guilty.as_str().into()),
+            "{file}: {suspects:?}"
+        );
         blamed_first += usize::from(suspects[0] == *guilty);
     }
     assert!(blamed_first >= 20, "{blamed_first}");
@@ -52,7 +55,11 @@ fn a_release_with_the_fix_raises_no_alarm() {
     for file in files("tests/back-end/miscompiles", "ll") {
         let fixed = header(&file, "FIXED-IN");
         if fixed != "none" {
-            assert_eq!(check(&file, &fixed, &header(&file, "FLAGS"))["first_bad"], Value::Null, "{file}");
+            assert_eq!(
+                check(&file, &fixed, &header(&file, "FLAGS"))["first_bad"],
+                Value::Null,
+                "{file}"
+            );
         }
     }
 }
@@ -66,7 +73,8 @@ fn every_way_of_passing_a_value_is_run() {
         let report = check(CONVENTIONS, "llc-22", flags);
         assert_eq!(report["first_bad"], Value::Null, "{flags}");
         let unjudged = report["unjudged"].as_array().unwrap();
-        let is_unreached = |it: &Value| it["reason"].as_str().unwrap().contains("reaches the change");
+        let is_unreached =
+            |it: &Value| it["reason"].as_str().unwrap().contains("reaches the change");
         assert!(unjudged.iter().all(is_unreached), "{flags}: {}", reasons(&report));
         assert!(report["verdicts"]["tested"].as_u64() > Some(30), "{flags}: {report}");
     }
@@ -78,14 +86,19 @@ fn a_planted_fault_is_found_on_each_target() {
     let edits = ["s/XOR64rr/OR64rr/", "s/EORXrr/ORRXrr/", "s/ XOR / OR /"];
     for (triple, edit) in TRIPLES.into_iter().zip(edits) {
         let bad = &with_fault(triple, "finalize-isel", edit)["first_bad"];
-        assert_eq!((&bad["verdict"], &bad["kind"]), (&"wrong".into(), &"memory".into()), "{triple}");
+        assert_eq!(
+            (&bad["verdict"], &bad["kind"]),
+            (&"wrong".into(), &"memory".into()),
+            "{triple}"
+        );
     }
 }
 
 #[test]
 #[ignore = "needs llc-22, lld and qemu-user"]
 fn the_code_is_held_to_its_calls_and_its_convention() {
-    let after = |edit| with_fault(TRIPLES[2], "prologepilog", edit)["first_bad"]["after"].to_string();
+    let after =
+        |edit| with_fault(TRIPLES[2], "prologepilog", edit)["first_bad"]["after"].to_string();
     assert!(after("/PseudoCALL/d").contains("returns"));
     assert!(after("/PseudoCALL/i\\    $x10 = ADDI $x10, 1").contains("as argument 1"));
     assert!(after("/PseudoRET/i\\    $x27 = ADDI $x0, 1").contains("callee-saved register s11"));
@@ -130,7 +143,14 @@ fn what_cannot_be_run_is_unknown_and_says_what_it_needs() {
     }
     let mut without_emulator = command(env!("CARGO_BIN_EXE_passwalk"));
     without_emulator.env("PATH", folder.path());
-    without_emulator.args(["check", "tests/back-end/planted.ll", "--llc=llc-22", "--", "-mtriple", TRIPLES[2]]);
+    without_emulator.args([
+        "check",
+        "tests/back-end/planted.ll",
+        "--llc=llc-22",
+        "--",
+        "-mtriple",
+        TRIPLES[2],
+    ]);
     let output = without_emulator.output().unwrap();
     assert_eq!(output.status.code(), Some(3));
     assert!(String::from_utf8_lossy(&output.stdout).contains("install `qemu-user`"));
@@ -151,6 +171,7 @@ fn skipping_the_pass_that_trusts_a_false_flag_cures_the_code() {
 #[test]
 #[ignore = "needs llc-22"]
 fn a_pass_on_the_whole_module_is_no_step_of_machine_code() {
-    let steps = passwalk(&["trace", CONVENTIONS, "--llc=llc-22", "--", "-mtriple", TRIPLES[2]]).ok();
+    let steps =
+        passwalk(&["trace", CONVENTIONS, "--llc=llc-22", "--", "-mtriple", TRIPLES[2]]).ok();
     assert!(steps.contains("riscv-isel") && !steps.contains("machine-outliner"), "{steps}");
 }

@@ -52,7 +52,7 @@ impl Cut {
         Cut { is_after: true, pass: Symbol::new("stack-protector"), instance: 0 }
     }
 
-    fn option(self, verb: &str) -> String {
+    pub(super) fn option(self, verb: &str) -> String {
         let side = if self.is_after { "after" } else { "before" };
         format!("-{verb}-{side}={},{}", self.pass, self.instance)
     }

@@ -4,8 +4,9 @@
 //! the compile. Where LLVM leaves the function out, another compile fetches the module for that run.
 
 use super::driver::Input;
-use super::{ANNOUNCE_RUNS, Compilation, CompileError, Observer, Spacing, ToolFailure};
+use super::{ANNOUNCE_RUNS, Compilation, CompileError, Cut, Observer, Spacing, ToolFailure};
 use crate::body::Symbol;
+use crate::mir;
 use crate::toolchain::Limits;
 use crate::toolchain::log::{Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, Reader};
 use crate::walk::{CompilerRun, Stage};
@@ -38,7 +39,9 @@ impl Compilation {
             let is_wanted = |run: CompilerRun| {
                 run.stage == self.stage && only.is_none_or(|name| run.unit.includes(name))
             };
-            if !dump.run().is_none_or(is_wanted) {
+            let is_optimizers_input =
+                dump.occasion == Occasion::Start && self.stage != Stage::Optimizer;
+            if is_optimizers_input || !dump.run().is_none_or(is_wanted) {
                 return;
             } else if dump.after.is_some() && waiting.is_empty() {
                 return emit(dump);
@@ -79,10 +82,9 @@ impl Compilation {
             Stage::Optimizer => {
                 options.extend(["-print-changed", "-print-before-changed"].map(String::from));
             }
-            // In the code generator, `-print-changed` leaves out the passes on IR.
             Stage::CodeGenerator => {
                 options.push(format!("-print-before={FIRST_CODE_GENERATOR_PASS}"));
-                options.push(self.print_after_code_generator_passes());
+                options.extend(self.code_generator_dump_options());
             }
         }
         match filter {
@@ -99,29 +101,54 @@ impl Compilation {
         options
     }
 
-    /// In clang and rustc, `-print-after-all` would dump the whole optimizer again.
-    fn print_after_code_generator_passes(&self) -> String {
-        let (mut passes, listing) = (Vec::new(), ["-debug-pass=Arguments".to_owned()]);
-        if self.driver.has_stage(Stage::Optimizer) {
-            let mut hear = |line: &str| {
-                let listed = line.strip_prefix("Pass Arguments:").unwrap_or_default();
-                passes.extend(
-                    listed.split_whitespace().map(|it| it.trim_start_matches('-').to_owned()),
-                );
-            };
-            _ = self.driver.compile(
-                &Input::Empty,
-                self.stage,
-                &listing,
-                &Limits::brief(),
-                &mut hear,
-            );
+    /// `-print-changed` is far quicker than `-print-after`, but leaves out the passes on IR. Both are
+    /// given lists, since clang and rustc would otherwise dump the whole optimizer again.
+    fn code_generator_dump_options(&self) -> Vec<String> {
+        let has_optimizer = self.driver.has_stage(Stage::Optimizer);
+        let all = if has_optimizer { self.code_generator_passes(None) } else { Vec::new() };
+        let on_ir = match self.abilities().prints_machine_changes {
+            true => self.code_generator_passes(Some(Cut::before_selection())),
+            false => Vec::new(),
+        };
+        match (&all[..], &on_ir[..]) {
+            ([], []) => vec!["-print-after-all".into()],
+            (_, []) => vec![format!("-print-after={}", all.join(","))],
+            _ => {
+                let mut options =
+                    vec![format!("-print-after={}", on_ir.join(",")), "-print-changed".into()];
+                if has_optimizer {
+                    options.push(pass_filter(
+                        all.iter().filter(|it| !on_ir.contains(it)).map(String::as_str),
+                    ));
+                }
+                options
+            }
         }
+    }
+
+    /// The names of the code generator's passes, up to `cut` or to the end.
+    fn code_generator_passes(&self, cut: Option<Cut>) -> Vec<String> {
+        let mut options = vec!["-debug-pass=Arguments".to_owned()];
+        options.extend(cut.map(|it| it.option("stop")));
+        // An llc takes its target from the module.
+        let input = match &self.input {
+            Input::Module(text) if mir::is_mir(text) => return Vec::new(),
+            Input::Module(text) => {
+                let target =
+                    text.lines().filter(|line| line.trim_start().starts_with("target triple"));
+                Input::Module(String::from_iter(target).into())
+            }
+            _ => Input::Empty,
+        };
+        let mut passes = Vec::new();
+        let mut hear = |line: &str| {
+            let listed = line.strip_prefix("Pass Arguments:").unwrap_or_default();
+            passes
+                .extend(listed.split_whitespace().map(|it| it.trim_start_matches('-').to_owned()));
+        };
+        _ = self.driver.compile(&input, self.stage, &options, &Limits::brief(), &mut hear);
         passes.retain(|it| it != "verify");
-        if passes.is_empty() {
-            return "-print-after-all".into();
-        }
-        format!("-print-after={}", passes.join(","))
+        passes
     }
 
     /// Gives `dumps` the code that they lack, as far as it can be had, and hands them on.

@@ -20,6 +20,8 @@ pub struct RunTracker<'a> {
     /// The function whose loops come next, for the releases whose loops do not say.
     latest_function: Option<Symbol>,
     instances: FxHashMap<(Symbol, Option<Symbol>), u32>,
+    /// The instance of the latest run, if its banner has named its function.
+    named_instance: Option<u32>,
 }
 
 /// The latest `BISECT:` line. Its number is 0 until there is one.
@@ -44,6 +46,7 @@ impl<'a> RunTracker<'a> {
             announces_pipeline_names,
             latest_function,
             instances,
+            named_instance: None,
         }
     }
 
@@ -89,6 +92,12 @@ impl<'a> RunTracker<'a> {
         }
         self.pass_number += 1;
         self.note_function(banner.title, banner.unit);
+        self.named_instance = match banner.argument {
+            Some(pass) if !banner.unit.is_empty() => {
+                Some(self.count(Symbol::new(pass), Some(Symbol::new(banner.unit))))
+            }
+            _ => None,
+        };
         let is_announced = self.is_announced(banner);
         // `-print-after` and `-print-changed` each give a banner to a run that they both print.
         if banner.moment != Moment::Invalidated || banner.unit.is_empty() {
@@ -149,10 +158,15 @@ impl<'a> RunTracker<'a> {
         };
         self.latest_function = run.unit.function().or(self.latest_function);
         if run.stage == Stage::CodeGenerator {
-            let count = self.instances.entry((run.pass, run.unit.function()));
-            run.instance = *count.and_modify(|it| *it += 1).or_default();
+            let named = self.named_instance;
+            run.instance = named.unwrap_or_else(|| self.count(run.pass, run.unit.function()));
         }
         run
+    }
+
+    /// Notes a run of the code generator, and says how many like it there have been before.
+    fn count(&mut self, pass: Symbol, function: Option<Symbol>) -> u32 {
+        *self.instances.entry((pass, function)).and_modify(|it| *it += 1).or_default()
     }
 
     /// Required passes are not announced, and may follow the announcement of a run that `optnone`

@@ -83,7 +83,11 @@ impl Comparison<'_> {
             Some(7) => "crashes with a bus error (SIGBUS)",
             Some(8) => "crashes with an arithmetic error (SIGFPE)",
             Some(11) => "crashes with a segmentation fault (SIGSEGV)",
-            Some(31) => return Finding::Useless(Reason::NotRun("the machine code makes a system call".into())),
+            Some(31) => {
+                return Finding::Useless(Reason::NotRun(
+                    "the machine code makes a system call".into(),
+                ));
+            }
             Some(24) => "does not end",
             Some(4) => return Finding::Useless(Reason::NotRun(LACKS_INSTRUCTION.into())),
             _ => return Finding::Useless(Reason::NotRun("the machine code was stopped".into())),

@@ -21,7 +21,7 @@ use std::hash::BuildHasher;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::body::{BlockId, Symbol};
+use crate::body::{Code, Symbol};
 use crate::check::Side;
 use crate::check::interpret::{self, Choices, Program, Rigour, Settings, World};
 use crate::check::test::{DefinedInput, defined_inputs};
@@ -51,10 +51,10 @@ pub struct Compiled<'a> {
 
 /// What running a function's machine code has shown.
 pub enum Evidence {
-    /// No difference on this many inputs, which between them ran these blocks of the function.
+    /// No difference on this many inputs, which between them ran the blocks of these names.
     Agrees {
         inputs: usize,
-        blocks: FxHashSet<BlockId>,
+        blocks: Vec<String>,
     },
     Differs(Box<Counterexample>),
     Unknown(Reason),
@@ -136,7 +136,11 @@ impl Compiled<'_> {
         match agreed {
             _ if cancel.is_requested() => Evidence::Unknown(Reason::Cancelled),
             0 => Evidence::Unknown(obstacle),
-            inputs => Evidence::Agrees { inputs, blocks },
+            inputs => {
+                let blocks =
+                    blocks.into_iter().map(|it| self.side.function.block_name(it)).collect();
+                Evidence::Agrees { inputs, blocks }
+            }
         }
     }
 

@@ -44,6 +44,7 @@ enum Work {
     Judge(CompilerRun, Vec<KnownStep>, Result<Sides, Reason>),
     /// All the steps that the code generator makes of one function.
     JudgeBackEnd(Symbol, Vec<(KnownStep, BackEndStep)>),
+    PrepareBackEnd(Symbol),
     Done(Vec<Finding>),
 }
 
@@ -150,6 +151,9 @@ impl Sweep<'_> {
             remainder.step_counts.extend(steps.iter().map(|it| (it.function, it.number)));
             for step @ (KnownStep { function, number, .. }, _) in generated {
                 remainder.step_counts.insert(function, number);
+                if step.1.is_selection {
+                    submit(Work::PrepareBackEnd(function));
+                }
                 by_function.entry(function).or_default().push(step);
             }
             let is_optimizers = |run: &CompilerRun| run.stage == Stage::Optimizer;
@@ -211,6 +215,10 @@ impl Sweep<'_> {
                 return (findings.first().and_then(|it| it.compiler_run), findings);
             }
             _ if self.watch.is_cancelled() => return (None, Vec::new()),
+            Work::PrepareBackEnd(function) => {
+                self.back_end.prepare(function);
+                return (None, Vec::new());
+            }
             Work::JudgeBackEnd(function, steps) => {
                 return (
                     steps.last().and_then(|it| it.0.run),

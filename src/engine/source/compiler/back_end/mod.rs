@@ -33,6 +33,8 @@ pub struct BackEnd<'a> {
     compilation: Lazy<Compilation>,
     modules: Mutex<FxHashMap<Cut, Arc<Lazy<Arc<ModuleDump>>>>>,
     program: Lazy<Program>,
+    /// What [`BackEnd::prepare`] has found to be right.
+    prepared: Mutex<FxHashMap<Symbol, Conclusion>>,
     fault: OnceLock<Option<MachineFault>>,
 }
 
@@ -63,8 +65,8 @@ fn not_run(error: anyhow::Error) -> Reason {
 
 impl<'a> BackEnd<'a> {
     pub fn new(stages: &'a Stages, checker: &'a Checker, cancel: &'a Cancel) -> Self {
-        let (compilation, modules, program, fault) = Default::default();
-        BackEnd { stages, checker, cancel, compilation, modules, program, fault }
+        let (compilation, modules, program, prepared, fault) = Default::default();
+        BackEnd { stages, checker, cancel, compilation, modules, program, prepared, fault }
     }
 
     fn compilation(&self) -> Result<&Compilation, Reason> {
@@ -97,10 +99,24 @@ impl<'a> BackEnd<'a> {
         self.program.get_or_init(|| Program::build(self)).as_ref().map_err(Reason::clone)
     }
 
+    /// Runs the object code of `function` ahead of its verdicts, while its steps are still being dumped.
+    pub fn prepare(&self, function: Symbol) {
+        if let Ok(compiled) = self.program().and_then(|it| it.before_selection(function))
+            && let Evidence::Agrees { inputs, blocks } = compiled.test(self.cancel)
+        {
+            let right = Conclusion::Right { inputs, blocks };
+            self.prepared.lock().unwrap_or_else(PoisonError::into_inner).insert(function, right);
+        }
+    }
+
     /// `steps` are all that the code generator makes of `function`.
     pub fn judge(&self, function: Symbol, steps: &[BackEndStep]) -> BackEndVerdicts {
-        let mut direct =
-            Vec::from_iter(steps.iter().map(|step| self.judge_directly(function, step)));
+        let earlier = [None].into_iter().chain(steps.iter().map(Some));
+        let direct = steps
+            .iter()
+            .zip(earlier)
+            .map(|(step, earlier)| self.judge_directly(function, step, earlier));
+        let mut direct = Vec::from_iter(direct);
         let conclusion = match steps.iter().any(|it| matches!(it.kind, StepKind::Machine { .. })) {
             true => self.conclude(function, steps, &direct).unwrap_or_else(Conclusion::Unknown),
             false => Conclusion::Unknown(Reason::NoReference),
@@ -132,7 +148,12 @@ impl<'a> BackEnd<'a> {
 
     /// What the step's own two sides show. For generic Machine IR, a `wrong` is only a suspicion,
     /// since LLVM does not hold that to all of poison's rules.
-    fn judge_directly(&self, function: Symbol, step: &BackEndStep) -> JudgedFunction {
+    fn judge_directly(
+        &self,
+        function: Symbol,
+        step: &BackEndStep,
+        earlier: Option<&BackEndStep>,
+    ) -> JudgedFunction {
         let plain = |verdict| JudgedFunction { name: function, verdict, locations: Vec::new() };
         if let Some(fault) = self.machine_fault()
             && (fault.function, fault.pass, fault.instance)
@@ -141,7 +162,7 @@ impl<'a> BackEnd<'a> {
             return plain(Verdict::Invalid(fault.message.clone()));
         }
         match &step.kind {
-            StepKind::Ir => match self.sides_of(&step.run) {
+            StepKind::Ir => match self.sides_of(step, earlier) {
                 Ok(sides) => {
                     let judge = RunJudge::new(sides, Some(step.run), self.checker, self.cancel);
                     let judged = judge.judge(&[function]).into_iter().next();
@@ -156,11 +177,11 @@ impl<'a> BackEnd<'a> {
         }
     }
 
-    fn sides_of(&self, run: &CompilerRun) -> Result<Sides, Reason> {
-        Ok(Sides {
-            before: self.module_at(Cut::before(run))?,
-            after: self.module_at(Cut::after(run))?,
-        })
+    /// Nothing has changed the function since its `earlier` step, so one module serves both.
+    fn sides_of(&self, step: &BackEndStep, earlier: Option<&BackEndStep>) -> Result<Sides, Reason> {
+        let before = self.module_at(earlier.map_or(Cut::start(), |it| Cut::after(&it.run)));
+        let before = before.or_else(|_| self.module_at(Cut::before(&step.run)))?;
+        Ok(Sides { before, after: self.module_at(Cut::after(&step.run))? })
     }
 
     fn conclude(
@@ -169,13 +190,15 @@ impl<'a> BackEnd<'a> {
         steps: &[BackEndStep],
         direct: &[JudgedFunction],
     ) -> Result<Conclusion, Reason> {
+        if let Some(right) =
+            self.prepared.lock().unwrap_or_else(PoisonError::into_inner).remove(&function)
+        {
+            return Ok(right);
+        }
         let program = self.program()?;
         let compiled = program.before_selection(function)?;
         let lack = match compiled.test(self.cancel) {
-            Evidence::Agrees { inputs, blocks } => {
-                let names = blocks.into_iter().map(|it| compiled.side.function.block_name(it));
-                return Ok(Conclusion::Right { inputs, blocks: names.collect() });
-            }
+            Evidence::Agrees { inputs, blocks } => return Ok(Conclusion::Right { inputs, blocks }),
             Evidence::Differs(found) => return self.accuse(compiled, &found, steps, direct, false),
             Evidence::Unknown(reason) => reason,
         };
@@ -187,11 +210,10 @@ impl<'a> BackEnd<'a> {
         }
         let compiled = program.at_start(self, function)?;
         match compiled.test(self.cancel) {
-            Evidence::Agrees { inputs, blocks } => {
-                let names = blocks.into_iter().map(|it| compiled.side.function.block_name(it));
+            Evidence::Agrees { inputs, mut blocks } => {
                 // Numbers have shifted since, and names have not.
-                let names = names.filter(|it| it.parse::<u32>().is_err());
-                Ok(Conclusion::Right { inputs, blocks: names.collect() })
+                blocks.retain(|it| it.parse::<u32>().is_err());
+                Ok(Conclusion::Right { inputs, blocks })
             }
             Evidence::Differs(found) => self.accuse(compiled, &found, steps, direct, true),
             Evidence::Unknown(_) => Err(lack),

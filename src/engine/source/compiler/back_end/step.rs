@@ -11,6 +11,8 @@ use crate::walk::{Change, CompilerRun, Function};
 pub struct BackEndStep {
     pub(super) run: CompilerRun,
     pub(super) kind: StepKind,
+    /// Whether it is the one that turns IR into machine code.
+    pub is_selection: bool,
 }
 
 pub(super) enum StepKind {
@@ -51,7 +53,7 @@ impl BackEndStep {
             }
             _ => StepKind::Machine { blocks: ChangedBlocks::Entry, generic: None },
         };
-        BackEndStep { run, kind }
+        BackEndStep { run, kind, is_selection: change.is_whole() }
     }
 
     /// Whether `run`, perhaps of another compile, makes this step of `function`.
