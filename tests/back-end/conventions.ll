@@ -5,12 +5,14 @@
 
 @counter = global i32 7
 @table = internal constant [4 x i16] [i16 1, i16 -2, i16 3, i16 -4]
+@format = private constant [10 x i8] c"%d %f %ld\00"
 @outside = external global [4 x i64]
 
 declare signext i8 @narrow(i8 signext, i16 zeroext, i1 zeroext)
 declare i64 @many(i64, i64, i64, i64, i64, i64, i64, i64, i8 signext, i32)
 declare void @fill(ptr)
 declare void @take(ptr byval(%big) align 8)
+declare i32 @printf(ptr, ...)
 declare void @die(i32) noreturn
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
@@ -68,6 +70,11 @@ define internal fastcc i64 @globals(i64 %at) {
   %slot = getelementptr [4 x i64], ptr @outside, i64 0, i64 %index
   %r = load i64, ptr %slot
   ret i64 %r
+}
+
+define void @variadic(i32 %a, double %b, i64 %c) {
+  %count = call i32 (ptr, ...) @printf(ptr @format, i32 %a, double %b, i64 %c)
+  ret void
 }
 
 define i32 @written_by_a_callee(i32 %limit) {

@@ -1,9 +1,17 @@
 //! Inputs on which one function is defined, and which between them run as much of it as can be found.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
 use super::Goal;
 use super::steering::{Progress, Steering};
-use crate::check::interpret::{self, Choices, Distribution, Program, Settings, Stop, World};
+use crate::body::Symbol;
+use crate::check::interpret::{
+    self, Choices, Distribution, InputKey, Program, Settings, Stop, Val, World,
+};
 use crate::check::{Claim, Effort, Side};
+use crate::ir::{Int, Type};
 use crate::toolchain::Cancel;
 use crate::walk::Reason;
 
@@ -12,6 +20,9 @@ const SMALL_FUNCTION: usize = 40;
 /// How many defined inputs are sought for a larger one, once no more blocks are reached.
 const INPUTS_OF_A_LARGE_FUNCTION: usize = 64;
 
+/// For the one run of `main` from the initial values of its globals.
+const FUEL_OF_A_PROGRAM: u64 = 5_000_000;
+
 /// An input, and how many instructions the function runs on it.
 #[derive(Clone)]
 pub struct DefinedInput {
@@ -19,8 +30,12 @@ pub struct DefinedInput {
     pub fuel: u64,
 }
 
-/// The inputs, and the reason to give if none of them is of use.
-pub fn defined_inputs(side: Side, cancel: &Cancel) -> (Vec<DefinedInput>, Reason) {
+/// The inputs, and the reason to give if none of them is of use. `opaque` is as a [`World`] has it.
+pub fn defined_inputs(
+    side: Side,
+    opaque: Rc<FxHashSet<Symbol>>,
+    cancel: &Cancel,
+) -> (Vec<DefinedInput>, Reason) {
     let Side { module, function } = side;
     let goals =
         function.blocks().filter_map(|block| Goal::at(function, function.first_inst(block)?));
@@ -45,6 +60,7 @@ pub fn defined_inputs(side: Side, cancel: &Cancel) -> (Vec<DefinedInput>, Reason
             steering.next_to_stress([Small, Plain, Plain, Repeating][round % 4])
         };
         world.rewind();
+        world.opaque = opaque.clone();
         let settings = Settings { fuel: share.min(fuel), is_traced: true, ..Settings::default() };
         let mut outcome = interpret::run(&program, &mut world, settings);
         fuel = fuel.saturating_sub(outcome.notes.fuel_used + 20);
@@ -76,6 +92,19 @@ pub fn defined_inputs(side: Side, cancel: &Cancel) -> (Vec<DefinedInput>, Reason
             if has_no_inputs {
                 break;
             }
+        }
+    }
+    if &*function.header().name == "main" {
+        let mut world = steering.fresh_world(Distribution::Tame);
+        (world.is_pristine, world.opaque) = (true, opaque);
+        // With one argument, its name, a program does what it does by default.
+        if function.header().params.first().is_some_and(|it| it.ty == Type::I32) {
+            world.answers.insert(InputKey::Argument(0), (Type::I32, Val::Bits(Int::one(32))));
+        }
+        let settings = Settings { fuel: FUEL_OF_A_PROGRAM, ..Settings::default() };
+        let outcome = interpret::run(&program, &mut world, settings);
+        if matches!(outcome.result, Ok(_) | Err(Stop::Ended(_))) {
+            inputs.insert(0, DefinedInput { world, fuel: outcome.notes.fuel_used });
         }
     }
     inputs.iter_mut().for_each(|it| it.world.forget_unasked());

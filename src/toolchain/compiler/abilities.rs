@@ -13,7 +13,7 @@ pub struct Abilities {
     pub prints_around_loops: bool,
     /// `-print-inst-debug-locs`: each instruction's source line in a comment.
     pub prints_locations: bool,
-    /// `-print-changed` for machine passes too.
+    /// `-print-changed` for machine passes too, which has no option of its own to tell by.
     pub prints_machine_changes: bool,
     /// Dumps of a list of runs, each to a file.
     pub prints_chosen_runs: bool,
@@ -45,7 +45,7 @@ impl Abilities {
             is_llvm: has("print-changed"),
             prints_around_loops: has("print-loop-func-scope"),
             prints_locations: has("print-inst-debug-locs"),
-            prints_machine_changes: has("filter-passes"),
+            prints_machine_changes: has("exec-on-ir-change"),
             prints_chosen_runs: has("ir-dump-directory")
                 && line_of("print-after-pass-number").is_some_and(|it| it.contains("passes with")),
             leaves_runs_out: has("opt-bisect="),

@@ -18,7 +18,7 @@ pub struct ObjectFile {
     /// ELF's `e_flags`, which say how floats are passed.
     pub(super) flags: u32,
     /// The symbols that other objects can name.
-    pub(super) defined: FxHashSet<String>,
+    pub defined: FxHashSet<String>,
     pub undefined: Vec<String>,
 }
 

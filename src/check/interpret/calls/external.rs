@@ -83,10 +83,11 @@ impl Interpreter<'_> {
         if !self.world.is_closed() {
             self.notes.outside_calls.push(call.callee);
         }
-        if let Some(role) = facts.allocator.role {
+        let is_opaque = self.world.opaque.contains(&name);
+        if !is_opaque && let Some(role) = facts.allocator.role {
             self.world.allocators.insert(call.callee);
             return self.call_allocator(role, call);
-        } else if let Some(result) = self.modelled_by_name(name, call)? {
+        } else if !is_opaque && let Some(result) = self.modelled_by_name(name, call)? {
             return Ok(result);
         } else if self.world.is_closed() {
             return unsupported(format!("a call of {name}, which the module does not define"));

@@ -92,6 +92,8 @@ pub struct World {
     pub asked: IndexSet<InputKey, FxBuildHasher>,
     /// Whether defined callees are taken as if they were only declared.
     pub has_stubs: bool,
+    /// The declared functions that are called as any other would be, whatever we know of them.
+    pub opaque: Rc<FxHashSet<Symbol>>,
     /// What these instructions of the code before would best get, and the one that is running.
     pub hints: Rc<FxHashMap<InstId, Val>>,
     pub asker: Option<InstId>,

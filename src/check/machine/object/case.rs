@@ -19,7 +19,7 @@ use crate::walk::Reason;
 
 /// So many bytes around those that the IR touches are watched for stray writes.
 const MARGIN: u64 = 16;
-/// The largest variable that is given its initial contents again for each run.
+/// The largest variable that is given its initial contents again for each run. `main` has few runs.
 const MAX_RESTORED: u64 = 16 << 10;
 /// The program's stack has far more, which leaves room for what a code generator adds.
 const MAX_STACK: u64 = 4 << 20;
@@ -234,13 +234,18 @@ impl Recorder<'_> {
                     "a use of a variable that has no symbol, or is a thread's own",
                 );
             }
+            let limit = if &*side.function.header().name == "main" {
+                MAX_RESTORED << 6
+            } else {
+                MAX_RESTORED
+            };
             match &object.backing {
                 Backing::Drawn { region, .. }
                     if *region == Region::Initial(id) || !self.world.is_pristine => {}
-                Backing::Every(byte) if object.size <= MAX_RESTORED => {
+                Backing::Every(byte) if object.size <= limit => {
                     bytes = (0..object.size as i64).map(|at| (at, *byte)).collect()
                 }
-                Backing::Image(image) if object.size <= MAX_RESTORED => {
+                Backing::Image(image) if object.size <= limit => {
                     bytes = (0..).zip(image.iter().copied()).collect()
                 }
                 _ => return cannot_repeat("the initial contents of a variable"),
@@ -385,6 +390,8 @@ impl Recorder<'_> {
             _ => None,
         };
         let Some((index, _, passing)) = stand_in else { return cannot_repeat("this call") };
+        let mut passing = passing.clone();
+        passing.params = passing.arguments(call.args.iter().map(|it| it.0));
         self.expect_callee(index as u64 + 1, Some(event));
         for (index, (passed, (_, value))) in passing.params.iter().zip(&call.args).enumerate() {
             self.expect_value(
@@ -410,7 +417,7 @@ impl Recorder<'_> {
         {
             self.expect_memory(Some(event), *id, object, written(object).collect());
         }
-        Ok(passing.clone())
+        Ok(passing)
     }
 
     /// Does what the interpreter's callee did, as far as the run has looked.

@@ -138,7 +138,10 @@ impl Comparison<'_> {
                 } else {
                     None
                 };
-                let passed = passing.map(|it| &it.params[index]);
+                let places = passing
+                    .map(|it| it.arguments(call.args.iter().map(|it| it.0)))
+                    .unwrap_or_default();
+                let passed = places.get(index);
                 let show =
                     |value| format!("{} gets {value} as argument {}", self.call(event), index + 1);
                 let [before, after] = self.values(passed, &call.args[index].1, actual).map(show);

@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::passing::{Passed, Passing, Role, Scalar};
 use crate::body::Symbol;
-use crate::check::interpret::{member_types, size_of_global};
-use crate::ir::{Attrs, Function, Global, Module, Type, TypeKind, plain_name};
+use crate::check::interpret::{is_library, member_types, size_of_global};
+use crate::ir::{AttrKind, Attrs, Function, Global, Module, Type, TypeKind, plain_name};
 use crate::toolchain::machine::{self, Executable, ObjectFile};
 use crate::walk::Reason;
 
@@ -87,11 +87,20 @@ impl Harness {
         let all_attributes = Vec::from_iter(all_attributes);
         let attributes = all_attributes.first().map_or("", String::as_str);
         let is_uniform = all_attributes.iter().all(|it| it == attributes);
-        for (&name, global) in
-            module.globals.iter().filter(|it| undefined.contains(&*symbol_of(*it.0)))
-        {
+        // Code that has lost its only call of a function does not name it. Nor does code that has
+        // done a library function's work itself.
+        let is_needed = |name: Symbol| {
+            let symbol = symbol_of(name);
+            undefined.contains(&*symbol)
+                || !is_library(&symbol)
+                    && !symbol.starts_with("llvm.")
+                    && !object.defined.contains(&*symbol)
+        };
+        for (&name, global) in module.globals.iter().filter(|it| is_needed(*it.0)) {
             match global {
-                Global::Variable(variable) => {
+                Global::Variable(variable)
+                    if variable.initializer.is_none() || undefined.contains(&*symbol_of(name)) =>
+                {
                     let (size, attrs) = (size_of_global(module, name), variable.attrs);
                     let is_per_thread =
                         attrs.list().iter().any(|it| it.text.starts_with("thread_local"));
@@ -108,6 +117,7 @@ impl Harness {
                         && let Ok(passing) = Passing::of(module, signature)
                         && (is_uniform || !has_vector(&passing)) =>
                 {
+                    let passing = passing.with_variadic_registers(module, object.target);
                     text += &stand_in(module, name, stand_ins.len() + 1, &passing, attributes);
                     stand_ins.insert(name, passing);
                 }
@@ -171,6 +181,11 @@ fn irregular_callees(module: &Module) -> FxHashSet<Symbol> {
             called.ok().zip(Passing::of(module, signature).ok()).is_some_and(|(a, b)| {
                 site.ty.agrees_with(signature.ty)
                     && a.convention == b.convention
+                    && site
+                        .arg_attrs
+                        .iter()
+                        .skip(b.params.len())
+                        .all(|it| !it.kinds().any(|it| matches!(it, AttrKind::ByVal(_))))
                     && extension(&a).is_none_or(|it| Some(it) == extension(&b))
                     && a.params
                         .iter()

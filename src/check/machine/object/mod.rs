@@ -17,15 +17,18 @@ mod layout;
 mod passing;
 
 use std::hash::BuildHasher;
+use std::rc::Rc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::body::{Code, Symbol};
 use crate::check::Side;
-use crate::check::interpret::{self, Choices, Program, Rigour, Settings, World};
+use crate::check::interpret::{
+    self, Callee, Choices, Program, Rigour, Settings, World, is_library,
+};
 use crate::check::test::{DefinedInput, defined_inputs};
-use crate::ir::plain_name;
+use crate::ir::{Signature, plain_name};
 use crate::toolchain::Cancel;
 use crate::toolchain::machine::{Executable, Tape};
 use crate::walk::{Execution, Reason, Witness};
@@ -84,7 +87,8 @@ impl Compiled<'_> {
         if let Err(reason) = self.harness.caller_of(self.side.function, self.executable) {
             return Evidence::Unknown(reason);
         }
-        let (inputs, mut obstacle) = defined_inputs(self.side, cancel);
+        let opaque = Rc::new(self.harness.stand_ins.keys().copied().collect());
+        let (inputs, mut obstacle) = defined_inputs(self.side, opaque, cancel);
         let program = Program::new(self.side, self.side.module, Choices::All);
         let (mut tape, mut cases) = (Tape::default(), Vec::new());
         for input in &inputs {
@@ -186,6 +190,25 @@ impl Compiled<'_> {
         self.executable.address_of(&harness::symbol_of(name))
     }
 
+    /// A code generator knows the library's functions on memory, strings and floats, and no others.
+    fn may_be_inlined(self, name: Symbol) -> bool {
+        let has_floats = |it: &Signature| {
+            it.params
+                .iter()
+                .map(|it| it.ty)
+                .chain([it.result])
+                .any(|it| it.scalar().float_kind().is_some())
+        };
+        let is_on_memory = ["mem", "str", "stp", "bcmp", "bzero", "bcopy"]
+            .iter()
+            .any(|it| name.trim_start_matches('_').starts_with(it));
+        let is_on_bits = ["abs", "ffs", "fls", "isdigit"].iter().any(|it| name.contains(it));
+        is_library(&name)
+            && (is_on_memory
+                || is_on_bits
+                || self.side.module.signature(name).is_some_and(has_floats))
+    }
+
     fn made_up_address(self, name: Symbol, layout: u64) -> u64 {
         let align = self.side.module.variable(name).and_then(|it| it.attrs.align()).unwrap_or(64);
         let place = FxBuildHasher.hash_one((name.get(), layout)).rotate_left(20) % 0xe000_0000;
@@ -221,7 +244,14 @@ impl Compiled<'_> {
             return Ok(None);
         };
         let notes = &case.outcome.notes;
-        if let Some(name) = notes.library {
+        let outside = notes
+            .outside_calls
+            .iter()
+            .filter_map(|it| if let Callee::Named(name) = it { Some(*name) } else { None });
+        let mut callees = outside.chain(
+            case.functions().into_iter().filter(|&it| it != self.side.function.header().name),
+        );
+        if let Some(name) = callees.find(|&it| notes.library.is_some() && self.may_be_inlined(it)) {
             return Err(Reason::LibraryCall(format!("{name:.40}")));
         } else if let Some(what) = &notes.unmodelled {
             return Err(Reason::UnmodelledOnPath(what.clone()));

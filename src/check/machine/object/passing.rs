@@ -4,8 +4,10 @@
 //! here depends on how the code generator lays out a vector or a struct.
 
 use crate::check::interpret::member_types;
-use crate::ir::{AttrKind, AttrWord, Attrs, Module, Signature, Signedness, Type, TypeKind};
-use crate::toolchain::machine::VALUES;
+use crate::ir::{
+    AttrKind, AttrWord, Attrs, FloatKind, Module, Signature, Signedness, Type, TypeKind,
+};
+use crate::toolchain::machine::{Target, VALUES};
 use crate::walk::Reason;
 
 /// The attributes that change where a value is passed, in ways that the harness does not follow.
@@ -13,6 +15,8 @@ const UNUSUAL: [&str; 8] =
     ["inreg", "nest", "swift", "inalloca", "preallocated", "byref", "alignstack", "elementtype"];
 /// Every target passes at least this many words in registers.
 const WORDS_IN_REGISTERS: u64 = 6;
+/// How many floats of a variadic call are checked.
+const VARIADIC_FLOATS: usize = 4;
 
 /// A function's signature, as far as it decides how the function is called.
 #[derive(Clone, PartialEq)]
@@ -22,6 +26,8 @@ pub struct Passing {
     pub params: Vec<Passed>,
     pub result: Option<Passed>,
     pub is_variadic: bool,
+    /// The index of the first parameter that only stands for a register of variadic arguments.
+    first_variadic: usize,
 }
 
 /// One argument, or a result.
@@ -91,12 +97,53 @@ impl Passing {
         let mut next = VALUES.start;
         let params =
             params.iter().zip(param_attrs).map(|(&ty, attrs)| passed(module, ty, attrs, &mut next));
-        let params = params.collect::<Result<_, _>>()?;
+        let params: Vec<_> = params.collect::<Result<_, _>>()?;
         let result = match result {
             ty if ty == Type::VOID => None,
             ty => Some(passed(module, ty, result_attrs, &mut VALUES.start.clone())?),
         };
-        Ok(Passing { convention, params, result, is_variadic })
+        Ok(Passing { convention, first_variadic: params.len(), params, result, is_variadic })
+    }
+
+    /// With a parameter for each register that a variadic argument may come in, so that a stand-in
+    /// sees those too.
+    pub fn with_variadic_registers(mut self, module: &Module, target: &Target) -> Passing {
+        let is_word = |it: &Passed| it.is_widened() || it.ty.is_pointer() && it.role == Role::Plain;
+        if !self.is_variadic || !self.params.iter().all(is_word) {
+            return self;
+        }
+        let words = (self.params.len()..WORDS_IN_REGISTERS as usize).map(|_| Type::int(64));
+        let floats = if target.passes_variadic_floats_as_integers { 0 } else { VARIADIC_FLOATS };
+        let mut next = VALUES.start + 8 * self.params.len() as u64;
+        for ty in
+            words.chain(std::iter::repeat_n(Type::of(TypeKind::Float(FloatKind::Double)), floats))
+        {
+            self.params.extend(passed(module, ty, Attrs::default(), &mut next).ok());
+        }
+        self
+    }
+
+    /// Where a stand-in finds each argument of a call, as far as it does.
+    pub fn arguments(&self, types: impl Iterator<Item = Type>) -> Vec<Passed> {
+        let (fixed, registers) = self.params.split_at(self.first_variadic);
+        let (words, floats) = registers.split_at(registers.partition_point(Passed::is_widened));
+        let (has_floats, mut words, mut floats) = (!floats.is_empty(), words.iter(), floats.iter());
+        let variadic = types.skip(fixed.len()).map_while(|ty| {
+            let (register, width) = match *ty {
+                TypeKind::Int(width @ (32 | 64)) => (words.next()?, width),
+                TypeKind::Pointer { space: 0, .. } => (words.next()?, 64),
+                TypeKind::Float(FloatKind::Double) => {
+                    (if has_floats { floats.next()? } else { words.next()? }, 64)
+                }
+                _ => return None,
+            };
+            Some(Passed {
+                ty,
+                scalars: vec![Scalar { ty, width, ..register.scalars[0] }],
+                ..register.clone()
+            })
+        });
+        fixed.iter().cloned().chain(variadic).collect()
     }
 }
 

@@ -22,6 +22,7 @@ pub static TARGET: Target = Target {
     saved_registers,
     extended_width: 32,
     extends_results: true,
+    passes_variadic_floats_as_integers: false,
 };
 
 fn saved_registers(_: &ObjectFile) -> Vec<String> {

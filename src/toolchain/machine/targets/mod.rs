@@ -44,6 +44,7 @@ pub struct Target {
     pub extended_width: u32,
     /// Whether they do so for a result too.
     pub extends_results: bool,
+    pub passes_variadic_floats_as_integers: bool,
 }
 
 impl Target {

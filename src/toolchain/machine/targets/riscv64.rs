@@ -21,6 +21,7 @@ pub static TARGET: Target = Target {
     saved_registers,
     extended_width: 64,
     extends_results: true,
+    passes_variadic_floats_as_integers: true,
 };
 
 /// The object's attributes name the least length of a vector that it was compiled for.

@@ -22,6 +22,7 @@ pub static TARGET: Target = Target {
     saved_registers,
     extended_width: 32,
     extends_results: false,
+    passes_variadic_floats_as_integers: false,
 };
 
 /// A processor without `lzcnt` or `tzcnt` does not trap on them, and computes something else.
