@@ -1,9 +1,12 @@
 //! Plain data about target machines.
 
+mod allocatable;
 pub mod colossus;
 pub mod genx;
 mod registers;
 pub mod riscv;
+
+pub use allocatable::RegisterFile;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Arch {

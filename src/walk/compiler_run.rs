@@ -102,6 +102,11 @@ impl CompilerRun {
         }
     }
 
+    /// Whether it chooses registers or spills, or writes those choices into the code.
+    pub fn allocates_registers(&self) -> bool {
+        matches!(self.pass.get(), "greedy" | "regallocbasic" | "regallocfast" | "virtregrewriter")
+    }
+
     /// Whether `other`, from a compile that printed other things, is this run.
     pub fn is_same_run(&self, other: &CompilerRun) -> bool {
         let place = |run: &CompilerRun| (run.stage, run.bisect_number, run.is_required, run.pass);

@@ -97,6 +97,8 @@ pub enum Reason {
     BlamedElsewhere,
     #[strum(to_string = "there is no IR to hold the machine code to")]
     NoReference,
+    #[strum(to_string = "no input shows it, but {0}")]
+    ValueMayBeLost(String),
 
     // The solver.
     #[strum(to_string = "the solver's counterexample did not show in the interpreter")]

@@ -4,6 +4,7 @@
 //! input, and is made up when it is first read: registers, memory, the results of calls and the
 //! addresses of symbols. What a function does is its calls, its result and its stores.
 
+mod allocation;
 mod colossus;
 mod compare;
 mod context;
@@ -27,6 +28,7 @@ use crate::mir::{Function, Module};
 use crate::toolchain::Cancel;
 use crate::verify;
 use crate::walk::{Execution, Proof, Reason, Verdict};
+pub use allocation::{Allocation, check_allocation};
 use context::Context;
 pub use generic::GenericStep;
 use input::Input;

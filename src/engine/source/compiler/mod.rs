@@ -20,6 +20,7 @@ use super::transitions::{LifecycleTracker, Numbering, Transition, held_module};
 use super::{
     OnFindings, OnVerdict, Output, Recording, Selection, StepSource, StopAfter, Stretch, Version,
 };
+use crate::arch::RegisterFile;
 use crate::body::Symbol;
 use crate::check::Checker;
 use crate::engine::{FunctionId, Functions, Program, Watch, locations};
@@ -113,6 +114,18 @@ impl Compiler {
             });
         emit(numbering.finish());
         ended
+    }
+
+    /// The registers of the target that the user's flags name, or else the module.
+    fn register_file(&self) -> Option<RegisterFile> {
+        let mut flags = self.stages.llc.iter().flat_map(|it| it.driver().flags());
+        let named = flags
+            .clone()
+            .zip(flags.clone().skip(1))
+            .find(|it| it.0.ends_with("-mtriple"))
+            .map(|it| it.1.as_str());
+        let named = named.or_else(|| flags.find_map(|it| Some(it.split_once("-mtriple=")?.1)));
+        RegisterFile::of_triple(named.or(self.functions.program().ir().triple.as_deref())?)
     }
 
     fn only(&self, selection: Selection) -> Option<Symbol> {

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use super::Compiler;
 use super::back_end::{BackEnd, BackEndStep};
 use super::verdicts::each_with_modules;
+use crate::arch::RegisterFile;
 use crate::body::Symbol;
 use crate::check::Checker;
 use crate::engine::report::Finding;
@@ -86,7 +87,7 @@ pub fn judge_all(
             };
             let (watch, sender) = (Watch { on_progress, ..watch.clone() }, sender);
             compiler.transitions(&compiler.stages, only, &watch, &mut |it| {
-                _ = sender.send(KnownRun::of(it))
+                _ = sender.send(KnownRun::of(it, compiler.register_file()))
             })
         });
         let consume = |(run, findings): (Option<CompilerRun>, Vec<Finding>)| {
@@ -119,7 +120,7 @@ pub fn judge_all(
 }
 
 impl KnownRun {
-    fn of(Transition { run, stretches }: Transition) -> KnownRun {
+    fn of(Transition { run, stretches }: Transition, file: Option<RegisterFile>) -> KnownRun {
         let (mut steps, mut generated, mut notices) = (Vec::new(), Vec::new(), Vec::new());
         for Stretch { mut start, steps_before, timeline } in stretches {
             let function = start.code().name();
@@ -127,9 +128,8 @@ impl KnownRun {
                 let PassRun { pass, order, compiler_run: run, .. } = timeline.runs[step.run];
                 let known = KnownStep { function, number: steps_before + 1, pass, order, run };
                 match run.filter(|it| it.stage == Stage::CodeGenerator) {
-                    Some(run) => {
-                        generated.push((known, BackEndStep::new(&mut start, &step.change, run)))
-                    }
+                    Some(run) => generated
+                        .push((known, BackEndStep::new(&mut start, &step.change, run, file))),
                     None => steps.push(known),
                 }
             }

@@ -131,7 +131,12 @@ pub fn judge_timelines(
                     continue;
                 };
                 function.replay(&timeline.steps[done..index]);
-                steps.push(BackEndStep::new(&mut function, &timeline.steps[index].change, run));
+                steps.push(BackEndStep::new(
+                    &mut function,
+                    &timeline.steps[index].change,
+                    run,
+                    compiler.register_file(),
+                ));
                 generated.push(place);
                 done = index + 1;
             }

@@ -17,6 +17,7 @@ use std::time::Duration;
 use super::program::Program;
 use super::step::{BackEndStep, StepKind};
 use crate::body::{Code, Symbol};
+use crate::check::machine::Allocation;
 use crate::check::machine::object::{Compiled, Counterexample, Replay};
 use crate::engine::source::transitions::parse_printed;
 use crate::ir::{self, Callees};
@@ -107,6 +108,7 @@ impl Inquiry<'_> {
                 _ if !pass.run.unit.includes(function) => continue,
                 Some(Verdict::Wrong(_)) => Suspicion::SeenToBeWrong,
                 Some(Verdict::Proved(_)) => continue,
+                _ if self.loses_a_value(&pass.run) => Suspicion::SeenToBeWrong,
                 _ if Some(at) == exposer && pass.changes_code => Suspicion::BringsItOut,
                 _ if Some(at) == exposer => Suspicion::OnlyEnables,
                 // Its own code ran well, but it may have left a false flag that a later pass trusts.
@@ -231,6 +233,12 @@ impl Inquiry<'_> {
             Replay::Right if resumed_at(Cut::before(run)) == Replay::Right => Replay::Useless,
             replay => replay,
         }
+    }
+
+    fn loses_a_value(&self, run: &CompilerRun) -> bool {
+        let function = self.compiled.side.function.name();
+        let mut steps = self.known.iter().filter(|it| it.0.is_made_by(function, run));
+        steps.any(|it| matches!(it.0.allocation, Some(Allocation::Loses(_))))
     }
 
     fn verdict_on(&self, run: &CompilerRun) -> Option<&Verdict> {

@@ -18,6 +18,7 @@ use step::StepKind;
 use super::Stages;
 use crate::body::{Code, Symbol};
 use crate::check::Checker;
+use crate::check::machine::Allocation;
 use crate::check::machine::object::{Compiled, Counterexample, Evidence};
 use crate::engine::source::transitions::{JudgedFunction, RunJudge};
 use crate::toolchain::{Cancel, Compilation, Cut, MachineFault, ModuleDump, Observer, Sides};
@@ -135,6 +136,11 @@ impl<'a> BackEnd<'a> {
             let StepKind::Machine { blocks: changed, .. } = &step.kind else { continue };
             judged.verdict = match (&judged.verdict, &conclusion) {
                 (Verdict::Proved(_) | Verdict::Tested { .. } | Verdict::Invalid(_), _) => continue,
+                (_, Conclusion::Right { .. })
+                    if let Some(Allocation::Loses(how)) = &step.allocation =>
+                {
+                    Verdict::Unknown(Reason::ValueMayBeLost(how.clone()))
+                }
                 (_, Conclusion::Right { inputs, blocks }) if changed.was_run(blocks) => {
                     Verdict::Tested { inputs: *inputs }
                 }

@@ -2,8 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::arch::RegisterFile;
 use crate::body::{BlockId, Symbol};
-use crate::check::machine::GenericStep;
+use crate::check::machine::{Allocation, GenericStep, check_allocation};
 use crate::mir;
 use crate::walk::{Change, CompilerRun, Function};
 
@@ -11,6 +12,8 @@ use crate::walk::{Change, CompilerRun, Function};
 pub struct BackEndStep {
     pub(super) run: CompilerRun,
     pub(super) kind: StepKind,
+    /// For a step of register allocation that could be followed.
+    pub(super) allocation: Option<Allocation>,
     /// Whether it is the one that turns IR into machine code.
     pub is_selection: bool,
 }
@@ -39,8 +42,13 @@ impl ChangedBlocks {
 }
 
 impl BackEndStep {
-    /// The step of `run`, which makes `change` to `function`.
-    pub fn new(function: &mut Function, change: &Change, run: CompilerRun) -> BackEndStep {
+    /// The step of `run`, which makes `change` to `function`. `file` is the target's, if that is known.
+    pub fn new(
+        function: &mut Function,
+        change: &Change,
+        run: CompilerRun,
+        file: Option<RegisterFile>,
+    ) -> BackEndStep {
         let before = function.clone();
         function.apply(change);
         let kind = match (&before, &*function) {
@@ -53,7 +61,15 @@ impl BackEndStep {
             }
             _ => StepKind::Machine { blocks: ChangedBlocks::Entry, generic: None },
         };
-        BackEndStep { run, kind, is_selection: change.is_whole() }
+        let allocation = match (&before, &*function, file) {
+            (Function::Mir(before), Function::Mir(after), Some(file))
+                if run.allocates_registers() =>
+            {
+                check_allocation(before, after, file)
+            }
+            _ => None,
+        };
+        BackEndStep { run, kind, allocation, is_selection: change.is_whole() }
     }
 
     /// Whether `run`, perhaps of another compile, makes this step of `function`.
