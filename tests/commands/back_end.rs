@@ -107,6 +107,7 @@ fn the_code_is_held_to_its_calls_and_its_convention() {
     assert!(after("/PseudoRET/i\\    $x27 = ADDI $x0, 1").contains("callee-saved register s11"));
     assert!(after("/PseudoRET/i\\    $x2 = ADDI $x2, 16").contains("stack pointer by +16"));
     assert!(after("/PseudoCALL/i\\    SD $x0, $x0, 0").contains("SIGSEGV"));
+    assert!(after("/PseudoCALL/i\\    $x0 = JAL 0").contains("does not end"));
 }
 
 #[test]

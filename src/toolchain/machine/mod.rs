@@ -13,6 +13,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::OnceLock;
+use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -117,10 +118,17 @@ impl Executable {
         INPUT_SPACE.contains(&address) || self.image.writable.iter().any(|it| it.contains(&address))
     }
 
-    /// Plays `tape` from the operation at `start`, until it ends or the code under test does.
-    pub fn play(&self, tape: &Tape, start: usize, cancel: &Cancel) -> Result<Played> {
+    /// Plays `tape` from the operation at `start`, until it ends or the code under test does. It
+    /// gets SIGVTALRM after so much `time` on the processor, which does not depend on the machine's load.
+    pub fn play(
+        &self,
+        tape: &Tape,
+        start: usize,
+        time: Duration,
+        cancel: &Cancel,
+    ) -> Result<Played> {
         let file = tempfile::NamedTempFile::new_in(self.scratch.path())?;
-        fs::write(&file, tape.bytes(start, self.image.has_only_our_system_call))?;
+        fs::write(&file, tape.bytes(start, time, self.image.has_only_our_system_call))?;
         let program = self.scratch.path().join("program");
         let (tool, mut args) = match &self.emulator {
             Some((emulator, args)) => {

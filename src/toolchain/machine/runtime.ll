@@ -20,8 +20,8 @@ declare void @passwalk_scramble()
   { i16, i8, i8, i32 } { i16 6, i8 0, i8 0, i32 2147418112 },
   { i16, i8, i8, i32 } { i16 6, i8 0, i8 0, i32 -2147483648 }]
 @passwalk_filters = internal constant { i16, [4 x { i16, i8, i8, i32 }]* } { i16 4, [4 x { i16, i8, i8, i32 }]* @passwalk_filter }
-; Processor time, unlike the clock's, does not depend on how busy the machine is.
-@passwalk_seconds = internal constant [2 x i64] [i64 2, i64 3]
+; The most processor time that a run may take, whatever its tape allows.
+@passwalk_seconds = internal constant [2 x i64] [i64 20, i64 21]
 @passwalk_nothing = internal constant [2 x i64] zeroinitializer
 
 define internal i64 @passwalk_load(i64 %address, i64 %offset) #0 {
@@ -45,6 +45,7 @@ entry:
   %inputs = call i64 @passwalk_system_call(i64 $INPUT_START, i64 $MAPPED_SIZE, i64 3, i64 16434, i64 -1, i64 0, i64 $MMAP)
   %seconds = ptrtoint [2 x i64]* @passwalk_seconds to i64
   %limited = call i64 @passwalk_system_call(i64 0, i64 0, i64 %seconds, i64 0, i64 0, i64 0, i64 $PRLIMIT)
+  %timed = call i64 @passwalk_system_call(i64 1, i64 $TIMER, i64 0, i64 0, i64 0, i64 0, i64 $SETITIMER)
   ; A crash is a result here, and must leave no core file.
   %nothing = ptrtoint [2 x i64]* @passwalk_nothing to i64
   %no_core = call i64 @passwalk_system_call(i64 0, i64 4, i64 %nothing, i64 0, i64 0, i64 0, i64 $PRLIMIT)

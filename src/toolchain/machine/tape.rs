@@ -6,6 +6,7 @@
 //! ```
 
 use std::ops::Range;
+use std::time::Duration;
 
 /// Zeroed memory that the program maps, for the objects that inputs point to.
 pub const INPUT_SPACE: Range<u64> = 0x1000_0000..0x6000_0000;
@@ -19,6 +20,8 @@ const IS_SAFE_UNFILTERED: u64 = BASE + 16;
 const ZERO: u64 = BASE + 24;
 /// The stack pointer before the call of the function under test, and then after it.
 pub const STACK_POINTERS: u64 = BASE + 32;
+/// A `struct itimerval`, whose last two words are seconds and microseconds.
+const TIMER: u64 = BASE + 64;
 /// What the callee-saved registers get before that call, and hold after it.
 pub const SAVED_REGISTERS: u64 = BASE + 0x200;
 /// The arguments or the result of the call that is being made or answered.
@@ -29,7 +32,7 @@ const STAGE_FINISHED: u64 = 2;
 const OPERATION_SIZE: u64 = 48;
 
 /// What `runtime.ll` and each target's assembly call these numbers, after a `$`.
-pub(super) const CONSTANTS: [(&str, u64); 17] = [
+pub(super) const CONSTANTS: [(&str, u64); 18] = [
     ("INPUT_START", INPUT_SPACE.start),
     ("MAPPED_SIZE", BASE - INPUT_SPACE.start),
     ("HEAP", INPUT_SPACE.end),
@@ -38,6 +41,7 @@ pub(super) const CONSTANTS: [(&str, u64); 17] = [
     ("STARTED", STAGE_STARTED),
     ("FINISHED", STAGE_FINISHED),
     ("CURSOR", CURSOR),
+    ("TIMER", TIMER),
     ("IS_SAFE_UNFILTERED", IS_SAFE_UNFILTERED),
     ("TARGET_ADDRESS", BASE + TARGET_OFFSET),
     ("THREAD_POINTER", INPUT_SPACE.start + (1 << 20)),
@@ -172,11 +176,14 @@ impl Tape {
         VALUES.end + self.data.len() as u64 + position as u64 * OPERATION_SIZE
     }
 
-    pub(super) fn bytes(&self, start: usize, is_safe_unfiltered: bool) -> Vec<u8> {
+    pub(super) fn bytes(&self, start: usize, time: Duration, is_safe_unfiltered: bool) -> Vec<u8> {
         let mut bytes = vec![0; (VALUES.end - BASE) as usize];
-        for (at, word) in
-            [(CURSOR, self.address_of(start)), (IS_SAFE_UNFILTERED, is_safe_unfiltered.into())]
-        {
+        for (at, word) in [
+            (CURSOR, self.address_of(start)),
+            (TIMER + 16, time.as_secs()),
+            (TIMER + 24, time.subsec_micros().into()),
+            (IS_SAFE_UNFILTERED, is_safe_unfiltered.into()),
+        ] {
             bytes[(at - BASE) as usize..][..8].copy_from_slice(&word.to_le_bytes());
         }
         bytes.extend(&self.data);

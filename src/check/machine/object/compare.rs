@@ -88,7 +88,7 @@ impl Comparison<'_> {
                     "the machine code makes a system call".into(),
                 ));
             }
-            Some(24) => "does not end",
+            Some(26) => "does not end",
             Some(4) => return Finding::Useless(Reason::NotRun(LACKS_INSTRUCTION.into())),
             _ => return Finding::Useless(Reason::NotRun("the machine code was stopped".into())),
         };

@@ -18,6 +18,7 @@ mod passing;
 
 use std::hash::BuildHasher;
 use std::rc::Rc;
+use std::time::Duration;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -43,6 +44,26 @@ const MAX_CONFIRMATIONS: usize = 6;
 /// How many other layouts of memory a witness has to hold in, if it could depend on the layout.
 const OTHER_LAYOUTS: u64 = 12;
 const MAX_TAPE_BYTES: usize = 16 << 20;
+
+/// How long machine code may take before it is said not to end.
+#[derive(Clone, Copy)]
+enum Patience {
+    /// Enough for nearly all code, and little to wait for where many runs hang.
+    Short,
+    /// For a witness: enough for an emulator that divides 128 bits in software at every instruction.
+    Long,
+}
+
+impl Patience {
+    /// For a tape on which the IR runs this many instructions.
+    fn time(self, fuel: u64, tape: &Tape) -> Duration {
+        let (start, each) = match self {
+            Patience::Short => (100_000, 1),
+            Patience::Long => (1_000_000, 50),
+        };
+        Duration::from_micros(start + each * fuel + tape.size() as u64)
+    }
+}
 
 /// A function's IR, and a program that has its machine code.
 #[derive(Clone, Copy)]
@@ -102,9 +123,11 @@ impl Compiled<'_> {
         }
         let (mut agreed, mut blocks, mut differing) = (0, FxHashSet::default(), Vec::new());
         let (name, mut pending) = (self.side.function.header().name, &cases[..]);
+        let time =
+            Patience::Short.time(cases.iter().map(|it| it.1.outcome.notes.fuel_used).sum(), &tape);
         for _ in 0..MAX_STARTS {
             let Some((_, first)) = pending.first() else { break };
-            let played = match self.executable.play(&tape, first.operations.start, cancel) {
+            let played = match self.executable.play(&tape, first.operations.start, time, cancel) {
                 Ok(played) => played,
                 Err(error) => return Evidence::Unknown(Reason::NotRun(format!("{error:#}"))),
             };
@@ -150,7 +173,7 @@ impl Compiled<'_> {
 
     pub fn replay(self, counterexample: &Counterexample, cancel: &Cancel) -> Replay {
         let program = Program::new(self.side, self.side.module, Choices::All);
-        match self.run_alone(&program, &counterexample.input, 0, cancel) {
+        match self.run_alone(&program, &counterexample.input, 0, Patience::Short, cancel) {
             Ok((_, None)) => Replay::Right,
             Ok((_, Some(it))) if it.after == counterexample.witness.after.outcome => {
                 Replay::SameFault
@@ -220,11 +243,17 @@ impl Compiled<'_> {
         program: &Program,
         input: &DefinedInput,
         layout: u64,
+        patience: Patience,
         cancel: &Cancel,
     ) -> Result<(Case, Option<Difference>), Reason> {
         let mut tape = Tape::default();
         let case = self.record(program, input, Rigour::Witness, layout, &mut tape)?;
-        let played = self.executable.play(&tape, 0, cancel);
+        let played = self.executable.play(
+            &tape,
+            0,
+            patience.time(case.outcome.notes.fuel_used, &tape),
+            cancel,
+        );
         let played = played.map_err(|error| Reason::NotRun(format!("{error:#}")))?;
         match compare::judge(self, &case, &played) {
             Finding::Agrees => Ok((case, None)),
@@ -240,7 +269,8 @@ impl Compiled<'_> {
         input: &DefinedInput,
         cancel: &Cancel,
     ) -> Result<Option<Box<Counterexample>>, Reason> {
-        let (case, Some(difference)) = self.run_alone(program, input, 0, cancel)? else {
+        let (case, Some(difference)) = self.run_alone(program, input, 0, Patience::Long, cancel)?
+        else {
             return Ok(None);
         };
         let notes = &case.outcome.notes;
@@ -262,7 +292,7 @@ impl Compiled<'_> {
         }
         if notes.depends_on_seed || case.world.globals().any(|it| self.address_of(it).is_none()) {
             for layout in 1..=OTHER_LAYOUTS {
-                let again = self.run_alone(program, input, layout, cancel)?.1;
+                let again = self.run_alone(program, input, layout, Patience::Short, cancel)?.1;
                 if again.is_none_or(|it| it.before != difference.before) {
                     return Err(Reason::DependsOnLayout);
                 }

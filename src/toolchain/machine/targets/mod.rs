@@ -9,12 +9,13 @@ use object::Architecture;
 use super::ObjectFile;
 
 /// The numbers of Linux's generic table, which every recent architecture uses.
-const GENERIC_SYSTEM_CALLS: [(&str, u64); 6] = [
+const GENERIC_SYSTEM_CALLS: [(&str, u64); 7] = [
     ("OPENAT", 56),
     ("MMAP", 222),
     ("MUNMAP", 215),
     ("PRCTL", 167),
     ("PRLIMIT", 261),
+    ("SETITIMER", 103),
     ("EXIT_GROUP", 94),
 ];
 
@@ -36,7 +37,7 @@ pub struct Target {
     /// - `passwalk_abandon` is the second half of that, and works from any depth.
     /// - `passwalk_scramble` overwrites the registers that a callee need not keep.
     pub(super) assembly: fn(&ObjectFile) -> String,
-    pub(super) system_calls: [(&'static str, u64); 6],
+    pub(super) system_calls: [(&'static str, u64); 7],
     /// How many places in this code would call the system, if control came there.
     pub(super) count_system_calls: fn(&[u8]) -> usize,
     pub saved_registers: fn(&ObjectFile) -> Vec<String>,

@@ -14,6 +14,7 @@ pub static TARGET: Target = Target {
         ("MUNMAP", 11),
         ("PRCTL", 157),
         ("PRLIMIT", 302),
+        ("SETITIMER", 38),
         ("EXIT_GROUP", 231),
     ],
     count_system_calls: |code| {
