@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{WalkArgs, output};
+use super::{WalkArgs, input, output};
 use crate::engine::Watch;
 use crate::engine::commands::execute;
 use crate::walk::Execution;
@@ -36,7 +36,8 @@ pub struct Exec {
 
 impl Exec {
     pub fn execute(self) -> Result<()> {
-        let walk = WalkArgs::for_target(self.target).open(&self.file, None, &Watch::default())?;
+        let walk =
+            input::open(&WalkArgs::for_target(self.target).request(&self.file), &Watch::default())?;
         let run = execute(&walk, &self.function, &self.args)?;
         let is_mid_line = !run.output.is_empty() && !run.output.ends_with('\n');
         output::verbatim(&run.output)?;

@@ -37,7 +37,7 @@ pub struct WalkArgs {
     llc: Option<PathBuf>,
     /// The compiler for a C, C++ or Rust file; by default the newest clang, or rustc
     #[arg(long, value_name = "PROGRAM")]
-    cc: Option<PathBuf>,
+    pub cc: Option<PathBuf>,
     /// Its arguments. With -O1 or higher, the walk is that compiler's own pipeline
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     cflags: Option<String>,
@@ -65,15 +65,13 @@ impl WalkArgs {
 
     /// The walk of a file that has to be a lesson.
     pub fn open_lesson(file: &Path, watch: &Watch) -> Result<Walk> {
-        let walk = WalkArgs::default().open(file, None, watch)?;
+        let walk = open(&WalkArgs::default().request(file), watch)?;
         ensure!(walk.lesson().is_some(), "{} is not a lesson", file.display());
         Ok(walk)
     }
 
-    /// With `after`, the walk is the one step from `file` to that.
-    pub fn open(self, file: &Path, after: Option<PathBuf>, watch: &Watch) -> Result<Walk> {
-        let request = Request {
-            after,
+    pub fn request(self, file: &Path) -> Request {
+        Request {
             run_line: self.run_line,
             file: Some(file.to_owned()),
             lower_with: self.lower_with,
@@ -87,17 +85,21 @@ impl WalkArgs {
             cflags: self.cflags,
             rules: self.rules,
             skip: self.skip,
-        };
-        let walk = Walk::open(&request, watch)?;
-        output::notes(walk.notes());
-        tui::check_lesson(&walk)?;
-        Ok(walk)
+            ..Request::default()
+        }
     }
+}
+
+pub fn open(request: &Request, watch: &Watch) -> Result<Walk> {
+    let walk = Walk::open(request, watch)?;
+    output::notes(walk.notes());
+    tui::check_lesson(&walk)?;
+    Ok(walk)
 }
 
 impl Input {
     /// The walk lasts until the process ends, which frees a large module faster than dropping it.
     pub fn open(self, watch: &Watch) -> Result<&'static Walk> {
-        Ok(Box::leak(Box::new(self.walk.open(&self.file, None, watch)?)))
+        Ok(Box::leak(Box::new(open(&self.walk.request(&self.file), watch)?)))
     }
 }

@@ -27,7 +27,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::engine::{self, Checker};
+use crate::engine::{self, Checker, Request, StepAddress};
 use crate::tui::{self, Settings, Theme};
 use config::Config;
 use input::{Input, WalkArgs};
@@ -45,6 +45,9 @@ struct Cli {
     after: Option<PathBuf>,
     #[command(flatten)]
     walk: WalkArgs,
+    /// Open the debugger at this step
+    #[arg(long, value_name = "F:N", requires = "file")]
+    at: Option<StepAddress>,
     /// The colours: dark, light, high-contrast, or a .tmTheme file
     #[arg(long, global = true, value_name = "NAME|FILE")]
     theme: Option<String>,
@@ -78,7 +81,7 @@ enum Command {
     Exec(exec::Exec),
     /// Find the first step after which a test fails
     Bisect(bisect::Bisect),
-    /// Shrink a module that opt gets wrong, and write a bug report
+    /// Shrink a module that LLVM gets wrong or fails on, and write a bug report
     Reduce(reduce::Reduce),
     /// Save the walk, or write it as a web page or for Graphviz
     Export(export::Export),
@@ -111,8 +114,11 @@ impl Cli {
         engine::set_consent(if self.allow_compiler { |_| true } else { consent::ask });
         let checker = || Checker::new(self.solver.as_deref().or(solver.as_deref()));
         let Some(command) = self.command else {
-            let open =
-                |file: PathBuf| progress::shown(|watch| self.walk.open(&file, self.after, watch));
+            let open = |file: PathBuf| {
+                let request =
+                    Request { after: self.after, at: self.at, ..self.walk.request(&file) };
+                progress::shown(|watch| input::open(&request, watch))
+            };
             let walk = self.file.map(open).transpose()?;
             let theme = match (self.theme, theme) {
                 (None, Some(theme)) => theme,
@@ -131,7 +137,7 @@ impl Cli {
             Command::Check(check) => return check.execute(&checker()),
             Command::Compare(compare) => return compare.execute(&checker()),
             Command::Exec(exec) => exec.execute()?,
-            Command::Bisect(bisect) => bisect.execute()?,
+            Command::Bisect(bisect) => return bisect.execute(&checker()),
             Command::Reduce(reduce) => reduce.execute(&checker())?,
             Command::Export(export) => export.execute(&checker())?,
             Command::Site(site) => site.execute(&checker())?,
@@ -163,7 +169,7 @@ fn parse_and_execute() -> Result<ExitCode> {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = parse_and_execute();
+    let outcome = engine::serve_other_program().unwrap_or_else(parse_and_execute);
     engine::stop_all();
     match outcome {
         Ok(status) => status,

@@ -1,7 +1,7 @@
 //! `passwalk reduce`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -13,6 +13,10 @@ use crate::engine::{self, Checker, Redaction};
 pub struct Reduce {
     #[command(flatten)]
     input: Input,
+    /// As for bisect: gets the path of a candidate, and exits with 0 if it is good. By default the
+    /// checker is the judge
+    #[arg(long, value_name = "COMMAND")]
+    test: Option<String>,
     /// The folder for the bug report, which must be new or empty
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -20,19 +24,33 @@ pub struct Reduce {
 
 impl Reduce {
     pub fn execute(self, checker: &Checker) -> Result<()> {
-        let folder = self.output.display();
         engine::ensure_free_folder(&self.output)?;
-        let input = self.input.file.clone();
-        let Reduction { pass, command, sizes: (from, to), files } =
-            progress::shown(|watch| reduce(self.input.open(watch)?, checker, watch))?;
-        fs::create_dir_all(&self.output).with_context(|| format!("cannot create {folder}"))?;
-        for (name, text) in &files {
-            let text = Redaction::new([&*input], text).apply(text);
-            engine::write_atomically(&self.output.join(name), text.as_bytes())?;
+        let (input, test) = (self.input.file.clone(), self.test.as_deref());
+        let reductions =
+            progress::shown(|watch| reduce(self.input.open(watch)?, test, checker, watch))?;
+        let folders = [self.output.clone(), self.output.join("crash")];
+        for (Reduction { pass, command, sizes: (from, to), files }, folder) in
+            reductions.iter().zip(folders)
+        {
+            let written = write_report(&folder, files, &input)?;
+            output::results([format!(
+                "{pass} still goes wrong on {to} of {from} instructions:\n  {command}\n{written}\n"
+            )])?;
         }
-        let names = files.iter().map(|it| it.0).collect::<Vec<_>>().join(", ");
-        output::results([format!(
-            "{pass} still goes wrong on {to} of {from} instructions:\n  {command}\n{folder} has {names}\n"
-        )])
+        Ok(())
     }
+}
+
+/// Writes the `files` of a bug report about `input`, and says so in a sentence.
+pub fn write_report(folder: &Path, files: &[(&str, String)], input: &Path) -> Result<String> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    for (name, text) in files {
+        let text = Redaction::new([input], text).apply(text);
+        engine::write_atomically(&folder.join(name), text.as_bytes())?;
+    }
+    Ok(format!(
+        "{} has {}",
+        folder.display(),
+        Vec::from_iter(files.iter().map(|it| it.0)).join(", ")
+    ))
 }

@@ -20,7 +20,7 @@ const INPUT_LINES: usize = 40;
 /// The exit status when nothing is bad, but nothing is known either.
 const NO_ANSWER: u8 = 3;
 /// The exit status of a program that Ctrl-C has ended.
-const INTERRUPTED: u8 = 130;
+pub const INTERRUPTED: u8 = 130;
 
 /// Prints bad steps as they are found, where the format has room for that.
 pub struct BadSteps {
@@ -93,7 +93,7 @@ fn as_json(report: &Report) -> Value {
     })
 }
 
-fn bad_as_json(finding: &Finding) -> Value {
+pub fn bad_as_json(finding: &Finding) -> Value {
     let (witness, message) = match &finding.judgement.verdict {
         Verdict::Wrong(witness) => (Some(witness), None),
         Verdict::Invalid(message) => (None, Some(message)),
@@ -101,6 +101,7 @@ fn bad_as_json(finding: &Finding) -> Value {
     };
     let inputs = |it: &Witness| Value::from_iter(it.inputs.iter().cloned());
     json!({
+        "file": finding.file.as_ref().map(|it| it.to_string_lossy()),
         "function": finding.function.get(),
         "step": finding.step,
         "pass": finding.pass.map(|it| it.get()),
@@ -153,7 +154,7 @@ fn steps(count: usize) -> String {
     format!("{count} step{}", if count == 1 { "" } else { "s" })
 }
 
-fn place(finding: &Finding) -> String {
+pub fn place(finding: &Finding) -> String {
     match finding.pass {
         Some(_) => {
             let visit = finding.visit.map(|it| format!(".{it}")).unwrap_or_default();

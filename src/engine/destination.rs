@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
 use tempfile::NamedTempFile;
 
 /// As many links as Linux follows.
@@ -71,6 +72,12 @@ pub(super) fn folder_of(file: &Path) -> &Path {
 /// Unlike a plain temporary file, this one gets the permissions of any new file.
 fn temporary_file_in(folder: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
+}
+
+/// Where passwalk keeps what a later start goes on from.
+pub(super) fn state_folder() -> Option<PathBuf> {
+    let base = etcetera::choose_base_strategy().ok()?;
+    Some(base.state_dir().unwrap_or_else(|| base.data_dir()).join("passwalk"))
 }
 
 pub fn is_standard_output(path: &Path) -> bool {

@@ -38,6 +38,6 @@ pub use crate::passes::{ALIASES, NearMiss, PASSES, TARGETS, pass_names};
 #[cfg(unix)]
 pub use crate::toolchain::end_editor;
 pub use crate::toolchain::{
-    Cancel, cancel_on_interrupt, die_of, set_time_limit, set_tool_paths, stop_all,
-    stop_all_on_signal, suspend,
+    Cancel, cancel_on_interrupt, die_of, serve_other_program, set_time_limit, set_tool_paths,
+    stop_all, stop_all_on_signal, suspend,
 };

@@ -1,5 +1,7 @@
 //! The verdicts on many steps, summed up, and what passes said on the way.
 
+use std::path::PathBuf;
+
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
@@ -35,6 +37,8 @@ impl Tally {
 /// A step with its verdict. Only a bad one has its reason and its lines.
 pub struct Finding {
     pub function: Symbol,
+    /// The source file, where the step was found in a whole build.
+    pub file: Option<PathBuf>,
     /// Counted from 1.
     pub step: usize,
     /// The place of its pass run in the order of the whole module.
@@ -72,6 +76,7 @@ impl Finding {
         let (step, order) = (1, 0);
         Finding {
             function,
+            file: None,
             step,
             order,
             pass,

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::input::{Lesson, Plan};
 use super::locations::Locator;
 use super::source::{self, Selection, StepSource};
-use super::{FunctionId, Functions, Program, Request, Watch};
+use super::{FunctionId, Functions, Program, Request, StepAddress, Watch};
 use crate::passes::Target;
 
 /// What every command and the debugger work on. It never changes, and nothing runs until steps are
@@ -16,6 +16,8 @@ pub struct Walk {
     plan: Plan,
     source: Box<dyn StepSource>,
     selection: Selection,
+    /// The function and the step that the debugger is to open at.
+    start: Option<(FunctionId, usize)>,
     lesson: Option<Lesson>,
     locator: Locator,
 }
@@ -38,7 +40,10 @@ impl Walk {
         let source = source::open(&plan, watch).map_err(blame)?;
         let chosen = plan.function.as_ref().map(|name| source.find(name, watch)).transpose()?;
         let selection = chosen.map_or(Selection::All, Selection::One);
-        let walk = Walk { plan, source, selection, lesson: None, locator: Locator::default() };
+        let find = |at: &StepAddress| anyhow::Ok((source.find(&at.function, watch)?, at.step));
+        let start = request.at.as_ref().map(find).transpose()?;
+        let walk =
+            Walk { plan, source, selection, start, lesson: None, locator: Locator::default() };
         let lesson = script.map(|script| script.resolve(&walk)).transpose()?;
         Ok(Walk { lesson, ..walk })
     }
@@ -92,11 +97,16 @@ impl Walk {
 
     /// The function to show first, where that is settled.
     pub fn first(&self) -> Option<FunctionId> {
-        if let Selection::One(id) = self.selection {
+        if let (Some((id, _)), _) | (_, Selection::One(id)) = (self.start, self.selection) {
             return Some(id);
         }
         let saved = || self.functions().find(self.plan.saved()?.file.shown.as_ref()?).ok();
         self.lesson.as_ref().map(|it| it.function).or_else(saved)
+    }
+
+    /// The step of that function to show first, where that is settled.
+    pub fn first_step(&self) -> Option<usize> {
+        self.start.map(|it| it.1)
     }
 
     /// Whether its file was C, C++ or Rust.

@@ -1,11 +1,14 @@
 //! Everything that starts another program and reads what it says.
 
+mod build;
 mod clock;
 mod compiler;
 mod conversation;
 mod editor;
 mod group;
 mod limits;
+#[cfg(unix)]
+mod llvm_reduce;
 mod log;
 pub mod machine;
 mod process;
@@ -13,6 +16,7 @@ mod sandbox;
 mod scratch;
 mod signals;
 mod solver;
+mod surroundings;
 mod tool;
 mod user_pass;
 mod version;
@@ -20,6 +24,7 @@ mod watcher;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use build::{Job, JobId, Orders, Piece, Project, Treatment, fingerprint};
 pub use clock::time_awake_since;
 pub use compiler::driver::{
     Annotations, Driver, FrontEnd, Input, Llc, Opt, SourceLanguage, find_clang,
@@ -33,13 +38,27 @@ pub use editor::edit_in;
 pub use editor::end_editor;
 pub use group::{die_of, stop_all, suspend};
 pub use limits::{Cancel, Failure, Limits, set_time_limit};
+#[cfg(unix)]
+pub use llvm_reduce::LlvmReduce;
 pub use log::{Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, context_of, read_log};
+pub use process::Output;
 pub use sandbox::Sandbox;
 pub use scratch::Scratch;
 pub use signals::{cancel_on_interrupt, stop_all_on_signal};
 pub use solver::{NoAnswer, Reply, Solver};
-pub use tool::{Tool, set_tool_paths};
+pub use surroundings::Surroundings;
+use surroundings::link_to_passwalk;
+pub use tool::{Tool, set_tool_paths, shell_words};
 pub use user_pass::{UserPass, UserPassOutput};
+
+/// Does what a build or llvm-reduce has started passwalk for. `None` where the user has started it.
+pub fn serve_other_program() -> Option<anyhow::Result<std::process::ExitCode>> {
+    #[cfg(unix)]
+    if let Some(answered) = llvm_reduce::answer_if_called_as_test() {
+        return Some(answered);
+    }
+    build::stand_in_if_called_as_compiler()
+}
 
 /// Another thread's panic must not keep programs from being stopped.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -42,6 +42,7 @@ impl Tool {
     ) -> Result<(ExitStatus, String), Failure> {
         let mut command = Command::new(&self.path);
         command.args(args);
+        self.surroundings.iter().for_each(|it| it.apply_to(&mut command));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = Group::start(command)?;
         let (stdin, input) = (group.0.stdin.take(), input.to_owned());

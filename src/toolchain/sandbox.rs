@@ -86,15 +86,19 @@ impl Sandbox {
             let (name, real) = (name.to_str()?, real.to_str()?);
             Some(json!({"type": "directory-remap", "name": name, "external-contents": real}))
         });
-        let roots = Vec::from_iter(roots);
-        let overlay = json!({"version": 0, "fallthrough": false, "use-external-names": false, "roots": roots});
-        let overlay = self.scratch.write("overlay.json", overlay.to_string())?;
+        let mut flags = overlay_flags(roots.collect(), &self.scratch)?;
         let (mirror, shown_as) = (self.mirror.join(""), shown_as.join(""));
-        Ok(vec![
-            "-ivfsoverlay".into(),
-            overlay.display().to_string(),
-            format!("-ffile-prefix-map={}={}", mirror.display(), shown_as.display()),
-        ])
+        flags.push(format!("-ffile-prefix-map={}={}", mirror.display(), shown_as.display()));
+        Ok(flags)
+    }
+
+    /// Under these, clang finds no file but `source`, for as long as `scratch` lasts.
+    pub fn clang_flags_for_one_file(source: &Path, scratch: &Scratch) -> io::Result<Vec<String>> {
+        let source = source.to_string_lossy();
+        overlay_flags(
+            vec![json!({"type": "file", "name": source, "external-contents": source})],
+            scratch,
+        )
     }
 
     /// The IR then has `shown_as` for the mirror. It may be used only if [`Self::audit_rustc`] agrees.
@@ -157,6 +161,14 @@ impl Sandbox {
         });
         depth.is_some() && file.is_file()
     }
+}
+
+/// Gives clang a file system that has only `roots`.
+fn overlay_flags(roots: Vec<serde_json::Value>, scratch: &Scratch) -> io::Result<Vec<String>> {
+    let overlay =
+        json!({"version": 0, "fallthrough": false, "use-external-names": false, "roots": roots});
+    let overlay = scratch.write("overlay.json", overlay.to_string())?;
+    Ok(vec!["-ivfsoverlay".into(), overlay.display().to_string()])
 }
 
 #[cfg(unix)]

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
+
+use super::Surroundings;
 
 static CONFIGURED: OnceLock<BTreeMap<String, PathBuf>> = OnceLock::new();
 
@@ -17,15 +19,38 @@ fn configured(name: &Path) -> Option<&'static Path> {
     Some(CONFIGURED.get()?.get(name.to_str()?)?)
 }
 
+/// `words` as a shell would read them back, with quotes only where they are needed.
+pub fn shell_words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let is_plain =
+        |text: &str| text.chars().all(|it| it.is_ascii_alphanumeric() || "-_=+:,./".contains(it));
+    let quote = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+    let spell = |word: &str| match word.split_once('=') {
+        _ if is_plain(word) && !word.is_empty() => word.to_owned(),
+        Some((name, value)) if is_plain(name) => format!("{name}={}", quote(value)),
+        _ => quote(word),
+    };
+    Vec::from_iter(words.into_iter().map(|it| spell(it.as_ref()))).join(" ")
+}
+
 /// A program that exists.
 #[derive(Clone, Debug)]
 pub struct Tool {
     pub(super) path: PathBuf,
+    /// Where it is started, if not where passwalk was.
+    pub(super) surroundings: Option<Arc<Surroundings>>,
 }
 
 impl Tool {
+    pub(super) fn exactly(path: &Path) -> Tool {
+        Tool { path: path.to_owned(), surroundings: None }
+    }
+
+    pub(super) fn started_in(&self, surroundings: &Surroundings) -> Tool {
+        Tool { surroundings: Some(Arc::new(surroundings.clone())), ..self.clone() }
+    }
+
     fn at(name: impl AsRef<std::ffi::OsStr>) -> Option<Tool> {
-        which::which(name).ok().map(|path| Tool { path })
+        which::which(name).ok().map(|path| Tool::exactly(&path))
     }
 
     /// The program that the user named. Where only versioned names exist, `llc` finds `llc-22`.

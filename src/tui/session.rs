@@ -50,6 +50,9 @@ impl Session {
         // Finding out whether a function has steps would cost a whole run of the user's tool.
         if let Some(function) = chosen.or(first.filter(|_| session.walk.runs_tools())) {
             session.open(function);
+            if Some(function) == session.walk.first() {
+                session.landmark = session.walk.first_step().map(Landmark::Step);
+            }
         } else if let Some(first) = first {
             session.show(first);
             session.start(move |walk, watch| {

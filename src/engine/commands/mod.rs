@@ -11,7 +11,7 @@ mod reduce;
 mod run;
 mod trace;
 
-pub use bisect::{Bisection, Test, bisect};
+pub use bisect::{Bisection, BuildBisection, BuildRequest, Test, bisect, bisect_build};
 pub use check::{Until, check};
 pub use compare::compare;
 pub use export::{Audience, judge_sessions, pack, record_sessions, sessions_to_save};

@@ -9,6 +9,7 @@ mod open;
 mod paste_hints;
 mod plan;
 mod program;
+mod reproducer;
 mod request;
 pub(super) mod rules;
 mod run_line;

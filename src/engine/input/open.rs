@@ -7,7 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::diagnostic::locate;
 use super::lesson::{Script, is_lesson};
 use super::program::Module;
-use super::{LESSONS, Program, Provenance, Request, SAMPLES, files, paste_hints, source_file};
+use super::{
+    LESSONS, Program, Provenance, Request, SAMPLES, files, paste_hints, reproducer, source_file,
+};
 use crate::engine::source::saved;
 use crate::toolchain::{Opt, SourceLanguage, read_log};
 use crate::{ir, mir};
@@ -45,6 +47,9 @@ impl Contents {
             let text = files::decode(&name, &bytes)?;
             if is_lesson(path) || text.contains("\n[[note]]") {
                 return Script::parse(&name, text.into_owned()).map(lesson);
+            }
+            if reproducer::is_reproducer(&text) {
+                return reproducer::open(path, &text, request).map(code);
             }
             Program::of_text(&name, &text)
         };

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::StepAddress;
+use crate::toolchain::Surroundings;
 
 /// The user's choices. What is left open follows from the program.
 #[derive(Clone, Default, Debug)]
@@ -28,6 +29,10 @@ pub struct Request {
     /// The RUN line of the file whose tools and flags are to be used, from 1.
     pub run_line: Option<usize>,
     pub skip: Vec<StepAddress>,
+    /// Where the compiler of a source file is started, if a build has said.
+    pub surroundings: Option<Surroundings>,
+    /// The step at which the debugger opens.
+    pub at: Option<StepAddress>,
 }
 
 impl Request {

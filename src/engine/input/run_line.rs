@@ -23,7 +23,7 @@ const DROPPED: [&str; 9] = [
     "asm-verbose",
 ];
 /// An option with one of these words in its name loads code, starts a program or opens a file.
-const UNSAFE_WORDS: [&str; 12] = [
+pub(super) const UNSAFE_WORDS: [&str; 12] = [
     "load",
     "plugin",
     "exec",
@@ -128,6 +128,11 @@ impl RunLine {
         ensure!(found != RunLine::default(), "it runs neither opt nor llc");
         Ok(RunLine { passes: request.passes.clone().or(found.passes), ..found })
     }
+}
+
+/// Whether a RUN line could give LLVM this one word.
+pub(super) fn is_safe_option(option: &str) -> bool {
+    arguments([option].into_iter()).is_ok_and(|(kept, _)| !kept.is_empty())
 }
 
 /// The options among `words`, without the pipeline, and the pipeline.

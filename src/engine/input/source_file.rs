@@ -21,7 +21,7 @@ pub struct SourceProgram {
     pub front_end: Arc<dyn FrontEnd>,
     /// The file to give the compiler, unless it must not be compiled again.
     pub file: Option<PathBuf>,
-    /// Holds that file, where it is a copy.
+    /// Holds that file where it is a copy, or else files that the flags name.
     _copy: Option<Scratch>,
 }
 
@@ -50,7 +50,9 @@ pub fn front_end(
     more: Vec<String>,
 ) -> Result<Arc<dyn FrontEnd>> {
     let flags = [flags(request)?, more].concat();
-    language.front_end(request.cc.as_deref(), file, flags, release_of_tools(request))
+    let front_end =
+        language.front_end(request.cc.as_deref(), file, flags, release_of_tools(request))?;
+    Ok(request.surroundings.iter().fold(front_end, |it, surroundings| it.started_in(surroundings)))
 }
 
 pub fn flags(request: &Request) -> Result<Vec<String>> {
@@ -71,9 +73,21 @@ pub fn compiled_once(name: &str, module: &str, front_end: Arc<dyn FrontEnd>) -> 
 
 /// The program, not yet verified.
 pub fn compile(path: &Path, language: SourceLanguage, request: &Request) -> Result<Program> {
+    compile_keeping(path, language, request, None)
+}
+
+/// `scratch` has files that the flags name, and lasts as long as the program.
+pub fn compile_keeping(
+    path: &Path,
+    language: SourceLanguage,
+    request: &Request,
+    scratch: Option<Scratch>,
+) -> Result<Program> {
     // No compiler reads UTF-16, so it gets a copy. The headers stay beside the original.
-    let (mut file, mut copy, mut flags) = (path.to_owned(), None, Vec::new());
-    if let Some(text) = files::from_utf16(&files::read_bytes(path)?) {
+    let (mut file, mut copy, mut flags) = (path.to_owned(), scratch, Vec::new());
+    if copy.is_none()
+        && let Some(text) = files::from_utf16(&files::read_bytes(path)?)
+    {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         file = copy.insert(Scratch::new()?).write(&name, text)?;
         let folder = path.with_file_name("");

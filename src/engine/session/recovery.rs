@@ -8,17 +8,16 @@ use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
 use rustc_hash::FxHasher;
 
+use crate::engine::destination::state_folder;
 use crate::engine::{Request, Walk, Watch, write_atomically};
 
 const EDIT: &str = "edit.txt";
 
 /// The folder of all recoveries, in the user's own state folder.
 pub fn recovery_folder() -> Option<PathBuf> {
-    let base = etcetera::choose_base_strategy().ok()?;
-    Some(base.state_dir().unwrap_or_else(|| base.data_dir()).join("passwalk/recovery"))
+    Some(state_folder()?.join("recovery"))
 }
 
 /// What one session left.

@@ -137,6 +137,11 @@ impl Compilation {
         self.read(vec![stop_after(number)], observer, &mut |_, _| {}, &mut drop)
     }
 
+    /// The LLVM options under which [`Compilation::output_after`] compiles.
+    pub fn options_after(&self, number: u32) -> Vec<String> {
+        leaving_out::leave_out(&self.left_out, [&self.options[..], &[stop_after(number)]].concat())
+    }
+
     /// Every optional run in order, with those that are left out, and how the compile ends.
     pub fn runs(&self, observer: Observer) -> (Vec<CompilerRun>, Result<String, CompileError>) {
         let mut runs = Vec::new();
@@ -191,6 +196,6 @@ impl Compilation {
 }
 
 /// The option under which the run with this bisect number is the last optional one.
-fn stop_after(number: u32) -> String {
+pub(super) fn stop_after(number: u32) -> String {
     format!("-opt-bisect-limit={number}")
 }

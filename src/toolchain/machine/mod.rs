@@ -135,7 +135,7 @@ impl Executable {
                 let args = args.iter().map(OsString::from).chain([program.into()]);
                 (emulator.clone(), args.collect())
             }
-            None => (Tool { path: program }, Vec::new()),
+            None => (Tool::exactly(&program), Vec::new()),
         };
         args.push(file.path().into());
         let ended = tool.run(&args, "", &Limits::cancelled_by(cancel));

@@ -1,33 +1,41 @@
 //! The first step after which a test fails.
 
+mod assembly;
+mod blame;
+mod build;
+mod failure;
 mod search;
 mod test;
 
-use anyhow::{Context, Result, bail, ensure};
-use search::Probe;
+use anyhow::{Context, Result, ensure};
+pub use build::{BuildBisection, BuildRequest, bisect_build};
+pub(super) use failure::find_failure;
+use search::{NothingToBisect, Probe};
 pub(super) use search::{Outcome, Search, Tried};
 pub use test::Test;
 
-use crate::body::{Symbol, readable_name};
+use crate::body::Symbol;
+use crate::check::Checker;
 use crate::engine::source::compiler::{Compiler, Stages};
 use crate::engine::source::transitions::{changed_functions, changed_lines};
 use crate::engine::source::{Selection, StepSource, StopAfter};
-use crate::engine::{Walk, Watch};
-use crate::toolchain::{Compilation, Input, ModuleDump, Observer, Sides};
+use crate::engine::{Finding, Walk, Watch};
+use crate::toolchain::{Compilation, ModuleDump, Observer, Sides};
 use crate::walk::{CompilerRun, Detail, Reason, Stage};
 
 /// The step at which a program goes from good to bad.
 pub struct Bisection {
-    /// As in `f:7`, or `f:7.6` for a visit.
-    pub place: String,
-    pub pass: String,
-    pub why: String,
-    pub removed: Vec<String>,
-    pub added: Vec<String>,
+    /// Its verdict is the checker's, and need not be a bad one.
+    pub finding: Finding,
     /// What the test saw on either side.
     pub good: String,
     pub bad: String,
+    /// How often the test ran.
+    pub tests: usize,
 }
+
+/// Tests the text of one version, which a file with the given extension would hold.
+type FileProbe<'a> = &'a mut dyn FnMut(&str, &str) -> Result<Outcome>;
 
 /// The run of a real optimizer at which a program goes from good to bad.
 pub(super) struct Culprit {
@@ -39,26 +47,72 @@ pub(super) struct Culprit {
     seen: [String; 2],
 }
 
-pub fn bisect(walk: &Walk, test: &mut Test, watch: &Watch) -> Result<Bisection> {
+pub fn bisect(walk: &Walk, test: &mut Test, checker: &Checker, watch: &Watch) -> Result<Bisection> {
+    let (mut tests, is_command) = (0, test.is_command());
+    let probe = &mut |text: &str, extension: &str| {
+        tests += 1;
+        test.try_out(text, extension)
+    };
     let found = match walk.source().compiler() {
         Some(compiler) => {
             ensure!(
                 walk.selection() == Selection::All,
                 "a compiler runs on every function: leave out --function"
             );
-            match &compiler.stages().llc {
-                Some(llc) => bisect_assembly(compiler, llc, test, watch),
-                None => find_culprit(compiler, &mut |it| test.try_out(it, "ll"), watch)
-                    .map(|culprit| describe(compiler, culprit, watch)),
+            if let Some(failure) = find_failure(compiler, watch)? {
+                return Ok(failure.into());
             }
+            bisect_compiler(compiler, probe, is_command, checker, watch)
         }
-        None => bisect_built_in(walk, test, watch),
+        None => bisect_built_in(walk, probe, checker, watch),
     };
     test.clear_input(walk.source().first_module())?;
-    found
+    found.map(|it| Bisection { tests, ..it })
 }
 
-fn bisect_built_in(walk: &Walk, test: &mut Test, watch: &Watch) -> Result<Bisection> {
+impl Bisection {
+    fn new(finding: Finding, [good, bad]: [String; 2]) -> Bisection {
+        Bisection { finding, good, bad, tests: 0 }
+    }
+
+    fn of_culprit(
+        compiler: &Compiler,
+        culprit: Culprit,
+        checker: &Checker,
+        watch: &Watch,
+    ) -> Bisection {
+        Bisection::new(blame::blame(compiler, &culprit, checker, watch), culprit.seen)
+    }
+}
+
+/// Only a command can test assembly.
+fn bisect_compiler(
+    compiler: &Compiler,
+    test: FileProbe,
+    is_command: bool,
+    checker: &Checker,
+    watch: &Watch,
+) -> Result<Bisection> {
+    if compiler.stages().llc.is_some() {
+        ensure!(is_command, "to bisect llc, give a command with --test. `check` needs none");
+        return assembly::bisect(compiler, test, checker, watch);
+    }
+    match find_culprit(compiler, &mut |it| test(it, "ll"), watch) {
+        Ok(culprit) => Ok(Bisection::of_culprit(compiler, culprit, checker, watch)),
+        // The test may take nothing but modules, and then what it said of those stands.
+        Err(error) if is_command && error.is::<NothingToBisect>() => {
+            assembly::bisect(compiler, test, checker, watch).or(Err(error))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn bisect_built_in(
+    walk: &Walk,
+    test: FileProbe,
+    checker: &Checker,
+    watch: &Watch,
+) -> Result<Bisection> {
     ensure!(
         walk.is_built_in(),
         "steps that LLVM has already made cannot be bisected: give the module, with --opt"
@@ -67,8 +121,7 @@ fn bisect_built_in(walk: &Walk, test: &mut Test, watch: &Watch) -> Result<Bisect
     for function in walk.selected() {
         let timeline = source.record(function, Detail::Steps, watch).timeline;
         for (step, number) in timeline.steps.iter().zip(1..) {
-            let pass = format!("{}  {}", timeline.runs[step.run].pass, step.rule.name);
-            steps.push((step.run, StopAfter { function, step: number }, pass, step.why.clone()));
+            steps.push((step.run, StopAfter { function, step: number }));
         }
     }
     steps.sort_by_key(|it| it.0);
@@ -80,12 +133,15 @@ fn bisect_built_in(walk: &Walk, test: &mut Test, watch: &Watch) -> Result<Bisect
         None => Ok(source.first_module().to_owned()),
     };
     let extension = if walk.program().is_ir() { "ll" } else { "mir" };
-    let test = &mut |text: &str| test.try_out(text, extension);
+    let test = &mut |text: &str| test(text, extension);
     let [good, bad] = Search { version: &version, test, watch }.run(steps.len())?;
-    let (_, stop, pass, why) = steps.swap_remove(good.number);
-    let place = format!("{}:{}", readable_name(&walk.functions().name(stop.function)), stop.step);
+    let StopAfter { function, step } = steps[good.number].1;
+    let timeline = source.record(function, Detail::Steps, &quiet).timeline;
+    let mut findings = source.findings(function, &timeline, checker, &quiet).into_iter();
+    let finding = findings.find(|it| it.step == step).context(Reason::Cancelled)?;
     let (removed, added) = changed_lines(&good.text, &bad.text);
-    Ok(Bisection { place, pass, why, removed, added, good: good.seen, bad: bad.seen })
+    let why = Some(timeline.steps[step - 1].why.clone());
+    Ok(Bisection::new(Finding { why, removed, added, ..finding }, [good.seen, bad.seen]))
 }
 
 /// Every optional run of `compilation`. Fails if there is no result to test.
@@ -152,57 +208,6 @@ fn find_among_true_states(
     Ok(Culprit::between(runs[ends[0].number], None, ends))
 }
 
-/// The runs of the optimizer and then those of llc, as one row.
-fn bisect_assembly(
-    compiler: &Compiler,
-    llc: &Compilation,
-    test: &mut Test,
-    watch: &Watch,
-) -> Result<Bisection> {
-    ensure!(test.is_command(), "passwalk cannot run assembly: give a command with --test");
-    let (optimizer, observer) =
-        (compiler.stages().optimizer.as_ref(), Observer::silent(&watch.cancel));
-    let runs = optimizer.map(|it| runs_of(compiler, it, watch)).transpose()?.unwrap_or_default();
-    let module_after = |made: usize| match optimizer {
-        Some(optimizer) => optimizer.output_after(made as u32, observer),
-        None => Ok(compiler.first_module().to_owned()),
-    };
-    let last = llc.on(Input::Module(module_after(runs.len())?.into()));
-    let machine_runs = runs_of(compiler, &last, watch)?;
-    let version = |made: usize| match made.checked_sub(runs.len()) {
-        Some(limit) => Ok(last.output_after(limit as u32, observer)?),
-        None => Ok(llc.on(Input::Module(module_after(made)?.into())).output_after(0, observer)?),
-    };
-    let test = &mut |text: &str| test.try_out(text, "s");
-    let [good, bad] =
-        Search { version: &version, test, watch }.run(runs.len() + machine_runs.len())?;
-    let made = good.number;
-    if let Some(&run) = runs.get(made) {
-        let ends = [
-            Tried { text: module_after(made)?, ..good },
-            Tried { text: module_after(made + 1)?, ..bad },
-        ];
-        return Ok(describe(compiler, Culprit::between(run, None, ends), watch));
-    }
-    let Some(run) = machine_runs.get(made - runs.len()) else { bail!("llc ran no such pass") };
-    let place = match run.unit.function() {
-        Some(function) => {
-            format!("{}:{}", readable_name(&function), compiler.step_of(function, run, watch))
-        }
-        None => run.unit.to_string(),
-    };
-    let ((removed, added), why) = (changed_lines(&good.text, &bad.text), compiler.describe(run));
-    Ok(Bisection {
-        place,
-        pass: run.pass.to_string(),
-        why,
-        removed,
-        added,
-        good: good.seen,
-        bad: bad.seen,
-    })
-}
-
 impl Culprit {
     fn between(run: CompilerRun, visit: Option<usize>, [good, bad]: [Tried; 2]) -> Culprit {
         let sides = Sides { before: ModuleDump::new(good.text), after: ModuleDump::new(bad.text) };
@@ -217,28 +222,5 @@ impl Culprit {
             sides,
             seen: [good.seen, bad.seen],
         }
-    }
-}
-
-fn describe(compiler: &Compiler, culprit: Culprit, watch: &Watch) -> Bisection {
-    let Culprit { run, visit, function, sides: Sides { before, after }, seen: [good, bad] } =
-        culprit;
-    let text_in = |module: &ModuleDump| {
-        function.map_or(&*module.text, |it| module.function(it).unwrap_or_default()).to_owned()
-    };
-    let (removed, added) = changed_lines(&text_in(&before), &text_in(&after));
-    let step = |function: Symbol| {
-        format!("{}:{}", readable_name(&function), compiler.step_of(function, &run, watch))
-    };
-    let mut place = function.map_or_else(|| run.unit.to_string(), step);
-    place.extend(visit.map(|it| format!(".{it}")));
-    Bisection {
-        place,
-        pass: run.pass.to_string(),
-        why: compiler.describe(&run),
-        removed,
-        added,
-        good,
-        bad,
     }
 }

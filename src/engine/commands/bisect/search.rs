@@ -1,12 +1,15 @@
 //! Finding, by halving, where a row of versions of a program goes from good to bad.
 
+use std::fmt;
 use std::ops::Range;
 
 use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
 
 use crate::engine::Watch;
 
 /// What a test makes of one version, with what it saw, in words.
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Outcome {
     Good(String),
     Bad(String),
@@ -19,6 +22,16 @@ pub struct Tried {
     pub number: usize,
     pub text: String,
     pub seen: String,
+}
+
+/// The last version is as good as the first. It has what the test saw.
+#[derive(Debug)]
+pub struct NothingToBisect(String);
+
+impl fmt::Display for NothingToBisect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "there is nothing to bisect: after all the passes, {} as before", self.0)
+    }
 }
 
 /// Tests the text of one version.
@@ -52,7 +65,7 @@ impl Search<'_> {
         match self.nearest(last, 1..last + 1)? {
             Some((true, bad)) => self.narrow([good, bad]),
             Some((false, it)) if it.number == last => {
-                bail!("there is nothing to bisect: after all the passes, {} as before", it.seen)
+                bail!(NothingToBisect(it.seen))
             }
             None if last == 0 => bail!("there is nothing to bisect: the passes make no step"),
             _ => bail!("the result of the passes cannot be tested, and no earlier step is bad"),

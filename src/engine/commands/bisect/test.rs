@@ -10,7 +10,7 @@ use crate::body::{Code, Symbol};
 use crate::check::Side;
 use crate::check::interpret::{self, Ending, Stop};
 use crate::ir;
-use crate::toolchain::{Failure, Limits, Scratch, Tool, time_awake_since};
+use crate::toolchain::{Failure, Limits, Output, Scratch, Tool, time_awake_since};
 
 /// The status by which a command says that it cannot tell, as for `git bisect run`.
 const SKIP: i32 = 125;
@@ -38,11 +38,22 @@ impl Test {
         Ok(Test(Kind::Command { tool, args: args.to_vec(), scratch: Scratch::new()?, time: None }))
     }
 
+    /// From now on, a command that takes longer than `limit` is taken to hang.
+    pub(in crate::engine::commands) fn limit_time(&mut self, limit: Duration) {
+        if let Kind::Command { time, .. } = &mut self.0 {
+            *time = Some(limit);
+        }
+    }
+
     pub(super) fn is_command(&self) -> bool {
         matches!(self.0, Kind::Command { .. })
     }
 
-    pub(super) fn try_out(&mut self, candidate: &str, extension: &str) -> Result<Outcome> {
+    pub(in crate::engine::commands) fn try_out(
+        &mut self,
+        candidate: &str,
+        extension: &str,
+    ) -> Result<Outcome> {
         match &mut self.0 {
             Kind::Command { tool, args, scratch, time } => {
                 let file = scratch.write(&format!("candidate.{extension}"), candidate)?;
@@ -62,16 +73,26 @@ impl Test {
     }
 
     /// A command cannot see undefined behaviour in the input, but the interpreter may.
-    pub(super) fn clear_input(&self, input: &str) -> Result<()> {
+    pub(in crate::engine::commands) fn clear_input(&self, input: &str) -> Result<()> {
         let ending = self.is_command().then(|| run_main(input, interpret::FUEL / 10).ok());
         ending.flatten().map_or(Ok(()), |(module, ending)| refuse_if_undefined(&module, &ending))
     }
 }
 
+/// How long a test may take on a candidate, if it took `usual` on a good version.
+pub(super) fn time_allowed(usual: Duration) -> Duration {
+    LEAST_TIME.max(usual * SLOWDOWN)
+}
+
 fn run_command(tool: &Tool, args: &[String], time: &mut Option<Duration>) -> Result<Outcome> {
     let (start, limits) = (Instant::now(), Limits::default());
     let ran = tool.run(args, "", &Limits { time: time.unwrap_or(limits.time), ..limits });
-    time.get_or_insert(LEAST_TIME.max(time_awake_since(start) * SLOWDOWN));
+    time.get_or_insert(time_allowed(time_awake_since(start)));
+    outcome_of(ran).with_context(|| tool.name())
+}
+
+/// What it means that the user's test has ended in this way.
+pub(super) fn outcome_of(ran: Result<Output, Failure>) -> Result<Outcome> {
     Ok(match ran {
         Ok(output) if output.status.success() => Outcome::Good("the test passes".into()),
         Ok(output) if output.status.code() == Some(SKIP) => {
@@ -84,7 +105,7 @@ fn run_command(tool: &Tool, args: &[String], time: &mut Option<Duration>) -> Res
         Err(failure @ (Failure::TimedOut(_) | Failure::Flooded(_))) => {
             Outcome::Bad(format!("the test {failure}"))
         }
-        Err(failure) => bail!("{} {failure}", tool.name()),
+        Err(failure) => bail!("the test {failure}"),
     })
 }
 

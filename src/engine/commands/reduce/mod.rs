@@ -1,26 +1,25 @@
 //! The smallest module on which the same pass still goes wrong.
 
+mod isolate;
 mod markdown;
 mod shrink;
+mod shrinker;
 mod trial;
 mod write_up;
 
-use std::sync::Arc;
-use std::time::Duration;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use shrinker::instructions;
+use trial::Symptom;
+pub(super) use write_up::{provenance, write_up_unreduced};
 
-use anyhow::{Context, Result, bail, ensure};
-use trial::{Fault, Trial, instructions};
-
-use super::{Until, check};
+use super::bisect::find_failure;
+use super::{Test, Until, bisect, check};
 use crate::check::Checker;
-use crate::engine::source::compiler::Stages;
-use crate::engine::{Walk, Watch};
-use crate::toolchain::{Cancel, Compilation, Driver, Input, Observer};
-use crate::walk::{CompilerRun, Reason, Stage, Verdict};
-
-/// Shrinking stops after this long, and after as long again for each 20 kB of input.
-const TIME: Duration = Duration::from_secs(15);
-const MAX_TIME: Duration = Duration::from_secs(300);
+use crate::engine::source::StepSource;
+use crate::engine::source::compiler::Compiler;
+use crate::engine::{Finding, Walk, Watch};
+use crate::toolchain::Cancel;
+use crate::walk::Verdict;
 
 /// What a bug report needs.
 pub struct Reduction {
@@ -33,79 +32,109 @@ pub struct Reduction {
     pub files: Vec<(&'static str, String)>,
 }
 
-pub fn reduce(walk: &Walk, checker: &Checker, watch: &Watch) -> Result<Reduction> {
-    let optimizer = walk.source().compiler().and_then(|it| it.stages().optimizer.as_ref());
-    let optimizer = optimizer
-        .context("reduce writes a bug report for LLVM's optimizer: name an opt with --opt")?;
+/// The first bad step, and then the crash, if the compile has one later. `test` is as for `bisect`.
+pub fn reduce(
+    walk: &Walk,
+    test: Option<&str>,
+    checker: &Checker,
+    watch: &Watch,
+) -> Result<Vec<Reduction>> {
+    let compiler = walk.source().compiler().context(
+        "reduce writes a bug report for LLVM: name its tool with --opt or --llc, or a level in --cflags",
+    )?;
     ensure!(
         walk.plan().skips.is_empty(),
         "--skip means nothing in a smaller module, so reduce does not take it"
     );
+    let Some(failure) = find_failure(compiler, watch)? else {
+        return Ok(vec![reduce_miscompile(walk, compiler, test, checker, watch)?]);
+    };
+    let (finding, mut reductions) = (&failure.finding, Vec::new());
+    let symptom = match (failure.waited, &finding.judgement.verdict) {
+        (None, Verdict::Invalid(message)) => Symptom::Crash(message),
+        (waited, _) => Symptom::Hang(waited.unwrap_or_default()),
+    };
+    // Every compile that `check` makes would wait for a hang again.
+    if failure.waited.is_none()
+        && let Ok(Some(earlier)) = first_bad(walk, checker, watch)
+        && matches!(earlier.judgement.verdict, Verdict::Wrong(_))
+    {
+        reductions.extend(reduce_step(compiler, &earlier, checker, watch).ok());
+    }
+    reductions.push(shrink_and_write(compiler, finding, &[symptom], checker, watch)?);
+    Ok(reductions)
+}
+
+fn reduce_miscompile(
+    walk: &Walk,
+    compiler: &Compiler,
+    test: Option<&str>,
+    checker: &Checker,
+    watch: &Watch,
+) -> Result<Reduction> {
+    let mut trouble = None;
+    if test.is_none()
+        && let Some(finding) = first_bad(walk, checker, watch)?
+    {
+        match reduce_step(compiler, &finding, checker, watch) {
+            Ok(reduction) => return Ok(reduction),
+            Err(error) => trouble = Some(error),
+        }
+    }
+    let finding = match bisect(walk, &mut Test::new(test)?, checker, watch) {
+        Ok(bisection) => bisection.finding,
+        Err(error) if test.is_some() => return Err(error),
+        Err(_) => bail!(trouble.unwrap_or_else(|| anyhow!(
+            "there is nothing to reduce: no step of {} on {} is wrong or invalid. A test of your own \
+             may see more: give it with --test",
+            compiler.origin(),
+            walk.program().name()
+        ))),
+    };
+    // While the checker agrees with the test, a smaller module cannot have drifted to a fault of its own.
+    let verdict = &finding.judgement.verdict;
+    let symptoms = [Symptom::Test(test, Some(verdict)), Symptom::Test(test, None)];
+    let symptoms = if verdict.is_bad() { &symptoms } else { &symptoms[1..] };
+    shrink_and_write(compiler, &finding, symptoms, checker, watch)
+}
+
+fn first_bad(walk: &Walk, checker: &Checker, watch: &Watch) -> Result<Option<Finding>> {
     // Stopping at the first bad step cancels that check, and must not cancel what follows.
     let own_watch = Watch { cancel: Cancel::default(), ..watch.clone() };
     let report = check(walk, checker, Until::FirstBad, &own_watch, &mut |_| {});
-    let Some(finding) = report.bad().next() else {
-        match &report.failure {
-            Some(failure) => bail!("{failure}"),
-            None => bail!(
-                "there is nothing to reduce: no step of {} on {} is wrong or invalid",
-                optimizer.tool().name(),
-                walk.program().name()
-            ),
-        }
-    };
-    let run = finding.compiler_run.filter(|run| run.stage == Stage::Optimizer);
-    let run = run
-        .context("the bad step is the code generator's, and reduce works only on the optimizer")?;
-    let before: Arc<str> = match &finding.input {
-        Some(input) => input.as_str().into(),
-        None => {
-            let sides = optimizer.modules_of(run, Observer::silent(&watch.cancel))?;
-            sides.context(Reason::ModulesNotPrinted)?.before.text.clone()
-        }
-    };
-    let first = walk.source().first_module();
-    let (trial, fault) =
-        isolate(optimizer, run, [&before, first], &finding.judgement.verdict, checker)?;
-    let time = TIME * (1 + fault.sides.before.text.len() / 20_000) as u32;
-    let fault = trial.shrink(fault, time.min(MAX_TIME), watch);
-    let sizes = (instructions(first), instructions(&fault.sides.before.text));
-    Ok(Reduction { sizes, ..write_up::write_up(&**trial.optimizer.driver(), &run.pass, &fault)? })
+    match (report.findings.into_iter().find(|it| it.judgement.verdict.is_bad()), report.failure) {
+        (None, Some(failure)) => bail!("{failure}"),
+        (found, _) => Ok(found),
+    }
 }
 
-/// The guilty pass alone on what it was given, or if that hides the fault, the whole pipeline on the
-/// first module. Each of these is a replay, and counts only once it has shown the same fault.
-fn isolate<'a>(
-    optimizer: &Compilation,
-    run: CompilerRun,
-    [before, first]: [&str; 2],
-    original: &'a Verdict,
-    checker: &'a Checker,
-) -> Result<(Trial<'a>, Fault)> {
-    let opt = optimizer.driver().opt();
-    let by = |driver: Arc<dyn Driver>| Stages::optimizing(driver, "".into()).optimizer;
-    let mut attempts = Vec::new();
-    if let Ok(opt) = &opt {
-        let mut spellings = opt.spellings();
-        spellings.retain(|it| it.split('<').next() == Some(&run.pass));
-        // A bare instcombine aborts where the pipeline's own would not.
-        let needs_parameters = spellings.iter().any(|it| it.contains("fixpoint"));
-        let plain = if needs_parameters { None } else { Some(run.pass.to_string()) };
-        for pass in plain.into_iter().chain(spellings) {
-            let on_loops = format!("function(loop-mssa({pass}))");
-            let informed = format!("require<globals-aa>,function({pass})");
-            let alone = [pass, on_loops, informed].map(|it| by(Arc::new(opt.with_pipeline(&it))));
-            attempts.extend(alone.into_iter().flatten().map(|it| (it, true, before)));
-        }
+/// For a step that has a bad verdict.
+pub(super) fn reduce_step(
+    compiler: &Compiler,
+    finding: &Finding,
+    checker: &Checker,
+    watch: &Watch,
+) -> Result<Reduction> {
+    let mut symptoms = vec![Symptom::Verdict(&finding.judgement.verdict)];
+    match &finding.judgement.verdict {
+        Verdict::Invalid(message) => symptoms.push(Symptom::Crash(message)),
+        verdict => ensure!(verdict.is_bad(), "the checker finds no fault in the step by itself"),
     }
-    if optimizer.driver().arguments_for_module("").is_some() {
-        attempts.push((optimizer.on(Input::Empty), false, first));
-    } else {
-        attempts.extend(by(Arc::new(optimizer.driver().opt()?)).map(|it| (it, false, first)));
-    }
-    let attempt = |(optimizer, is_alone, input): (Compilation, bool, &str)| {
-        let helper = opt.as_ref().ok().cloned();
-        Trial { checker, optimizer, helper, run, is_alone, original, kind: None }.start(input)
-    };
-    attempts.into_iter().find_map(attempt).context("the fault did not show a second time")
+    shrink_and_write(compiler, finding, &symptoms, checker, watch)
+}
+
+/// By the first of `symptoms` that a replay shows.
+fn shrink_and_write(
+    compiler: &Compiler,
+    finding: &Finding,
+    symptoms: &[Symptom],
+    checker: &Checker,
+    watch: &Watch,
+) -> Result<Reduction> {
+    let (trial, fault) = isolate::isolate(compiler, finding, symptoms, checker, watch)?;
+    let first = instructions(compiler.first_module()).max(instructions(&fault.sides.before.text));
+    let fault = shrinker::shrink(&trial, fault, watch);
+    let sizes = (first, instructions(&fault.sides.before.text));
+    let pass = finding.pass.map_or("a required pass", |it| it.get());
+    Ok(Reduction { sizes, ..write_up::write_up(&**trial.compilation.driver(), pass, &fault)? })
 }

@@ -1,167 +1,258 @@
-//! Asking whether a smaller module still shows the fault, and shrinking it while it does.
+//! Asking whether a smaller module still shows the fault.
 
-use std::sync::Arc;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
-use super::shrink;
 use crate::body::Symbol;
 use crate::check::Checker;
+use crate::engine::commands::Test;
+use crate::engine::commands::bisect::Outcome;
 use crate::engine::source::compiler::{Compiler, Stages};
 use crate::engine::source::transitions::RunJudge;
 use crate::engine::source::{Selection, StepSource};
-use crate::engine::{Finding, Program, Progress, Watch};
-use crate::ir;
+use crate::engine::{Finding, Program, Watch};
 use crate::toolchain::{
-    Cancel, Compilation, Crash, Input, ModuleDump, Observer, Opt, Sides, ToolFailure,
-    time_awake_since,
+    Cancel, Compilation, CompileError, Crash, Failure, Input, ModuleDump, Observer, Opt, Sides,
+    ToolFailure, time_awake_since,
 };
 use crate::walk::{CompilerRun, MismatchKind, Stage, Verdict};
 
 /// For one pass on a candidate, which may have been made to hang.
-const CANDIDATE_TIME: Duration = Duration::from_secs(20);
-/// Passes that make a module smaller in ways that edits to its lines cannot.
-const HELPERS: [&str; 5] = ["globaldce", "deadargelim", "sroa", "simplifycfg", "dce"];
+pub const CANDIDATE_TIME: Duration = Duration::from_secs(20);
+/// While a module shrinks, a pass or a test that takes this long is taken to hang.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// What is wrong with the user's own compile, and has to stay so.
+#[derive(Clone, Copy)]
+pub enum Symptom<'a> {
+    /// The checker gives this bad verdict, or one like it.
+    Verdict(&'a Verdict),
+    /// The compiler stops with this message.
+    Crash(&'a str),
+    /// It has been waited for this long.
+    Hang(Duration),
+    /// The user's command, or else a run of `main`, is good before the pass and bad after it. With a
+    /// verdict, the checker has to agree.
+    Test(Option<&'a str>, Option<&'a Verdict>),
+}
 
 /// A module, and what goes wrong with it.
+#[derive(Clone)]
 pub struct Fault {
     pub sides: Sides,
     pub function: Symbol,
-    pub verdict: Verdict,
+    pub verdict: Option<Verdict>,
+    /// What the test saw on either side.
+    pub seen: Option<[String; 2]>,
 }
 
 /// A way to ask whether a module still shows the fault.
 pub struct Trial<'a> {
-    pub checker: &'a Checker,
-    pub optimizer: Compilation,
+    pub compilation: Compilation,
     /// An opt for the passes that tidy and shrink, if there is one.
     pub helper: Option<Opt>,
-    pub run: CompilerRun,
-    /// Whether `optimizer` runs the guilty pass and no other.
-    pub is_alone: bool,
-    /// The verdict that the user's own compile got.
-    pub original: &'a Verdict,
+    /// Whether `compilation` runs the guilty pass and no other.
+    is_alone: bool,
+    /// The bad step of the user's own compile.
+    original: &'a Finding,
+    pub symptom: Symptom<'a>,
+    checker: &'a Checker,
     /// How the code goes wrong, once that has been seen under this trial.
-    pub kind: Option<MismatchKind>,
+    kind: Option<MismatchKind>,
+    /// The user's command, which knows by now how long it may take.
+    command: RefCell<Option<Test>>,
+    /// How long a hang is waited for.
+    pub patience: Cell<Duration>,
 }
 
 impl<'a> Trial<'a> {
+    pub fn new(
+        compilation: Compilation,
+        helper: Option<Opt>,
+        is_alone: bool,
+        original: &'a Finding,
+        symptom: Symptom<'a>,
+        checker: &'a Checker,
+    ) -> Self {
+        let (command, patience) = (RefCell::new(None), Cell::new(PATIENCE));
+        Trial {
+            compilation,
+            helper,
+            is_alone,
+            original,
+            symptom,
+            checker,
+            kind: None,
+            command,
+            patience,
+        }
+    }
+
     /// `None` unless `input` shows the fault under this trial.
     pub fn start(self, input: &str) -> Option<(Trial<'a>, Fault)> {
         let fault = self.fault(input)?;
-        Some((Trial { kind: kind_of(&fault.verdict), ..self }, fault))
+        Some((Trial { kind: fault.verdict.as_ref().and_then(kind_of), ..self }, fault))
     }
 
-    /// Shrinks for at most `time`.
-    pub fn shrink(&self, mut best: Fault, time: Duration, watch: &Watch) -> Fault {
-        let started = Instant::now();
-        let has_time = || time_awake_since(started) < time;
-        let accept = |best: &mut Fault, candidate: &str| {
-            let (done, total) =
-                (time_awake_since(started).as_secs() as usize, time.as_secs() as usize);
-            (watch.on_progress)(Progress {
-                activity: "reducing",
-                done,
-                total,
-                is_estimate: true,
-                items: "seconds",
-            });
-            let fault = if has_time() && shrink::is_valid(candidate) {
-                self.fault(candidate)
-            } else {
-                None
-            };
-            fault.map(|it| *best = it).is_some()
-        };
-        // With a name on every value, lines can go without any renumbering.
-        for options in [&[][..], &["-strip-debug", "-strip-named-metadata"], &["-strip-debug"]] {
-            if let Some(named) = self.helped(&best.sides.before.text, "instnamer", options) {
-                accept(&mut best, &named);
-            }
-        }
-        loop {
-            let start = size(&best.sides.before.text);
-            for family in shrink::FAMILIES {
-                let text = best.sides.before.text.to_string();
-                shrink::apply(family, text, &has_time, |candidate| accept(&mut best, candidate));
-            }
-            for helper in HELPERS {
-                let text = self.helped(&best.sides.before.text, helper, &[]);
-                let text = text.and_then(|it| self.helped(&it, "instnamer", &[]));
-                if let Some(smaller) = text.filter(|it| size(it) < size(&best.sides.before.text)) {
-                    accept(&mut best, &smaller);
-                }
-            }
-            if size(&best.sides.before.text) >= start || !has_time() {
-                break;
-            }
-        }
-        let tidy = self.helped(&best.sides.before.text, "verify", &[]);
-        tidy.and_then(|it| self.fault(&it)).unwrap_or(best)
-    }
-
-    fn fault(&self, input: &str) -> Option<Fault> {
+    pub fn fault(&self, input: &str) -> Option<Fault> {
         let (cancel, before) = (Cancel::default(), ModuleDump::new(input));
-        let optimizer =
-            self.optimizer.on(Input::Module(before.text.clone())).within(CANDIDATE_TIME);
-        let output = optimizer.output(Observer::silent(&cancel));
+        let time =
+            if let Symptom::Hang(_) = self.symptom { self.patience.get() } else { CANDIDATE_TIME };
+        let compilation = self.compilation.on(Input::Module(before.text.clone())).within(time);
+        let output = compilation.output(Observer::silent(&cancel));
         let sides = Sides { before, after: ModuleDump::new(output.as_deref().unwrap_or_default()) };
-        let (function, verdict) = match output.map_err(|error| error.failure) {
-            Ok(_) => {
-                let judge = RunJudge::new(sides.clone(), Some(self.run), self.checker, &cancel);
-                let fault =
-                    if self.is_alone { judge } else { judge.of_whole_pipeline() }.fault()?;
-                (fault.name, fault.verdict)
+        let mut fault =
+            Fault { sides, function: self.original.function, verdict: None, seen: None };
+        let expected = match (self.symptom, output) {
+            (Symptom::Verdict(expected), Ok(_)) => Some(expected),
+            (Symptom::Test(command, expected), Ok(_)) => {
+                fault.seen = Some(self.test(command, &compilation, &fault.sides)?);
+                expected
             }
-            Err(ToolFailure::Crash(Crash(message)))
-                if matches!(self.original, Verdict::Invalid(_)) =>
-            {
-                // The input must not be what LLVM's verifier objects to.
-                if self.helper.is_some() {
-                    self.helped(input, "verify", &[])?;
-                }
-                (Symbol::new(""), Verdict::Invalid(message))
+            (_, Ok(_)) => return None,
+            (_, Err(error)) => {
+                fault.verdict =
+                    Some(Verdict::Invalid(self.same_failure(&compilation, error, input)?));
+                None
             }
-            Err(_) => return None,
         };
-        let is_same_kind = self.kind.is_none() || self.kind == kind_of(&verdict);
-        if !is_same_kind
-            || !is_alike(self.original, &verdict)
-            || !self.is_alone && !self.blames_same_pass(optimizer, input)
-        {
-            return None;
+        if let Some(expected) = expected {
+            let (function, verdict) = self.judge(compilation, &fault.sides)?;
+            let is_same_kind = self.kind.is_none() || self.kind == kind_of(&verdict);
+            if !is_same_kind || !is_alike(expected, &verdict) {
+                return None;
+            }
+            (fault.function, fault.verdict) = (function, Some(verdict));
         }
-        Some(Fault { sides, function, verdict })
+        Some(fault)
     }
 
-    fn blames_same_pass(&self, optimizer: Compilation, input: &str) -> bool {
-        let Ok(program) = Program::parse("reduced.ll", input) else { return false };
-        let stages =
-            Stages { optimizer: Some(optimizer), stops_after_optimizer: true, ..Stages::default() };
+    /// What the compiler says, if it fails as it did for the user.
+    fn same_failure(
+        &self,
+        compilation: &Compilation,
+        error: CompileError,
+        input: &str,
+    ) -> Option<String> {
+        let mut pass = error.run.filter(|it| self.is_guilty(it)).and(self.original.pass);
+        let (message, expected) = match (error.failure, self.symptom) {
+            (ToolFailure::Crash(Crash(message)), Symptom::Crash(expected)) => (message, expected),
+            (ToolFailure::Stopped(Failure::TimedOut(_)), Symptom::Hang(waited)) => {
+                let message = format!("It does not finish in {waited:?}.");
+                return if self.is_alone || pass.is_some() { Some(message) } else { None };
+            }
+            _ => return None,
+        };
+        let mut starts = vec![opening(&message)];
+        if compilation.stage() == Stage::CodeGenerator
+            && let Ok(Some(fault)) = compilation.machine_fault(Observer::silent(&Cancel::default()))
+        {
+            pass = Some(fault.pass);
+            starts.push(opening(&fault.message));
+        }
+        let is_same_pass = self.is_alone || self.original.pass.is_none_or(|it| Some(it) == pass);
+        // clang words a fatal error in its own way, and gives a crash another status.
+        let is_same_message = starts.contains(&opening(expected)) || expected.contains("error: ");
+        // The input must not be what LLVM's verifier objects to.
+        let is_valid = || {
+            self.helper.is_none() || super::shrinker::helped(self, input, "verify", &[]).is_some()
+        };
+        if is_same_pass && is_same_message && is_valid() { Some(message) } else { None }
+    }
+
+    /// The code generator announces a pass by its title, or by its short name.
+    fn is_guilty(&self, run: &CompilerRun) -> bool {
+        let title = self.original.compiler_run.map(|it| it.class);
+        Some(run.pass) == self.original.pass || Some(run.class) == title
+    }
+
+    /// The function that the guilty pass gets wrong, with its verdict.
+    fn judge(&self, compilation: Compilation, sides: &Sides) -> Option<(Symbol, Verdict)> {
+        let mut stages = Stages { stops_after_optimizer: true, ..Stages::default() };
+        if compilation.stage() == Stage::CodeGenerator {
+            stages.llc = Some(compilation);
+            let finding = self.blame(stages, &sides.before.text)?;
+            return Some((finding.function, finding.judgement.verdict));
+        }
+        let cancel = Cancel::default();
+        let judge = RunJudge::new(sides.clone(), self.original.compiler_run, self.checker, &cancel);
+        let fault = if self.is_alone { judge } else { judge.of_whole_pipeline() }.fault()?;
+        if !self.is_alone {
+            stages.optimizer = Some(compilation);
+            self.blame(stages, &sides.before.text)?;
+        }
+        Some((fault.name, fault.verdict))
+    }
+
+    /// The first bad step of `stages`, if the guilty pass is among its suspects.
+    fn blame(&self, stages: Stages, input: &str) -> Option<Finding> {
+        let program = Program::parse("reduced.ll", input).ok()?;
         let (watch, mut first) = (Watch::default(), None::<Finding>);
+        let mut take = |findings: Vec<Finding>| {
+            if let Some(bad) = findings.into_iter().find(|it| it.judgement.verdict.is_bad()) {
+                first.get_or_insert(bad);
+                watch.cancel.request();
+            }
+        };
         _ = Compiler::new(&program.into(), stages).judge_all(
             Selection::All,
             self.checker,
             &watch,
-            &mut |findings| {
-                if let Some(bad) = findings.into_iter().find(|it| it.judgement.verdict.is_bad()) {
-                    first.get_or_insert(bad);
-                    watch.cancel.request();
-                }
-            },
+            &mut take,
         );
-        first.is_some_and(|it| it.pass == Some(self.run.pass))
+        first.filter(|it| self.original.pass.is_some_and(|pass| it.all_suspects().contains(&pass)))
     }
 
-    /// What one of opt's own passes makes of a module.
-    fn helped(&self, input: &str, pass: &str, options: &[&str]) -> Option<String> {
-        let opt = Arc::new(self.helper.as_ref()?.with_pipeline(pass));
-        let plain = Compilation::new(opt, Input::Module(input.into()), Stage::Optimizer)
-            .within(CANDIDATE_TIME);
-        let compilation = options.iter().fold(plain, |it, &option| it.with(option));
-        let text = compilation.output(Observer::silent(&Cancel::default())).ok()?;
-        let is_needed =
-            |it: &&str| !it.starts_with("; ModuleID") && !it.starts_with("source_filename");
-        Some(text.split_inclusive('\n').filter(is_needed).collect())
+    /// What the test sees on either side, if the guilty pass takes it from good to bad.
+    fn test(
+        &self,
+        command: Option<&str>,
+        compilation: &Compilation,
+        sides: &Sides,
+    ) -> Option<[String; 2]> {
+        let cancel = Cancel::default();
+        let (mut before, mut after) = (sides.before.text.to_string(), None);
+        if !self.is_alone {
+            let observer = Observer::silent(&cancel);
+            let mut runs = compilation.runs(observer).0;
+            runs.retain(|it| self.is_guilty(it));
+            // A required pass has no runs to stop between.
+            let start = runs.first().map_or(0, |it| it.bisect_number - 1);
+            before = compilation.output_after(start, observer).ok()?;
+            after = runs
+                .last()
+                .map(|it| compilation.output_after(it.bisect_number, observer))
+                .transpose()
+                .ok()?;
+        }
+        // A pass that changes nothing is not worth a test.
+        if after.as_deref().unwrap_or(&sides.after.text) == before {
+            return None;
+        }
+        let (kept, started) = (self.command.take(), Instant::now());
+        let is_new = kept.is_none();
+        let mut test = kept.or_else(|| Test::new(command).ok())?;
+        let extension = if compilation.stage() == Stage::Optimizer { "ll" } else { "s" };
+        let try_both = || {
+            let Outcome::Good(good) = test.try_out(&before, extension).ok()? else { return None };
+            if is_new {
+                test.limit_time(PATIENCE.max(time_awake_since(started) * 5));
+            }
+            let mut if_bad = |text: &str| match test.try_out(text, extension) {
+                Ok(Outcome::Bad(seen)) => Some(seen),
+                _ => None,
+            };
+            let bad = if_bad(&sides.after.text)?;
+            after.map_or(Some(String::new()), |it| if_bad(&it))?;
+            test.clear_input(&sides.before.text).ok()?;
+            Some([good, bad])
+        };
+        let seen = { try_both }();
+        // A run of `main` is held against the first that it saw, so each candidate needs a new one.
+        if command.is_some() {
+            self.command.replace(Some(test));
+        }
+        seen
     }
 }
 
@@ -169,23 +260,16 @@ fn kind_of(verdict: &Verdict) -> Option<MismatchKind> {
     if let Verdict::Wrong(witness) = verdict { Some(witness.kind) } else { None }
 }
 
-pub fn instructions(module: &str) -> usize {
-    let module = ir::Module::parse(module.into());
-    module.iter().flat_map(|it| &it.functions).map(|it| it.insts().count()).sum()
-}
-
-/// In words of code, so that neither layout nor the length of names counts.
-fn size(module: &str) -> usize {
-    let code = module.lines().filter_map(|line| line.split(';').next());
-    code.map(|line| line.split_whitespace().count()).sum()
+/// The first words of a message, before any that name a value.
+fn opening(message: &str) -> String {
+    message.split_whitespace().take(4).collect()
 }
 
 /// A candidate must not drift to another fault.
 fn is_alike(original: &Verdict, other: &Verdict) -> bool {
-    let start = |message: &str| message.split_whitespace().take(4).collect::<String>();
     match (original, other) {
         (Verdict::Wrong(_), Verdict::Wrong(_)) => true,
-        (Verdict::Invalid(a), Verdict::Invalid(b)) => start(a) == start(b),
+        (Verdict::Invalid(a), Verdict::Invalid(b)) => opening(a) == opening(b),
         _ => false,
     }
 }

@@ -5,45 +5,104 @@ use std::fmt::Write;
 use anyhow::{Context, Result};
 
 use super::markdown::{self, code_block};
-use super::{Fault, Reduction, shrink};
+use super::trial::Fault;
+use super::{Reduction, shrink};
+use crate::engine::Finding;
 use crate::engine::source::transitions::changed_functions;
 use crate::ir::defined_name;
-use crate::toolchain::{Driver, Sides};
-use crate::walk::{Verdict, Witness};
+use crate::toolchain::{Driver, Sides, shell_words};
+use crate::walk::{Stage, Verdict, Witness};
 
 pub fn write_up(driver: &dyn Driver, pass: &str, fault: &Fault) -> Result<Reduction> {
-    let quote = |word: &String| match word.strip_prefix("-passes=") {
-        Some(passes) => shlex::try_quote(passes).map(|it| format!("-passes={it}")),
-        None => shlex::try_quote(word).map(String::from),
-    };
     let args = driver.arguments_for_module("reduced.ll").context("this compiler takes no IR")?;
     let words = [vec![driver.tool().command_name()], args].concat();
-    let command = words.iter().map(quote).collect::<Result<Vec<_>, _>>()?.join(" ");
+    let command = shell_words(words);
     let input = fault.sides.before.text.trim_start();
     let mut files = vec![("reduced.ll", input.to_owned())];
-    let mut report = match &fault.verdict {
-        Verdict::Wrong(_) => {
-            format!("# {pass} miscompiles {}\n\n", markdown::global(&fault.function))
-        }
-        _ => format!("# {pass} fails\n\n"),
+    let failure =
+        if let Some(Verdict::Invalid(message)) = &fault.verdict { Some(message) } else { None };
+    let mut report = match failure {
+        Some(_) => format!("# {pass} fails\n\n"),
+        None => format!("# {pass} miscompiles {}\n\n", markdown::global(&fault.function)),
     };
     writeln!(report, "With {}:\n\n{}", driver.tool().llvm_version()?.0, code_block("", &command))?;
     writeln!(report, "`reduced.ll` is:\n\n{}", code_block("llvm", input))?;
-    if let Verdict::Wrong(witness) = &fault.verdict {
-        let output = &fault.sides.after.text;
+    let output = &*fault.sides.after.text;
+    if let Some(message) = failure {
+        writeln!(report, "The compiler says:\n\n{}", code_block("", message))?;
+    } else if driver.has_stage(Stage::Optimizer) {
         let output = output
             .split_once("\n\n")
             .filter(|it| !it.0.contains("target "))
-            .map_or(&**output, |it| it.1);
+            .map_or(output, |it| it.1);
         writeln!(report, "It becomes:\n\n{}", code_block("llvm", output))?;
-        write_witness(&mut report, witness)?;
         files.push(("output.ll", output.to_owned()));
         files.extend(source_and_target(&fault.sides).map(|it| ("pair.ll", it)));
-    } else if let Verdict::Invalid(message) = &fault.verdict {
-        write!(report, "The compiler says:\n\n{}", code_block("", message))?;
+    } else {
+        writeln!(report, "It becomes:\n\n{}", code_block("asm", output))?;
+        files.push(("output.s", output.to_owned()));
     }
+    write_evidence(&mut report, fault.verdict.as_ref(), fault.seen.as_ref())?;
     files.extend([("command.txt", format!("{command}\n")), ("report.md", report)]);
     Ok(Reduction { pass: pass.to_owned(), command, sizes: (0, 0), files })
+}
+
+/// For a step that only the user's own build shows to be bad. `sides` are the modules around it.
+pub fn write_up_unreduced(
+    driver: &dyn Driver,
+    finding: &Finding,
+    sides: Option<&Sides>,
+    seen: &[String; 2],
+) -> Result<Vec<(&'static str, String)>> {
+    let pass = finding.pass.map_or("A required pass", |it| it.get());
+    let mut report =
+        format!("# {pass} on {} makes a test fail\n\n", markdown::global(&finding.function));
+    let why = finding.why.iter().map(|it| format!("{it}\n"));
+    let lines = why.chain(finding.removed.iter().map(|it| format!("- {it}\n")));
+    let lines = String::from_iter(lines.chain(finding.added.iter().map(|it| format!("+ {it}\n"))));
+    writeln!(
+        report,
+        "With {}:\n\n{}",
+        driver.tool().llvm_version()?.0,
+        code_block("diff", &lines)
+    )?;
+    write_evidence(&mut report, Some(&finding.judgement.verdict), Some(seen))?;
+    let mut files = Vec::new();
+    if let Some(Sides { before, after }) = sides {
+        writeln!(
+            report,
+            "`before.ll` and `after.ll` are the whole module on either side. They are not reduced."
+        )?;
+        files
+            .extend([("before.ll", before.text.to_string()), ("after.ll", after.text.to_string())]);
+    }
+    files.push(("report.md", report));
+    Ok(files)
+}
+
+/// A paragraph on where a fault was found. The text is the user's own.
+pub fn provenance(text: &str) -> String {
+    format!("\nIt was found in this build:\n\n{}", code_block("", text))
+}
+
+fn write_evidence(
+    report: &mut String,
+    verdict: Option<&Verdict>,
+    seen: Option<&[String; 2]>,
+) -> std::fmt::Result {
+    if let Some([good, bad]) = seen {
+        let seen = format!("before: {good}\nafter:  {bad}");
+        writeln!(report, "On either side of the pass:\n\n{}", code_block("", &seen))?;
+    }
+    match verdict {
+        Some(Verdict::Wrong(witness)) => write_witness(report, witness),
+        Some(Verdict::Invalid(_)) => Ok(()),
+        _ => writeln!(
+            report,
+            "No input shows the step to be wrong by itself. It may only expose a fault of an earlier \
+             step, or of the program.\n"
+        ),
+    }
 }
 
 fn write_witness(report: &mut String, witness: &Witness) -> std::fmt::Result {

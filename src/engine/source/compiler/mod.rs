@@ -51,6 +51,16 @@ impl Compiler {
         &self.stages
     }
 
+    /// The same program under other stages.
+    pub fn with_stages(&self, stages: Stages) -> Compiler {
+        Compiler::new(self.functions.program(), stages)
+    }
+
+    /// How many steps the compiler makes of `function`, as far as it gets.
+    pub fn steps_of(&self, function: Symbol, watch: &Watch) -> usize {
+        self.record_named(&self.stages, function, watch).timeline.steps.len()
+    }
+
     /// Does `work`, which runs all of `stage` once or more, and tells `watch` how far it has got.
     pub fn observe<T>(
         &self,

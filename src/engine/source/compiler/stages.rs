@@ -1,6 +1,7 @@
 //! Which program runs each half of the pipeline.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -25,6 +26,13 @@ impl Stages {
     pub fn optimizing(driver: Arc<dyn Driver>, module: Arc<str>) -> Stages {
         let optimizer = Compilation::new(driver, Input::Module(module), Stage::Optimizer);
         Stages { optimizer: Some(optimizer), ..Stages::default() }
+    }
+
+    /// The same stages, which are stopped if one pass takes longer than `time`.
+    pub fn within(&self, time: Duration) -> Stages {
+        let [optimizer, llc] =
+            [&self.optimizer, &self.llc].map(|it| Some(it.as_ref()?.within(time)));
+        Stages { optimizer, llc, ..self.clone() }
     }
 
     pub fn origin(&self) -> String {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Annotations, Driver, Ended, FrontEnd, Input, Llc, Opt};
-use crate::toolchain::{Limits, Tool};
+use super::{Annotations, Driver, Ended, FrontEnd, Input, Llc, Opt, cc1};
+use crate::toolchain::{Limits, Surroundings, Tool};
 use crate::walk::Stage;
 
 const HOW_TO_GET_CLANG: &str = "Install `clang` with apt, dnf or brew, or name one with --cc";
@@ -77,7 +77,7 @@ impl Clang {
             }
             Input::Empty => args.extend(["-x", self.language, "-"].map(OsString::from)),
         }
-        args
+        cc1::respelled(args)
     }
 
     fn has_flag(&self, flag: &str) -> bool {
@@ -166,6 +166,9 @@ impl Driver for Clang {
     }
 
     fn arguments_for_module(&self, file: &str) -> Option<Vec<String>> {
+        if self.has_flag(cc1::FLAG) {
+            return None;
+        }
         let rest = ["-w", "-S", "-emit-llvm", "-o", "-", "-x", "ir", file].map(String::from);
         Some([&self.flags[..], &rest].concat())
     }
@@ -178,6 +181,10 @@ impl FrontEnd for Clang {
             "-O" | "-Og" => Some("1"),
             flag => flag.strip_prefix("-O").filter(|level| level.len() == 1),
         });
+        // A reproducer is opened for its own compile, whatever the level.
+        if self.has_flag(cc1::FLAG) {
+            return level.or(Some("0"));
+        }
         level.filter(|&it| it != "0")
     }
 
@@ -192,7 +199,7 @@ impl FrontEnd for Clang {
         let args = level.into_iter().chain(self.annotated_flags());
         let args =
             Vec::from_iter(args.chain(ours.split(' ').map(OsString::from)).chain([file.into()]));
-        self.tool.output(&args, "", &Limits::default()).or_else(|error| {
+        self.tool.output(&cc1::respelled(args), "", &Limits::default()).or_else(|error| {
             // GCC would only complain of flags that the user never gave. It is often called `cc`.
             let version =
                 self.tool.output(&["--version"], "", &Limits::brief()).unwrap_or_default();
@@ -208,5 +215,9 @@ impl FrontEnd for Clang {
 
     fn annotated(&self, annotations: Annotations) -> Arc<dyn FrontEnd> {
         Arc::new(Clang { annotations, ..self.clone() })
+    }
+
+    fn started_in(&self, surroundings: &Surroundings) -> Arc<dyn FrontEnd> {
+        Arc::new(Clang { tool: self.tool.started_in(surroundings), ..self.clone() })
     }
 }

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::Driver;
 use super::clang::Clang;
 use super::rustc::Rustc;
+use crate::toolchain::Surroundings;
 
 /// The language of a source file.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -39,6 +40,8 @@ pub trait FrontEnd: Driver {
     fn unoptimized(&self, file: &Path, is_for_opt: bool) -> Result<String>;
 
     fn annotated(&self, annotations: Annotations) -> Arc<dyn FrontEnd>;
+
+    fn started_in(&self, surroundings: &Surroundings) -> Arc<dyn FrontEnd>;
 }
 
 impl SourceLanguage {

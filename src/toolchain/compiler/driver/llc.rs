@@ -43,6 +43,15 @@ impl Llc {
         Llc::new(&compiler.sibling("llc", release, HOW_TO_GET_LLC)?, &options, module)
     }
 
+    pub fn with_argument(&self, more: &str) -> Llc {
+        Llc { tool: self.tool.clone(), args: [&self.args[..], &[more.to_owned()]].concat() }
+    }
+
+    /// An opt of the same LLVM that can read `module`.
+    pub fn opt_for(&self, module: &str) -> Result<Opt> {
+        Opt::new(&self.tool.sibling("opt", self.tool.llvm_version()?.1, "")?, None, &[], module)
+    }
+
     fn arguments(&self, options: &[String], output: &str) -> Vec<String> {
         [&self.args, options, &["-o".into(), output.into()]].concat()
     }
@@ -102,5 +111,9 @@ impl Driver for Llc {
 
     fn opt(&self) -> Result<Opt> {
         bail!("llc has its own pipeline: name an opt with --opt")
+    }
+
+    fn arguments_for_module(&self, file: &str) -> Option<Vec<String>> {
+        Some(self.arguments(&[file.to_owned()], "-"))
     }
 }

@@ -1,5 +1,6 @@
 //! What differs between the programs that have LLVM inside: one file for each.
 
+mod cc1;
 mod clang;
 mod front_end;
 mod llc;
@@ -87,7 +88,7 @@ pub trait Driver: Send + Sync {
     /// running other passes or other code, and may optimize differently from the compiler itself.
     fn opt(&self) -> Result<Opt>;
 
-    /// The words after the program's name that optimize the module in `file` and print it, if the
+    /// The words after the program's name that compile the module in `file` and print it, if the
     /// program takes modules.
     fn arguments_for_module(&self, _file: &str) -> Option<Vec<String>> {
         None

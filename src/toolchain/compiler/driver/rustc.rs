@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow, ensure};
 
 use super::{Annotations, Driver, Ended, FrontEnd, Input, Llc, Opt};
-use crate::toolchain::{Failure, Limits, Scratch, Tool};
+use crate::toolchain::{Failure, Limits, Scratch, Surroundings, Tool};
 use crate::walk::Stage;
 
 const HOW_TO_GET_RUSTC: &str = "Install Rust with rustup, or name a rustc with --cc";
@@ -206,6 +206,10 @@ impl FrontEnd for Rustc {
 
     fn annotated(&self, annotations: Annotations) -> Arc<dyn FrontEnd> {
         Arc::new(Rustc { annotations, ..self.clone() })
+    }
+
+    fn started_in(&self, surroundings: &Surroundings) -> Arc<dyn FrontEnd> {
+        Arc::new(Rustc { tool: self.tool.started_in(surroundings), ..self.clone() })
     }
 }
 
