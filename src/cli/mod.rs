@@ -5,6 +5,7 @@ mod check;
 mod compare;
 mod config;
 mod consent;
+mod diff;
 mod exec;
 mod export;
 mod grade;
@@ -45,6 +46,8 @@ struct Cli {
     after: Option<PathBuf>,
     #[command(flatten)]
     walk: WalkArgs,
+    #[command(flatten)]
+    against: diff::AgainstArgs,
     /// Open the debugger at this step
     #[arg(long, value_name = "F:N", requires = "file")]
     at: Option<StepAddress>,
@@ -83,6 +86,8 @@ enum Command {
     Bisect(bisect::Bisect),
     /// Shrink a module that LLVM gets wrong or fails on, and write a bug report
     Reduce(reduce::Reduce),
+    /// Find the first step at which two compilers, or two sets of flags, part
+    Diff(diff::Diff),
     /// Save the walk, or write it as a web page or for Graphviz
     Export(export::Export),
     /// Write lessons as a static web site
@@ -113,11 +118,14 @@ impl Cli {
         engine::set_tool_paths(tools);
         engine::set_consent(if self.allow_compiler { |_| true } else { consent::ask });
         let checker = || Checker::new(self.solver.as_deref().or(solver.as_deref()));
+        let against = self.against.given();
         let Some(command) = self.command else {
             let open = |file: PathBuf| {
                 let request =
-                    Request { after: self.after, at: self.at, ..self.walk.request(&file) };
-                progress::shown(|watch| input::open(&request, watch))
+                    Request { after: self.after, at: self.at, against, ..self.walk.request(&file) };
+                progress::shown(|watch| {
+                    diff::turned_to_difference(input::open(&request, watch)?, watch)
+                })
             };
             let walk = self.file.map(open).transpose()?;
             let theme = match (self.theme, theme) {
@@ -128,7 +136,7 @@ impl Cli {
             tui::run(walk, checker(), Settings { theme, editor, layout })?;
             return Ok(ExitCode::SUCCESS);
         };
-        let is_bare = self.file.is_none() && self.walk == WalkArgs::default();
+        let is_bare = self.file.is_none() && against.is_none() && self.walk == WalkArgs::default();
         ensure!(is_bare, "the file and its options go after the command's name");
         engine::stop_all_on_signal()?;
         match command {
@@ -139,6 +147,7 @@ impl Cli {
             Command::Exec(exec) => exec.execute()?,
             Command::Bisect(bisect) => return bisect.execute(&checker()),
             Command::Reduce(reduce) => reduce.execute(&checker())?,
+            Command::Diff(diff) => return diff.execute(),
             Command::Export(export) => export.execute(&checker())?,
             Command::Site(site) => site.execute(&checker())?,
             Command::Grade(grade) => grade.execute()?,

@@ -23,7 +23,7 @@ pub use functions::Functions;
 pub use input::diagnostic::locate_range;
 pub use input::files::{from_utf16, read_bytes, read_text, within};
 pub use input::{
-    AnswerKind, Answers, FunctionId, LESSONS, Lesson, Note, Program, Question, Request, SAMPLES,
+    Against, AnswerKind, Answers, FunctionId, LESSONS, Lesson, Note, Program, Question, Request, SAMPLES,
     Sample, StepAddress, set_consent,
 };
 pub use locations::SourceLines;

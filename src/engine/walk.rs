@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::input::{Lesson, Plan};
+use super::input::{Against, Lesson, Plan, Provenance};
 use super::locations::Locator;
 use super::source::{self, Selection, StepSource};
 use super::{FunctionId, Functions, Program, Request, StepAddress, Watch};
+use crate::body::Symbol;
 use crate::passes::Target;
 
 /// What every command and the debugger work on. It never changes, and nothing runs until steps are
@@ -18,6 +19,7 @@ pub struct Walk {
     selection: Selection,
     /// The function and the step that the debugger is to open at.
     start: Option<(FunctionId, usize)>,
+    against: Option<Box<Walk>>,
     lesson: Option<Lesson>,
     locator: Locator,
 }
@@ -42,10 +44,38 @@ impl Walk {
         let selection = chosen.map_or(Selection::All, Selection::One);
         let find = |at: &StepAddress| anyhow::Ok((source.find(&at.function, watch)?, at.step));
         let start = request.at.as_ref().map(find).transpose()?;
-        let walk =
-            Walk { plan, source, selection, start, lesson: None, locator: Locator::default() };
+        let against = request.against.as_ref().map(|it| Walk::open_against(it, &plan, watch));
+        let against = against.transpose()?.map(Box::new);
+        let walk = Walk {
+            plan,
+            source,
+            selection,
+            start,
+            against,
+            lesson: None,
+            locator: Locator::default(),
+        };
         let lesson = script.map(|script| script.resolve(&walk)).transpose()?;
         Ok(Walk { lesson, ..walk })
+    }
+
+    /// Only source is read again, since another compiler makes other IR of it.
+    fn open_against(against: &Against, own: &Plan, watch: &Watch) -> Result<Walk> {
+        let request = against.request(&own.request, &own.program)?;
+        match own.program.provenance {
+            Provenance::Source(_) => Walk::open(&request, watch),
+            _ => Walk::watched(own.program.clone(), &request, watch),
+        }
+    }
+
+    /// The walk of `--against`.
+    pub fn against(&self) -> Option<&Walk> {
+        self.against.as_deref()
+    }
+
+    /// The same walk, which the debugger opens at this step.
+    pub fn starting_at(self, function: Symbol, step: usize) -> Walk {
+        Walk { start: self.functions().named(function).map(|id| (id, step)), ..self }
     }
 
     pub(super) fn plan(&self) -> &Plan {

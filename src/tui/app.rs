@@ -108,7 +108,10 @@ impl App {
         let arrangement = Arrangement::new(walk.as_ref(), &layout);
         let note = walk.as_ref().and_then(|it| it.notes().next());
         let message = note.map(|it| Text::new(Tone::Warning, it));
-        let (solver_advice, side_by_side) = (checker.advice(), layout.side_by_side);
+        let (solver_advice, side_by_side) = (
+            checker.advice(),
+            layout.side_by_side || walk.as_ref().is_some_and(|it| it.against().is_some()),
+        );
         let known_file = walk.as_ref().and_then(KnownFile::opened_as);
         App {
             theme,

@@ -74,6 +74,9 @@ impl Arrangement {
             _ => {}
         }
         arrangement.obey(layout);
+        if walk.is_some_and(|it| it.against().is_some()) {
+            arrangement.show(Pane::Compare);
+        }
         arrangement
     }
 

@@ -8,7 +8,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::inline_diff::apart;
 use super::listing::Status;
 use super::{Text, Tone};
-use crate::walk::{Cursor, Function, Spot};
+use crate::walk::{Counterpart, Cursor, Function, History, Spot, Timeline};
 
 /// How many unchanged lines stand on each side of a change.
 const CONTEXT: usize = 3;
@@ -16,12 +16,14 @@ const CONTEXT: usize = 3;
 #[derive(Clone)]
 pub struct Mark {
     pub spot: Spot,
+    /// What to call it, where the step alone does not say.
+    pub label: Option<String>,
     function: Function,
 }
 
 impl Mark {
     pub fn at(cursor: &Cursor) -> Mark {
-        Mark { spot: cursor.spot(), function: cursor.function().clone() }
+        Mark { spot: cursor.spot(), label: None, function: cursor.function().clone() }
     }
 }
 
@@ -46,6 +48,29 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// From what another compiler has at the matching step to the code at `cursor`. A branch has
+    /// left the alignment, so it is held against the other's end.
+    pub fn with_counterpart(cursor: &Cursor, other: &Counterpart) -> Self {
+        let (branch, own_steps) = cursor.spot();
+        let (steps, function) =
+            other.beside(if branch == History::TRUNK { own_steps } else { usize::MAX });
+        let label = |compiler: &str, timeline: &Timeline, steps: usize| {
+            let pass =
+                steps.checked_sub(1).map(|it| timeline.runs[timeline.steps[it].run].pass.get());
+            Some(format!("{compiler} step {steps} {}", pass.unwrap_or("input")))
+        };
+        let theirs = Mark {
+            spot: (branch, steps),
+            label: label(&other.compilers[1], &other.timeline, steps),
+            function,
+        };
+        let ours = Mark {
+            label: label(&other.compilers[0], cursor.timeline(), own_steps),
+            ..Mark::at(cursor)
+        };
+        Comparison::new(theirs, ours)
+    }
+
     pub fn new(old: Mark, new: Mark) -> Self {
         let texts = [&old, &new].map(|it| it.function.text());
         let input = InternedInput::new(&*texts[0], &*texts[1]);

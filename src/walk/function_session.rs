@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{BranchId, History, Judgement, Timeline};
+use super::{BranchId, Counterpart, History, Judgement, Timeline};
 
 /// A step, under the branch that [owns](History::owner) it. Step 0 is the input.
 pub type Spot = (BranchId, usize);
@@ -19,6 +19,8 @@ pub struct FunctionSession {
     pub bookmarks: Bookmarks,
     /// Where the user stood.
     pub place: Spot,
+    /// What another compiler does beside the trunk. It is not saved.
+    pub counterpart: Option<Arc<Counterpart>>,
 }
 
 impl FunctionSession {
@@ -28,6 +30,7 @@ impl FunctionSession {
             verdicts: Vec::new(),
             bookmarks: Bookmarks::new(),
             place: (History::TRUNK, 0),
+            counterpart: None,
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod alignment;
 mod compiler_run;
+mod counterpart;
 mod cursor;
 mod function;
 mod function_session;
@@ -27,6 +28,7 @@ mod worklist;
 
 pub use alignment::{Moment, Ran, align};
 pub use compiler_run::{CompilerRun, Stage, Unit};
+pub use counterpart::Counterpart;
 pub use cursor::{Cursor, Direction, Stride};
 pub use function::{Change, Function, Recordable};
 pub use function_session::{Bookmarks, FunctionSession, Spot};

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::common::*;
 
-const PROGRAM: &str = "@seed = global i32 80
+pub const PROGRAM: &str = "@seed = global i32 80
 
 define i32 @scale(i32 %x) noinline {
   %slot = alloca i32
@@ -30,23 +30,23 @@ define i32 @main() {
 /// Once instcombine has made a shift of the quotient, it is by one bit too many.
 const PLANT: &str = "sed 's/lshr i32 %x, 3/lshr i32 %x, 4/'";
 
-struct Folder(TempDir);
+pub struct Folder(TempDir);
 
 impl Folder {
-    fn new() -> Folder {
+    pub fn new() -> Folder {
         Folder(tempfile::tempdir().unwrap())
     }
 
-    fn path(&self, name: &str) -> String {
+    pub fn path(&self, name: &str) -> String {
         self.0.path().join(name).display().to_string()
     }
 
-    fn file(&self, name: &str, text: &str) -> String {
+    pub fn file(&self, name: &str, text: &str) -> String {
         fs::write(self.path(name), text).unwrap();
         self.path(name)
     }
 
-    fn script(&self, name: &str, body: &str) -> String {
+    pub fn script(&self, name: &str, body: &str) -> String {
         // Another test's child could inherit a file that this process has open, and make it busy.
         let text = format!("#!/bin/sh\n{body}\n");
         tool("tee", &[&self.path(name)], text).ok();

@@ -3,6 +3,7 @@
 
 mod back_end;
 mod bad_input;
+mod builds;
 mod check;
 mod chromium;
 mod classic;
@@ -13,6 +14,7 @@ mod config;
 mod course;
 mod csmith;
 mod data_layout;
+mod diff;
 mod export;
 mod file_forms;
 mod genx;
@@ -32,6 +34,7 @@ mod pages;
 mod pasted;
 mod ppc;
 mod privacy;
+mod reduce;
 mod riscv;
 mod run;
 mod saved;

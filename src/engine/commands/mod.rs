@@ -3,6 +3,7 @@
 mod bisect;
 mod check;
 mod compare;
+pub(super) mod diff;
 mod export;
 mod first_and_last;
 mod grade;
@@ -14,6 +15,7 @@ mod trace;
 pub use bisect::{Bisection, BuildBisection, BuildRequest, Test, bisect, bisect_build};
 pub use check::{Until, check};
 pub use compare::compare;
+pub use diff::{Difference, diff};
 pub use export::{Audience, judge_sessions, pack, record_sessions, sessions_to_save};
 pub use grade::{Mark, Student, grade};
 pub use prove::{RuleReport, RuleVerdict, check_rules};

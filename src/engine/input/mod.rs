@@ -1,6 +1,7 @@
 //! What the user asked for: files, lessons and samples, resolved once into a [`Plan`].
 
 mod address;
+mod against;
 pub(super) mod diagnostic;
 pub(super) mod files;
 mod lesson;
@@ -17,6 +18,7 @@ mod samples;
 mod source_file;
 
 pub use address::StepAddress;
+pub use against::Against;
 pub use lesson::{AnswerKind, Answers, Lesson, Note, Question, set_consent};
 pub use plan::{Plan, Steps};
 pub use program::{FunctionId, Module, Program, Provenance};

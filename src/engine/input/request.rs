@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::StepAddress;
+use super::{Against, StepAddress};
 use crate::toolchain::Surroundings;
 
 /// The user's choices. What is left open follows from the program.
@@ -33,6 +33,8 @@ pub struct Request {
     pub surroundings: Option<Surroundings>,
     /// The step at which the debugger opens.
     pub at: Option<StepAddress>,
+    /// Another walk of the same file, to hold this one against.
+    pub against: Option<Against>,
 }
 
 impl Request {

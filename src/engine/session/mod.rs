@@ -27,5 +27,7 @@ pub fn open(walk: &Walk, id: FunctionId, watch: &Watch) -> (FunctionSession, Opt
         return (stored, None);
     }
     let Recording { timeline, failure, .. } = walk.source().record(id, Detail::Moves, watch);
-    (FunctionSession::new(timeline), failure)
+    let counterpart =
+        super::commands::diff::counterpart(walk, id, &timeline, watch).map(Into::into);
+    (FunctionSession { counterpart, ..FunctionSession::new(timeline) }, failure)
 }

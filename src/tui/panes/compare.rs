@@ -58,7 +58,11 @@ fn column(side: Option<(Status, Text)>, width: usize) -> Vec<Text> {
 impl List for Compare<'_> {
     fn title(&self) -> Option<String> {
         let history = self.cx.scene.cursor().history();
-        let [old, new] = self.comparison?.marks.each_ref().map(|it| spot_name(history, it.spot));
+        let [old, new] = self
+            .comparison?
+            .marks
+            .each_ref()
+            .map(|it| it.label.clone().unwrap_or_else(|| spot_name(history, it.spot)));
         Some(format!("Compare: {old} → {new}"))
     }
 

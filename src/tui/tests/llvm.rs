@@ -30,6 +30,17 @@ fn a_key_splits_a_run_into_its_visits() {
 }
 
 #[test]
+#[ignore = "needs opt 16 and 19"]
+fn another_compiler_is_stepped_side_by_side() {
+    let against = Some(crate::engine::Against { program: Some("opt-19".into()), flags: None });
+    let (opt, passes) = (Some("opt-16".into()), Some("simplifycfg".into()));
+    let text = include_str!("../../../tests/miscompiles/cfg-store-alignment.ll");
+    let mut driver = open(text, Request { opt, passes, against, ..Request::default() });
+    driver.shows("opt-19 step 0 input → opt-16 step 0 input").shows("The code is the same");
+    driver.press("s").shows("→ opt-16 step 1 simplifycfg").lacks("The code is the same");
+}
+
+#[test]
 fn the_module_view_of_a_log_leads_to_the_inlining() {
     let mut driver = open(include_str!("../../../tests/logs/changed-22.log"), Request::default());
     driver.press("M").shows("→ square into sum");

@@ -14,6 +14,7 @@ impl Scene {
             verdicts: self.verdicts.iter().map(|it| it.by_step().to_vec()).collect(),
             bookmarks: self.bookmarks.clone(),
             place: (self.cursor.branch(), self.cursor.position().steps),
+            counterpart: self.counterpart.clone(),
         }
     }
 
@@ -62,9 +63,15 @@ impl Scene {
         self.comparison.take();
     }
 
+    /// Without marks, it is of the other compiler's code and ours, if there is another.
     pub fn comparison(&self) -> Option<&Comparison> {
         let compare = || {
-            let old = self.marks.first()?.clone();
+            let Some(old) = self.marks.first().cloned() else {
+                return Some(Comparison::with_counterpart(
+                    &self.cursor,
+                    self.counterpart.as_deref()?,
+                ));
+            };
             let new = self.marks.get(1).cloned().unwrap_or_else(|| Mark::at(&self.cursor));
             Some(Comparison::new(old, new))
         };

@@ -7,6 +7,7 @@ mod thinking;
 mod travel;
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use super::brackets::Brackets;
 use super::comparison::{Comparison, Mark};
@@ -17,7 +18,9 @@ use super::shape::Shape;
 use super::values::Occurrence;
 use super::verdicts::Verdicts;
 use crate::body::Code;
-use crate::walk::{Bookmarks, BranchId, Cursor, Event, Function, FunctionSession, Step, Timeline};
+use crate::walk::{
+    Bookmarks, BranchId, Counterpart, Cursor, Event, Function, FunctionSession, Step, Timeline,
+};
 pub use judged::Trial;
 use thinking::{Replay, replays};
 pub use travel::Target;
@@ -55,6 +58,7 @@ pub struct Scene {
     pub is_unsaved: bool,
     /// At most two.
     marks: Vec<Mark>,
+    counterpart: Option<Arc<Counterpart>>,
     comparison: OnceCell<Option<Comparison>>,
     /// One for each branch.
     verdicts: Vec<Verdicts>,
@@ -70,7 +74,7 @@ impl Scene {
         let function_session =
             function_session.unwrap_or_else(|| FunctionSession::new(Timeline::default()));
         let input = function_session.trunk().input.clone().unwrap_or(input);
-        let FunctionSession { history, verdicts, bookmarks, place } = function_session;
+        let FunctionSession { history, verdicts, bookmarks, place, counterpart } = function_session;
         let mut verdicts = verdicts.into_iter();
         let judged = |it| {
             verdicts.next().map(|all| Verdicts::new(all, history.timeline(it))).unwrap_or_default()
@@ -94,6 +98,7 @@ impl Scene {
             bookmarks,
             is_unsaved: false,
             marks: Vec::new(),
+            counterpart,
             comparison: OnceCell::new(),
             verdicts,
             typed_inputs: None,

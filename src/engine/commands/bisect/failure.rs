@@ -74,7 +74,7 @@ fn locate(
     {
         let tool = compilation.tool().name();
         let finding = Finding {
-            step: compiler.steps_of(function, watch) + 1,
+            step: compiler.record_by_name(function, watch).timeline.steps.len() + 1,
             pass: Some(pass),
             why: Some(format!("{tool} runs it on {}", readable_name(&function))),
             input: Some(input),

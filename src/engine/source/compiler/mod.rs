@@ -56,9 +56,9 @@ impl Compiler {
         Compiler::new(self.functions.program(), stages)
     }
 
-    /// How many steps the compiler makes of `function`, as far as it gets.
-    pub fn steps_of(&self, function: Symbol, watch: &Watch) -> usize {
-        self.record_named(&self.stages, function, watch).timeline.steps.len()
+    /// The steps of `function`, which a pass may have made.
+    pub fn record_by_name(&self, function: Symbol, watch: &Watch) -> Recording {
+        self.record_named(&self.stages, function, watch)
     }
 
     /// Does `work`, which runs all of `stage` once or more, and tells `watch` how far it has got.

@@ -38,6 +38,11 @@ pub type Ended = Result<(ExitStatus, String), Failure>;
 pub trait Driver: Send + Sync {
     fn tool(&self) -> &Tool;
 
+    /// The major number of its LLVM.
+    fn llvm_release(&self) -> Result<Option<u32>> {
+        Ok(self.tool().llvm_version()?.1)
+    }
+
     /// Whether it runs this stage under the user's flags.
     fn has_stage(&self, stage: Stage) -> bool;
 

@@ -69,11 +69,6 @@ impl Rustc {
         self.flags.iter().filter_map(move |flag| flag.strip_prefix(&start))
     }
 
-    fn llvm_release(&self) -> Result<Option<u32>> {
-        let said = self.tool.output(&["--version", "--verbose"], "", &Limits::brief())?;
-        Ok(said.split_once("LLVM version: ").and_then(|it| it.1.split('.').next()?.parse().ok()))
-    }
-
     fn llvm_options(&self) -> Vec<String> {
         self.codegen_option("llvm-args").flat_map(str::split_whitespace).map(String::from).collect()
     }
@@ -144,6 +139,11 @@ impl Driver for Rustc {
     ) -> Ended {
         let options = options.iter().map(|option| format!("-Cllvm-args={option}"));
         self.run(input, stage, options.collect(), limits, hear)
+    }
+
+    fn llvm_release(&self) -> Result<Option<u32>> {
+        let said = self.tool.output(&["--version", "--verbose"], "", &Limits::brief())?;
+        Ok(said.split_once("LLVM version: ").and_then(|it| it.1.split('.').next()?.parse().ok()))
     }
 
     fn flags(&self) -> &[String] {

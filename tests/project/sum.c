@@ -1,0 +1,6 @@
+int sum(const unsigned char *bytes, int count) {
+  int total = 0;
+  while (count--)
+    total += *bytes++;
+  return total;
+}
