@@ -23,8 +23,8 @@ pub use functions::Functions;
 pub use input::diagnostic::locate_range;
 pub use input::files::{from_utf16, read_bytes, read_text, within};
 pub use input::{
-    Against, AnswerKind, Answers, FunctionId, LESSONS, Lesson, Note, Program, Question, Request, SAMPLES,
-    Sample, StepAddress, set_consent,
+    Against, AnswerKind, Answers, FunctionId, LESSONS, Lesson, Note, Program, Question, Request,
+    SAMPLES, Sample, StepAddress, set_consent,
 };
 pub use locations::SourceLines;
 pub use redaction::Redaction;

@@ -11,7 +11,7 @@ use crate::hunt::Folder;
 /// Leaves IR, in which a test can see whether a file was optimized.
 const BUILD_IR: &str = "for f in main sum; do clang-22 -O1 -S -emit-llvm $f.c -o $f.ll; done";
 
-fn project() -> Folder {
+pub fn project() -> Folder {
     let folder = Folder::new();
     for entry in fs::read_dir("tests/project").unwrap().map(Result::unwrap) {
         fs::copy(entry.path(), folder.path(entry.file_name().to_str().unwrap())).unwrap();
@@ -20,7 +20,7 @@ fn project() -> Folder {
 }
 
 /// The script gets passwalk as `$0`, and the words as `$@`.
-fn shell(folder: &Folder, script: &str, words: &[&str]) -> Ran {
+pub fn shell(folder: &Folder, script: &str, words: &[&str]) -> Ran {
     let place = folder.path("");
     let script = format!("cd {place}; export XDG_STATE_HOME={place}/state; {script}");
     tool("sh", &[&["-c", &script, env!("CARGO_BIN_EXE_passwalk")], words].concat(), "")

@@ -1,9 +1,8 @@
 //! The links between the pages of the manual, and the session that one of them shows.
 
-use std::fs;
 use std::path::Path;
 
-use crate::common::{command, files, read};
+use crate::common::{files, read};
 
 /// The text of each fenced block in `language`.
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
@@ -36,17 +35,17 @@ fn the_readme_leads_to_every_page_and_every_link_leads_somewhere() {
 }
 
 #[test]
-#[ignore = "needs clang-16 and opt-16"]
+#[cfg(target_os = "linux")]
+#[ignore = "needs clang and opt 16 and 22, and make"]
 fn the_miscompile_is_found_as_its_page_shows() {
-    let (page, folder) = (read("docs/miscompile.md"), tempfile::tempdir().unwrap());
-    fs::write(folder.path().join("count.c"), blocks(&page, "c")[0]).unwrap();
+    use crate::builds::{project, shell};
+    let (page, folder) = (read("docs/miscompile.md"), project());
+    folder.file("count.c", blocks(&page, "c")[0]);
     let sessions = blocks(&page, "console");
-    assert_eq!(sessions.len(), 3);
+    assert_eq!(sessions.len(), 4);
     for session in sessions {
         let (typed, shown) = session.strip_prefix("$ passwalk ").unwrap().split_once('\n').unwrap();
-        let mut passwalk = command(env!("CARGO_BIN_EXE_passwalk"));
-        let ran = passwalk.current_dir(&folder).args(typed.split(' ')).output().unwrap();
-        let printed = String::from_utf8(ran.stdout).unwrap();
+        let printed = shell(&folder, &format!("\"$0\" {typed} 2>&1"), &[]).stdout;
         // An ellipsis stands for any text.
         let mut rest = &*printed;
         for piece in shown.split('…').map(str::trim) {

@@ -5,11 +5,11 @@ use anyhow::{Context, Result};
 use super::blame::blame_machine_run;
 use super::{Bisection, Culprit, FileProbe, Search, Tried, runs_of};
 use crate::check::Checker;
-use crate::engine::Watch;
-use crate::engine::source::StepSource;
 use crate::engine::source::compiler::Compiler;
+use crate::engine::source::{Selection, StepSource};
+use crate::engine::{Finding, Watch};
 use crate::toolchain::{Input, Observer};
-use crate::walk::Stage;
+use crate::walk::{Stage, Verdict};
 
 /// The runs of the optimizer and then those of the code generator are one row.
 pub(super) fn bisect(
@@ -50,4 +50,28 @@ pub(super) fn bisect(
         Tried { text: module_after(made + 1)?, ..bad },
     ];
     Ok(Bisection::of_culprit(compiler, Culprit::between(runs[made], None, ends), checker, watch))
+}
+
+/// Without a command to run assembly, the test is the checker's, which runs the object code.
+pub(super) fn by_checker(compiler: &Compiler, checker: &Checker) -> Result<Bisection> {
+    let finding = first_bad_step(compiler, checker).context(
+        "there is nothing to bisect: no step is found wrong. Give a command with --test",
+    )?;
+    let seen = match &finding.judgement.verdict {
+        Verdict::Wrong(witness) => [&witness.before, &witness.after].map(|it| it.outcome.clone()),
+        _ => ["the code is well formed", "it is not"].map(String::from),
+    };
+    Ok(Bisection::new(finding, seen))
+}
+
+/// Judges steps in order, and stops at the first that is bad.
+pub fn first_bad_step(compiler: &Compiler, checker: &Checker) -> Option<Finding> {
+    let (watch, mut first) = (Watch::default(), None::<Finding>);
+    _ = compiler.judge_all(Selection::All, checker, &watch, &mut |findings| {
+        if let Some(bad) = findings.into_iter().find(|it| it.judgement.verdict.is_bad()) {
+            first.get_or_insert(bad);
+            watch.cancel.request();
+        }
+    });
+    first
 }

@@ -5,7 +5,7 @@ use crate::body::Symbol;
 use crate::check::Checker;
 use crate::engine::source::compiler::Compiler;
 use crate::engine::source::transitions::{RunJudge, changed_lines};
-use crate::engine::source::{StepSource, Stretch};
+use crate::engine::source::{Selection, StepSource, Stretch};
 use crate::engine::{Finding, Watch};
 use crate::walk::{CompilerRun, Reason, Stage, Verdict};
 
@@ -80,7 +80,7 @@ pub(super) fn blame_machine_run(
     }
     let Some(id) = function.and_then(|it| compiler.functions().named(it)) else { return finding };
     let mut judged = Vec::new();
-    let selection = crate::engine::source::Selection::One(id);
+    let selection = Selection::One(id);
     _ = compiler.judge_all(selection, checker, watch, &mut |more| judged.extend(more));
     judged.retain(|it| it.compiler_run.is_none_or(|run| run.stage == Stage::CodeGenerator));
     if let Some(own) = judged.iter().find(|it| it.step == finding.step) {

@@ -69,8 +69,8 @@ fn locate(
     };
     // Most of the code generator's passes are required ones, which it does not announce.
     if (stage, waited) == (Stage::CodeGenerator, None)
-        && let Ok(Some(MachineFault { function, pass, message, input, .. })) =
-            compilation.machine_fault(observer)
+        && let Some(MachineFault { function, pass, message, input, .. }) =
+            machine_fault(compiler, compilation, observer)
     {
         let tool = compilation.tool().name();
         let finding = Finding {
@@ -121,4 +121,16 @@ fn locate(
     };
     let finding = Finding { function: function.unwrap_or(finding.function), ..finding };
     Ok(CompilerFailure { finding, waited })
+}
+
+/// `clang -cc1` does not say where a fatal error arose, but the llc of its release does.
+fn machine_fault(
+    compiler: &Compiler,
+    compilation: &Compilation,
+    observer: Observer,
+) -> Option<MachineFault> {
+    compilation.machine_fault(observer).unwrap_or_else(|_| {
+        let module = compiler.stages().optimizer.as_ref()?.output(observer).ok()?;
+        compilation.by_llc(&module).ok()?.machine_fault(observer).ok()?
+    })
 }

@@ -8,6 +8,7 @@ mod search;
 mod test;
 
 use anyhow::{Context, Result, ensure};
+pub(super) use assembly::first_bad_step;
 pub use build::{BuildBisection, BuildRequest, bisect_build};
 pub(super) use failure::find_failure;
 use search::{NothingToBisect, Probe};
@@ -94,7 +95,9 @@ fn bisect_compiler(
     watch: &Watch,
 ) -> Result<Bisection> {
     if compiler.stages().llc.is_some() {
-        ensure!(is_command, "to bisect llc, give a command with --test. `check` needs none");
+        if !is_command {
+            return assembly::by_checker(compiler, checker);
+        }
         return assembly::bisect(compiler, test, checker, watch);
     }
     match find_culprit(compiler, &mut |it| test(it, "ll"), watch) {

@@ -5,8 +5,6 @@
 //! Between releases of LLVM it also leaves out how they spell things: typed pointers, the shape of
 //! a `getelementptr`, attributes, metadata, and the flags that the older one does not have.
 
-use std::hash::Hash;
-
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 

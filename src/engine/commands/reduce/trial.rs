@@ -6,11 +6,10 @@ use std::time::{Duration, Instant};
 use crate::body::Symbol;
 use crate::check::Checker;
 use crate::engine::commands::Test;
-use crate::engine::commands::bisect::Outcome;
+use crate::engine::commands::bisect::{Outcome, first_bad_step};
 use crate::engine::source::compiler::{Compiler, Stages};
 use crate::engine::source::transitions::RunJudge;
-use crate::engine::source::{Selection, StepSource};
-use crate::engine::{Finding, Program, Watch};
+use crate::engine::{Finding, Program};
 use crate::toolchain::{
     Cancel, Compilation, CompileError, Crash, Failure, Input, ModuleDump, Observer, Opt, Sides,
     ToolFailure, time_awake_since,
@@ -187,19 +186,7 @@ impl<'a> Trial<'a> {
     /// The first bad step of `stages`, if the guilty pass is among its suspects.
     fn blame(&self, stages: Stages, input: &str) -> Option<Finding> {
         let program = Program::parse("reduced.ll", input).ok()?;
-        let (watch, mut first) = (Watch::default(), None::<Finding>);
-        let mut take = |findings: Vec<Finding>| {
-            if let Some(bad) = findings.into_iter().find(|it| it.judgement.verdict.is_bad()) {
-                first.get_or_insert(bad);
-                watch.cancel.request();
-            }
-        };
-        _ = Compiler::new(&program.into(), stages).judge_all(
-            Selection::All,
-            self.checker,
-            &watch,
-            &mut take,
-        );
+        let first = first_bad_step(&Compiler::new(&program.into(), stages), self.checker);
         first.filter(|it| self.original.pass.is_some_and(|pass| it.all_suspects().contains(&pass)))
     }
 
