@@ -55,6 +55,10 @@ pub fn diff(walk: &Walk, watch: &Watch) -> Result<Option<Difference>> {
     let mut sides = [own, other];
     if parting.pass.is_none() {
         (sides[1].added, sides[0].added) = changed_lines(&other_start, &own_start);
+    } else {
+        let [own, other] = &mut sides;
+        drop_common_lines(&mut own.removed, &mut other.removed);
+        drop_common_lines(&mut own.added, &mut other.added);
     }
     Ok(Some(Difference {
         function,
@@ -88,6 +92,13 @@ pub(in crate::engine) fn counterpart(
         timeline: theirs,
         steps,
     })
+}
+
+/// What both steps do is not why the two part.
+fn drop_common_lines(own: &mut Vec<String>, other: &mut Vec<String>) {
+    let all_own = own.clone();
+    own.retain(|it| !other.contains(it));
+    other.retain(|it| !all_own.contains(it));
 }
 
 /// What to call the two, which may be one program.
