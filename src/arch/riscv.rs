@@ -21,6 +21,11 @@ pub enum Opcode {
     #[strum(serialize = "PseudoLLA")] Lla,
 }
 
+/// The N of each `xN` that carries an integer argument. The first carries the result too.
+pub const ARGUMENT_REGISTERS: std::ops::Range<u32> = 10..18;
+/// What a call preserves, where floats are passed in integer registers.
+pub const CALL_MASK: &str = "csr_ilp32_lp64";
+
 /// What a load or store moves.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Transfer {

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Inst, assembly, highlight, overlap, print};
+use super::{Inst, StackSlot, assembly, highlight, overlap, print};
 use crate::arch::Arch;
 use crate::body::{
     BlockId, Body, InstId, Language, Read, Snippet, Span, Spelling, Successors, Symbol, Token, Var,
@@ -25,6 +25,8 @@ pub struct Header {
     pub undefined: FxHashSet<Var>,
     /// The class that `registers:` gives each virtual register, and where it does so.
     pub classes: FxHashMap<Var, (Symbol, Span)>,
+    /// For a function that the built-in back end has made: the slots of its `alloca`s.
+    pub allocas: Option<Vec<StackSlot>>,
     /// The whole document.
     pub document: Snippet,
     /// The part of the document that the blocks' spellings cover.
@@ -126,7 +128,7 @@ impl Language for Mir {
     }
 
     fn header_text(body: &Function) -> String {
-        format!("name: {}", body.header().name)
+        format!("name: {}{}", body.header().name, body.header().frame_text())
     }
 
     fn label_text(body: &Function, block: BlockId) -> String {

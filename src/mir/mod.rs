@@ -5,6 +5,7 @@
 
 mod assembly;
 mod function;
+mod generated;
 mod highlight;
 mod inline_asm;
 mod inst;
@@ -13,6 +14,7 @@ mod parse;
 mod print;
 
 pub use function::*;
+pub use generated::{GENERATED_ARCH, StackSlot, generated_file, slot_name};
 pub use inst::*;
 pub use module::*;
 pub use parse::{LineReader, complete, is_mir, without_slot};

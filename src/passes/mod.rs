@@ -1,6 +1,7 @@
 //! The built-in passes. To add one, write its file and give it a row in [`PASSES`].
 
 mod classic;
+mod codegen;
 mod colossus_and_elim;
 mod dataflow;
 mod fold;
@@ -127,6 +128,38 @@ pub const PASSES: &[Pass] = &[
         run: Run::Ir(classic::adce::run),
     },
     Pass {
+        name: "select",
+        about: "covers the IR with tiles of RISC-V instructions",
+        targets: &[],
+        params: &[],
+        rules: || codegen::select::RULES.to_vec(),
+        run: Run::Select(codegen::select::run),
+    },
+    Pass {
+        name: "phi-elimination",
+        about: "replaces the phis of selected code by copies",
+        targets: &[],
+        params: &[],
+        rules: || codegen::phi_elimination::RULES.to_vec(),
+        run: Run::Selected(codegen::phi_elimination::run),
+    },
+    Pass {
+        name: "regalloc",
+        about: "gives out the registers of selected code, by colouring a graph",
+        targets: &[],
+        params: codegen::regalloc::PARAMS,
+        rules: || codegen::regalloc::RULES.to_vec(),
+        run: Run::Selected(codegen::regalloc::run),
+    },
+    Pass {
+        name: "schedule",
+        about: "orders the instructions of selected code so that fewer wait",
+        targets: &[],
+        params: &[],
+        rules: || codegen::schedule::RULES.to_vec(),
+        run: Run::Selected(codegen::schedule::run),
+    },
+    Pass {
         name: "ppc-bool-ret-to-int",
         about: "carries i1 values to returns and calls at register width",
         targets: &["ppc64", "ppc32"],
@@ -204,6 +237,8 @@ pub const PASSES: &[Pass] = &[
 pub struct Alias {
     pub name: &'static str,
     pub passes: &'static str,
+    /// The one of them that gets the alias's parameters.
+    shares_params_with: Option<&'static str>,
 }
 
 /// SSA form comes first. Constants then decide branches, which leaves longer blocks for the passes
@@ -211,6 +246,7 @@ pub struct Alias {
 pub const CLASSIC: Alias = Alias {
     name: "classic",
     passes: "mem2reg,sccp,simplifycfg,early-cse,instcombine,licm,simplifycfg,dce",
+    shares_params_with: None,
 };
 
 /// Calls are inlined once their constant arguments show, and before slots are split, since a call
@@ -219,9 +255,16 @@ const COURSE: Alias = Alias {
     name: "course",
     passes: "mem2reg,inline,sroa,sccp,simplifycfg,early-cse,instcombine,gvn,licm,pre,\
              strength-reduce,adce,simplifycfg,dce",
+    shares_params_with: None,
 };
 
-pub const ALIASES: &[Alias] = &[CLASSIC, COURSE];
+const CODEGEN: Alias = Alias {
+    name: "codegen",
+    passes: "select,phi-elimination,regalloc,schedule",
+    shares_params_with: Some("regalloc"),
+};
+
+pub const ALIASES: &[Alias] = &[CLASSIC, COURSE, CODEGEN];
 
 /// Every name that a list of passes may hold.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
@@ -237,7 +280,8 @@ pub struct Pass {
     pub about: &'static str,
     /// The targets that it is for, or none if it suits any.
     pub targets: &'static [&'static str],
-    /// The words that may stand in `<…>` after its name, each with what it does.
+    /// The words that may stand in `<…>` after its name, each with what it does. `key=2..9` stands
+    /// for `key=` and a number in that range.
     pub params: &'static [(&'static str, &'static str)],
     /// The rules that its steps are named after, each with what it does.
     pub rules: fn() -> Vec<(Rule, &'static str)>,
@@ -248,6 +292,10 @@ enum Run {
     Ir(Entry<Ir>),
     Mir(Entry<Mir>),
     Either(Entry<Ir>, Entry<Mir>),
+    /// It makes Machine IR of a function, unless it refuses that.
+    Select(fn(&mut Recorder<Ir>, &Env) -> Option<crate::mir::Function>),
+    /// It takes only the Machine IR that a `Select` has made.
+    Selected(Entry<Mir>),
 }
 
 type Entry<L> = fn(&mut Recorder<L>, &Env);
@@ -258,7 +306,11 @@ impl Run {
     }
 
     fn on_mir(&self) -> Option<Entry<Mir>> {
-        if let Run::Mir(run) | Run::Either(_, run) = self { Some(*run) } else { None }
+        if let Run::Mir(run) | Run::Either(_, run) | Run::Selected(run) = self {
+            Some(*run)
+        } else {
+            None
+        }
     }
 }
 
@@ -278,7 +330,7 @@ impl Pass {
     /// The kind of file that it takes, which is the `offered` one if that will do.
     pub fn input(&self, offered: InputKind) -> InputKind {
         match self.run {
-            Run::Ir(_) => InputKind::Ir,
+            Run::Ir(_) | Run::Select(_) | Run::Selected(_) => InputKind::Ir,
             Run::Mir(_) => InputKind::Mir,
             Run::Either(..) => offered,
         }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::listing::{Sides, Status};
 use super::{Text, Tone};
 use crate::body::InstId;
-use crate::walk::{Execution, Moment, Ran, Witness, align};
+use crate::walk::{Change, Execution, Moment, Ran, Witness, align};
 
 /// How many of an instruction's values stand beside it.
 const VALUES_BESIDE: usize = 3;
@@ -24,10 +24,17 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn new(sides: Sides, inputs: String, executions: [&Execution; 2]) -> Self {
-        let moments = align([sides.before, sides.after], executions, true);
+    pub fn new(
+        sides: Sides,
+        change: Option<&Change>,
+        inputs: String,
+        executions: [&Execution; 2],
+    ) -> Self {
+        let moments = align([sides.before, sides.after], executions, change);
+        // Once the whole function is replaced, an id of the code before names no line on screen.
+        let earlier = if change.is_some_and(Change::is_whole) { &[] } else { &moments[..] };
         let values = [
-            by_inst(moments.iter().flat_map(|it| &it.before)),
+            by_inst(earlier.iter().flat_map(|it| &it.before)),
             by_inst(moments.iter().flat_map(|it| &it.after)),
         ];
         Runs {
@@ -41,8 +48,8 @@ impl Runs {
         }
     }
 
-    pub fn of_witness(sides: Sides, witness: &Witness) -> Self {
-        Runs::new(sides, list_inputs(witness), [&witness.before, &witness.after])
+    pub fn of_witness(sides: Sides, change: Option<&Change>, witness: &Witness) -> Self {
+        Runs::new(sides, change, list_inputs(witness), [&witness.before, &witness.after])
     }
 
     /// What to write beside `inst`: its first values, with the old ones if the step changed them.

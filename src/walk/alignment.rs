@@ -2,7 +2,7 @@
 
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 
-use super::Execution;
+use super::{Change, Execution};
 use crate::body::{Code, InstId};
 
 /// An instruction as it ran, and what it gave.
@@ -34,17 +34,23 @@ enum Identity {
     Alone(usize, InstId),
 }
 
-/// The code and the run on each side of a step. `shares_ids` is false where the step has replaced
-/// the whole function, so that only names say which instructions belong together.
-pub fn align(codes: [&dyn Code; 2], executions: [&Execution; 2], shares_ids: bool) -> Vec<Moment> {
+/// The code and the run on each side of `change`. Where that replaces the whole function, only names
+/// say which instructions belong together, and between two languages nothing does.
+pub fn align(
+    codes: [&dyn Code; 2],
+    executions: [&Execution; 2],
+    change: Option<&Change>,
+) -> Vec<Moment> {
+    let shares_ids = !change.is_some_and(Change::is_whole);
+    let shares_names = !change.is_some_and(Change::is_selection);
     let [before, after] = [0, 1].map(|side| -> Vec<Ran> {
         let values = executions[side].values.iter();
         values.filter(|it| codes[side].parent(it.0).is_some()).cloned().collect()
     });
     let identity = |side: usize, inst| match codes[side].defs(inst).first() {
         _ if shares_ids && codes.iter().all(|it| it.parent(inst).is_some()) => Identity::Kept(inst),
-        Some(&result) => Identity::Defines(codes[side].var_name(result)),
-        None => Identity::Alone(side, inst),
+        Some(&result) if shares_names => Identity::Defines(codes[side].var_name(result)),
+        _ => Identity::Alone(side, inst),
     };
     let mut input =
         InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(0) };

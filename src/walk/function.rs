@@ -148,6 +148,12 @@ impl Change {
         matches!(self, Change::Whole { old, new } if Arc::ptr_eq(old, new))
     }
 
+    /// Whether it turns LLVM IR into Machine IR.
+    pub fn is_selection(&self) -> bool {
+        let Change::Whole { old, new } = self else { return false };
+        matches!((&**old, &**new), (Function::Ir(_), Function::Mir(_)))
+    }
+
     pub fn replaces_header(&self) -> bool {
         match self {
             Change::Ir(edits) => edits.iter().any(|it| matches!(it, Edit::ReplaceHeader { .. })),

@@ -4,8 +4,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::{
-    Attempt, Counter, Detail, Function, Log, PassRun, Recordable, Refused, Rule, Step, Timeline,
-    Why, Withheld,
+    Attempt, Change, Counter, Detail, Function, Log, PassRun, Recordable, Refused, Rule, Step,
+    Timeline, Why, Withheld,
 };
 use crate::arch::genx::BaleInfo;
 use crate::body::{BlockId, Body, Edit, InstId, Place, Symbol, Users, Uses, Var};
@@ -131,6 +131,28 @@ impl<L: Recordable> Recorder<L> {
     /// A step in which an analysis learns something of `block`, and no code changes.
     pub fn learn(&mut self, rule: Rule, block: BlockId, why: Why) -> Attempt {
         self.make_step(rule, (None, None, Some(block)), why, |_| {})
+    }
+
+    /// The step in which the function becomes `new`, in another language. [`Recorder::continue_on`]
+    /// then goes on with that.
+    pub fn replace_function<M: Recordable>(
+        &mut self,
+        rule: Rule,
+        why: Why,
+        new: Body<M>,
+    ) -> Attempt<Body<M>> {
+        self.step(rule, None, why, |_| {})?;
+        if let Some(step) = self.steps.last_mut() {
+            let (old, new) = (L::function(self.body.clone()), M::function(new.clone()));
+            step.change = Change::Whole { old: Arc::new(old), new: Arc::new(new) };
+        }
+        Ok(new)
+    }
+
+    /// The same recording, for the function that [`Recorder::replace_function`] has given.
+    pub fn continue_on<M: Recordable>(self, body: Body<M>) -> Recorder<M> {
+        let Recorder { log, runs, steps, withheld, .. } = self;
+        Recorder { log, runs, steps, withheld, ..Recorder::new(body, Detail::Rules, &[]) }
     }
 
     fn make_step<T>(

@@ -7,6 +7,7 @@ mod builds;
 mod check;
 mod chromium;
 mod classic;
+mod codegen;
 mod colossus;
 mod common;
 mod compilers;

@@ -145,6 +145,7 @@ impl<'a> Interpreter<'a> {
                 Ok(Some(Exit::Return(result)))
             }
             (Ok(result), op) => {
+                self.note_effect(frame, id, &result)?;
                 self.define(frame, id, result, origin);
                 if !op.is_terminator() {
                     return Ok(None);

@@ -15,6 +15,7 @@ mod operations;
 mod program;
 mod show;
 mod trace;
+mod transcript;
 mod value;
 
 use rustc_hash::FxHashMap;
@@ -30,6 +31,7 @@ pub use memory::{Backing, Kind, Life, Memory, Object, ObjectId};
 pub use operations::ieee::is_nan;
 pub use program::Program;
 pub use trace::{Decision, Node, Origin, Site, Trace};
+pub use transcript::{Effect, Transcript, transcribe};
 pub use value::{Pointer, Val, member_types};
 
 use super::Side;
@@ -140,6 +142,8 @@ pub struct Notes {
     /// Kept only for the code before a step.
     pub visits: Vec<Visit>,
     pub trace: Option<Box<Trace>>,
+    /// Kept only for a [`Transcript`].
+    effects: Option<Vec<Effect>>,
     pub values: Vec<(InstId, String)>,
     /// How often each opcode ran. Only a run for a witness counts.
     pub counts: FxHashMap<&'static str, u64>,

@@ -1,11 +1,71 @@
 //! Colossus's integer instructions.
 
+use std::rc::Rc;
+
+use super::instruction_set::{self, InstructionSet};
+use super::program::Meaning;
 use super::state::{Approximation, Flow, Halt, Machine, branch, signed};
 use crate::arch::colossus::{Form, Opcode, Operation};
-use crate::body::Var;
-use crate::mir::Inst;
+use crate::body::{InstId, Var};
+use crate::mir::{Address, Function, Inst};
 
-pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Halt> {
+/// It follows a return, and names the registers of the result.
+const RESULT_HOLDER: &str = "RTN_REG_HOLDER";
+
+/// Graphcore's processor.
+pub struct Colossus;
+
+impl InstructionSet for Colossus {
+    fn stack_pointer(&self) -> &'static str {
+        "$sp"
+    }
+
+    fn link_register(&self) -> &'static str {
+        "$lr"
+    }
+
+    fn argument_registers(&self) -> &'static [&'static str] {
+        &["$m0", "$m1", "$m2", "$m3"]
+    }
+
+    fn is_zero(&self, register: &str) -> bool {
+        matches!(register, "$mzero" | "$azero")
+    }
+
+    fn is_usual_mask(&self, mask: &str) -> bool {
+        mask == "cc_save"
+    }
+
+    fn example_inputs(&self) -> &'static str {
+        "$m0=0x1000 $m1=2 mem[0x1000]=61,00"
+    }
+
+    fn special_meaning(&self, opcode: &str) -> Option<Meaning> {
+        match opcode {
+            "RTN_PSEUDO" | "RTN" => Some(Meaning::Return),
+            RESULT_HOLDER => Some(Meaning::Nothing),
+            _ if opcode.starts_with("CALL") => Some(Meaning::Call),
+            _ => None,
+        }
+    }
+
+    fn operation(&self, name: &str) -> Option<instruction_set::Operation> {
+        let opcode = Opcode::parse(name)
+            .filter(|it| it.operands().is_some() && it.operation != Operation::Brind)?;
+        let perform = Rc::new(move |m: &mut Machine, inst: &Inst| perform(m, inst, opcode));
+        Some(instruction_set::Operation { perform, is_arithmetic: false })
+    }
+
+    fn relocate(&self, machine: &mut Machine, operand: Address) -> Result<u64, Halt> {
+        Ok(machine.address_of(operand))
+    }
+
+    fn result_holder(&self, function: &Function, id: InstId) -> InstId {
+        function.insts_after(id).find(|&next| function[next].is(RESULT_HOLDER)).unwrap_or(id)
+    }
+}
+
+fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Halt> {
     use Operation::*;
     if let Some(bytes) = opcode.operation.loads() {
         return load(m, inst, opcode, bytes).map(|()| Flow::Next);

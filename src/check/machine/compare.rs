@@ -6,7 +6,7 @@ use super::input::{Input, Location};
 use super::program::{Meaning, Program};
 use super::record::{Event, MachineRun, Registers};
 use super::state::Halt;
-use crate::mir::{Inst, Operand};
+use crate::mir::Operand;
 use crate::walk::MismatchKind;
 
 pub enum Comparison {
@@ -110,7 +110,9 @@ fn compare_memory(program: &Program, input: &Input, runs: [&MachineRun; 2]) -> O
 pub fn caveat([before, after]: &[Program; 2]) -> Option<&'static str> {
     let objects = |program: &Program| -> BTreeSet<&str> {
         let name = |operand: &Operand| match operand {
-            Operand::Stack(object) => Some(object.get()),
+            Operand::Stack(object) if !program.function.header().is_spill_slot(*object) => {
+                Some(object.get())
+            }
             _ => None,
         };
         program.operands().filter_map(name).collect()
@@ -125,8 +127,8 @@ pub fn caveat([before, after]: &[Program; 2]) -> Option<&'static str> {
         let call = |id| (program.meanings[id], f[id].address(f[id].results).map(|it| it.symbol));
         f.insts().filter(is_call).map(call).collect()
     };
-    if mixes_symbols(before) {
-        Some("the code before joins the high part of one symbol to the low part of another")
+    if let Some(caveat) = before.context.isa.link_caveat(before) {
+        Some(caveat)
     } else if objects(before) != objects(after) {
         Some("the step changes the stack frame")
     } else if accesses(before) != accesses(after) {
@@ -134,17 +136,4 @@ pub fn caveat([before, after]: &[Program; 2]) -> Option<&'static str> {
     } else {
         (calls(before) != calls(after)).then_some("the step may rely on what a callee does")
     }
-}
-
-/// Such a sum is the address of nothing: what it comes to is the linker's choice.
-fn mixes_symbols(program: &Program) -> bool {
-    let part = |inst: &Inst, index, part| {
-        inst.address(index).filter(|it| it.part.as_deref() == Some(part)).map(|it| it.symbol)
-    };
-    let is_mixed = |inst: &Inst| {
-        let base = inst.var(1).and_then(|var| program.defs.get(&var));
-        let high = base.map_or(inst, |&def| &program.function[def]);
-        Some(part(high, 1, "riscv-hi")? != part(inst, 2, "riscv-lo")?)
-    };
-    program.insts().any(|inst| is_mixed(inst) == Some(true))
 }

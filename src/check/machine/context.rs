@@ -7,10 +7,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::input::mix;
+use super::instruction_set::{InstructionSet, instruction_set};
 use crate::arch::Arch;
 use crate::body::{Symbol, Var};
 use crate::ir::{self, AttrWord, Attrs, Type};
-use crate::mir::{AddressKind, Function, Module, Operand};
+use crate::mir::{AddressKind, Function, Operand};
 
 /// Symbols lie a megabyte apart from here on, well within the reach of a 32-bit relocation.
 const FIRST_SYMBOL: u64 = 0x1000_0000;
@@ -32,6 +33,7 @@ type Names = IndexSet<Symbol, FxBuildHasher>;
 
 pub struct Context<'a> {
     pub arch: Arch,
+    pub isa: &'static dyn InstructionSet,
     pub ir: &'a ir::Module,
     /// The numbers that the code mentions, and their neighbours.
     pub constants: Vec<u64>,
@@ -46,7 +48,9 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(module: &'a Module, arch: Arch, functions: &[&Function]) -> Self {
+    /// `None` for a target whose code we cannot run.
+    pub fn new(ir: &'a ir::Module, arch: Arch, functions: &[&Function]) -> Option<Self> {
+        let isa = instruction_set(arch)?;
         let (mut symbols, mut objects) =
             (IndexSet::<_, FxBuildHasher>::default(), Names::default());
         let (mut cells, mut constants) = (FxHashMap::default(), BTreeSet::new());
@@ -68,7 +72,6 @@ impl<'a> Context<'a> {
                 _ => {}
             }
         }
-        let ir = &module.ir;
         let is_fixed = |&symbol: &Symbol| match global_name(symbol) {
             Some(name) => ir.variable(name).is_some_and(|it| it.is_constant),
             None => !symbol.starts_with('&'),
@@ -78,17 +81,18 @@ impl<'a> Context<'a> {
         let callees = symbols.iter().filter_map(|&symbol| ir.signature(global_name(symbol)?));
         let promises = parameters.map(|it| (it.ty, it.attrs));
         let promises = promises.chain(callees.map(|it| (it.result, it.result_attrs)));
-        Context {
+        Some(Context {
             arch,
+            isa,
             ir,
             constants: constants.into_iter().collect(),
-            stack_pointer: Symbol::new(if arch == Arch::Colossus { "$sp" } else { "$x2" }),
+            stack_pointer: Symbol::new(isa.stack_pointer()),
             cells,
             fixed: symbols.iter().map(is_fixed).collect(),
             promised_limit: promises.filter_map(extension_limit).min(),
             symbols,
             objects,
-        }
+        })
     }
 
     /// `value` as an integer register holds it.

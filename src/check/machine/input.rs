@@ -9,8 +9,6 @@ use rustc_hash::FxBuildHasher;
 use super::context::{Context, PAGE, STACK_POINTER, cells_of};
 use crate::body::Symbol;
 
-const EXAMPLE: &str = "inputs look like `$m0=0x1000 $m1=2 mem[0x1000]=61,00`";
-
 #[rustfmt::skip]
 const BOUNDARIES: [u64; 14] = [
     0x7f, 0x80, 0xff, 0x100, 0x7fff, 0x8000, 0xffff, 0x1_0000, 0x7fff_ffff, 0xffff_ffff,
@@ -24,8 +22,21 @@ pub enum Location {
     /// A register after the call of this number, counted from 1.
     AfterCall(usize, Symbol),
     Byte(u64),
-    /// The address of a symbol.
+    /// A byte after the call of this number, where callees write memory.
+    ByteAfterCall(usize, u64),
+    /// The address of a symbol or of a stack slot.
     Symbol(Symbol),
+}
+
+impl Location {
+    /// The byte at `address`, once so many `calls` have written memory.
+    pub fn of_byte(calls: usize, address: u64) -> Location {
+        if calls == 0 { Location::Byte(address) } else { Location::ByteAfterCall(calls, address) }
+    }
+
+    pub fn is_memory(self) -> bool {
+        matches!(self, Location::Byte(_) | Location::ByteAfterCall(..))
+    }
 }
 
 pub type Values = IndexMap<Location, u64, FxBuildHasher>;
@@ -50,7 +61,7 @@ impl Input {
             (Location::AfterCall(call, name), Some(seed)) => {
                 pick(context, mix(mix(seed, call as u64), digest(&name)))
             }
-            (Location::Byte(address), Some(seed)) => {
+            (Location::Byte(address) | Location::ByteAfterCall(_, address), Some(seed)) => {
                 // Memory is made of values of one size, which differs from seed to seed.
                 let size = [1, 2, 4, u64::from(context.arch.word_width() / 8)][(seed % 4) as usize];
                 pick(context, mix(seed, address / size)) >> (8 * (address % size)) & 0xff
@@ -60,6 +71,7 @@ impl Input {
 
     pub fn parse(context: &Context, text: &str) -> Result<Input> {
         let text = text.split('=').map(str::trim).collect::<Vec<_>>().join("=");
+        let example = context.isa.example_inputs();
         let (mut input, mut next_byte) = (Input::default(), None);
         for item in text.split([',', ' ', '\t']).filter(|item| !item.is_empty()) {
             let (name, value) = item.split_once('=').unwrap_or(("", item));
@@ -70,7 +82,8 @@ impl Input {
                 input.set(context, name, number(value)?)?;
                 continue;
             }
-            let address = next_byte.with_context(|| format!("`{item}` has no name: {EXAMPLE}"))?;
+            let address = next_byte
+                .with_context(|| format!("`{item}` has no name: inputs look like `{example}`"))?;
             let byte = u8::from_str_radix(value.trim_start_matches("0x"), 16).ok();
             let byte = byte.with_context(|| format!("`{value}` is not a byte in hexadecimal"))?;
             input.given.insert(Location::Byte(context.word(address)), byte.into());
@@ -90,10 +103,11 @@ impl Input {
             None => (None, name),
         };
         let Some(register) = context.arch.register_named(register) else {
-            bail!("`{register}` is not a register of this target: {EXAMPLE}");
+            let example = context.isa.example_inputs();
+            bail!("`{register}` is not a register of this target: inputs look like `{example}`");
         };
         let cells = cells_of(context.arch, &register);
-        let is_wide = cells.len() > 1 || register.starts_with("$f") && register.contains('_');
+        let is_wide = cells.len() > 1 || context.isa.is_wide(&register);
         let fits = is_wide || context.word(value) == value || i32::try_from(value as i64).is_ok();
         ensure!(fits, "{value:#x} does not fit in {register}");
         for (index, &cell) in (0..).zip(&cells) {
@@ -123,12 +137,14 @@ pub fn describe(values: &Values) -> Vec<(String, String)> {
         Location::Symbol(name) => (1, 0, name.get()),
         Location::Byte(address) => (2, address, ""),
         Location::AfterCall(call, name) => (3, call as u64, name.get()),
+        Location::ByteAfterCall(call, _) => (3, call as u64, ""),
     });
     let mut lines = Vec::<(String, String)>::new();
     for (&location, &value) in sorted {
         let name = match location {
             Location::Register(name) | Location::Symbol(name) => name.to_string(),
             Location::AfterCall(call, name) => format!("call{call}.{name}"),
+            Location::ByteAfterCall(call, address) => format!("call{call}.mem[{address:#x}]"),
             Location::Byte(address) => {
                 let continues = address > 0 && values.contains_key(&Location::Byte(address - 1));
                 match lines.last_mut().filter(|_| continues) {

@@ -10,21 +10,25 @@ mod compare;
 mod context;
 mod generic;
 mod input;
+mod instruction_set;
 pub mod object;
 mod program;
 mod record;
 mod riscv;
 mod run;
 mod search;
+mod selection;
 mod state;
 #[cfg(test)]
 mod tests;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result};
 
 use crate::arch::Arch;
 use crate::body::{Code, InstId};
-use crate::mir::{Function, Module};
+use crate::check::Side;
+use crate::ir::Module;
+use crate::mir::{Function, GENERATED_ARCH};
 use crate::toolchain::Cancel;
 use crate::verify;
 use crate::walk::{Execution, Proof, Reason, Verdict};
@@ -39,10 +43,6 @@ const NO_INTERPRETER: &str = "passwalk runs the Machine IR of RISC-V and Colossu
 
 /// How many blocks a run that the user asked for may enter.
 const EXECUTION_FUEL: usize = 1_000_000;
-
-fn has_interpreter(arch: Arch) -> bool {
-    matches!(arch, Arch::RiscV64 | Arch::RiscV32 | Arch::Colossus)
-}
 
 /// Judges a step that inserted, erased or rewrote the instructions in `changed`.
 pub fn test(
@@ -61,20 +61,27 @@ pub fn test(
     if is_same_code(before, after) {
         return Verdict::Proved(Proof::NoEffect);
     }
-    if !has_interpreter(arch) {
+    let Some(context) = Context::new(module, arch, &[before, after]) else {
         return Verdict::Unknown(Reason::NoMachineInterpreter);
-    }
-    let context = Context::new(module, arch, &[before, after]);
+    };
     let programs = [before, after].map(|function| Program::new(&context, function, changed));
     search::judge(&programs, cancel)
 }
 
+/// Judges the step in which the built-in back end makes `after` of a function of LLVM IR.
+pub fn test_selection(before: Side, after: &Function, cancel: &Cancel) -> Verdict {
+    match (verify::mir::function(after), Context::new(before.module, GENERATED_ARCH, &[after])) {
+        (Err(fault), _) => Verdict::Invalid(fault.message),
+        (_, None) => Verdict::Unknown(Reason::NoMachineInterpreter),
+        (_, Some(context)) => selection::judge(&context, before, after, cancel),
+    }
+}
+
 /// Runs `function` on inputs such as `$m0=0x1000 mem[0x1000]=61,00`. Any other input is 0.
 pub fn execute(module: &Module, arch: Arch, function: &Function, args: &str) -> Result<Execution> {
-    ensure!(has_interpreter(arch), NO_INTERPRETER);
-    let context = Context::new(module, arch, &[function]);
+    let context = Context::new(module, arch, &[function]).context(NO_INTERPRETER)?;
     let input = Input::parse(&context, args)?;
-    let plan = Plan { start: None, fuel: EXECUTION_FUEL, keeps_values: true };
+    let plan = Plan { fuel: EXECUTION_FUEL, keeps_values: true, ..Plan::FROM_ENTRY };
     Ok(run::run(&Program::new(&context, function, &[]), &input, plan).into_execution())
 }
 

@@ -4,8 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::context::Context;
-use super::riscv;
-use crate::arch::{self, Arch, colossus};
+use super::instruction_set::{InstructionSet, Operation};
 use crate::body::{InstId, Language, Symbol, Var};
 use crate::mir::{Address, Function, Inst, Mir, Operand};
 
@@ -20,8 +19,8 @@ pub enum Meaning {
     Call,
     TailCall,
     Return,
-    RiscV(arch::riscv::Opcode),
-    Colossus(colossus::Opcode),
+    /// It has an [`Operation`] of the target's.
+    Modelled,
     /// Its results are taken to be some function of its inputs.
     Unknown,
 }
@@ -29,18 +28,19 @@ pub enum Meaning {
 #[rustfmt::skip]
 const MARKERS: &[&str] = &[
     "ADJCALLSTACKDOWN", "ADJCALLSTACKUP", "CFI_INSTRUCTION", "EH_LABEL", "LIFETIME_START",
-    "LIFETIME_END", "FAKE_USE", "PSEUDO_PROBE", "MEMBARRIER", "RTN_REG_HOLDER",
+    "LIFETIME_END", "FAKE_USE", "PSEUDO_PROBE", "MEMBARRIER",
 ];
 
 pub struct Program<'a> {
     pub context: &'a Context<'a>,
     pub function: &'a Function,
     pub meanings: SecondaryMap<InstId, Meaning>,
+    pub operations: SecondaryMap<InstId, Option<Operation>>,
     pub changed: EntitySet<InstId>,
     /// The definition of each virtual register.
     pub defs: FxHashMap<Var, InstId>,
     pub is_ssa: bool,
-    /// What the `AUIPC` at each label points to.
+    /// The symbol that the instruction at each label names, to which another may refer by that label.
     pub anchors: FxHashMap<Symbol, Address>,
 }
 
@@ -48,10 +48,11 @@ impl<'a> Program<'a> {
     pub fn new(context: &'a Context<'a>, function: &'a Function, changed: &[InstId]) -> Self {
         let (mut meanings, mut known) = (SecondaryMap::new(), FxHashMap::default());
         let (mut defs, mut anchors) = (FxHashMap::default(), FxHashMap::default());
-        let mut is_redefined = false;
+        let (mut operations, mut is_redefined) = (SecondaryMap::new(), false);
         for id in function.insts() {
             let inst = &function[id];
-            meanings[id] = *known.entry(inst.opcode).or_insert_with(|| meaning(context.arch, inst));
+            (meanings[id], operations[id]) =
+                known.entry(inst.opcode).or_insert_with(|| decode(context.isa, inst)).clone();
             for var in Mir::defs(id, inst).into_iter().filter(|it| matches!(it, Var::Virtual(_))) {
                 is_redefined |= defs.insert(var, id).is_some();
             }
@@ -60,8 +61,9 @@ impl<'a> Program<'a> {
         let is_placed = |id: &InstId| function.block_of(*id).is_some() && !function[*id].is_debug();
         let mut placed = EntitySet::new();
         placed.extend(changed.iter().copied().filter(is_placed));
-        let is_ssa = !is_redefined && !defs.is_empty();
-        Program { context, function, meanings, changed: placed, defs, is_ssa, anchors }
+        // The built-in back end moves values to other names, so a run cannot begin in its middle.
+        let is_ssa = !is_redefined && !defs.is_empty() && function.header().allocas.is_none();
+        Program { context, function, meanings, operations, changed: placed, defs, is_ssa, anchors }
     }
 
     pub fn operands(&self) -> impl Iterator<Item = &'a Operand> {
@@ -74,20 +76,19 @@ impl<'a> Program<'a> {
     }
 }
 
-fn meaning(arch: Arch, inst: &Inst) -> Meaning {
-    match &*inst.opcode {
+fn decode(isa: &dyn InstructionSet, inst: &Inst) -> (Meaning, Option<Operation>) {
+    let meaning = match &*inst.opcode {
         "PHI" => Meaning::Phi,
         "COPY" | "KILL" => Meaning::Copy,
         "IMPLICIT_DEF" => Meaning::Undefined,
-        "PseudoRET" | "RTN_PSEUDO" | "RTN" => Meaning::Return,
-        name if name.starts_with("PseudoTAIL") => Meaning::TailCall,
-        name if name.starts_with("PseudoCALL") || name.starts_with("CALL") => Meaning::Call,
         name if inst.is_debug() || MARKERS.contains(&name) => Meaning::Nothing,
-        name if arch == Arch::Colossus => colossus::Opcode::parse(name)
-            .filter(|it| it.operands().is_some() && it.operation != colossus::Operation::Brind)
-            .map_or(Meaning::Unknown, Meaning::Colossus),
-        name => riscv::opcode(name).map_or(Meaning::Unknown, Meaning::RiscV),
-    }
+        name if let Some(meaning) = isa.special_meaning(name) => meaning,
+        name if let Some(operation) = isa.operation(name) => {
+            return (Meaning::Modelled, Some(operation));
+        }
+        _ => Meaning::Unknown,
+    };
+    (meaning, None)
 }
 
 fn label_before(inst: &Inst) -> Option<Symbol> {

@@ -30,6 +30,8 @@ pub struct MachineRun {
     pub end: Result<Registers, Halt>,
     pub events: Vec<Event>,
     pub stored: FxHashMap<u64, u8>,
+    /// What was stored before each call, in a run whose callees write memory.
+    pub stored_before_calls: Vec<FxHashMap<u64, u8>>,
     pub reads: Values,
     pub approximation: Option<Approximation>,
     /// Equal for two runs that took the same path, made the same accesses and stored the same.

@@ -1,6 +1,10 @@
 //! RISC-V's integer instructions, loads, stores and relocations.
 
-use super::input::{Location, digest, mix};
+use std::rc::Rc;
+
+use super::input::{digest, mix};
+use super::instruction_set::{InstructionSet, Operation};
+use super::program::{Meaning, Program};
 use super::state::{Approximation, Flow, Halt, Machine, branch, signed};
 use crate::arch::riscv::Opcode;
 use crate::mir::{Address, AddressKind, Inst};
@@ -8,19 +12,79 @@ use crate::mir::{Address, AddressKind, Inst};
 /// Where every `AUIPC` is taken to stand. Only its distance from a symbol matters.
 const PC: u64 = 0x1_0000;
 
-/// The opcode that does what `name` does, to the operands that `name` has.
-pub fn opcode(name: &str) -> Option<Opcode> {
-    match name {
-        "QC_E_LI" | "PseudoLI" => Some(Opcode::Lla),
-        "QC_E_ADDI" | "QC_E_ADDAI" => Some(Opcode::Addi),
-        _ => name.parse().ok(),
+/// RV32 and RV64.
+pub struct RiscV;
+
+impl InstructionSet for RiscV {
+    fn stack_pointer(&self) -> &'static str {
+        "$x2"
+    }
+
+    fn link_register(&self) -> &'static str {
+        "$x1"
+    }
+
+    fn argument_registers(&self) -> &'static [&'static str] {
+        &["$x10", "$x11", "$x12", "$x13", "$x14", "$x15", "$x16", "$x17"]
+    }
+
+    fn is_zero(&self, register: &str) -> bool {
+        register == "$x0"
+    }
+
+    fn is_wide(&self, register: &str) -> bool {
+        register.starts_with("$f") && register.contains('_')
+    }
+
+    fn is_usual_mask(&self, mask: &str) -> bool {
+        matches!(mask, "csr_ilp32_lp64" | "csr_ilp32f_lp64f" | "csr_ilp32d_lp64d")
+    }
+
+    fn example_inputs(&self) -> &'static str {
+        "a0=0x1000 $x11=2 mem[0x1000]=61,00"
+    }
+
+    fn special_meaning(&self, opcode: &str) -> Option<Meaning> {
+        match opcode {
+            "PseudoRET" => Some(Meaning::Return),
+            _ if opcode.starts_with("PseudoTAIL") => Some(Meaning::TailCall),
+            _ if opcode.starts_with("PseudoCALL") => Some(Meaning::Call),
+            _ => None,
+        }
+    }
+
+    fn operation(&self, name: &str) -> Option<Operation> {
+        // Some opcodes do what another does, to the operands that they have.
+        let opcode = match name {
+            "QC_E_LI" | "PseudoLI" => Opcode::Lla,
+            "QC_E_ADDI" | "QC_E_ADDAI" => Opcode::Addi,
+            _ => name.parse().ok()?,
+        };
+        let is_arithmetic = opcode.transfer().is_none();
+        Some(Operation { perform: Rc::new(move |m, inst| perform(m, inst, opcode)), is_arithmetic })
+    }
+
+    fn relocate(&self, machine: &mut Machine, operand: Address) -> Result<u64, Halt> {
+        relocate(machine, operand)
+    }
+
+    fn link_caveat(&self, program: &Program) -> Option<&'static str> {
+        let caveat = "the code before joins the high part of one symbol to the low part of another";
+        if mixes_symbols(program) { Some(caveat) } else { None }
     }
 }
 
-pub fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Halt> {
+fn perform(m: &mut Machine, inst: &Inst, opcode: Opcode) -> Result<Flow, Halt> {
     use Opcode::*;
     let xlen = m.context.arch.word_width();
-    if let Some(transfer) = opcode.transfer() {
+    if let (Ld | Sd, Some(slot), Some(0)) = (opcode, m.spill_slot(inst, 1), inst.immediate(2)) {
+        if opcode == Ld {
+            m.reload(slot).map(|value| m.set(inst, 0, value))?;
+        } else {
+            m.get(inst, 0).map(|value| m.spill(slot, value))?;
+        }
+        return Ok(Flow::Next);
+    } else if let Some(transfer) = opcode.transfer() {
         let address = m.get(inst, 1)?.wrapping_add(m.get(inst, 2)?);
         if transfer.is_store {
             let value = m.get(inst, 0)?;
@@ -140,15 +204,14 @@ fn compute(opcode: Opcode, xlen: u32, a: u64, b: u64) -> Option<u64> {
     })
 }
 
-/// The number that the linker puts in place of a symbol operand.
-pub fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Halt> {
+fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Halt> {
     // The low half of a pc-relative pair names the label of the high half.
     let anchor =
         m.program.anchors.get(&operand.symbol).filter(|_| operand.kind == AddressKind::Label);
     let target = anchor.copied().unwrap_or(operand);
     let part = |address: Address| address.part.map(|part| part.get());
     let (origin, is_high) = match (part(operand), part(target)) {
-        (None, None) => return Ok(address_of(m, target)),
+        (None, None) => return Ok(m.address_of(target)),
         (Some("riscv-hi"), _) => (0, true),
         (Some("riscv-lo"), _) => (0, false),
         (Some("riscv-pcrel-hi"), _) => (PC, true),
@@ -158,7 +221,7 @@ pub fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Halt> {
             return Ok(m.guess(operand.part.unwrap_or(operand.symbol), place));
         }
     };
-    let distance = address_of(m, target).wrapping_sub(origin);
+    let distance = m.address_of(target).wrapping_sub(origin);
     if !is_high {
         return Ok(m.context.word(signed(distance, 12) as u64));
     }
@@ -172,7 +235,15 @@ pub fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Halt> {
     Ok(rounded >> 12 & 0xf_ffff)
 }
 
-fn address_of(m: &mut Machine, target: Address) -> u64 {
-    let start = m.read_input(Location::Symbol(target.symbol));
-    m.context.word(start.wrapping_add_signed(target.offset))
+/// Such a sum is the address of nothing: what it comes to is the linker's choice.
+fn mixes_symbols(program: &Program) -> bool {
+    let part = |inst: &Inst, index, part| {
+        inst.address(index).filter(|it| it.part.as_deref() == Some(part)).map(|it| it.symbol)
+    };
+    let is_mixed = |inst: &Inst| {
+        let base = inst.var(1).and_then(|var| program.defs.get(&var));
+        let high = base.map_or(inst, |&def| &program.function[def]);
+        Some(part(high, 1, "riscv-hi")? != part(inst, 2, "riscv-lo")?)
+    };
+    program.insts().any(|inst| is_mixed(inst) == Some(true))
 }

@@ -6,16 +6,14 @@ use super::input::{Input, digest, mix};
 use super::program::{Meaning, Program};
 use super::record::{Event, MachineRun, Registers, Target, list};
 use super::state::{Approximation, Flow, Halt, Machine};
-use super::{colossus, riscv};
 use crate::arch::is_barrier;
 use crate::body::{BlockId, InstId, Symbol, Var};
 use crate::mir::{AddressKind, Inst, Operand, RegisterFlags};
 
 /// How many results of a run are kept for display.
 const KEPT_VALUES: usize = 10_000;
-/// The conventions under which a call preserves no register that we take it to clobber.
-const USUAL_MASKS: &[&str] = &["cc_save", "csr_ilp32_lp64", "csr_ilp32f_lp64f", "csr_ilp32d_lp64d"];
 
+/// How one run is made.
 #[derive(Clone, Copy)]
 pub struct Plan {
     /// The block to begin at, with the block that it is entered from. `None` is the entry.
@@ -24,6 +22,13 @@ pub struct Plan {
     /// different numbers of them, and should stop at the same place.
     pub fuel: usize,
     pub keeps_values: bool,
+    /// Whether all memory is an input again after each call. Otherwise a callee leaves it alone.
+    pub callees_write_memory: bool,
+}
+
+impl Plan {
+    pub const FROM_ENTRY: Plan =
+        Plan { start: None, fuel: 128, keeps_values: false, callees_write_memory: false };
 }
 
 pub fn run(program: &Program, input: &Input, plan: Plan) -> MachineRun {
@@ -43,6 +48,7 @@ pub fn run(program: &Program, input: &Input, plan: Plan) -> MachineRun {
         end: end.map(|()| result),
         events,
         stored: machine.lasting_stores(),
+        stored_before_calls: machine.stored_before_calls,
         approximation: machine.approximation,
         history: mix(machine.history, machine.memory_digest),
         reads: machine.reads,
@@ -190,9 +196,12 @@ impl Runner<'_> {
         let arguments = self.passed(inst);
         self.events.push(Event { target, arguments, memory_digest: self.machine.memory_digest });
         self.machine.return_from_call();
+        if self.plan.callees_write_memory {
+            self.machine.forget_memory();
+        }
         for operand in &inst.operands {
             if let Operand::Mask(mask) = *operand
-                && !USUAL_MASKS.contains(&&*mask)
+                && !self.machine.context.isa.is_usual_mask(&mask)
             {
                 self.machine.approximate(Approximation::Unmodelled(mask));
             }
@@ -200,7 +209,9 @@ impl Runner<'_> {
 
         let context = self.machine.context;
         let is_result = |var: Var| match var {
-            Var::Physical(name) => !context.arch.call_preserves(&name) && &*name != "$x1",
+            Var::Physical(name) => {
+                !context.arch.call_preserves(&name) && &*name != context.isa.link_register()
+            }
             _ => false,
         };
         let has_result = inst.registers().any(|it| it.is_def() && it.var.is_some_and(is_result));
@@ -213,11 +224,9 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Colossus names the result on the line after the return.
     fn leave(&mut self, id: InstId) -> Flow {
         let f = self.machine.program.function;
-        let holder = f.insts_after(id).find(|&next| f[next].is("RTN_REG_HOLDER"));
-        self.result = self.passed(&f[holder.unwrap_or(id)]);
+        self.result = self.passed(&f[self.machine.context.isa.result_holder(f, id)]);
         Flow::Leave
     }
 
@@ -268,10 +277,11 @@ impl Runner<'_> {
 impl Machine<'_> {
     /// Runs an instruction that the outside does not see.
     pub fn perform(&mut self, id: InstId) -> Result<Flow, Halt> {
-        let inst = &self.program.function[id];
-        match self.program.meanings[id] {
-            Meaning::RiscV(opcode) => return riscv::perform(self, inst, opcode),
-            Meaning::Colossus(opcode) => return colossus::perform(self, inst, opcode),
+        let (program, inst) = (self.program, &self.program.function[id]);
+        if let Some(operation) = &program.operations[id] {
+            return (operation.perform)(self, inst);
+        }
+        match program.meanings[id] {
             Meaning::Copy if inst.is("COPY") || matches!(inst.var(0), Some(Var::Virtual(_))) => {
                 let value = self.get(inst, 1)?;
                 self.set(inst, 0, value);
@@ -287,11 +297,10 @@ impl Machine<'_> {
 
     /// Whether an instruction's result depends on virtual registers and constants alone.
     pub fn is_arithmetic(&self, id: InstId) -> bool {
-        let computes = match self.program.meanings[id] {
-            Meaning::RiscV(opcode) => opcode.transfer().is_none(),
-            meaning => meaning == Meaning::Copy,
-        };
-        let varies = |var: Var| matches!(var, Var::Physical(name) if &*name != "$x0");
+        let computes = self.program.meanings[id] == Meaning::Copy
+            || self.program.operations[id].as_ref().is_some_and(|it| it.is_arithmetic);
+        let varies =
+            |var: Var| matches!(var, Var::Physical(name) if !self.context.isa.is_zero(&name));
         computes && !self.program.function[id].registers().filter_map(|it| it.var).any(varies)
     }
 

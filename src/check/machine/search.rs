@@ -24,15 +24,12 @@ const MIN_INPUTS: usize = 32;
 /// The instructions of the function, times the runs of it that are worth making.
 const EFFORT: usize = 65_536;
 const INPUTS_PER_BLOCK: usize = 8;
-const ENTRY_FUEL: usize = 128;
 const BLOCK_FUEL: usize = 16;
 /// For the code after, once the code before has ended.
 const GENEROUS_FUEL: usize = 16_384;
 const SHRINK_ROUNDS: usize = 3;
 /// How many values of a witness are made simpler.
 const SHRUNK_VALUES: usize = 128;
-
-const FROM_ENTRY: Plan = Plan { start: None, fuel: ENTRY_FUEL, keeps_values: false };
 
 pub fn judge(programs: &[Program; 2], cancel: &Cancel) -> Verdict {
     let mut search = Search {
@@ -122,7 +119,7 @@ impl Search<'_> {
             }
             let parent = self.choose_late(&promising).filter(|_| number % 2 == 1);
             let input = parent.map(|parent| self.mutate(parent)).unwrap_or_else(|| self.fresh());
-            let ([before, _], is_witness) = self.attempt(&input, FROM_ENTRY);
+            let ([before, _], is_witness) = self.attempt(&input, Plan::FROM_ENTRY);
             if is_witness {
                 return Some(input);
             }
@@ -176,7 +173,7 @@ impl Search<'_> {
                 }
                 let from = edges.get(number % edges.len().max(1)).copied();
                 let plan =
-                    Plan { start: Some((block, from)), fuel: BLOCK_FUEL, keeps_values: false };
+                    Plan { start: Some((block, from)), fuel: BLOCK_FUEL, ..Plan::FROM_ENTRY };
                 let input = self.fresh();
                 self.attempt(&input, plan);
             }
@@ -236,7 +233,8 @@ impl Search<'_> {
 
     /// Makes one value after another simpler, for as long as the difference stays.
     fn shrink(&self, input: Input) -> Input {
-        let confirmed = |input: &Input| self.confirm(input, FROM_ENTRY).map(|(_, _, read)| read);
+        let confirmed =
+            |input: &Input| self.confirm(input, Plan::FROM_ENTRY).map(|(_, _, read)| read);
         let Some(mut best) = confirmed(&input) else { return input };
         for index in (0..SHRINK_ROUNDS).flat_map(|_| 0..SHRUNK_VALUES) {
             let Some((&location, &value)) = best.get_index(index) else { continue };
@@ -262,7 +260,7 @@ impl Search<'_> {
     }
 
     fn witness(&self, input: &Input) -> Option<Witness> {
-        let plan = Plan { keeps_values: true, ..FROM_ENTRY };
+        let plan = Plan { keeps_values: true, ..Plan::FROM_ENTRY };
         let ([before, after], Difference { kind, outcomes: [old, new], .. }, read) =
             self.confirm(input, plan)?;
         Some(Witness {

@@ -5,10 +5,8 @@ use rustc_hash::FxHashMap;
 use super::context::{Context, STACK};
 use super::input::{Input, Location, Values, digest, mix};
 use super::program::Program;
-use super::riscv;
-use crate::arch::Arch;
 use crate::body::{BlockId, Symbol, Var};
-use crate::mir::{Inst, Operand, Register, RegisterFlags};
+use crate::mir::{Address, Inst, Operand, Register, RegisterFlags};
 
 /// No object lies below this address.
 const NULL_ZONE: u64 = 16;
@@ -74,6 +72,9 @@ pub struct Machine<'a> {
     calls: usize,
     recalling: u32,
     pub stored: FxHashMap<u64, u8>,
+    pub stored_before_calls: Vec<FxHashMap<u64, u8>>,
+    /// No address leads to a spill slot, so those are apart from memory.
+    spilled: FxHashMap<Symbol, u64>,
     /// A digest of `stored` that does not depend on the order of the stores.
     pub memory_digest: u64,
     /// A digest of every access and every block entered, in order.
@@ -96,6 +97,8 @@ impl<'a> Machine<'a> {
             calls: 0,
             recalling: 0,
             stored: FxHashMap::default(),
+            stored_before_calls: Vec::new(),
+            spilled: FxHashMap::default(),
             memory_digest: 0,
             history: 0,
             reads: Values::default(),
@@ -136,15 +139,39 @@ impl<'a> Machine<'a> {
             }
             Operand::Register(register) => self.read(&register),
             Operand::Immediate(value, _) => self.context.word(value as u64),
-            Operand::Stack(object) => self.context.object_address(object),
-            Operand::Address(address) if self.context.arch == Arch::Colossus => {
-                let start = self.read_input(Location::Symbol(address.symbol));
-                self.context.word(start.wrapping_add_signed(address.offset))
+            Operand::Stack(object) => {
+                let given = self.input.given.get(&Location::Symbol(object));
+                given.copied().unwrap_or_else(|| self.context.object_address(object))
             }
-            Operand::Address(address) => riscv::relocate(self, address)?,
+            Operand::Address(address) => self.context.isa.relocate(self, address)?,
             Operand::Block(block) => self.guess(self.program.function.label(block).name, 0),
             Operand::Mask(text) | Operand::Other(text) => self.guess(text, 0),
         })
+    }
+
+    /// The symbol's address plus the offset, whatever part of that the operand wants.
+    pub fn address_of(&mut self, operand: Address) -> u64 {
+        let start = self.read_input(Location::Symbol(operand.symbol));
+        self.context.word(start.wrapping_add_signed(operand.offset))
+    }
+
+    /// The spill slot that operand `index` names.
+    pub fn spill_slot(&self, inst: &Inst, index: usize) -> Option<Symbol> {
+        match *inst.operands.get(index)? {
+            Operand::Stack(slot) if self.program.function.header().is_spill_slot(slot) => {
+                Some(slot)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn spill(&mut self, slot: Symbol, value: u64) {
+        self.spilled.insert(slot, value);
+    }
+
+    pub fn reload(&mut self, slot: Symbol) -> Result<u64, Halt> {
+        let empty = || Halt::Undefined(format!("{slot} is read before it is written"));
+        self.spilled.get(&slot).copied().ok_or_else(empty)
     }
 
     pub fn read(&mut self, register: &Register) -> u64 {
@@ -170,7 +197,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn read_cell(&mut self, cell: Symbol) -> u64 {
-        if is_zero(cell) {
+        if self.context.isa.is_zero(&cell) {
             return 0;
         }
         if let Some(&value) = self.cells.get(&cell) {
@@ -241,6 +268,11 @@ impl<'a> Machine<'a> {
         self.cells.retain(|cell, _| self.context.arch.call_preserves(cell));
     }
 
+    /// Makes every byte an input again.
+    pub fn forget_memory(&mut self) {
+        self.stored_before_calls.push(std::mem::take(&mut self.stored));
+    }
+
     /// The addresses of the bytes of an access.
     fn access(&mut self, address: u64, bytes: u32) -> impl Iterator<Item = u64> + use<'a> {
         let (context, address) = (self.context, self.context.word(address));
@@ -262,8 +294,8 @@ impl<'a> Machine<'a> {
             if stored.is_none() && self.context.is_local(address) {
                 self.approximate(Approximation::Undefined);
             }
-            value |=
-                stored.unwrap_or_else(|| self.read_input(Location::Byte(address))) << (8 * index);
+            let location = Location::of_byte(self.stored_before_calls.len(), address);
+            value |= stored.unwrap_or_else(|| self.read_input(location)) << (8 * index);
         }
         value
     }
@@ -285,10 +317,6 @@ impl<'a> Machine<'a> {
         stored.retain(|address, _| !STACK.contains(address));
         stored
     }
-}
-
-fn is_zero(cell: Symbol) -> bool {
-    matches!(&*cell, "$x0" | "$mzero" | "$azero")
 }
 
 /// The lowest `bits` bits of `value`, as a signed number.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::engine::{Program, Request, Walk};
+use crate::mir::Module;
 use crate::toolchain::Llc;
 use crate::walk::{self, Detail, MismatchKind};
 
@@ -34,7 +35,7 @@ fn each_step(text: &str, passes: Option<&str>, mut visit: impl FnMut(&Judged)) {
             function.apply(&step.change);
             let walk::Function::Mir(after) = function.clone() else { panic!("not MIR") };
             let (arch, changed) = (module.arch.unwrap(), step.change.insts());
-            let verdict = test(&module, arch, &before, &after, &changed, &Cancel::default());
+            let verdict = test(&module.ir, arch, &before, &after, &changed, &Cancel::default());
             let judged = Judged { module, before, after, verdict };
             visit(&judged);
             module = judged.module;
@@ -49,7 +50,7 @@ fn verdicts(text: &str, passes: Option<&str>) -> Vec<Verdict> {
 }
 
 fn outcome(module: &Module, function: &Function, args: &str) -> String {
-    execute(module, module.arch.unwrap(), function, args).unwrap().outcome
+    execute(&module.ir, module.arch.unwrap(), function, args).unwrap().outcome
 }
 
 /// A file of one function, whose lines are separated by `;`.
@@ -70,7 +71,7 @@ fn rewrite(triple: &str, body: &str, old: &str, new: &str) -> Verdict {
     let (f, g) = (&before.functions[0], &after.functions[0]);
     let changed: Vec<_> = f.insts().filter(|&id| f.inst_text(id).contains(old)).collect();
     assert!(!changed.is_empty());
-    test(&before, before.arch.unwrap(), f, g, &changed, &Cancel::default())
+    test(&before.ir, before.arch.unwrap(), f, g, &changed, &Cancel::default())
 }
 
 #[test]
@@ -300,7 +301,54 @@ fn bad_inputs_are_explained() {
         ("$m0=0x100000000", "does not fit in $m0"),
         ("mem[0x1000]=100", "`100` is not a byte"),
     ] {
-        let error = execute(&module, Arch::Colossus, &module.functions[0], args).unwrap_err();
+        let error = execute(&module.ir, Arch::Colossus, &module.functions[0], args).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }
+}
+
+/// The verdict on selecting `f`, once `old` in its machine code has become `new`.
+fn selection_with(old: &str, new: &str) -> Verdict {
+    let text = "declare i32 @g(i8 zeroext)\n\
+        define signext i32 @f(i32 %x, ptr %p) {\n  %byte = load i8, ptr %p\n  \
+        %got = call i32 @g(i8 %byte)\n  %again = load i8, ptr %p\n  %less = sub i8 %again, 3\n  \
+        store i8 %less, ptr %p\n  %sum = add i32 %got, %x\n  %half = ashr i32 %x, 1\n  \
+        %r = xor i32 %sum, %half\n  ret i32 %r\n}\n";
+    let request = Request { passes: Some("select".into()), ..Request::default() };
+    let walk = Walk::new(Arc::new(Program::parse("test", text).unwrap()), &request).unwrap();
+    let recording = walk.source().record(walk.selected()[0], Detail::Rules, &Default::default());
+    let code = recording.output.unwrap().text();
+    assert!(code.contains(old), "{code}");
+    let module = crate::ir::Module::parse(text.into()).unwrap();
+    let after = Function::parse_dump(module.functions[0].name(), &code.replace(old, new), None);
+    let before = Side { module: &module, function: &module.functions[0] };
+    test_selection(before, &after.unwrap(), &Cancel::default())
+}
+
+#[test]
+fn a_fault_in_selected_code_is_found() {
+    assert_eq!(selection_with("", "").name(), "tested");
+    for (old, new, kind) in [
+        ("ADDW", "ADD", MismatchKind::Value),
+        ("%x:gpr = ADDIW", "%x:gpr = ADDI", MismatchKind::Value),
+        (", 255", ", -1", MismatchKind::Value),
+        (", -3", ", 3", MismatchKind::Memory),
+    ] {
+        let verdict = selection_with(old, new);
+        assert!(matches!(&verdict, Verdict::Wrong(it) if it.kind == kind), "{old}: {verdict:?}");
+    }
+    assert_eq!(selection_with("SB %less, %p, 0", "").name(), "unknown");
+}
+
+#[test]
+fn a_spill_has_to_be_stored_before_it_is_loaded() {
+    let function = |body: &str| {
+        let text = format!("name: f\ntarget: riscv64\nbb.0:\n{body}\nPseudoRET implicit $x10\n");
+        Function::parse_dump(crate::body::Symbol::new("f"), &text, None).unwrap()
+    };
+    let (module, before) = (crate::ir::Module::default(), function("$x10 = COPY $x11"));
+    let verdict =
+        |body| test(&module, Arch::RiscV64, &before, &function(body), &[], &Cancel::default());
+    assert_eq!(verdict("SD $x11, %stack.0, 0\n$x10 = LD %stack.0, 0").name(), "tested");
+    assert_eq!(verdict("SD $x12, %stack.0, 0\n$x10 = LD %stack.0, 0").name(), "wrong");
+    assert_eq!(verdict("SD $x11, %stack.0, 0\n$x10 = LD %stack.1, 0").name(), "wrong");
 }

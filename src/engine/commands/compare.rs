@@ -72,7 +72,7 @@ fn explained(mut finding: Finding, sides: [(&Program, Symbol); 2]) -> Finding {
         let (ids, mut run) = (FxHashMap::from_iter(ids), witness.after.clone());
         run.values.retain_mut(|(id, _)| ids.get(id).map(|new| *id = *new).is_some());
         let moments =
-            align([before.code(), followed.code()], [&witness.before, &run], !change.is_whole());
+            align([before.code(), followed.code()], [&witness.before, &run], Some(&change));
         finding.first_difference = moments.into_iter().find(Moment::differs).and_then(|moment| {
             let ((_, before), (inst, after)) = moment.before.zip(moment.after)?;
             Some(FirstDifference { instruction: followed.code().inst_text(inst), before, after })
@@ -148,7 +148,7 @@ fn machine_modules(before: &mir::Module, after: &mir::Module) -> Vec<(Symbol, Ju
     let judge = |old: &mir::Function| {
         let judgement = match by_name.get(&old.name()).copied() {
             Some(new) if lines(old) == lines(new) => return None,
-            Some(new) => judge_machine(before, old, new, &[], &Cancel::default()),
+            Some(new) => judge_machine(&before.ir, old, new, &[], &Cancel::default()),
             None => Verdict::Unknown(Reason::NotDefinedAfter).into(),
         };
         Some((old.name(), judgement))

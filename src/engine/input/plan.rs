@@ -191,7 +191,13 @@ fn phases(
         None => built_in_pipeline(program, request, Some(&row.join(",")), target, rules)
             .map(PlannedPhase::BuiltIn),
     };
-    rows.map(phase).collect()
+    let phases: Vec<_> = rows.map(phase).collect::<Result<_>>()?;
+    let selects = |it: &PlannedPhase| matches!(it, PlannedPhase::BuiltIn(it) if it.selects());
+    ensure!(
+        !phases.iter().rev().skip(1).any(selects),
+        "`command<…>` takes LLVM IR, so it cannot come after `select`"
+    );
+    Ok(phases)
 }
 
 /// `None` where the request is for the built-in passes.

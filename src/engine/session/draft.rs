@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::branch::ensure_can_rerun;
 use crate::body::{Code, SourceError, Span, Symbol};
@@ -45,6 +45,11 @@ impl Draft {
     /// The text of one version of a function.
     pub fn of(walk: &Walk, version: Version, cancel: &Cancel) -> Result<Draft> {
         ensure_can_rerun(walk, version.timeline)?;
+        ensure!(
+            !version.timeline.steps[..version.steps].iter().any(|it| it.change.is_selection())
+                || !walk.is_built_in(),
+            "selected code cannot be edited. Go back to before `emit`, and edit the IR"
+        );
         let (name, text) =
             (walk.functions().name(version.id), walk.source().module_at(version, cancel)?);
         let module = Module::parse(text.clone()).map_err(|it| anyhow!(it.message))?;

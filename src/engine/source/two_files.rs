@@ -98,7 +98,7 @@ impl StepSource for TwoFiles {
             let judgement = match (&self.before().module, &start, &end) {
                 _ if step.change.is_creation() => Verdict::Unknown(Reason::NewFunction).into(),
                 (Module::Mir(module), Function::Mir(old), Function::Mir(new)) => {
-                    judge_machine(module, old, new, &step.change.insts(), &watch.cancel)
+                    judge_machine(&module.ir, old, new, &step.change.insts(), &watch.cancel)
                 }
                 _ => TimelineJudge::new(start, timeline).judge_held(
                     0,

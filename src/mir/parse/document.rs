@@ -43,6 +43,7 @@ pub fn function(source: &Arc<str>, document: Text) -> Parse<Option<(Function, Op
             .is_some_and(|it| TRUE.iter().any(|word| yaml.scalar(it).eq_ignore_ascii_case(word))),
         undefined: Default::default(),
         classes: classes(&yaml, root),
+        allocas: None,
         document: Snippet::new(source, document.span()),
         body: Span { start: document.span().end, ..document.span() },
     };

@@ -22,8 +22,13 @@ impl Function {
             tracks_liveness: dump.lines().take(1).any(|it| it.text.contains("TracksLiveness")),
             undefined: Default::default(),
             classes: Default::default(),
+            allocas: None,
             document: Snippet::new(&source, whole),
             body: whole,
+        };
+        let header = match Header::of_frame_text(name, dump.text) {
+            Some(generated) => Header { document: header.document, body: whole, ..generated },
+            None => header,
         };
         body::function(header, Some(Text { source: &source, text: &source }), true)
     }

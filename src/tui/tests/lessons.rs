@@ -49,7 +49,9 @@ fn every_lesson_plays_to_its_end_on_a_small_screen() {
 fn a_lesson_that_is_named_after_a_pass_teaches_it() {
     let named = |pass: &str| LESSONS.iter().find(|it| it.name == format!("{pass}.lesson"));
     for (pass, lesson) in PASSES.iter().filter_map(|it| Some((it.name, named(it.name)?))) {
-        assert_eq!(lesson.open().unwrap().source().pipeline(), pass);
+        let passes = lesson.open().unwrap().source().pipeline();
+        // The later passes of the back end need the earlier ones before them.
+        assert_eq!(passes.rsplit(',').next().unwrap().split('<').next(), Some(pass));
     }
 }
 

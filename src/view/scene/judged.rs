@@ -83,7 +83,9 @@ impl Scene {
     pub fn finish_trial(&mut self, trial: &Trial, outcome: Result<[Execution; 2]>) -> Result<()> {
         if self.pending_trial().as_ref() == Some(trial) {
             let executions = outcome.inspect_err(|_| self.type_inputs(None))?;
-            self.runs = Some(Runs::new(self.sides(), trial.inputs.clone(), executions.each_ref()));
+            let change = self.shown_step().map(|it| &it.change);
+            self.runs =
+                Some(Runs::new(self.sides(), change, trial.inputs.clone(), executions.each_ref()));
         }
         Ok(())
     }
@@ -96,11 +98,12 @@ impl Scene {
     }
 
     pub(super) fn reset_runs(&mut self) {
-        self.runs = match self.judgement().map(|it| &it.verdict) {
-            Some(Verdict::Wrong(witness)) if self.typed_inputs.is_none() => {
-                Some(Runs::of_witness(self.sides(), witness))
-            }
-            _ => None,
-        };
+        self.runs =
+            match self.judgement().map(|it| &it.verdict) {
+                Some(Verdict::Wrong(witness)) if self.typed_inputs.is_none() => Some(
+                    Runs::of_witness(self.sides(), self.shown_step().map(|it| &it.change), witness),
+                ),
+                _ => None,
+            };
     }
 }

@@ -3,14 +3,16 @@
 //! Each of those looks at one function, and at parts of the module that none of them changes. So
 //! functions can be recorded in any order.
 
+mod machine_code;
 mod output;
 mod skips;
 mod verdicts;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cranelift_entity::EntityRef;
+use machine_code::Forms;
 pub use output::{Cutoff, baling_info, print};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -21,6 +23,7 @@ use crate::check::{self, Checker, Side};
 use crate::engine::input::Module;
 use crate::engine::{FunctionId, Functions, Program, StepAddress, Watch};
 use crate::ir;
+use crate::mir::GENERATED_ARCH;
 use crate::passes::{Pipeline, Target};
 use crate::toolchain::Cancel;
 use crate::walk::{
@@ -69,14 +72,10 @@ impl BuiltIn {
     ) -> Recording {
         let (timeline, output) = match (&self.functions.program().module, function) {
             (Module::Ir(module), Function::Ir(body)) => {
-                let mut recorder = Recorder::new(body, detail, withheld);
-                pipeline.run_on_ir(&mut recorder, module);
-                recorder.finish()
+                pipeline.run_on_ir(Recorder::new(body, detail, withheld), module)
             }
             (Module::Mir(module), Function::Mir(body)) => {
-                let mut recorder = Recorder::new(body, detail, withheld);
-                pipeline.run_on_mir(&mut recorder, module);
-                recorder.finish()
+                pipeline.run_on_mir(Recorder::new(body, detail, withheld), module)
             }
             (_, function) => (Timeline::default(), function),
         };
@@ -134,9 +133,10 @@ impl StepSource for BuiltIn {
         let program = self.functions.program();
         let mut changed = vec![None; program.function_count()];
         if version.steps > 0 {
-            changed[version.id.index()] = Some(version.function.clone());
+            changed[version.id.index()] =
+                Some(Forms::of(version.function.clone(), &version.timeline.steps[..version.steps]));
         }
-        Ok(program.print(&changed).into())
+        Ok(machine_code::print(program, changed).into())
     }
 
     fn output(
@@ -161,7 +161,11 @@ impl StepSource for BuiltIn {
             (Module::Mir(module), Function::Mir(function)) => {
                 let arch =
                     module.arch.or(self.target.arch).context(Reason::NoMachineInterpreter)?;
-                check::machine::execute(module, arch, function, args)
+                check::machine::execute(&module.ir, arch, function, args)
+            }
+            (Module::Ir(module), Function::Mir(function)) => {
+                let inputs = machine_code::as_registers(module, function, args)?;
+                check::machine::execute(module, GENERATED_ARCH, function, &inputs)
             }
             _ => bail!("the function is not in the language of {}", program.name()),
         }
@@ -187,6 +191,10 @@ impl StepSource for BuiltIn {
         function: Function,
         _: &Watch,
     ) -> Result<Recording> {
+        ensure!(
+            matches!(function, Function::Ir(_)) == self.functions.program().is_ir(),
+            "other passes and edits have to start before `select` has emitted machine code"
+        );
         let pipeline = self.pipeline.with_passes(&segment.passes)?;
         Ok(self.run(&pipeline, function, Detail::Moves, &segment.withheld))
     }

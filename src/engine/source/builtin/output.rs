@@ -4,8 +4,9 @@ use anyhow::{Result, ensure};
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
+use super::machine_code::{self, Forms};
 use crate::engine::source::{Output, Recording, Selection, Stats, StepSource, StopAfter};
-use crate::engine::{FunctionId, Watch};
+use crate::engine::{FunctionId, Notices, Watch};
 use crate::passes::is_baling;
 use crate::walk::{Detail, Function, Timeline};
 
@@ -64,7 +65,7 @@ pub fn print<'a>(
         let (steps, mut stats) = (Cutoff::steps_of(cutoff, id, &timeline), Stats::default());
         let changed = output.filter(|_| steps > 0).map(|mut function| {
             function.rewind(&timeline.steps[steps..]);
-            function
+            Forms::of(function, &timeline.steps[..steps])
         });
         stats.add(&timeline, steps);
         counter();
@@ -75,6 +76,17 @@ pub fn print<'a>(
         )
     };
     let results: Vec<_> = selected.par_iter().map(run_one).collect();
+    if stop.is_none() && source.built_in().is_some_and(|it| it.pipeline.selects()) {
+        let refused =
+            results.iter().filter(|it| it.0.as_ref().is_none_or(|it| it.machine.is_none()));
+        let reasons = Notices::from_iter(refused.filter_map(|it| it.2.last().cloned()));
+        let reasons = Vec::from_iter(reasons.lines());
+        ensure!(
+            reasons.is_empty(),
+            "{}\nWith --function, only that function needs machine code",
+            reasons.join("\n")
+        );
+    }
     let mut changed = vec![None; functions.program().function_count()];
     let (mut stats, mut notices) = (Stats::default(), Vec::new());
     for (id, (function, its_stats, its_notices)) in selected.into_iter().zip(results) {
@@ -82,8 +94,7 @@ pub fn print<'a>(
         stats.merge(its_stats);
         notices.extend(its_notices);
     }
-    let text = functions.program().print(&changed);
-    rayon::spawn(move || drop(changed));
+    let text = machine_code::print(functions.program(), changed);
     Ok(Output { text, stats: Some(stats), notices })
 }
 
