@@ -7,14 +7,18 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, Weak};
 use rustc_hash::FxHashMap;
 
 use super::claim::Context;
+use super::effort::Budget;
 use super::prove::slices::{self, Evidence, Insts, Slice, Step};
 use super::prove::smt::{self, Answer};
-use super::prove::{flow, jumps};
+use super::prove::{flow, jumps, lockstep};
 use super::test::Search;
 use super::{Claim, Effort, Pair, semantics};
 use crate::ir::Module;
 use crate::toolchain::{Cancel, Solver};
 use crate::walk::{Proof, Reason, Verdict};
+
+/// Up to this many changed instructions, slices are tried before a run in lockstep.
+const FEW_CHANGES: usize = 8;
 
 /// What is known of the slices of one module. Their types and constants mean nothing in another.
 struct Decided {
@@ -66,7 +70,7 @@ impl Checker {
         }
         let step = claim.correspondence.as_ref();
         let local = step.filter(|_| claim.context != Context::Different);
-        let evidence = local.and_then(|it| self.prove_locally(it, effort, cancel));
+        let evidence = local.and_then(|it| self.prove_step(it, effort, cancel));
         match evidence {
             // With effort to spare, the whole function may do better than slices that were only run.
             Some(Evidence::Tested { .. }) if effort == Effort::Thorough => {}
@@ -89,19 +93,50 @@ impl Checker {
         }
     }
 
-    /// The proofs whose cost follows the change rather than the function.
-    fn prove_locally(&self, step: &Step, effort: Effort, cancel: &Cancel) -> Option<Evidence> {
+    /// The proofs that go by the correspondence between the two sides, the cheapest first.
+    fn prove_step(&self, step: &Step, effort: Effort, cancel: &Cancel) -> Option<Evidence> {
         if !Arc::ptr_eq(step.before.header(), step.after.header()) {
             return None;
         } else if step.touched.is_empty() && step.keeps_cfg {
             return Some(Evidence::Proved(Proof::NoEffect));
         } else if semantics::has_unknown_keyword(step.module, step.before) {
             return None;
-        } else if !step.keeps_cfg {
-            let is_proved = jumps::are_all_that_differs(step.module, step.before, step.after);
-            return is_proved.then_some(Evidence::Proved(Proof::SameExpression));
         }
-        slices::prove(step, &self.within_budget(step.module, effort, cancel))
+        let in_lockstep = || {
+            self.proves_in_lockstep(step, effort, cancel).then_some(Evidence::Proved(Proof::Solver))
+        };
+        if !step.keeps_cfg {
+            let is_proved = jumps::are_all_that_differs(step.module, step.before, step.after);
+            return is_proved
+                .then_some(Evidence::Proved(Proof::SameExpression))
+                .or_else(in_lockstep);
+        }
+        let by_slices = || slices::prove(step, &self.within_budget(step.module, effort, cancel));
+        // The cost of slices follows the change, and that of a run in lockstep the function.
+        if step.touched.len() > FEW_CHANGES || effort == Effort::Bulk {
+            return slices::prove(step, &|_| None).or_else(in_lockstep).or_else(by_slices);
+        }
+        match by_slices() {
+            Some(tested @ Evidence::Tested { .. }) if effort == Effort::Thorough => {
+                in_lockstep().or(Some(tested))
+            }
+            evidence => evidence.or_else(in_lockstep),
+        }
+    }
+
+    pub(super) fn proves_in_lockstep(&self, step: &Step, effort: Effort, cancel: &Cancel) -> bool {
+        let Step { module, before, after, .. } = *step;
+        // These questions are many and small, so each gets little of the solver's time.
+        let budget = effort.budget();
+        let per_question = Budget { solver_work: budget.solver_work.min(2_000_000), ..budget };
+        let decide = |slice: &Slice, asks_solver: bool| {
+            let solver = if asks_solver { self.solver.as_ref() } else { None };
+            let (before, after) = slice.functions(module);
+            let pair = Claim::whole(module, &before, &after).pair;
+            !cancel.is_requested() && smt::holds(pair, solver, per_question, cancel)
+        };
+        lockstep::prove(step, budget, &decide).is_ok()
+            && semantics::keeps_captures(module, before, after)
     }
 
     /// Decides slices until there have been as many as `effort` allows.

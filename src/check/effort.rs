@@ -26,6 +26,11 @@ pub(super) struct Budget {
     /// For one question to the solver: its own count of resources, and the question's size.
     pub solver_work: u64,
     pub solver_terms: usize,
+    /// How many nodes a decision diagram may visit, before the question goes to the solver.
+    pub diagram_work: usize,
+    /// For a run of both sides in lockstep: about how many instructions, and how many slices.
+    pub lockstep_fuel: usize,
+    pub lockstep_questions: usize,
 }
 
 impl Effort {
@@ -36,6 +41,22 @@ impl Effort {
             Effort::Normal => (2_000, 2_000, 1_000_000, 200, 8_000_000, 1_500),
             Effort::Thorough => (20_000, 20_000, 20_000_000, 1_000, 30_000_000, usize::MAX),
         };
-        Budget { inputs, inputs_to_reach, fuel, slices, solver_work, solver_terms }
+        let (diagram_work, lockstep_fuel, lockstep_questions) = match self {
+            Effort::Quick => (0, 0, 0),
+            Effort::Bulk => (50_000, 100_000, 64),
+            Effort::Normal => (100_000, 200_000, 200),
+            Effort::Thorough => (200_000, 2_000_000, 1_000),
+        };
+        Budget {
+            inputs,
+            inputs_to_reach,
+            fuel,
+            slices,
+            solver_work,
+            solver_terms,
+            diagram_work,
+            lockstep_fuel,
+            lockstep_questions,
+        }
     }
 }

@@ -74,7 +74,9 @@ impl<'a> Correspondence<'a> {
             let inst = if old[id].is_debug_info() {
                 old.shared(id).clone()
             } else {
-                Arc::new(translator.plain(&old[id], false))
+                let plain = translator.plain(&old[id], false);
+                translator.note_attachments(&plain);
+                Arc::new(plain)
             };
             before.declare_inst(inst);
         }

@@ -4,7 +4,8 @@
 //! mean nothing in another module. Here both sides are brought to one form, without what has no
 //! bearing on meaning.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::body::{BlockId, Symbol};
 use crate::check::Pair;
@@ -29,6 +30,9 @@ pub struct Translator<'a> {
     /// A distinct node, such as an alias scope, stands for just one on the other side.
     distinct_before: FxHashSet<NodeRef>,
     distinct_after: FxHashSet<NodeRef>,
+    /// All that is attached to the code before, and what has been made of nodes of the code after.
+    attached: IndexSet<Attachment, FxBuildHasher>,
+    translated: FxHashMap<NodeRef, NodeRef>,
     calls: FxHashMap<(bool, Op, Option<Symbol>), Op>,
 }
 
@@ -48,6 +52,8 @@ impl<'a> Translator<'a> {
             same_nodes,
             distinct_before,
             distinct_after,
+            attached: IndexSet::default(),
+            translated: FxHashMap::default(),
             calls,
         }
     }
@@ -126,7 +132,8 @@ impl<'a> Translator<'a> {
                 .iter()
                 .flat_map(|it| &it.attachments)
                 .filter(|it| it.kind == attachment.kind);
-            attachment.node = self.node(attachment.node, old.map(|it| it.node));
+            let same = old.map(|it| it.node).find(|&it| self.unify(it, attachment.node));
+            attachment.node = same.unwrap_or_else(|| self.copied_node(*attachment));
         }
         for (index, operand) in inst.operands.iter_mut().enumerate() {
             let old = partner.and_then(|it| node_in(*it.operands.get(index)?));
@@ -141,6 +148,22 @@ impl<'a> Translator<'a> {
         }
         inst.described.iter_mut().for_each(|it| *it = *counterparts.get(it).unwrap_or(it));
         inst
+    }
+
+    /// Notes the metadata of an instruction of the code before, which is [`Translator::plain`].
+    pub fn note_attachments(&mut self, old: &Inst) {
+        self.attached.extend(&old.attachments);
+    }
+
+    /// An instruction that is new may be a copy of any other.
+    fn copied_node(&mut self, new: Attachment) -> NodeRef {
+        if let Some(&known) = self.translated.get(&new.node) {
+            return known;
+        }
+        let alike = self.attached.iter().filter(|it| it.kind == new.kind).map(|it| it.node);
+        let old = self.node(new.node, Vec::from_iter(alike).into_iter());
+        self.translated.insert(new.node, old);
+        old
     }
 
     /// The first of `candidates` that `new` is the same as, or else a node that equals none before.

@@ -26,6 +26,7 @@ pub use constant::{plain_constant, size_of as size_of_global};
 pub use exec::{Ending, FUEL, execute, execute_within};
 pub use inputs::generator::{Distribution, InputGenerator};
 pub use inputs::world::{InputKey, Region, World};
+pub use memory::aliasing::AliasMetadata;
 pub use memory::bytes::{Byte, encode};
 pub use memory::{Backing, Kind, Life, Memory, Object, ObjectId};
 pub use operations::ieee::is_nan;

@@ -337,12 +337,16 @@ impl<'a> Modules<'a> {
     /// Whether a new declaration says nothing that a prover would need to know.
     fn is_plain_intrinsic(&self, name: Symbol) -> bool {
         let properties = self.after.signature(name).map(|it| semantics::of_header(self.after, it));
+        let intrinsic = Intrinsic::from_name(&name);
         let is_plain = |it: &semantics::Property| {
-            it.position == Position::Function
-                && matches!(it.meaning, Meaning::Promise | Meaning::Unobservable)
+            let is_usual_for_memset = intrinsic == Some(Intrinsic::Memset)
+                && it.position == Position::Param(0)
+                && matches!(it.name, "writeonly" | "captures" | "nocapture");
+            is_usual_for_memset
+                || it.position == Position::Function
+                    && matches!(it.meaning, Meaning::Promise | Meaning::Unobservable)
         };
-        Intrinsic::from_name(&name).is_some()
-            && properties.is_some_and(|it| it.iter().all(is_plain))
+        intrinsic.is_some() && properties.is_some_and(|it| it.iter().all(is_plain))
     }
 
     /// A change that no run can judge, to the target or to a global that the function names. What

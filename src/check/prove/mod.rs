@@ -3,5 +3,6 @@
 pub mod flow;
 pub mod identical;
 pub mod jumps;
+pub mod lockstep;
 pub mod slices;
 pub mod smt;

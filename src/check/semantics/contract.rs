@@ -1,7 +1,7 @@
 //! Comparing the attributes that two versions of a function, global or call carry.
 
-use super::{Meaning, Property};
-use crate::ir::{AttrKind, AttrWord};
+use super::{Meaning, Position, Property, attrs_at, of_attrs, of_inst};
+use crate::ir::{AttrKind, AttrWord, Inst, Module};
 
 /// All that one side promises and requires.
 #[derive(Default)]
@@ -34,6 +34,24 @@ impl Contract {
         let promises = self.new_promises(after).filter(|it| it.meaning != Meaning::Value);
         self.changed_settings(after).chain(promises).next()
     }
+}
+
+/// The attributes of a call and of its callee.
+pub fn call_contract(module: &Module, inst: &Inst) -> Contract {
+    let params = (0..inst.args().len()).map(Position::Param);
+    let positions = [Position::Function, Position::Result].into_iter().chain(params);
+    let lists =
+        positions.flat_map(|position| attrs_at(module, inst, position).map(|it| (position, it)));
+    Contract(lists.flat_map(|(position, attrs)| of_attrs(module, position, attrs)).collect())
+}
+
+/// What the call itself says, with the promises of its callee but not the callee's settings. A
+/// setting has to be on the call, whatever the callee has.
+pub fn site_contract(module: &Module, inst: &Inst) -> Contract {
+    let mut all = call_contract(module, inst).0;
+    all.retain(|it| !it.meaning.must_stay());
+    all.extend(of_inst(module, inst).into_iter().filter(|it| it.meaning.must_stay()));
+    Contract(all)
 }
 
 fn keeps(old: &Property, new: &Property) -> bool {

@@ -9,7 +9,7 @@ mod properties;
 mod table;
 
 pub use captures::{Captures, keeps_captures};
-pub use contract::Contract;
+pub use contract::{Contract, call_contract, site_contract};
 pub use gate::untestable_change;
 pub use inference::is_inferred;
 pub use properties::{
@@ -20,7 +20,8 @@ pub use table::Meaning;
 
 use crate::body::Symbol;
 use crate::ir::{
-    Attachment, AttrKind, AttrWord, Attrs, Flags, Function, Global, Inst, Module, Op, TailCall,
+    Attachment, AttrKind, AttrWord, Attrs, Flags, Function, Global, Inst, Module, Op, Signature,
+    TailCall,
 };
 use table::Namespace;
 
@@ -47,16 +48,20 @@ pub fn is_beyond_values(attachment: &Attachment) -> bool {
 pub fn keeps_tail(function: &Function, old: &Inst, new: &Inst) -> bool {
     let tail = |inst: &Inst| inst.op.call_site()?.tail.filter(|&it| it != TailCall::NoTail);
     let has_frame = || {
-        let header = function.header();
-        let mut attrs = header.params.iter().flat_map(|param| param.attrs.list());
-        header.ty.signature().is_some_and(|(_, _, is_variadic)| is_variadic)
-            || attrs.any(|it| {
-                ["byval", "inalloca", "preallocated"].iter().any(|name| it.text.starts_with(name))
-            })
+        has_arguments_in_frame(function.header())
             || function.insts().any(|id| matches!(function[id].op, Op::Alloca { .. }))
     };
     tail(old) == tail(new)
         || !old.is_musttail() && !new.is_musttail() && (tail(new).is_none() || !has_frame())
+}
+
+/// Whether some of what a function is passed lies in its stack frame.
+pub fn has_arguments_in_frame(header: &Signature) -> bool {
+    let mut attrs = header.params.iter().flat_map(|param| param.attrs.list());
+    header.ty.signature().is_some_and(|(_, _, is_variadic)| is_variadic)
+        || attrs.any(|it| {
+            ["byval", "inalloca", "preallocated"].iter().any(|name| it.text.starts_with(name))
+        })
 }
 
 /// Whether a global is sure to be an object of its own, at an address that is not null.

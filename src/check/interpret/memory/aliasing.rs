@@ -193,6 +193,22 @@ impl AliasMetadata {
         }
     }
 
+    /// Whether two `!tbaa` tags are sure to clash: they are in one tree, of the form that is read here.
+    pub fn are_unrelated(&mut self, module: &Module, a: NodeRef, b: NodeRef) -> bool {
+        if a == b || !self.clash(module, Claim::Typed(a), Claim::Typed(b)) {
+            return false;
+        }
+        let [a, b] = [a, b].map(|tag| {
+            let path = self.path_from(module, tag);
+            let is_named = |it: &(NodeRef, u64)| {
+                matches!(self.fields(module, it.0).first(), Some(FieldValue::String(_)))
+            };
+            let root = path.last().map(|it| it.0).filter(|_| path.iter().all(is_named));
+            root.filter(|&it| self.fields(module, it).len() == 1)
+        });
+        a.is_some() && a == b
+    }
+
     fn share_a_scope(&mut self, module: &Module, a: NodeRef, b: NodeRef) -> bool {
         let others = self.fields(module, b);
         self.fields(module, a).iter().any(|scope| others.contains(scope))
@@ -201,10 +217,19 @@ impl AliasMetadata {
     /// Whether following the type tree from the access tag `from`, into the field at its offset and
     /// then up to more general types, arrives at what the tag `to` accesses.
     fn may_hold(&mut self, module: &Module, from: NodeRef, to: NodeRef) -> bool {
-        let [start, goal] = [from, to].map(|tag| {
-            let fields = self.fields(module, tag);
-            node_and_offset(fields.first()?, fields.get(2))
-        });
+        let goal = self.base_of(module, to);
+        self.path_from(module, from).into_iter().any(|reached| Some(reached) == goal)
+    }
+
+    /// The type that an access tag starts from, and the offset into it.
+    fn base_of(&mut self, module: &Module, tag: NodeRef) -> Option<(NodeRef, u64)> {
+        let fields = self.fields(module, tag);
+        node_and_offset(fields.first()?, fields.get(2))
+    }
+
+    /// Each type on the way from an access tag to the root of its tree, with the offset into it.
+    fn path_from(&mut self, module: &Module, tag: NodeRef) -> Vec<(NodeRef, u64)> {
+        let start = self.base_of(module, tag);
         let inward = |&(ty, offset): &(NodeRef, u64)| {
             let fields = self.fields(module, ty);
             let members =
@@ -214,7 +239,7 @@ impl AliasMetadata {
                 .find(|&(_, start)| start <= offset)
                 .map(|(member, start)| (member, offset - start))
         };
-        std::iter::successors(start, inward).take(100).any(|reached| Some(reached) == goal)
+        std::iter::successors(start, inward).take(100).collect()
     }
 }
 

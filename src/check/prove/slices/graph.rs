@@ -46,14 +46,14 @@ pub struct Half {
 /// It holds no names or ids, so the same change in two places gives equal slices.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Slice {
-    pub(super) leaves: Vec<(Type, Attrs)>,
+    pub(in crate::check::prove) leaves: Vec<(Type, Attrs)>,
     /// Each after its operands, and no two alike.
-    pub(super) nodes: Vec<Node>,
+    pub(in crate::check::prove) nodes: Vec<Node>,
     /// Conditions, with the value that each is known to have.
-    pub(super) facts: Vec<(Term, bool)>,
-    pub(super) before: Half,
-    pub(super) after: Half,
-    pub(super) null_is_valid: bool,
+    pub(in crate::check::prove) facts: Vec<(Term, bool)>,
+    pub(in crate::check::prove) before: Half,
+    pub(in crate::check::prove) after: Half,
+    pub(in crate::check::prove) null_is_valid: bool,
 }
 
 impl Slice {

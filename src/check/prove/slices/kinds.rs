@@ -7,7 +7,7 @@ use crate::ir::{Attr, AttrKind, AttrWord, Attrs, CastOp, Flags, Inst, Intrinsic,
 impl Step<'_> {
     /// Whether the result depends on the operands alone, and nothing else happens but perhaps
     /// undefined behaviour.
-    pub(super) fn is_pure(&self, inst: &Inst) -> bool {
+    pub fn is_pure(&self, inst: &Inst) -> bool {
         use Op::*;
         let computes = match inst.op {
             Binary(_) | FNeg | Cast(_) | ICmp(_) | FCmp(_) | Select | Freeze => true,
@@ -34,7 +34,7 @@ impl Step<'_> {
         is_on_floats && !FloatMode::of(self.module, self.before.header().attrs).is_default()
     }
 
-    pub(super) fn null_is_valid(&self) -> bool {
+    pub fn null_is_valid(&self) -> bool {
         self.module.has(self.before.header().attrs, AttrWord::NullPointerIsValid)
     }
 }

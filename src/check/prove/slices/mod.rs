@@ -26,9 +26,10 @@ mod slot;
 #[cfg(test)]
 mod tests;
 
+pub use address::{Stride, strides};
 pub use claim::incoming;
-pub use graph::Slice;
-pub use kinds::differ_only_in_operands;
+pub use graph::{Half, Node, Slice, Term};
+pub use kinds::{chooses, differ_only_in_operands};
 pub use settle::{harmless, prove};
 
 use indexmap::IndexSet;

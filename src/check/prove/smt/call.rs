@@ -4,30 +4,12 @@ use super::Encoded;
 use super::attributes::admit;
 use super::choice::Role;
 use super::encoder::Encoder;
-use crate::check::semantics::{Contract, Position, attrs_at, of_attrs, of_inst};
+use crate::check::semantics::{Contract, Position, attrs_at, call_contract};
 
 use super::integer;
 use super::pointer::Pointer;
 use super::value::{Lane, Symbolic, lane_types, lane_width};
 use crate::ir::{AttrWord, CallSite, Inst, Intrinsic, Module};
-
-/// The attributes of a call and of its callee.
-fn contract_of(module: &Module, inst: &Inst) -> Contract {
-    let params = (0..inst.args().len()).map(Position::Param);
-    let positions = [Position::Function, Position::Result].into_iter().chain(params);
-    let lists =
-        positions.flat_map(|position| attrs_at(module, inst, position).map(|it| (position, it)));
-    Contract(lists.flat_map(|(position, attrs)| of_attrs(module, position, attrs)).collect())
-}
-
-/// What the call itself says, with the promises of its callee but not the callee's settings. A
-/// setting has to be on the call, whatever the callee has.
-pub fn site_contract(module: &Module, inst: &Inst) -> Contract {
-    let mut all = contract_of(module, inst).0;
-    all.retain(|it| !it.meaning.must_stay());
-    all.extend(of_inst(module, inst).into_iter().filter(|it| it.meaning.must_stay()));
-    Contract(all)
-}
 
 pub fn never_returns(module: &Module, inst: &Inst) -> bool {
     let lists = attrs_at(module, inst, Position::Function);
@@ -89,7 +71,7 @@ impl<'t> Encoder<'_, '_, 't> {
             return self.event(inst);
         };
         // The intrinsic's meaning is known, so what is promised of it as a whole says nothing more.
-        let mut contract = contract_of(self.module, inst);
+        let mut contract = call_contract(self.module, inst);
         let is_after = self.role == Role::After;
         contract
             .0

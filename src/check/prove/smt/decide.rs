@@ -8,7 +8,7 @@ use super::refinement::Violation;
 use super::script::{Script, parse_literal};
 use super::term::{Term, substitute};
 use super::value::members;
-use super::{Answer, Counterexample};
+use super::{Answer, Counterexample, diagram, sample};
 use crate::check::effort::Budget;
 use crate::ir::{Const, Float, Int, Type, TypeKind};
 use crate::toolchain::{Limits, NoAnswer, Reply, Solver};
@@ -55,6 +55,19 @@ impl<'t> Decision<'_, '_, 't> {
             Some(model) => self.refuted(&model),
             None => Answer::Proved,
         })
+    }
+
+    /// Whether there is no violation if the code before chooses as the code after does.
+    pub fn holds_by_imitation(&self) -> bool {
+        let guess = self.shared.choices.imitate(&self.violation.places);
+        let formula = replace(self.violation.formula, &guess);
+        if sample::finds_a_model(formula) {
+            return false;
+        }
+        match diagram::is_satisfiable(formula, self.budget.diagram_work) {
+            Some(is_violated) => !is_violated,
+            None => matches!(self.ask(formula, &[]), Ok(None)),
+        }
     }
 
     fn without_undef_or_poison(&self, formula: Term<'t>) -> Term<'t> {

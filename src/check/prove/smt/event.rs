@@ -6,14 +6,14 @@
 
 use super::Encoded;
 use super::attributes::{admit, demands_a_value};
-use super::call::{never_returns, site_contract};
+use super::call::never_returns;
 use super::choice::{Input, Role};
 use super::encoder::Encoder;
 use super::term::Term;
 use super::value::{Lane, Symbolic};
 use crate::body::InstId;
 use crate::check::interpret::is_library;
-use crate::check::semantics::{self, Contract, Position, attrs_at};
+use crate::check::semantics::{self, Contract, Position, attrs_at, site_contract};
 use crate::ir::{
     Access, Attrs, Bundle, Const, ConstKind, Flags, Inst, Intrinsic, MetadataOperand, Module, Op,
     Type,

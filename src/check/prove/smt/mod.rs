@@ -9,6 +9,7 @@ mod bounds;
 mod call;
 mod choice;
 mod decide;
+mod diagram;
 mod encoder;
 mod event;
 mod float;
@@ -17,6 +18,7 @@ mod memory;
 mod operation;
 mod pointer;
 mod refinement;
+mod sample;
 mod script;
 mod simplify;
 mod term;
@@ -29,7 +31,7 @@ use std::time::Duration;
 use crate::body::InstId;
 use crate::check::Pair;
 use crate::check::effort::Budget;
-use crate::ir::{Const, Int};
+use crate::ir::{Const, Flags, Int, Op, Type};
 use crate::toolchain::{Cancel, Limits, Solver};
 use crate::walk::Reason;
 use decide::Decision;
@@ -92,4 +94,35 @@ pub(in crate::check) fn prove(
         (Answer::Refuted(_), Loads::Forwardable) => attempt(Loads::Forwarded).0,
         (answer, _) => answer,
     }
+}
+
+/// Whether a slice is proved by the first and cheapest question about it.
+pub(in crate::check) fn holds(
+    pair: Pair,
+    solver: Option<&Solver>,
+    budget: Budget,
+    cancel: &Cancel,
+) -> bool {
+    let limits = &Limits { time: HANG_LIMIT, ..Limits::cancelled_by(cancel) };
+    let terms = Terms::default();
+    let mut shared = Shared::new(pair, &terms, Loads::Arbitrary);
+    let Ok(violation) = Violation::of(&mut shared) else { return false };
+    Decision { shared: &shared, violation, solver, limits, budget }.holds_by_imitation()
+}
+
+/// The result of an operation on integer constants, if it is one that has no undefined behaviour.
+pub fn fold(op: Op, flags: Flags, ty: Type, operands: &[&Int]) -> Option<Const> {
+    let terms = Terms::default();
+    let term = |value: &Int| terms.int(value.clone());
+    let width = ty.int_width().filter(|_| !ty.is_vector())?;
+    let (bits, poison) = match (op, operands) {
+        (Op::Binary(op), [_, b]) if op.is_division() && (b.is_zero() || b.is_all_ones()) => {
+            return None;
+        }
+        (Op::Binary(op), [a, b]) => integer::binary(op, flags, term(a), term(b)),
+        (Op::Cast(op), [a]) => integer::cast(op, flags, term(a), width),
+        (Op::ICmp(predicate), [a, b]) => operation::compare(predicate, flags, ty, term(a), term(b)),
+        _ => return None,
+    };
+    Some(if poison.constant()?.is_one() { Const::poison(ty) } else { Const::int(bits.constant()?) })
 }

@@ -218,7 +218,7 @@ impl<'t> Encoder<'_, '_, 't> {
     }
 }
 
-fn compare<'t>(
+pub fn compare<'t>(
     predicate: IntPredicate,
     flags: Flags,
     ty: Type,
