@@ -1,11 +1,13 @@
 //! What the checker is asked.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::prove::slices::Step;
 use super::test::Goal;
-use crate::body::Symbol;
-use crate::ir::{Function, Module};
+use crate::body::{InstId, Symbol};
+use crate::ir::{Function, Inst, Module, Value};
 
 /// A function, and the module that it runs in. It stands in for the module's own function of its
 /// name, if there is one.
@@ -85,6 +87,33 @@ impl<'a> Claim<'a> {
             other_goals: Vec::new(),
             never_stubbed: FxHashSet::default(),
         }
+    }
+
+    /// Whether the step changes only how instructions compute, and their numbers: nothing comes, goes
+    /// or moves, each value keeps its users, and no callee is run that may have changed too.
+    pub(super) fn is_change_in_place(&self) -> bool {
+        let Some(step) = self.correspondence.filter(|it| it.keeps_cfg && it.moved.is_empty())
+        else {
+            return false;
+        };
+        let is_number = |it: &&Value| it.constant().is_some_and(|it| it.as_int().is_some());
+        let keeps_its_values = |&id: &InstId| {
+            let (old, new) = (&step.before[id], &step.after[id]);
+            let is_within = |a: &Inst, b: &Inst| {
+                a.operands.iter().filter(|it| !is_number(it)).all(|it| b.operands.contains(it))
+            };
+            is_within(old, new)
+                && is_within(new, old)
+                && (old.op == new.op || old.op.call_site().or(new.op.call_site()).is_none())
+        };
+        let Side { module, function } = self.pair.before;
+        self.context == Context::Same
+            && Arc::ptr_eq(step.before.header(), step.after.header())
+            && step.touched.iter().all(|id| step.is_in_both(*id) && keeps_its_values(id))
+            && function
+                .insts()
+                .filter_map(|id| function[id].callee_name())
+                .all(|it| module.definition(it).is_none())
     }
 
     /// The two functions as the provers read them.

@@ -50,8 +50,8 @@ fn a_step_to_another_rounding_mode_is_not_proved() {
 #[test]
 #[cfg(unix)]
 fn a_solver_that_dies_is_reported() {
-    let pair = "define i64 @src(i64 noundef %x) {\n%r = mul i64 %x, 3\nret i64 %r\n}\n\
-                define i64 @tgt(i64 noundef %x) {\n%d = shl i64 %x, 1\n%r = add i64 %d, %x\nret i64 %r\n}";
+    let pair = "define i64 @src(i64 noundef %x) {\n%n = add i64 %x, 1\n%r = mul i64 %n, %x\nret i64 %r\n}\n\
+                define i64 @tgt(i64 noundef %x) {\n%s = mul i64 %x, %x\n%r = add i64 %s, %x\nret i64 %r\n}";
     let ran = passwalk_on(pair, &["compare", "-", "--solver=true"]);
     assert!(ran.stderr.contains("ended without an answer"), "{}", ran.stderr);
     assert!(ran.ok().contains("1 tested"));

@@ -202,3 +202,28 @@ define ptr @tgt(ptr %p, ptr %q) {
   %k = getelementptr i8, ptr %q, i64 8
   ret ptr %k
 }
+
+; A load through a dereferenceable argument may be speculated, until a call might free it.
+; breaks: %x = load i32, ptr %e => %x = load i32, ptr %e, align 8
+; breaks: %x = load i32, ptr %e => %z = load i64, ptr %e, align 4 | %x = load i32, ptr %e
+; breaks: ret i32 %a => %z = load i32, ptr %e | ret i32 %a
+define i32 @src(ptr align 4 dereferenceable(8) %p, i1 %c) {
+entry:
+  br i1 %c, label %then, label %end
+then:
+  %e = getelementptr i8, ptr %p, i64 4
+  %x = load i32, ptr %e
+  br label %end
+end:
+  %a = phi i32 [ %x, %then ], [ 0, %entry ]
+  call void @effect()
+  ret i32 %a
+}
+define i32 @tgt(ptr align 4 dereferenceable(8) %p, i1 %c) {
+entry:
+  %e = getelementptr inbounds i8, ptr %p, i64 4
+  %x = load i32, ptr %e
+  %a = select i1 %c, i32 %x, i32 0
+  call void @effect()
+  ret i32 %a
+}

@@ -200,3 +200,31 @@ define i8 @tgt(ptr %p, ptr %q) { store i8 1, ptr %p  store i8 2, ptr %q  ret i8 
 ; refused: assembly loses sideeffect
 define void @src() { call void asm sideeffect "nop", ""()  ret void }
 define void @tgt() { call void asm "nop", ""()  ret void }
+
+; wrong: a library function gets another argument, which LLVM has no reason to give it
+declare i32 @fseek(ptr, i64, i32)
+define void @src(ptr %file, i64 %x) {
+  %at = add i64 %x, 1
+  %r = call i32 @fseek(ptr %file, i64 %at, i32 0)
+  ret void
+}
+define void @tgt(ptr %file, i64 %x) {
+  %at = add i64 %x, 2
+  %r = call i32 @fseek(ptr %file, i64 %at, i32 0)
+  ret void
+}
+
+; not wrong: LLVM knows that a library function leaves memory alone
+declare i32 @access(ptr, i32)
+define i8 @src(ptr %path) {
+  %old = load i8, ptr %path
+  %r = call i32 @access(ptr %path, i32 0)
+  %new = load i8, ptr %path
+  ret i8 %new
+}
+define i8 @tgt(ptr %path) {
+  %old = load i8, ptr %path
+  %r = call i32 @access(ptr %path, i32 0)
+  %new = load i8, ptr %path
+  ret i8 %old
+}

@@ -28,6 +28,8 @@ pub struct Program<'a> {
     pub choices: Choices,
     /// The callees that run even in a world that has stubs for the others.
     pub never_stubbed: Option<&'a FxHashSet<Symbol>>,
+    /// Whether the step keeps each instruction where it is, with the values that it uses.
+    pub is_changed_in_place: bool,
     functions: RefCell<FxHashMap<Symbol, Rc<FunctionFacts>>>,
     calls: RefCell<FxHashMap<CallKey, Rc<CallFacts>>>,
     loads: RefCell<FxHashMap<InstKey, Rc<Promises>>>,
@@ -46,6 +48,7 @@ impl<'a> Program<'a> {
             other,
             choices,
             never_stubbed: None,
+            is_changed_in_place: false,
             functions,
             calls,
             loads,

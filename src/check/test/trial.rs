@@ -38,6 +38,8 @@ impl<'a> Programs<'a> {
         let mut after = Program::new(pair.after, pair.before.module, Choices::One);
         (before.never_stubbed, after.never_stubbed) =
             (Some(&claim.never_stubbed), Some(&claim.never_stubbed));
+        before.is_changed_in_place = claim.is_change_in_place();
+        after.is_changed_in_place = before.is_changed_in_place;
         Programs { pair, before, after }
     }
 

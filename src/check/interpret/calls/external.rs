@@ -6,6 +6,7 @@
 //! callee whatever its own attributes say, and is undefined if they rule that callee out.
 
 use super::Call;
+use super::library::is_input_or_output;
 use super::promise::Promises;
 use crate::body::Symbol;
 use crate::check::interpret::flow::Exception;
@@ -97,7 +98,9 @@ impl Interpreter<'_> {
         }
         let has_lost_body =
             self.program.other.definition(name).is_some() && self.module.definition(name).is_none();
-        if facts.is_known_to_llvm || matches!(call.callee, Callee::Assembly(_)) || has_lost_body {
+        let may_be_exploited = facts.is_known_to_llvm
+            && !(self.program.is_changed_in_place && is_input_or_output(&name));
+        if may_be_exploited || matches!(call.callee, Callee::Assembly(_)) || has_lost_body {
             self.notes.library.get_or_insert(name);
         }
         let numbers = self.digest_of_numbers(call);

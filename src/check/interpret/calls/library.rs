@@ -47,6 +47,22 @@ const STRING_FUNCTIONS: &str = "
     memchr memcmp memcpy memmove mempcpy memrchr memset stpcpy strcat strchr strcmp strcpy strcspn
     strdup strlen strncat strncmp strncpy strnlen strpbrk strrchr strspn strstr strtol wcslen";
 
+/// The functions of whose results LLVM knows nothing, and whose arguments it never changes. It only
+/// knows which memory they leave alone, and turns some into others.
+const INPUT_AND_OUTPUT: &str = "
+    access chmod chown clearerr closedir fclose fdopen feof ferror fflush fgetc fgetpos fgets fileno
+    fopen fopen64 fprintf fputc fputs fread fscanf fseek fseeko fseeko64 fsetpos fstat ftell ftello
+    ftello64 fwrite getc getc_unlocked getchar getenv gettimeofday lstat mkdir mktime open open64
+    opendir pclose perror popen pread printf putc putchar puts pwrite read readlink realpath remove
+    rename rewind rmdir scanf setbuf setvbuf stat system tmpfile tmpfile64 ungetc unlink vfprintf
+    vprintf write";
+
+/// Whether a step can owe something to what a library function does only by changing which calls and
+/// accesses there are, or which values are used.
+pub fn is_input_or_output(name: &str) -> bool {
+    name.starts_with("llvm.va_") || INPUT_AND_OUTPUT.split_ascii_whitespace().any(|it| it == name)
+}
+
 /// Whether LLVM may know what a declared function of this name does.
 pub fn is_library(name: &str) -> bool {
     let is_own = name.starts_with("str_") || name.starts_with("mem_");

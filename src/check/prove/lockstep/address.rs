@@ -144,10 +144,17 @@ impl Graph<'_> {
         self.module.variable(name).filter(|_| is_ordinary_object(self.module, name))
     }
 
-    /// The least size and alignment of the slot or global that starts at `object`.
+    /// The least size and alignment of a slot, a global, or what a `dereferenceable` argument points to.
     pub fn extent_of(&self, object: Node) -> Option<(u64, u64)> {
-        if let Some(slot) = self.as_slot(object) {
-            return Some((slot.size, slot.align));
+        match self[object] {
+            Expression::Leaf(_, _, Origin::Slot(slot)) => return Some((slot.size, slot.align)),
+            Expression::Leaf(_, _, Origin::Caller { extent, .. }) => return extent,
+            Expression::Restricted(value, _)
+                if let Some(Origin::Caller { extent, .. }) = self.origin(value) =>
+            {
+                return extent;
+            }
+            _ => {}
         }
         let variable = self.as_variable(object)?;
         Some((self.module.layout_of(variable.ty)?.size, variable.attrs.align().unwrap_or(1)))
@@ -161,7 +168,7 @@ impl Graph<'_> {
             let is_named = self.as_slot(b).is_some() || self.as_variable(b).is_some();
             match self.origin(a) {
                 Some(Origin::Slot(slot)) => slot.is_private || is_older || is_named,
-                Some(Origin::Caller { is_unaliased }) => is_unaliased && (is_older || is_named),
+                Some(Origin::Caller { is_unaliased, .. }) => is_unaliased && (is_older || is_named),
                 _ => self.as_variable(a).is_some() && is_named,
             }
         };

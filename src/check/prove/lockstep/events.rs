@@ -273,15 +273,7 @@ impl Prover<'_> {
         let numbers = inst.args()[1..].iter().map(|it| it.constant()?.as_int()?.to_u64());
         Ok(match numbers.collect::<Option<Vec<_>>>().as_deref() {
             Some(&[byte, size, 0]) => {
-                let fill = Access {
-                    pointer,
-                    ty: Type::I8,
-                    size,
-                    align,
-                    tags: Default::default(),
-                    loaded: None,
-                };
-                self.pair_fill(state, &fill, byte)
+                self.pair_fill(state, &Access::of_bytes(pointer, size, align), byte)
             }
             _ => false,
         })

@@ -2,6 +2,7 @@
 
 use super::code::Kind;
 use super::graph::{Expression, Node, Nodes, Origin, Slot};
+use super::memory::Access;
 use super::promises::Promises;
 use super::refinement::Rigour;
 use super::state::{Choice, Debt, Role, State};
@@ -9,7 +10,7 @@ use super::{Obstacle, Prover, Proving};
 use crate::body::{BlockId, InstId, Uses};
 use crate::check::prove::slices::incoming;
 use crate::check::semantics::Position;
-use crate::ir::{AttrWord, BinaryOp, Inst, Int, Intrinsic, Op, Signedness, Value};
+use crate::ir::{AttrKind, AttrWord, BinaryOp, Inst, Int, Intrinsic, Op, Signedness, Value};
 
 /// How long a chain of pure instructions is worked out again.
 const MAX_DEPTH: usize = 64;
@@ -27,10 +28,18 @@ impl Prover<'_> {
             let promises =
                 Promises::of_attrs(self.step.module, Position::Param(index), param.attrs);
             let is_unaliased = param.attrs.has(AttrWord::NoAlias);
-            let leaf = self.graph.leaf(param.ty, Origin::Caller { is_unaliased });
+            let size = param.attrs.kinds().find_map(|it| {
+                if let AttrKind::Dereferenceable(size @ 1..) = it { Some(size) } else { None }
+            });
+            let extent = size.map(|size| (size, param.attrs.align().unwrap_or(1)));
+            let leaf = self.graph.leaf(param.ty, Origin::Caller { is_unaliased, extent });
             let value = self.graph.restricted(leaf, promises.attrs);
             if promises.is_defined {
                 self.assume_defined(&mut state.facts, value);
+            }
+            if extent.is_some() {
+                self.assume_usable(&mut state.facts, value);
+                state.accesses.push(Access::of_bytes(value, 0, 1));
             }
             self.params.push(value);
         }

@@ -46,6 +46,8 @@ pub enum Origin {
     /// An argument, or what was in memory on entry.
     Caller {
         is_unaliased: bool,
+        /// The least size and alignment of what it points to, if it is `dereferenceable`.
+        extent: Option<(u64, u64)>,
     },
     Slot(Slot),
     /// A `freeze` of this value.

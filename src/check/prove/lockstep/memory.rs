@@ -87,12 +87,15 @@ pub struct Memory {
 /// A start of memory and some writes, the latest first.
 type History = (usize, Vec<Write>);
 
+/// All that tells one call from another, besides its operands.
+type Call = (Op, Type, Flags);
+
 /// The leaves that have been given to loads, and to calls that only read.
 #[derive(Default)]
 pub struct Reads {
     starts: usize,
     loads: FxHashMap<(History, Location, Type), Node>,
-    pub calls: FxHashMap<(History, (Op, Type, Flags), Vec<Node>), Node>,
+    pub calls: FxHashMap<(History, Call, Vec<Node>), Node>,
     types: AliasMetadata,
 }
 
@@ -109,6 +112,11 @@ impl Reads {
 }
 
 impl Access {
+    /// One that has no type, and promises nothing.
+    pub fn of_bytes(pointer: Node, size: u64, align: u64) -> Access {
+        Access { pointer, ty: Type::I8, size, align, tags: SmallVec::new(), loaded: None }
+    }
+
     pub fn tbaa(&self) -> Option<NodeRef> {
         self.tags.iter().find(|it| &*it.kind == "tbaa").map(|it| it.node)
     }
@@ -245,8 +253,11 @@ impl Prover<'_> {
     fn loaded(&mut self, history: History, location: Location, ty: Type) -> Node {
         let is_from_caller =
             history == History::default() && self.graph.as_slot(location.object).is_none();
-        let origin =
-            if is_from_caller { Origin::Caller { is_unaliased: false } } else { Origin::Unknown };
+        let origin = if is_from_caller {
+            Origin::Caller { is_unaliased: false, extent: None }
+        } else {
+            Origin::Unknown
+        };
         let graph = &mut self.graph;
         *self.reads.loads.entry((history, location, ty)).or_insert_with(|| graph.leaf(ty, origin))
     }
@@ -309,7 +320,7 @@ impl Prover<'_> {
                     return Some(value);
                 }
             }
-            if rigour == Rigour::Glance && self.may_speculate(&state.facts, load, location) {
+            if rigour == Rigour::Glance && self.may_speculate(state, load, location) {
                 return earlier.or_else(|| {
                     Some(self.read(&state.memory, Role::After, (load.pointer, load.ty, None)))
                 });
@@ -327,14 +338,17 @@ impl Prover<'_> {
             && self.refines(facts, new.pointer, old.pointer, rigour)
     }
 
-    /// Whether a load is of bytes inside a slot or a global.
-    fn may_speculate(&mut self, facts: &Facts, load: &Access, location: Location) -> bool {
+    /// Whether a load is of bytes that are known to be inside an object which has not been freed.
+    fn may_speculate(&mut self, state: &State, load: &Access, location: Location) -> bool {
+        let is_alive = !matches!(self.graph.origin(location.object), Some(Origin::Caller { .. }))
+            || state.accesses.iter().any(|it| self.graph.object_of(it.pointer) == location.object);
         let extent = self.graph.extent_of(location.object).zip(location.offset_in_object());
         extent.is_some_and(|((size, _), offset)| {
             u64::try_from(offset).is_ok_and(|it| it.saturating_add(load.size) <= size)
         }) && load.tags.is_empty()
             && load.align <= self.alignment_at(location)
-            && self.is_defined(facts, load.pointer)
+            && is_alive
+            && self.is_defined(&state.facts, load.pointer)
             && self.may_read_freely(location)
     }
 

@@ -306,6 +306,10 @@ impl Prover<'_> {
             Role::After if self.is_one_value(state, tested) => true,
             Role::After => return Err(Obstacle::Mismatch(state.at[0], state.at[1])),
         };
+        // A choice that decides the path has been made.
+        for choice in state.choices.iter_mut().filter(|it| it.is_open) {
+            choice.is_open = !self.graph.mentions(tested, choice.result);
+        }
         let twin = self.alike_tests(state)?.map_or(tested, |it| it[1]);
         let edges = self.edges(state, role, tested).into_iter().zip(self.edges(state, role, twin));
         let mut following = Vec::new();

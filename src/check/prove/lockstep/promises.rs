@@ -9,7 +9,7 @@ use crate::check::semantics::{
     self, Contract, Meaning, Position, Property, is_beyond_values, meaningful,
 };
 use crate::ir::{
-    Attachment, Attr, AttrKind, AttrWord, Attrs, CallSite, Inst, Intrinsic, Module, Op,
+    Attachment, Attr, AttrKind, AttrWord, Attrs, CallSite, Const, Inst, Intrinsic, Module, Op, Type,
 };
 
 /// What is promised of one value.
@@ -63,15 +63,24 @@ impl Promises {
 /// The attribute that says what an attachment does. One of kind `Other` is known only by its text.
 fn as_attr(module: &Module, inst: &Inst, attachment: &Attachment) -> Attr {
     let bounds = || Some(Vec::from_iter(module.node(attachment.node)?.constants()));
-    let (kind, text) = match &*attachment.kind {
-        "noundef" => return AttrWord::NoUndef.into(),
-        "nonnull" => return AttrWord::NonNull.into(),
+    match &*attachment.kind {
+        "noundef" => AttrWord::NoUndef.into(),
+        "nonnull" => AttrWord::NonNull.into(),
         "range" if let Some(&[low, high]) = bounds().as_deref() => {
-            (AttrKind::Range { low, high }, format!("range({} {low}, {high})", inst.ty.scalar()))
+            range(inst.ty.scalar(), low, high)
         }
-        name => (AttrKind::Other, format!("{name} {}", semantics::spell(module, attachment.node))),
-    };
-    Attr { kind, text: Symbol::new(&text) }
+        name => {
+            let text = format!("{name} {}", semantics::spell(module, attachment.node));
+            Attr { kind: AttrKind::Other, text: Symbol::new(&text) }
+        }
+    }
+}
+
+pub fn range(ty: Type, low: Const, high: Const) -> Attr {
+    Attr {
+        kind: AttrKind::Range { low, high },
+        text: Symbol::new(&format!("range({ty} {low}, {high})")),
+    }
 }
 
 impl InstPromises {

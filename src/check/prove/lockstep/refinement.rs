@@ -5,7 +5,10 @@ use rustc_hash::FxHashMap;
 use super::Prover;
 use super::facts::{Fact, Facts};
 use super::graph::{Expression, Node, Operation, Origin};
-use crate::ir::{Attr, AttrKind, AttrWord, Attrs, ConstKind, Flags, Int, IntPredicate, Op};
+use super::promises::range;
+use crate::ir::{
+    Attr, AttrKind, AttrWord, Attrs, Const, ConstKind, Flags, Int, IntPredicate, Op, Signedness,
+};
 
 /// How far two expressions are compared part by part.
 const MAX_DEPTH: usize = 16;
@@ -181,21 +184,19 @@ impl Prover<'_> {
         old: &Operation,
     ) -> bool {
         let (facts, added) = (comparison.facts, new.flags - old.flags);
-        if old.flags.contains(new.flags) {
-            return true;
-        } else if !added.intersects(Flags::FAST) && self.is_known(facts, Fact::NotPoison(node)) {
+        if old.flags.contains(new.flags)
+            || !added.intersects(Flags::FAST) && self.is_known(facts, Fact::NotPoison(node))
+        {
             return true;
         }
         // An offset that is not negative wraps without a sign only where it does with one.
         let Some(step) = self.graph.as_offset(node) else { return false };
-        let zero =
-            self.graph.int(Int::zero(self.graph.type_of(step.index).int_width().unwrap_or(1)));
-        let is_negative = self.graph.compare(IntPredicate::Slt, old.operands[1], zero);
-        let never = self.graph.bool(false);
+        let ty = self.graph.type_of(step.index);
+        let width = ty.int_width().unwrap_or(1);
+        let [low, high] = [Int::zero(width), Int::min(width, Signedness::Signed)].map(Const::int);
         added == Flags::NUW
             && old.flags.contains(Flags::NUSW)
-            && comparison.may_ask()
-            && self.ask(facts, never, is_negative, comparison.rigour)
+            && self.keeps(comparison, [old.operands[1]; 2], range(ty, low, high))
     }
 
     /// Whether an attribute holds of a value, of which these are two versions, or it is poison.
