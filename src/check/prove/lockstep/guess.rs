@@ -21,6 +21,8 @@ const MAX_CONTENTS: usize = 48;
 /// How many values of the other side are tried as the match of one, at a glance and by the solver.
 const MAX_MATCHES: usize = 24;
 const MAX_SOLVED_MATCHES: usize = 3;
+/// How many values that differ between the inputs are looked into, which bounds their depth.
+const MAX_VARYING: usize = 512;
 /// How deep in a fact a variable is looked for.
 const FACT_DEPTH: usize = 5;
 
@@ -157,7 +159,8 @@ impl Prover<'_> {
         let mut varying = FxHashSet::default();
         for id in Vec::from_iter(code.available_at(guess.scratch.at[0])).into_iter().rev() {
             if code.kinds[id] == Kind::Pure {
-                if code.function[id].operands.iter().any(|it| varying.contains(it))
+                if varying.len() < MAX_VARYING
+                    && code.function[id].operands.iter().any(|it| varying.contains(it))
                     && let Some(node) = self.value(&mut guess.scratch, role, id.into())
                 {
                     varying.insert(Value::Inst(id));
