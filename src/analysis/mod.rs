@@ -14,6 +14,8 @@ mod phis;
 pub mod region;
 
 pub use cfg::Cfg;
+#[cfg(test)]
+pub use cfg::random_cfg;
 pub use components::{components, is_cycle};
 pub use def_use::DefUse;
 pub use dominators::Dominators;

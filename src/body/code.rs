@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use smallvec::SmallVec;
 
-use super::{BlockId, Body, InstId, Spelling, Symbol, Token, Var};
+use super::{BlockId, Body, InstId, Spelling, Symbol, Token, TokenClass, Var};
 
 pub type Vars = SmallVec<[Var; 4]>;
 pub type Successors = SmallVec<[BlockId; 2]>;
@@ -29,7 +29,9 @@ pub trait Language: Sized + Clone + Debug + Send + Sync + 'static {
     /// Calls `visit` once for each operand that reads a variable.
     fn reads(inst: &Self::Inst, visit: impl FnMut(Var, Read));
     fn successors(body: &Body<Self>, block: BlockId) -> Successors;
+    fn edge_labels(body: &Body<Self>, block: BlockId) -> Vec<String>;
     fn inputs(body: &Body<Self>) -> Vars;
+    fn is_debug(inst: &Self::Inst) -> bool;
 
     fn overlap(_body: &Body<Self>, a: Var, b: Var) -> bool {
         a == b
@@ -78,6 +80,11 @@ pub trait Code {
     fn parent(&self, inst: InstId) -> Option<BlockId>;
     /// In branch order, with a repeat for each further edge to the same block.
     fn successors(&self, block: BlockId) -> Successors;
+    /// When each of the successors is taken, such as `T`, `F`, a case's value or `unwind`. The list
+    /// may stop short, and a label is empty where there is nothing to say.
+    fn edge_labels(&self, block: BlockId) -> Vec<String>;
+    /// Whether `inst` only describes the program to a debugger.
+    fn is_debug(&self, inst: InstId) -> bool;
     /// The variables that hold a value on entry.
     fn inputs(&self) -> Vars;
     fn defs(&self, inst: InstId) -> Vars;
@@ -99,6 +106,14 @@ pub trait Code {
     fn inst_text(&self, inst: InstId) -> String;
     /// The instruction as an assembler would write it, where the target is known.
     fn assembly_text(&self, inst: InstId) -> Option<String>;
+    /// The word that says what `inst` does.
+    fn opcode(&self, inst: InstId) -> Option<String> {
+        let text = self.inst_text(inst);
+        let line = text.lines().next()?;
+        let words = self.tokens(line).into_iter().filter(|it| it.class == TokenClass::Opcode);
+        let is_prefix = |word: &&str| matches!(*word, "tail" | "musttail" | "notail");
+        words.map(|it| &line[it.range]).find(|it| !is_prefix(it)).map(str::to_owned)
+    }
     /// Splits one line of any of these texts.
     fn tokens(&self, line: &str) -> Vec<Token>;
 }
@@ -126,6 +141,14 @@ impl<L: Language> Code for Body<L> {
 
     fn successors(&self, block: BlockId) -> Successors {
         L::successors(self, block)
+    }
+
+    fn edge_labels(&self, block: BlockId) -> Vec<String> {
+        L::edge_labels(self, block)
+    }
+
+    fn is_debug(&self, inst: InstId) -> bool {
+        L::is_debug(&self[inst])
     }
 
     fn inputs(&self) -> Vars {

@@ -1,5 +1,6 @@
 //! From an instruction to its line of source.
 
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,6 +15,8 @@ use crate::toolchain::SourceLanguage;
 use crate::walk::{Location, Locations, Timeline};
 
 const HEADERS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inc"];
+/// A file may hold a cycle of locations.
+const DEEPEST_INLINING: usize = 256;
 
 /// The lines of a source file, or why they cannot be shown.
 pub type SourceLines = Result<Arc<[String]>, String>;
@@ -23,10 +26,6 @@ pub type SourceLines = Result<Arc<[String]>, String>;
 pub(super) struct Locator {
     locations: Mutex<FxHashMap<u32, Option<Location>>>,
     files: Mutex<FxHashMap<Symbol, SourceLines>>,
-}
-
-pub fn has_debug_info(walk: &Walk) -> bool {
-    memchr::memmem::find(walk.source().first_module().as_bytes(), b"!DILocation(").is_some()
 }
 
 /// `code` is the function after so many `steps` of `timeline`.
@@ -138,7 +137,8 @@ fn resolve(module: &ir::Module, node: NodeRef) -> Option<Location> {
     };
     let node = module.node(node)?;
     let (file, line) = place(&node).filter(|it| it.1 > 0)?;
-    let call = child(&node, "inlinedAt").and_then(|it| place(&it));
+    let calls = successors(child(&node, "inlinedAt"), |it| child(it, "inlinedAt"));
+    let call = calls.take(DEEPEST_INLINING).last().and_then(|it| place(&it));
     Some(Location { file, line, column: number(&node, "column").unwrap_or(0), call })
 }
 
@@ -186,19 +186,10 @@ fn carry_over(
 
 /// `FILE:LINE[:COLUMN]`, perhaps with ` @[ … ]` for the calls that it was inlined at.
 fn read_comment(comment: &str) -> Option<Location> {
-    fn split_number(text: &str) -> Option<(&str, u32)> {
-        let (rest, digits) = text.rsplit_once(':')?;
-        Some((rest, digits.parse().ok()?))
-    }
-    let place = |text: &str| {
-        let (rest, last) = split_number(text.trim_end_matches([' ', ']']))?;
-        let (file, line, column) =
-            split_number(rest).map_or((rest, last, 0), |it| (it.0, it.1, last));
-        Some(Location { file: Symbol::new(file), line, column, call: None })
-    };
+    let place = |text: &str| Location::parse(text.trim_end_matches([' ', ']']));
     let mut places = comment.split(" line no:").next()?.split(" @[ ").map(place);
     let own = places.next()??;
-    Some(Location { call: places.next().flatten().map(|it| (it.file, it.line)), ..own })
+    Some(Location { call: places.last().flatten().map(|it| (it.file, it.line)), ..own })
 }
 
 #[cfg(test)]
@@ -206,9 +197,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_comment_gives_the_place_and_the_nearest_call() {
+    fn a_comment_gives_the_place_and_the_outermost_call() {
         let read = |text| read_comment(text).map(|it| (it.file.get(), it.line, it.column, it.call));
-        let call = Some((Symbol::new("b.c"), 15));
+        let call = Some((Symbol::new("b.c"), 9));
         assert_eq!(
             read("C:/a b.h:2:12 @[ b.c:15:14 @[ b.c:9 ] ]"),
             Some(("C:/a b.h", 2, 12, call))

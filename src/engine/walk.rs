@@ -1,6 +1,6 @@
 //! A program together with the source of its steps.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
@@ -22,6 +22,9 @@ pub struct Walk {
     against: Option<Box<Walk>>,
     lesson: Option<Lesson>,
     locator: Locator,
+    // The screen asks these for every frame, and each takes a search of the whole module.
+    is_compiler_output: OnceLock<bool>,
+    has_debug_info: OnceLock<bool>,
 }
 
 impl Walk {
@@ -54,6 +57,8 @@ impl Walk {
             against,
             lesson: None,
             locator: Locator::default(),
+            is_compiler_output: OnceLock::new(),
+            has_debug_info: OnceLock::new(),
         };
         let lesson = script.map(|script| script.resolve(&walk)).transpose()?;
         Ok(Walk { lesson, ..walk })
@@ -92,6 +97,11 @@ impl Walk {
 
     pub fn program(&self) -> &Arc<Program> {
         &self.plan.program
+    }
+
+    /// The module of the user's file, whose metadata the code of built-in steps refers to.
+    pub fn module(&self) -> &crate::ir::Module {
+        self.program().ir()
     }
 
     /// What the user asked for, as they gave it.
@@ -142,6 +152,20 @@ impl Walk {
     /// Whether its file was C, C++ or Rust.
     pub fn is_of_source(&self) -> bool {
         crate::toolchain::SourceLanguage::of(self.program().name().as_ref()).is_some()
+    }
+
+    /// Whether a compiler wrote the code, rather than a person. Such code is shown quiet.
+    pub fn is_compiler_output(&self) -> bool {
+        *self.is_compiler_output.get_or_init(|| {
+            !self.is_built_in()
+                || self.is_of_source()
+                || self.source.first_module().contains("!llvm.ident")
+        })
+    }
+
+    /// Whether the code has source locations.
+    pub fn has_debug_info(&self) -> bool {
+        *self.has_debug_info.get_or_init(|| self.source.first_module().contains("!DILocation("))
     }
 
     pub fn is_built_in(&self) -> bool {

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use indexmap::IndexMap;
+
 use crate::engine::{FunctionId, Redaction, Walk};
 use crate::view::listing::Notation;
 use crate::view::{Scene, Text, Tone};
@@ -16,6 +18,7 @@ pub fn write(walk: &Walk, sessions: Vec<(FunctionId, FunctionSession)>) -> Strin
     for (index, (id, function_session)) in sessions.into_iter().enumerate() {
         cluster(
             index,
+            walk,
             &Scene::new(walk.functions().input(id), Some(function_session)),
             &redaction,
             &mut out,
@@ -24,7 +27,7 @@ pub fn write(walk: &Walk, sessions: Vec<(FunctionId, FunctionSession)>) -> Strin
     out + "}\n"
 }
 
-fn cluster(index: usize, scene: &Scene, redaction: &Redaction, out: &mut String) {
+fn cluster(index: usize, walk: &Walk, scene: &Scene, redaction: &Redaction, out: &mut String) {
     let quoted = |line: &Text| quoted(&Text::new(Tone::Plain, redaction.apply(line.as_str())));
     let (cursor, listing, cfg) = (scene.cursor(), scene.listing(), &scene.shape().cfg);
     let (step, steps) = (cursor.position().steps, cursor.timeline().steps.len());
@@ -32,9 +35,18 @@ fn cluster(index: usize, scene: &Scene, redaction: &Redaction, out: &mut String)
     let title = format!("@{}, step {step}/{steps}: {rule}", scene.code().name());
     _ = writeln!(out, "  subgraph cluster_{index} {{");
     _ = writeln!(out, "    label={};", quoted(&Text::new(Tone::Plain, title)));
-    for rows in listing.rows.chunk_by(|a, b| a.block == b.block) {
-        let Some(block) = rows[0].block else { continue };
-        let lines = rows.iter().flat_map(|&row| scene.sides().lines(row, Notation::Ir));
+    let style = scene.style(walk.module(), Notation::Ir, walk.is_compiler_output());
+    let mut blocks = IndexMap::<_, Vec<_>>::new();
+    for (at, &row) in listing.rows.iter().enumerate() {
+        let is_debug = row.subject.inst().is_some_and(|it| scene.sides().of(row).is_debug(it));
+        if let Some(block) = row.block
+            && !(style.is_quiet && is_debug && !listing.is_changed(at))
+        {
+            blocks.entry(block).or_default().push(row);
+        }
+    }
+    for (block, rows) in blocks {
+        let lines = rows.iter().flat_map(|&row| scene.sides().lines(row, style));
         let lines =
             lines.map(|(status, text)| quoted(&status.sign().and(Tone::Plain, ' ').then(text)));
         let label = lines.collect::<Vec<_>>().join("\n      + ");
@@ -42,8 +54,12 @@ fn cluster(index: usize, scene: &Scene, redaction: &Redaction, out: &mut String)
         _ = writeln!(out, "    f{index}b{} [style={style}, label={label}];", block.as_u32());
     }
     for &from in cfg.blocks() {
+        let mut labels = scene.code().edge_labels(from).into_iter();
         for to in cfg.successors(from) {
-            _ = writeln!(out, "    f{index}b{} -> f{index}b{};", from.as_u32(), to.as_u32());
+            let label = labels.next().filter(|it| !it.is_empty());
+            let label = label.map(|it| format!(" [label={}]", quoted(&Text::new(Tone::Plain, it))));
+            let (from, to, label) = (from.as_u32(), to.as_u32(), label.unwrap_or_default());
+            _ = writeln!(out, "    f{index}b{from} -> f{index}b{to}{label};");
         }
     }
     out.push_str("  }\n");

@@ -130,6 +130,28 @@ impl Language for Ir {
         body.last_inst(block).into_iter().flat_map(|last| body[last].destinations()).collect()
     }
 
+    fn edge_labels(body: &Function, block: BlockId) -> Vec<String> {
+        let Some(last) = body.last_inst(block).map(|it| &body[it]) else { return Vec::new() };
+        match last.op {
+            Op::Br if last.destinations().count() == 2 => vec!["T".into(), "F".into()],
+            Op::Switch => {
+                let cases = last.cases().map(|(value, _)| body.show(value).to_string());
+                std::iter::once("default".into()).chain(cases).collect()
+            }
+            Op::Invoke(_) => vec![String::new(), "unwind".into()],
+            Op::CleanupRet => vec!["unwind".into()],
+            Op::CatchSwitch { to_caller: false } => {
+                let handlers = last.destinations().skip(1).map(|_| String::new());
+                handlers.chain(["unwind".into()]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn is_debug(inst: &Inst) -> bool {
+        inst.is_debug_info()
+    }
+
     fn inputs(body: &Function) -> Vars {
         (0..body.header().params.len() as u32).map(Var::Param).collect()
     }

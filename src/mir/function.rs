@@ -95,6 +95,29 @@ impl Language for Mir {
         body.label(block).successors.clone()
     }
 
+    /// Of two ways out, the first branch takes one when its condition holds.
+    fn edge_labels(body: &Function, block: BlockId) -> Vec<String> {
+        let successors = &body.label(block).successors;
+        let is_pad =
+            |it| body.label(it).spelling.text().is_some_and(|it| it.contains("landing-pad"));
+        let branches = body.insts_of(block).filter(|&it| !body[it].opcode.ends_with("PHI"));
+        let taken = branches.flat_map(|it| body[it].destinations()).next();
+        let is_choice = successors.len() == 2
+            && !successors.iter().any(|&it| is_pad(it))
+            && taken.is_some_and(|it| successors.contains(&it));
+        let label = |&to: &BlockId| match to {
+            _ if is_pad(to) => "unwind",
+            _ if !is_choice => "",
+            _ if Some(to) == taken => "T",
+            _ => "F",
+        };
+        successors.iter().map(label).map(String::from).collect()
+    }
+
+    fn is_debug(inst: &Inst) -> bool {
+        inst.is_debug()
+    }
+
     fn inputs(body: &Function) -> Vars {
         body.entry().into_iter().flat_map(|entry| body.label(entry).live_ins.clone()).collect()
     }

@@ -40,7 +40,10 @@ pub use group::{die_of, stop_all, suspend};
 pub use limits::{Cancel, Failure, Limits, set_time_limit};
 #[cfg(unix)]
 pub use llvm_reduce::LlvmReduce;
-pub use log::{Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, context_of, read_log};
+pub use log::{
+    Dump, DumpedCode, FunctionDump, HeardRemark, ModuleDump, Occasion, RecordVariables, context_of,
+    have_same_variables, machine_record, read_log, records,
+};
 pub use process::Output;
 pub use sandbox::Sandbox;
 pub use scratch::Scratch;

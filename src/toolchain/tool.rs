@@ -49,6 +49,14 @@ impl Tool {
         Tool { surroundings: Some(Arc::new(surroundings.clone())), ..self.clone() }
     }
 
+    /// The same program, with one more variable in its environment.
+    pub(super) fn with_variable(&self, name: &str, value: &str) -> std::io::Result<Tool> {
+        let own = self.surroundings.as_deref().cloned();
+        let mut surroundings = own.map_or_else(Surroundings::current, Ok)?;
+        surroundings.variables.insert(name.into(), value.into());
+        Ok(self.started_in(&surroundings))
+    }
+
     fn at(name: impl AsRef<std::ffi::OsStr>) -> Option<Tool> {
         which::which(name).ok().map(|path| Tool::exactly(&path))
     }

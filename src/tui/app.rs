@@ -7,6 +7,7 @@ use std::sync::mpsc::Sender;
 use anyhow::{Context as _, Result};
 use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
+use strum::VariantArray;
 
 use super::actions::{KnownFile, Loss, Seek};
 use super::arrangement::Arrangement;
@@ -16,7 +17,7 @@ use super::command_line::CommandLine;
 use super::commands::Action;
 use super::editor::Editing;
 use super::help::Help;
-use super::panes::{Options, Pane, Panes};
+use super::panes::{Context, Options, Pane, Panes};
 use super::picker::Picker;
 use super::prompt::Prompt;
 use super::session::Session;
@@ -168,6 +169,17 @@ impl App {
     pub fn scene(&mut self) -> Result<&mut Scene> {
         self.panes.unsettle();
         self.session()?.scene_mut().context(NO_FUNCTION)
+    }
+
+    /// What the panes draw from, if a function is open.
+    pub fn context(&self) -> Option<Context<'_>> {
+        Context::new(self.session.as_ref()?, &self.options, &self.arrangement)
+    }
+
+    /// The panes that have something to show here.
+    pub fn suited_panes(&self) -> Vec<Pane> {
+        let all = Pane::VARIANTS.iter().copied();
+        all.filter(|&pane| self.context().is_some_and(|it| it.suits(pane))).collect()
     }
 
     pub fn reveal(&mut self, pane: Pane) {

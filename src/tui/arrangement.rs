@@ -7,7 +7,6 @@ use strum::VariantArray;
 use super::layout::{Layout, Pair, Percent, Shelf};
 use super::panes::Pane;
 use crate::engine::Walk;
-use crate::engine::session::has_debug_info;
 use crate::walk::Direction;
 
 /// The least room, between the header and the hint line, for all the panes and for two of them.
@@ -64,9 +63,7 @@ impl Arrangement {
         let mut arrangement = Arrangement::default();
         match walk {
             // Real passes leave the Worklist pane empty.
-            Some(walk) if !walk.is_built_in() && has_debug_info(walk) => {
-                arrangement.shelve(Pane::Source)
-            }
+            Some(walk) if !walk.is_built_in() => arrangement.shelve(Pane::Source),
             Some(walk) if walk.is_of_source() => {
                 arrangement.shelf = vec![Pane::Worklist, Pane::Source]
             }
@@ -108,8 +105,9 @@ impl Arrangement {
         self.focus = pane;
     }
 
-    pub fn turn_focus(&mut self, direction: Direction) {
-        let next = direction.around(self.focus as usize, Pane::VARIANTS.len()).next();
+    pub fn turn_focus(&mut self, direction: Direction, suited: &[Pane]) {
+        let mut onward = direction.around(self.focus as usize, Pane::VARIANTS.len());
+        let next = onward.find(|&it| suited.contains(&Pane::VARIANTS[it]));
         self.show(Pane::VARIANTS[next.unwrap_or(0)]);
     }
 
@@ -117,6 +115,12 @@ impl Arrangement {
     fn shelve(&mut self, pane: Pane) {
         if let Pane::Diff | Pane::Compare = pane {
             self.main = pane;
+        } else if pane == Pane::WhyNot
+            && !self.shelf.contains(&pane)
+            && self.shelf.contains(&Pane::Source)
+        {
+            // The question is about a line of the source, which stays in view.
+            self.shelf = vec![Pane::Source, pane];
         } else if !self.shelf.contains(&pane)
             && let Some(shelf) = SHELVES.into_iter().find(|shelf| shelf.contains(&pane))
         {
@@ -144,33 +148,51 @@ impl Arrangement {
         self.pair.reverse();
     }
 
-    pub fn place(&self, area: Rect) -> Placement {
+    /// A pane that is not `suited` to the moment gives its space away, unless it has the focus.
+    pub fn place(&self, area: Rect, suited: &[Pane]) -> Placement {
+        let is_shown = |pane: &Pane| *pane == self.focus || suited.contains(pane);
         let fits = |(width, height)| area.width >= width && area.height >= height;
         if fits(ROOM_FOR_ALL) && !self.is_zoomed {
-            return Placement { tabs: Rect::ZERO, panes: self.place_all(area) };
+            return Placement { tabs: Rect::ZERO, panes: self.place_all(area, is_shown) };
         }
         let [tabs, area] = Split::vertical([Length(1), Fill(1)]).areas(area);
         if self.is_zoomed || !fits(ROOM_FOR_TWO) {
             return Placement { tabs, panes: vec![(self.focus, area)] };
         }
         let [top, why] = rows(area, [Fill(1), Length((area.height / 4 + 1).min(9))]);
-        let [left, right] = columns(top, self.pair.map(|pane| Fill(appetite(pane))));
-        Placement {
-            tabs,
-            panes: vec![(self.pair[0], left), (self.pair[1], right), (Pane::Why, why)],
-        }
+        let halves = columns(top, self.pair.map(|pane| Fill(appetite(pane))));
+        let mut panes = match Vec::from_iter(self.pair.into_iter().filter(is_shown))[..] {
+            [] => vec![(Pane::Diff, top)],
+            [only] => vec![(only, top)],
+            _ => self.pair.into_iter().zip(halves).collect(),
+        };
+        panes.push((Pane::Why, why));
+        Placement { tabs, panes }
     }
 
-    fn place_all(&self, area: Rect) -> Vec<(Pane, Rect)> {
+    fn place_all(&self, area: Rect, is_shown: impl Fn(&Pane) -> bool) -> Vec<(Pane, Rect)> {
         let side_width = u32::from(area.width) * u32::from(self.side_width) / 100;
         let [main, side] = columns(area, [Fill(1), Length(side_width as u16)]);
-        let [top, why, bottom] =
-            rows(main, [Fill(1), Length(area.height / 5 + 2), Length(area.height * 3 / 10)]);
+        let shelf = Vec::from_iter(self.shelf.iter().copied().filter(is_shown));
+        let (why_height, shelf_height) = (area.height / 5 + 2, area.height * 3 / 10);
+        // Def-use alone does not earn a row, so it stands beside Why, and Diff gets the height.
+        let (top, why, bottom) = match shelf[..] {
+            [] => {
+                let [top, why] = rows(main, [Fill(1), Length(shelf_height)]);
+                (top, why, Rect::ZERO)
+            }
+            [Pane::DefUse] => {
+                let [top, lower] = rows(main, [Fill(1), Length(shelf_height)]);
+                let [why, beside] = columns(lower, [Fill(3), Fill(2)]);
+                (top, why, beside)
+            }
+            _ => rows(main, [Fill(1), Length(why_height), Length(shelf_height)]).into(),
+        };
         let [steps, diff] = columns(top, [Length((area.width / 5 + 2).min(34)), Fill(1)]);
         let halves = columns(bottom, [Fill(1), Fill(1)]);
-        let [cfg, dominators] = rows(side, [Fill(1), Length(bottom.height)]);
-        let places = if self.shelf.len() == 1 { &[bottom][..] } else { &halves };
-        let lower: Vec<_> = self.shelf.iter().copied().zip(places.iter().copied()).collect();
+        let [cfg, dominators] = rows(side, [Fill(1), Length(shelf_height)]);
+        let places = if shelf.len() == 1 { &[bottom][..] } else { &halves };
+        let lower: Vec<_> = shelf.iter().copied().zip(places.iter().copied()).collect();
         let upper = [(Pane::Steps, steps), (self.main, diff), (Pane::Why, why)];
         [&upper[..], &lower, &[(Pane::Cfg, cfg), (Pane::Dominators, dominators)]].concat()
     }

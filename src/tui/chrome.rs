@@ -7,10 +7,10 @@ use strum::VariantArray;
 
 use super::app::{App, Overlay};
 use super::canvas::Canvas;
-use super::commands::{Action, Command, key_of};
+use super::commands::{Action, key_of};
 use super::header::draw_header;
+use super::hints::Hint;
 use super::panes::{Context, Pane};
-use super::session::Session;
 use super::theme::Role;
 use crate::view::{Text, Tone};
 
@@ -67,8 +67,7 @@ impl App {
         if let Some(message) = &self.message {
             draw_message(canvas, body.union(footer), message);
         } else if keys.is_empty() {
-            let is_built_in = self.session.as_ref().is_none_or(|it| it.walk().is_built_in());
-            canvas.text(footer, &hints(footer.width.into(), is_built_in));
+            canvas.text(footer, &hint_line(self.hints(), footer.width.into()));
         } else {
             canvas.text(footer, &joined(keys.iter().map(|(key, word)| hint(key, word))));
         }
@@ -76,7 +75,10 @@ impl App {
 
     fn draw_panes(&mut self, canvas: &mut Canvas, body: Rect) {
         (self.pane_areas, self.tab_areas) = Default::default();
-        let Some((walk, scene)) = self.session.as_ref().and_then(Session::shown) else {
+        let suited = self.suited_panes();
+        let Some(cx) =
+            self.session.as_ref().and_then(|it| Context::new(it, &self.options, &self.arrangement))
+        else {
             let state = match self.session {
                 Some(_) => "The file defines no function",
                 None => "No file is open",
@@ -86,21 +88,16 @@ impl App {
             let advice = if self.overlay.is_some() { "" } else { &advice };
             return canvas.text(body, &Text::new(Tone::Dim, advice));
         };
-        let (focus, placement) = (self.arrangement.focus, self.arrangement.place(body));
+        let (focus, placement) = (self.arrangement.focus, self.arrangement.place(body, &suited));
         // The focused frame goes last, to lie over the lines that it shares.
         for is_focused in [false, true] {
             let panes = placement.panes.iter().filter(|&&(pane, _)| (pane == focus) == is_focused);
             panes.for_each(|&(_, area)| canvas.frame(area, is_focused));
         }
         for &(pane, area) in &placement.panes {
-            self.panes.draw(
-                canvas,
-                pane,
-                area,
-                Context { walk, scene, options: &self.options, focus },
-            );
+            self.panes.draw(canvas, pane, area, cx);
         }
-        self.tab_areas = draw_tabs(canvas, placement.tabs, &placement.panes, focus);
+        self.tab_areas = draw_tabs(canvas, placement.tabs, &placement.panes, focus, &suited);
         self.pane_areas = placement.panes;
     }
 }
@@ -111,7 +108,10 @@ fn draw_tabs(
     line: Rect,
     in_view: &[(Pane, Rect)],
     focus: Pane,
+    suited: &[Pane],
 ) -> Vec<(Pane, Rect)> {
+    let tabs =
+        Vec::from_iter(Pane::VARIANTS.iter().filter(|&it| *it == focus || suited.contains(it)));
     let text = |pane: Pane, is_named: bool| {
         let key = key_of(Action::Show(pane));
         match in_view.iter().any(|&(it, _)| it == pane) {
@@ -124,9 +124,8 @@ fn draw_tabs(
         }
     };
     // Where the line is too short, the last tabs keep only their keys.
-    let width = |named| {
-        Pane::VARIANTS.iter().map(|&it| text(it, (it as usize) < named).width()).sum::<usize>()
-    };
+    let width =
+        |named| tabs.iter().map(|&&it| text(it, (it as usize) < named).width()).sum::<usize>();
     let named =
         (0..=Pane::VARIANTS.len()).rfind(|&named| width(named) <= line.width.into()).unwrap_or(0);
     let mut x = line.x;
@@ -137,7 +136,7 @@ fn draw_tabs(
         canvas.text(area, &text);
         (pane, area)
     };
-    Pane::VARIANTS.iter().map(tab).collect()
+    tabs.iter().copied().map(tab).collect()
 }
 
 /// A long message grows upwards, over the panes.
@@ -150,11 +149,8 @@ fn draw_message(canvas: &mut Canvas, screen: Rect, message: &Text) {
 }
 
 /// As many hints as fit.
-fn hints(width: usize, is_built_in: bool) -> Text {
-    let ranked = Command::all().filter(|it| it.action.suits(is_built_in)).filter_map(|command| {
-        let (rank, word) = command.hint?;
-        Some((rank, hint(&command.keys().next()?.to_string(), word)))
-    });
+fn hint_line(hints: Vec<Hint>, width: usize) -> Text {
+    let ranked = hints.into_iter().map(|it| (it.rank, hint(&key_of(it.action), it.word)));
     most_important(ranked.collect(), width)
 }
 

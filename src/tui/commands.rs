@@ -1,4 +1,4 @@
-//! The one table behind the keys, the `:` prompt, the hint line, the help screen and the manual.
+//! The one table behind the keys, the `:` prompt, the help screen and the manual.
 
 use crossterm::event::KeyCode::{
     BackTab, Backspace, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
@@ -58,6 +58,8 @@ pub enum Action {
     PostDominators,
     Frontiers,
     Assembly,
+    Details,
+    Overview,
     Function,
     Module,
     Target,
@@ -85,24 +87,13 @@ impl Action {
         moves || asks || forks || keeps
     }
 
-    fn command(self) -> Option<&'static Command> {
+    pub fn command(self) -> Option<&'static Command> {
         Command::all().find(|command| command.action == self)
     }
 
     /// As the prompt knows it.
     pub fn name(self) -> &'static str {
         self.command().map_or("", |it| it.name)
-    }
-
-    /// Whether it is of much use with the built-in passes, or else with real ones.
-    pub fn suits(self, is_built_in: bool) -> bool {
-        match self {
-            Action::Go(Stride::Move | Stride::Pass, _)
-            | Action::Skip
-            | Action::Show(Pane::WhyNot) => is_built_in,
-            Action::Split | Action::Module => !is_built_in,
-            _ => true,
-        }
     }
 }
 
@@ -114,8 +105,6 @@ pub struct Command {
     pub(super) usual_keys: &'static [Key],
     pub action: Action,
     pub about: &'static str,
-    /// Its word in the hint line, if it has a place there. Where room is short, low ranks go first.
-    pub hint: Option<(u8, &'static str)>,
 }
 
 const fn command(
@@ -124,16 +113,12 @@ const fn command(
     action: Action,
     about: &'static str,
 ) -> Command {
-    Command { name, argument: None, usual_keys: keys, action, about, hint: None }
+    Command { name, argument: None, usual_keys: keys, action, about }
 }
 
 impl Command {
     const fn taking(self, argument: &'static str) -> Self {
         Command { argument: Some(argument), ..self }
-    }
-
-    const fn hinted(self, rank: u8, word: &'static str) -> Self {
-        Command { hint: Some((rank, word)), ..self }
     }
 
     pub fn all() -> impl Iterator<Item = &'static Command> {
@@ -177,17 +162,17 @@ pub const GROUPS: &[(&str, &[Command])] = &[
 
 #[rustfmt::skip]
 const WALK: &[Command] = &[
-    command("step", &[Char('s'), Named(Right), Char('U')], Action::Go(Stride::Step, Forward), "next step, or step N").taking("N").hinted(3, "step"),
-    command("back", &[Char('S'), Named(Left), Char('u')], Action::Go(Stride::Step, Backward), "previous step").hinted(3, "back"),
-    command("move", &[Char('i')], Action::Go(Stride::Move, Forward), "next move of the pass").hinted(3, "move"),
+    command("step", &[Char('s'), Named(Right), Char('U')], Action::Go(Stride::Step, Forward), "next step, or step N").taking("N"),
+    command("back", &[Char('S'), Named(Left), Char('u')], Action::Go(Stride::Step, Backward), "previous step"),
+    command("move", &[Char('i')], Action::Go(Stride::Move, Forward), "next move of the pass"),
     command("move-back", &[Char('I')], Action::Go(Stride::Move, Backward), "previous move"),
-    command("pass", &[Char('n')], Action::Go(Stride::Pass, Forward), "finish the pass").hinted(3, "pass"),
+    command("pass", &[Char('n')], Action::Go(Stride::Pass, Forward), "finish the pass"),
     command("pass-back", &[Char('N')], Action::Go(Stride::Pass, Backward), "back to before the pass"),
-    command("continue", &[Char('c')], Action::Continue(Forward), "run to a breakpoint or the end").hinted(1, "continue"),
+    command("continue", &[Char('c')], Action::Continue(Forward), "run to a breakpoint or the end"),
     command("continue-back", &[Char('C')], Action::Continue(Backward), "the same, backwards"),
     command("end", &[Char('G')], Action::Go(Stride::Whole, Forward), "go to the last step"),
     command("start", &[Char('g')], Action::Go(Stride::Whole, Backward), "back to the input"),
-    command("split", &[Char('d')], Action::Split, "split a real pass, or go back").hinted(3, "visits"),
+    command("split", &[Char('d')], Action::Split, "split a real pass, or go back"),
     command("predict", &[Char('Q')], Action::Predict, "guess each step, or stop"),
     command("answer", &[], Action::Answer, "answer the lesson's question").taking("TEXT"),
     command("run", &[Char('r')], Action::Run, "run inputs of your own").taking("INPUTS"),
@@ -195,21 +180,21 @@ const WALK: &[Command] = &[
 
 #[rustfmt::skip]
 const FIND: &[Command] = &[
-    command("first-bad", &[Char('v')], Action::FirstBad, "run to the first bad step").hinted(2, "bad step"),
+    command("first-bad", &[Char('v')], Action::FirstBad, "run to the first bad step"),
     command("break", &[Char('t')], Action::Break, "break on the selection").taking("KIND X"),
     command("breakpoints", &[Char('P')], Action::Breakpoints, "list the breakpoints"),
     command("toggle", &[], Action::Toggle, "turn breakpoint N off or on").taking("N"),
     command("delete", &[], Action::Delete, "delete breakpoint N").taking("N"),
     command("made", &[Char('y')], Action::Origin(Backward), "the step that made this line"),
     command("removed", &[Char('Y')], Action::Origin(Forward), "the step that removes it"),
-    command("follow", &[Char('W')], Action::Follow, "keep to this value, or not"),
-    command("family", &[Char('m')], Action::Family, "keep to one family, or not").taking("NAME"),
+    command("follow", &[Char('W')], Action::Follow, "filter by this value, or not"),
+    command("family", &[Char('m')], Action::Family, "filter by family, or not").taking("NAME"),
     command("mark", &[Char('\'')], Action::Mark, "mark A, then B, to compare"),
 ];
 
 #[rustfmt::skip]
 const WHAT_IF: &[Command] = &[
-    command("skip", &[Char('x')], Action::Skip, "skip the step, on a new branch").hinted(2, "skip"),
+    command("skip", &[Char('x')], Action::Skip, "skip the step, on a new branch"),
     command("edit", &[Char('e')], Action::Edit(Place::Pane), "edit the function here"),
     command("editor", &[Char('E')], Action::Edit(Place::Editor), "edit it in $EDITOR"),
     command("passes", &[Char('X')], Action::Passes, "other passes from here on").taking("LIST"),
@@ -242,14 +227,14 @@ const SELECT: &[Command] = &[
     command("definition", &[Named(Enter)], Action::Definition, "go to the operand's definition"),
     command("change", &[Char(']')], Action::Change(Forward), "next line this step changed"),
     command("change-back", &[Char('[')], Action::Change(Backward), "previous changed line"),
-    command("search", &[Char('/')], Action::Search, "search the function").taking("TEXT").hinted(1, "search"),
+    command("search", &[Char('/')], Action::Search, "search the function").taking("TEXT"),
     command("match", &[Char('.')], Action::Match(Forward), "next match"),
     command("match-back", &[Char(',')], Action::Match(Backward), "previous match"),
 ];
 
 #[rustfmt::skip]
 const PANES: &[Command] = &[
-    command("pane", &[Named(Tab)], Action::TurnPane(Forward), "next pane").hinted(3, "pane"),
+    command("pane", &[Named(Tab)], Action::TurnPane(Forward), "next pane"),
     command("pane-back", &[Named(BackTab)], Action::TurnPane(Backward), "previous pane"),
     command("steps", &[Char('1')], Action::Show(Pane::Steps), "the Steps pane"),
     command("diff", &[Char('2')], Action::Show(Pane::Diff), "the Diff pane"),
@@ -262,33 +247,35 @@ const PANES: &[Command] = &[
     command("bits", &[Char('9')], Action::Show(Pane::Bits), "the Bits pane"),
     command("source", &[Char('0')], Action::Show(Pane::Source), "the Source pane"),
     command("bale", &[Char('L')], Action::Show(Pane::Bale), "the Bale pane"),
-    command("why-not", &[Char('w')], Action::Show(Pane::WhyNot), "why no rule rewrites this line").hinted(2, "why not"),
+    command("why-not", &[Char('w')], Action::Show(Pane::WhyNot), "why this line is left as it is"),
     command("origin", &[Char('@')], Action::Show(Pane::Origin), "the Origin pane"),
     command("history", &[Char('H')], Action::Show(Pane::History), "the History pane"),
     command("compare", &[Char('=')], Action::Show(Pane::Compare), "the Compare pane"),
     command("side-by-side", &[Char('|')], Action::SideBySide, "compare side by side, or not"),
-    command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen").hinted(0, "zoom"),
+    command("zoom", &[Char('z')], Action::Zoom, "give the pane the whole screen"),
     command("swap", &[Char('o')], Action::Swap, "swap a small screen's panes"),
     command("scroll-down", &[Char('J')], Action::Scroll(Forward), "scroll the pane down"),
     command("scroll-up", &[Char('K')], Action::Scroll(Backward), "scroll the pane up"),
     command("post-dominators", &[Char('p')], Action::PostDominators, "post-dominators on or off"),
     command("frontiers", &[Char('f')], Action::Frontiers, "frontiers on or off"),
     command("assembly", &[Char('a')], Action::Assembly, "machine code as assembly"),
+    command("details", &[Char('D')], Action::Details, "all of the IR, or quiet IR"),
+    command("overview", &[Char('V')], Action::Overview, "the CFG by loops and regions"),
 ];
 
 #[rustfmt::skip]
 const GENERAL: &[Command] = &[
-    command("function", &[Char('F')], Action::Function, "pick a function").taking("NAME").hinted(3, "function"),
-    command("module", &[Char('M')], Action::Module, "functions made, inlined, gone").hinted(2, "module"),
-    command("target", &[Char('T')], Action::Target, "pick a target or type passes").taking("NAME").hinted(3, "target"),
+    command("function", &[Char('F')], Action::Function, "pick a function").taking("NAME"),
+    command("module", &[Char('M')], Action::Module, "functions made, inlined, gone"),
+    command("target", &[Char('T')], Action::Target, "pick a target or type passes").taking("NAME"),
     command("reload", &[Char('R')], Action::Reload, "read the input and rules again"),
     command("sample", &[Char('O')], Action::Sample, "open a lesson or a sample").taking("NAME"),
     command("command", &[Char(':')], Action::Prompt, "run a command by name"),
     command("cancel", &[Named(Esc)], Action::Cancel, "stop a tool, zoom or search"),
     command("redraw", &[Ctrl('l')], Action::Redraw, "draw the screen again"),
     command("suspend", &[Ctrl('z')], Action::Suspend, "back to the shell for now"),
-    command("help", &[Char('?')], Action::Help, "list the keys").hinted(4, "help"),
-    command("quit", &[Char('q'), Ctrl('c')], Action::Quit, "quit").hinted(4, "quit"),
+    command("help", &[Char('?')], Action::Help, "list the keys"),
+    command("quit", &[Char('q'), Ctrl('c')], Action::Quit, "quit"),
 ];
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::path::Path;
 use strum::VariantArray;
 
 use super::commands::{Action, Command};
-use crate::engine::session::{BAD, BreakKind, opcode};
+use crate::engine::session::{ANY_LINE, ANY_VARIABLE, BAD, BreakKind};
 use crate::engine::{LESSONS, SAMPLES, TARGETS, Walk, pass_names, within};
 use crate::view::Scene;
 use crate::walk::Verdict;
@@ -66,8 +66,15 @@ fn subjects(kind: BreakKind, scene: &Scene) -> BTreeSet<String> {
             insts().flat_map(|it| code.defs(it)).chain(code.inputs()).map(|it| code.var_name(it)),
         ),
         BreakKind::Block => owned(code.block_list().into_iter().map(|it| code.block_name(it))),
-        BreakKind::Opcode => owned(insts().filter_map(|it| opcode(code, it))),
+        BreakKind::Opcode => owned(insts().filter_map(|it| code.opcode(it))),
         BreakKind::Verdict => owned(Verdict::NAMES.into_iter().chain([BAD])),
+        BreakKind::Remark => {
+            owned(timeline.runs.iter().flat_map(|it| &it.remarks).map(|it| it.kind))
+        }
+        BreakKind::Lost => {
+            let names = timeline.steps.iter().flat_map(|it| &it.lost).map(|it| it.get());
+            owned(names.chain([ANY_VARIABLE, ANY_LINE]))
+        }
         BreakKind::Line | BreakKind::Appears | BreakKind::Disappears => BTreeSet::new(),
     }
 }

@@ -56,7 +56,9 @@ fn progress(session: &Session, hides_future: bool) -> Text {
         let branch = cursor.branch().number();
         text = text.and(Tone::Warning, format!("  branch {branch}/{branches}"));
     }
-    if !cursor.is_on_step() && here != Position::default() {
+    if scene.declined_run().is_some() {
+        text = text.and(Tone::Plain, "  no change");
+    } else if !cursor.is_on_step() && here != Position::default() {
         let total = if hides_future { "?".into() } else { timeline.moves.len().to_string() };
         text = text.and(Tone::Plain, format!("  move {}/{total}", here.moves));
     }
@@ -78,7 +80,7 @@ fn progress(session: &Session, hides_future: bool) -> Text {
 
 /// On the step that is shown. Anywhere else, a bad step is worth telling of.
 fn verdict(scene: &Scene, hides_future: bool) -> Option<Text> {
-    if scene.shown_step().is_none() {
+    if scene.shown_step().is_none_or(|it| it.is_analysis()) {
         let (number, verdict) = scene.first_bad()?;
         let is_secret = hides_future && number > scene.cursor().position().steps;
         return if is_secret { None } else { Some(verdicts::of_numbered_step(number, verdict)) };

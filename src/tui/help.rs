@@ -14,23 +14,59 @@ const NAME_COLUMN: usize = 41;
 /// Two columns fit a screen of 120.
 const COLUMN_WIDTH: usize = 58;
 
-const MARKS: &[(&str, &str)] = &[
-    ("+ - ~", "added, removed, rewritten"),
-    ("< >", "moved from here, moved to here"),
-    ("[old→new]", "what changed inside a line"),
-    ("✓ ✗", "a test that passed, or failed"),
-    ("+ ← -", "pushed, popped, dropped from a list"),
-    ("*", "a block that the step touched"),
-    ("↳", "a branch leaves before this step"),
-    ("★ A B", "a bookmark; the marks to compare"),
+#[rustfmt::skip]
+const MARKS: &[(&str, &[(&str, &str)])] = &[
+    ("Marks in the code", &[
+        ("▶", "the selection"),
+        ("+ - ~", "added, removed, rewritten"),
+        ("< >", "moved from here, moved to here"),
+        ("[old→new]", "what changed inside a line"),
+        ("⋯ …", "lines are folded away; a line is cut off"),
+        ("!_ #_", "a number that only one dump gives meaning"),
+        ("▸", "a value, or what the pass knows of the line"),
+        ("┌ ├ └", "the members of a bale"),
+        ("�", "a control character in the input"),
+        ("↑ ↓", "the pane has more above, or below"),
+    ]),
+    ("Marks in Steps", &[
+        ("✓✓ ✓ ?", "proved, tested, unknown"),
+        ("✗ ⊘", "wrong, invalid"),
+        ("· !", "not judged yet; Why has a warning"),
+        ("▾ ∅", "a pass; a run that only left remarks"),
+        ("↳", "a branch leaves before this step"),
+        ("★ A B", "a bookmark; the marks to compare"),
+    ]),
+    ("Marks in the CFG", &[
+        ("T F 7", "taken if true, if false, in case 7"),
+        ("▼ ◄", "an edge arrives; a back edge does"),
+        ("● ─│─", "edges join; one passes under another"),
+        ("╔═╗ ┏━┓ •", "selected; reached by a search; both"),
+        ("* *3", "the step touched it, or 3 of its blocks"),
+        ("+12 ↻", "neighbours not drawn; a folded loop"),
+    ]),
+    ("Marks in other panes", &[
+        ("✓ ✗ ·", "passed; failed or refused; a remark"),
+        ("×3", "said by three runs, or run three times"),
+        ("→ ⇒", "a search enters; control is known to reach"),
+        ("+ ← -", "pushed, popped, dropped from a list"),
+        ("* ✗", "Source: the step touched it; a pass declined"),
+        ("✗ ≠ ·", "Witness: first difference; later; not run"),
+        ("^", "Bits: some user reads this bit"),
+        ("● ○", "a breakpoint that is on, or off"),
+    ]),
 ];
 
-#[derive(Default)]
+/// It opens on a few keys, and all the rest follows below them.
 pub struct Help {
     pub viewport: Viewport,
+    timely: Vec<Action>,
 }
 
 impl Help {
+    pub fn new(timely: Vec<Action>) -> Help {
+        Help { viewport: Viewport::default(), timely }
+    }
+
     /// Returns whether the help stays open.
     pub fn press(&mut self, action: Option<Action>) -> bool {
         let (lines, direction) = match action {
@@ -45,7 +81,9 @@ impl Help {
 
     pub fn draw(&mut self, canvas: &mut Canvas, over: Rect) {
         let columns = (usize::from(over.width).saturating_sub(3) / COLUMN_WIDTH).clamp(1, 3);
-        let lines = side_by_side(sections(), columns);
+        let now =
+            section("Now", self.timely.iter().filter_map(|it| it.command()).map(command).collect());
+        let lines = [now, vec![Text::default()], side_by_side(sections(), columns)].concat();
         let overflows = lines.len() + 2 > over.height.into();
         let caption = if overflows { "↑ ↓ scroll  Esc close" } else { "Esc close" };
         let size = (over.width, over.height);
@@ -54,20 +92,27 @@ impl Help {
     }
 }
 
+fn entry(keys: &str, about: &str) -> Text {
+    Text::new(Tone::Key, format!("{keys:KEYS_WIDTH$} ")).and(Tone::Plain, about)
+}
+
+fn command(command: &Command) -> Text {
+    let keys: Vec<_> = command.keys().map(|key| key.to_string()).collect();
+    let entry = entry(&keys.join(" "), command.about).padded(NAME_COLUMN);
+    entry.and(Tone::Dim, format!(":{}", command.usage()))
+}
+
+fn section(title: &str, entries: Vec<Text>) -> Vec<Text> {
+    [vec![Text::new(Tone::Title, title)], entries].concat()
+}
+
 fn sections() -> Vec<Vec<Text>> {
-    let entry = |keys: &str, about| {
-        Text::new(Tone::Key, format!("{keys:KEYS_WIDTH$} ")).and(Tone::Plain, about)
-    };
-    let command = |command: &Command| {
-        let keys: Vec<_> = command.keys().map(|key| key.to_string()).collect();
-        let entry = entry(&keys.join(" "), command.about).padded(NAME_COLUMN);
-        entry.and(Tone::Dim, format!(":{}", command.usage()))
-    };
-    let section = |title, entries| [vec![Text::new(Tone::Title, title)], entries].concat();
     let groups =
         GROUPS.iter().map(|&(title, all)| section(title, all.iter().map(command).collect()));
-    let marks = MARKS.iter().map(|&(mark, meaning)| entry(mark, meaning));
-    groups.chain([section("Marks", marks.collect())]).collect()
+    let marks = MARKS
+        .iter()
+        .map(|&(title, all)| section(title, all.iter().map(|it| entry(it.0, it.1)).collect()));
+    groups.chain(marks).collect()
 }
 
 /// Each section goes under the column that is shortest so far.

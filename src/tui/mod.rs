@@ -14,6 +14,7 @@ mod completion;
 mod editor;
 mod header;
 mod help;
+mod hints;
 mod input;
 mod jobs;
 mod key;

@@ -6,7 +6,8 @@
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::inline_diff::apart;
-use super::listing::Status;
+use super::listing::{Status, Style};
+use super::quiet::quieten;
 use super::{Text, Tone};
 use crate::walk::{Counterpart, Cursor, Function, History, Spot, Timeline};
 
@@ -98,9 +99,16 @@ impl Comparison {
     }
 
     /// What each side has of `row`.
-    pub fn sides(&self, row: Row) -> [Option<(Status, Text)>; 2] {
+    pub fn sides(&self, row: Row, style: Style) -> [Option<(Status, Text)>; 2] {
         let line = |side: usize, index: usize| {
-            Text::code(self.marks[side].function.code(), &self.lines[side][index])
+            let (code, written) = (self.marks[side].function.code(), &self.lines[side][index]);
+            let other = match row {
+                Row::Changed(both) => both[1 - side].map(|it| self.lines[1 - side][it].as_str()),
+                _ => None,
+            };
+            let quiet = if style.is_quiet { Some(quieten(code, written, other)) } else { None };
+            let text = quiet.as_ref().filter(|it| !it.is_empty()).unwrap_or(written);
+            Text::code(code, &style.metadata.resolve(code, text, None))
         };
         let both = |text: Text| [Some((Status::Same, text.clone())), Some((Status::Same, text))];
         let [old, new] = match row {

@@ -3,15 +3,18 @@
 //! Instructions are matched by identity, never by their text, so a rewritten one is one changed
 //! line however little of it is left.
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::EntitySet;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::inline_diff::{LineDiff, compare};
+use super::quiet::{Metadata, quieten};
 use super::text::matches;
 use super::{Text, Tone};
 use crate::body::{BlockId, Code, InstId};
-use crate::walk::Change;
+use crate::walk::{Change, in_common, without_numbers};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Subject {
@@ -69,6 +72,20 @@ pub enum Notation {
     Assembly,
 }
 
+/// How the lines of a listing are written.
+#[derive(Clone, Copy, Default)]
+pub struct Style<'a> {
+    pub notation: Notation,
+    pub is_quiet: bool,
+    pub metadata: Metadata<'a>,
+}
+
+impl From<Notation> for Style<'_> {
+    fn from(notation: Notation) -> Self {
+        Style { notation, ..Style::default() }
+    }
+}
+
 /// The code on both sides of a step. Where no step is shown, the two are the same.
 #[derive(Clone, Copy)]
 pub struct Sides<'a> {
@@ -83,35 +100,102 @@ impl<'a> Sides<'a> {
     }
 
     /// The lines of `row`, each with its own status.
-    pub fn lines(self, row: Row, notation: Notation) -> Vec<(Status, Text)> {
-        let lines = |code| -> Vec<Text> {
-            source(code, row.subject, notation).lines().map(|it| Text::code(code, it)).collect()
-        };
-        let all = |status, lines: Vec<Text>| lines.into_iter().map(move |line| (status, line));
+    pub fn lines<'s>(self, row: Row, style: impl Into<Style<'s>>) -> Vec<(Status, Text)> {
+        let [old, new] = self.texts(row, style.into());
+        let lines = |code, text: &str| Vec::from_iter(text.lines().map(|it| Text::code(code, it)));
+        let (old, new) = (lines(self.before, &old), lines(self.after, &new));
         if row.status != Status::Changed {
-            return all(row.status, lines(self.of(row))).collect();
+            return old.into_iter().chain(new).map(|line| (row.status, line)).collect();
         }
-        let (old, new) = (lines(self.before), lines(self.after));
-        if old.len() != new.len() {
-            return all(Status::Removed, old).chain(all(Status::Added, new)).collect();
+        let strings = [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(Text::as_str)));
+        let (mut merged, mut done) = (Vec::new(), (0, 0));
+        for (was, is) in
+            in_common(&strings[0], &strings[1]).into_iter().chain([(old.len(), new.len())])
+        {
+            merged.extend(changed_lines(&old[done.0..was], &new[done.1..is]));
+            merged.extend(new.get(is).map(|it| (Status::Same, it.clone())));
+            done = (was + 1, is + 1);
         }
-        let pairs = old.iter().zip(&new).flat_map(|(old, new)| match compare(old, new) {
-            _ if old.as_str() == new.as_str() => vec![(Status::Same, new.clone())],
-            LineDiff::Merged(line) => vec![(Status::Changed, line)],
-            LineDiff::Apart { old, new } => vec![(Status::Removed, old), (Status::Added, new)],
-        });
-        pairs.collect()
+        merged
     }
 
-    pub fn mentions(self, row: Row, needle: &str, notation: Notation) -> bool {
-        let holds = |code| !matches(&source(code, row.subject, notation), needle).is_empty();
-        holds(self.of(row)) || (row.status == Status::Changed && holds(self.before))
+    /// What `row` reads before the step and after it. A side that it is not shown for is empty.
+    fn texts(self, row: Row, Style { notation, is_quiet, metadata }: Style) -> [String; 2] {
+        let codes = [self.before, self.after];
+        let is_shown =
+            [row.status.is_gone() || row.status == Status::Changed, !row.status.is_gone()];
+        let written = [0, 1].map(|side| match is_shown[side] {
+            true => source(codes[side], row.subject, notation),
+            false => String::new(),
+        });
+        let resolved = |side: usize, text: &str| {
+            let location = match (metadata, row.subject) {
+                (Metadata::OfDumps(known), Subject::Inst(inst)) => {
+                    known[side].and_then(|it| it.get(&inst))
+                }
+                _ => None,
+            };
+            metadata.resolve(codes[side], text, location.copied())
+        };
+        if is_quiet {
+            let quiet = [0, 1].map(|side| {
+                let other =
+                    if row.status == Status::Changed { Some(&*written[1 - side]) } else { None };
+                // A record has to be whole for its variable to be looked up.
+                match metadata {
+                    Metadata::OfModule(_) => {
+                        quieten(codes[side], &resolved(side, &written[side]), other)
+                    }
+                    _ => resolved(side, &quieten(codes[side], &written[side], other)),
+                }
+            });
+            if quiet[0] != quiet[1] {
+                return quiet;
+            }
+        }
+        [0, 1].map(|side| resolved(side, &written[side]))
+    }
+
+    /// Whether `needle` is in the row, either as it is written or as it is shown.
+    pub fn mentions(self, row: Row, needle: &str, style: Style) -> bool {
+        let holds = |style| self.texts(row, style).iter().any(|it| !matches(it, needle).is_empty());
+        holds(style.notation.into()) || style.is_quiet && holds(style)
+    }
+
+    /// Among `rows`, the places of one that goes and one that comes which are the same line. Each
+    /// counts only the rows of its own side.
+    fn counterparts(self, rows: &[Row]) -> Vec<(usize, usize)> {
+        let has = |status| rows.iter().any(|it| it.status == status);
+        let compares_texts = has(Status::Removed) && has(Status::Added);
+        let key = |row: &Row| match (row.subject, row.status) {
+            (Subject::Inst(inst), Status::Removed | Status::Added) if compares_texts => {
+                FxBuildHasher.hash_one(without_numbers(&self.of(*row).inst_text(inst)))
+            }
+            (subject, _) => FxBuildHasher.hash_one(subject),
+        };
+        let keys = |is_gone| {
+            Vec::from_iter(rows.iter().filter(|it| it.status.is_gone() == is_gone).map(key))
+        };
+        in_common(&keys(true), &keys(false))
     }
 
     fn status_of_kept(self, subject: Subject) -> Status {
         let text = |code| source(code, subject, Notation::Ir);
         if text(self.before) == text(self.after) { Status::Same } else { Status::Changed }
     }
+}
+
+/// Lines that stand in each other's place are compared one by one, if there are as many of each.
+fn changed_lines(old: &[Text], new: &[Text]) -> Vec<(Status, Text)> {
+    if old.len() != new.len() {
+        let removed = old.iter().map(|it| (Status::Removed, it.clone()));
+        return removed.chain(new.iter().map(|it| (Status::Added, it.clone()))).collect();
+    }
+    let pairs = old.iter().zip(new).flat_map(|(old, new)| match compare(old, new) {
+        LineDiff::Merged(line) => vec![(Status::Changed, line)],
+        LineDiff::Apart { old, new } => vec![(Status::Removed, old), (Status::Added, new)],
+    });
+    pairs.collect()
 }
 
 pub(super) fn source(code: &dyn Code, subject: Subject, notation: Notation) -> String {
@@ -148,7 +232,33 @@ impl Listing {
         for (block, status) in merge(&old, &new, stays) {
             listing.push_block(sides, &edited, block, status);
         }
+        listing.without_needless_changes(sides)
+    }
 
+    /// A line may go and come back in the same place, as when its block is merged into the one
+    /// above. Such a pair becomes one row.
+    fn without_needless_changes(self, sides: Sides) -> Listing {
+        let is_one_sided = |row: &Row| !matches!(row.status, Status::Same | Status::Changed);
+        let mut listing = Listing { touched: self.touched, ..Listing::default() };
+        for stretch in self.rows.chunk_by(|a, b| is_one_sided(a) && is_one_sided(b)) {
+            let pairs = if stretch.len() > 1 { sides.counterparts(stretch) } else { Vec::new() };
+            if pairs.is_empty() {
+                stretch.iter().for_each(|&row| listing.push(row));
+                continue;
+            }
+            let (gone, come): (Vec<Row>, Vec<Row>) =
+                stretch.iter().partition(|it| it.status.is_gone());
+            let (mut old, mut new) = (0, 0);
+            for (was, is) in pairs {
+                gone[old..was].iter().chain(&come[new..is]).for_each(|&row| listing.push(row));
+                let is_moved = come[is].status == Status::MovedHere;
+                let status =
+                    if is_moved { sides.status_of_kept(come[is].subject) } else { Status::Same };
+                listing.push(Row { status, ..come[is] });
+                (old, new) = (was + 1, is + 1);
+            }
+            gone[old..].iter().chain(&come[new..]).for_each(|&row| listing.push(row));
+        }
         listing
     }
 

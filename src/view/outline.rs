@@ -107,6 +107,9 @@ impl Row {
             }
             Row::Run(index) => {
                 let run = &timeline.runs[index];
+                if run.is_declined() {
+                    return Text::new(Tone::Dim, format!(" {:>digits$} {}", '∅', run.pass));
+                }
                 let name = Text::new(Tone::Title, format!("▾ {}", run.pass));
                 name.and(Tone::Dim, format!(" ({})", run.steps.len()))
             }
@@ -157,6 +160,7 @@ fn folded(rows: Vec<Row>, filter: &Filter, timeline: &Timeline) -> Vec<Row> {
     let mut shown = Vec::new();
     for row in rows {
         match (row, shown.last_mut()) {
+            (Row::Run(index), _) if timeline.runs[index].is_declined() => {}
             (Row::Step(number), Some(Row::Folded { count, .. })) if is_hidden(number) => {
                 *count += 1
             }

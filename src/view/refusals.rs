@@ -1,6 +1,6 @@
 //! Why a pass left a value out of what it did to an instruction, read from the pass's own moves.
 
-use super::{Text, Tone};
+use super::{Text, Tone, negate};
 use crate::body::{InstId, Var};
 use crate::walk::{Item, MoveKind, Timeline};
 
@@ -19,7 +19,10 @@ pub fn rows(timeline: &Timeline, inst: InstId, selected: Option<Var>) -> Vec<[Te
                 {
                     let refusal =
                         Text::new(Tone::Title, run.pass).and(Tone::Plain, format!(": {}", it.text));
-                    let test = Text::new(Tone::Bad, "  ✗ ").and(Tone::Plain, failed);
+                    let test = Text::new(Tone::Bad, "  ✗ ").and(
+                        Tone::Plain,
+                        if failed.is_empty() { String::new() } else { negate(failed) },
+                    );
                     found.push((Some(var) != selected, [refusal, test]));
                 }
                 _ => {}

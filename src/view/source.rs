@@ -1,11 +1,11 @@
 //! The source file behind the selection, and which of its lines the function has code for.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::{Row, Status};
 use super::{Scene, Text, Tone};
 use crate::body::Symbol;
-use crate::walk::Location;
+use crate::walk::{Location, RemarkKind};
 
 const TAB: &str = "    ";
 
@@ -16,6 +16,8 @@ pub struct SourceMap {
     /// The line of the nearest instruction that has one.
     pub nearest: u32,
     lines: FxHashMap<u32, Compiled>,
+    /// The lines where some pass has declined to do something.
+    refused: FxHashSet<u32>,
 }
 
 /// A line that some instruction comes from.
@@ -40,7 +42,14 @@ impl SourceMap {
             }
         }
         let selected = (at == scene.selected()).then_some(nearest);
-        Some(SourceMap { file: nearest.file, selected, nearest: nearest.line, lines })
+        let remarks = scene.cursor().timeline().runs.iter().flat_map(|it| &it.remarks);
+        let places =
+            remarks.filter(|it| it.kind == RemarkKind::Missed).filter_map(|it| it.location);
+        let refused = places
+            .filter(|it| short_name(it.file) == short_name(nearest.file))
+            .map(|it| it.line)
+            .collect();
+        Some(SourceMap { file: nearest.file, selected, nearest: nearest.line, lines, refused })
     }
 
     /// The row of the listing that line `number` leads to.
@@ -53,6 +62,7 @@ impl SourceMap {
         let compiled = self.lines.get(&number);
         let tone = if compiled.is_some() { Tone::Plain } else { Tone::Dim };
         let mark = if compiled.is_some_and(|it| it.is_touched) { '*' } else { ' ' };
+        let refusal = if self.refused.contains(&number) { '✗' } else { ' ' };
         let column = self.selected.filter(|it| it.line == number && it.column > 0);
         let (before, rest) = column
             .and_then(|it| words.split_at_checked(it.column as usize - 1))
@@ -61,7 +71,7 @@ impl SourceMap {
         let (token, after) = rest.split_at(word.max(rest.chars().next().map_or(0, char::len_utf8)));
         let parts = [(tone, before), (Tone::Related, token), (tone, after)];
         let margin = Text::new(Tone::Dim, format!("{number:>digits$}")).and(Tone::Changed, mark);
-        parts.into_iter().fold(margin.and(Tone::Plain, ' '), |text, (tone, part)| {
+        parts.into_iter().fold(margin.and(Tone::Warning, refusal), |text, (tone, part)| {
             text.and(tone, part.replace('\t', TAB))
         })
     }

@@ -51,9 +51,10 @@ impl Text {
         Text { spans: tokens.map(|it| (it.range, Tone::Code(it.class))).collect(), string }
     }
 
-    /// Code of several lines, such as a `switch`, on one.
+    /// Code of several lines, such as a `switch`, on one, and without its metadata.
     pub fn code_in_brief(code: &dyn Code, lines: &str) -> Self {
-        Text::code(code, &lines.lines().take(8).map(str::trim).collect::<Vec<_>>().join(" "))
+        let line = lines.lines().take(8).map(str::trim).collect::<Vec<_>>().join(" ");
+        Text::code(code, &super::quiet::without_metadata(code, &line))
     }
 
     pub fn and(mut self, tone: Tone, words: impl Display) -> Self {
@@ -121,6 +122,11 @@ impl Text {
         let spans = self.spans.iter().map(|(it, tone)| (inside(it.start)..inside(it.end), *tone));
         let spans = spans.filter(|(range, _)| !range.is_empty()).collect();
         Text { string: self.string.get(bytes).unwrap_or_default().to_owned(), spans }
+    }
+
+    /// Without its first so many `cells`.
+    pub fn after(&self, cells: usize) -> Text {
+        self.slice(fitting(&self.string, cells)..self.string.len())
     }
 
     /// At most `width` cells, with an ellipsis where something is cut off.

@@ -1,8 +1,10 @@
 //! The reason for a step, and the line of thought that a pass is on.
 
-use super::{Scene, Text, Tone, count, verdicts};
+use super::{Scene, Text, Tone, count, negate, remarks, verdicts};
 use crate::body::Code;
-use crate::walk::{Item, Judgement, Move, MoveKind, Order, Position, Step, Timeline};
+use crate::walk::{
+    Item, Judgement, Move, MoveKind, Order, PassRun, Position, RemarkKind, Step, Timeline,
+};
 
 /// The Diff pane has the rest of a longer instruction.
 const LONGEST_ITEM: usize = 70;
@@ -26,6 +28,10 @@ fn rows_of_pass(scene: &Scene) -> Vec<Row<'_>> {
     let cursor = scene.cursor();
     if let Some(step) = scene.shown_step() {
         return step_rows(scene, step);
+    } else if let Some(run) = scene.declined_run() {
+        let heading =
+            Text::new(Tone::Accent, format!("{}: ", run.pass)).and(Tone::Plain, "no change.");
+        return [heading].into_iter().chain(said(run)).map(Row::Sentence).collect();
     }
     let (timeline, here) = (cursor.timeline(), cursor.position());
     let at_start = here == Position::default();
@@ -50,20 +56,28 @@ fn rows_of_pass(scene: &Scene) -> Vec<Row<'_>> {
 
 fn step_rows<'a>(scene: &'a Scene, step: &Step) -> Vec<Row<'a>> {
     let timeline = scene.cursor().timeline();
-    let reason =
-        Text::new(Tone::Accent, format!("{}: ", step.rule.name)).and(Tone::Plain, &step.why);
+    let reason = Text::new(Tone::Accent, format!("{}: ", step.rule.name))
+        .and(Tone::Plain, remarks::demangled(&step.why));
     let tests: Vec<&Move> = grounds(timeline, step)
         .iter()
         .filter(|it| !is_bookkeeping(it) && !matches!(it.kind, MoveKind::Visit(_)))
         .collect();
     // A note opens the tests of the rule that fired. What failed before it matters less.
     let winner = tests.iter().rposition(|it| it.kind == MoveKind::Note).unwrap_or(0);
-    let (earlier, own) = tests.split_at(winner);
+    let is_failure = |it: &&Move| matches!(it.kind, MoveKind::Failed | MoveKind::Refused);
+    let (earlier, own) =
+        tests.split_at(tests[..winner].iter().rposition(is_failure).map_or(0, |it| it + 1));
+    // An earlier step of the same visit has had its own attempts.
+    let recent = since_last_step(timeline, step).as_ptr_range();
+    let earlier = Vec::from_iter(
+        earlier.iter().filter(|it| recent.contains(&std::ptr::from_ref(**it))).copied(),
+    );
     let heading = (!earlier.is_empty()).then(|| Text::new(Tone::Dim, "Tried first:"));
     let mut rows = vec![Row::Sentence(reason)];
+    rows.extend(losses(scene, step).chain(said(&timeline.runs[step.run])).map(Row::Sentence));
     if let Some(Judgement { verdict, warnings }) = scene.judgement() {
         // A small screen has room for little, and a miscompile matters most.
-        let at = usize::from(!verdict.is_bad());
+        let at = if verdict.is_bad() { 0 } else { rows.len() };
         rows.splice(at..at, verdicts::reason(verdict).map(Row::Sentence));
         let warning = |it| Text::new(Tone::Warning, "! warning: ").and(Tone::Plain, it);
         rows.extend(warnings.iter().map(warning).map(Row::Sentence));
@@ -74,12 +88,54 @@ fn step_rows<'a>(scene: &'a Scene, step: &Step) -> Vec<Row<'a>> {
     rows
 }
 
+/// The remarks of `run`, each once. One that is alone in what was done leads the step's sentence.
+fn said(run: &PassRun) -> impl Iterator<Item = Text> {
+    let done = run.remarks.iter().filter(|it| it.kind == RemarkKind::Passed).count();
+    let leading = if done == 1 && !run.is_declined() { run.leading_remark() } else { None };
+    let mut seen = rustc_hash::FxHashSet::default();
+    let texts = run.remarks.iter().filter(move |it| Some(*it) != leading).map(remarks::text);
+    texts.filter(move |it| seen.insert(it.as_str().to_owned()))
+}
+
+/// What a debugger can no longer show after `step`, which is the one that is shown.
+fn losses(scene: &Scene, step: &Step) -> impl Iterator<Item = Text> {
+    /// The Diff pane has the rest.
+    const MOST_NAMES: usize = 4;
+    let (cursor, sides) = (scene.cursor(), scene.sides());
+    let mut parts = Vec::new();
+    if !step.lost.is_empty() {
+        let names = Vec::from_iter(step.lost.iter().map(|it| it.get())).join(", ");
+        parts.push(format!("the last location of {names}"));
+    }
+    let lines =
+        cursor.timeline().lost_lines(cursor.position().steps - 1, sides.before, sides.after);
+    let name = |&inst| match sides.after.defs(inst).first() {
+        Some(&result) => sides.after.var_name(result),
+        None => sides.after.opcode(inst).unwrap_or_default(),
+    };
+    match lines.len() {
+        0 => {}
+        1..=MOST_NAMES => parts.push(format!(
+            "the source line of {}",
+            Vec::from_iter(lines.iter().map(name)).join(", ")
+        )),
+        many => parts.push(format!("the source line of {many} instructions")),
+    }
+    let text = Text::new(Tone::Warning, "lost: ").and(Tone::Plain, parts.join("; "));
+    if parts.is_empty() { None } else { Some(text) }.into_iter()
+}
+
+/// The moves between `step` and the last step before it that has any moves after it.
+fn since_last_step<'a>(timeline: &'a Timeline, step: &Step) -> &'a [Move] {
+    let earlier = timeline.steps.partition_point(|it| it.moves_before < step.moves_before);
+    &timeline.moves
+        [timeline.steps[..earlier].last().map_or(0, |it| it.moves_before)..step.moves_before]
+}
+
 /// The line of thought behind `step`, less what was about the item of an earlier step.
 fn grounds<'a>(timeline: &'a Timeline, step: &Step) -> &'a [Move] {
     let thought = timeline.thought(&timeline.runs[step.run], step.moves_before);
-    let earlier = timeline.steps.partition_point(|it| it.moves_before < step.moves_before);
-    let last_step = timeline.steps[..earlier].last().map_or(0, |it| it.moves_before);
-    let since = &thought[thought.len().saturating_sub(step.moves_before - last_step)..];
+    let since = &thought[thought.len().saturating_sub(since_last_step(timeline, step).len())..];
     let has_turned_away =
         step.operand.is_some() || since.iter().any(|it| matches!(it.kind, MoveKind::Pop(_)));
     if has_turned_away { since } else { thought }
@@ -134,6 +190,7 @@ fn move_text(code: &dyn Code, it: &Move) -> Text {
     let text = Text::new(tone, verb).and(Tone::Plain, ' ');
     match it.item.map(|item| item_text(code, item).clipped(LONGEST_ITEM)) {
         None if matches!(it.kind, MoveKind::Open(_)) => text,
+        None if it.kind == MoveKind::Failed => text.and(Tone::Plain, negate(&it.text)),
         None => text.and(Tone::Plain, &it.text),
         Some(item) if it.text.is_empty() => text.then(item),
         Some(item) => text.then(item).and(Tone::Dim, " — ").and(Tone::Plain, &it.text),

@@ -87,6 +87,11 @@ impl Worklists {
         Worklists { lists }
     }
 
+    /// Whether the run keeps no list at any time.
+    pub fn is_empty(&self) -> bool {
+        self.lists.is_empty()
+    }
+
     /// Every open list at the end of `thought`, cut down to `room` rows in all where that can be.
     pub fn rows(
         &self,

@@ -18,6 +18,7 @@ mod origin;
 mod prediction;
 mod reason;
 mod recorder;
+mod remark;
 mod segment;
 mod table;
 #[cfg(test)]
@@ -41,8 +42,9 @@ pub use origin::{Event, EventKind, lineage, origin};
 pub use prediction::line_name;
 pub use reason::Reason;
 pub use recorder::{Editor, Recorder};
+pub use remark::{Remark, RemarkKind};
 pub use segment::{EDIT, PipelineSegment, Withheld};
 pub use table::Table;
-pub use timeline::{Counter, PassRun, Position, Rule, Step, Timeline};
+pub use timeline::{Counter, LLVM_FAMILY, PassRun, Position, Rule, Step, Timeline};
 pub use verdict::{Execution, Judgement, MismatchKind, Proof, Verdict, Witness};
 pub use worklist::{List, Order, Worklist};

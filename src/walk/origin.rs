@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Direction, Function, Step, Timeline};
+use super::{Direction, Function, LLVM_FAMILY, Step, Timeline};
 use crate::body::{Code, InstId, Var, Vars};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -126,20 +126,22 @@ fn replacements(step: &Step, old: &dyn Code, new: &dyn Code) -> Vec<(InstId, Ins
     let touched = step.change.insts();
     let is_erased = |inst| old.parent(inst).is_some() && new.parent(inst).is_none();
     let is_made = |inst| old.parent(inst).is_none() && new.parent(inst).is_some();
+    // A real pass's step is many rewrites, of which its subject is only one.
+    let subject = if step.rule.family == LLVM_FAMILY { None } else { step.subject };
     let mut pairs = Vec::new();
     for &user in touched.iter().filter(|&&it| old.parent(it).and(new.parent(it)).is_some()) {
         let (read, reads): (Vars, Vars) = (old.uses(user), new.uses(user));
         for pair in read.iter().zip(&reads).filter(|_| read.len() == reads.len()) {
             if let (&Var::Result(from), &Var::Result(to)) = pair
                 && from != to
-                && (is_erased(from) || step.subject == Some(from))
+                && (is_erased(from) || subject == Some(from))
             {
                 pairs.push((from, to));
             }
         }
     }
     // A register, or an instruction without a result, has no readers to tell by.
-    if let Some(subject) = step.subject.filter(|&it| is_erased(it) && pairs.is_empty()) {
+    if let Some(subject) = subject.filter(|&it| is_erased(it) && pairs.is_empty()) {
         pairs.extend(touched.iter().rfind(|&&it| is_made(it)).map(|&made| (subject, made)));
     }
     pairs.sort_unstable();

@@ -3,8 +3,11 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Change, CompilerRun, Function, Locations, Move, MoveKind, PipelineSegment};
-use crate::body::{BlockId, InstId, Symbol};
+use super::{Change, CompilerRun, Function, Locations, Move, MoveKind, PipelineSegment, Remark};
+use crate::body::{BlockId, Code, InstId, Symbol};
+
+/// The family of every step of real LLVM.
+pub const LLVM_FAMILY: &str = "llvm";
 
 /// A kind of transformation, such as `mul-to-shl`, and the family that it is listed under.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -25,7 +28,7 @@ pub struct Step {
     /// The index of its run in the timeline.
     pub run: usize,
     pub rule: Rule,
-    /// The instruction that the rule was applied to.
+    /// The instruction that the rule was applied to. For real LLVM, that of the most telling change.
     pub subject: Option<InstId>,
     /// Which of its operands, where the rule applies to each by itself.
     pub operand: Option<u32>,
@@ -41,11 +44,19 @@ pub struct Step {
     pub counter_option: Option<Symbol>,
     /// Those of the function after it, once a dump or a whole module has given them.
     pub locations: OnceLock<Locations>,
+    /// The names of the source variables that had a location before it, and have none after it.
+    pub lost: Vec<Symbol>,
 }
 
 impl Step {
+    /// Whether a built-in pass has only found something out about an instruction or a block, so
+    /// that there is nothing to judge.
+    pub fn is_analysis(&self) -> bool {
+        self.change.is_empty() && (self.subject.is_some() || self.block.is_some())
+    }
+
     pub fn new(run: usize, rule: Rule, why: String, change: Change) -> Step {
-        let (subject, operand, block, modules, locations) = Default::default();
+        let (subject, operand, block, modules, locations, lost) = Default::default();
         Step {
             run,
             rule,
@@ -58,6 +69,7 @@ impl Step {
             modules,
             counter_option: None,
             locations,
+            lost,
         }
     }
 }
@@ -77,12 +89,23 @@ pub struct PassRun {
     pub order: usize,
     /// The steps that it asked to make while all were withheld. They have no edits.
     pub candidates: Vec<Step>,
+    pub remarks: Vec<Remark>,
 }
 
 impl PassRun {
     pub fn new(pass: Symbol, steps: Range<usize>) -> PassRun {
-        let (counters, notice, compiler_run, candidates) = Default::default();
-        PassRun { pass, steps, moves: 0..0, counters, notice, compiler_run, order: 0, candidates }
+        let (counters, notice, compiler_run, candidates, remarks) = Default::default();
+        PassRun {
+            pass,
+            steps,
+            moves: 0..0,
+            counters,
+            notice,
+            compiler_run,
+            order: 0,
+            candidates,
+            remarks,
+        }
     }
 
     pub fn start(&self) -> Position {
@@ -146,6 +169,33 @@ impl Timeline {
         let tells = |step: &&Step| step.locations.get().is_some() || step.change.is_whole();
         let latest = self.steps.iter().take(steps).rfind(tells);
         latest.map_or(self.input_locations.as_ref(), |step| step.locations.get())
+    }
+
+    /// The instructions that outlive the step at `index`, but lose their source line in it.
+    pub fn lost_lines(&self, index: usize, before: &dyn Code, after: &dyn Code) -> Vec<InstId> {
+        let step = &self.steps[index];
+        if step.change.is_whole() {
+            return Vec::new();
+        }
+        let survives = |inst| before.parent(inst).and(after.parent(inst)).is_some();
+        let is_located = |code: &dyn Code, inst| {
+            let text = code.inst_text(inst);
+            text.contains("!dbg !") || text.contains("debug-location !")
+        };
+        let mut lost = step.change.insts();
+        lost.retain(|&it| survives(it) && is_located(before, it) && !is_located(after, it));
+        // Line 0 is a location in the text, and none in the source.
+        let earlier = match index.checked_sub(1) {
+            Some(last) => self.steps[last].locations.get(),
+            None => self.input_locations.as_ref(),
+        };
+        if let Some((old, new)) = earlier.zip(step.locations.get()) {
+            lost.extend(old.keys().filter(|&&it| survives(it) && !new.contains_key(&it)));
+        }
+        lost.retain(|&it| !after.is_debug(it));
+        lost.sort_unstable();
+        lost.dedup();
+        lost
     }
 
     /// The moves between step `number`, counted from 1, and the next step.

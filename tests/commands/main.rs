@@ -16,6 +16,7 @@ mod course;
 mod csmith;
 mod data_layout;
 mod diff;
+mod explain;
 mod export;
 mod file_forms;
 mod genx;

@@ -22,4 +22,4 @@ pub use prove::{RuleReport, RuleVerdict, check_rules};
 pub use reduce::{Reduction, reduce};
 pub use run::{baling_info, execute, run};
 pub(super) use trace::describe;
-pub use trace::{Traced, TracedMove, trace};
+pub use trace::{Traced, TracedMove, TracedRemark, trace};

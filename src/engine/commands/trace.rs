@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::body::Code;
 use crate::engine::source::Stretch;
 use crate::engine::{Notices, Walk, Watch};
-use crate::walk::{Detail, Function, Item, Move, MoveKind, PassRun, Timeline};
+use crate::walk::{Detail, Function, Item, Move, MoveKind, PassRun, RemarkKind, Timeline};
 
 pub enum Traced<'a> {
     Step(TracedStep<'a>),
@@ -17,6 +17,12 @@ pub enum Traced<'a> {
         function: &'a str,
         pass: &'a str,
         moves: Vec<TracedMove<'a>>,
+    },
+    /// A run of a real pass that changed nothing, and said why.
+    Declined {
+        function: &'a str,
+        pass: &'a str,
+        remarks: Vec<TracedRemark<'a>>,
     },
 }
 
@@ -30,9 +36,22 @@ pub struct TracedStep<'a> {
     pub why: &'a str,
     pub removed: Vec<String>,
     pub added: Vec<String>,
+    pub remarks: Vec<TracedRemark<'a>>,
+    /// The source variables that it leaves without a location.
+    pub lost: Vec<&'a str>,
     /// Those since the step before, if moves were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moves: Option<Vec<TracedMove<'a>>>,
+}
+
+/// What one of LLVM's passes said. The place is null where the code has no debug locations.
+#[derive(Serialize)]
+pub struct TracedRemark<'a> {
+    pub kind: RemarkKind,
+    pub message: &'a str,
+    pub file: Option<&'static str>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -97,6 +116,10 @@ impl<'a> Replay<'a> {
     fn run(&mut self, run: &PassRun, render: &impl Fn(Traced, &mut String)) -> String {
         let (function, pass) = (self.function.code().name().get(), run.pass.get());
         let (mut text, mut moves_done) = (String::new(), run.moves.start);
+        if run.is_declined() {
+            render(Traced::Declined { function, pass, remarks: remarks(run) }, &mut text);
+            return text;
+        }
         for index in run.steps.clone() {
             let step = &self.timeline.steps[index];
             let moves =
@@ -113,6 +136,8 @@ impl<'a> Replay<'a> {
                 why,
                 removed,
                 added,
+                remarks: remarks(run),
+                lost: step.lost.iter().map(|it| it.get()).collect(),
                 moves,
             };
             render(Traced::Step(step), &mut text);
@@ -127,6 +152,17 @@ impl<'a> Replay<'a> {
     fn moves(&self, range: std::ops::Range<usize>) -> Vec<TracedMove<'a>> {
         self.timeline.moves[range].iter().map(|it| describe(self.function.code(), it)).collect()
     }
+}
+
+fn remarks(run: &PassRun) -> Vec<TracedRemark<'_>> {
+    let traced = run.remarks.iter().map(|remark| TracedRemark {
+        kind: remark.kind,
+        message: &remark.message,
+        file: remark.location.map(|it| it.file.get()),
+        line: remark.location.map(|it| it.line),
+        column: remark.location.map(|it| it.column),
+    });
+    traced.collect()
 }
 
 pub fn describe<'a>(code: &dyn Code, it: &'a Move) -> TracedMove<'a> {

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashSet;
 use strum::VariantArray;
 
-use crate::body::{Code, InstId, TokenClass};
+use crate::body::{Code, InstId};
 use crate::engine::{Walk, locations};
-use crate::walk::{Cursor, Direction, Function, Step, Timeline, Verdict};
+use crate::walk::{Cursor, Direction, Function, PassRun, Position, Step, Timeline, Verdict};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display, strum::EnumString, VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -24,6 +24,8 @@ pub enum BreakKind {
     Verdict,
     Appears,
     Disappears,
+    Remark,
+    Lost,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -34,6 +36,9 @@ pub struct Breakpoint {
 
 /// Stands for `wrong` and `invalid` together.
 pub const BAD: &str = "bad";
+/// What `lost` is followed by for every variable, and for the source line of any instruction.
+pub const ANY_VARIABLE: &str = "any-variable";
+pub const ANY_LINE: &str = "any-line";
 
 impl FromStr for Breakpoint {
     type Err = anyhow::Error;
@@ -49,6 +54,8 @@ impl FromStr for Breakpoint {
             let kinds: Vec<_> = BreakKind::VARIANTS.iter().map(ToString::to_string).collect();
             format!("a breakpoint starts with one of: {}", kinds.join(", "))
         })?;
+        let subject =
+            if kind == BreakKind::Lost && subject.is_empty() { ANY_VARIABLE } else { subject };
         ensure!(!subject.is_empty(), "`{kind}` needs something after it");
         match kind {
             BreakKind::Line if source_line(subject).is_none() => {
@@ -75,15 +82,50 @@ fn source_line(typed: &str) -> Option<(&str, u32)> {
 
 /// Where running through a timeline comes to a halt.
 pub enum Halt {
-    /// At the step with this number, for the breakpoint with this index.
-    Hit(usize, usize),
+    /// At this position, for the breakpoint with this index.
+    Hit(Position, usize),
     /// A verdict that a breakpoint asks about is not in yet.
     Undecided,
     Nowhere,
 }
 
-/// The nearest step, that way from the cursor, that hits one of `breakpoints`.
+/// The nearest step or declined run, that way from the cursor, that hits one of `breakpoints`.
 pub fn next_halt<'a>(
+    walk: &Walk,
+    cursor: &Cursor,
+    direction: Direction,
+    breakpoints: &[&Breakpoint],
+    verdict: impl Fn(usize) -> Option<&'a Verdict>,
+) -> Halt {
+    let comes_first =
+        |a: Position, b: Position| if direction == Direction::Forward { a < b } else { b < a };
+    let runs = &cursor.timeline().runs;
+    let onward = direction.onward(None, runs.len()).map(|it| &runs[it]);
+    let declined = onward
+        .filter(|it| it.is_declined() && comes_first(cursor.position(), it.end()))
+        .find_map(|run| Some((run.end(), breakpoints.iter().position(|it| it.is_about(run))?)));
+    match (next_step(walk, cursor, direction, breakpoints, verdict), declined) {
+        (Halt::Hit(step, _), Some((at, which))) if comes_first(at, step) => Halt::Hit(at, which),
+        (Halt::Nowhere, Some((at, which))) => Halt::Hit(at, which),
+        (halt, _) => halt,
+    }
+}
+
+impl Breakpoint {
+    /// Whether it names the pass of `run`, or something that the run has said.
+    fn is_about(&self, run: &PassRun) -> bool {
+        let mut remarks = run.remarks.iter();
+        match self.kind {
+            BreakKind::Pass => *run.pass == *self.subject,
+            BreakKind::Remark => remarks.any(|it| {
+                it.kind.to_string() == self.subject || it.message.contains(&self.subject)
+            }),
+            _ => false,
+        }
+    }
+}
+
+fn next_step<'a>(
     walk: &Walk,
     cursor: &Cursor,
     direction: Direction,
@@ -105,7 +147,7 @@ pub fn next_halt<'a>(
         let is_shown = number == here && cursor.is_on_step();
         for (which, breakpoint) in breakpoints.iter().enumerate().filter(|_| !is_shown) {
             match crossing.hits(breakpoint, verdict(number)) {
-                Some(true) => return Halt::Hit(number, which),
+                Some(true) => return Halt::Hit(timeline.at_step(number), which),
                 Some(false) => {}
                 None => return Halt::Undecided,
             }
@@ -155,13 +197,21 @@ impl<'a> Crossing<'a> {
     /// `None` where that depends on a verdict which is missing.
     fn hits(
         &self,
-        Breakpoint { kind, subject }: &Breakpoint,
+        breakpoint @ Breakpoint { kind, subject }: &Breakpoint,
         verdict: Option<&Verdict>,
     ) -> Option<bool> {
         let (step, run) = (self.step, &self.timeline.runs[self.step.run]);
         Some(match kind {
             // Stopping at each of a pass's steps is what stepping is for.
-            BreakKind::Pass => *run.pass == **subject && run.steps.start == self.index,
+            BreakKind::Pass => breakpoint.is_about(run) && run.steps.start == self.index,
+            BreakKind::Remark => breakpoint.is_about(run),
+            BreakKind::Lost if subject == ANY_LINE => {
+                let [before, after] = [BEFORE, AFTER].map(|it| self.sides[it].0);
+                !self.timeline.lost_lines(self.index, before, after).is_empty()
+            }
+            BreakKind::Lost => {
+                step.lost.iter().any(|it| subject == ANY_VARIABLE || **it == **subject)
+            }
             BreakKind::Rule => step.rule.name == subject,
             BreakKind::Family => step.rule.family == subject,
             BreakKind::Value => self.touches_value(subject),
@@ -169,7 +219,7 @@ impl<'a> Crossing<'a> {
                 self.touches_block(subject.trim_start_matches('%').trim_end_matches(':'))
             }
             BreakKind::Opcode => self.touches(|_, code, inst| {
-                opcode(code, inst).is_some_and(|it| it.eq_ignore_ascii_case(subject))
+                code.opcode(inst).is_some_and(|it| it.eq_ignore_ascii_case(subject))
             }),
             BreakKind::Line => self.touches(|side, code, inst| {
                 let place =
@@ -226,12 +276,4 @@ impl<'a> Crossing<'a> {
         lines.extend(change.replaces_header().then(|| code.header_text()));
         lines.iter().map(|line| line.matches(text).count()).sum()
     }
-}
-
-pub fn opcode(code: &dyn Code, inst: InstId) -> Option<String> {
-    let text = code.inst_text(inst);
-    let line = text.lines().next()?;
-    let words = code.tokens(line).into_iter().filter(|it| it.class == TokenClass::Opcode);
-    let is_prefix = |word: &&str| matches!(*word, "tail" | "musttail" | "notail");
-    words.map(|it| &line[it.range]).find(|it| !is_prefix(it)).map(str::to_owned)
 }

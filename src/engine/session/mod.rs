@@ -8,13 +8,13 @@ mod inspect;
 mod recovery;
 
 pub use branch::{branch, request_with_passes};
-pub use breakpoints::{BAD, BreakKind, Breakpoint, Halt, next_halt, opcode};
+pub use breakpoints::{ANY_LINE, ANY_VARIABLE, BAD, BreakKind, Breakpoint, Halt, next_halt};
 pub use candidates::candidates;
 pub use draft::{Draft, EditError};
 pub use inspect::{bit_facts, why_not};
 pub use recovery::{Recovery, recovery_folder};
 
-pub use super::locations::{has_debug_info, locate, source_lines, source_to_share};
+pub use super::locations::{locate, source_lines, source_to_share};
 use super::{FunctionId, Recording, Walk, Watch};
 use crate::walk::{Detail, Fork, FunctionSession, Timeline};
 

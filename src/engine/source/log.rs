@@ -68,7 +68,9 @@ impl Log {
         if let Some(before) = &dump.before {
             return Some([before.module()?.text.clone(), after.text.clone()]);
         }
-        let previous = self.dumps.get(index.checked_sub(1)?)?;
+        let previous = self.dumps[..index]
+            .iter()
+            .rfind(|it| !matches!(it.occasion, Occasion::Unchanged(_)))?;
         let sides = Sides { before: previous.after.as_ref()?.module()?.clone(), after };
         let is_in_unit =
             transitions::changed_functions(&sides).iter().all(|&it| run.unit.includes(it));

@@ -74,9 +74,10 @@ impl StepSource for TwoFiles {
             }
         };
         if let Some(change) = change {
-            let why = format!("{} {}.", self.after.short_name(), summarise(&change));
+            let step =
+                summarise(&function, &change).into_step(self.after.short_name(), RULE, change);
             let modules = Some([self.before(), &self.after].map(|it| it.ir().source.clone()));
-            timeline.steps.push(Step { modules, ..Step::new(0, RULE, why, change) });
+            timeline.steps.push(Step { modules, ..step });
             run.steps.end = 1;
         }
         timeline.runs.push(run);

@@ -9,7 +9,7 @@ use super::pool::{EMPTY, Id, Pool};
 use crate::body::BlockId;
 use crate::view::Scene;
 use crate::view::dominance::Relation;
-use crate::view::graph::Graph;
+use crate::view::graph::{Edge, Graph};
 use crate::view::listing::Subject;
 use crate::view::search_path::SearchPath;
 
@@ -54,9 +54,9 @@ fn drawing(pool: &mut Pool, graph: &Graph) -> Id {
         let name = pool.word("", &name);
         pool.list(&[block_key(block), name, area])
     });
-    let edges = pool.list_of(graph.edges(), |pool, (from, to, points, is_back)| {
+    let edges = pool.list_of(graph.edges(), |pool, Edge { from, to, points, is_back, label }| {
         let points = cells(pool, &Vec::from_iter(points.iter().flat_map(|it| [it.0, it.1])));
-        let label = pool.word("", "");
+        let label = pool.word("", label);
         pool.list(&[block_key(from), block_key(to), is_back.into(), label, points])
     });
     let [width, height] = [graph.width(), graph.height()].map(|it| it as u32);

@@ -15,7 +15,7 @@ use crate::arch::colossus::{Form, Opcode, Operation};
 use crate::body::{InstId, Var};
 use crate::mir::{Function, Inst, Mir, RegisterFlags, register_name};
 use crate::walk::{Attempt, Counter, Recorder, Rule};
-use search::Search;
+use search::{Found, Search};
 
 const REMOVE_AND: Rule = Rule { name: "remove-and", family: "and-elim" };
 
@@ -50,6 +50,7 @@ impl Mask {
 /// A mask that has passed every test.
 struct Removable {
     inst: InstId,
+    writers: Found,
     readers: Vec<InstId>,
     /// The moves that showed it.
     evidence: Range<usize>,
@@ -114,7 +115,7 @@ fn judge(
     let is_killed = killers
         .any(|killer| readers.iter().any(|&reader| dominates(f, dominators, killer, reader)));
     cx.require(format_args!("{src} is not killed before a reader of {dst}"), !is_killed)?;
-    Ok(Removable { inst: mask.inst, readers, evidence: start..cx.len() })
+    Ok(Removable { inst: mask.inst, writers, readers, evidence: start..cx.len() })
 }
 
 /// The operand that `writer` fills with a value no wider than the mask, if it has one.
@@ -145,6 +146,7 @@ fn dominates(f: &Function, dominators: &Dominators, a: InstId, b: InstId) -> boo
 fn remove(cx: &mut Recorder<Mir>, mask: Mask, found: Removable, repair: Option<&Cfg>) -> Attempt {
     let (dst, src) = (register_name(mask.dst), register_name(mask.src));
     cx.visit(mask.inst, "this mask passed every test");
+    search::recall(cx, mask, &found.writers, &found.readers);
     cx.recall(found.evidence);
     let why = cx.why(format_args!(
         "{src} always comes from {} {}-bit zero-extending load or from zero, so masking it with {} \

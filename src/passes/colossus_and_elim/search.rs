@@ -5,16 +5,17 @@ use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
 
-use super::kills;
+use super::{Mask, kills};
 use crate::analysis::Cfg;
 use crate::arch::Arch;
-use crate::body::{InstId, Var};
+use crate::body::{BlockId, InstId, Var};
 use crate::mir::{Inst, Mir, overlap, register_name};
 use crate::walk::{Direction, List, Order, Recorder, Worklist};
 
 static QUEUE: List = List { name: "blocks to search", order: Order::Queue };
 static VISITED: List = List { name: "visited", order: Order::Set };
 static FOUND: List = List { name: "found", order: Order::Set };
+static READERS: List = List { name: "readers", order: Order::Set };
 
 pub struct Search<'a> {
     pub cx: &'a Recorder<Mir>,
@@ -25,6 +26,7 @@ pub struct Found {
     pub insts: BTreeSet<InstId>,
     /// Whether some path ran into the function's entry. The original never asks.
     pub reaches_entry: bool,
+    visited: Vec<BlockId>,
 }
 
 /// What a search makes of one instruction.
@@ -39,6 +41,18 @@ pub fn writes(inst: &Inst, var: Var) -> bool {
 
 pub fn touches(operand: Option<Var>, var: Var) -> bool {
     operand.is_some_and(|operand| overlap(Some(Arch::Colossus), operand, var))
+}
+
+/// Fills the lists again with what justifies removing `mask`, since later searches have reused them.
+pub fn recall(cx: &Recorder<Mir>, mask: Mask, writers: &Found, readers: &[InstId]) {
+    let mut found =
+        Worklist::open(cx, &FOUND, format_args!("writers of {}", register_name(mask.src)));
+    writers.insts.iter().for_each(|&it| _ = found.push(cx, it, "it zero-extends"));
+    let mut visited = Worklist::open(cx, &VISITED, "visited");
+    writers.visited.iter().for_each(|&it| _ = visited.push(cx, it, "searched for writers"));
+    let mut found =
+        Worklist::open(cx, &READERS, format_args!("readers of {}", register_name(mask.dst)));
+    readers.iter().for_each(|&it| _ = found.push(cx, it, "it has those writers"));
 }
 
 impl Search<'_> {
@@ -125,6 +139,6 @@ impl Search<'_> {
             }
             next = queue.pop(cx);
         }
-        Found { insts: found.iter().collect(), reaches_entry }
+        Found { insts: found.iter().collect(), reaches_entry, visited: visited.iter().collect() }
     }
 }

@@ -2,13 +2,19 @@
 //!
 //! These show one function at a time, since a whole module for every run would cost far more than
 //! the compile. Where LLVM leaves the function out, another compile fetches the module for that run.
+//! So it does where only the module can say which variables the debug records are about.
+
+use rustc_hash::FxHashMap;
 
 use super::driver::Input;
+use super::remarks::{REMARK_OPTIONS, RemarkRecords};
 use super::{ANNOUNCE_RUNS, Compilation, CompileError, Cut, Observer, Spacing, ToolFailure};
 use crate::body::Symbol;
 use crate::mir;
 use crate::toolchain::Limits;
-use crate::toolchain::log::{Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, Reader};
+use crate::toolchain::log::{
+    Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, Reader, have_same_variables,
+};
 use crate::walk::{CompilerRun, Stage};
 
 /// Dumps wait behind a gap until there are this many, so that one compile fills many gaps.
@@ -34,23 +40,31 @@ impl Compilation {
         emit: &mut dyn FnMut(Dump),
     ) -> Result<(), CompileError> {
         let only = if let DumpFilter::Function(name) = filter { Some(name) } else { None };
-        let mut waiting = Vec::new();
+        let (mut waiting, mut latest) = (Vec::new(), FxHashMap::default());
+        let mut records = RemarkRecords::new(self, observer.cancel);
         let mut take = |mut dump: Dump| {
             let is_wanted = |run: CompilerRun| {
                 run.stage == self.stage && only.is_none_or(|name| run.unit.includes(name))
             };
             let is_optimizers_input =
                 dump.occasion == Occasion::Start && self.stage != Stage::Optimizer;
-            if is_optimizers_input || !dump.run().is_none_or(is_wanted) {
+            if is_optimizers_input || !dump.any_run().is_none_or(is_wanted) {
                 return;
-            } else if dump.after.is_some() && waiting.is_empty() {
+            } else if self.explains {
+                records.complete(&mut dump);
+            }
+            let is_gap =
+                dump.after.is_none() || self.explains && lacks_variables(&dump, &mut latest);
+            if dump.is_idle() {
+                return;
+            } else if !is_gap && waiting.is_empty() {
                 return emit(dump);
             }
             if let (Some(name), Some(_)) = (only, dump.run()) {
                 dump.before = dump.before.map(|code| keep_functions(&code, &[name]));
                 dump.after = dump.after.map(|code| keep_functions(&code, &[name]));
             }
-            waiting.push(dump);
+            waiting.push((dump, is_gap));
             if waiting.len() >= MAX_WAITING {
                 self.fill_gaps(std::mem::take(&mut waiting), observer, emit);
             }
@@ -91,6 +105,9 @@ impl Compilation {
             DumpFilter::All => {}
             DumpFilter::Function(name) => options.extend(function_filter([name])),
             DumpFilter::Passes(names) => options.push(pass_filter(names.iter().copied())),
+        }
+        if self.explains && self.driver.prints_remarks() {
+            options.extend(REMARK_OPTIONS.map(String::from));
         }
         if self.abilities().prints_around_loops {
             options.push("-print-loop-func-scope".into());
@@ -151,9 +168,14 @@ impl Compilation {
         passes
     }
 
-    /// Gives `dumps` the code that they lack, as far as it can be had, and hands them on.
-    fn fill_gaps(&self, mut dumps: Vec<Dump>, observer: Observer, emit: &mut dyn FnMut(Dump)) {
-        let mut gaps = Vec::from_iter(dumps.iter_mut().filter(|dump| dump.after.is_none()));
+    /// Gives the `dumps` that are marked as gaps what they lack, as far as it can be had, and hands them on.
+    fn fill_gaps(
+        &self,
+        mut dumps: Vec<(Dump, bool)>,
+        observer: Observer,
+        emit: &mut dyn FnMut(Dump),
+    ) {
+        let mut gaps = Vec::from_iter(dumps.iter_mut().filter(|it| it.1).map(|it| &mut it.0));
         let runs = Vec::from_iter(gaps.iter().filter_map(|dump| dump.run()));
         // A gap that stays is told of with the next step.
         _ = self.modules(
@@ -163,11 +185,36 @@ impl Compilation {
             &mut |index, sides| {
                 let (gap, shown) = (&mut gaps[index], runs[index].unit.functions());
                 let keep = |module| Some(keep_functions(&DumpedCode::Module(module), &shown));
-                (gap.before, gap.after) = (keep(sides.before), keep(sides.after));
+                if gap.after.is_none() {
+                    (gap.before, gap.after) = (keep(sides.before), keep(sides.after.clone()));
+                }
+                if self.explains {
+                    let names = gap.after.iter().flat_map(DumpedCode::names);
+                    gap.variables =
+                        names.filter_map(|it| Some((it, sides.after.variables(it)?))).collect();
+                }
             },
         );
-        dumps.into_iter().for_each(emit);
+        dumps.into_iter().for_each(|it| emit(it.0));
     }
+}
+
+/// Whether the run has changed a function's debug records, so that their variables are not known.
+/// `latest` holds each function as it was last dumped.
+fn lacks_variables(dump: &Dump, latest: &mut FxHashMap<Symbol, FunctionDump>) -> bool {
+    let Some(after) = &dump.after else { return false };
+    let mut has_changed = false;
+    for (name, new) in after.names().into_iter().filter_map(|it| Some((it, after.function(it)?))) {
+        let FunctionDump::Ir(text) = &new else { continue };
+        if !text.contains("#dbg_") && !text.contains("@llvm.dbg.") {
+            continue;
+        }
+        let before = dump.before.as_ref().and_then(|it| it.function(name));
+        let earlier = Vec::from_iter(latest.insert(name, new.clone()).into_iter().chain(before));
+        has_changed |= earlier.is_empty()
+            || earlier.iter().any(|old| !have_same_variables(old.as_str(), text));
+    }
+    has_changed && dump.run().is_some() && after.module().is_none()
 }
 
 fn keep_functions(code: &DumpedCode, names: &[Symbol]) -> DumpedCode {

@@ -10,6 +10,7 @@ mod dumps;
 mod failure;
 mod leaving_out;
 mod modules;
+mod remarks;
 mod verifier;
 mod visits;
 
@@ -44,6 +45,8 @@ pub struct Compilation {
     left_out: Vec<u32>,
     /// How long one pass may take, where that is not what the user allows any tool.
     time_limit: Option<Duration>,
+    /// Whether its dumps come with remarks, and with the variables of their debug records.
+    explains: bool,
     abilities: Arc<OnceLock<Abilities>>,
 }
 
@@ -63,8 +66,8 @@ impl<'a> Observer<'a> {
 
 impl Compilation {
     pub fn new(driver: Arc<dyn Driver>, input: Input, stage: Stage) -> Compilation {
-        let (options, left_out, time_limit, abilities) = Default::default();
-        Compilation { driver, input, stage, options, left_out, time_limit, abilities }
+        let (options, left_out, time_limit, explains, abilities) = Default::default();
+        Compilation { driver, input, stage, options, left_out, time_limit, explains, abilities }
     }
 
     pub fn driver(&self) -> &Arc<dyn Driver> {
@@ -102,6 +105,11 @@ impl Compilation {
         let mut changed = self.clone();
         changed.options.push(option.into());
         changed
+    }
+
+    /// The same compile, whose dumps have what a reader wants to know besides the code.
+    pub fn explaining(&self) -> Compilation {
+        Compilation { explains: true, ..self.clone() }
     }
 
     /// The same compile, which is stopped if one pass takes longer than `time`.

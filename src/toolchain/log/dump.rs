@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::{HeardRemark, RecordVariables};
 use crate::body::{SourceError, Symbol};
 use crate::ir;
 use crate::walk::CompilerRun;
@@ -21,6 +22,9 @@ pub struct Dump {
     pub is_known_change: bool,
     /// The first lines that the pass wrote to standard error.
     pub stderr: Vec<String>,
+    pub remarks: Vec<HeardRemark>,
+    /// For the functions after the run, where a whole module has been fetched to learn them.
+    pub variables: Vec<(Symbol, RecordVariables)>,
 }
 
 /// Where in the pipeline a dump was made.
@@ -30,6 +34,8 @@ pub enum Occasion {
     /// Before the pass of this name, after which nothing was dumped.
     Before(Symbol),
     After(CompilerRun),
+    /// The run changed nothing, so no code was printed.
+    Unchanged(CompilerRun),
     /// It is what the optimizer writes.
     End,
 }
@@ -87,7 +93,18 @@ impl DumpedCode {
 impl Dump {
     /// Code that no one run has just made.
     pub fn between_passes(occasion: Occasion, code: DumpedCode) -> Dump {
-        Dump { occasion, before: None, after: Some(code), is_known_change: false, stderr: vec![] }
+        let (before, is_known_change, stderr, remarks, variables) = Default::default();
+        Dump { occasion, before, after: Some(code), is_known_change, stderr, remarks, variables }
+    }
+
+    /// Whether it is of a run that neither changed anything nor said anything.
+    pub fn is_idle(&self) -> bool {
+        matches!(self.occasion, Occasion::Unchanged(_)) && self.remarks.is_empty()
+    }
+
+    /// The run that it is about, even if that changed nothing.
+    pub fn any_run(&self) -> Option<CompilerRun> {
+        if let Occasion::Unchanged(run) = self.occasion { Some(run) } else { self.run() }
     }
 
     pub fn run(&self) -> Option<CompilerRun> {

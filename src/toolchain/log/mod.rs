@@ -7,14 +7,18 @@ mod banner;
 mod body;
 mod dump;
 mod names;
+mod remarks;
 mod runs;
+mod variables;
 
 pub use banner::BisectLine;
 use banner::{Banner, Moment};
 use body::{Body, MACHINE_START};
 pub use dump::{Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, context_of};
+pub use remarks::{HeardRemark, read_records};
 pub use runs::PassNames;
 use runs::RunTracker;
+pub use variables::{RecordVariables, have_same_variables, machine_record, records};
 
 use crate::body::Symbol;
 use crate::walk::{CompilerRun, Stage};
@@ -31,6 +35,8 @@ pub struct Reader<'a> {
     before: Option<(Symbol, DumpedCode)>,
     /// The lines since the latest banner that are no part of a dump.
     stray: Vec<String>,
+    /// Those of the run whose banner is yet to come.
+    remarks: Vec<HeardRemark>,
     has_seen_start: bool,
 }
 
@@ -42,6 +48,7 @@ struct OpenDump {
     run: Option<CompilerRun>,
     /// What the pass wrote before its banner.
     stderr: Vec<String>,
+    remarks: Vec<HeardRemark>,
     body: Body,
 }
 
@@ -57,13 +64,14 @@ pub fn read_log(text: &str) -> Option<Vec<Dump>> {
     let (mut reader, mut dumps) = (Reader::new(&|_| None), Vec::new());
     text.lines().for_each(|line| reader.read(line, &mut |dump| dumps.push(dump)));
     reader.finish(&mut |dump| dumps.push(dump));
+    dumps.retain(|dump| !dump.is_idle());
     Some(dumps)
 }
 
 impl<'a> Reader<'a> {
     pub fn new(names: PassNames<'a>) -> Self {
-        let (open, before, stray) = Default::default();
-        Reader { runs: RunTracker::new(names), open, before, stray, has_seen_start: false }
+        let (open, before, stray, remarks) = Default::default();
+        Reader { runs: RunTracker::new(names), open, before, stray, remarks, has_seen_start: false }
     }
 
     /// Whether LLVM has printed any banner.
@@ -86,13 +94,18 @@ impl<'a> Reader<'a> {
         let line = line.trim_end();
         if let Some(banner) = Banner::parse(line) {
             self.close(emit);
-            self.start(banner);
+            self.start(banner, emit);
         } else if let Some(announcement) = BisectLine::parse(line) {
             self.close(emit);
             self.stray.clear();
+            // They are about a function whose dumps are filtered out.
+            self.remarks.clear();
             self.runs.announce(announcement);
+        } else if let Some(remark) = HeardRemark::parse(line) {
+            self.remarks.push(remark);
         } else if !self.open.as_mut().is_some_and(|dump| dump.body.take(line))
             && !line.is_empty()
+            && !remarks::is_aside(line)
             && self.stray.len() < MAX_STRAY_LINES
         {
             self.stray.push(line.chars().take(MAX_STRAY_WIDTH).collect());
@@ -104,23 +117,29 @@ impl<'a> Reader<'a> {
         self.emit_lone_before(emit);
     }
 
-    fn start(&mut self, banner: Banner) {
+    fn start(&mut self, banner: Banner, emit: &mut dyn FnMut(Dump)) {
         self.has_seen_start |= banner.moment == Moment::Start;
         let run = self.runs.finish_run(&banner);
         // `-print-before-changed` prints both dumps once the pass is done.
-        let stderr = match banner.moment {
-            Moment::Before => Vec::new(),
-            _ => std::mem::take(&mut self.stray),
+        let (stderr, remarks) = match banner.moment {
+            Moment::Before => Default::default(),
+            _ => (std::mem::take(&mut self.stray), std::mem::take(&mut self.remarks)),
         };
-        if !matches!(banner.moment, Moment::Unchanged | Moment::Ignored) {
+        if let (Moment::Unchanged, Some(run)) = (banner.moment, run) {
+            let nothing = DumpedCode::Functions(Vec::new());
+            emit(Dump { remarks, ..Dump::between_passes(Occasion::Unchanged(run), nothing) });
+        } else if banner.moment != Moment::Ignored {
             let (moment, name) =
                 (banner.moment, Symbol::new(banner.argument.unwrap_or(banner.title)));
-            self.open = Some(OpenDump { moment, name, run, stderr, body: Body::default() });
+            self.open =
+                Some(OpenDump { moment, name, run, stderr, remarks, body: Body::default() });
         }
     }
 
     fn close(&mut self, emit: &mut dyn FnMut(Dump)) {
-        let Some(OpenDump { moment, name, run, stderr, body }) = self.open.take() else { return };
+        let Some(OpenDump { moment, name, run, stderr, remarks, body }) = self.open.take() else {
+            return;
+        };
         let shows_only_loop = body.shows_only_loop();
         let code = body.finish();
         let is_empty = matches!(&code, DumpedCode::Functions(all) if all.is_empty());
@@ -137,6 +156,8 @@ impl<'a> Reader<'a> {
                     after: if is_missing { None } else { Some(code) },
                     is_known_change: self.has_seen_start && run.stage == Stage::Optimizer,
                     stderr,
+                    remarks,
+                    variables: Vec::new(),
                 });
             }
             None if is_missing => {}

@@ -85,7 +85,7 @@ impl<'a> RunTracker<'a> {
         })
     }
 
-    /// Counts the run that `banner` ends, and describes it if it may have changed something.
+    /// Counts the run that `banner` ends, and describes it.
     pub fn finish_run(&mut self, banner: &Banner) -> Option<CompilerRun> {
         if matches!(banner.moment, Moment::Start | Moment::Before | Moment::Ignored) {
             return None;
@@ -103,9 +103,6 @@ impl<'a> RunTracker<'a> {
         if banner.moment != Moment::Invalidated || banner.unit.is_empty() {
             self.announcement.is_pending = false;
         }
-        if banner.moment == Moment::Unchanged {
-            return None;
-        }
         let (stage, pass) = match banner.argument {
             Some("") => (Stage::CodeGenerator, names::pipeline_name(banner.title)),
             Some("amdgpu-isel") => (Stage::CodeGenerator, selector_name(banner.title)),
@@ -119,6 +116,14 @@ impl<'a> RunTracker<'a> {
             }
             ("", _) if is_announced => self.unit(&self.announcement.unit),
             ("", _) if banner.moment == Moment::Invalidated => self.unit("loop"),
+            (unit, _) if banner.moment == Moment::Unchanged && is_loop_pass(banner.title) => {
+                match self.unit(unit) {
+                    Unit::Function(description) => {
+                        Unit::Loop { description, function: self.latest_function }
+                    }
+                    unit => unit,
+                }
+            }
             (unit, _) => self.unit(unit),
         };
         Some(CompilerRun {
@@ -226,6 +231,18 @@ impl<'a> RunTracker<'a> {
 fn selector_name(title: &str) -> String {
     let target = title.split(' ').next().unwrap_or_default().to_lowercase();
     format!("{}-isel", target.replace("powerpc", "ppc"))
+}
+
+/// Of the loop passes that leave remarks. LLVM 16 names a loop just as it does a function, and a
+/// run that changed nothing has no dump to tell by.
+fn is_loop_pass(class: &str) -> bool {
+    #[rustfmt::skip]
+    const CLASSES: [&str; 9] = [
+        "LICMPass", "LNICMPass", "LoopDeletionPass", "LoopFlattenPass", "LoopFullUnrollPass",
+        "LoopIdiomRecognizePass", "LoopInterchangePass", "LoopUnrollAndJamPass",
+        "LoopVersioningLICMPass",
+    ];
+    CLASSES.contains(&class)
 }
 
 fn is_class(pass: &str) -> bool {

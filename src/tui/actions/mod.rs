@@ -63,6 +63,7 @@ impl App {
             }
             Action::Scroll(way) => self.panes.scroll(self.arrangement.focus, 0, way.signed(1)),
             Action::Value(direction) => self.scene()?.turn_value(direction),
+            Action::Definition if self.is_in_overview() => self.turn_overview(Direction::Forward),
             Action::Definition if self.options.quiz.is_some() => self.guess()?,
             Action::Definition if self.is_asked() => self.answer_question("")?,
             Action::Definition => self.go_to_definition()?,
@@ -72,12 +73,20 @@ impl App {
             }
             Action::Search => self.search(argument, Direction::Forward)?,
             Action::Match(direction) => self.search("", direction)?,
-            Action::TurnPane(direction) => self.arrangement.turn_focus(direction),
+            Action::TurnPane(direction) => {
+                let suited = self.suited_panes();
+                self.arrangement.turn_focus(direction, &suited);
+            }
             Action::Show(pane) => self.arrangement.show(pane),
             Action::Swap => self.arrangement.swap(),
-            Action::Zoom => self.arrangement.is_zoomed ^= true,
+            Action::Zoom => {
+                self.arrangement.is_zoomed ^= true;
+                self.panes.unsettle();
+            }
             Action::PostDominators => self.pane_options(Pane::Dominators).relation.turn(),
             Action::Frontiers => self.pane_options(Pane::Dominators).frontiers ^= true,
+            Action::Details => self.pane_options(Pane::Diff).turns_quiet_round ^= true,
+            Action::Overview => self.toggle_overview(),
             Action::Assembly => self.toggle_assembly()?,
             Action::Function => {
                 let session = self.session()?;
@@ -99,7 +108,8 @@ impl App {
             Action::Write => self.write(argument)?,
             Action::Copy => self.copy()?,
             Action::Prompt => self.overlay = Some(Overlay::Command(CommandLine::new(""))),
-            Action::Help => self.overlay = Some(Overlay::Help(Help::default())),
+            Action::Help => self.overlay = Some(Overlay::Help(Help::new(self.timely_actions()))),
+            Action::Cancel if self.is_in_overview() => self.turn_overview(Direction::Backward),
             Action::Cancel => self.back_out(),
             Action::Redraw => self.terminal_request = Some(TerminalRequest::Redraw),
             Action::Suspend => self.terminal_request = Some(TerminalRequest::Suspend),

@@ -5,7 +5,6 @@ use anyhow::{Context as _, Result, bail, ensure};
 use crate::tui::app::{App, NO_FUNCTION};
 use crate::tui::commands::{Action, key_of};
 use crate::tui::panes::{Context, Pane, Panes};
-use crate::tui::session::Session;
 use crate::view::Target;
 use crate::view::listing::{Notation, Subject};
 use crate::view::values::Access;
@@ -17,8 +16,9 @@ impl App {
         &mut self,
         ask: impl FnOnce(&mut Panes, Context) -> Option<Target>,
     ) -> Result<()> {
-        let (walk, scene) = self.session.as_ref().and_then(Session::shown).context(NO_FUNCTION)?;
-        let cx = Context { walk, scene, options: &self.options, focus: self.arrangement.focus };
+        let cx =
+            self.session.as_ref().and_then(|it| Context::new(it, &self.options, &self.arrangement));
+        let cx = cx.context(NO_FUNCTION)?;
         if let Some(target) = ask(&mut self.panes, cx) {
             self.scene()?.go_to(target);
         }
@@ -72,15 +72,47 @@ impl App {
         if !needle.is_empty() {
             self.options.search = needle.to_owned();
         }
-        let (needle, notation) = (self.options.search.clone(), self.options.notation);
+        let needle = self.options.search.clone();
         ensure!(!needle.is_empty(), "{} starts a search", key_of(Action::Search));
-        let is_found = self.scene()?.search(&needle, notation, direction);
-        ensure!(is_found, "`{needle}` is not in this function");
+        let cx = self.context().context(NO_FUNCTION)?;
+        let found = cx.scene.search(&needle, cx.style(), direction);
+        let row = found.with_context(|| format!("`{needle}` is not in this function"))?;
+        self.scene()?.go_to(Target::Row(row));
         self.reveal(Pane::Diff);
         let [next, previous] =
             [Direction::Forward, Direction::Backward].map(Action::Match).map(key_of);
         self.say(format!("/{needle}   {next} next  {previous} previous"));
         Ok(())
+    }
+
+    /// The overview takes the whole screen, and gives it back.
+    pub fn toggle_overview(&mut self) {
+        let was_shown = self.options.overview.take().is_some();
+        if !was_shown {
+            self.options.overview = Some(0);
+        }
+        self.arrangement.show(if was_shown { Pane::Diff } else { Pane::Cfg });
+        self.arrangement.is_zoomed = !was_shown;
+        self.panes.unsettle();
+    }
+
+    /// Whether the keys are for the overview.
+    pub fn is_in_overview(&self) -> bool {
+        self.options.overview.is_some() && self.arrangement.focus == Pane::Cfg
+    }
+
+    /// Opens the selected box of the overview, or closes the one that was opened last. A single
+    /// block opens onto its code.
+    pub fn turn_overview(&mut self, direction: Direction) {
+        let shown = self.context().and_then(|it| self.panes.overview(it.scene));
+        match (direction, shown) {
+            (Direction::Forward, Some((depth, true))) => self.options.overview = Some(depth + 1),
+            (Direction::Backward, Some((depth @ 1.., _))) => {
+                self.options.overview = Some(depth - 1)
+            }
+            _ => self.toggle_overview(),
+        }
+        self.panes.unsettle();
     }
 
     pub fn toggle_assembly(&mut self) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result};
 
-use crate::engine::session::{BreakKind, Breakpoint, Halt, next_halt, opcode};
+use crate::engine::session::{BreakKind, Breakpoint, Halt, next_halt};
 use crate::tui::app::{App, NO_FUNCTION};
 use crate::tui::commands::{Action, key_of};
 use crate::tui::panes::{Context, Pane};
@@ -63,9 +63,9 @@ impl App {
             Halt::Undecided if !scene.verdicts().is_complete => {
                 return self.tell_progress("a breakpoint").map(|()| false);
             }
-            Halt::Hit(step, which) => {
+            Halt::Hit(position, which) => {
                 self.say(format!("breakpoint {}: {}", numbers[which], armed[which]));
-                self.scene()?.travel(|cursor| cursor.go_to_step(step));
+                self.scene()?.travel(|cursor| cursor.go_to(position));
             }
             Halt::Undecided | Halt::Nowhere => {
                 self.scene()?.go(Stride::Whole, direction);
@@ -117,20 +117,22 @@ impl App {
 
     /// On what the focused pane is about.
     fn breakpoint_here(&self) -> Option<Breakpoint> {
-        let (walk, scene) = self.session.as_ref()?.shown()?;
-        let (code, focus) = (scene.selected_code(), self.arrangement.focus);
+        let cx @ Context { scene, focus, .. } = self.context()?;
+        let code = scene.selected_code();
         let (kind, subject) = match (focus, scene.selected_row().subject) {
+            (Pane::Steps | Pane::Why, _) if let Some(run) = scene.declined_run() => {
+                (BreakKind::Pass, run.pass.to_string())
+            }
             (Pane::Steps | Pane::Why, _) => (BreakKind::Rule, scene.shown_step()?.rule.name.into()),
             (Pane::Cfg | Pane::Dominators, _) | (_, Subject::Label(_)) => {
                 (BreakKind::Block, code.block_name(scene.selected_block()?))
             }
             (Pane::Source, Subject::Inst(_)) => {
-                let cx = Context { walk, scene, options: &self.options, focus };
                 let place = cx.locate(scene.selected_row())?;
                 (BreakKind::Line, format!("{}:{}", short_name(place.file), place.line))
             }
             (_, Subject::Inst(inst)) if scene.value().is_none() => {
-                (BreakKind::Opcode, opcode(code, inst)?)
+                (BreakKind::Opcode, code.opcode(inst)?)
             }
             _ => (BreakKind::Value, code.var_name(scene.value()?.var)),
         };

@@ -31,7 +31,8 @@ impl Rows for Compare<'_> {
     }
 
     fn lines(&self, row: usize, width: usize) -> Vec<Line> {
-        let Some([old, new]) = self.comparison.map(|it| it.sides(self.rows[row])) else {
+        let Some([old, new]) = self.comparison.map(|it| it.sides(self.rows[row], self.cx.style()))
+        else {
             return Vec::new();
         };
         if !self.cx.options.side_by_side {

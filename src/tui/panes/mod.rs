@@ -21,15 +21,17 @@ use std::ops::Range;
 use ratatui::layout::{Margin, Position, Rect};
 use strum::EnumCount;
 
+use super::arrangement::Arrangement;
 use super::canvas::Canvas;
 use super::commands::Reach;
+use super::session::Session;
 use super::viewport::{Rows, Viewport};
 use crate::engine::Walk;
-use crate::engine::session::locate;
+use crate::engine::session::{locate, source_lines};
 use crate::view::dominance::Relation;
-use crate::view::listing::{Notation, Row};
+use crate::view::listing::{Notation, Row, Style};
 use crate::view::{Scene, Target, Text, Tone};
-use crate::walk::{Direction, Location};
+use crate::walk::{Direction, Function, Location};
 
 #[derive(
     Clone,
@@ -68,6 +70,10 @@ pub enum Pane {
 #[derive(Default)]
 pub struct Options {
     pub notation: Notation,
+    /// Whether compiler output is shown in full, or else whether other code is shown quiet.
+    pub turns_quiet_round: bool,
+    /// How many boxes of the overview are open, while the CFG shows that.
+    pub overview: Option<usize>,
     pub relation: Relation,
     pub frontiers: bool,
     pub side_by_side: bool,
@@ -92,14 +98,68 @@ pub struct Context<'a> {
     pub scene: &'a Scene,
     pub options: &'a Options,
     pub focus: Pane,
+    pub is_zoomed: bool,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn new(
+        session: &'a Session,
+        options: &'a Options,
+        arrangement: &Arrangement,
+    ) -> Option<Self> {
+        let (walk, scene) = session.shown()?;
+        Some(Context {
+            walk,
+            scene,
+            options,
+            focus: arrangement.focus,
+            is_zoomed: arrangement.is_zoomed,
+        })
+    }
+
+    pub fn style(self) -> Style<'a> {
+        let is_quiet = self.walk.is_compiler_output() != self.options.turns_quiet_round;
+        self.scene.style(self.walk.module(), self.options.notation, is_quiet)
+    }
+
+    /// Whether `pane` has anything to show of this walk and pass.
+    pub fn suits(self, pane: Pane) -> bool {
+        let Context { walk, scene, .. } = self;
+        match pane {
+            Pane::Worklist => scene.worklists().is_some_and(|it| !it.is_empty()),
+            Pane::Witness => scene.runs().is_some() || scene.typed_inputs().is_some(),
+            Pane::Bits => matches!(scene.cursor().function(), Function::Ir(_)),
+            Pane::Source => {
+                walk.has_debug_info() || scene.cursor().timeline().input_locations.is_some()
+            }
+            Pane::Bale => walk.has_baling(),
+            Pane::History => {
+                scene.cursor().history().branches().len() > 1 || !scene.bookmarks().is_empty()
+            }
+            Pane::Compare => !scene.marks().is_empty() || walk.against().is_some(),
+            Pane::Steps | Pane::Diff | Pane::Why | Pane::DefUse | Pane::Cfg | Pane::Dominators => {
+                true
+            }
+            Pane::WhyNot | Pane::Origin => true,
+        }
+    }
+
     /// Where in the source the instruction of `row` comes from.
     pub fn locate(self, row: Row) -> Option<Location> {
         let Context { walk, scene, .. } = self;
         let (inst, steps) = scene.inst_of(row)?;
         locate(walk, scene.cursor().timeline(), steps, scene.sides().of(row), inst)
+    }
+
+    /// The same, but code that is inlined from a file which is not here, such as one of Rust's
+    /// library, counts as its call.
+    pub fn locate_in_readable_file(self, row: Row) -> Option<Location> {
+        let place = self.locate(row)?;
+        let is_missing = |file| source_lines(self.walk, file).is_err();
+        let is_replaced = place.call.is_some_and(|call| {
+            call.0 != place.file && is_missing(place.file) && !is_missing(call.0)
+        });
+        Some(if is_replaced { place.outermost() } else { place })
     }
 }
 
@@ -211,7 +271,7 @@ impl Panes {
         (window.is_settled, window.inside) = (true, inside);
         let tone = if pane == cx.focus { Tone::Accent } else { Tone::Title };
         let Some(list) = list(pane, cx, inside) else {
-            let caption = self.camera.draw(canvas, inside, cx.scene, follows);
+            let caption = self.camera.draw(canvas, inside, cx, follows);
             return canvas.title(area, Text::new(tone, pane), caption);
         };
         let current = window.current(&*list);
@@ -233,7 +293,7 @@ impl Panes {
         let window = &mut self.windows[cx.focus as usize];
         let distance = window.distance(reach);
         let Some(list) = list(cx.focus, cx, window.inside) else {
-            return cfg::neighbour(cx.scene, distance, direction);
+            return self.camera.neighbour(cx.scene, distance, direction);
         };
         let current = window.current(&*list);
         let onward = direction.onward(current, list.len()).filter(|&row| list.is_stop(row));
@@ -244,6 +304,12 @@ impl Panes {
         };
         window.chosen = Some(row);
         Some(target)
+    }
+
+    /// How many boxes of the overview were open in the last frame, and whether the selected one is
+    /// folded.
+    pub fn overview(&self, scene: &Scene) -> Option<(usize, bool)> {
+        self.camera.overview(scene)
     }
 
     pub fn scroll(&mut self, pane: Pane, across: isize, down: isize) {
@@ -258,7 +324,7 @@ impl Panes {
         let window = Some(&mut self.windows[pane as usize]).filter(|it| it.inside.contains(at))?;
         let (x, y) = (usize::from(at.x - window.inside.x), usize::from(at.y - window.inside.y));
         let Some(list) = list(pane, cx, window.inside) else {
-            return self.camera.target_at(cx.scene, x, y);
+            return self.camera.target_at(x, y);
         };
         window.chosen = window.viewport.row_on(y).filter(|&row| row < list.len());
         list.target(window.chosen?)

@@ -19,7 +19,7 @@ pub struct Source {
 
 impl Source {
     pub fn new(cx: Context) -> Self {
-        let map = SourceMap::new(cx.scene, |row| cx.locate(row));
+        let map = SourceMap::new(cx.scene, |row| cx.locate_in_readable_file(row));
         let lines =
             map.as_ref().map_or(Err(NO_LOCATIONS.into()), |it| source_lines(cx.walk, it.file));
         Source { map, lines }

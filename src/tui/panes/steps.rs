@@ -40,6 +40,9 @@ impl Rows for Steps<'_> {
                 let digits = self.scene.cursor().timeline().steps.len().to_string().len();
                 return vec![Text::new(Tone::Dim, format!(" {number:>digits$} ?")).into()];
             }
+            Row::Step(number) if self.scene.cursor().timeline().steps[number - 1].is_analysis() => {
+                (number, Text::default())
+            }
             Row::Step(number) => {
                 (number, verdicts::step_mark(self.scene.verdicts().of_step(number)))
             }

@@ -7,7 +7,7 @@ use crate::tui::viewport::{Line, Rows};
 use crate::view::listing::Subject;
 use crate::view::source::short_name;
 use crate::view::why::{Row, rows};
-use crate::view::{Scene, Text, Tone};
+use crate::view::{Scene, Text, Tone, remarks};
 use crate::walk::{Function, Verdict};
 
 pub struct Why<'a> {
@@ -32,11 +32,23 @@ impl<'a> Why<'a> {
 
 /// The line of the user's source file that the step is about.
 fn source_line(cx: Context) -> Option<Text> {
-    let (step, listing) =
-        (cx.scene.shown_step().filter(|_| cx.walk.is_of_source())?, cx.scene.listing());
-    let subject = step.subject.and_then(|it| listing.find(Subject::Inst(it)));
-    let mut rows = subject.iter().chain(&listing.changes);
-    let place = rows.find_map(|&row| cx.locate(listing.rows[row]).filter(|it| it.line > 0))?;
+    if !cx.walk.is_of_source() {
+        return None;
+    }
+    let listing = cx.scene.listing();
+    let subject = match (cx.scene.shown_step(), cx.scene.declined_run()) {
+        (Some(step), _) => step
+            .subject
+            .map(Subject::Inst)
+            .or(step.block.map(Subject::Label))
+            .and_then(|it| listing.find(it)),
+        (None, run) => remarks::first_row(cx.scene, run?),
+    };
+    let (earlier, later) =
+        listing.changes.split_at(listing.changes.partition_point(|&it| Some(it) < subject));
+    let mut rows = subject.iter().chain(later).chain(earlier);
+    let place = rows
+        .find_map(|&row| cx.locate_in_readable_file(listing.rows[row]).filter(|it| it.line > 0))?;
     let line =
         source_lines(cx.walk, place.file).ok()?.get(place.line as usize - 1)?.trim().to_owned();
     Some(

@@ -1,30 +1,50 @@
-//! What kept each operand of the selected instruction out of its bale, and the rules that come
-//! closest to rewriting it.
+//! Why the selected instruction is left as it is.
+//!
+//! For real passes, their remarks answer. For the built-in ones, it is what kept each operand out of
+//! its bale, and the rules that come closest to rewriting it.
 
 use super::{Context, List};
 use crate::engine::NearMiss;
 use crate::engine::session::why_not;
 use crate::tui::viewport::{Line, Rows};
 use crate::view::listing::Subject;
-use crate::view::{Text, Tone, refusals};
+use crate::view::{Text, Tone, refusals, remarks};
 
 pub struct WhyNot {
-    /// Two texts for each reason. `None` where there is nothing to tell of.
-    reasons: Option<Vec<[Text; 2]>>,
+    /// The texts of each reason.
+    reasons: Vec<Vec<Text>>,
+    vacancy: &'static str,
 }
 
 impl WhyNot {
-    pub fn new(Context { scene, walk, options, .. }: Context) -> Self {
-        let (Subject::Inst(inst), false) = (scene.selected_row().subject, options.hides_future())
-        else {
-            return WhyNot { reasons: None };
+    pub fn new(cx: Context) -> Self {
+        let Context { scene, walk, options, .. } = cx;
+        let (row, timeline) = (scene.selected_row(), scene.cursor().timeline());
+        let is_built_in = !walk.runs_tools() && timeline.input.is_none();
+        let (reasons, vacancy) = match row.subject {
+            _ if options.hides_future() => (Vec::new(), NO_INSTRUCTION),
+            Subject::Inst(inst) if is_built_in => {
+                let mut reasons = refusals::rows(timeline, inst, scene.value().map(|it| it.var));
+                reasons
+                    .extend(why_not(walk, scene.selected_function(), inst).iter().map(near_miss));
+                (reasons.into_iter().map(Vec::from).collect(), NO_RULE)
+            }
+            _ if is_built_in => (Vec::new(), NO_INSTRUCTION),
+            _ if !scene.is_recorded() => (Vec::new(), "The passes are still running."),
+            _ if timeline.runs.iter().all(|it| it.remarks.is_empty()) => (Vec::new(), NO_REMARKS),
+            _ => {
+                let answers = remarks::answers(scene, row, |row| cx.locate(row));
+                (answers.iter().map(|it| it.lines()).collect(), NONE_HERE)
+            }
         };
-        let selected = scene.value().map(|it| it.var);
-        let mut reasons = refusals::rows(scene.cursor().timeline(), inst, selected);
-        reasons.extend(why_not(walk, scene.selected_function(), inst).iter().map(near_miss));
-        WhyNot { reasons: Some(reasons) }
+        WhyNot { reasons, vacancy }
     }
 }
+
+const NO_INSTRUCTION: &str = "Select an instruction, outside predict mode and questions.";
+const NO_RULE: &str = "No written rule of instcombine is for this kind of instruction. Its own pass's refusals are among the moves.";
+const NO_REMARKS: &str = "No pass has left a remark on this function.";
+const NONE_HERE: &str = "No pass has left a remark on this source line or its loop. Source marks the lines with a refusal, and Steps lists the runs that declined.";
 
 fn near_miss(miss: &NearMiss) -> [Text; 2] {
     let name = Text::new(Tone::Title, miss.rule.name);
@@ -34,11 +54,11 @@ fn near_miss(miss: &NearMiss) -> [Text; 2] {
 
 impl Rows for WhyNot {
     fn len(&self) -> usize {
-        self.reasons.as_ref().map_or(0, Vec::len)
+        self.reasons.len()
     }
 
     fn lines(&self, row: usize, width: usize) -> Vec<Line> {
-        let texts = self.reasons.iter().flat_map(|it| &it[row]);
+        let texts = self.reasons[row].iter();
         texts.flat_map(|it| it.wrapped(width.saturating_sub(1), 2)).map(Line::from).collect()
     }
 }
@@ -49,9 +69,6 @@ impl List for WhyNot {
     }
 
     fn vacancy(&self) -> String {
-        match self.reasons {
-            None => "Select an instruction, outside predict mode and questions.".into(),
-            Some(_) => "No written rule of instcombine is for this kind of instruction. Its own pass's refusals are among the moves.".into(),
-        }
+        self.vacancy.into()
     }
 }

@@ -24,7 +24,7 @@ fn a_bale_is_a_tree_and_a_bracket() {
 #[test]
 fn why_not_has_the_test_that_kept_an_operand_out() {
     let mut driver = baling("share");
-    driver.press("c/shl<Enter>w").shows("%wide is not baled").shows("✗ %scaled can zero-extend");
+    driver.press("c/shl<Enter>w").shows("%wide is not baled").shows("✗ %scaled cannot zero-extend");
 }
 
 #[test]

@@ -50,7 +50,12 @@ fn the_module_view_of_a_log_leads_to_the_inlining() {
 #[test]
 fn the_hint_line_has_the_keys_that_suit_the_walk() {
     let log = include_str!("../../../tests/logs/changed-22.log");
-    open(log, Request::default()).shows("d visits").shows("F function").lacks("x skip");
+    open(log, Request::default())
+        .lacks("d visits")
+        .press("s")
+        .shows("d visits")
+        .shows("F function")
+        .lacks("x skip");
     let own = include_str!("../../../tests/logs/sum.ll");
     open(own, Request::default()).shows("F function").shows("T target").lacks("d visits");
 }

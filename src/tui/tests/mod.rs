@@ -3,6 +3,7 @@
 mod bales;
 mod controls;
 mod driver;
+mod explanations;
 mod lessons;
 mod llvm;
 mod manual;
@@ -22,6 +23,7 @@ use super::commands::Command;
 use super::key::Key;
 use crate::engine::{Program, Request, SAMPLES, Walk};
 use crate::view::Scene;
+use crate::view::listing::Style;
 use driver::Driver;
 
 const SMALL: (u16, u16) = (80, 24);
@@ -224,7 +226,7 @@ fn random_keys_at_random_sizes_lead_back_to_the_input() {
     let code = |driver: &Driver| -> Option<Vec<String>> {
         let scene = driver.app.session.as_ref()?.scene()?;
         let rows = scene.listing().rows.iter();
-        let lines = rows.flat_map(|&row| scene.sides().lines(row, Default::default()));
+        let lines = rows.flat_map(|&row| scene.sides().lines(row, Style::default()));
         Some(lines.map(|(_, text)| text.as_str().to_owned()).collect())
     };
     for seed in 0..24 {

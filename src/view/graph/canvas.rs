@@ -1,13 +1,17 @@
 //! The laid-out picture, and the glyph of each cell under a given emphasis.
 
+use rustc_hash::FxHashMap;
+
 use super::glyphs::{Arms, Weight, doubled};
 use super::nodes::Node;
 use super::routes::Route;
-use super::{Area, Cell, Emphasis, Ink};
+use super::{Area, Cell, Edge, Emphasis, Ink};
 use crate::body::BlockId;
+use crate::view::Text;
 
 const TOUCHED_MARK: char = '*';
 const LIT_MARK: char = '•';
+const JOIN: char = '●';
 
 pub struct Canvas {
     pub width: usize,
@@ -17,6 +21,8 @@ pub struct Canvas {
     routes: Vec<Route>,
     /// For each row, in order of column.
     strokes: Vec<Vec<Stroke>>,
+    /// The cells of the edges' labels.
+    letters: FxHashMap<(usize, usize), char>,
 }
 
 /// One edge's part in one cell.
@@ -36,7 +42,13 @@ impl Canvas {
         let (width, height) =
             corners.chain(points).fold((0, 0), |(w, h), (x, y)| (x.max(w), y.max(h)));
         let strokes = vec![Vec::new(); height];
-        let mut canvas = Canvas { width, height, nodes, areas, routes: Vec::new(), strokes };
+        let letters = routes.iter().flat_map(|route| {
+            let (x, y) = route.points[0];
+            (x + 1..).map(move |x| (x, y)).zip(nodes[route.from].edge_label(route.to).chars())
+        });
+        let letters = letters.collect();
+        let mut canvas =
+            Canvas { width, height, nodes, areas, routes: Vec::new(), strokes, letters };
         routes.iter().for_each(|route| canvas.draw(route));
         canvas.routes = routes;
         canvas.strokes.iter_mut().for_each(|row| row.sort_by_key(|stroke| stroke.x));
@@ -48,14 +60,19 @@ impl Canvas {
         boxes.map(|(node, &area)| (node.block, node.label.iter().collect(), area))
     }
 
-    pub fn edges(&self) -> impl Iterator<Item = (BlockId, BlockId, &[(usize, usize)], bool)> {
-        self.routes.iter().map(|route| {
-            (
-                self.nodes[route.from].block,
-                self.nodes[route.to].block,
-                &route.points[..],
-                route.to <= route.from,
-            )
+    pub fn bodies(&self) -> impl Iterator<Item = (usize, usize, &Text)> {
+        self.nodes.iter().zip(&self.areas).flat_map(|(node, area)| {
+            (area.y + 2..).zip(&node.body).map(|(y, line)| (area.x + 2, y, line))
+        })
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = Edge<'_>> {
+        self.routes.iter().map(|route| Edge {
+            from: self.nodes[route.from].block,
+            to: self.nodes[route.to].block,
+            points: &route.points,
+            is_back: route.to <= route.from,
+            label: self.nodes[route.from].edge_label(route.to),
         })
     }
 
@@ -72,6 +89,8 @@ impl Canvas {
         let Some(node) = self.node_at(x, y) else { return wire.cell };
         if wire.is_arrowhead {
             return wire.cell;
+        } else if let Some(&glyph) = self.letters.get(&(x, y)) {
+            return Cell { glyph, ink: Ink::EdgeLabel };
         }
         let area = self.areas[node];
         box_cell(&self.nodes[node], x - area.x, y - area.y, wire.arms, emphasis)
@@ -121,6 +140,7 @@ impl Canvas {
         let glyph = match (top.is_arrowhead, top.is_back) {
             (true, true) => '◄',
             (true, false) => '▼',
+            (false, _) if arms.is_cross() => JOIN,
             (false, _) => arms.glyph(),
         };
         Wire { cell: Cell { glyph, ink }, arms, is_arrowhead: top.is_arrowhead }
@@ -159,7 +179,8 @@ fn box_cell(node: &Node, x: usize, y: usize, port: Arms, emphasis: &Emphasis) ->
     let lit = emphasis.lit_blocks.contains(&node.block);
     let inks = [(selected, Ink::Selected), (touched, Ink::Touched), (lit, Ink::Lit)];
     let ink = inks.into_iter().find(|&(applies, _)| applies).map_or(Ink::Block, |(_, ink)| ink);
-    let last = node.width() - 1;
+    let (last, bottom) = (node.width() - 1, node.height() - 1);
+    let is_border_row = y == 0 || y == bottom;
     let is_side = x == 0 || x == last;
     if y == 1 && !is_side {
         let start = (node.width() - node.label.len()) / 2;
@@ -170,15 +191,21 @@ fn box_cell(node: &Node, x: usize, y: usize, port: Arms, emphasis: &Emphasis) ->
             None => Cell { glyph: ' ', ink },
         };
     }
-    let mark = if y == 0 { &node.top_mark } else { &node.bottom_mark };
+    let mark = if y == 0 {
+        &node.top_mark
+    } else if y == bottom {
+        &node.bottom_mark
+    } else {
+        ""
+    };
     if let Some(glyph) = (x + mark.len()).checked_sub(last).and_then(|at| mark.chars().nth(at)) {
         return Cell { glyph, ink: Ink::Elided };
     }
     let border = Arms {
         up: light_if(is_side && y > 0),
-        down: light_if(is_side && y < 2),
-        left: light_if(y != 1 && x > 0),
-        right: light_if(y != 1 && x < last),
+        down: light_if(is_side && y < bottom),
+        left: light_if(is_border_row && x > 0),
+        right: light_if(is_border_row && x < last),
     };
     let glyph = match (selected, lit) {
         (true, _) => doubled(border.union(port).glyph()),

@@ -56,6 +56,10 @@ impl Arms {
         self.up != Weight::None || self.down != Weight::None
     }
 
+    pub fn is_cross(self) -> bool {
+        ![self.up, self.down, self.left, self.right].contains(&Weight::None)
+    }
+
     pub fn glyph(self) -> char {
         let row = LINES[3 * self.up as usize + self.down as usize];
         row.chars().nth(3 * self.left as usize + self.right as usize).unwrap_or(' ')

@@ -5,7 +5,8 @@
 //! the graph makes a small change to the picture.
 //!
 //! Lines merge only when they have the same target. Where two others meet, the vertical one is
-//! drawn and the horizontal one passes under it.
+//! drawn and the horizontal one passes under it. Four arms that join get a dot, and never a cross.
+//! An edge's label stands to the right of where it leaves its box.
 //!
 //! The stages are [`scope`], [`nodes`], [`layers`], [`columns`], [`routes`] and [`canvas`].
 
@@ -24,6 +25,7 @@ use rustc_hash::FxHashSet;
 use self::canvas::Canvas;
 use self::layers::Layers;
 use self::scope::Scope;
+use super::Text;
 use crate::analysis::{Cfg, Loops};
 use crate::body::BlockId;
 
@@ -67,6 +69,29 @@ pub enum Ink {
     Lit,
     /// A count, on a box's border, of its neighbours outside the picture.
     Elided,
+    /// When an edge is taken.
+    EdgeLabel,
+}
+
+/// What is written in and on the box of one block.
+#[derive(Clone, Default)]
+pub struct Contents {
+    pub name: String,
+    /// As [`Code::edge_labels`](crate::body::Code::edge_labels) gives them.
+    pub edge_labels: Vec<String>,
+    /// The lines under the name.
+    pub body: Vec<Text>,
+}
+
+/// One line between two boxes, which stands for all the edges from the one block to the other.
+pub struct Edge<'a> {
+    pub from: BlockId,
+    pub to: BlockId,
+    /// The cells at which it starts, turns and ends.
+    pub points: &'a [(usize, usize)],
+    pub is_back: bool,
+    /// Such as `T` or `1,2,default`. There is room for it to the right of the first point.
+    pub label: &'a str,
 }
 
 pub struct Graph {
@@ -79,11 +104,29 @@ impl Graph {
     pub fn layout(
         cfg: &Cfg,
         loops: &Loops,
-        name: &dyn Fn(BlockId) -> String,
+        contents: &dyn Fn(BlockId) -> Contents,
         around: BlockId,
     ) -> Graph {
-        let scope = Scope::of(cfg, around);
-        let nodes = nodes::build(cfg, loops, &scope, name);
+        Graph::within(Scope::of(cfg, around), cfg, loops, contents)
+    }
+
+    /// The same blocks, with other contents.
+    pub fn refilled(
+        &self,
+        cfg: &Cfg,
+        loops: &Loops,
+        contents: &dyn Fn(BlockId) -> Contents,
+    ) -> Graph {
+        Graph::within(self.scope.clone(), cfg, loops, contents)
+    }
+
+    fn within(
+        scope: Scope,
+        cfg: &Cfg,
+        loops: &Loops,
+        contents: &dyn Fn(BlockId) -> Contents,
+    ) -> Graph {
+        let nodes = nodes::build(cfg, loops, &scope, contents);
         let mut layers = Layers::of(&nodes);
         columns::assign(&nodes, &mut layers);
         let (areas, routes) = routes::find(&nodes, &layers);
@@ -112,8 +155,12 @@ impl Graph {
         self.canvas.boxes()
     }
 
-    /// The cells at which each edge starts, turns and ends, and whether it is a back edge.
-    pub fn edges(&self) -> impl Iterator<Item = (BlockId, BlockId, &[(usize, usize)], bool)> {
+    /// Each line of the boxes' bodies, with the cell that it starts at. [`Graph::cell`] has blanks there.
+    pub fn bodies(&self) -> impl Iterator<Item = (usize, usize, &Text)> {
+        self.canvas.bodies()
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = Edge<'_>> {
         self.canvas.edges()
     }
 

@@ -5,12 +5,16 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthChar;
 
+use super::Contents;
 use super::scope::{Scope, distinct};
 use crate::analysis::{Cfg, LoopId, Loops};
 use crate::body::BlockId;
+use crate::view::Text;
 
 /// The most columns that a name may take.
 const LONGEST_NAME: usize = 14;
+/// The same for the label of an edge.
+const LONGEST_EDGE_LABEL: usize = 9;
 
 /// Nodes are named by their place in a list in which every forward edge goes to a later one.
 #[derive(Clone)]
@@ -18,6 +22,9 @@ pub struct Node {
     pub block: BlockId,
     /// One for each column.
     pub label: Vec<char>,
+    pub body: Vec<Text>,
+    /// By the node that the edge leads to. None is empty.
+    pub edge_labels: FxHashMap<usize, String>,
     /// Such as `+12`, for the predecessors that are not drawn. Empty when all are.
     pub top_mark: String,
     /// The same for successors.
@@ -32,9 +39,28 @@ pub struct Node {
 
 impl Node {
     pub fn width(&self) -> usize {
-        let ports = 2 * (self.forward.len() + self.back.len());
-        let inside = (self.label.len() + 2).max(3 + self.top_mark.len());
+        let rooms = self
+            .forward
+            .iter()
+            .chain(&self.back)
+            .map(|&to| self.edge_label(to).chars().count().max(1));
+        let spare = self.longest_edge_label().saturating_sub(rooms.clone().min().unwrap_or(0));
+        let ports = rooms.map(|it| it + 1).sum::<usize>() + spare;
+        let widest = self.body.iter().map(Text::width).fold(self.label.len(), usize::max);
+        let inside = (widest + 2).max(3 + self.top_mark.len());
         inside.max(ports + self.bottom_mark.len()) + 2
+    }
+
+    pub fn height(&self) -> usize {
+        3 + self.body.len()
+    }
+
+    pub fn edge_label(&self, to: usize) -> &str {
+        self.edge_labels.get(&to).map_or("", |it| it)
+    }
+
+    fn longest_edge_label(&self) -> usize {
+        self.edge_labels.values().map(|it| it.chars().count()).max().unwrap_or(0)
     }
 
     /// The columns where an edge may arrive, when the box starts at `x`.
@@ -44,7 +70,7 @@ impl Node {
 
     /// The columns where an edge may leave.
     pub fn bottom_side(&self, x: usize) -> RangeInclusive<usize> {
-        x + 1..=x + self.width() - 2 - self.bottom_mark.len()
+        x + 1..=x + self.width() - 2 - self.bottom_mark.len() - self.longest_edge_label()
     }
 }
 
@@ -52,7 +78,7 @@ pub fn build(
     cfg: &Cfg,
     loops: &Loops,
     scope: &Scope,
-    name: &dyn Fn(BlockId) -> String,
+    contents: &dyn Fn(BlockId) -> Contents,
 ) -> Vec<Node> {
     // Unreachable blocks come first, so their edges into the rest run forwards.
     let mut order = cfg.reverse_postorder_from(cfg.blocks());
@@ -68,9 +94,20 @@ pub fn build(
             drawn(cfg.successors(block)).partition(|&to| to > this);
         // A loop's lane is on its right, so an exit on the left crosses no back edge.
         forward.sort_by_key(|&to| loop_left(loops, block, order[to]).is_none());
+        let Contents { name, edge_labels, body } = contents(block);
+        let mut joined = FxHashMap::<usize, Vec<String>>::default();
+        for (to, text) in
+            cfg.successors(block).iter().zip(edge_labels).filter(|it| !it.1.is_empty())
+        {
+            if let Some(&to) = index.get(to) {
+                joined.entry(to).or_default().push(text);
+            }
+        }
         Node {
             block,
-            label: label(&name(block)),
+            label: label(&name, if body.is_empty() { LONGEST_NAME } else { 2 * LONGEST_NAME }),
+            body,
+            edge_labels: joined.into_iter().map(|(to, all)| (to, edge_label(&all))).collect(),
             top_mark: mark(cfg.predecessors(block)),
             bottom_mark: mark(cfg.successors(block)),
             forward,
@@ -129,13 +166,23 @@ fn lower_roots(nodes: &mut [Node], entry: Option<BlockId>) {
     }
 }
 
+/// Such as `1,2` or `10,11,12…`.
+fn edge_label(labels: &[String]) -> String {
+    let joined = labels.join(",");
+    let printable = joined.chars().map(|it| if it.is_ascii_graphic() { it } else { '?' });
+    match joined.chars().count() {
+        0..=LONGEST_EDGE_LABEL => printable.collect(),
+        _ => printable.take(LONGEST_EDGE_LABEL - 1).chain(['…']).collect(),
+    }
+}
+
 /// A long name loses its middle, because compilers tell blocks apart by a number at the end.
-fn label(name: &str) -> Vec<char> {
+fn label(name: &str, longest: usize) -> Vec<char> {
     let printable = name.chars().map(|c| if c.is_control() { '\u{fffd}' } else { c });
     let mut glyphs: Vec<char> = printable.filter(|&c| matches!(columns(c), 1 | 2)).collect();
-    if glyphs.iter().copied().map(columns).sum::<usize>() > LONGEST_NAME {
-        let head = fitting(glyphs.iter(), LONGEST_NAME / 2);
-        let tail = fitting(glyphs.iter().rev(), (LONGEST_NAME - 1) / 2);
+    if glyphs.iter().copied().map(columns).sum::<usize>() > longest {
+        let head = fitting(glyphs.iter(), longest / 2);
+        let tail = fitting(glyphs.iter().rev(), (longest - 1) / 2);
         glyphs.splice(head..glyphs.len() - tail, ['…']);
     }
     glyphs.into_iter().flat_map(|c| [c, ' '].into_iter().take(columns(c))).collect()

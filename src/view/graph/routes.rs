@@ -11,8 +11,6 @@ use super::Area;
 use super::layers::{Kind, Layers};
 use super::nodes::Node;
 
-const BOX_HEIGHT: usize = 3;
-
 pub struct Route {
     pub from: usize,
     pub to: usize,
@@ -37,20 +35,27 @@ pub fn find(nodes: &[Node], layers: &Layers) -> (Vec<Area>, Vec<Route>) {
     for layer in 0..layers.rows.len() {
         let mut channel = Channel { nodes, layers, layer, hops: Vec::new() };
         let tracks = channel.route();
+        let height =
+            nodes.iter().filter(|it| it.layer == layer).map(Node::height).max().unwrap_or(3);
         for Hop { source, target, from, to, track } in channel.hops {
-            let row = y + BOX_HEIGHT + track;
+            let row = y + height + track;
             turns.insert((source, target), [(from, row), (to, row)]);
         }
         tops.push(y);
-        y += BOX_HEIGHT + tracks;
+        y += height + tracks;
     }
-    let boxes = layers.items[..nodes.len()].iter();
+    let boxes = layers.items.iter().zip(nodes);
     let areas: Vec<_> = boxes
-        .map(|item| Area { x: item.x, y: tops[item.top], width: item.width, height: BOX_HEIGHT })
+        .map(|(item, node)| Area {
+            x: item.x,
+            y: tops[item.top],
+            width: item.width,
+            height: node.height(),
+        })
         .collect();
     let mut routes = Vec::new();
     for (from, (node, start)) in nodes.iter().zip(&areas).enumerate() {
-        let leave = |[a, b]: [(usize, usize); 2]| vec![(a.0, start.y + BOX_HEIGHT - 1), a, b];
+        let leave = |[a, b]: [(usize, usize); 2]| vec![(a.0, start.y + start.height - 1), a, b];
         for &to in &node.forward {
             let next = layers.towards(to, node.layer);
             let mut points = leave(turns[&(from, next)]);
@@ -106,20 +111,26 @@ impl Channel<'_> {
         row.any(|&it| it != own && it >= self.nodes.len() && self.layers.items[it].x == x)
     }
 
-    /// Gives each edge of a box its own port. A lane that is `beside` the box needs none.
+    /// Gives each edge of a box its own port. A lane that is `beside` the box needs none, unless
+    /// the edge has a label to go by its port.
     fn leave_box(&mut self, source: usize, beside: Option<usize>) {
         let (node, items) = (&self.nodes[source], &self.layers.items);
         let mut targets = self.layers.below(self.nodes, source, self.layer);
+        let label_width = |target: usize| node.edge_label(items[target].node).chars().count();
         let lanes = node.back.iter().map(|&header| self.layers.lane(header));
-        targets.extend(lanes.filter(|&lane| Some(lane) != beside));
+        targets.extend(lanes.filter(|&lane| Some(lane) != beside || label_width(lane) > 0));
         targets.sort_by_key(|&target| items[target].centre());
         let side = node.bottom_side(items[source].x);
         let mut ports: Vec<_> = targets.iter().map(|&it| self.best_port(source, it)).collect();
-        spread(&mut ports, &side);
+        let widths = Vec::from_iter(targets.iter().map(|&it| label_width(it)));
+        spread(&mut ports, &widths, &side);
         for (nth, &target) in targets.iter().enumerate() {
             // A port right above the start of another edge's line would seem to lead into it.
             let is_free = |&x: &usize| {
-                (x == ports[nth] || !ports.contains(&x))
+                let is_apart = |other: usize| {
+                    x + widths[nth] < ports[other] || ports[other] + widths[other] < x
+                };
+                (0..ports.len()).all(|other| other == nth || is_apart(other))
                     && !self.has_line(self.layer + 1, x, target)
             };
             ports[nth] = nearest(side.clone().filter(is_free), ports[nth]).unwrap_or(ports[nth]);
@@ -208,16 +219,18 @@ fn nearest(columns: impl Iterator<Item = usize>, wanted: usize) -> Option<usize>
     columns.min_by_key(|x| x.abs_diff(wanted))
 }
 
-/// Moves `ports` until they are in order within `side`, with a column between each two.
-fn spread(ports: &mut [usize], side: &RangeInclusive<usize>) {
+/// Moves `ports` until they are in order within `side`, with room after each for a label of its
+/// width, or else for one column.
+fn spread(ports: &mut [usize], widths: &[usize], side: &RangeInclusive<usize>) {
+    let stride = |nth: usize| widths[nth].max(1) + 1;
     let mut least = *side.start();
-    for port in ports.iter_mut() {
+    for (nth, port) in ports.iter_mut().enumerate() {
         *port = least.max(*port);
-        least = *port + 2;
+        least = *port + stride(nth);
     }
     let mut most = *side.end();
-    for port in ports.iter_mut().rev() {
+    for (nth, port) in ports.iter_mut().enumerate().rev() {
         *port = most.min(*port);
-        most = port.saturating_sub(2);
+        most = port.saturating_sub(stride(nth.saturating_sub(1)));
     }
 }

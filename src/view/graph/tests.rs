@@ -19,8 +19,12 @@ fn cfg_of(size: usize, mut successors: impl FnMut(usize) -> Vec<usize>) -> Cfg {
 }
 
 fn named(cfg: &Cfg, around: usize, name: impl Fn(usize) -> String) -> Graph {
+    filled(cfg, around, |number| Contents { name: name(number), ..Contents::default() })
+}
+
+fn filled(cfg: &Cfg, around: usize, contents: impl Fn(usize) -> Contents) -> Graph {
     let loops = Loops::of(cfg, &Dominators::of(cfg));
-    Graph::layout(cfg, &loops, &|it| name(it.as_u32() as usize), block(around))
+    Graph::layout(cfg, &loops, &|it| contents(it.as_u32() as usize), block(around))
 }
 
 fn layout(cfg: &Cfg, around: usize) -> Graph {
@@ -54,7 +58,7 @@ impl Reader<'_> {
     }
 
     fn arms(&self, at: (usize, usize)) -> Vec<(isize, isize)> {
-        let all = [(UP, "│└┘├┤┴┼▼"), (DOWN, "│┌┐├┤┬┼"), (LEFT, "─┐┘┤┬┴┼"), (RIGHT, "─┌└├┬┴┼◄")];
+        let all = [(UP, "│└┘├┤┴●▼"), (DOWN, "│┌┐├┤┬●"), (LEFT, "─┐┘┤┬┴●"), (RIGHT, "─┌└├┬┴●◄")];
         all.into_iter().filter(|(_, has)| has.contains(self.glyph(at))).map(|it| it.0).collect()
     }
 
@@ -83,8 +87,8 @@ impl Reader<'_> {
     fn edges(&self, cfg: &Cfg) -> Edges {
         let mut edges = Edges::new();
         for &from in cfg.blocks() {
-            let Some(Area { x, y, width, .. }) = self.0.box_of(from) else { continue };
-            let bottom = (x..x + width).map(|x| ((x, y + 2), '┬', DOWN));
+            let Some(Area { x, y, width, height }) = self.0.box_of(from) else { continue };
+            let bottom = (x..x + width).map(|x| ((x, y + height - 1), '┬', DOWN));
             for (port, glyph, heading) in bottom.chain([((x + width - 1, y + 1), '├', RIGHT)]) {
                 if self.glyph(port) == glyph {
                     let targets = Vec::from_iter(self.targets(port, heading));
@@ -125,6 +129,26 @@ fn random_graph(seed: u64) -> (Cfg, Graph) {
 fn every_line_leads_to_its_target_and_no_other() {
     for (cfg, graph) in (0..600).map(random_graph) {
         assert_reads_back(&cfg, &graph);
+    }
+}
+
+#[test]
+fn each_label_stands_by_the_port_of_its_own_edge_in_boxes_of_any_size() {
+    for (cfg, _) in (0..300).map(random_graph) {
+        let label = |to: &BlockId| "x".repeat(to.as_u32() as usize % 3) + &to.as_u32().to_string();
+        let graph = filled(&cfg, 0, |number| Contents {
+            name: "b".into(),
+            edge_labels: cfg.successors(block(number)).iter().map(label).collect(),
+            body: vec![Text::new(crate::view::Tone::Plain, " ".repeat(number % 7)); number % 4],
+        });
+        assert_reads_back(&cfg, &graph);
+        for Edge { to, points, .. } in graph.edges() {
+            let (x, y) = points[0];
+            let written = (x + 1..).map(|x| graph.cell(x, y, &Emphasis::default()));
+            let written: String =
+                written.take_while(|it| it.ink == Ink::EdgeLabel).map(|it| it.glyph).collect();
+            assert!(written.starts_with(&label(&to)), "{written} to {to}\n{}", text(&graph));
+        }
     }
 }
 

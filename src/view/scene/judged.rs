@@ -24,7 +24,8 @@ impl Scene {
 
     /// On the step that is shown.
     pub fn judgement(&self) -> Option<&Judgement> {
-        self.shown_step().and(self.verdicts().of_step(self.cursor.position().steps))
+        let step = self.shown_step().filter(|it| !it.is_analysis());
+        step.and(self.verdicts().of_step(self.cursor.position().steps))
     }
 
     /// The number of the first bad step, once every step before it is judged.

@@ -1,5 +1,6 @@
 //! One function at one position, with the selection that all panes share.
 
+mod boxes;
 mod judged;
 mod kept;
 mod selection;
@@ -11,15 +12,19 @@ use std::sync::Arc;
 
 use super::brackets::Brackets;
 use super::comparison::{Comparison, Mark};
-use super::listing::{Listing, Sides, Subject};
+use super::folds::Folds;
+use super::listing::{Listing, Notation, Sides, Style, Subject};
 use super::outline::{Filter, Outline};
+use super::quiet::Metadata;
 use super::runs::Runs;
 use super::shape::Shape;
 use super::values::Occurrence;
 use super::verdicts::Verdicts;
 use crate::body::Code;
+use crate::ir;
 use crate::walk::{
-    Bookmarks, BranchId, Counterpart, Cursor, Event, Function, FunctionSession, Step, Timeline,
+    Bookmarks, BranchId, Counterpart, Cursor, Event, Function, FunctionSession, PassRun, Step,
+    Timeline,
 };
 pub use judged::Trial;
 use thinking::{Replay, replays};
@@ -40,6 +45,9 @@ pub struct Scene {
     /// The function before the step that is shown, if one is.
     before: Option<Function>,
     listing: Listing,
+    folds: OnceCell<Folds>,
+    /// The rows that the user has gone to although they were folded away.
+    opened: Vec<usize>,
     brackets: Brackets,
     shape: Shape,
     outline: Outline,
@@ -89,6 +97,8 @@ impl Scene {
             is_recorded,
             before: None,
             listing: Listing::default(),
+            folds: OnceCell::new(),
+            opened: Vec::new(),
             brackets: Brackets::default(),
             shape: Shape::default(),
             selected: 0,
@@ -105,8 +115,8 @@ impl Scene {
             runs: None,
         };
         scene.relist();
-        let mut rows = scene.listing.rows.iter();
-        scene.select(rows.position(|row| matches!(row.subject, Subject::Inst(_))).unwrap_or(0));
+        let is_code = |subject| matches!(subject, Subject::Inst(it) if !scene.code().is_debug(it));
+        scene.select(scene.listing.rows.iter().position(|row| is_code(row.subject)).unwrap_or(0));
         scene.go_to(Target::Spot(place));
         scene
     }
@@ -141,6 +151,30 @@ impl Scene {
         &self.listing
     }
 
+    /// The listing as quiet IR has it.
+    pub fn folds(&self) -> &Folds {
+        self.folds.get_or_init(|| {
+            Folds::new(&self.listing, self.sides(), &[&self.opened[..], &[self.selected]].concat())
+        })
+    }
+
+    /// For the lines of the listing. `module` is the one that the walk starts from.
+    pub fn style<'a>(
+        &'a self,
+        module: &'a ir::Module,
+        notation: Notation,
+        is_quiet: bool,
+    ) -> Style<'a> {
+        let (timeline, steps) = (self.cursor.timeline(), self.cursor.position().steps);
+        let metadata = match timeline.input {
+            Some(_) => {
+                Metadata::OfDumps([steps.saturating_sub(1), steps].map(|it| timeline.locations(it)))
+            }
+            None => Metadata::OfModule(module),
+        };
+        Style { notation, is_quiet, metadata }
+    }
+
     pub fn brackets(&self) -> &Brackets {
         &self.brackets
     }
@@ -164,6 +198,12 @@ impl Scene {
     /// The step whose changes the listing shows.
     pub fn shown_step(&self) -> Option<&Step> {
         self.cursor.step().filter(|_| self.cursor.is_on_step())
+    }
+
+    /// The run of a real pass that is shown for what it said, although it changed nothing.
+    pub fn declined_run(&self) -> Option<&PassRun> {
+        let here = self.cursor.position();
+        self.cursor.timeline().run_at(here).filter(|run| run.is_declined() && run.end() == here)
     }
 
     fn shown(&self) -> Shown {

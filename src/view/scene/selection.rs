@@ -6,7 +6,7 @@ use super::Scene;
 use crate::analysis::Cfg;
 use crate::body::{BlockId, Code, InstId};
 use crate::view::graph::Graph;
-use crate::view::listing::{Notation, Row, Subject, source};
+use crate::view::listing::{Notation, Row, Style, Subject, source};
 use crate::view::outline::Filter;
 use crate::view::values::{Occurrence, occurrences_in};
 use crate::walk::{self, Direction, Event, Function};
@@ -108,12 +108,11 @@ impl Scene {
         self.web.take();
     }
 
-    /// Selects the nearest row that mentions `needle`. Returns whether there is one.
-    pub fn search(&mut self, needle: &str, notation: Notation, direction: Direction) -> bool {
+    /// The nearest row that mentions `needle`.
+    pub fn search(&self, needle: &str, style: Style, direction: Direction) -> Option<usize> {
         let (sides, rows) = (self.sides(), &self.listing.rows);
         let mut order = direction.around(self.selected, rows.len());
-        let found = order.find(|&row| sides.mentions(rows[row], needle, notation));
-        found.map(|row| self.select(row)).is_some()
+        order.find(|&row| sides.mentions(rows[row], needle, style))
     }
 
     /// Selects the nearest row that the step changed. Returns whether there is one.
@@ -125,6 +124,10 @@ impl Scene {
 
     pub(super) fn select(&mut self, row: usize) {
         self.selected = row.min(self.listing.rows.len() - 1);
+        if self.folds.get().is_some_and(|it| !it.shows(self.selected)) {
+            self.opened.push(self.selected);
+            self.folds.take();
+        }
         self.value = 0;
         self.web.take();
         self.origin.take();

@@ -6,6 +6,7 @@ use crate::body::InstId;
 use crate::view::brackets::Brackets;
 use crate::view::listing::{Listing, Subject};
 use crate::view::outline::Filter;
+use crate::view::remarks;
 use crate::view::values::Occurrence;
 use crate::walk::{Cursor, Direction, Function, MoveKind, Position, Spot, Stride};
 
@@ -87,6 +88,7 @@ impl Scene {
         self.before = is_comparable.then(|| self.cursor.function_before_step());
         self.listing = Listing::new(self.sides(), self.shown_step().map(|step| &step.change));
         self.listing.touched.extend(self.shown_step().and_then(|step| step.block));
+        (self.folds, self.opened) = Default::default();
         self.brackets = match self.cursor.function() {
             Function::Ir(body) => Brackets::new(body, &self.listing),
             Function::Mir(_) => Brackets::default(),
@@ -103,7 +105,15 @@ impl Scene {
             let subject = step.subject.map(Subject::Inst).or(step.block.map(Subject::Label));
             let subject = subject.and_then(|it| self.listing.find(it));
             let changed = subject.filter(|&row| self.listing.is_changed(row));
-            return changed.or(self.listing.changes.first().copied()).or(subject);
+            let mut changes = self.listing.changes.iter().copied();
+            let is_code = |&at: &usize| {
+                let row = self.listing.rows[at];
+                row.subject.inst().is_none_or(|it| !self.sides().of(row).is_debug(it))
+            };
+            let first = changes.clone().find(is_code).or(changes.next());
+            return changed.or(first).or(subject);
+        } else if let Some(run) = self.declined_run() {
+            return remarks::first_row(self, run);
         }
         let thought = self.cursor.timeline().moves[self.thought()].iter().rev();
         let mut attended = thought.filter(|it| {

@@ -257,7 +257,7 @@ fn advance(walk: &Walk, cursor: &mut Cursor, at: &str) -> Result<()> {
             let breakpoint: Breakpoint =
                 at.parse().context("give `step N`, `move TEXT`, `end` or a breakpoint")?;
             match session::next_halt(walk, cursor, Direction::Forward, &[&breakpoint], |_| None) {
-                Halt::Hit(step, _) => cursor.go_to_step(step),
+                Halt::Hit(position, _) => cursor.go_to(position),
                 Halt::Undecided => {
                     bail!("a verdict depends on the solver at hand, so name the step's rule")
                 }

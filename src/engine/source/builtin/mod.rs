@@ -6,6 +6,7 @@
 mod machine_code;
 mod output;
 mod skips;
+mod variables;
 mod verdicts;
 
 use std::sync::Arc;
@@ -72,7 +73,15 @@ impl BuiltIn {
     ) -> Recording {
         let (timeline, output) = match (&self.functions.program().module, function) {
             (Module::Ir(module), Function::Ir(body)) => {
-                pipeline.run_on_ir(Recorder::new(body, detail, withheld), module)
+                let is_described =
+                    detail >= Detail::Steps && body.insts().any(|it| body[it].is_debug_info());
+                let start = if is_described { Some(Function::Ir(body.clone())) } else { None };
+                let (mut timeline, output) =
+                    pipeline.run_on_ir(Recorder::new(body, detail, withheld), module);
+                if let Some(start) = start {
+                    variables::note_lost(&mut timeline, start, module);
+                }
+                (timeline, output)
             }
             (Module::Mir(module), Function::Mir(body)) => {
                 pipeline.run_on_mir(Recorder::new(body, detail, withheld), module)

@@ -96,7 +96,7 @@ impl UserSteps {
                 }
             };
             if !change.is_empty() {
-                let summary = summarise(&change);
+                let summary = summarise(&latest[&name], &change).words;
                 changes.insert(name, (change, summary));
             }
         }

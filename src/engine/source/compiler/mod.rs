@@ -16,7 +16,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use progress::RunCounter;
 pub use stages::Stages;
 
-use super::transitions::{LifecycleTracker, Numbering, Transition, held_module};
+use super::transitions::{LifecycleTracker, Numbering, Transition, held_module, summarise};
 use super::{
     OnFindings, OnVerdict, Output, Recording, Selection, StepSource, StopAfter, Stretch, Version,
 };
@@ -211,7 +211,7 @@ impl StepSource for Compiler {
     }
 
     fn record(&self, id: FunctionId, _: Detail, watch: &Watch) -> Recording {
-        self.record_named(&self.stages, self.functions.name(id), watch)
+        self.record_named(&self.stages.explaining(), self.functions.name(id), watch)
     }
 
     fn judge(
@@ -253,7 +253,7 @@ impl StepSource for Compiler {
         take: &(dyn Fn(Stretch) + Sync),
     ) -> Result<()> {
         let mut emit = |transition: Transition| transition.stretches.into_iter().for_each(take);
-        Ok(self.transitions(&self.stages, self.only(selection), watch, &mut emit)?)
+        Ok(self.transitions(&self.stages.explaining(), self.only(selection), watch, &mut emit)?)
     }
 
     fn streams_in_order(&self) -> bool {
@@ -299,7 +299,7 @@ impl StepSource for Compiler {
         mut function: Function,
         watch: &Watch,
     ) -> Result<Recording> {
-        let stages = self.stages.for_segment(segment, self.first_module())?;
+        let stages = self.stages.for_segment(segment, self.first_module())?.explaining();
         let quiet = Watch { on_steps: &|_| {}, ..watch.clone() };
         let mut rest = self.record_named(&stages, function.code().name(), &quiet);
         // The dumps have ids of their own, and the branch has to go on with those of its parent.
@@ -315,8 +315,11 @@ impl StepSource for Compiler {
                 .locations
                 .get()
                 .and_then(|it| locations::of_copy(function.code(), theirs.code(), it));
+            let (subject, block) = summarise(&function, &change).focus;
             *step = Step {
                 change,
+                subject,
+                block,
                 locations: located.map_or_else(OnceLock::new, OnceLock::from),
                 ..step.clone()
             };

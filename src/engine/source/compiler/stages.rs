@@ -35,6 +35,13 @@ impl Stages {
         Stages { optimizer, llc, ..self.clone() }
     }
 
+    /// The same stages, whose steps come with remarks and with the names of variables.
+    pub fn explaining(&self) -> Stages {
+        let [optimizer, llc] =
+            [&self.optimizer, &self.llc].map(|it| it.as_ref().map(Compilation::explaining));
+        Stages { optimizer, llc, ..self.clone() }
+    }
+
     pub fn origin(&self) -> String {
         Vec::from_iter(self.optimizer.iter().chain(&self.llc).map(|it| it.tool().name()))
             .join(" → ")

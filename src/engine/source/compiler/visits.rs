@@ -5,10 +5,10 @@ use anyhow::{Context, Result, anyhow};
 use super::{Compiler, run_of};
 use crate::body::Symbol;
 use crate::engine::Watch;
-use crate::engine::source::transitions::{FAMILY, parse, summarise};
+use crate::engine::source::transitions::{parse, summarise};
 use crate::engine::source::{StepSource, Version};
 use crate::toolchain::{DumpedCode, Observer};
-use crate::walk::{PassRun, Reason, Rule, Stage, Step, Timeline};
+use crate::walk::{LLVM_FAMILY, PassRun, Reason, Rule, Stage, Step, Timeline};
 
 /// A visit that changed something.
 struct Visit {
@@ -51,6 +51,8 @@ pub fn split(compiler: &Compiler, before: Version, watch: &Watch) -> Result<Time
     let (mut current, mut steps) = (function.clone(), Vec::new());
     for Visit { number, after } in changes {
         let text = after.function(name).context(Reason::NotDefinedAfter)?;
+        let text =
+            text.naming(&after.module().and_then(|it| it.variables(name)).unwrap_or_default());
         let change = current
             .follow(&parse(name, &text, compiler.context()).map_err(|it| anyhow!(it.message))?);
         let new = after.module().map(|it| it.text.clone());
@@ -63,8 +65,8 @@ pub fn split(compiler: &Compiler, before: Version, watch: &Watch) -> Result<Time
             }
             None => ("clean-up".to_owned(), format!("Before its first visit, {}", run.pass)),
         };
-        let rule = Rule { name: Symbol::new(&label).get(), family: FAMILY };
-        let step = Step::new(0, rule, format!("{actor} {}.", summarise(&change)), change);
+        let rule = Rule { name: Symbol::new(&label).get(), family: LLVM_FAMILY };
+        let step = summarise(&current, &change).into_step(&actor, rule, change);
         let option = Symbol::new(&visits.option(number.map_or(0, |it| it + 1)));
         let counter_option = if new.is_none() { Some(option) } else { None };
         let modules = old.zip(new.clone()).map(<[_; 2]>::from);
@@ -77,6 +79,8 @@ pub fn split(compiler: &Compiler, before: Version, watch: &Watch) -> Result<Time
         inside: Some(index + 1),
         runs: vec![PassRun {
             steps: 0..steps.len(),
+            moves: 0..0,
+            remarks: Vec::new(),
             ..timeline.runs[timeline.steps[index].run].clone()
         }],
         steps,

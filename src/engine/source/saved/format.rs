@@ -11,7 +11,7 @@ use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 
 use crate::arch::genx::BaleInfo;
-use crate::walk::{BranchCause, Judgement};
+use crate::walk::{BranchCause, Judgement, RemarkKind};
 
 const MAGIC: &str = "passwalk walk ";
 const VERSION: u32 = 1;
@@ -78,6 +78,15 @@ pub struct Run {
     pub order: usize,
     pub notice: Option<String>,
     pub steps: Vec<Step>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub message: String,
+    pub location: Option<Location>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,6 +103,8 @@ pub struct Step {
     pub locations: Option<Vec<Located>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judgement: Option<Judgement>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost: Vec<String>,
 }
 
 /// Instructions and blocks are each numbered from 0: in the order of the listing, and then as

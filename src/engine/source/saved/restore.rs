@@ -10,7 +10,8 @@ use super::store::Numbers;
 use crate::arch::Arch;
 use crate::body::{BlockId, Body, Edit, InstId, Place, SourceError, Symbol};
 use crate::walk::{
-    Change, Function, Judgement, Location, Locations, PassRun, Recordable, Rule, Step, Timeline,
+    Change, Function, Judgement, Location, Locations, PassRun, Recordable, Remark, Rule, Step,
+    Timeline,
 };
 use crate::{ir, mir};
 
@@ -49,14 +50,29 @@ pub fn timeline(
         for step in &run.steps {
             let number = timeline.steps.len() + 1;
             let made = restorer.step(index, step).with_context(|| format!("in step {number}"))?;
-            timeline.steps.push(made);
+            timeline.steps.push(Step { moves_before: timeline.moves.len(), ..made });
             let own_id = |it: InstId| restorer.numbers.own_inst(it.as_u32()).ok();
             verdicts.push(step.judgement.clone().map(|it| it.with_ids(own_id)));
         }
         let made = PassRun::new(Symbol::new(&run.pass), first..timeline.steps.len());
-        timeline.runs.push(PassRun { order: run.order, notice: run.notice.clone(), ..made });
+        let remarks = run.remarks.iter().map(remark).collect();
+        timeline.push_run(PassRun {
+            order: run.order,
+            notice: run.notice.clone(),
+            remarks,
+            ..made
+        });
     }
     Ok(Restored { timeline, verdicts, output: restorer.function() })
+}
+
+fn remark(format::Remark { kind, message, location: place }: &format::Remark) -> Remark {
+    Remark { kind: *kind, message: message.clone(), location: place.as_ref().map(location) }
+}
+
+fn location(format::Location { file, line, column, call }: &format::Location) -> Location {
+    let call = call.as_ref().map(|(file, line)| (Symbol::new(file), *line));
+    Location { file: Symbol::new(file), line: *line, column: *column, call }
 }
 
 fn unreadable(error: SourceError) -> anyhow::Error {
@@ -124,6 +140,7 @@ impl<'a> Restorer<'a> {
             subject: saved.subject.map(|it| self.numbers.own_inst(it)).transpose()?,
             block: saved.block.map(|it| self.numbers.own_block(it)).transpose()?,
             locations: locations.map_or_else(OnceLock::new, OnceLock::from),
+            lost: saved.lost.iter().map(|it| Symbol::new(it)).collect(),
             ..Step::new(run, rule, saved.why.clone(), change)
         })
     }
@@ -132,11 +149,7 @@ impl<'a> Restorer<'a> {
         for (number, saved) in changed {
             let Ok(id) = self.numbers.own_inst(*number) else { continue };
             match saved {
-                Some(format::Location { file, line, column, call }) => {
-                    let call = call.as_ref().map(|(file, line)| (Symbol::new(file), *line));
-                    let (file, line, column) = (Symbol::new(file), *line, *column);
-                    self.located.insert(id, Location { file, line, column, call })
-                }
+                Some(saved) => self.located.insert(id, location(saved)),
                 None => self.located.remove(&id),
             };
         }

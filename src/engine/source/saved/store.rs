@@ -6,8 +6,8 @@ use super::format::{self, Line, Located, Number};
 use super::lines::Storable;
 use crate::body::{BlockId, Body, Code, Edit, InstId, Place};
 use crate::walk::{
-    BranchId, Change, Function, FunctionSession, History, Judgement, Location, Locations, Step,
-    Timeline,
+    BranchId, Change, Function, FunctionSession, History, Judgement, Location, Locations, Remark,
+    Step, Timeline,
 };
 
 /// `input` is the function in the program.
@@ -48,6 +48,7 @@ pub fn runs<'a>(
         order: run.order,
         notice: run.notice.clone(),
         steps: run.steps.clone().map(|it| storer.step(&timeline.steps[it], verdict(it))).collect(),
+        remarks: run.remarks.iter().map(remark).collect(),
     });
     runs.collect()
 }
@@ -165,6 +166,7 @@ impl Storer {
             change,
             judgement: judgement.map(|it| it.clone().with_ids(number)),
             locations: step.locations.get().map(|it| self.locations(it)),
+            lost: step.lost.iter().map(|it| it.to_string()).collect(),
         }
     }
 
@@ -175,6 +177,10 @@ impl Storer {
         self.located = now.clone();
         changed
     }
+}
+
+fn remark(Remark { kind, message, location: place }: &Remark) -> format::Remark {
+    format::Remark { kind: *kind, message: message.clone(), location: place.as_ref().map(location) }
 }
 
 fn location(&Location { file, line, column, call }: &Location) -> format::Location {

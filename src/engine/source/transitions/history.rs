@@ -5,15 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
 
-use super::{FAMILY, parse, summarise};
+use super::variables::VariableTracker;
+use super::{parse, summarise};
 use crate::body::Symbol;
 use crate::engine::locations;
 use crate::engine::source::Stretch;
 use crate::ir;
 use crate::toolchain::{Dump, FunctionDump};
 use crate::walk::{
-    Change, CompilerRun, Function, Locations, PassRun, Rule, Stage, Step, Timeline, Unit,
-    without_numbers,
+    Change, CompilerRun, Function, LLVM_FAMILY, Location, Locations, PassRun, Remark, Rule, Stage,
+    Timeline, Unit, without_numbers,
 };
 
 /// Stands for the pass of a change that no dump has shown.
@@ -25,6 +26,7 @@ pub struct HistoryBuilder {
     /// A hash of that dump's text without its module-wide numbers.
     fingerprint: u64,
     locations: Option<Locations>,
+    variables: VariableTracker,
     steps: usize,
     order: usize,
     /// The runs since that dump whose work could not be seen.
@@ -37,20 +39,34 @@ fn fingerprint(text: &FunctionDump) -> u64 {
 
 impl HistoryBuilder {
     /// `None` if the dump cannot be read.
-    pub fn new(name: Symbol, text: &FunctionDump, context: &ir::Module) -> Option<Self> {
-        let function = parse(name, text, context).ok()?;
+    pub fn new(
+        name: Symbol,
+        text: &FunctionDump,
+        dump: &Dump,
+        context: &ir::Module,
+    ) -> Option<Self> {
+        let mut variables = VariableTracker::default();
+        let function = parse(name, &variables.follow(name, text, dump), context).ok()?;
         let locations = locations::from_comments(function.code(), function.code(), text.as_str());
         let (fingerprint, unseen) = (fingerprint(text), Vec::new());
-        Some(HistoryBuilder { function, fingerprint, locations, steps: 0, order: 0, unseen })
+        Some(HistoryBuilder {
+            function,
+            fingerprint,
+            locations,
+            variables,
+            steps: 0,
+            order: 0,
+            unseen,
+        })
     }
 
     /// The stretch that brings the input. `module` has its locations, if the dump had none.
     pub fn start(&mut self, module: &ir::Module) -> Stretch {
         let located = || locations::from_module(self.function.code(), module);
-        let input_locations = self.locations.clone().or_else(located);
+        self.locations = self.locations.clone().or_else(located);
         self.stretch(Timeline {
             input: Some(self.function.clone()),
-            input_locations,
+            input_locations: self.locations.clone(),
             ..Timeline::default()
         })
     }
@@ -61,6 +77,18 @@ impl HistoryBuilder {
         let made = Arc::new(self.function.clone());
         self.order = order;
         self.step(self.function.clone(), run, Change::Whole { old: made.clone(), new: made }, &[])
+    }
+
+    /// Whether some instruction comes from the line of `place`, as far as that is known.
+    pub fn has_code_at(&self, place: &Location) -> bool {
+        self.locations.iter().flat_map(|it| it.values()).any(|it| it.is_on_line_of(place))
+    }
+
+    /// The stretch of a run that changed nothing here, and said why.
+    pub fn decline(&self, run: CompilerRun, remarks: Vec<Remark>) -> Stretch {
+        let (mut timeline, compiler_run, order) = (Timeline::default(), Some(run), run.order());
+        timeline.push_run(PassRun { compiler_run, order, remarks, ..PassRun::new(run.pass, 0..0) });
+        self.stretch(timeline)
     }
 
     /// Notes a run after which the function was not dumped.
@@ -86,7 +114,7 @@ impl HistoryBuilder {
             return None;
         }
         let start = self.function.clone();
-        match self.become_dump(text, context) {
+        match self.become_dump(text, dump, context) {
             // Much of a machine dump is not code: slot numbers, the frame, the function's properties.
             Ok(change) if change.is_empty() && run.stage == Stage::CodeGenerator => None,
             Ok(change) => Some(self.step(start, Some(run), change, &dump.stderr)),
@@ -104,6 +132,7 @@ impl HistoryBuilder {
     pub fn catch_up(
         &mut self,
         text: &FunctionDump,
+        dump: &Dump,
         order: usize,
         context: &ir::Module,
     ) -> Option<Stretch> {
@@ -111,7 +140,7 @@ impl HistoryBuilder {
             return None;
         }
         let start = self.function.clone();
-        let change = self.become_dump(text, context).ok().filter(|it| !it.is_empty())?;
+        let change = self.become_dump(text, dump, context).ok().filter(|it| !it.is_empty())?;
         self.order = order;
         let run = self.unseen.pop();
         Some(self.step(start, run, change, &[]))
@@ -128,9 +157,16 @@ impl HistoryBuilder {
         Some(self.notice(pass, notice))
     }
 
-    fn become_dump(&mut self, text: &FunctionDump, context: &ir::Module) -> Result<Change, String> {
+    fn become_dump(
+        &mut self,
+        text: &FunctionDump,
+        dump: &Dump,
+        context: &ir::Module,
+    ) -> Result<Change, String> {
         self.fingerprint = fingerprint(text);
-        let dumped = parse(self.function.code().name(), text, context).map_err(|it| it.message)?;
+        let name = self.function.code().name();
+        let named = self.variables.follow(name, text, dump);
+        let dumped = parse(name, &named, context).map_err(|it| it.message)?;
         let change = self.function.follow(&dumped);
         self.locations =
             locations::from_comments(self.function.code(), dumped.code(), text.as_str());
@@ -145,22 +181,20 @@ impl HistoryBuilder {
         stderr: &[String],
     ) -> Stretch {
         let actor = run.map_or("A pass whose dump left this function out", |run| run.class.get());
-        let mut why = format!("{actor} {}.", summarise(&change));
+        let pass = run.map_or(Symbol::new(UNREPORTED), |run| run.pass);
+        let rule = Rule { name: pass.get(), family: LLVM_FAMILY };
+        let mut step = summarise(&self.function, &change).into_step(actor, rule, change);
         if !self.unseen.is_empty() {
             let others = self.take_unseen();
-            why += &format!(
+            step.why += &format!(
                 " Some of this may be the work of {others}, after which the whole function was not dumped."
             );
         }
         if !stderr.is_empty() {
-            why += &format!(" It writes: {}", stderr.join(" ⏎ "));
+            step.why += &format!(" It writes: {}", stderr.join(" ⏎ "));
         }
-        let pass = run.map_or(Symbol::new(UNREPORTED), |run| run.pass);
-        let locations = self.locations.take().map_or_else(OnceLock::new, OnceLock::from);
-        let step = Step {
-            locations,
-            ..Step::new(0, Rule { name: pass.get(), family: FAMILY }, why, change)
-        };
+        step.locations = self.locations.clone().map_or_else(OnceLock::new, OnceLock::from);
+        step.lost = self.variables.take_lost();
         self.order = run.map_or(self.order, |run| run.order());
         let run = PassRun { compiler_run: run, order: self.order, ..PassRun::new(pass, 0..1) };
         self.steps += 1;
@@ -181,5 +215,16 @@ impl HistoryBuilder {
         let passes: indexmap::IndexSet<&str> =
             self.unseen.drain(..).map(|run| run.pass.get()).collect();
         Vec::from_iter(passes).join(", ")
+    }
+}
+
+/// Gives the one step of `timeline` what its pass said. The first thing done leads its sentence.
+pub fn give_remarks(timeline: &mut Timeline, remarks: Vec<Remark>) {
+    let ([run], [step]) = (&mut timeline.runs[..], &mut timeline.steps[..]) else { return };
+    run.remarks = remarks;
+    if let Some((first, class)) = run.leading_remark().zip(run.compiler_run.map(|it| it.class))
+        && let Some(summary) = step.why.strip_prefix(&*class)
+    {
+        step.why = format!("{class}: {}. It{summary}", first.sentence());
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::parse;
 use crate::body::Symbol;
 use crate::ir;
-use crate::toolchain::{Dump, DumpedCode, FunctionDump};
+use crate::toolchain::{Dump, DumpedCode, FunctionDump, Occasion};
 use crate::walk::{CompilerRun, Function, Landmark, LifecycleEvent, LifecycleKind};
 
 /// Gathers the events from the dumps of the inliners and of the passes on the whole module.
@@ -31,6 +31,9 @@ impl<'a> LifecycleTracker<'a> {
     }
 
     pub fn follow(&mut self, dump: &Dump) {
+        if let Occasion::Unchanged(_) = dump.occasion {
+            return;
+        }
         if let Some(before) = &dump.before {
             self.see(before, None);
         }

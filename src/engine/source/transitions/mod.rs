@@ -9,6 +9,7 @@ mod lifecycle;
 mod lines;
 mod summary;
 mod timelines;
+mod variables;
 
 use std::sync::Arc;
 
@@ -23,12 +24,9 @@ pub use timelines::{TimelineJudge, execute, held_module};
 use super::Stretch;
 use crate::arch::Arch;
 use crate::body::{SourceError, Symbol};
-use crate::toolchain::{Dump, DumpedCode, FunctionDump, Occasion, context_of};
-use crate::walk::{CompilerRun, Function, Stage, Unit};
+use crate::toolchain::{Dump, DumpedCode, FunctionDump, HeardRemark, Occasion, context_of};
+use crate::walk::{CompilerRun, Function, Remark, Stage, Unit};
 use crate::{ir, mir};
-
-/// The family of every step of real LLVM.
-pub const FAMILY: &str = "llvm";
 
 /// What one dump comes to.
 pub struct Transition {
@@ -72,8 +70,21 @@ impl<'a> Numbering<'a> {
         if let Some(module) = start {
             self.context = Some(context_of(&module.text)).filter(|it| !it.types.is_empty());
         }
+        let mut remarks = self.remarks_by_function(dump);
         for name in self.shown_in(dump) {
             self.follow_function(name, dump, &mut stretches);
+        }
+        if let Some(speaker) = dump.any_run() {
+            let made = stretches.iter_mut().filter(|it| {
+                !it.timeline.steps.is_empty() && it.timeline.runs[0].compiler_run == run
+            });
+            for stretch in made {
+                let own = remarks.shift_remove(&stretch.start.code().name());
+                history::give_remarks(&mut stretch.timeline, own.unwrap_or_default());
+            }
+            for (name, own) in remarks {
+                stretches.extend(self.functions.get(&name).map(|it| it.decline(speaker, own)));
+            }
         }
         if let (Occasion::End, Some(output), Some(_)) = (dump.occasion, &dump.after, &self.only) {
             let left: rustc_hash::FxHashSet<Symbol> = output.names().into_iter().collect();
@@ -90,6 +101,23 @@ impl<'a> Numbering<'a> {
         let stretches =
             self.functions.values_mut().filter_map(HistoryBuilder::end_unseen).collect();
         Transition { run: None, stretches }
+    }
+
+    /// A run on several functions is taken to mean the one that has code at the remark's place.
+    fn remarks_by_function(&self, dump: &Dump) -> IndexMap<Symbol, Vec<Remark>> {
+        let mut found = IndexMap::<_, Vec<_>>::new();
+        let Some(unit) = dump.any_run().map(|it| it.unit) else { return found };
+        for HeardRemark { remark, function, .. } in &dump.remarks {
+            let by_place = || {
+                let mut members = self.functions.iter().filter(|it| unit.includes(*it.0));
+                Some(*members.find(|it| remark.location.is_some_and(|at| it.1.has_code_at(&at)))?.0)
+            };
+            let first = || unit.functions().first().copied();
+            if let Some(name) = unit.function().or(*function).or_else(by_place).or_else(first) {
+                found.entry(name).or_default().push(remark.clone());
+            }
+        }
+        found
     }
 
     /// The rest of a whole module may carry the changes of runs that a filter has hidden.
@@ -111,7 +139,8 @@ impl<'a> Numbering<'a> {
         let is_in_optimizer = dump.run().is_some_and(|run| run.stage == Stage::Optimizer);
         if !self.functions.contains_key(&name) {
             let first = before.as_ref().or(after.as_ref());
-            let Some(mut history) = first.and_then(|it| HistoryBuilder::new(name, it, context))
+            let Some(mut history) =
+                first.and_then(|it| HistoryBuilder::new(name, it, dump, context))
             else {
                 return;
             };
@@ -133,7 +162,7 @@ impl<'a> Numbering<'a> {
         if let Some(text) = meanwhile
             && (is_in_optimizer || dump.occasion == Occasion::End)
         {
-            stretches.extend(history.catch_up(text, self.order, context));
+            stretches.extend(history.catch_up(text, dump, self.order, context));
         }
         match (dump.run(), after) {
             (Some(run), Some(text)) => stretches.extend(history.advance(run, dump, &text, context)),

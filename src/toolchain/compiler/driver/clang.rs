@@ -68,7 +68,12 @@ impl Clang {
         // The user has seen the warnings, and here they would pass for what a pass wrote.
         args.extend(["-w", "-fno-crash-diagnostics"].iter().chain(output).map(OsString::from));
         args.extend(["-o".into(), file.into()]);
-        args.extend(options.iter().flat_map(|option| ["-mllvm".into(), option.into()]));
+        for option in options {
+            match option.strip_prefix("-pass-remarks") {
+                Some(rest) => args.extend(self.remark_flags(rest, input)),
+                None => args.extend(["-mllvm".into(), option.into()]),
+            }
+        }
         match input {
             Input::Source { file, .. } => args.push(file.into()),
             Input::Module(_) => args.extend(["-x", "ir", "-"].map(OsString::from)),
@@ -78,6 +83,23 @@ impl Clang {
             Input::Empty => args.extend(["-x", self.language, "-"].map(OsString::from)),
         }
         cc1::respelled(args)
+    }
+
+    /// clang takes no notice of LLVM's `-pass-remarks…`, of which this is the `rest`. Its own flags
+    /// add debug locations to source that has none, and so would change the dumps.
+    fn remark_flags(&self, rest: &str, input: &Input) -> Vec<OsString> {
+        const LEVELS: [&str; 6] = ["-g0", "-g1", "-g2", "-g3", "-gline-", "-gdwarf"];
+        let flags = self.annotated_flags();
+        let is_level = |it: &&str| {
+            *it == "-g" || *it == "-ggdb" || LEVELS.iter().any(|level| it.starts_with(level))
+        };
+        let level = flags.iter().filter_map(|it| it.to_str()).rfind(is_level);
+        if matches!(input, Input::Source { .. }) && level.is_none_or(|it| it == "-g0") {
+            return Vec::new();
+        }
+        let plainly = "-fno-caret-diagnostics -fno-color-diagnostics -fdiagnostics-show-option \
+            -fdiagnostics-format=clang -fshow-column -fmessage-length=0";
+        plainly.split(' ').map(OsString::from).chain([format!("-Rpass{rest}").into()]).collect()
     }
 
     fn has_flag(&self, flag: &str) -> bool {

@@ -17,7 +17,7 @@ pub use front_end::{Annotations, FrontEnd, SourceLanguage};
 pub use llc::Llc;
 pub use opt::Opt;
 
-use crate::toolchain::{Failure, Limits, Tool};
+use crate::toolchain::{Failure, Limits, Scratch, Tool};
 use crate::walk::Stage;
 
 /// What a compiler is given.
@@ -82,6 +82,26 @@ pub trait Driver: Send + Sync {
     /// What generates code for `module` under the same calling convention, and does not optimize it.
     fn code_generator(&self, module: &str) -> Result<Arc<dyn Driver>> {
         Ok(Arc::new(self.llc(module)?))
+    }
+
+    /// Whether LLVM's options for remarks have it print them, in step with the dumps.
+    fn prints_remarks(&self) -> bool {
+        true
+    }
+
+    /// The remarks of a compile, in LLVM's YAML.
+    fn remark_records(
+        &self,
+        input: &Input,
+        stage: Stage,
+        options: &[String],
+        limits: &Limits,
+    ) -> Option<String> {
+        let scratch = Scratch::new().ok()?;
+        let file = scratch.path().join("remarks.yaml");
+        let options = [options, &[format!("-pass-remarks-output={}", file.display())]].concat();
+        self.compile(input, stage, &options, limits, &mut |_| {}).ok()?;
+        std::fs::read_to_string(file).ok()
     }
 
     /// The pipeline name of a pass's class, if this program can be asked for it.

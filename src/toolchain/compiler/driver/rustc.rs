@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 
 use super::{Annotations, Driver, Ended, FrontEnd, Input, Llc, Opt};
+use crate::toolchain::compiler::remarks::SIGNATURES;
 use crate::toolchain::{Failure, Limits, Scratch, Surroundings, Tool};
 use crate::walk::Stage;
 
@@ -167,6 +168,47 @@ impl Driver for Rustc {
 
     fn llc(&self, module: &str) -> Result<Llc> {
         Llc::beside(&self.tool, self.llvm_release()?, self.level(), self.llvm_options(), module)
+    }
+
+    fn prints_remarks(&self) -> bool {
+        false
+    }
+
+    /// Only an unstable option has rustc record them. Unlocking that changes how it mangles names
+    /// by default, so this compile is told to go on as the others do.
+    fn remark_records(
+        &self,
+        input: &Input,
+        stage: Stage,
+        options: &[String],
+        limits: &Limits,
+    ) -> Option<String> {
+        let scratch = Scratch::new().ok()?;
+        let mut more = Vec::from_iter(options.iter().map(|it| format!("-Cllvm-args={it}")));
+        more.push(format!("-Cremark={}", SIGNATURES.map(|it| it.0).join(" ")));
+        more.push(format!("-Zremark-dir={}", scratch.path().display()));
+        let (_, probe) = self
+            .run(
+                &Input::Empty,
+                Stage::Optimizer,
+                vec!["-Clink-dead-code".into()],
+                limits,
+                &mut |_| {},
+            )
+            .ok()?;
+        if probe.lines().any(|it| it.starts_with("define ") && it.contains("@_ZN")) {
+            more.extend(
+                ["-Zunstable-options", "-Csymbol-mangling-version=legacy"].map(String::from),
+            );
+        }
+        let unlocked =
+            Rustc { tool: self.tool.with_variable("RUSTC_BOOTSTRAP", "1").ok()?, ..self.clone() };
+        unlocked.run(input, stage, more, limits, &mut |_| {}).ok()?;
+        let files = fs::read_dir(scratch.path()).ok()?.flatten().map(|it| it.path());
+        let is_of_stage = |file: &PathBuf| {
+            file.to_string_lossy().ends_with(".codegen.opt.yaml") == (stage == Stage::CodeGenerator)
+        };
+        files.filter(is_of_stage).map(|it| fs::read_to_string(it).ok()).collect()
     }
 
     fn opt(&self) -> Result<Opt> {
