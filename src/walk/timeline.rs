@@ -192,7 +192,11 @@ impl Timeline {
         if let Some((old, new)) = earlier.zip(step.locations.get()) {
             lost.extend(old.keys().filter(|&&it| survives(it) && !new.contains_key(&it)));
         }
-        lost.retain(|&it| !after.is_debug(it));
+        // A result with another name is another instruction, which only looks like the old one.
+        let name = |code: &dyn Code, inst| code.defs(inst).first().map(|&it| code.var_name(it));
+        let is_renamed =
+            |inst| matches!(step.change, Change::Ir(_)) && name(before, inst) != name(after, inst);
+        lost.retain(|&it| !after.is_debug(it) && !is_renamed(it));
         lost.sort_unstable();
         lost.dedup();
         lost

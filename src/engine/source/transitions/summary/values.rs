@@ -69,7 +69,13 @@ pub fn moves(step: &mut Difference) -> Option<Finding> {
         let (from, to) = before.code.parent(inst).zip(after.code.parent(inst))?;
         let is_merged = !after.code.has_block(from) && merged_into(step, from) == Some(to);
         let is_branch = after.ir.is_some_and(|it| it[inst].op.is_terminator());
-        if is_merged || is_branch || !before.code.has_block(to) && !after.code.has_block(from) {
+        // Two unnamed values may have been matched by their looks alone.
+        let is_other = before.code.uses(inst) != after.code.uses(inst);
+        if is_merged
+            || is_branch
+            || is_other
+            || !before.code.has_block(to) && !after.code.has_block(from)
+        {
             continue;
         }
         let depth = after.headers_around(to).count();
