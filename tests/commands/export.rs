@@ -83,6 +83,7 @@ fn the_page_has_the_thinking_of_a_pass_and_a_link_to_each_place() {
         (&["registers.mir"], "", web),
     ]);
     assert_has(&sccp["facts"], "▸ overdefined");
+    assert_has(&sccp["labels"], "F");
     assert_has(&sccp["shelf"], " of ");
     assert_eq!((&sccp["tab"], &sccp["litEdges"]), (&json!("Worklist"), &json!(2)));
     assert_eq!(

@@ -86,3 +86,13 @@ fn neither_the_zero_register_nor_an_undef_read_is_live() {
     let trace = crate::common::passwalk_on(text, &["trace", "-", "--passes=liveness"]).ok();
     assert!(trace.contains("$x11") && !trace.contains("$x0") && !trace.contains("$x6"), "{trace}");
 }
+
+#[test]
+fn a_counterexample_that_rests_on_undef_says_what_that_is() {
+    let rule = "twice: mul %x, 2 => add %x, %x \"Doubling is adding.\"";
+    let said = on_lesson("a.rules", rule, &["check", "--solver=none", "--rules"]).exits(1);
+    assert!(
+        said.contains("%x = i8 undef") && said.contains("undef stands for any value"),
+        "{said}"
+    );
+}

@@ -11,7 +11,7 @@ use super::{Depth, inspection};
 use crate::engine::{FunctionId, Walk, session};
 use crate::view::dominance::Relation;
 use crate::view::{Scene, Target, Text, Tone, history, outline, verdicts};
-use crate::walk::{BranchId, Direction, Position, Stride};
+use crate::walk::{BranchId, Direction, Position, Step, Stride};
 
 /// A row of the Steps pane: a text, the frame that it leads to, and for a step its number and mark.
 type OutlineRow = (Id, Option<usize>, Option<(usize, Id)>);
@@ -86,6 +86,9 @@ impl<'a> Writer<'a> {
         let bookmarked = (0..steps.len()).filter(|&it| scene.note_on(it).is_some());
         let outline = scene.outline().rows.iter().map(|&row| {
             let step = match row {
+                outline::Row::Step(number) if timeline.steps[number - 1].is_analysis() => {
+                    Some((number, EMPTY))
+                }
                 outline::Row::Step(number) => {
                     let verdict = verdicts::step_mark(scene.verdicts().of_step(number));
                     Some((number, pool.text(&verdict)))
@@ -145,7 +148,11 @@ impl<'a> Writer<'a> {
         let Writer { walk, id, scene, depth, pool, rows, .. } = self;
         let (steps, is_on_step) = (scene.cursor().position().steps, scene.shown_step().is_some());
         let unjudged = Text::new(Tone::Dim, if is_on_step { "not checked" } else { "" });
-        let verdict = scene.judgement().map_or(unjudged, |it| verdicts::headline(&it.verdict));
+        let verdict = match scene.judgement() {
+            _ if scene.shown_step().is_some_and(Step::is_analysis) => Text::default(),
+            Some(judgement) => verdicts::headline(&judgement.verdict),
+            None => unjudged,
+        };
         let candidates = match is_on_step && depth.is_inspected {
             true => session::candidates(walk, *id, scene.cursor().timeline(), steps - 1),
             false => Vec::new(),

@@ -49,13 +49,20 @@ impl Rows {
     fn row(&mut self, pool: &mut Pool, walk: &Walk, scene: &Scene, index: usize) -> Id {
         let (row, sides) = (scene.listing().rows[index], scene.sides());
         let Row { subject, block, status } = row;
-        let lines = sides.lines(row, Notation::Ir).into_iter().enumerate();
+        let (code, block) = (sides.of(row), block.map_or(0, |it| key(Subject::Label(it))));
+        let style = scene.style(walk.module(), Notation::Ir, walk.is_compiler_output());
+        let is_debug = subject.inst().is_some_and(|it| code.is_debug(it));
+        if style.is_quiet && is_debug && status == Status::Same {
+            // The script shows no row that has no lines.
+            let status = sign(pool, status);
+            return pool.list(&[key(subject), block, status, EMPTY, EMPTY, EMPTY, EMPTY]);
+        }
+        let lines = sides.lines(row, style).into_iter().enumerate();
         let lines = pool.list_of(lines, |pool, (number, (status, text))| {
             let text = scene.brackets().beside(index, number == 0).then(text);
             let words = [vec![sign(pool, status)], pool.words(&text)].concat();
             pool.list(&words)
         });
-        let code = sides.of(row);
         let values = pool.list_of(occurrences_in(code, subject), |pool, it| {
             pool.word(&format!("{:?}", it.access), &code.var_name(it.var))
         });
@@ -64,7 +71,6 @@ impl Rows {
         });
         let place = location.map_or(EMPTY, |it| pool.list(&self.source_lines.add(it)));
         let ran = scene.runs().zip(subject.inst()).and_then(|(runs, it)| runs.beside(it, status));
-        let block = block.map_or(0, |it| key(Subject::Label(it)));
         let (status, ran) = (sign(pool, status), pool.text(&ran.unwrap_or_default()));
         pool.list(&[key(subject), block, status, lines, values, place, ran])
     }

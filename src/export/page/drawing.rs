@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::key;
 use super::pool::{EMPTY, Id, Pool};
 use crate::body::BlockId;
 use crate::view::Scene;
 use crate::view::dominance::Relation;
-use crate::view::graph::{Edge, Graph};
+use crate::view::graph::{Edge, Emphasis, Graph};
 use crate::view::listing::Subject;
-use crate::view::search_path::SearchPath;
 
 fn block_key(block: BlockId) -> u32 {
     key(Subject::Label(block))
@@ -29,19 +26,11 @@ impl Drawings {
         let Some(graph) = scene.graph() else { return [EMPTY; 2] };
         self.latest.take_if(|latest| !Arc::ptr_eq(&latest.0, graph));
         let drawing = self.latest.get_or_insert_with(|| (graph.clone(), drawing(pool, graph))).1;
-        let thought = &scene.cursor().timeline().moves[scene.thought()];
-        let path = SearchPath::new(thought, &scene.shape().cfg);
-        let drawn = FxHashSet::from_iter(graph.boxes().map(|it| it.0));
-        let is_drawn = |block| drawn.contains(&block);
-        let blocks = path.blocks.into_iter().chain(scene.reached().map(|it| it.0));
-        let edges = path
-            .edges
-            .into_iter()
-            .chain(scene.reached().filter_map(|(to, from)| Some((from?, to))));
-        let blocks = blocks.filter(|&it| is_drawn(it)).map(|it| vec![it]);
-        let edges = edges.filter(|it| is_drawn(it.0) && is_drawn(it.1)).map(|it| vec![it.0, it.1]);
-        let lit = pool
-            .list_of(blocks.chain(edges), |pool, ends| pool.list_of(ends, |_, it| block_key(it)));
+        let Emphasis { lit_blocks, lit_edges, .. } = scene.emphasis();
+        let blocks = graph.boxes().map(|it| it.0).filter(|it| lit_blocks.contains(it));
+        let edges = graph.edges().map(|it| (it.from, it.to)).filter(|it| lit_edges.contains(it));
+        let lit = blocks.map(|it| vec![it]).chain(edges.map(|(from, to)| vec![from, to]));
+        let lit = pool.list_of(lit, |pool, ends| pool.list_of(ends, |_, it| block_key(it)));
         [drawing, lit]
     }
 }

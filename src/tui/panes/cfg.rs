@@ -11,7 +11,6 @@ use crate::tui::theme::Role;
 use crate::view::graph::{Emphasis, Graph, Ink};
 use crate::view::listing::Subject;
 use crate::view::overview::Picture;
-use crate::view::search_path::SearchPath;
 use crate::view::{Scene, Target, Text, Tone, count};
 use crate::walk::Direction;
 
@@ -50,7 +49,7 @@ impl Drawing {
     }
 
     fn emphasis(&self, scene: &Scene) -> Emphasis {
-        let Drawing::Overview(picture) = self else { return emphasis(scene) };
+        let Drawing::Overview(picture) = self else { return scene.emphasis() };
         Emphasis {
             selected: scene.selected_block().and_then(|it| picture.box_of(it)),
             touched: scene.listing().touched.iter().filter_map(|&it| picture.box_of(it)).collect(),
@@ -170,18 +169,6 @@ impl Camera {
     fn in_drawing(&self, graph: &Graph, x: usize, y: usize) -> Option<(usize, usize)> {
         let spot = self.across.in_drawing(x).zip(self.down.in_drawing(y));
         spot.filter(|&(x, y)| x < graph.width() && y < graph.height())
-    }
-}
-
-fn emphasis(scene: &Scene) -> Emphasis {
-    let thought = &scene.cursor().timeline().moves[scene.thought()];
-    let path = SearchPath::new(thought, &scene.shape().cfg);
-    let reached = scene.reached().filter_map(|(to, from)| Some((from?, to)));
-    Emphasis {
-        selected: scene.selected_block(),
-        touched: scene.listing().touched.iter().copied().collect(),
-        lit_blocks: path.blocks.into_iter().chain(scene.reached().map(|it| it.0)).collect(),
-        lit_edges: path.edges.into_iter().chain(reached).collect(),
     }
 }
 

@@ -16,7 +16,7 @@ use crate::tui::lesson::with_keys;
 use crate::tui::session::Session;
 use crate::view::listing::Notation;
 use crate::view::{Scene, Tone, verdicts, why};
-use crate::walk::Position;
+use crate::walk::{Position, Step};
 
 /// What both users press at each note, for a look at the moves and steps around it.
 const DETOUR: &str = "isSn";
@@ -49,12 +49,14 @@ fn shown(scene: &Scene) -> Value {
         Some(runs) => runs.beside(row.subject.inst()?, row.status),
         None => scene.fact(row.subject),
     });
+    let is_analysis = scene.shown_step().is_some_and(Step::is_analysis);
+    let judgement = if is_analysis { None } else { scene.judgement() };
     json!({
         "position": format!("{moves}step {}", here.steps),
         "code": Vec::from_iter(code),
         "facts": Vec::from_iter(facts.map(|it| format!("▸ {}", it.as_str()))),
         "why": why::rows(scene).first().map(|it| it.text(sides.before).as_str().to_owned()),
-        "verdict": scene.judgement().map(|it| verdicts::headline(&it.verdict).as_str().to_owned()),
+        "verdict": judgement.map(|it| verdicts::headline(&it.verdict).as_str().to_owned()),
     })
 }
 

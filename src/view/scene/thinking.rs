@@ -6,7 +6,9 @@ use std::ops::Range;
 use super::Scene;
 use crate::body::{BlockId, Var};
 use crate::view::facts::Facts;
+use crate::view::graph::Emphasis;
 use crate::view::listing::{Sides, Subject};
+use crate::view::search_path::SearchPath;
 use crate::view::worklists::Worklists;
 use crate::view::{Text, Tone};
 use crate::walk::{Cursor, Item, Timeline};
@@ -50,6 +52,18 @@ impl Scene {
     /// The blocks that the running pass has found control to reach, each with the edge's source.
     pub fn reached(&self) -> impl Iterator<Item = (BlockId, Option<BlockId>)> {
         self.replay().into_iter().flat_map(|it| it.facts.reached(self.cursor.position().moves))
+    }
+
+    /// What stands out in the graph.
+    pub fn emphasis(&self) -> Emphasis {
+        let path = SearchPath::new(&self.cursor.timeline().moves[self.thought()], &self.shape.cfg);
+        let reached = self.reached().filter_map(|(to, from)| Some((from?, to)));
+        Emphasis {
+            selected: self.selected_block(),
+            touched: self.listing.touched.iter().copied().collect(),
+            lit_blocks: path.blocks.into_iter().chain(self.reached().map(|it| it.0)).collect(),
+            lit_edges: path.edges.into_iter().chain(reached).collect(),
+        }
     }
 
     /// The moves of the present line of thought.

@@ -55,13 +55,13 @@ const COMMANDS = {
   "last-note": [() => turnNote(-1)],
   branch: [() => openBranch(branchIndex() + 1, here().steps)],
   "branch-back": [() => openBranch(branchIndex() - 1, here().steps)],
-  down: [() => select(state.row + 1)],
-  up: [() => select(state.row - 1)],
+  down: [() => selectNext(1)],
+  up: [() => selectNext(-1)],
   value: [() => turnValue(1)],
   "value-back": [() => turnValue(-1)],
   definition: [enter],
-  change: [() => select(rows().findIndex((it, index) => index > state.row && it.isChanged))],
-  "change-back": [() => select(rows().findLastIndex((it, index) => index < state.row && it.isChanged))],
+  change: [() => selectNext(1, (it) => it.isChanged)],
+  "change-back": [() => selectNext(-1, (it) => it.isChanged)],
   "post-dominators": [() => (state.isPost = !state.isPost)],
   frontiers: [() => (state.fn.is_inspected ? (state.hasFrontiers = !state.hasFrontiers) : say("the page has no frontiers of a function this large"))],
   zoom: [() => (document.querySelector(".zoomed") ? unzoom() : byId(`${state.pane}-pane`)?.classList.add("zoomed")), "zoom"],
@@ -71,9 +71,6 @@ const COMMANDS = {
   ...Object.fromEntries(["steps", "diff", "why", "cfg", "dominators", ...Object.keys(SHELF)].map((it) => [it, [() => showPane(it)]])),
 };
 
-// The address that the page gave itself last, which is no link to follow.
-let ownHash;
-
 function perform(act) {
   say("");
   act();
@@ -81,8 +78,7 @@ function perform(act) {
   showPanes();
   if (state.wantsTyping) byId("answer").focus();
   state.wantsTyping = false;
-  ownHash = linkTo(state.frame, isAtNote(noteIndex()) ? noteIndex() : undefined);
-  if (location.hash !== ownHash) location.replace(ownHash);
+  history.replaceState(null, "", linkTo(state.frame, isAtNote(noteIndex()) ? noteIndex() : undefined));
 }
 
 const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
@@ -118,7 +114,7 @@ function start() {
   // A button that kept the focus after a click would take the next Space for itself.
   document.onmousedown = (event) => void (event.target.closest("button") && event.preventDefault());
   document.onkeydown = press;
-  window.onhashchange = () => void (location.hash !== ownHash && perform(() => followLink(location.hash)));
+  window.onhashchange = () => perform(() => followLink(location.hash));
   if (answers.lesson) answers.recall();
   perform(() => {
     followLink(location.hash);

@@ -43,6 +43,7 @@ function diffPane(frame, listing) {
   const start = Math.max(0, Math.min(state.row - MOST_ROWS / 2, listing.length - MOST_ROWS));
   const end = Math.min(start + MOST_ROWS, listing.length);
   const shown = listing.slice(start, end).map((row, offset) => {
+    if (!row.lines) return "";
     const code = records(row.lines).map(([sign, ...words]) => {
       const { style, text } = word(sign);
       return element("div", `line ${style}`, element("span", style, `${text} `), ...spans(words, name));
@@ -210,7 +211,7 @@ function showHeader(frame) {
   byId("passes").textContent = state.branch.runs[frame.run] ?? walk.passes;
   const [bad, warning] = state.branch.first_bad ?? [0, 0];
   const isSecret = hidesFuture() && bad > frame.steps;
-  byId("verdict").replaceChildren(...text(frame.isOnStep || isSecret ? frame.verdict : warning));
+  byId("verdict").replaceChildren(...text(frame.verdict || isSecret ? frame.verdict : warning));
   byId("function").selectedIndex = walk.functions.indexOf(state.fn);
   byId("branch").replaceChildren(...state.fn.branches.map((it) => new Option(it.title)));
   byId("branch").selectedIndex = branchIndex();

@@ -10,7 +10,7 @@ const state = {
   row: 0, value: 0,
   // The note of the lesson that the reader has got to, and the score of predict mode.
   note: 0, quiz: null,
-  shelf: null, pane: "diff", isPost: false, hasFrontiers: false,
+  shelf: null, pane: "diff", isPost: false, hasFrontiers: false, wantsTyping: false,
 };
 
 function list(id) {
@@ -57,6 +57,12 @@ function go(frame) {
   Object.assign(state, { frame, row: frameAt(frame).selected, value: 0 });
 }
 
+// The nearest row that way from the selection which passes `test`. Quiet IR has rows that do not show.
+function selectNext(way, test = () => true) {
+  const isWanted = (row, index) => Math.sign(index - state.row) === way && row.lines && test(row);
+  select(way > 0 ? rows().findIndex(isWanted) : rows().findLastIndex(isWanted));
+}
+
 function select(row) {
   if (row >= 0 && row < rows().length) Object.assign(state, { row, value: 0 });
 }
@@ -90,8 +96,9 @@ function linkTo(frame, note) {
 function followLink(hash) {
   const parts = new URLSearchParams(hash.slice(1));
   const number = (name) => (/^\d{1,9}$/.test(parts.get(name)) ? Number(parts.get(name)) : undefined);
-  const named = walk.functions.findIndex((it) => it.name === parts.get("function"));
-  openFunction(named >= 0 ? named : walk.shown);
+  // Instances of one generic function have the same name.
+  const named = [state.fn, ...walk.functions].find((it) => it?.name === parts.get("function"));
+  openFunction(named ? walk.functions.indexOf(named) : walk.shown);
   if (state.fn.lesson?.notes[number("note") - 1]) return showNote(number("note") - 1);
   if (number("step") === undefined) return;
   openBranch((number("branch") ?? 1) - 1, number("step"));
