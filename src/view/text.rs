@@ -90,11 +90,16 @@ impl Text {
     pub fn pieces(&self) -> Vec<(&str, Vec<Tone>)> {
         let ends = self.spans.iter().flat_map(|(range, _)| [range.start, range.end]);
         let ends: BTreeSet<usize> = ends.chain([0, self.string.len()]).collect();
-        let piece = |(&start, &end): (&usize, &usize)| {
-            let over = self.spans.iter().filter(|(range, _)| range.contains(&start));
-            (&self.string[start..end], over.map(|it| it.1).collect())
-        };
-        ends.iter().zip(ends.iter().skip(1)).map(piece).collect()
+        let ends = Vec::from_iter(ends);
+        let mut pieces =
+            Vec::from_iter(ends.windows(2).map(|it| (&self.string[it[0]..it[1]], Vec::new())));
+        // A phi can have thousands of spans, so no piece looks through them all.
+        for (range, tone) in &self.spans {
+            let [first, end] =
+                [range.start, range.end].map(|at| ends.partition_point(|&it| it < at));
+            pieces[first..end.max(first)].iter_mut().for_each(|piece| piece.1.push(*tone));
+        }
+        pieces
     }
 
     /// In terminal cells.

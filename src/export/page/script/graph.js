@@ -20,8 +20,11 @@ function graphPane(frame, listing) {
   const [paths, labels] = [[], []];
   for (const [from, to, isBack, label, points] of records(edges)) {
     const corners = list(points).flatMap((x, at, all) => (at % 2 ? [] : [middle(x, all[at + 1])]));
-    // A back edge ends in the cell beside its target.
-    if (isBack) corners.at(-1)[0] -= CELL[0];
+    // A back edge ends in the cell beside its target's corner, and looks better on its side.
+    if (isBack) {
+      corners.at(-1)[0] -= CELL[0];
+      corners.slice(-2).forEach((corner) => (corner[1] += CELL[1] / 2));
+    }
     const [tip, isLit] = [isBack ? "m6,-4l-6,4l6,4" : "m-4,-6l4,6l4,-6", lit.has(`${from},${to}`)];
     const path = figure("path", { d: `M${corners.join("L")}${tip}`, class: classes({ back: isBack, lit: isLit }) });
     // Edges with one target share their last stretch, so a lit one has to lie on top.
