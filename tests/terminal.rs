@@ -2,6 +2,9 @@
 #![cfg(unix)]
 #![cfg(test)]
 
+#[path = "commands/lua.rs"]
+mod lua;
+
 use std::io::{Read, Write};
 use std::num::NonZero;
 use std::sync::mpsc::{Receiver, channel};
@@ -215,23 +218,12 @@ fn it_breaks_on_a_rule_continues_and_goes_back() {
         .shows("no breakpoint on the way");
 }
 
-/// Where Cargo has put the source of Lua.
-fn lua_source() -> std::path::PathBuf {
-    let cargo = std::process::Command::new(env!("CARGO"))
-        .args(["metadata", "--format-version=1", "--filter-platform=host-tuple", "--locked"])
-        .output();
-    let metadata: serde_json::Value = serde_json::from_slice(&cargo.unwrap().stdout).unwrap();
-    let lua = metadata["packages"].as_array().unwrap().iter().find(|it| it["name"] == "lua-src");
-    std::path::Path::new(lua.unwrap()["manifest_path"].as_str().unwrap())
-        .with_file_name("lua-5.4.9")
-}
-
 #[test]
 #[ignore = "needs clang-22 and opt-22"]
 fn an_instruction_of_lua_leads_to_the_step_that_made_it() {
     let line = format!(
         r#"exec "$0" '{}' --function luaO_ceillog2 --cc clang-22 --opt opt-22 --passes sroa,instcombine"#,
-        lua_source().join("lobject.c").display()
+        lua::lua_source().join("lobject.c").display()
     );
     let mut terminal = Terminal::run(&line);
     terminal.press("G/phi\ry").shows("step 1/2").shows("made by sroa");

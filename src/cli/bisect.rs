@@ -12,7 +12,7 @@ use super::{Format, Input, WalkArgs, consent, output, progress, reduce};
 use crate::engine::commands::{
     Bisection, BuildBisection, BuildRequest, Test, bisect, bisect_build,
 };
-use crate::engine::{Checker, cancel_on_interrupt, ensure_free_folder};
+use crate::engine::{Checker, Undefined, cancel_on_interrupt, ensure_free_folder};
 use crate::walk::Verdict;
 
 #[derive(clap::Args)]
@@ -56,7 +56,8 @@ impl Bisect {
         let found = progress::shown(|watch| {
             let walk = Input { file, walk: self.walk }.open(watch)?;
             bisect(walk, &mut Test::new(self.test.as_deref())?, checker, watch)
-        })?;
+        });
+        let found = found.inspect_err(|error| show_undefined(error, self.format))?;
         show(&found, &[], self.format).map(|()| ExitCode::SUCCESS)
     }
 }
@@ -77,7 +78,8 @@ fn of_project(
         output::notes(["interrupted: the same command goes on from here"]);
         return Ok(ExitCode::from(INTERRUPTED));
     }
-    let BuildBisection { bisection, also_needs, debugger, report } = found?;
+    let BuildBisection { bisection, also_needs, debugger, report } =
+        found.inspect_err(|error| show_undefined(error, format))?;
     show(&bisection, &also_needs, format)?;
     if let Some(folder) = folder {
         let source = bisection.finding.file.clone().unwrap_or_default();
@@ -92,12 +94,22 @@ fn of_project(
     Ok(ExitCode::SUCCESS)
 }
 
+/// A program's own fault is an error, which a script gets as JSON too.
+fn show_undefined(error: &anyhow::Error, format: Format) {
+    if let (Some(undefined), Format::Json) = (error.downcast_ref::<Undefined>(), format) {
+        let all =
+            json!({"first_bad": null, "undefined": undefined, "also_needs": [], "tests": null});
+        // The error itself is reported next.
+        _ = output::results([format!("{all}\n")]);
+    }
+}
+
 fn show(found: &Bisection, also_needs: &[PathBuf], format: Format) -> Result<()> {
     let also_needs = Vec::from_iter(also_needs.iter().map(|it| it.to_string_lossy()));
     let Bisection { finding, good, bad, tests } = found;
     if format == Format::Json {
         let first_bad = report::bad_as_json(finding);
-        let all = json!({"first_bad": first_bad, "also_needs": also_needs, "tests": tests});
+        let all = json!({"first_bad": first_bad, "undefined": null, "also_needs": also_needs, "tests": tests});
         return output::results([format!("{all}\n")]);
     }
     let (file, place) =

@@ -52,7 +52,17 @@ pub fn bad_as_text(finding: &Finding, in_full: bool) -> String {
 /// Prints the rest of `report`, whose bad steps have been `shown`, and gives the exit status.
 pub fn show(report: &Report, shown: BadSteps, advice: Option<String>) -> Result<ExitCode> {
     output::notes(report.notices.lines().chain(advice).chain(report.caveat.map(String::from)));
+    output::notes(
+        report.unfinished_run.iter().map(|it| format!("@main was not run to its end: {it}")),
+    );
+    if let (Some(undefined), Format::Text) = (&report.undefined, shown.format) {
+        output::results([format!(
+            "{undefined}\n{}",
+            if report.tally.total() > 0 { "\n" } else { "" }
+        )])?;
+    }
     match shown.format {
+        Format::Text if report.undefined.is_some() && report.tally.total() == 0 => {}
         // A tool that fails at once has left nothing to sum up.
         Format::Text if report.failure.is_some() && report.tally.total() == 0 => {}
         Format::Text => output::results([as_text(report, shown.count > IN_FULL)])?,
@@ -88,6 +98,7 @@ fn as_json(report: &Report) -> Value {
         "verdicts": report.tally,
         "first_bad": report.bad().next().map(bad_as_json),
         "bad": report.bad().map(bad_as_json).collect::<Vec<_>>(),
+        "undefined": report.undefined,
         "warnings": warnings.collect::<Vec<_>>(),
         "unjudged": unjudged.collect::<Vec<_>>(),
     })

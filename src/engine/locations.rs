@@ -142,6 +142,16 @@ fn resolve(module: &ir::Module, node: NodeRef) -> Option<Location> {
     Some(Location { file, line, column: number(&node, "column").unwrap_or(0), call })
 }
 
+/// The location of an instruction of `module`, and then those of the calls that it was inlined at.
+pub(super) fn with_calls(module: &ir::Module, inst: &ir::Inst) -> Vec<Location> {
+    let call = |&node: &NodeRef| match module.node(node)?.field("inlinedAt")? {
+        &FieldValue::Node(call) => Some(call),
+        _ => None,
+    };
+    let nodes = std::iter::successors(inst.attachment("dbg"), call).take(100);
+    nodes.filter_map(|node| resolve(module, node)).collect()
+}
+
 /// The locations of `own`, from a copy of it that has other ids and stands in a whole module.
 pub(super) fn from_module(own: &dyn Code, module: &ir::Module) -> Option<Locations> {
     let copy = module.definition(ir::spell(own.name().as_bytes()))?;

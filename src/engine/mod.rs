@@ -13,6 +13,7 @@ mod redaction;
 mod report;
 pub mod session;
 mod source;
+mod undefined;
 mod walk;
 mod watch;
 
@@ -30,6 +31,7 @@ pub use locations::SourceLines;
 pub use redaction::Redaction;
 pub use report::{Finding, Notices, Report, Tally};
 pub use source::{Recording, Stats, Version};
+pub use undefined::Undefined;
 pub use walk::Walk;
 pub use watch::{Progress, Watch};
 

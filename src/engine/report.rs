@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
+use super::Undefined;
 use crate::body::{Symbol, readable_name};
 use crate::walk::{CompilerRun, Function, Judgement, Reason, Timeline, Verdict};
 
@@ -141,6 +142,10 @@ pub struct Report {
     pub is_interrupted: bool,
     /// What to know before trusting the verdicts.
     pub caveat: Option<&'static str>,
+    /// The program's own fault, if its `main` has one.
+    pub undefined: Option<Undefined>,
+    /// Why `main` could not be run to its end, if there is one.
+    pub unfinished_run: Option<String>,
 }
 
 impl Report {
@@ -156,9 +161,10 @@ impl Report {
         self.findings.iter().filter(|it| it.judgement.verdict.is_bad())
     }
 
-    /// Whether there are steps, and nothing is known of any.
+    /// Whether the program is undefined, or there are steps and nothing is known of any.
     pub fn has_no_answer(&self) -> bool {
-        self.tally.unknown > 0 && self.tally.unknown == self.tally.total()
+        self.undefined.is_some()
+            || self.tally.unknown > 0 && self.tally.unknown == self.tally.total()
     }
 
     /// The steps that could not be judged, by reason, the most common first.

@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::input::{Against, Lesson, Plan, Provenance};
+use super::input::{Against, Lesson, Plan, Provenance, front_end};
 use super::locations::Locator;
 use super::source::{self, Selection, StepSource};
 use super::{FunctionId, Functions, Program, Request, StepAddress, Watch};
 use crate::body::Symbol;
 use crate::passes::Target;
+use crate::toolchain::{Cancel, Compilation, Input, Observer, SourceLanguage};
+use crate::walk::Stage;
 
 /// What every command and the debugger work on. It never changes, and nothing runs until steps are
 /// asked for.
@@ -151,7 +153,17 @@ impl Walk {
 
     /// Whether its file was C, C++ or Rust.
     pub fn is_of_source(&self) -> bool {
-        crate::toolchain::SourceLanguage::of(self.program().name().as_ref()).is_some()
+        SourceLanguage::of(self.program().name().as_ref()).is_some()
+    }
+
+    /// What the optimizer makes of the source file under more `flags`.
+    pub(super) fn optimized_with(&self, flags: Vec<String>, cancel: &Cancel) -> Result<String> {
+        let file = self.program().source_program().and_then(|it| it.file.clone());
+        let file = file.context("there is no source file")?;
+        let front_end = front_end(&file, SourceLanguage::C, self.request(), flags)?;
+        let compilation =
+            Compilation::new(front_end, Input::Source { file, module_size: 0 }, Stage::Optimizer);
+        Ok(compilation.output(Observer::silent(cancel))?)
     }
 
     /// Whether a compiler wrote the code, rather than a person. Such code is shown quiet.

@@ -13,6 +13,7 @@ mod log;
 pub mod machine;
 mod process;
 mod sandbox;
+mod sanitizer;
 mod scratch;
 mod signals;
 mod solver;
@@ -46,6 +47,7 @@ pub use log::{
 };
 pub use process::Output;
 pub use sandbox::Sandbox;
+pub use sanitizer::{Sanitizer, SanitizerReport};
 pub use scratch::Scratch;
 pub use signals::{cancel_on_interrupt, stop_all_on_signal};
 pub use solver::{NoAnswer, Reply, Solver};

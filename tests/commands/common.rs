@@ -125,7 +125,9 @@ pub fn status_of(report: &serde_json::Value) -> i32 {
     let count = |verdict: &str| report["verdicts"][verdict].as_u64().unwrap();
     if !report["first_bad"].is_null() {
         1
-    } else if count("unknown") > 0 && count("proved") + count("tested") == 0 {
+    } else if !report["undefined"].is_null()
+        || count("unknown") > 0 && count("proved") + count("tested") == 0
+    {
         3
     } else {
         0

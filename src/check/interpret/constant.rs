@@ -14,6 +14,7 @@ use crate::ir::{AttrWord, Attrs, Const, ConstKind, Global, Int, Linkage, Module,
 
 /// What a declaration such as `[0 x i8]` is taken to have.
 const UNKNOWN_SIZE: u64 = 256;
+const MAX_ALIAS_DEPTH: usize = 50;
 const MAX_INITIALISER: u64 = 1 << 24;
 
 /// The value of a constant that mentions no global.
@@ -162,9 +163,13 @@ impl Interpreter<'_> {
         let id = match (self.globals.get(&name), self.module.globals.get(&name)) {
             (Some(&id), _) => id,
             (_, Some(Global::Alias { target, .. })) => {
-                // An alias of itself runs out of fuel.
-                self.burn(self.settings.fuel / 50 + 1)?;
-                return self.constant(*target);
+                if self.alias_depth == MAX_ALIAS_DEPTH {
+                    return unsupported("an alias of itself");
+                }
+                self.alias_depth += 1;
+                let target = self.constant(*target);
+                self.alias_depth -= 1;
+                return target;
             }
             (_, Some(Global::IFunc { .. })) => return unsupported("an ifunc"),
             _ if self.is_private(name) => self.private_global(name)?,
@@ -225,6 +230,11 @@ impl Interpreter<'_> {
                 self.burn(size / 16)?;
                 let mut image = vec![Byte::UNDEF; size as usize];
                 self.paint(initialiser, &mut image)?;
+                Backing::Image(Rc::from(image))
+            }
+            None if size <= MAX_INITIALISER
+                && let Some(image) = self.library_variable(name, size)? =>
+            {
                 Backing::Image(Rc::from(image))
             }
             _ => return unsupported(format!("the contents of @{name}")),

@@ -6,12 +6,13 @@ use super::calls::promise::Promises;
 use super::constant::block_symbol;
 use super::memory::{Backing, Kind, Life};
 use super::operations::Operation;
+use super::runtime::{LongJump, changes_locals_after};
 use super::{
-    Byte, Choices, Eval, InputKey, Interpreter, Object, ObjectId, OrUnsupported, Origin, Rigour,
-    Stop, Val, Visit, undefined, unsupported,
+    Byte, Choices, Eval, InputKey, Interpreter, Object, ObjectId, OrUnsupported, Origin, Pointer,
+    Rigour, Stop, Val, Visit, undefined, unsupported,
 };
 use crate::body::{BlockId, InstId};
-use crate::ir::{Flags, Function, Inst, Op, Type, Value};
+use crate::ir::{Flags, Function, Inst, Int, Op, Type, Value};
 
 /// How many instructions' values a careful run keeps.
 const MAX_VALUES: usize = 2000;
@@ -33,12 +34,17 @@ pub enum Exception {
     /// A callee outside threw it, in this event. The world draws it when a landing pad asks.
     Thrown(usize),
     Resumed(Val),
+    /// A program has thrown this object, and no landing pad has been chosen for it yet.
+    Raised(Pointer),
+    LongJump(LongJump),
 }
 
 /// How a block is left.
 enum Exit {
     Jump(BlockId),
     Return(Val),
+    /// A `longjmp` has come back to this call of `setjmp`.
+    Reenter(InstId),
 }
 
 impl<'a> Interpreter<'a> {
@@ -65,7 +71,11 @@ impl<'a> Interpreter<'a> {
         let f = frame.function;
         let (mut from, mut block) = (None, f.entry().or_unsupported("a function without a body")?);
         loop {
-            let next = self.run_block(frame, from, block);
+            let mut next = self.run_block(frame, from, block);
+            while let Ok(Exit::Reenter(call)) = next {
+                block = f.block_of(call).unwrap_or(block);
+                next = self.run_insts(frame, f.insts_after(call));
+            }
             if self.program.choices == Choices::All {
                 let stopped_at = if let Err((at, _)) = next { at } else { None };
                 self.notes.visits.push(Visit {
@@ -75,10 +85,17 @@ impl<'a> Interpreter<'a> {
                     stopped_at,
                 });
             }
+            if next.is_ok() {
+                self.after_block((f.header().name, block, from));
+            }
             match next {
                 Ok(Exit::Return(result)) => return Ok(result),
                 Ok(Exit::Jump(next)) => (from, block) = (Some(block), next),
+                Ok(Exit::Reenter(_)) => return unsupported("this longjmp"),
                 Err((at, stop)) => {
+                    if let Some(at) = at {
+                        self.explain_stop(frame, at, &stop);
+                    }
                     self.notes.stopped_at =
                         self.notes.stopped_at.or(at.map(|it| (f.header().name, it)));
                     return Err(stop);
@@ -95,9 +112,19 @@ impl<'a> Interpreter<'a> {
         block: BlockId,
     ) -> Result<Exit, (Option<InstId>, Stop)> {
         let f = frame.function;
-        self.run_phis(frame, from, block).map_err(|stop| (f.first_inst(block), stop))?;
-        for id in f.insts_of(block).filter(|&id| !matches!(f[id].op, Op::Phi | Op::DebugRecord(_)))
-        {
+        let entered =
+            self.before_block(frame, from, block).and_then(|()| self.run_phis(frame, from, block));
+        entered.map_err(|stop| (f.first_inst(block), stop))?;
+        self.run_insts(frame, f.insts_of(block))
+    }
+
+    fn run_insts(
+        &mut self,
+        frame: &mut Frame<'a>,
+        insts: impl Iterator<Item = InstId>,
+    ) -> Result<Exit, (Option<InstId>, Stop)> {
+        let f = frame.function;
+        for id in insts.filter(|&id| !matches!(f[id].op, Op::Phi | Op::DebugRecord(_))) {
             if let Some(exit) = self.step(frame, id).map_err(|stop| (Some(id), stop))? {
                 return Ok(exit);
             }
@@ -136,7 +163,11 @@ impl<'a> Interpreter<'a> {
             let is_hinted = self.contracts.len() == 1 && self.program.choices == Choices::All;
             self.world.asker = is_hinted.then_some(id);
         }
-        let result = self.run_inst(frame, id, inst);
+        self.before_inst(frame, id);
+        let result = match self.run_inst(frame, id, inst) {
+            Ok(result) if self.monitor.is_some() => self.after_inst(frame, id, result),
+            result => result,
+        };
         let origin =
             if self.settings.is_traced { self.trace_inst(frame, id, &result) } else { None };
         match (result, inst.op) {
@@ -159,13 +190,38 @@ impl<'a> Interpreter<'a> {
                 }
                 Ok(Some(Exit::Jump(target)))
             }
-            (Err(stop), op) => {
+            (Err(stop), _) => {
                 self.define(frame, id, Val::void(), None);
-                match (stop, op, inst.destinations().nth(1)) {
-                    (Stop::Unwound, Op::Invoke(_), Some(pad)) => Ok(Some(Exit::Jump(pad))),
-                    (stop, ..) => Err(stop),
-                }
+                if stop == Stop::Unwound { self.catch(frame, inst).map(Some) } else { Err(stop) }
             }
+        }
+    }
+
+    /// Where this frame goes on after an exception or a `longjmp` has left `inst`, if it does.
+    fn catch(&mut self, frame: &mut Frame<'a>, inst: &Inst) -> Eval<Exit> {
+        let f = frame.function;
+        let pad = if let Op::Invoke(_) = inst.op { inst.destinations().nth(1) } else { None };
+        match (&self.exception, pad) {
+            (&Some(Exception::LongJump(jump)), _) => {
+                let is_target =
+                    self.contracts.last().is_some_and(|it| it.call_number == jump.call_number);
+                let call =
+                    if is_target { f.insts().find(|&it| jump.returns_from(&f[it])) } else { None };
+                let call = call.ok_or(Stop::Unwound)?;
+                (self.exception, self.notes.stopped_at) = (None, None);
+                self.notes.has_indeterminate_locals |= changes_locals_after(f, call);
+                let result = Val::Bits(Int::signed(self.width(f[call].ty), jump.result.into()));
+                self.define(frame, call, result, None);
+                Ok(Exit::Reenter(call))
+            }
+            (&Some(Exception::Raised(object)), Some(pad)) => {
+                let landing = f.insts_of(pad).find(|&it| matches!(f[it].op, Op::LandingPad { .. }));
+                let landing = &f[landing.or_unsupported("exception handling")?];
+                let value = self.offer_exception(landing, object)?.ok_or(Stop::Unwound)?;
+                self.exception = Some(Exception::Resumed(value));
+                Ok(Exit::Jump(pad))
+            }
+            (_, pad) => pad.map(Exit::Jump).ok_or(Stop::Unwound),
         }
     }
 
@@ -245,13 +301,26 @@ impl<'a> Interpreter<'a> {
                 }
                 return Ok(Val::void());
             }
-            Op::Fence(atomic) => return self.synchronise(inst.op, atomic).map(|()| Val::void()),
+            Op::Fence(atomic) => {
+                self.note_progress();
+                return self.synchronise(inst.op, atomic).map(|()| Val::void());
+            }
             Op::LandingPad { cleanup } => return self.land(inst, cleanup),
             Op::Resume => {
-                self.exception = Some(Exception::Resumed(self.value(frame, inst.operands[0])?));
+                let value = self.value(frame, inst.operands[0])?;
+                self.exception = Some(match value.lanes().first() {
+                    Some(&Val::Pointer(object)) if self.world.is_closed() => {
+                        Exception::Raised(object)
+                    }
+                    _ => Exception::Resumed(value),
+                });
                 return Err(Stop::Unwound);
             }
             Op::Unreachable => return undefined("`unreachable` is reached"),
+            Op::VaArg if self.world.is_closed() => {
+                let list = self.value(frame, inst.operands[0])?;
+                return self.next_variadic(inst, &list);
+            }
             op @ (Op::CallBr(_) | Op::VaArg | Op::CatchRet | Op::CleanupRet) => {
                 return unsupported(format!("`{}`", op.mnemonic()));
             }
@@ -320,7 +389,7 @@ impl<'a> Interpreter<'a> {
                     Promises { is_defined: true, is_non_null: true, ..Promises::default() };
                 self.world.ask(self.module, InputKey::Exception(event, pad.ty), pad.ty, &promises)
             }
-            None => unsupported("a landing pad without an exception"),
+            _ => unsupported("a landing pad without an exception"),
         }
     }
 }

@@ -11,8 +11,10 @@ mod flow;
 mod inputs;
 mod intrinsics;
 mod memory;
+mod monitor;
 mod operations;
 mod program;
+mod runtime;
 mod show;
 mod trace;
 mod transcript;
@@ -23,12 +25,13 @@ use rustc_hash::FxHashMap;
 pub use calls::external::{Callee, Event};
 pub use calls::library::is_library;
 pub use constant::{plain_constant, size_of as size_of_global};
-pub use exec::{Ending, FUEL, execute, execute_within};
+pub use exec::{Ending, FUEL, execute, run_main};
 pub use inputs::generator::{Distribution, InputGenerator};
 pub use inputs::world::{InputKey, Region, World};
 pub use memory::aliasing::AliasMetadata;
 pub use memory::bytes::{Byte, encode};
 pub use memory::{Backing, Kind, Life, Memory, Object, ObjectId};
+pub use monitor::{Conditions, Edge, Fault, FaultKind, Layout, Observations, Strictness};
 pub use operations::ieee::is_nan;
 pub use program::Program;
 pub use trace::{Decision, Node, Origin, Site, Trace};
@@ -63,6 +66,8 @@ pub enum Stop {
     Ended(String),
     /// An exception left the function.
     Unwound,
+    /// A program has come back to the same state, and so never ends.
+    Endless,
     OutOfFuel,
     Unsupported(String),
 }
@@ -137,6 +142,12 @@ pub struct Notes {
     /// Each call of a function without a body, whether or not it is an event.
     pub outside_calls: Vec<Callee>,
     pub output: Vec<u8>,
+    /// For a program: its standard error, its exit status, and what [`Ending`] says of it.
+    errors: Vec<u8>,
+    exit_status: Option<u8>,
+    wants_input: bool,
+    refused_allocations: usize,
+    has_indeterminate_locals: bool,
     /// The operations that have to stay in order although nothing here shows it, by their mnemonics:
     /// fences, atomic accesses that another thread could notice, and volatile ones to the stack.
     pub ordered: Vec<(&'static str, Option<Atomic>)>,
@@ -195,6 +206,15 @@ struct Interpreter<'a> {
     exception: Option<Exception>,
     globals: FxHashMap<Symbol, ObjectId>,
     constants: FxHashMap<Const, Val>,
+    /// How many calls there have been, and how many aliases are being resolved.
+    call_count: u64,
+    alias_depth: usize,
+    runtime: runtime::Runtime,
+    /// For a program that runs by itself.
+    monitor: Option<Box<monitor::Monitor>>,
+    /// The same program before it was optimized, and whether a function of that one is running.
+    original: Option<&'a Program<'a>>,
+    is_borrowing: bool,
 }
 
 /// Runs a function on the world's arguments.
@@ -221,6 +241,12 @@ impl<'a> Interpreter<'a> {
             exception: None,
             globals: FxHashMap::default(),
             constants: FxHashMap::default(),
+            call_count: 0,
+            alias_depth: 0,
+            runtime: runtime::Runtime::default(),
+            monitor: None,
+            original: None,
+            is_borrowing: false,
         }
     }
 

@@ -1,6 +1,6 @@
 //! One side of a step, with what its many runs would otherwise each work out again.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,6 +34,7 @@ pub struct Program<'a> {
     calls: RefCell<FxHashMap<CallKey, Rc<CallFacts>>>,
     loads: RefCell<FxHashMap<InstKey, Rc<Promises>>>,
     pub(super) alias_metadata: RefCell<AliasMetadata>,
+    pub(super) has_wide_characters_of_four_bytes: OnceCell<bool>,
 }
 
 fn key(inst: &Inst) -> InstKey {
@@ -53,6 +54,7 @@ impl<'a> Program<'a> {
             calls,
             loads,
             alias_metadata,
+            has_wide_characters_of_four_bytes: OnceCell::new(),
         }
     }
 

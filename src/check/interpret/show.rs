@@ -187,6 +187,7 @@ impl fmt::Display for Stop {
             Stop::Undefined(reason) => write!(f, "ub: {reason}"),
             Stop::Ended(how) => write!(f, "ends: {how}"),
             Stop::Unwound => f.write_str("unwinds"),
+            Stop::Endless => f.write_str("never ends"),
             Stop::OutOfFuel => f.write_str("the run is too long or too deep"),
             Stop::Unsupported(what) => write!(f, "the interpreter does not model {what}"),
         }

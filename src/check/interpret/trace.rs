@@ -16,7 +16,7 @@ const MAX_NODES: usize = 10_000;
 pub type Origin = Option<u32>;
 
 /// An instruction of any function.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Site {
     pub function: Symbol,
     pub inst: InstId,

@@ -208,6 +208,7 @@ impl Interpreter<'_> {
     /// One of the values that an undef may have at this use.
     pub fn pick(&mut self, undef: &Undef) -> Int {
         let width = undef.free.width();
+        self.note_pick();
         let noise = match self.random.u8(0..4) {
             _ if self.world.is_closed() => Int::zero(width),
             0 => Int::zero(width),
@@ -264,6 +265,7 @@ impl Interpreter<'_> {
         match first == second {
             true => first,
             false if self.must_cover() => merge(&first, &second),
+            false if self.is_shuffled() => second,
             false if self.world.is_closed() || self.random.bool() => first,
             false => second,
         }
@@ -276,6 +278,12 @@ impl Interpreter<'_> {
             Val::Poison => undefined(format!("{purpose} poison")),
             _ => undefined(format!("{purpose} undef")),
         }
+    }
+
+    /// A size, which LLVM may assume to be well defined.
+    pub fn count(&mut self, value: &Val) -> Eval<u64> {
+        let count = self.definite(value, "a size or count that is")?;
+        Ok(count.resize(64, Signedness::Unsigned).to_u64().unwrap_or_default())
     }
 }
 

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claim::Context;
 use super::correspondence::{Correspondence, Translator, callees_called_less};
+use super::interpret::Edge;
 use super::semantics::{self, Contract, Meaning, Position};
 use super::test::Goal;
 use super::{Checker, Claim, Effort, Pair, Scope};
@@ -45,6 +46,11 @@ fn linkage(function: &Function) -> Linkage {
 fn is_discardable(linkage: Linkage) -> bool {
     use Linkage::*;
     matches!(linkage, Private | Internal | Linkonce | LinkonceOdr | AvailableExternally)
+}
+
+/// Whether the function `from` is `to`, or names something that leads to it.
+pub fn leads_to(module: &Module, from: Symbol, to: Symbol) -> bool {
+    Modules::new(module, module).reaching([to]).contains(&from)
 }
 
 impl<'a> Modules<'a> {
@@ -262,6 +268,24 @@ impl<'a> Modules<'a> {
             (Verdict::Tested { .. }, Some(what)) => Verdict::Unknown(Reason::NotModelled(what)),
             (verdict, _) => verdict,
         }
+    }
+
+    /// Whether a run that took these `edges` of the module before, and did the same in the module
+    /// after, is a test of the change to the function `name`.
+    pub fn is_tested_by(&self, name: Symbol, edges: &FxHashSet<Edge>) -> bool {
+        let (Some(pair), Some(correspondence)) = (self.pair(name), self.correspondence(name))
+        else {
+            return false;
+        };
+        let step = correspondence.step();
+        let goals = Goal::all_of(&step);
+        let is_reached = |&(function, block, from): &Edge| {
+            let is_here = |it: &Goal| it.block == block && (it.from.is_none() || it.from == from);
+            function == name && (goals.is_empty() || goals.iter().any(is_here))
+        };
+        edges.iter().any(is_reached)
+            && semantics::untestable_change(&step).is_none()
+            && self.untestable_declaration(pair).is_none()
     }
 
     /// Searches from `entry` for an input that shows the change to `changed`.

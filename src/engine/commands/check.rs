@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::bisect::{Outcome, Search, Tried};
 use super::first_and_last;
+use super::own_run::{self, OwnRun, own_run};
 use crate::body::Symbol;
 use crate::check::Checker;
 use crate::engine::source::Selection;
@@ -25,6 +26,8 @@ const ONLY_REPEATED: &str = "these verdicts are only repeated from the file, whi
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Until {
     FirstBad,
+    /// To the first bad step that may be what breaks the program.
+    FirstLikely,
     End,
 }
 
@@ -39,6 +42,8 @@ struct Gatherer<'a> {
     /// The steps that the cheap evidence has led to, which the sweep will come to again.
     early: FxHashSet<(Symbol, usize)>,
     has_stopped: bool,
+    /// Whether `main` has run, and was defined.
+    has_run: bool,
 }
 
 /// `on_bad` hears of each bad step as soon as it is found. If `watch` cancels, the report has the
@@ -51,14 +56,31 @@ pub fn check(
     on_bad: &mut (dyn FnMut(&Finding) + Send),
 ) -> Report {
     let (report, early) = Default::default();
-    let mut gatherer =
-        Gatherer { walk, checker, until, watch, on_bad, report, early, has_stopped: false };
-    if let (Some(compiler), Selection::All) = (walk.source().compiler(), walk.selection()) {
-        first_and_last::look(compiler, checker, watch, &mut |findings| {
-            let steps = Vec::from_iter(findings.iter().map(|it| (it.function, it.step)));
-            gatherer.add(findings);
-            gatherer.early.extend(steps);
-        });
+    let mut gatherer = Gatherer {
+        walk,
+        checker,
+        until,
+        watch,
+        on_bad,
+        report,
+        early,
+        has_stopped: false,
+        has_run: false,
+    };
+    let is_source = walk.program().source_program().is_some();
+    if walk.selection() == Selection::All && (is_source || walk.runs_tools()) {
+        gatherer.run_program();
+    }
+    // The step that breaks the program is the one that the user came for, so it stays first.
+    let breaking = gatherer.report.findings.len();
+    // A step of a module is right or wrong whatever its `main` does, but source code is one program.
+    if is_source && gatherer.report.undefined.is_some() {
+        return gatherer.report;
+    }
+    if let (Some(compiler), Selection::All) = (walk.source().compiler(), walk.selection())
+        && gatherer.early.is_empty()
+    {
+        first_and_last::look(compiler, checker, watch, &mut |it| gatherer.add_early(it));
     }
     let ended = match watch.is_cancelled() {
         true => Ok(Vec::new()),
@@ -66,7 +88,7 @@ pub fn check(
             walk.source().judge_all(walk.selection(), checker, watch, &mut |it| gatherer.add(it))
         }
     };
-    let Gatherer { mut report, has_stopped, .. } = gatherer;
+    let Gatherer { mut report, has_stopped, has_run, .. } = gatherer;
     report.is_interrupted = watch.is_cancelled() && !has_stopped;
     match ended {
         Ok(notices) => report.notices.extend(notices),
@@ -75,11 +97,34 @@ pub fn check(
     if walk.plan().saved().is_some() && !walk.is_built_in() {
         report.caveat = Some(ONLY_REPEATED);
     }
-    report.findings.sort_by_key(|it| it.order);
+    report.findings[breaking..].sort_by_key(|it| (has_run && needs_poison(it), it.order));
     report
 }
 
 impl Gatherer<'_> {
+    fn run_program(&mut self) {
+        let (reference, doubt) = match own_run(self.walk, own_run::FUEL, self.watch) {
+            OwnRun::Defined(reference, doubt) => (reference, doubt),
+            OwnRun::Undefined(undefined) => return self.report.undefined = Some(undefined),
+            OwnRun::Unfinished(_) if self.watch.is_cancelled() => return,
+            OwnRun::Unfinished(why) => return self.report.unfinished_run = Some(why),
+            OwnRun::NoMain => return,
+        };
+        self.has_run = true;
+        let Some(compiler) = self.walk.source().compiler() else { return };
+        match own_run::find_miscompile(compiler, &reference, self.checker, self.watch) {
+            Some(finding) if finding.judgement.verdict.is_bad() => self.add_early(vec![finding]),
+            Some(_) => self.report.undefined = doubt,
+            None => {}
+        }
+    }
+
+    fn add_early(&mut self, findings: Vec<Finding>) {
+        let steps = Vec::from_iter(findings.iter().map(|it| (it.function, it.step)));
+        self.add(findings);
+        self.early.extend(steps);
+    }
+
     fn add(&mut self, findings: Vec<Finding>) {
         for mut finding in findings {
             if self.has_stopped || self.early.contains(&(finding.function, finding.step)) {
@@ -94,7 +139,8 @@ impl Gatherer<'_> {
                     finding.why = finding.why.map(|it| format!("{it}; {why}"));
                 }
                 (self.on_bad)(&finding);
-                if self.until == Until::FirstBad {
+                let is_likely = !(self.has_run && needs_poison(&finding));
+                if self.until == Until::FirstBad || self.until == Until::FirstLikely && is_likely {
                     self.has_stopped = true;
                     self.watch.cancel.request();
                 }
@@ -102,6 +148,14 @@ impl Gatherer<'_> {
             self.report.add(finding);
         }
     }
+}
+
+/// Whether the step is wrong only where the code before has poison or undef, which a program that is
+/// defined seldom has.
+fn needs_poison(finding: &Finding) -> bool {
+    let Verdict::Wrong(witness) = &finding.judgement.verdict else { return false };
+    let mut values = witness.inputs.iter().map(|it| &it.1).chain([&witness.before.outcome]);
+    values.any(|it| it.split([' ', ',']).any(|word| matches!(word, "poison" | "undef")))
 }
 
 /// Makes `finding` speak of the first wrong visit of its run. The error says why it cannot.

@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use super::bisect::{Outcome, find_culprit};
+use super::bisect::{Outcome, find_culprit, finding_for};
 use crate::body::{Code, Symbol};
 use crate::check::{Checker, Effort, Modules};
 use crate::engine::source::compiler::Compiler;
@@ -111,16 +111,7 @@ fn bisect(
     else {
         return Ok(None);
     };
-    let (run, (removed, added)) = (culprit.run, judge.lines(function));
-    Ok(Some(Finding {
-        step: compiler.step_of(function, &run, watch),
-        order: run.order(),
-        pass: Some(run.pass),
-        compiler_run: Some(run),
-        visit: culprit.visit,
-        why: Some(compiler.describe(&run)),
-        removed,
-        added,
-        ..Finding::new(function, verdict.into())
-    }))
+    let (removed, added) = judge.lines(function);
+    let finding = finding_for(compiler, culprit.run, Some(function), verdict, watch);
+    Ok(Some(Finding { visit: culprit.visit, removed, added, ..finding }))
 }

@@ -7,6 +7,7 @@ pub(super) mod diff;
 mod export;
 mod first_and_last;
 mod grade;
+mod own_run;
 mod prove;
 mod reduce;
 mod run;

@@ -24,3 +24,4 @@ pub use plan::{Plan, Steps};
 pub use program::{FunctionId, Module, Program, Provenance};
 pub use request::Request;
 pub use samples::{LESSONS, SAMPLES, Sample};
+pub(super) use source_file::front_end;

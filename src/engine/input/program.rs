@@ -15,7 +15,7 @@ use crate::body::{Body, Code, SourceError, Symbol};
 use crate::engine::source::saved::SavedWalk;
 use crate::engine::source::transitions::first_versions;
 use crate::passes::{InputKind, Target};
-use crate::toolchain::{Dump, context_of};
+use crate::toolchain::{Annotations, Dump, SourceLanguage, context_of};
 use crate::walk::{Function, Recordable};
 use crate::{ir, mir, verify};
 
@@ -149,6 +149,23 @@ impl Program {
 
     pub fn is_ir(&self) -> bool {
         self.kind() == InputKind::Ir
+    }
+
+    /// How it was compiled, if it came from source code.
+    pub(in crate::engine) fn source_program(&self) -> Option<&SourceProgram> {
+        if let Provenance::Source(source) = &self.provenance { Some(source) } else { None }
+    }
+
+    /// Whether it is C or C++, as clang gives it to the optimizer.
+    pub(in crate::engine) fn is_from_clang(&self) -> bool {
+        let file = self.source_program().and_then(|it| it.file.as_deref());
+        file.and_then(SourceLanguage::of) == Some(SourceLanguage::C)
+    }
+
+    /// The module again with line tables, which it may have had to do without.
+    pub(in crate::engine) fn compile_with_lines(&self) -> Option<String> {
+        let SourceProgram { front_end, file, .. } = self.source_program()?;
+        front_end.annotated(Annotations::NamesAndLines).unoptimized(file.as_deref()?, false).ok()
     }
 
     pub fn name(&self) -> &str {

@@ -15,6 +15,8 @@ use crate::ir::{Attrs, Inst};
 
 /// What `malloc` aligns to.
 const HEAP_ALIGN: u64 = 16;
+/// No 64-bit system has this many bytes to give to a program.
+const TOO_MUCH: u64 = 1 << 47;
 
 /// What `allockind` says that a function does.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,6 +57,10 @@ impl Allocator {
         };
         Some(match (name, &shape[..]) {
             ("malloc" | "_Znwm" | "_Znam" | "_Znwj" | "_Znaj", [true, false]) => new(0),
+            ("_ZnwmRKSt9nothrow_t" | "_ZnamRKSt9nothrow_t", [true, false, true]) => new(0),
+            ("_ZnwmSt11align_val_t" | "_ZnamSt11align_val_t", [true, false, false]) => {
+                Allocator { align: Some(1), ..new(0) }
+            }
             ("calloc", [true, false, false]) => {
                 Allocator { fill: Some(Byte::of(0)), count: Some(1), ..new(0) }
             }
@@ -63,7 +69,11 @@ impl Allocator {
                 Allocator { role: Some(Role::Reallocates), block: Some(0), ..new(1) }
             }
             ("free" | "_ZdlPv" | "_ZdaPv", [false, true])
-            | ("_ZdlPvm" | "_ZdaPvm", [false, true, false]) => {
+            | (
+                "_ZdlPvm" | "_ZdaPvm" | "_ZdlPvSt11align_val_t" | "_ZdaPvSt11align_val_t",
+                [false, true, false],
+            )
+            | ("_ZdlPvmSt11align_val_t" | "_ZdaPvmSt11align_val_t", [false, true, false, false]) => {
                 Allocator { role: Some(Role::Frees), block: Some(0), ..Allocator::default() }
             }
             _ => return None,
@@ -146,12 +156,20 @@ impl Interpreter<'_> {
                 return Ok(Val::Pointer(Pointer::default()));
             }
         }
+        if self.world.is_closed() && size >= Some(TOO_MUCH) {
+            return self.refuse_allocation(call);
+        }
         let drawn = Backing::Drawn { region: Region::Returned(self.notes.events.len()), origin: 0 };
         let backing = call.facts.allocator.fill.map_or(drawn, Backing::Every);
         let size = size
             .unwrap_or(ROOMY.max(promises.dereferenceable).max(promises.dereferenceable_or_null));
         let align = align.max(promises.align).max(HEAP_ALIGN);
         self.allocate(Object::new(Kind::Heap, size, backing), align).map(Val::Pointer)
+    }
+
+    /// A block as `malloc` gives it, for a library's own use.
+    pub fn heap_block(&mut self, size: u64, align: u64, fill: Byte) -> Eval<Pointer> {
+        self.allocate(Object::new(Kind::Heap, size, Backing::Every(fill)), align.max(HEAP_ALIGN))
     }
 
     /// `None` for null.
@@ -178,6 +196,7 @@ impl Interpreter<'_> {
             && object.life == Life::Live
             && may_free)
         {
+            self.explain_free(id);
             return undefined(
                 "a free of something that malloc did not give out, or that may not be freed",
             );
@@ -185,8 +204,10 @@ impl Interpreter<'_> {
         Ok(Some(Spot { id, offset }))
     }
 
-    fn free(&mut self, pointer: &Val) -> Eval<()> {
-        self.block_to_free(pointer)?.map_or(Ok(()), |it| self.end_life(it.id, Life::Dead))
+    pub fn free(&mut self, pointer: &Val) -> Eval<()> {
+        let Some(block) = self.block_to_free(pointer)? else { return Ok(()) };
+        self.note_history(block.id);
+        self.end_life(block.id, Life::Dead)
     }
 
     /// Holds a defined function to what its attributes say of it as an allocator. `first_local` is

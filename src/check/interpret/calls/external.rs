@@ -13,6 +13,7 @@ use crate::check::interpret::flow::Exception;
 use crate::check::interpret::inputs::world::Region;
 
 use crate::check::interpret::memory::{Backing, Kind, Life};
+use crate::check::interpret::runtime::missing;
 use crate::check::interpret::{
     Choices, Eval, InputKey, Interpreter, Object, ObjectId, Pointer, Stop, Val, undefined,
     unsupported,
@@ -91,7 +92,7 @@ impl Interpreter<'_> {
         } else if !is_opaque && let Some(result) = self.modelled_by_name(name, call)? {
             return Ok(result);
         } else if self.world.is_closed() {
-            return unsupported(format!("a call of {name}, which the module does not define"));
+            return missing(name);
         }
         if self.world.allocators.contains(&call.callee) {
             self.note_unmodelled("a function that is an allocator for only some calls");
@@ -141,7 +142,13 @@ impl Interpreter<'_> {
         } else if name.starts_with("llvm.genx.") {
             self.genx_intrinsic(call)
         } else if call.facts.is_known_to_llvm || self.world.is_closed() {
-            self.libc(&name, call)
+            let result = self.call_library(name, call);
+            if call.facts.effects.memory.intersects(MemoryEffects::WRITE - MemoryEffects::ARGUMENTS)
+                && !name.starts_with("llvm.")
+            {
+                self.note_progress();
+            }
+            result
         } else {
             Ok(None)
         }

@@ -8,18 +8,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::promise::{AliasTag, Promises};
 use super::{Argument, CallFacts};
 use crate::body::{InstId, Symbol};
-use crate::check::interpret::flow::Frame;
+use crate::check::interpret::flow::{Exception, Frame};
 use crate::check::interpret::inputs::world::Region;
 use crate::check::interpret::memory::access::Spot;
 use crate::check::interpret::memory::{Backing, Life};
+use crate::check::interpret::runtime::VariadicArea;
 use crate::check::interpret::{
     Byte, Choices, Eval, InputKey, Interpreter, ObjectId, Pointer, Stop, Val, undefined,
     unsupported,
 };
 use crate::check::semantics::{self, FloatMode, Property};
 use crate::ir::{
-    AttrWord, CONSTRUCTORS, ConstKind, Effects, Function, Inst, Intrinsic, MemoryEffects, Module,
-    Op, Type,
+    AttrWord, ConstKind, Effects, Function, Inst, Intrinsic, MemoryEffects, Module, Op, Type,
 };
 
 /// The interpreter recurses, and has only a thread's stack to do it on.
@@ -39,7 +39,7 @@ pub struct FunctionFacts {
     /// The allocas that have a `llvm.lifetime.start`, and so are dead until it runs.
     pub start_dormant: FxHashSet<InstId>,
     /// Each with nothing in the place of a call's promises.
-    params: Vec<Rc<[Promises; 2]>>,
+    pub params: Vec<Rc<[Promises; 2]>>,
     result: Promises,
     /// What could make a run undefined unnoticed: on the header, and on each instruction.
     spoiler: Option<Property>,
@@ -49,7 +49,12 @@ pub struct FunctionFacts {
 /// What a running function has promised.
 pub struct Contract {
     pub facts: Rc<FunctionFacts>,
+    /// How many calls the run had made before this one.
+    pub call_number: u64,
     pub memory: MemoryEffects,
+    /// Whether it, or a function that is waiting for it, may touch only some memory.
+    pub is_under_restriction: bool,
+    pub variadic_area: Option<VariadicArea>,
     pub must_return: bool,
     pub may_unwind: bool,
     pub never_frees: bool,
@@ -132,14 +137,17 @@ impl<'a> Interpreter<'a> {
         self.hold_to(&facts.result, result, header.result, "the result")
     }
 
-    /// Runs what `@llvm.global_ctors` lists, as the start of a program does.
-    pub fn construct_globals(&mut self) -> Eval<()> {
-        let list = self.module.variable(Symbol::new(CONSTRUCTORS)).and_then(|it| it.initializer);
+    /// Runs what a list such as `@llvm.global_ctors` has, in the order of its priorities.
+    pub fn run_listed(&mut self, list: &str, is_reversed: bool) -> Eval<()> {
+        let list = self.module.variable(Symbol::new(list)).and_then(|it| it.initializer);
         let Some(ConstKind::Aggregate(entries)) = list.map(|it| &it.get().kind) else {
             return Ok(());
         };
         let mut entries = entries.to_vec();
         entries.sort_by_key(|it| it.member(0, Type::I32).and_then(|it| it.as_int()?.to_u64()));
+        if is_reversed {
+            entries.reverse();
+        }
         for entry in entries {
             let function = entry.member(1, Type::PTR).and_then(|it| match it.kind {
                 ConstKind::Global(name) => self.side.definition(name),
@@ -150,8 +158,6 @@ impl<'a> Interpreter<'a> {
                 None => return unsupported("a constructor that the module does not define"),
             };
         }
-        // Those are for the entry function alone.
-        self.notes.values.clear();
         Ok(())
     }
 
@@ -181,9 +187,16 @@ impl<'a> Interpreter<'a> {
         };
         // A copy that is passed by value is part of the frame.
         let copies = args.iter().filter(|it| it.is(|it| it.by_value.is_some()));
-        let allocas = copies
+        let mut allocas: Vec<_> = copies
             .filter_map(|it| if let Val::Pointer(it) = it.value { it.object } else { None })
             .collect();
+        let is_variadic = function.header().ty.signature().is_some_and(|it| it.2);
+        if is_variadic && self.world.is_closed() {
+            let area =
+                self.variadic_area(args.get(function.header().params.len()..).unwrap_or_default())?;
+            allocas.extend(area.0.object);
+            contract.variadic_area = Some(area);
+        }
         let args = args.into_iter().map(|arg| self.tag_argument(arg, &mut contract)).collect();
         self.contracts.push(contract);
 
@@ -203,8 +216,11 @@ impl<'a> Interpreter<'a> {
             Err(stop) => return Err(stop),
         };
         let Some(contract) = self.contracts.pop() else { return unsupported("this return") };
+        self.after_function(&frame);
         match &result {
             Some(result) => self.check_return(&contract, result, returned)?,
+            None if matches!(self.exception, Some(Exception::LongJump(_))) => {}
+            None if self.contracts.is_empty() && self.world.is_closed() => {}
             None if !contract.may_unwind => return undefined("a nounwind function unwinds"),
             None => {}
         }
@@ -228,8 +244,14 @@ impl<'a> Interpreter<'a> {
         }
         self.note_spoiler(facts.spoiler);
         let (own, site) = (facts.effects, call.map_or(facts.effects, |it| it.site_effects));
+        let memory = own.memory & site.memory;
+        self.call_count += 1;
         Ok(Contract {
-            memory: own.memory & site.memory,
+            call_number: self.call_count,
+            memory,
+            is_under_restriction: memory != MemoryEffects::all()
+                || self.contracts.last().is_some_and(|it| it.is_under_restriction),
+            variadic_area: None,
             must_return: !own.may_not_return || !site.may_not_return,
             may_unwind: own.may_unwind && site.may_unwind,
             never_frees: facts.never_frees || call.is_some_and(|it| it.never_frees),
@@ -354,13 +376,19 @@ impl<'a> Interpreter<'a> {
         for promises in
             Some(of_call).filter(|it| it.restricts_use() && !is_copy).into_iter().chain(of_param)
         {
-            pointer.tag = Some(self.tags.open(pointer, promises));
+            let tag = self.tags.open(pointer, promises);
+            // C++ lets a constructor see the place of a result under another name too.
+            if promises.is_unaliased && !promises.is_dead_on_unwind && !is_copy {
+                self.open_parameter(tag, pointer);
+            }
+            pointer.tag = Some(tag);
             contract.tags.extend(pointer.tag);
         }
         Val::Pointer(pointer)
     }
 
     pub fn end_life(&mut self, id: ObjectId, life: Life) -> Eval<()> {
+        self.forget_contents(id);
         let object = self.object(id)?;
         object.life = life;
         object.reset(Backing::Every(Byte::UNDEF));

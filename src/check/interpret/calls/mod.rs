@@ -4,9 +4,7 @@ pub mod allocation;
 pub mod external;
 pub mod facts;
 pub mod function;
-pub mod libc;
 pub mod library;
-pub mod printf;
 pub mod promise;
 pub mod quiet;
 
@@ -107,7 +105,7 @@ impl<'a> Interpreter<'a> {
         }
         let body =
             if let Callee::Named(name) = call.callee { self.body_to_run(name) } else { None };
-        let Some(function) = body else { return self.call_outside(&call) };
+        let Some(function) = body else { return self.call_declared(call) };
         if !call.facts.is_declared {
             return unsupported("a call at another type than the callee's");
         }
@@ -120,6 +118,25 @@ impl<'a> Interpreter<'a> {
         let result = self.run_function(function, call.args, Some(&call.facts))?;
         self.check_allocator(&call.facts, &result, first_local);
         Ok(result)
+    }
+
+    /// Runs the inline body that the optimizer has dropped, if the callee had one.
+    fn call_declared(&mut self, call: Call<'a>) -> Eval<Val> {
+        let (Some(original), Callee::Named(name)) = (self.original, call.callee) else {
+            return self.call_outside(&call);
+        };
+        let is_inline = |it: &&Function| {
+            it.header().result_attrs.linkage() == Some(Linkage::AvailableExternally)
+        };
+        let Some(function) = original.side.module.definition(name).filter(is_inline) else {
+            return self.call_outside(&call);
+        };
+        let own = (self.program, self.side, self.module, self.is_borrowing);
+        (self.program, self.side, self.module, self.is_borrowing) =
+            (original, original.side, original.side.module, true);
+        let result = self.run_function(function, call.args, None);
+        (self.program, self.side, self.module, self.is_borrowing) = own;
+        result
     }
 
     /// Any of the promises can make the poison that another rules out, so each is held to twice.
@@ -197,8 +214,16 @@ impl<'a> Interpreter<'a> {
             }
             _ => {}
         }
-        let Val::Pointer(pointer) = self.value(frame, callee)? else {
-            return undefined("a call of poison or undef");
+        let pointer = self.value(frame, callee)?;
+        self.function_at(&pointer)
+    }
+
+    pub fn function_at(&mut self, pointer: &Val) -> Eval<Callee> {
+        let &Val::Pointer(pointer) = pointer else { return undefined("a call of poison or undef") };
+        // The libraries give out pointers to functions that the module does not declare.
+        let is_function = |it: &Self, name| {
+            it.signature(name).is_some()
+                || it.world.is_closed() && !it.module.globals.contains_key(&name)
         };
         let object = self
             .object_of(pointer)
@@ -206,7 +231,7 @@ impl<'a> Interpreter<'a> {
             .transpose()?;
         match object {
             Some((Kind::Global(name), base))
-                if base == pointer.address && self.signature(name).is_some() =>
+                if base == pointer.address && is_function(self, name) =>
             {
                 Ok(Callee::Named(name))
             }

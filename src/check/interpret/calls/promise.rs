@@ -11,6 +11,10 @@ use crate::check::semantics::Captures;
 use crate::ir::Signedness::Unsigned;
 use crate::ir::{AttrKind, AttrWord, Attrs, Inst, Int, Module, Type};
 
+/// Only so many of the innermost calls are held to their promises about memory, or else each access
+/// would cost as much as a program's recursion is deep. No run that judges a step gets that deep.
+pub const MAX_ENFORCED: usize = 256;
+
 /// What one list of attributes, or one instruction's metadata, says of a value.
 #[derive(Clone, Default, Debug)]
 pub struct Promises {
@@ -234,6 +238,7 @@ impl AliasTags {
     pub fn behind(&self, pointer: Pointer) -> impl Iterator<Item = (AliasTag, Restrictions)> + '_ {
         let chain = std::iter::successors(pointer.tag, |&tag| self.restrictions(tag).pointer.tag);
         chain
+            .take(MAX_ENFORCED)
             .map(|tag| (tag, self.restrictions(tag)))
             .filter(|(_, restrictions)| restrictions.is_open)
     }

@@ -199,6 +199,16 @@ impl World {
         }
     }
 
+    /// Places a global right behind the object `last`, which is the latest, and gives its address.
+    pub fn add_adjacent(&mut self, name: Symbol, size: u64, last: Option<ObjectId>) -> Eval<u64> {
+        let Some(last) = last.and_then(|id| self.placement(id)) else {
+            return unsupported("this layout");
+        };
+        let base = last.base + last.size;
+        self.placements.push(Placement { global: Some(name), base, size, ..last });
+        Ok(base)
+    }
+
     /// Finds `object` a base.
     fn add(&mut self, object: Placement, align: u64) -> Eval<ObjectId> {
         let free = self.placements.last().map_or(FIRST_ADDRESS, |it| it.base + it.size + 17 * PAGE);

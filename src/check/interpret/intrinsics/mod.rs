@@ -58,6 +58,7 @@ impl Interpreter<'_> {
                     inst.args()[0].constant().map(|it| &it.get().kind)
                 {
                     self.restart_scopes(scopes);
+                    self.open_scope(scopes);
                 }
                 Ok(Val::void())
             }
@@ -67,7 +68,14 @@ impl Interpreter<'_> {
                 Err(Stop::Ended("llvm.trap".into()))
             }
             // The optimiser answers these as well as it happens to be able to.
-            (IsConstant, _) if self.world.is_closed() => Ok(Val::bool(false)),
+            (IsConstant, _) if self.world.is_closed() => Ok(Val::bool(self.is_shuffled())),
+            (Objectsize, [pointer, ..])
+                if self.is_shuffled()
+                    && let Some((pointer, id)) = self.target(pointer)? =>
+            {
+                let end = self.object(id).map(|it| it.base + it.size)?;
+                Ok(Val::Bits(Int::new(self.width(to), (end - pointer.address).into())))
+            }
             (Objectsize, [_, Val::Bits(wants_least), ..]) if self.world.is_closed() => Ok(
                 Val::Bits(Int::signed(self.width(to), if wants_least.is_zero() { -1 } else { 0 })),
             ),

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use super::bytes::{Bytes, decode, encode};
 use super::{Backing, Kind, Life};
+use crate::check::interpret::calls::promise::MAX_ENFORCED;
 use crate::check::interpret::inputs::world::Region;
 use crate::check::interpret::value::{UNKNOWN_LAYOUT, member_types, pointer_layout};
 use crate::check::interpret::{
-    Byte, Choices, Contract, Eval, Interpreter, Object, ObjectId, OrUnsupported, Pointer, Val,
-    undefined, unsupported,
+    Byte, Choices, Contract, Eval, Interpreter, Object, ObjectId, OrUnsupported, Pointer, Stop,
+    Val, undefined, unsupported,
 };
 use crate::ir::{Inst, MemoryEffects, Type, TypeLayout};
 
@@ -60,12 +61,32 @@ impl Interpreter<'_> {
     }
 
     pub fn allocate(&mut self, object: Object, align: u64) -> Eval<Pointer> {
-        let gap = if self.world.is_closed() { 1 } else { self.random.u64(1..4096) };
+        let (gap, align) = match self.world.is_closed() {
+            true if self.is_shuffled() => (self.random.u64(1..64), align.saturating_mul(2)),
+            true => (1, align),
+            false => (self.random.u64(1..4096), align),
+        };
+        if object.kind == Kind::Heap {
+            self.note_progress();
+        }
         let id = self.memory.add_local(object, align.max(1), gap)?;
+        self.note_history(id);
         Ok(Pointer { address: self.object(id)?.base, object: Some(id), tag: None })
     }
 
     pub fn reach(&mut self, pointer: &Val, request: Request) -> Eval<Spot> {
+        match (self.check_access(pointer, request), pointer) {
+            (Ok(spot), &Val::Pointer(pointer)) => {
+                self.monitor_access(pointer, spot, request).map(|()| spot)
+            }
+            (Err(stop @ Stop::Undefined(_)), _) => {
+                self.explain_access(pointer, request).and(Err(stop))
+            }
+            (other, _) => other,
+        }
+    }
+
+    fn check_access(&mut self, pointer: &Val, request: Request) -> Eval<Spot> {
         let Request { inst, length, align, is_write } = request;
         let verb = if is_write { "write" } else { "read" };
         let pointer = match pointer {
@@ -129,9 +150,9 @@ impl Interpreter<'_> {
         let allows = |contract: &Contract| {
             let is_own = id.is_local() && id.index() >= contract.first_local && self.is_dynamic(id);
             let is_through_argument =
-                self.tags.behind(pointer).any(|it| contract.tags.contains(&it.0));
+                || self.tags.behind(pointer).any(|it| contract.tags.contains(&it.0));
             let place = match self.program.choices {
-                Choices::All if is_through_argument => MemoryEffects::ARGUMENTS,
+                Choices::All if is_through_argument() => MemoryEffects::ARGUMENTS,
                 // A pass may have put an equal pointer in the place of the argument.
                 Choices::One if contract.arguments.contains(&id) => !MemoryEffects::HIDDEN,
                 _ => MemoryEffects::OTHER,
@@ -139,7 +160,9 @@ impl Interpreter<'_> {
             let needed = if is_lenient { place } else { place & wanted };
             is_own || contract.memory.intersects(needed)
         };
-        let mut restricted = self.contracts.iter().filter(|it| it.memory != MemoryEffects::all());
+        let restricted =
+            self.contracts.iter().rev().take(MAX_ENFORCED).take_while(|it| it.is_under_restriction);
+        let mut restricted = restricted.filter(|it| it.memory != MemoryEffects::all());
         !tags.any(|(_, it)| {
             if is_write {
                 it.never_writes
@@ -163,6 +186,12 @@ impl Interpreter<'_> {
         let Some(object) = self.memory.get(id) else {
             return unsupported("a pointer from another run");
         };
+        if let (Life::Live, Backing::Image(image), true) =
+            (object.life, &object.backing, object.written.is_empty())
+            && let Some(bytes) = image.get(offset as usize..(offset + length) as usize)
+        {
+            return Ok(Bytes::from_slice(bytes));
+        }
         let byte = |at| match object.life {
             Life::Dormant | Life::Dead => Ok(Byte::POISON),
             _ => object.byte(
@@ -180,7 +209,16 @@ impl Interpreter<'_> {
         Spot { id, offset }: Spot,
         bytes: impl IntoIterator<Item = Byte>,
     ) -> Eval<()> {
-        Rc::make_mut(&mut self.object(id)?.written).extend((offset..).zip(bytes));
+        let is_closed = self.world.is_closed();
+        self.before_change(id);
+        let object = self.object(id)?;
+        match if is_closed { object.image() } else { None } {
+            Some(image) => {
+                let rest = image.get_mut(offset as usize..).unwrap_or_default();
+                rest.iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte);
+            }
+            None => Rc::make_mut(&mut object.written).extend((offset..).zip(bytes)),
+        }
         Ok(())
     }
 
@@ -295,6 +333,7 @@ impl Interpreter<'_> {
             && source.id == target.id
             && (1..length).contains(&source.offset.abs_diff(target.offset))
         {
+            self.explain_overlap(source.id);
             return undefined("the two sides of a memcpy overlap");
         }
         self.burn(length / 2)?;

@@ -10,6 +10,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use crate::body::readable_name;
 use crate::check::interpret::calls::promise::AliasTag;
 use crate::check::interpret::{Choices, Eval, Interpreter, ObjectId, Pointer, Rigour, undefined};
 use crate::ir::{FieldValue, Inst, Module, NodeRef};
@@ -181,14 +182,7 @@ impl AliasMetadata {
             (Claim::Parallel(a), Claim::Parallel(b)) => a != b,
             (Claim::InScopes(a), Claim::OutsideScopes(b))
             | (Claim::OutsideScopes(a), Claim::InScopes(b)) => self.share_a_scope(module, a, b),
-            (Claim::Typed(a), Claim::Typed(b)) if a != b => {
-                if let Some(&known) = self.type_clashes.get(&(a, b)) {
-                    return known;
-                }
-                let clashes = !self.may_hold(module, a, b) && !self.may_hold(module, b, a);
-                self.type_clashes.insert((a, b), clashes);
-                clashes
-            }
+            (Claim::Typed(a), Claim::Typed(b)) => self.types_clash(module, a, b),
             _ => false,
         }
     }
@@ -209,7 +203,52 @@ impl AliasMetadata {
         a.is_some() && a == b
     }
 
-    fn share_a_scope(&mut self, module: &Module, a: NodeRef, b: NodeRef) -> bool {
+    /// Whether two `!tbaa` tags promise that their accesses never meet.
+    pub fn types_clash(&mut self, module: &Module, a: NodeRef, b: NodeRef) -> bool {
+        if a == b {
+            return false;
+        } else if let Some(&known) = self.type_clashes.get(&(a, b)) {
+            return known;
+        }
+        let clashes = !self.may_hold(module, a, b) && !self.may_hold(module, b, a);
+        self.type_clashes.insert((a, b), clashes);
+        clashes
+    }
+
+    /// Whether two tags clash even without the structs that their accesses are members of.
+    pub fn scalars_clash(&mut self, module: &Module, a: NodeRef, b: NodeRef) -> bool {
+        let [a, b] = [a, b].map(|tag| {
+            let parent = |&node: &NodeRef| match self.fields(module, node).get(1) {
+                Some(&FieldValue::Node(parent)) => Some(parent),
+                _ => None,
+            };
+            Vec::from_iter(std::iter::successors(Some(tag), parent).skip(1).take(100))
+        });
+        // Only types under one root can be compared, and `char` is the one right below it.
+        let is_general = |it: &[NodeRef], other: &[NodeRef]| it.len() < 3 || other.contains(&it[0]);
+        a.last() == b.last() && !is_general(&a, &b) && !is_general(&b, &a)
+    }
+
+    /// What C calls the scalar that a tag accesses, or else the struct around that.
+    pub fn type_name(&mut self, module: &Module, tag: NodeRef, is_scalar: bool) -> String {
+        let ty = match self.fields(module, tag).get(usize::from(is_scalar)) {
+            Some(&FieldValue::Node(ty)) => self.fields(module, ty),
+            _ => Rc::default(),
+        };
+        let Some(FieldValue::String(name)) = ty.first() else { return "another type".into() };
+        let depth = name.strip_prefix('p').and_then(|it| it.split_once(' '));
+        let (depth, name) =
+            depth.and_then(|it| Some((it.0.parse::<u8>().ok()?, it.1))).unwrap_or((0, name));
+        let name = match name {
+            "omnipotent char" => "char".into(),
+            _ if name.starts_with("any ") => return "a pointer".into(),
+            _ => readable_name(name).replace("typeinfo name for ", ""),
+        };
+        let quoted = format!("`{}`", format!("{name} {}", "*".repeat(depth.into())).trim_end());
+        if is_scalar { quoted } else { format!("part of {quoted}") }
+    }
+
+    pub fn share_a_scope(&mut self, module: &Module, a: NodeRef, b: NodeRef) -> bool {
         let others = self.fields(module, b);
         self.fields(module, a).iter().any(|scope| others.contains(scope))
     }

@@ -35,6 +35,9 @@ impl<'a> Interpreter<'a> {
             }
             spot => spot?,
         };
+        if inst.flags.contains(Flags::VOLATILE) || access.atomic.is_some() {
+            self.note_progress();
+        }
         if inst.flags.contains(Flags::VOLATILE) && !spot.id.is_local() && !is_register {
             self.note_volatile(
                 is_write,

@@ -94,7 +94,9 @@ pub struct Object {
 
 impl Object {
     pub fn new(kind: Kind, size: u64, backing: Backing) -> Object {
-        let written = Rc::default();
+        // Most objects of a program never have a byte in this table, and so share one.
+        thread_local!(static UNWRITTEN: Rc<FxHashMap<u64, Byte>> = Rc::default());
+        let written = UNWRITTEN.with(Rc::clone);
         Object {
             kind,
             base: 0,
@@ -142,8 +144,29 @@ impl Object {
         Object { backing: backing.clone(), ..self.clone() }
     }
 
+    /// All its bytes in a row, unless few have been written. That is faster for a program, where
+    /// nobody asks which bytes were written.
+    fn image(&mut self) -> Option<&mut [Byte]> {
+        const DENSITY: u64 = 16;
+        if let Backing::Every(byte) = self.backing
+            && self.size <= DENSITY * (self.written.len() as u64 + DENSITY)
+        {
+            let at = |offset| self.written.get(&offset).copied().unwrap_or(byte);
+            self.reset(Backing::Image((0..self.size).map(at).collect()));
+        }
+        match &mut self.backing {
+            Backing::Image(image) if self.written.is_empty() && image.len() as u64 == self.size => {
+                Some(Rc::make_mut(image))
+            }
+            _ => None,
+        }
+    }
+
     pub fn reset(&mut self, backing: Backing) {
-        (self.backing, self.written) = (backing, Rc::default());
+        self.backing = backing;
+        if !self.written.is_empty() {
+            self.written = Rc::default();
+        }
     }
 
     /// The offset of `address`, if `length` bytes from there lie inside.

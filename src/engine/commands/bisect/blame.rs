@@ -10,7 +10,7 @@ use crate::engine::{Finding, Watch};
 use crate::walk::{CompilerRun, Reason, Stage, Verdict};
 
 /// For a run of the optimizer.
-pub(super) fn blame(
+pub(super) fn judge_culprit(
     compiler: &Compiler,
     culprit: &Culprit,
     checker: &Checker,
@@ -28,7 +28,7 @@ pub(super) fn blame(
 }
 
 /// The step that `run` makes of `function`. Without a function, it is step 0 of the run's unit.
-pub(super) fn finding_for(
+pub(in crate::engine::commands) fn finding_for(
     compiler: &Compiler,
     run: CompilerRun,
     function: Option<Symbol>,
@@ -36,8 +36,9 @@ pub(super) fn finding_for(
     watch: &Watch,
 ) -> Finding {
     let name = function.unwrap_or_else(|| Symbol::new(&run.unit.to_string()));
+    let (step, run) = function.map_or((0, run), |it| compiler.find_step(it, &run, watch));
     Finding {
-        step: function.map_or(0, |it| compiler.step_of(it, &run, watch)),
+        step,
         order: run.order(),
         pass: Some(run.pass),
         compiler_run: Some(run),

@@ -3,20 +3,26 @@
 mod assembly;
 mod blame;
 mod build;
+mod exposure;
 mod failure;
+mod remedies;
 mod search;
 mod test;
 
 use anyhow::{Context, Result, ensure};
 pub(super) use assembly::first_bad_step;
+pub(super) use blame::finding_for;
 pub use build::{BuildBisection, BuildRequest, bisect_build};
+pub(super) use exposure::blame;
 pub(super) use failure::find_failure;
 use search::{NothingToBisect, Probe};
 pub(super) use search::{Outcome, Search, Tried};
 pub use test::Test;
+pub(super) use test::outcome_of_main;
 
+use super::own_run::{self, OwnRun, own_run};
 use crate::body::Symbol;
-use crate::check::Checker;
+use crate::check::{Checker, interpret};
 use crate::engine::source::compiler::{Compiler, Stages};
 use crate::engine::source::transitions::{changed_functions, changed_lines};
 use crate::engine::source::{Selection, StepSource, StopAfter};
@@ -48,8 +54,15 @@ pub(super) struct Culprit {
     seen: [String; 2],
 }
 
+/// Fails with an [`Undefined`](crate::engine::Undefined) where the program is at fault.
 pub fn bisect(walk: &Walk, test: &mut Test, checker: &Checker, watch: &Watch) -> Result<Bisection> {
     let (mut tests, is_command) = (0, test.is_command());
+    let fuel = if is_command { own_run::FUEL } else { interpret::FUEL };
+    let (is_cleared, doubt) = match own_run(walk, fuel, watch) {
+        OwnRun::Undefined(undefined) => return Err(undefined.into()),
+        OwnRun::Defined(reference, doubt) => (!reference.ending.wants_input, doubt),
+        OwnRun::Unfinished(_) | OwnRun::NoMain => (false, None),
+    };
     let probe = &mut |text: &str, extension: &str| {
         tests += 1;
         test.try_out(text, extension)
@@ -66,9 +79,17 @@ pub fn bisect(walk: &Walk, test: &mut Test, checker: &Checker, watch: &Watch) ->
             bisect_compiler(compiler, probe, is_command, checker, watch)
         }
         None => bisect_built_in(walk, probe, checker, watch),
-    };
-    test.clear_input(walk.source().first_module())?;
-    found.map(|it| Bisection { tests, ..it })
+    }?;
+    if let Some(doubt) = doubt
+        && !found.finding.judgement.verdict.is_bad()
+    {
+        return Err(doubt.into());
+    } else if is_command && !is_cleared && walk.runs_tools() {
+        remedies::clear_program(walk, &found.finding, &mut |flags| {
+            probe(&walk.optimized_with(flags, &watch.cancel)?, "ll")
+        })?;
+    }
+    Ok(Bisection { tests, ..found })
 }
 
 impl Bisection {
@@ -82,7 +103,7 @@ impl Bisection {
         checker: &Checker,
         watch: &Watch,
     ) -> Bisection {
-        Bisection::new(blame::blame(compiler, &culprit, checker, watch), culprit.seen)
+        Bisection::new(blame(compiler, &culprit, checker, watch), culprit.seen)
     }
 }
 

@@ -3,34 +3,34 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 use super::Outcome;
-use crate::body::{Code, Symbol};
-use crate::check::Side;
-use crate::check::interpret::{self, Ending, Stop};
+use crate::check::interpret::{self, Conditions, Ending, Stop, Strictness, run_main};
+use crate::check::{Comparison, Reference};
+use crate::engine::commands::own_run;
+use crate::engine::source::transitions::parse_printed;
 use crate::ir;
-use crate::toolchain::{Failure, Limits, Output, Scratch, Tool, time_awake_since};
+use crate::toolchain::{Cancel, Failure, Limits, Output, Scratch, Tool, time_awake_since};
 
 /// The status by which a command says that it cannot tell, as for `git bisect run`.
 const SKIP: i32 = 125;
 /// A candidate that takes this many times as long as the input is taken to hang.
 const SLOWDOWN: u32 = 10;
 const LEAST_TIME: Duration = Duration::from_secs(10);
-const LEAST_FUEL: u64 = 1_000_000;
 
 /// The first candidate that a test sees is the input, which the others are held against.
 pub struct Test(Kind);
 
 enum Kind {
     Command { tool: Tool, args: Vec<String>, scratch: Scratch, time: Option<Duration> },
-    Main { reference: Option<Ending> },
+    Main { first: Option<Box<(ir::Module, Reference)>> },
 }
 
 impl Test {
     /// The user's command, or else a run of `main` in the interpreter.
     pub fn new(command: Option<&str>) -> Result<Test> {
-        let Some(command) = command else { return Ok(Test(Kind::Main { reference: None })) };
+        let Some(command) = command else { return Ok(Test(Kind::Main { first: None })) };
         let words = shlex::split(command).context("--test has a quote that is not closed")?;
         let (program, args) = words.split_first().context("--test names no program")?;
         let tool =
@@ -59,23 +59,29 @@ impl Test {
                 let file = scratch.write(&format!("candidate.{extension}"), candidate)?;
                 run_command(tool, &[&args[..], &[file.display().to_string()]].concat(), time)
             }
-            Kind::Main { reference: Some(reference) } => Ok(compare_main(reference, candidate)),
-            Kind::Main { reference } => {
-                let (module, ending) = run_main(candidate, interpret::FUEL)
+            Kind::Main { first: Some(first) } => {
+                Ok(outcome_of_main((&first.0, &first.1), candidate, Strictness::Plain, true))
+            }
+            Kind::Main { first } => {
+                let (module, ending) = first_run(candidate, interpret::FUEL)?
                     .context("without --test, bisect runs `main` in the interpreter")?;
-                refuse_if_undefined(&module, &ending)?;
-                if let Some(stop @ (Stop::OutOfFuel | Stop::Unsupported(_))) = &ending.stop {
-                    bail!("cannot run @main to its end: {stop}. Give a command with --test");
-                }
-                Ok(Outcome::Good(summary(reference.insert(ending), "")))
+                let reference =
+                    Reference::new(&module, ending, &Cancel::default()).map_err(|it| {
+                        anyhow!(
+                            "cannot run @main to its end: {}. Give a command with --test",
+                            it.execution.outcome
+                        )
+                    })?;
+                let seen = format!("@main {}", reference.summary());
+                *first = Some(Box::new((module, reference)));
+                Ok(Outcome::Good(seen))
             }
         }
     }
 
     /// A command cannot see undefined behaviour in the input, but the interpreter may.
     pub(in crate::engine::commands) fn clear_input(&self, input: &str) -> Result<()> {
-        let ending = self.is_command().then(|| run_main(input, interpret::FUEL / 10).ok());
-        ending.flatten().map_or(Ok(()), |(module, ending)| refuse_if_undefined(&module, &ending))
+        if self.is_command() { first_run(input, own_run::FUEL).map(drop) } else { Ok(()) }
     }
 }
 
@@ -109,48 +115,39 @@ pub(super) fn outcome_of(ran: Result<Output, Failure>) -> Result<Outcome> {
     })
 }
 
-fn run_main(text: &str, fuel: u64) -> Result<(ir::Module, Ending)> {
-    let module = ir::Module::parse(text.into()).ok().context("this is not LLVM IR")?;
-    crate::verify::ir::module(&module).map_err(|it| anyhow::anyhow!("{}", it.message))?;
-    let function = module.definition(Symbol::new("main")).context("the program has no @main")?;
-    let ending = interpret::execute_within(Side { module: &module, function }, "", fuel)?;
-    Ok((module, ending))
+fn parse_valid(text: &str) -> Result<ir::Module> {
+    let module = parse_printed(text).ok().context("this is not LLVM IR")?;
+    crate::verify::ir::module(&module).map_err(|it| anyhow!("{}", it.message))?;
+    Ok(module)
 }
 
-fn refuse_if_undefined(module: &ir::Module, ending: &Ending) -> Result<()> {
-    let reason = match &ending.stop {
-        Some(Stop::Undefined(reason)) => reason,
-        None if ending.execution.outcome == "poison" => "@main returns poison",
-        _ => return Ok(()),
-    };
-    let place = ending.stopped_at.and_then(|(name, id)| {
-        let text = module.definition(name)?.inst_text(id);
-        Some(format!("\n  in @{name}: {}", text.split(", !").next()?.trim()))
+/// The module, with its run. Fails if that is undefined.
+fn first_run(text: &str, fuel: u64) -> Result<Result<(ir::Module, Ending)>> {
+    let run = parse_valid(text).and_then(|module| {
+        let ending = run_main(&module, None, &Conditions { fuel, ..Conditions::default() })?;
+        Ok((module, ending))
     });
-    let place = place.unwrap_or_default();
-    bail!("the program itself has undefined behaviour, so no pass is to blame: {reason}{place}")
-}
-
-fn compare_main(reference: &Ending, candidate: &str) -> Outcome {
-    let ending = match run_main(candidate, reference.fuel_used * u64::from(SLOWDOWN) + LEAST_FUEL) {
-        Ok((_, ending)) => ending,
-        Err(error) => return Outcome::Skipped(format!("{error:#}")),
-    };
-    let (old, new) = (&reference.execution, &ending.execution);
-    match &ending.stop {
-        Some(stop @ Stop::Unsupported(_)) => Outcome::Skipped(stop.to_string()),
-        Some(Stop::OutOfFuel) => Outcome::Bad("@main does not end".into()),
-        _ if (&old.outcome, &old.output) == (&new.outcome, &new.output) => {
-            Outcome::Good(summary(&ending, ""))
-        }
-        _ => Outcome::Bad(summary(&ending, &old.output)),
+    if let Ok((_, Ending { stop: Some(Stop::Undefined(reason)), .. })) = &run {
+        bail!("the program itself has undefined behaviour, so no pass is to blame: {reason}");
     }
+    Ok(run)
 }
 
-/// The result, and the first line of output that `expected` does not have.
-fn summary(ending: &Ending, expected: &str) -> String {
-    let mut expected = expected.lines();
-    let line = ending.execution.output.lines().find(|&it| expected.next() != Some(it));
-    let printed = line.map(|it| format!(" prints {it:?} and")).unwrap_or_default();
-    format!("@main{printed} gives {}", ending.execution.outcome)
+/// Whether `candidate` does what the `reference` run of the module `first` did. A difference that the
+/// compiler may be free to make is skipped, unless `any_difference_counts`.
+pub fn outcome_of_main(
+    (first, reference): (&ir::Module, &Reference),
+    candidate: &str,
+    strictness: Strictness,
+    any_difference_counts: bool,
+) -> Outcome {
+    match parse_valid(candidate).map(|it| reference.compare(first, &it, strictness)) {
+        Ok(Comparison::Same) => Outcome::Good(format!("@main {}", reference.summary())),
+        Ok(Comparison::MayDiffer(_)) if !any_difference_counts => Outcome::Skipped(String::new()),
+        Ok(Comparison::Differs(witness) | Comparison::MayDiffer(witness)) => {
+            Outcome::Bad(format!("@main {}", witness.after.outcome))
+        }
+        Ok(Comparison::Unclear(why)) => Outcome::Skipped(why),
+        Err(error) => Outcome::Skipped(format!("{error:#}")),
+    }
 }

@@ -101,7 +101,10 @@ fn reduce_miscompile(
 fn first_bad(walk: &Walk, checker: &Checker, watch: &Watch) -> Result<Option<Finding>> {
     // Stopping at the first bad step cancels that check, and must not cancel what follows.
     let own_watch = Watch { cancel: Cancel::default(), ..watch.clone() };
-    let report = check(walk, checker, Until::FirstBad, &own_watch, &mut |_| {});
+    let report = check(walk, checker, Until::FirstLikely, &own_watch, &mut |_| {});
+    if let (None, Some(undefined)) = (report.bad().next(), &report.undefined) {
+        return Err(undefined.clone().into());
+    }
     match (report.findings.into_iter().find(|it| it.judgement.verdict.is_bad()), report.failure) {
         (None, Some(failure)) => bail!("{failure}"),
         (found, _) => Ok(found),

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::body::Symbol;
 use crate::check::Checker;
-use crate::engine::commands::Test;
 use crate::engine::commands::bisect::{Outcome, first_bad_step};
+use crate::engine::commands::{Test, own_run};
 use crate::engine::source::compiler::{Compiler, Stages};
 use crate::engine::source::transitions::RunJudge;
 use crate::engine::{Finding, Program};
@@ -175,6 +175,12 @@ impl<'a> Trial<'a> {
         }
         let cancel = Cancel::default();
         let judge = RunJudge::new(sides.clone(), self.original.compiler_run, self.checker, &cancel);
+        let judge = match &self.original.judgement.verdict {
+            Verdict::Wrong(witness) if witness.entry == "main" => {
+                judge.running_main(own_run::FUEL / 10)
+            }
+            _ => judge,
+        };
         let fault = if self.is_alone { judge } else { judge.of_whole_pipeline() }.fault()?;
         if !self.is_alone {
             stages.optimizer = Some(compilation);

@@ -80,6 +80,17 @@ impl Compiler {
 
     /// The number of the step that `run` makes of `function`, or would make if it changed it.
     pub fn step_of(&self, function: Symbol, run: &CompilerRun, watch: &Watch) -> usize {
+        self.find_step(function, run, watch).0
+    }
+
+    /// That number, and the run as the dumps count it. A run that was only announced lacks its place
+    /// among the required ones.
+    pub fn find_step(
+        &self,
+        function: Symbol,
+        run: &CompilerRun,
+        watch: &Watch,
+    ) -> (usize, CompilerRun) {
         let timeline = self.record_named(&self.stages, function, watch).timeline;
         let runs =
             Vec::from_iter(timeline.steps.iter().map(|step| timeline.runs[step.run].compiler_run));
@@ -88,7 +99,8 @@ impl Compiler {
             it.is_some_and(|it| (it.stage, it.bisect_number) < (run.stage, run.bisect_number))
         };
         let earlier = || runs.iter().rposition(is_earlier).map_or(0, |last| last + 1);
-        runs.iter().position(is_it).unwrap_or_else(earlier) + 1
+        let index = runs.iter().position(is_it).unwrap_or_else(earlier);
+        (index + 1, runs.get(index).filter(|it| is_it(it)).and_then(|&it| it).unwrap_or(*run))
     }
 
     /// How the compiler comes to make `run`, as a sentence without its full stop.

@@ -14,9 +14,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::lifecycle::call_counts;
-use super::{changed_functions, changed_lines};
+use super::{changed_functions, lines_between};
 use crate::body::{Code, InstId, SourceError, Symbol};
-use crate::check::{Checker, Effort, Modules, Scope};
+use crate::check::interpret::{Conditions, Strictness};
+use crate::check::{Checker, Comparison, Effort, Modules, Reference, Scope};
 use crate::engine::locations;
 use crate::ir::{self, Callees};
 use crate::toolchain::{Cancel, ModuleDump, Sides};
@@ -30,6 +31,11 @@ const MAX_CALLEE_BYTES: usize = 100_000;
 const MAX_CALLEE_BYTES_TO_RETEST: usize = 3_000;
 /// How many unchanged callers are tried when a run changes more than the insides of functions.
 const MAX_CALLERS: usize = 8;
+/// In a module of up to this many bytes, `main` is run for a step that is `unknown`, or only `tested`.
+const MAX_PROGRAM_BYTES: usize = 500_000;
+const MAX_PROGRAM_BYTES_TO_RETEST: usize = 30_000;
+/// The fuel for that, which is about what the search for other inputs gets.
+const BRIEF_RUN: u64 = 100_000;
 /// A function of up to this many instructions is cheap enough for the longer search.
 const TINY_FUNCTION: usize = 25;
 
@@ -50,6 +56,8 @@ pub struct RunJudge<'a> {
     is_printed: bool,
     checker: &'a Checker,
     cancel: &'a Cancel,
+    /// How `main` is run, where the run is known to show there. Otherwise that gets little fuel.
+    whole_run: Option<Conditions>,
 }
 
 /// Both modules, or extracts of them.
@@ -64,12 +72,21 @@ impl<'a> RunJudge<'a> {
         cancel: &'a Cancel,
     ) -> Self {
         let (unit, is_printed) = (run.map_or(Unit::Module, |it| it.unit), run.is_some());
-        RunJudge { sides, unit, is_printed, checker, cancel }
+        RunJudge { sides, unit, is_printed, checker, cancel, whole_run: None }
     }
 
     /// For modules that have more than the one run between them.
     pub fn of_whole_pipeline(self) -> Self {
         RunJudge { unit: Unit::Module, ..self }
+    }
+
+    /// Has `main` run for as long as `fuel` lasts, and held to every promise.
+    pub fn running_main(self, fuel: u64) -> Self {
+        let (strictness, cancel) = (Strictness::Promises, self.cancel.clone());
+        RunJudge {
+            whole_run: Some(Conditions { fuel, strictness, cancel, ..Conditions::default() }),
+            ..self
+        }
     }
 
     /// A verdict for each of `functions`. If the run is wrong only as seen from a function that it
@@ -91,7 +108,70 @@ impl<'a> RunJudge<'a> {
                 }
             }
         }
+        self.judge_by_main(&mut judged);
         judged
+    }
+
+    /// The program's own calls are inputs too, and often the only ones that get far into a function.
+    fn judge_by_main(&self, judged: &mut Vec<JudgedFunction>) {
+        let (size, main) = (self.sides.before.text.len(), Symbol::new("main"));
+        let is_worth_it = |it: &JudgedFunction| match &it.verdict {
+            Verdict::Unknown(_) => size <= MAX_PROGRAM_BYTES,
+            Verdict::Tested { .. } => size <= MAX_PROGRAM_BYTES_TO_RETEST,
+            _ => false,
+        };
+        if judged.iter().any(|it| it.verdict.is_bad())
+            || self.whole_run.is_none() && !judged.iter().any(is_worth_it)
+            || self.sides.before.function(main).is_none()
+        {
+            return;
+        }
+        let Ok(Parsed([before, after])) =
+            self.parse([&self.sides.before.text, &self.sides.after.text].map(|it| it.to_string()))
+        else {
+            return;
+        };
+        let brief =
+            Conditions { fuel: BRIEF_RUN, cancel: self.cancel.clone(), ..Conditions::default() };
+        let conditions = self.whole_run.as_ref().unwrap_or(&brief);
+        // Code that has already broken a promise may go wrong in any step.
+        let strict = Conditions {
+            strictness: Strictness::Promises,
+            keeps_edges: true,
+            ..conditions.clone()
+        };
+        let are_valid = [&before, &after].into_iter().all(|it| verify::ir::module(it).is_ok());
+        let Some(reference) = (if are_valid { Reference::of(&before, &strict) } else { None })
+        else {
+            return;
+        };
+        match reference.compare(&before, &after, conditions.strictness) {
+            Comparison::Differs(witness) => {
+                let changed = changed_functions(&self.sides);
+                let bearer =
+                    changed.into_iter().find(|&it| self.sides.after.function(it).is_some());
+                let (name, verdict) = (bearer.unwrap_or(main), Verdict::Wrong(witness));
+                match judged.iter_mut().find(|it| it.name == name) {
+                    Some(function) => function.verdict = verdict,
+                    None if bearer.is_none() => {
+                        judged.push(JudgedFunction { name, verdict, locations: Vec::new() })
+                    }
+                    None => {}
+                }
+            }
+            Comparison::Same => {
+                let modules = Modules::new(&before, &after);
+                for function in judged {
+                    if let Verdict::Unknown(reason) = &function.verdict
+                        && (reason.is_lack_of_input() || matches!(reason, Reason::LibraryCall(_)))
+                        && modules.is_tested_by(function.name, &reference.ending.seen.edges)
+                    {
+                        function.verdict = Verdict::Tested { inputs: 1 };
+                    }
+                }
+            }
+            Comparison::MayDiffer(_) | Comparison::Unclear(_) => {}
+        }
     }
 
     /// The first function that the run gets wrong.
@@ -103,11 +183,7 @@ impl<'a> RunJudge<'a> {
 
     /// The lines that the run removed from `function` and added, or else from the module.
     pub fn lines(&self, function: Symbol) -> (Vec<String>, Vec<String>) {
-        let Sides { before, after } = &self.sides;
-        match (before.function(function), after.function(function)) {
-            (old, new) if old == new => changed_lines(&before.text, &after.text),
-            (old, new) => changed_lines(old.unwrap_or_default(), new.unwrap_or_default()),
-        }
+        lines_between(&self.sides, function)
     }
 
     fn parse(&self, texts: [String; 2]) -> Result<Parsed, Reason> {

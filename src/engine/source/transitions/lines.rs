@@ -43,6 +43,17 @@ pub fn changed_lines(before: &str, after: &str) -> (Vec<String>, Vec<String>) {
     (shown(old, &|it| diff.is_removed(it)), shown(new, &|it| diff.is_added(it)))
 }
 
+/// The lines that were removed from `function` and added, or else from the module.
+pub fn lines_between(
+    Sides { before, after }: &Sides,
+    function: Symbol,
+) -> (Vec<String>, Vec<String>) {
+    match (before.function(function), after.function(function)) {
+        (old, new) if old == new => changed_lines(&before.text, &after.text),
+        (old, new) => changed_lines(old.unwrap_or_default(), new.unwrap_or_default()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -17,7 +17,7 @@ use history::HistoryBuilder;
 use indexmap::IndexMap;
 pub use judge::{JudgedFunction, RunJudge, parse_printed};
 pub use lifecycle::LifecycleTracker;
-pub use lines::{changed_functions, changed_lines};
+pub use lines::{changed_functions, changed_lines, lines_between};
 pub use summary::summarise;
 pub use timelines::{TimelineJudge, execute, held_module};
 

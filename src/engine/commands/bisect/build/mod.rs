@@ -14,13 +14,14 @@ use std::process::ExitStatus;
 use anyhow::{Context, Result};
 use prober::Prober;
 use row::Row;
-use step::GuiltyStep;
+use step::{GuiltyStep, PieceSteps};
 
 use super::Bisection;
+use super::remedies::clear_program;
 use crate::check::Checker;
 use crate::engine::Watch;
 use crate::engine::commands::reduce::provenance;
-use crate::toolchain::{Surroundings, shell_words};
+use crate::toolchain::{Orders, Surroundings, Treatment, shell_words};
 
 /// The user's project, as the shell commands that build and test it in the current folder.
 pub struct BuildRequest {
@@ -100,6 +101,13 @@ fn search(
     }
     let (at, step) = found.context("no file of the build makes the test fail")?;
     let piece = &row.pieces[at];
+    if let PieceSteps::OfSource(walk) = &step.steps {
+        clear_program(walk, &step.bisection.finding, &mut |flags| {
+            let mut orders = Orders::default();
+            orders.exceptions.insert(piece.job.id, Treatment { flags, ..Treatment::default() });
+            prober.build_and_test(&orders)
+        })?;
+    }
     let (file, debugger) = (step.file(piece, &compiles), step.debugger_command(&piece.job));
     let mut report = Vec::new();
     if request.wants_report {
