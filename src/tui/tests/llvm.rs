@@ -37,7 +37,10 @@ fn another_compiler_is_stepped_side_by_side() {
     let text = include_str!("../../../tests/miscompiles/cfg-store-alignment.ll");
     let mut driver = open(text, Request { opt, passes, against, ..Request::default() });
     driver.shows("opt-19 step 0 input → opt-16 step 0 input").shows("The code is the same");
-    driver.press("s").shows("→ opt-16 step 1 simplifycfg").lacks("The code is the same");
+    driver
+        .press("s")
+        .shows("opt-19 step 1 simplifycfg → opt-16 step 1")
+        .lacks("The code is the same");
 }
 
 #[test]
