@@ -46,6 +46,18 @@ pub fn measure() -> Result<()> {
     Ok(())
 }
 
+/// `check` of every step of real LLVM, on ten times the functions.
+pub fn measure_with_opt() -> Result<()> {
+    let modules = [module(functions, 3_000)?, module(functions, 300)?];
+    let check = |at: usize| {
+        Cost::of(PASSWALK, &["check", "--opt=opt-22", &modules[at].path().to_string_lossy()])
+    };
+    let [large, small] = in_turns([&|| check(0), &|| check(1)])?;
+    print_heading("more functions", "tenfold", "small");
+    print_row("check of every step of opt", large, small);
+    Ok(())
+}
+
 /// Straight to a file, since a child's peak memory starts from that of its parent.
 fn module(shape: Shape, size: usize) -> Result<NamedTempFile> {
     let file = NamedTempFile::new()?;

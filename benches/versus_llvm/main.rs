@@ -16,14 +16,15 @@ const PASSWALK: &str = env!("CARGO_BIN_EXE_passwalk");
 fn main() -> Result<()> {
     let (options, files): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|it| it.starts_with("--"));
+    let has = |option: &str| options.iter().any(|it| it == option);
     if files.is_empty() {
-        return growth::measure();
+        return if has("--opt") { growth::measure_with_opt() } else { growth::measure() };
     }
     files.iter().try_for_each(|file| {
         cost::print_heading(file, "passwalk", "LLVM");
-        if options.iter().any(|it| it == "--opt") {
+        if has("--opt") {
             compiler::measure(file)
-        } else if options.iter().any(|it| it == "--llc") {
+        } else if has("--llc") {
             compiler::measure_back_end(file)
         } else if file.ends_with(".mir") {
             jobs::on_mir(file)

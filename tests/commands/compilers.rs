@@ -80,7 +80,7 @@ fn the_walk_goes_on_through_code_generation_and_counts_those_steps() {
     assert!(steps.iter().any(|it| it["pass"] == "virtregrewriter"));
     let report = json(&[&["check", "--solver=none"], &walk[..]].concat());
     assert_eq!(report["steps"], steps.len());
-    assert!(report["first_bad"].is_null() && report["verdicts"]["unknown"] != 0, "{report}");
+    assert!(report["first_bad"].is_null() && report["verdicts"]["tested"] != 0, "{report}");
 }
 
 #[test]
