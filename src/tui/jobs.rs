@@ -35,6 +35,7 @@ pub enum Outcome {
     },
     Visits(Box<Timeline>),
     Module(Vec<LifecycleEvent>),
+    Assembly(Vec<String>),
     Draft(Box<Editing>),
     /// A file that has the user's edits and notes.
     Saved(KnownFile),
@@ -141,6 +142,7 @@ impl App {
                 );
                 self.overlay = Some(Overlay::Picker(Picker::events(&events).into()));
             }
+            Outcome::Assembly(lines) => self.overlay = Some(Overlay::Picker(Picker::assembly(lines).into())),
             Outcome::Draft(editing) => self.open_editor(editing),
             Outcome::Saved(file) => {
                 self.session()?.set_saved();

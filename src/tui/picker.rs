@@ -1,4 +1,4 @@
-//! Choosing a function, a event, a target or a sample by typing parts of its name.
+//! Choosing a function, an event, a target or a sample by typing parts of its name.
 
 use anyhow::{Result, ensure};
 use crossterm::event::{KeyCode, KeyEvent};
@@ -32,6 +32,8 @@ pub enum Pick {
     Target(&'static str),
     Pipeline(String),
     Sample(&'static Sample),
+    /// A line that is only there to be read.
+    Nothing,
 }
 
 struct Choice {
@@ -46,6 +48,8 @@ struct Choice {
 enum Topic {
     Function,
     Module,
+    #[strum(to_string = "Assembly, at the end of the compile")]
+    Assembly,
     #[strum(to_string = "Target, or passes with commas between them")]
     Target,
     #[strum(to_string = "Lessons and samples")]
@@ -90,6 +94,11 @@ impl Picker {
             Choice { name: event.function.get(), label, detail, pick: Pick::LifecycleEvent(event) }
         });
         Picker::new(Topic::Module, choices.collect(), None, "")
+    }
+
+    pub fn assembly(lines: Vec<String>) -> Self {
+        let choice = |label| Choice { name: "", label, detail: String::new(), pick: Pick::Nothing };
+        Picker::new(Topic::Assembly, lines.into_iter().map(choice).collect(), None, "")
     }
 
     pub fn targets(walk: &Walk, query: &str) -> Result<Self> {

@@ -4,6 +4,7 @@
 //! else is written once, on [`Compilation`], in terms of LLVM's own options.
 
 mod abilities;
+mod assembly;
 mod code_generator;
 pub mod driver;
 mod dumps;

@@ -5,6 +5,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use crate::tui::app::{App, NO_FUNCTION};
 use crate::tui::commands::{Action, key_of};
 use crate::tui::panes::{Context, Pane, Panes};
+use crate::tui::jobs::Outcome;
 use crate::view::Target;
 use crate::view::listing::{Notation, Subject};
 use crate::view::values::Access;
@@ -115,13 +116,21 @@ impl App {
         self.panes.unsettle();
     }
 
+    /// Where single instructions cannot be spelled, this shows what the compiler writes in the end.
     pub fn toggle_assembly(&mut self) -> Result<()> {
         let was = std::mem::take(&mut self.options.notation);
         let scene = self.scene()?;
         let has_assembly = scene.listing().rows.iter().any(|&row| {
             matches!(row.subject, Subject::Inst(it) if scene.sides().of(row).assembly_text(it).is_some())
         });
-        ensure!(has_assembly, "only machine code of a known target can be shown as assembly");
+        if !has_assembly {
+            let (name, timeline) = (scene.cursor().function().code().name(), scene.cursor().timeline().clone());
+            self.session()?.start(move |walk, watch| {
+                let compiler = walk.source().compiler().context("only machine code of a known target can be shown as assembly")?;
+                Ok(Outcome::Assembly(compiler.assembly(name, &timeline, watch)?))
+            });
+            return Ok(());
+        }
         if was == Notation::Ir {
             self.options.notation = Notation::Assembly;
         }

@@ -35,6 +35,7 @@ impl App {
                 session.open_at(session.walk().functions().find(&event.shown_in())?, event.at);
                 self.checks.reset();
             }
+            Pick::Nothing => {}
             _ if !self.may_leave("Start again", |app| app.choose(again)) => {}
             Pick::Target(name) => {
                 let request = self.session()?.walk().request().clone();

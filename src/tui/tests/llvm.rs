@@ -89,6 +89,40 @@ fn the_source_follows_an_instruction_into_its_caller_and_into_machine_code() {
     }
 }
 
+fn with_llc(file: &str, llc: &str, flags: &str) -> Driver {
+    let tool_args = flags.split(' ').map(String::from).collect();
+    let file = Some(format!("tests/back-end/{file}").into());
+    let request = Request { file, llc: Some(llc.into()), tool_args, ..Request::default() };
+    let program = Program::load(&request).unwrap();
+    Driver::checking(Some(Walk::new(Arc::new(program), &request).unwrap()), FULL)
+}
+
+#[test]
+#[ignore = "needs llc-16 and lld"]
+fn a_bad_machine_step_has_a_witness_and_assembly() {
+    let mut driver = with_llc("miscompiles/x86-split-lea-drops-label.ll", "llc-16", "-O2 -mcpu=skylake");
+    driver.press("v").shows("X86 LEA Fixup").shows("SIGSEGV");
+    driver.press("a").shows("Assembly, at the end of the compile").shows("jmpq *%rax");
+}
+
+#[test]
+#[ignore = "needs llc-22, lld and qemu-user"]
+fn selection_splits_into_combines_and_the_wrong_one_is_found() {
+    let flags = "-O2 -mattr=+f,+d -target-abi=lp64d";
+    let mut driver = with_llc("miscompiles/rv64-min-loses-zero-sign.ll", "llc-22", flags);
+    driver.press("vd").shows("clean-up").press("v").shows("Visit ").shows("FMIN_D").shows("wrong");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn the_allocator_says_what_it_assigns_and_an_optional_machine_pass_can_be_skipped() {
+    let mut driver = with_llc("planted.ll", "llc-22", "-mtriple=x86_64-linux-gnu");
+    driver.press(":break pass virtregrewriter<Enter>c").shows("assigns %").shows(" to $r");
+    driver.press("x").shows("never leaves out virtregrewriter");
+    let file = "miscompiles/a64-gisel-cse-keeps-nsw.ll";
+    with_llc(file, "llc-22", "-O2 -global-isel").press("v").shows("SUBSWrr").press("xv").lacks("wrong (");
+}
+
 #[test]
 #[ignore = "needs clang-22 and opt-22"]
 fn a_function_that_a_pass_makes_can_be_opened() {

@@ -103,6 +103,15 @@ impl Compiler {
         (index + 1, runs.get(index).filter(|it| is_it(it)).and_then(|&it| it).unwrap_or(*run))
     }
 
+    /// The assembly that the compile behind `timeline` ends in for `function`.
+    pub fn assembly(&self, function: Symbol, timeline: &Timeline, watch: &Watch) -> Result<Vec<String>> {
+        let observer = Observer::silent(&watch.cancel);
+        let stages = self.stages_at(timeline, timeline.steps.len())?;
+        let lines = stages.compilation(Stage::CodeGenerator, observer)?.assembly_of(&function, observer)?;
+        ensure!(!lines.is_empty(), "the assembly has no code for this function");
+        Ok(lines)
+    }
+
     /// How the compiler comes to make `run`, as a sentence without its full stop.
     pub fn describe(&self, run: &CompilerRun) -> String {
         let tool = self.stages.tool_name(run.stage);

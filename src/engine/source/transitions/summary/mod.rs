@@ -4,6 +4,7 @@
 //! it accounts for. They go from the most telling to the least, and the first finding is where the
 //! step opens.
 
+mod allocation;
 mod control;
 mod difference;
 mod values;
@@ -74,6 +75,11 @@ pub fn summarise(after: &Function, change: &Change) -> Summary {
             (Function::Ir(_), Function::Ir(_)) => "makes the function anew, with other parameters",
             _ => "replaces the whole function",
         });
+    }
+    if let Change::Mir(edits) = change
+        && let Some(words) = allocation::describe(edits)
+    {
+        return plainly(&words);
     }
     let mut before = after.clone();
     before.revert(change);
