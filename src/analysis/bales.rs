@@ -15,6 +15,7 @@ pub fn baled_operand(body: &Function, inst: InstId, operand: usize) -> Option<In
     body[inst].operands.get(operand)?.inst().filter(|_| info(body, inst).has(operand))
 }
 
+/// One instruction of a bale, with its place in the tree.
 #[derive(Clone, Copy)]
 pub struct Member {
     pub inst: InstId,

@@ -7,6 +7,7 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use super::{components, is_cycle};
 use crate::body::{BlockId, Code, Successors};
 
+/// A function's blocks, with the edges between them in both directions.
 #[derive(Clone, Default, PartialEq, Debug)]
 pub struct Cfg {
     blocks: Vec<BlockId>,

@@ -5,6 +5,7 @@ use cranelift_entity::EntitySet;
 use super::Cfg;
 use crate::body::{BlockId, Body, InstId, Language, Read, Var};
 
+/// The blocks into which one variable is live.
 pub struct Liveness {
     var: Var,
     live_in: EntitySet<BlockId>,

@@ -7,6 +7,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use super::{Cfg, Dominators};
 use crate::body::BlockId;
 
+/// One loop of a function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct LoopId(u32);
 entity_impl!(LoopId, "loop");
@@ -17,6 +18,7 @@ struct Loop {
     parent: Option<LoopId>,
 }
 
+/// The loop nest of a function.
 #[derive(Clone, Default)]
 pub struct Loops {
     loops: PrimaryMap<LoopId, Loop>,

@@ -19,6 +19,7 @@ const SEARCHES_PER_INDEX: u32 = 32;
 
 type Positions = SmallVec<[usize; 2]>;
 
+/// An index of each phi's entries, made when that phi is first asked about.
 #[derive(Default)]
 pub struct Phis(RefCell<FxHashMap<InstId, Index>>);
 

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::arch::genx::{Genx, Shape, read, write};
 use crate::ir::{Function, Inst, Module, Type, Value};
 
+/// Where a region starts in its vector: at a fixed byte, or where a value says.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Offset {
     Bytes(i64),

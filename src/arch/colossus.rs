@@ -11,6 +11,7 @@ pub struct Opcode {
     pub form: Form,
 }
 
+/// What an opcode of Colossus does, whatever form its operands have.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "UPPERCASE")]
 #[rustfmt::skip]

@@ -8,6 +8,7 @@ pub mod riscv;
 
 pub use allocatable::RegisterFile;
 
+/// An instruction set that passwalk knows something about.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Arch {
     PowerPc64,

@@ -6,7 +6,9 @@ use smallvec::SmallVec;
 
 use super::{BlockId, Body, InstId, Spelling, Symbol, Token, TokenClass, Var};
 
+/// The few variables that one instruction reads or writes.
 pub type Vars = SmallVec<[Var; 4]>;
+/// The blocks that one block can go to.
 pub type Successors = SmallVec<[BlockId; 2]>;
 
 /// How an instruction reads a variable.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+/// What a piece of a line is, as far as its colour goes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, strum::EnumIter)]
 pub enum TokenClass {
     Opcode,

@@ -37,6 +37,7 @@ struct List {
     owed: u32,
 }
 
+/// The use lists of a function's variables.
 #[derive(Clone, Default)]
 pub struct Uses {
     uses: PrimaryMap<UseId, Use>,

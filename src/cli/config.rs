@@ -22,6 +22,7 @@ struct File {
     tools: BTreeMap<String, String>,
 }
 
+/// What the user's config file sets.
 #[derive(Default)]
 pub struct Config {
     pub theme: Option<Theme>,

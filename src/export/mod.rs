@@ -15,6 +15,7 @@ use crate::walk::FunctionSession;
 pub use page::PageOptions;
 pub use site::{Chapter, is_site, site};
 
+/// What kind of file an export is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Walk,

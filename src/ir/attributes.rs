@@ -14,6 +14,7 @@ pub struct Attr {
     pub text: Symbol,
 }
 
+/// What an attribute means, as far as anything here acts on it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum AttrKind {
     Word(AttrWord),
@@ -91,6 +92,7 @@ pub enum AttrWord {
     ExternallyInitialized,
 }
 
+/// Who can name a global, and what the linker may do with it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Linkage {

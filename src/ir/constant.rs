@@ -3,8 +3,10 @@
 use super::{Flags, Float, Int, Module, Name, Op, Type, TypeKind};
 use crate::body::{Interned, Interner, Symbol};
 
+/// An interned constant, which is `Copy` and compares by address.
 pub type Const = Interned<Constant>;
 
+/// A constant with its type.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Constant {
     pub ty: Type,
@@ -45,6 +47,7 @@ pub enum ConstKind {
     Metadata(MetadataOperand),
 }
 
+/// An operation on constants, such as a `getelementptr` of a global.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct ConstExpr {
     pub op: Op,

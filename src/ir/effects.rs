@@ -5,6 +5,7 @@ use super::{
 };
 use crate::arch::genx::Genx;
 
+/// The memory that an instruction may touch, and the ways in which it may fail to go on.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Effects {
     pub memory: MemoryEffects,

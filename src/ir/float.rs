@@ -2,6 +2,7 @@
 
 use rustc_apfloat::{Float as _, FloatConvert, ieee};
 
+/// One of LLVM's floating-point types.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, strum::EnumString, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum FloatKind {
@@ -28,6 +29,7 @@ impl FloatKind {
     }
 }
 
+/// A floating-point constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Float {
     pub kind: FloatKind,

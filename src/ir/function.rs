@@ -12,9 +12,11 @@ use crate::body::{
     Var, Vars, for_screen,
 };
 
+/// LLVM IR, as a language of bodies.
 #[derive(Clone, Copy, Debug)]
 pub struct Ir;
 
+/// A function of LLVM IR that has a body.
 pub type Function = Body<Ir>;
 
 /// A function's `define` or `declare` line.
@@ -46,6 +48,7 @@ impl Signature {
     }
 }
 
+/// One parameter of a function.
 #[derive(Clone, Debug)]
 pub struct Param {
     pub ty: Type,
@@ -53,6 +56,7 @@ pub struct Param {
     pub name: Name,
 }
 
+/// The name of a block, and the text that gave it.
 #[derive(Clone, Debug)]
 pub struct Label {
     pub name: Name,

@@ -6,6 +6,7 @@ use super::{Attachment, Const, ConstKind, Flags, Intrinsic, Name, NodeRef, Op, T
 use crate::arch::genx::{BaleInfo, Genx};
 use crate::body::{BlockId, InstId, Spelling, Symbol, Var};
 
+/// What an operand refers to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Value {
     Inst(InstId),
@@ -48,8 +49,10 @@ impl From<Const> for Value {
     }
 }
 
+/// The operands of one instruction.
 pub type Operands = SmallVec<[Value; 3]>;
 
+/// One instruction of LLVM IR.
 #[derive(Clone, Debug)]
 pub struct Inst {
     pub name: Name,

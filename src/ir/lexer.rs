@@ -2,6 +2,7 @@
 
 use logos::Logos;
 
+/// What a token of LLVM IR is.
 #[derive(Logos, Clone, Copy, PartialEq, Eq, Debug)]
 #[logos(skip r"[ \t\r\n\x00\x0c]+")]
 #[logos(subpattern name = r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")]

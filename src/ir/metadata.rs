@@ -5,6 +5,7 @@ use std::fmt;
 use super::{Const, Module, parse};
 use crate::body::Symbol;
 
+/// A metadata node, by its number or by its text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum NodeRef {
     /// `!12`.
@@ -29,6 +30,7 @@ pub struct Node {
     pub is_distinct: bool,
 }
 
+/// One operand of a metadata node, which has a name in a specialized node.
 #[derive(Clone, Debug)]
 pub struct Field {
     /// Only specialised nodes have names.
@@ -36,6 +38,7 @@ pub struct Field {
     pub value: FieldValue,
 }
 
+/// What a field of a metadata node holds.
 #[derive(Clone, PartialEq, Debug)]
 pub enum FieldValue {
     Node(NodeRef),

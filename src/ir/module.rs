@@ -15,6 +15,7 @@ use crate::body::{Span, Symbol};
 /// The variable that lists the functions which run before `main`.
 pub const CONSTRUCTORS: &str = "llvm.global_ctors";
 
+/// A parsed module, with the text that it came from.
 #[derive(Default)]
 pub struct Module {
     pub source: Arc<str>,
@@ -52,6 +53,7 @@ pub struct Module {
     pub(super) block_addresses: OnceLock<FxHashSet<(Symbol, Name)>>,
 }
 
+/// Anything that a module names with `@`.
 #[derive(Clone, Debug)]
 pub enum Global {
     Variable(Variable),
@@ -70,6 +72,7 @@ pub enum Global {
     },
 }
 
+/// A global variable or constant.
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub ty: Type,

@@ -262,6 +262,7 @@ pub struct Access {
     pub atomic: Option<Atomic>,
 }
 
+/// The ordering and the scope of an atomic operation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Atomic {
     pub ordering: Ordering,
@@ -283,6 +284,7 @@ pub struct CallSite {
     pub bundles: Box<[Bundle]>,
 }
 
+/// An operand bundle of a call: its tag, and how many of the call's operands it has.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Bundle {
     /// With its quotes.

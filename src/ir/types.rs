@@ -9,8 +9,10 @@ use crate::body::{Interned, Interner, Symbol};
 /// LLVM's own limit.
 pub const MAX_INT_WIDTH: u32 = 1 << 23;
 
+/// An interned type, which is `Copy` and compares by address.
 pub type Type = Interned<TypeKind>;
 
+/// The structure of a type.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum TypeKind {
     Void,

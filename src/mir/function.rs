@@ -9,9 +9,11 @@ use crate::body::{
     Vars, for_screen,
 };
 
+/// Machine IR, as a language of bodies.
 #[derive(Clone, Copy, Debug)]
 pub struct Mir;
 
+/// A machine function.
 pub type Function = Body<Mir>;
 
 /// What a function's YAML document says besides its body.
@@ -33,6 +35,7 @@ pub struct Header {
     pub body: Span,
 }
 
+/// The head of a machine block, with its successors and its live-in registers.
 #[derive(Clone, Debug)]
 pub struct Label {
     /// `bb.3`.

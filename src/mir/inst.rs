@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::arch::Arch;
 use crate::body::{BlockId, Spelling, Symbol, Var};
 
+/// One machine instruction, of any target.
 #[derive(Clone, Debug)]
 pub struct Inst {
     /// Words such as `nuw` and `frame-setup`, each with its space.
@@ -19,6 +20,7 @@ pub struct Inst {
     pub spelling: Option<Spelling>,
 }
 
+/// One operand of a machine instruction.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Operand {
     Register(Register),
@@ -33,6 +35,7 @@ pub enum Operand {
     Other(Symbol),
 }
 
+/// A register operand, with its flags.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Register {
     /// `None` for `$noreg`.
@@ -86,6 +89,7 @@ pub struct Address {
     pub offset: i64,
 }
 
+/// What kind of symbol an address starts from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum AddressKind {
     Global,

@@ -4,6 +4,7 @@ use super::Function;
 use crate::arch::Arch;
 use crate::ir;
 
+/// The machine functions of a file, with the IR that they came from.
 pub struct Module {
     /// The embedded LLVM IR, which may be empty. Its source is the whole file.
     pub ir: ir::Module,

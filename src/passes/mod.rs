@@ -275,6 +275,7 @@ pub fn is_baling(pass: &str) -> bool {
     matches!(pass, "genx-func-baling" | "genx-group-baling")
 }
 
+/// One row of the table of built-in passes.
 pub struct Pass {
     pub name: &'static str,
     pub about: &'static str,

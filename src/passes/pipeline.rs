@@ -59,6 +59,7 @@ impl Params {
     }
 }
 
+/// The built-in passes to run for one target, in order.
 pub struct Pipeline {
     target: &'static Target,
     passes: Vec<(&'static Pass, Params)>,

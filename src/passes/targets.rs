@@ -2,6 +2,7 @@
 
 use crate::arch::Arch;
 
+/// Which IR a target's passes take.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display)]
 pub enum InputKind {
     #[strum(serialize = "LLVM IR")]
@@ -20,6 +21,7 @@ impl InputKind {
     }
 }
 
+/// One row of the table of targets.
 #[derive(Debug)]
 pub struct Target {
     pub name: &'static str,

@@ -29,6 +29,7 @@ impl Cancel {
     }
 }
 
+/// What one run of a program may use.
 #[derive(Clone, Debug)]
 pub struct Limits {
     pub time: Duration,

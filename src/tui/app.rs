@@ -53,6 +53,7 @@ pub enum Overlay {
     Confirm(Box<Loss>),
 }
 
+/// All that the screen shows and remembers.
 pub struct App {
     pub theme: Theme,
     /// `None` until a sample is picked, where no file was given.

@@ -24,6 +24,7 @@ pub const SHELVES: [&[Pane]; 7] = [
     &[Pane::History],
 ];
 
+/// The user's choice of panes, and the one that has the focus.
 pub struct Arrangement {
     pub focus: Pane,
     pub is_zoomed: bool,
@@ -37,6 +38,7 @@ pub struct Arrangement {
     side_width: u16,
 }
 
+/// The area of each pane in one frame.
 pub struct Placement {
     /// Empty where all panes are in view.
     pub tabs: Rect,

@@ -9,6 +9,7 @@ use crate::view::{Text, Tone};
 /// The banner never takes more of the screen than one part in so many.
 const BANNER_SHARE: u16 = 3;
 
+/// The text above the panes, with its height.
 pub struct Banner {
     pub title: Text,
     pub caption: Text,

@@ -18,6 +18,7 @@ struct Entry {
     is_armed: bool,
 }
 
+/// The breakpoints that are set, and the state of their list on screen.
 #[derive(Default)]
 pub struct Breakpoints {
     entries: Vec<Entry>,

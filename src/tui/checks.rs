@@ -26,6 +26,7 @@ enum Finding {
     Ran(Trial, Result<[Execution; 2]>),
 }
 
+/// The checker, and the work that it is doing for the screen.
 pub struct Checks {
     checker: Arc<Checker>,
     events: Sender<Event>,

@@ -9,6 +9,7 @@ use super::prompt::Prompt;
 use crate::view::{Text, Tone};
 use crate::walk::Direction;
 
+/// The command that is being typed, with its menu of completions.
 pub struct CommandLine {
     pub prompt: Prompt,
     /// What Tab or the arrows are going through, until another key is pressed.

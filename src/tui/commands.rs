@@ -18,6 +18,7 @@ pub enum Reach {
     End,
 }
 
+/// What a key or a command does.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Action {
     Go(Stride, Direction),
@@ -97,6 +98,7 @@ impl Action {
     }
 }
 
+/// One row of the table of commands.
 pub struct Command {
     pub name: &'static str,
     /// What may follow the name at the prompt.

@@ -21,6 +21,7 @@ pub enum Place {
     Editor,
 }
 
+/// An edit that is under way.
 pub struct Editing {
     draft: Draft,
     /// The step that the text is of.

@@ -43,6 +43,7 @@ pub enum Outcome {
     Reloaded(Box<Walk>),
 }
 
+/// The result of a job, with the ticket that says whether it is still awaited.
 pub struct Done(Ticket, Result<Outcome>);
 
 /// What a job says while it runs.
@@ -54,6 +55,7 @@ enum News {
     Steps(Box<Timeline>),
 }
 
+/// A piece of work on another thread, and how far it has got.
 pub struct Job {
     pub task: Task,
     pub progress: Option<Progress>,
@@ -142,7 +144,9 @@ impl App {
                 );
                 self.overlay = Some(Overlay::Picker(Picker::events(&events).into()));
             }
-            Outcome::Assembly(lines) => self.overlay = Some(Overlay::Picker(Picker::assembly(lines).into())),
+            Outcome::Assembly(lines) => {
+                self.overlay = Some(Overlay::Picker(Picker::assembly(lines).into()))
+            }
             Outcome::Draft(editing) => self.open_editor(editing),
             Outcome::Saved(file) => {
                 self.session()?.set_saved();

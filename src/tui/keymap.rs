@@ -12,6 +12,7 @@ use super::key::Key;
 /// The `[keys]` table, by the name of the command.
 pub type Bindings = BTreeMap<Spanned<String>, Spanned<Keys>>;
 
+/// The key or keys that a config gives to one command.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a key in quotes, or a list of them")]
 pub enum Keys {
@@ -19,6 +20,7 @@ pub enum Keys {
     Many(Vec<String>),
 }
 
+/// The bindings that a config has changed.
 #[derive(Default)]
 pub struct Keymap {
     /// The names of those that have lost their usual keys.

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::arrangement::SHELVES;
 use super::panes::Pane;
 
+/// How a config wants the panes to be arranged at the start.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Layout {
@@ -14,14 +15,17 @@ pub struct Layout {
     pub side_by_side: bool,
 }
 
+/// The two panes that share a small screen.
 #[derive(Deserialize)]
 #[serde(try_from = "Vec<Pane>")]
 pub struct Pair(pub [Pane; 2]);
 
+/// The panes of the lower row.
 #[derive(Deserialize)]
 #[serde(try_from = "Vec<Pane>")]
 pub struct Shelf(pub Vec<Pane>);
 
+/// A share of the screen's width or height.
 #[derive(Deserialize)]
 #[serde(try_from = "i64")]
 pub struct Percent(pub u16);

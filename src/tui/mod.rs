@@ -63,6 +63,7 @@ enum Event {
     Signal(TerminalRequest),
 }
 
+/// What the user's config sets for the debugger.
 pub struct Settings {
     pub theme: Theme,
     /// The command that starts the user's editor.

@@ -25,6 +25,7 @@ const LEVELS: [(&str, &str); 5] = [
     ("lto<O2>", "at link time"),
 ];
 
+/// What the user has chosen in a picker.
 #[derive(Clone)]
 pub enum Pick {
     Function(FunctionId),
@@ -56,6 +57,7 @@ enum Topic {
     Sample,
 }
 
+/// A list of choices that narrows as the user types.
 pub struct Picker {
     topic: Topic,
     choices: Vec<Choice>,

@@ -8,6 +8,7 @@ use ratatui_textarea::TextArea;
 use super::canvas::Canvas;
 use crate::view::{Text, Tone};
 
+/// One line of input, behind its sign.
 pub struct Prompt {
     sigil: &'static str,
     editor: TextArea<'static>,

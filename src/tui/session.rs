@@ -13,6 +13,7 @@ use crate::engine::{self, FunctionId, Walk, Watch};
 use crate::view::{Scene, Target};
 use crate::walk::{Detail, FunctionSession, Landmark, Timeline};
 
+/// The open walk, and where the user stands in each function.
 pub struct Session {
     walk: Arc<Walk>,
     events: Sender<Event>,

@@ -25,6 +25,7 @@ const NO_TERMINAL: &str =
 /// What Rust itself exits with after a panic.
 const PANIC_STATUS: i32 = 101;
 
+/// The terminal while the debugger has it.
 pub struct Screen {
     /// Dropping it panics if the terminal has hung up, and does nothing that [`leave`] does not.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,

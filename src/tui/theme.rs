@@ -48,6 +48,7 @@ pub enum Role {
     Accent,
 }
 
+/// The style of each kind of token, and of each part of the screen.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Theme {
     tokens: Vec<Style>,

@@ -9,6 +9,7 @@ use super::canvas::Canvas;
 use super::theme::Role;
 use crate::view::{Text, Tone};
 
+/// One line of a pane, with the colour of its background.
 pub struct Line {
     pub text: Text,
     /// Lies behind the whole width of the line.
@@ -44,6 +45,7 @@ struct Spot {
     line: usize,
 }
 
+/// The part of a list that is in view.
 #[derive(Default)]
 pub struct Viewport {
     top: Spot,

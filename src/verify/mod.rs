@@ -13,6 +13,7 @@ pub struct Fault {
     pub message: String,
 }
 
+/// Nothing, or the first fault that the verifier finds.
 pub type Checked = Result<(), Fault>;
 
 /// Points into the input: at the instruction, or else at `whole`.

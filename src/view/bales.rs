@@ -9,6 +9,7 @@ use crate::ir::{Function, Module};
 const MAX_PICTURE_ROWS: usize = 4;
 const PICTURE_WIDTH: i64 = 32;
 
+/// One line of a bale's tree.
 pub struct Row {
     pub text: Text,
     pub inst: Option<InstId>,

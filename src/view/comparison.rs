@@ -14,6 +14,7 @@ use crate::walk::{Counterpart, Cursor, Function, History, Spot, Timeline};
 /// How many unchanged lines stand on each side of a change.
 const CONTEXT: usize = 3;
 
+/// A position that the user has marked, with the function as it is there.
 #[derive(Clone)]
 pub struct Mark {
     pub spot: Spot,
@@ -38,6 +39,7 @@ pub enum Row {
     Gap(usize),
 }
 
+/// The diff between two marks, in both layouts.
 pub struct Comparison {
     /// Old and new.
     pub marks: [Mark; 2],

@@ -8,6 +8,7 @@ use super::{Text, Tone};
 use crate::analysis::{Cfg, Dominators};
 use crate::body::BlockId;
 
+/// Which of the two trees is meant.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub enum Relation {
     #[default]
@@ -25,6 +26,7 @@ impl Relation {
     }
 }
 
+/// A dominator or post-dominator tree, in the order of its rows.
 pub struct Tree {
     pub dominators: Dominators,
     /// Each block before its children, and last the blocks that are outside the tree.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::body::BlockId;
 use crate::walk::{Item, Move, MoveKind, PassRun};
 
+/// The facts that a pass has stated, and the blocks that it has reached.
 #[derive(Default)]
 pub struct Facts {
     /// The indices of the moves that state a fact of each item, in order.

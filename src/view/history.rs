@@ -3,6 +3,7 @@
 use super::{Scene, Text, Tone, count, verdicts};
 use crate::walk::{BranchCause, BranchId, History, Spot};
 
+/// A branch, or one of its bookmarks.
 #[derive(Clone, Copy)]
 pub struct Row {
     pub branch: BranchId,

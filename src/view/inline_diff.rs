@@ -12,6 +12,7 @@ const MOST_MARKS: usize = 3;
 /// The bytes of the old line and of the new one that stand for each other.
 type Hunk = (Range<usize>, Range<usize>);
 
+/// A changed line, as one line with marks or as the old and the new.
 pub enum LineDiff {
     /// One line, with `[old→new]`, `[+new]` and `[-old]` in it.
     Merged(Text),

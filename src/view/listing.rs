@@ -16,6 +16,7 @@ use super::{Text, Tone};
 use crate::body::{BlockId, Code, InstId};
 use crate::walk::{Change, in_common, without_numbers};
 
+/// What a row of the listing shows.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Subject {
     Header,
@@ -29,6 +30,7 @@ impl Subject {
     }
 }
 
+/// What a step did to a row.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Status {
     Same,
@@ -58,6 +60,7 @@ impl Status {
     }
 }
 
+/// One header, label or instruction of the listing.
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
     pub subject: Subject,
@@ -65,6 +68,7 @@ pub struct Row {
     pub status: Status,
 }
 
+/// How machine instructions are spelled.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub enum Notation {
     #[default]
@@ -209,6 +213,7 @@ pub(super) fn source(code: &dyn Code, subject: Subject, notation: Notation) -> S
     }
 }
 
+/// The rows of a function around one step.
 #[derive(Default)]
 pub struct Listing {
     pub rows: Vec<Row>,

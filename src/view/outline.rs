@@ -21,6 +21,7 @@ impl Filter {
     }
 }
 
+/// One line of the list of steps.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Row {
     Input,
@@ -37,6 +38,7 @@ pub enum Row {
     },
 }
 
+/// The list of steps.
 pub struct Outline {
     pub rows: Vec<Row>,
 }

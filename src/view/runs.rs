@@ -10,6 +10,7 @@ use crate::walk::{Change, Execution, Moment, Ran, Witness, align};
 /// How many of an instruction's values stand beside it.
 const VALUES_BESIDE: usize = 3;
 
+/// The two runs that the Witness pane shows.
 pub struct Runs {
     pub inputs: String,
     pub moments: Vec<Moment>,

@@ -13,6 +13,7 @@ use super::{Text, Tone};
 use crate::analysis::{Cfg, Loops};
 use crate::body::{BlockId, Code, TokenClass};
 
+/// A function's CFG, with the trees and the drawing that are worked out from it.
 #[derive(Default)]
 pub struct Shape {
     pub cfg: Cfg,

@@ -9,6 +9,7 @@ use crate::walk::{Location, RemarkKind};
 
 const TAB: &str = "    ";
 
+/// The lines of one source file that a function has code for.
 pub struct SourceMap {
     pub file: Symbol,
     /// The selected instruction's own location.

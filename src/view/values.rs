@@ -6,6 +6,7 @@ use super::{Text, Tone};
 use crate::analysis::{Cfg, DefUse};
 use crate::body::{Code, Var};
 
+/// Whether an instruction writes a value or reads it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Access {
     Def,

@@ -3,6 +3,7 @@
 use super::{Text, Tone, count};
 use crate::walk::{EDIT, Judgement, Proof, Timeline, Verdict};
 
+/// The verdict on each step that has one so far.
 #[derive(Default)]
 pub struct Verdicts {
     /// By the index of the step.

@@ -9,6 +9,7 @@ use crate::walk::{
 /// The Diff pane has the rest of a longer instruction.
 const LONGEST_ITEM: usize = 70;
 
+/// One line of the Why pane.
 pub enum Row<'a> {
     Sentence(Text),
     Move(&'a Move),

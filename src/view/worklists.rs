@@ -36,6 +36,7 @@ pub struct Worklists {
     lists: IndexMap<&'static List, Vec<Filling>, FxBuildHasher>,
 }
 
+/// One line of the Worklist pane.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Row {
     Title {

@@ -8,6 +8,7 @@ use super::{
     Timeline,
 };
 
+/// How far one key takes the cursor.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Stride {
     Move,
@@ -17,6 +18,7 @@ pub enum Stride {
     Whole,
 }
 
+/// Which way the cursor goes through a history.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Direction {
     Forward,
@@ -47,6 +49,7 @@ impl Direction {
     }
 }
 
+/// A position in a history, which applies and reverts edits as it moves.
 #[derive(Clone)]
 pub struct Cursor {
     history: History,

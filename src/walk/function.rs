@@ -9,6 +9,7 @@ use crate::body::{BlockId, Body, Code, Edit, InstId, Language};
 use crate::ir::Ir;
 use crate::mir::Mir;
 
+/// A function in either IR.
 #[derive(Clone, Debug)]
 pub enum Function {
     Ir(Body<Ir>),

@@ -11,6 +11,7 @@ pub type Spot = (BranchId, usize);
 /// The user's note on each bookmarked step. A plain bookmark has an empty one.
 pub type Bookmarks = BTreeMap<Spot, String>;
 
+/// A function's history, with its verdicts, its bookmarks and the user's place in it.
 #[derive(Clone)]
 pub struct FunctionSession {
     pub history: History,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Timeline;
 
+/// One branch of a history.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BranchId(u32);
 entity_impl!(BranchId, "branch ");
@@ -27,6 +28,7 @@ pub struct Fork {
     pub cause: BranchCause,
 }
 
+/// What the user did to start a branch.
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum BranchCause {
@@ -45,6 +47,7 @@ struct Branch {
     timeline: Arc<Timeline>,
 }
 
+/// The tree of a function's branches.
 #[derive(Clone)]
 pub struct History {
     branches: PrimaryMap<BranchId, Branch>,

@@ -14,6 +14,7 @@ pub struct LifecycleEvent {
     pub at: Landmark,
 }
 
+/// Whether a function appears, is inlined or goes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum LifecycleKind {
     Appears,

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::body::{InstId, Symbol};
 
+/// A place in a source file, with the call through which it was inlined.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Location {
     /// As the debug information names it, which may be relative to the compiler's folder.

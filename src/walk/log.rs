@@ -38,6 +38,7 @@ impl From<BlockId> for Item {
     }
 }
 
+/// What a pass did in a move.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum MoveKind {
     /// The pass turns to the item, taking it off a list if one is given. The moves up to the next
@@ -63,6 +64,7 @@ pub enum MoveKind {
     Refused,
 }
 
+/// Something that a pass did which changed no code.
 #[derive(Clone, Debug)]
 pub struct Move {
     pub kind: MoveKind,
@@ -75,6 +77,7 @@ pub struct Move {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Refused;
 
+/// A result that a pass gets, unless one of its tests has refused.
 pub type Attempt<T = ()> = Result<T, Refused>;
 
 /// The sentence that explains a step.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Direction, Function, LLVM_FAMILY, Step, Timeline};
 use crate::body::{Code, InstId, Var, Vars};
 
+/// What a step did to the instruction that is being followed.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum EventKind {
     /// It is in the function before the first step.

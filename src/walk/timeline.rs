@@ -23,6 +23,7 @@ pub struct Counter {
     pub counts: &'static str,
 }
 
+/// One transformation of one function, with its reason and its edits.
 #[derive(Clone, Debug)]
 pub struct Step {
     /// The index of its run in the timeline.
@@ -74,6 +75,7 @@ impl Step {
     }
 }
 
+/// One pass on one function, with the steps and moves that it made.
 #[derive(Clone, Debug)]
 pub struct PassRun {
     /// The pipeline name, without parameters.
@@ -124,6 +126,7 @@ pub struct Position {
     pub moves: usize,
 }
 
+/// The recording of one branch.
 #[derive(Clone, Default, Debug)]
 pub struct Timeline {
     /// The function that it starts from, where a tool's dump stands in for the one in the file.

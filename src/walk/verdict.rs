@@ -38,6 +38,7 @@ pub enum Proof {
     Solver,
 }
 
+/// A verdict, with any warnings that go with it.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Judgement {
     pub verdict: Verdict,

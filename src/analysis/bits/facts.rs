@@ -5,6 +5,7 @@ use crate::analysis::{Cfg, Dominators};
 use crate::body::{InstId, Uses};
 use crate::ir::{Function, Module, Value};
 
+/// What the analyses of bits know of one value.
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
     pub known: Known,

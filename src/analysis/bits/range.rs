@@ -14,6 +14,7 @@ pub struct Range {
     pub signed: (i128, i128),
 }
 
+/// Whether an operation overflows for the operands that it may get.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Overflow {
     Never,

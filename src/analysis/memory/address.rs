@@ -19,6 +19,7 @@ pub struct Address {
     pub terms: SmallVec<[Term; 3]>,
 }
 
+/// What one index adds to an address: a fixed number of bytes, or a value times a size.
 pub enum Term {
     Bytes(i64),
     Scaled(Value, i64),

@@ -56,6 +56,7 @@ impl BaleType {
     }
 }
 
+/// The note that baling leaves on an instruction: its part in the bale, and the operands baled into it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, Serialize, Deserialize)]
 pub struct BaleInfo {
     pub ty: BaleType,

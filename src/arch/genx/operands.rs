@@ -18,6 +18,7 @@ bitflags::bitflags! {
     }
 }
 
+/// A restriction on how the elements of an operand's region may lie.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display)]
 pub enum Shape {
     #[strum(to_string = "has no gaps")]
@@ -50,6 +51,7 @@ impl Limits {
     }
 }
 
+/// What kind of hardware operand an intrinsic's argument becomes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Role {
     /// Nothing bales into it.
@@ -62,6 +64,7 @@ pub enum Role {
     TwoAddress,
 }
 
+/// For which kind of result an intrinsic can saturate.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Saturation {
     /// It bales into `sat`.
@@ -72,6 +75,7 @@ pub enum Saturation {
     Never,
 }
 
+/// What kind of hardware operand an intrinsic's result becomes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Destination {
     None,
@@ -79,6 +83,7 @@ pub enum Destination {
     Raw,
 }
 
+/// The operands of one intrinsic, as the hardware sees them.
 #[derive(Clone, Copy, Debug)]
 pub struct Description {
     /// Whether the mask of a region write can be its predicate.

@@ -17,8 +17,10 @@ use crate::ir::{Flags, Function, Inst, Int, Op, Type, Value};
 /// How many instructions' values a careful run keeps.
 const MAX_VALUES: usize = 2000;
 
+/// The values of one instruction's operands.
 pub type Operands = SmallVec<[Val; 4]>;
 
+/// The arguments, values and stack objects of one running call.
 pub struct Frame<'a> {
     pub function: &'a Function,
     pub args: Vec<Val>,

@@ -16,6 +16,7 @@ pub const UNKNOWN_LAYOUT: &str = "this target's data layout, which the module do
 /// With up to this many undef bits among its operands, an operation is tried on every value.
 const MAX_ENUMERATED_BITS: usize = 8;
 
+/// A value of any type, as a run has it.
 #[derive(Clone, PartialEq, Debug)]
 pub enum Val {
     Poison,
@@ -42,6 +43,7 @@ pub struct Undef {
     pub free: Int,
 }
 
+/// An address, with the object that it may be used on.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Pointer {
     pub address: u64,

@@ -9,6 +9,7 @@ use super::state::Halt;
 use crate::mir::Operand;
 use crate::walk::MismatchKind;
 
+/// How the run after a step stands to the run before it.
 pub enum Comparison {
     Same,
     /// The run before is undefined, or was cut short where the two cannot be compared.
@@ -18,6 +19,7 @@ pub enum Comparison {
     Different(Difference),
 }
 
+/// The first thing that two runs of Machine IR do differently.
 pub struct Difference {
     pub kind: MismatchKind,
     /// What each side did.

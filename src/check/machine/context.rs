@@ -28,9 +28,11 @@ const OBJECT_SPACING: u64 = 1 << 16;
 /// The pointers that inputs are made of are multiples of this.
 pub const PAGE: u64 = 0x1000;
 
+/// The smallest registers that one register consists of.
 pub type Cells = SmallVec<[Symbol; 2]>;
 type Names = IndexSet<Symbol, FxBuildHasher>;
 
+/// What is known of the target and the module for all runs of one step.
 pub struct Context<'a> {
     pub arch: Arch,
     pub isa: &'static dyn InstructionSet,

@@ -15,6 +15,7 @@ const BOUNDARIES: [u64; 14] = [
     0xffff_ffff_8000_0000, i64::MAX as u64, 1 << 63, u64::MAX,
 ];
 
+/// A place from which a run may read something that it has not written.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Location {
     /// A register on entry.
@@ -39,8 +40,10 @@ impl Location {
     }
 }
 
+/// What some locations hold.
 pub type Values = IndexMap<Location, u64, FxBuildHasher>;
 
+/// The values that a run is given, and the seed from which any others are made up.
 #[derive(Clone, Default)]
 pub struct Input {
     /// Makes up what is not given. Without one, that is 0.

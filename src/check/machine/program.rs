@@ -8,6 +8,7 @@ use super::instruction_set::{InstructionSet, Operation};
 use crate::body::{InstId, Language, Symbol, Var};
 use crate::mir::{Address, Function, Inst, Mir, Operand};
 
+/// What an instruction does, as far as the machine knows its opcode.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Meaning {
     /// A marker for the compiler or the debugger.
@@ -31,6 +32,7 @@ const MARKERS: &[&str] = &[
     "LIFETIME_END", "FAKE_USE", "PSEUDO_PROBE", "MEMBARRIER",
 ];
 
+/// A machine function with the meaning of each instruction.
 pub struct Program<'a> {
     pub context: &'a Context<'a>,
     pub function: &'a Function,

@@ -7,6 +7,7 @@ use super::state::{Approximation, Halt};
 use crate::body::{BlockId, InstId, Symbol};
 use crate::walk::Execution;
 
+/// Some registers, each with its value.
 pub type Registers = Vec<(Symbol, u64)>;
 
 /// Something that the outside sees: a call, or an unknown instruction that may have an effect.
@@ -17,6 +18,7 @@ pub struct Event {
     pub memory_digest: u64,
 }
 
+/// What a call goes to.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Target {
     Named(Symbol, i64),
@@ -25,6 +27,7 @@ pub enum Target {
     Unknown(Symbol, u64),
 }
 
+/// All that one run of Machine IR has read and done.
 pub struct MachineRun {
     /// The registers that hold the result.
     pub end: Result<Registers, Halt>,

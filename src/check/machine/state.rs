@@ -63,6 +63,7 @@ pub enum Flow {
     Leave,
 }
 
+/// The state of one run of Machine IR.
 pub struct Machine<'a> {
     pub program: &'a Program<'a>,
     pub context: &'a Context<'a>,

@@ -14,6 +14,7 @@ use crate::walk::MismatchKind;
 /// How much of an object behind a call's argument is compared, besides what was written.
 const BYTES_BEHIND_AN_ARGUMENT: u64 = 64;
 
+/// The first thing that the code after does which the code before cannot, in words.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Difference {
     pub kind: MismatchKind,
@@ -23,6 +24,7 @@ pub struct Difference {
 
 type Found = Result<Option<Difference>, Stop>;
 
+/// The runs of both sides in one world.
 pub struct Comparison<'a> {
     pub pair: Pair<'a>,
     pub world: &'a mut World,

@@ -56,6 +56,7 @@ pub struct RuleVerdict {
     pub example: Option<[Vec<String>; 2]>,
 }
 
+/// The verdicts on all the forms of some rules.
 #[derive(Default)]
 pub struct RuleReport {
     pub tally: Tally,

@@ -10,6 +10,7 @@ use crate::engine::source::Stretch;
 use crate::engine::{Notices, Walk, Watch};
 use crate::walk::{Detail, Function, Item, Move, MoveKind, PassRun, RemarkKind, Timeline};
 
+/// One item of a trace.
 pub enum Traced<'a> {
     Step(TracedStep<'a>),
     /// The moves that a run makes after its last step.
@@ -26,6 +27,7 @@ pub enum Traced<'a> {
     },
 }
 
+/// A step as `trace` prints it.
 #[derive(Serialize)]
 pub struct TracedStep<'a> {
     pub function: &'a str,
@@ -54,6 +56,7 @@ pub struct TracedRemark<'a> {
     pub column: Option<u32>,
 }
 
+/// A move as `trace --moves` prints it.
 #[derive(Serialize)]
 pub struct TracedMove<'a> {
     pub kind: &'static str,

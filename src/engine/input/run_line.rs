@@ -47,6 +47,7 @@ pub struct RunLine {
     pub passes: Option<String>,
 }
 
+/// An opt or an llc, with its arguments.
 #[derive(PartialEq, Debug)]
 pub struct Command {
     pub program: PathBuf,

@@ -8,6 +8,7 @@ use super::lesson::{Script, is_lesson};
 use super::{Program, Request};
 use crate::engine::Walk;
 
+/// An input that is built into the program.
 pub struct Sample {
     /// Its file's name.
     pub name: &'static str,

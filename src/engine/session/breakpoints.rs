@@ -11,6 +11,7 @@ use crate::body::{Code, InstId};
 use crate::engine::{Walk, locations};
 use crate::walk::{Cursor, Direction, Function, PassRun, Position, Step, Timeline, Verdict};
 
+/// What a breakpoint looks at in a step.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display, strum::EnumString, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum BreakKind {
@@ -28,6 +29,7 @@ pub enum BreakKind {
     Lost,
 }
 
+/// A condition on a step, at which running stops.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Breakpoint {
     pub kind: BreakKind,

@@ -12,6 +12,7 @@ use crate::engine::{Cancel, Version, Walk};
 use crate::walk::Function;
 use crate::{toolchain, verify};
 
+/// A module, with the place of the one function that is being edited.
 #[derive(Clone)]
 pub struct Draft {
     name: Symbol,

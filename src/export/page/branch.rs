@@ -16,6 +16,7 @@ use crate::walk::{BranchId, Direction, Position, Step, Stride};
 /// A row of the Steps pane: a text, the frame that it leads to, and for a step its number and mark.
 type OutlineRow = (Id, Option<usize>, Option<(usize, Id)>);
 
+/// One branch of a walk, as the page's script reads it.
 #[derive(Serialize)]
 pub struct Branch {
     title: String,

@@ -10,6 +10,7 @@ use crate::view::listing::Subject;
 use crate::view::{Tone, notes};
 use crate::walk::Item;
 
+/// A lesson, as the page's script reads it.
 #[derive(Serialize)]
 pub struct Lesson<'a> {
     title: &'a str,

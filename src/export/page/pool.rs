@@ -24,6 +24,7 @@ const USUAL_CHUNK: u32 = 5;
 /// A run of equal members has no place to cut, so it is cut by length.
 const LONGEST_CHUNK: usize = 24;
 
+/// The table in which a page's frames find their texts by number.
 #[derive(Serialize)]
 pub struct Pool {
     /// Lists of CSS classes.

@@ -18,6 +18,7 @@ struct Bulk {
     fields: usize,
 }
 
+/// Measures types, and remembers each result.
 pub struct Scales<'a> {
     module: &'a Module,
     /// `None` while the type is being weighed.

@@ -12,6 +12,7 @@ use crate::ir::{
 /// An alias is replaced by what it stands for, so each one could double the length of the last.
 const MAX_ALIAS_LENGTH: usize = 1000;
 
+/// One parsed item of a module's top level.
 pub enum Entity {
     Triple(String),
     Layout(DataLayout),

@@ -13,6 +13,7 @@ use crate::ir::{
 /// From the numbers on screen to the numbers in written output.
 pub type Renumbering = FxHashMap<u32, u32>;
 
+/// Spells the instructions and values of one function.
 #[derive(Clone, Copy)]
 pub struct Printer<'a> {
     function: &'a Function,

@@ -6,6 +6,7 @@ use super::{Parse, Text, body, inst};
 use crate::body::{BlockId, Spelling};
 use crate::mir::{Function, Inst, Label};
 
+/// Parses single lines against the blocks of one function.
 pub struct LineReader(Blocks);
 
 impl LineReader {

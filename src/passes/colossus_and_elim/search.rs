@@ -17,11 +17,13 @@ static VISITED: List = List { name: "visited", order: Order::Set };
 static FOUND: List = List { name: "found", order: Order::Set };
 static READERS: List = List { name: "readers", order: Order::Set };
 
+/// A search through the blocks of one machine function.
 pub struct Search<'a> {
     pub cx: &'a Recorder<Mir>,
     pub cfg: &'a Cfg,
 }
 
+/// What a search has met, and where it has been.
 pub struct Found {
     pub insts: BTreeSet<InstId>,
     /// Whether some path ran into the function's entry. The original never asks.

@@ -14,6 +14,7 @@ use crate::walk::{Recordable, Recorder, Rule};
 const GROW: Rule = Rule { name: "grow-live", family: "analysis" };
 pub const RULES: &[(Rule, &str)] = &[(GROW, "adds what this block or a later one reads")];
 
+/// What liveness has to know of an IR besides its defs and uses.
 pub trait Reads: Recordable {
     /// For a phi, each variable that it reads, and the block at whose end it does.
     fn phi_reads(inst: &Self::Inst) -> Option<Vec<(Var, BlockId)>>;

@@ -8,6 +8,7 @@ use crate::body::Symbol;
 use crate::ir::{Const, Function, Inst, Int, Name, Type, Value, plain_name, spell};
 use crate::passes::new_call::{call_of, mangled};
 
+/// The names that a function's values have, so that new ones are unique.
 pub struct Names {
     /// `None` for a name that this pass gave out.
     owners: FxHashMap<Symbol, Option<Value>>,

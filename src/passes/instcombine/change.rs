@@ -12,6 +12,7 @@ use crate::body::{InstId, Place};
 use crate::ir::{Inst, Ir, Op, Value};
 use crate::walk::{Attempt, Editor, Recorder, Rule, Why};
 
+/// A transformation that is written in Rust and not as a rule.
 pub struct Fold {
     pub rule: Rule,
     pub about: &'static str,
@@ -20,11 +21,13 @@ pub struct Fold {
     pub find: fn(&Combiner, InstId) -> Attempt<Change>,
 }
 
+/// What a fold would do, and why.
 pub struct Change {
     pub why: Why,
     pub actions: Actions,
 }
 
+/// The edits that a fold asks for, in order.
 #[derive(Default)]
 pub struct Actions(SmallVec<[Action; 1]>);
 

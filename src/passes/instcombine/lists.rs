@@ -9,6 +9,7 @@ use crate::walk::{List, Log, Order, Recorder, Worklist};
 static WORK: List = List { name: "worklist", order: Order::Stack };
 static DEFERRED: List = List { name: "deferred", order: Order::Stack };
 
+/// The instructions that instcombine has yet to visit.
 pub struct Lists {
     pub work: Worklist<InstId>,
     /// Emptied on to the worklist before each visit. Passing through two stacks puts the new

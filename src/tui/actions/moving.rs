@@ -4,8 +4,8 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use crate::tui::app::{App, NO_FUNCTION};
 use crate::tui::commands::{Action, key_of};
-use crate::tui::panes::{Context, Pane, Panes};
 use crate::tui::jobs::Outcome;
+use crate::tui::panes::{Context, Pane, Panes};
 use crate::view::Target;
 use crate::view::listing::{Notation, Subject};
 use crate::view::values::Access;
@@ -124,9 +124,13 @@ impl App {
             matches!(row.subject, Subject::Inst(it) if scene.sides().of(row).assembly_text(it).is_some())
         });
         if !has_assembly {
-            let (name, timeline) = (scene.cursor().function().code().name(), scene.cursor().timeline().clone());
+            let (name, timeline) =
+                (scene.cursor().function().code().name(), scene.cursor().timeline().clone());
             self.session()?.start(move |walk, watch| {
-                let compiler = walk.source().compiler().context("only machine code of a known target can be shown as assembly")?;
+                let compiler = walk
+                    .source()
+                    .compiler()
+                    .context("only machine code of a known target can be shown as assembly")?;
                 Ok(Outcome::Assembly(compiler.assembly(name, &timeline, watch)?))
             });
             return Ok(());

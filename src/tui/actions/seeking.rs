@@ -11,6 +11,7 @@ use crate::view::listing::Subject;
 use crate::view::source::short_name;
 use crate::walk::{Direction, Stride};
 
+/// What the debugger is running towards.
 #[derive(Clone, Copy)]
 pub enum Seek {
     BadStep,

@@ -7,6 +7,7 @@ use crate::view::listing::Subject;
 use crate::view::{Target, bales};
 use crate::walk::Function;
 
+/// The Bale pane, for one frame.
 pub struct Bale {
     rows: Vec<bales::Row>,
     selected: Option<InstId>,

@@ -6,6 +6,7 @@ use crate::tui::viewport::{Line, Rows};
 
 use crate::view::{Text, bits};
 
+/// The Bits pane, for one frame.
 pub struct Bits {
     name: Option<String>,
     rows: Vec<Text>,

@@ -10,6 +10,7 @@ use crate::view::history::spot_name;
 use crate::view::listing::Status;
 use crate::view::{Text, Tone};
 
+/// The Compare pane, for one frame.
 pub struct Compare<'a> {
     cx: Context<'a>,
     comparison: Option<&'a Comparison>,

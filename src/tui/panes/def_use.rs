@@ -12,6 +12,7 @@ use crate::walk::Direction;
 /// Block names beyond this many rows do not widen their column.
 const MEASURED_ROWS: usize = 50;
 
+/// The Def-use pane, for one frame.
 pub struct DefUse<'a> {
     scene: &'a Scene,
     rows: &'a [Occurrence],

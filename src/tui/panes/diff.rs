@@ -16,6 +16,7 @@ const HANGING_INDENT: usize = 6;
 /// In quiet IR, a longer instruction keeps only its ends and its changes.
 const MOST_LINES: usize = 5;
 
+/// The Diff pane, for one frame.
 pub struct Diff<'a> {
     cx: Context<'a>,
     style: Style<'a>,

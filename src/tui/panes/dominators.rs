@@ -7,6 +7,7 @@ use crate::view::dominance::{Relation, Tree};
 use crate::view::listing::Subject;
 use crate::view::{Target, Text, Tone};
 
+/// The Dominators pane, for one frame.
 pub struct Dominators<'a> {
     cx: Context<'a>,
     tree: &'a Tree,

@@ -8,6 +8,7 @@ use crate::tui::viewport::{Line, Rows};
 use crate::view::history::{Row, rows};
 use crate::view::{Scene, Target, Text, Tone};
 
+/// The History pane, for one frame.
 pub struct History<'a> {
     scene: &'a Scene,
     rows: Vec<Row>,

@@ -33,6 +33,7 @@ use crate::view::listing::{Notation, Row, Style};
 use crate::view::{Scene, Target, Text, Tone};
 use crate::walk::{Direction, Function, Location};
 
+/// The name of one pane.
 #[derive(
     Clone,
     Copy,
@@ -92,6 +93,7 @@ impl Options {
     }
 }
 
+/// What a pane is given to draw from.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub walk: &'a Walk,
@@ -252,6 +254,7 @@ impl Window {
     }
 }
 
+/// How far each pane is scrolled.
 #[derive(Default)]
 pub struct Panes {
     windows: [Window; Pane::COUNT],

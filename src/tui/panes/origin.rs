@@ -6,6 +6,7 @@ use crate::view::Target;
 use crate::view::listing::Subject;
 use crate::view::origin::{Row, rows};
 
+/// The Origin pane, for one frame.
 pub struct Origin {
     rows: Vec<Row>,
     steps: usize,

@@ -12,6 +12,7 @@ use crate::view::{Target, Text, Tone};
 
 const NO_LOCATIONS: &str = "No instruction here has a known debug location. Compile with -g.";
 
+/// The Source pane, for one frame.
 pub struct Source {
     map: Option<SourceMap>,
     lines: SourceLines,

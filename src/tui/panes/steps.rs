@@ -7,6 +7,7 @@ use crate::tui::viewport::{Line, Rows};
 use crate::view::outline::Row;
 use crate::view::{Scene, Target, Text, Tone, verdicts};
 
+/// The Steps pane, for one frame.
 pub struct Steps<'a> {
     pub scene: &'a Scene,
     pub hides_future: bool,

@@ -10,6 +10,7 @@ use crate::view::why::{Row, rows};
 use crate::view::{Scene, Text, Tone, remarks};
 use crate::walk::{Function, Verdict};
 
+/// The Why pane, for one frame.
 pub struct Why<'a> {
     scene: &'a Scene,
     rows: Vec<Row<'a>>,

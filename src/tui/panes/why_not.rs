@@ -10,6 +10,7 @@ use crate::tui::viewport::{Line, Rows};
 use crate::view::listing::Subject;
 use crate::view::{Text, Tone, refusals, remarks};
 
+/// The Why not pane, for one frame.
 pub struct WhyNot {
     /// The texts of each reason.
     reasons: Vec<Vec<Text>>,

@@ -13,6 +13,7 @@ use crate::walk::Moment;
 const HEADING_ROWS: usize = 2;
 const NARROWEST_VALUE: usize = 6;
 
+/// The Witness pane, for one frame.
 pub struct Witness<'a> {
     pub scene: &'a Scene,
 }

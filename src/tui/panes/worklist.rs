@@ -6,6 +6,7 @@ use crate::view::worklists::Row;
 use crate::view::{Scene, Target};
 use crate::walk::Position;
 
+/// The Worklist pane, for one frame.
 pub struct Worklist<'a> {
     scene: &'a Scene,
     is_focused: bool,

@@ -100,7 +100,8 @@ fn with_llc(file: &str, llc: &str, flags: &str) -> Driver {
 #[test]
 #[ignore = "needs llc-16 and lld"]
 fn a_bad_machine_step_has_a_witness_and_assembly() {
-    let mut driver = with_llc("miscompiles/x86-split-lea-drops-label.ll", "llc-16", "-O2 -mcpu=skylake");
+    let mut driver =
+        with_llc("miscompiles/x86-split-lea-drops-label.ll", "llc-16", "-O2 -mcpu=skylake");
     driver.press("v").shows("X86 LEA Fixup").shows("SIGSEGV");
     driver.press("a").shows("Assembly, at the end of the compile").shows("jmpq *%rax");
 }
@@ -120,7 +121,11 @@ fn the_allocator_says_what_it_assigns_and_an_optional_machine_pass_can_be_skippe
     driver.press(":break pass virtregrewriter<Enter>c").shows("assigns %").shows(" to $r");
     driver.press("x").shows("never leaves out virtregrewriter");
     let file = "miscompiles/a64-gisel-cse-keeps-nsw.ll";
-    with_llc(file, "llc-22", "-O2 -global-isel").press("v").shows("SUBSWrr").press("xv").lacks("wrong (");
+    with_llc(file, "llc-22", "-O2 -global-isel")
+        .press("v")
+        .shows("SUBSWrr")
+        .press("xv")
+        .lacks("wrong (");
 }
 
 #[test]

@@ -13,6 +13,7 @@ const TOUCHED_MARK: char = '*';
 const LIT_MARK: char = '•';
 const JOIN: char = '●';
 
+/// A graph whose boxes and edges have their places.
 pub struct Canvas {
     pub width: usize,
     pub height: usize,

@@ -1,5 +1,6 @@
 //! Box-drawing characters.
 
+/// How thick a line is, if there is one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Weight {
     #[default]

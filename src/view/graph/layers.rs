@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::nodes::Node;
 
+/// What an item of a layer is: a block's box, or an edge that passes through.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Box,
@@ -23,6 +24,7 @@ pub struct Item {
     pub x: usize,
 }
 
+/// The items of a graph, by layer.
 pub struct Layers {
     /// A node's box has the node's own index. The lines follow.
     pub items: Vec<Item>,

@@ -29,6 +29,7 @@ use super::Text;
 use crate::analysis::{Cfg, Loops};
 use crate::body::BlockId;
 
+/// A rectangle of cells.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Area {
     pub x: usize,
@@ -57,6 +58,7 @@ pub struct Cell {
     pub ink: Ink,
 }
 
+/// What a cell of the graph belongs to, which decides its colour.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Ink {
     Blank,
@@ -94,6 +96,7 @@ pub struct Edge<'a> {
     pub label: &'a str,
 }
 
+/// The drawing of a function's blocks, or of some of them.
 pub struct Graph {
     scope: Scope,
     canvas: Canvas,

@@ -11,6 +11,7 @@ use super::Area;
 use super::layers::{Kind, Layers};
 use super::nodes::Node;
 
+/// The corners of one edge.
 pub struct Route {
     pub from: usize,
     pub to: usize,

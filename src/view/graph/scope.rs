@@ -18,6 +18,7 @@ const FAN: usize = 8;
 /// cases of a switch, says little about the block that the user is looking at.
 const HUB: usize = 4;
 
+/// All the blocks of a function, or a part of them.
 #[derive(Clone)]
 pub enum Scope {
     Whole,

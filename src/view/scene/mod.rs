@@ -39,6 +39,7 @@ struct Shown {
     is_on_step: bool,
 }
 
+/// All that the panes draw from at one position.
 pub struct Scene {
     cursor: Cursor,
     is_recorded: bool,

@@ -11,6 +11,7 @@ use crate::mir::{self, Mir, Operand};
 /// What stands before the numbers of metadata and of attribute groups.
 pub const MODULE_WIDE: &[&str] = &["!", "#"];
 
+/// A label or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Line {
     Label(BlockId),
@@ -25,6 +26,7 @@ pub struct Renaming {
     pub numbers: FxHashMap<u32, u32>,
 }
 
+/// An IR whose dumps can be matched line by line.
 pub trait Matchable: Language {
     /// What stands before the numbers that LLVM gives out by position.
     const POSITIONAL: &[&str];

@@ -9,6 +9,7 @@ use crate::check::interpret::{ObjectId, Pointer, Val};
 use crate::ir::Signedness::Unsigned;
 use crate::ir::{Int, Module, Type};
 
+/// One byte of memory, each bit of which is fixed, undef or poison.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Byte {
     /// Zero at the bits that are free or poison.
@@ -20,6 +21,7 @@ pub struct Byte {
     pub tag: Option<AliasTag>,
 }
 
+/// The bytes of one value, in the order of memory.
 pub type Bytes = SmallVec<[Byte; 16]>;
 
 impl Byte {

@@ -6,6 +6,7 @@ use crate::body::{BlockId, InstId};
 use crate::check::semantics::{self, Contract, Position, Property, promises_no_more};
 use crate::ir::{Attr, Attrs, Inst, Op, Type, Value};
 
+/// One thing that has to hold for a changed instruction to be right.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Claim {
     Operand(Operands),

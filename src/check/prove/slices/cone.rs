@@ -49,6 +49,7 @@ impl Use {
     }
 }
 
+/// The instructions that a claim depends on, as they are gathered.
 pub struct Cone<'a> {
     pub step: &'a Step<'a>,
     altered: &'a Insts,

@@ -10,6 +10,7 @@ use crate::ir::{
     Signature, Type, Value,
 };
 
+/// An operand in a slice.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Term {
     Leaf(usize),
@@ -19,8 +20,10 @@ pub enum Term {
     Exit(usize),
 }
 
+/// The operands of one node.
 pub type Terms = SmallVec<[Term; 3]>;
 
+/// One operation of a slice.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Node {
     pub op: Op,

@@ -40,6 +40,7 @@ use crate::body::{InstId, Uses, Var};
 use crate::ir::{Function, Module};
 use crate::walk::{Proof, Verdict};
 
+/// A set of instructions, in the order in which they were added.
 pub type Insts = IndexSet<InstId, FxBuildHasher>;
 
 /// Two versions of a function that both verify, in which one id is one instruction.

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::term::{Term, Terms, parts};
 use super::value::{Lane, Symbolic};
 
+/// Which side of a step is being encoded.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
     Before,
@@ -23,6 +24,7 @@ pub struct Input<'t> {
     pub may_be_undef: bool,
 }
 
+/// What leaves a value open for a run to choose.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ChoiceOrigin<'t> {
     /// By its bits.
@@ -41,6 +43,7 @@ struct Choice<'t> {
     is_fixed: bool,
 }
 
+/// The solver's variables for the choices that one side has met.
 pub struct Choices<'t> {
     terms: &'t Terms,
     made: IndexMap<Term<'t>, Choice<'t>, FxBuildHasher>,

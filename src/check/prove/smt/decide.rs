@@ -22,6 +22,7 @@ type Asked<T> = Result<T, Answer>;
 
 type Model<'t> = FxHashMap<Term<'t>, Int>;
 
+/// The work of finding out whether a violation can happen.
 pub struct Decision<'d, 'a, 't> {
     pub shared: &'d Shared<'a, 't>,
     pub violation: Violation<'t>,

@@ -43,6 +43,7 @@ pub struct Behaviour<'t> {
     pub contract: Contract,
 }
 
+/// The state of one side as it is turned into terms.
 pub struct Encoder<'w, 'a, 't> {
     pub shared: &'w mut Shared<'a, 't>,
     pub terms: &'t Terms,

@@ -55,6 +55,7 @@ pub struct Event<'t> {
     pub after: Option<Occurrence<'t>>,
 }
 
+/// The events of the code before, and how many of them the code after has matched.
 #[derive(Default)]
 pub struct Events<'t> {
     pub list: Vec<Event<'t>>,

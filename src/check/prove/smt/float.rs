@@ -36,6 +36,7 @@ pub fn format_of(kind: FloatKind) -> String {
     format!("{} {precision}", kind.width() - precision)
 }
 
+/// A symbolic float, as the bits of its format.
 #[derive(Clone, Copy)]
 pub struct Float<'t> {
     pub kind: FloatKind,

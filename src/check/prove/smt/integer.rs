@@ -6,6 +6,7 @@ use super::value::Lane;
 use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{BinaryOp, CastOp, Flags, Int, Intrinsic};
 
+/// The bits of a result, and the condition under which it is poison.
 pub type Computed<'t> = (Term<'t>, Term<'t>);
 
 /// When `nuw` or `nsw` is broken, given when the operation wraps.

@@ -33,6 +33,7 @@ pub struct Footprint<'t> {
     ty: Type,
 }
 
+/// A value that some memory holds, on a condition.
 pub struct Remembered<'t> {
     footprint: Footprint<'t>,
     value: Symbolic<'t>,

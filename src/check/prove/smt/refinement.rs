@@ -13,6 +13,7 @@ use crate::body::{Uses, Var};
 use crate::check::Pair;
 use crate::ir::{AttrWord, Op, Type};
 
+/// A formula that is true just for the inputs on which a step may be wrong.
 pub struct Violation<'t> {
     /// To refute the step, this has to hold whatever the before side chooses.
     pub formula: Term<'t>,

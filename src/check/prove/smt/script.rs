@@ -8,6 +8,7 @@ use super::float::format_of;
 use super::term::{Kind, Sort, Term, parts};
 use crate::ir::{BinaryOp, Int, Signedness};
 
+/// One question to a solver, with the name of each variable in it.
 pub struct Script<'t> {
     pub text: String,
     /// The free variables, each with its name.

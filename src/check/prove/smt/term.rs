@@ -14,12 +14,14 @@ use super::simplify::simplified;
 use crate::body::Symbol;
 use crate::ir::{BinaryOp, FloatKind, Int, IntPredicate, Signedness};
 
+/// The type of a term.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sort {
     Bits(u32),
     Float(FloatKind),
 }
 
+/// The operation at the root of a term.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Kind {
     Const(Int),
@@ -58,6 +60,7 @@ struct Node {
 #[derive(Default)]
 pub struct Terms(RefCell<IndexSet<Node, FxBuildHasher>>);
 
+/// An expression for the solver, which is known by its place in the table of terms.
 #[derive(Clone, Copy)]
 pub struct Term<'t> {
     pub terms: &'t Terms,

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::{self, Value, defined_name};
 use crate::verify;
 
+/// One kind of edit that makes a module smaller.
 #[derive(Clone, Copy)]
 pub enum Family {
     /// A definition becomes a declaration.

@@ -60,6 +60,7 @@ pub struct Script {
     folder: Option<Folder>,
 }
 
+/// A lesson whose notes have been tied to positions in its walk.
 pub struct Lesson {
     pub title: String,
     pub function: FunctionId,
@@ -70,6 +71,7 @@ pub struct Lesson {
     script: Arc<Script>,
 }
 
+/// What a lesson says, or asks, at one position.
 pub struct Note {
     pub position: Position,
     /// The step that it is about. A thought between two steps leads to the later one.

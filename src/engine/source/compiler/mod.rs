@@ -104,10 +104,16 @@ impl Compiler {
     }
 
     /// The assembly that the compile behind `timeline` ends in for `function`.
-    pub fn assembly(&self, function: Symbol, timeline: &Timeline, watch: &Watch) -> Result<Vec<String>> {
+    pub fn assembly(
+        &self,
+        function: Symbol,
+        timeline: &Timeline,
+        watch: &Watch,
+    ) -> Result<Vec<String>> {
         let observer = Observer::silent(&watch.cancel);
         let stages = self.stages_at(timeline, timeline.steps.len())?;
-        let lines = stages.compilation(Stage::CodeGenerator, observer)?.assembly_of(&function, observer)?;
+        let lines =
+            stages.compilation(Stage::CodeGenerator, observer)?.assembly_of(&function, observer)?;
         ensure!(!lines.is_empty(), "the assembly has no code for this function");
         Ok(lines)
     }

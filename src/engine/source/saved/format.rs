@@ -17,6 +17,7 @@ const MAGIC: &str = "passwalk walk ";
 const VERSION: u32 = 1;
 const MAX_UNPACKED: u64 = 1 << 30;
 
+/// A whole saved walk.
 #[derive(Serialize, Deserialize)]
 pub struct File {
     /// What the input was called.
@@ -36,6 +37,7 @@ pub struct File {
     pub functions: Vec<Function>,
 }
 
+/// The stored history of one function.
 #[derive(Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
@@ -49,6 +51,7 @@ pub struct Function {
     pub place: (usize, usize),
 }
 
+/// The text of a function in either IR.
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Code {
@@ -56,6 +59,7 @@ pub enum Code {
     Mir(String),
 }
 
+/// A stored branch, which has only the runs that it does not share with its parent.
 #[derive(Serialize, Deserialize)]
 pub struct Branch {
     pub parent: usize,
@@ -65,6 +69,7 @@ pub struct Branch {
     pub runs: Vec<Run>,
 }
 
+/// A stored note of the user's on one step.
 #[derive(Serialize, Deserialize)]
 pub struct Bookmark {
     pub branch: usize,
@@ -72,6 +77,7 @@ pub struct Bookmark {
     pub note: String,
 }
 
+/// A stored pass run.
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     pub pass: String,
@@ -82,6 +88,7 @@ pub struct Run {
     pub remarks: Vec<Remark>,
 }
 
+/// A stored remark of LLVM's.
 #[derive(Serialize, Deserialize)]
 pub struct Remark {
     pub kind: RemarkKind,
@@ -89,6 +96,7 @@ pub struct Remark {
     pub location: Option<Location>,
 }
 
+/// A stored step.
 #[derive(Serialize, Deserialize)]
 pub struct Step {
     pub rule: String,
@@ -111,6 +119,7 @@ pub struct Step {
 /// they are inserted.
 pub type Number = u32;
 
+/// What a stored step does to its function.
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Change {
@@ -135,6 +144,7 @@ pub enum Edit {
     Header(String),
 }
 
+/// Where a stored edit puts an instruction.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Place {
@@ -142,6 +152,7 @@ pub enum Place {
     End(Number),
 }
 
+/// The stored text of an instruction or a label.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     pub text: String,
@@ -158,6 +169,7 @@ pub struct Line {
 /// An instruction and its place in the source, if it has one.
 pub type Located = (Number, Option<Location>);
 
+/// A stored place in the source.
 #[derive(Serialize, Deserialize)]
 pub struct Location {
     pub file: String,

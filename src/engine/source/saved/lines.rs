@@ -8,6 +8,7 @@ use crate::walk::Recordable;
 
 type Parse<T> = Result<T, SourceError>;
 
+/// An IR whose instructions and labels can be stored as single lines.
 pub trait Storable: Recordable {
     fn inst_line(body: &Body<Self>, id: InstId) -> Line {
         let verbatim = Self::spelling(&body[id]).is_some_and(|it| it.is_current);

@@ -15,6 +15,7 @@ use crate::walk::{
 };
 use crate::{ir, mir};
 
+/// A timeline that has been read back, with its verdicts and its last version.
 pub struct Restored {
     pub timeline: Timeline,
     pub verdicts: Vec<Option<Judgement>>,

@@ -9,6 +9,7 @@ use crate::walk::{List, Log, Order, Worklist};
 
 static AVAILABLE: List = List { name: "available", order: Order::Stack };
 
+/// A value that is available, and the instruction that made it so.
 #[derive(Clone, Copy)]
 pub struct Entry {
     /// The instruction that computed, loaded or stored the value, or that branched on it.
@@ -18,6 +19,7 @@ pub struct Entry {
     pub generation: Option<u32>,
 }
 
+/// The available values, with the history by which a scope is left.
 pub struct Table {
     entries: FxHashMap<Key, Entry>,
     /// Each key that was entered, oldest first, with the entry that it hides.

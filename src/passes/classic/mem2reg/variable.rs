@@ -13,6 +13,7 @@ pub struct Variable {
     pub accesses: Vec<Access>,
 }
 
+/// One use of a variable's alloca.
 #[derive(Clone, Copy)]
 pub struct Access {
     pub inst: InstId,
@@ -20,6 +21,7 @@ pub struct Access {
     pub kind: Kind,
 }
 
+/// What an access does to its variable.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Load,

@@ -15,6 +15,7 @@ use crate::walk::{List, Order, Recorder, Worklist};
 static BLOCKS: List = List { name: "CFG worklist", order: Order::Queue };
 static USERS: List = List { name: "SSA worklist", order: Order::Queue };
 
+/// The lattice value of each instruction, and the blocks that can run.
 pub struct Solution {
     pub values: SecondaryMap<InstId, Lattice>,
     /// The blocks that an executable edge leads to.

@@ -9,6 +9,7 @@ use crate::ir::{BinaryOp, CastOp, Inst, Int, IntPredicate, Op, Type, Value};
 /// How many `and`, `or` and `not` an implication looks through.
 const MAX_LOGIC: u32 = 3;
 
+/// A comparison of two values.
 #[derive(Clone, Copy)]
 pub struct Compare {
     pub predicate: Predicate,

@@ -14,6 +14,7 @@ use crate::passes::instcombine::rule::intrinsic_name;
 /// Longer constants are not read.
 const MAX_BYTES: u64 = 4096;
 
+/// A call of a known library function, with that function's prototype.
 pub struct Call<'a> {
     pub c: &'a Combiner<'a>,
     pub id: InstId,

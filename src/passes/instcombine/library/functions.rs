@@ -2,6 +2,7 @@
 
 use crate::ir::{Module, Type};
 
+/// A function of the C library that instcombine knows.
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 #[rustfmt::skip]
@@ -33,6 +34,7 @@ pub enum Function {
     #[strum(serialize = "pow", serialize = "powf", serialize = "powl")] Pow,
 }
 
+/// A type in a C prototype, whose width may depend on the target.
 #[derive(Clone, Copy)]
 pub enum CType {
     Void,
@@ -46,6 +48,7 @@ pub enum CType {
     Real,
 }
 
+/// The C signature of a library function.
 pub struct Prototype {
     pub result: CType,
     pub params: &'static [CType],

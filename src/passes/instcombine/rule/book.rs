@@ -38,6 +38,7 @@ const FAMILIES: &[(&str, &str)] = families![
     "float"
 ];
 
+/// The rules that instcombine applies.
 #[derive(Default)]
 pub struct Book {
     rewrites: Vec<Arc<Rewrite>>,

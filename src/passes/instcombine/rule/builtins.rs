@@ -41,6 +41,7 @@ impl Sort {
     }
 }
 
+/// An operator or a function that a rule may use.
 pub struct Builtin {
     pub name: &'static str,
     pub params: &'static [Sort],

@@ -10,6 +10,7 @@ use crate::ir::{
     Value,
 };
 
+/// The predicate of either kind of comparison.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Predicate {
     Int(IntPredicate),

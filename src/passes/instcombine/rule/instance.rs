@@ -22,6 +22,7 @@ const COST_OF_SOLVER: u64 = 5_000;
 /// How many specimens are drawn for each instance that is wanted. Most fail the guards.
 const DRAWS: usize = 40;
 
+/// One concrete function before a rule applies, and after.
 pub struct Instance {
     pub module: Module,
     pub after: Function,

@@ -4,6 +4,7 @@ use logos::Logos;
 
 use crate::body::{SourceError, Span};
 
+/// What a token of a rule file is.
 #[derive(Logos, Clone, Copy, PartialEq, Eq, Debug)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
 #[logos(skip(r";[^\n]*", allow_greedy = true))]
@@ -26,6 +27,7 @@ pub enum Kind {
     End,
 }
 
+/// One token of a rule file, with its place.
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
     pub kind: Kind,

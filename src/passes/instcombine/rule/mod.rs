@@ -40,6 +40,7 @@ const MAX_SLOTS: usize = 16;
 /// Where a match keeps what one variable or instruction of the pattern stands for.
 type Slot = usize;
 
+/// One parsed rule.
 pub struct Rewrite {
     pub rule: Rule,
     /// The pattern, result and guard, as written but on one line.

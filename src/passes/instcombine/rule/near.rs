@@ -10,6 +10,7 @@ use crate::walk::{Detail, Recorder, Rule};
 
 const MAX_LISTED: usize = 12;
 
+/// A rule that nearly applies, and what stops it.
 #[derive(Clone, Debug)]
 pub struct NearMiss {
     pub rule: Rule,

@@ -36,6 +36,7 @@ pub enum Lanes {
     Vectors,
 }
 
+/// The text of a function that a pattern should match.
 pub struct Specimen {
     /// A module of one function, which returns the pattern's root.
     pub text: String,

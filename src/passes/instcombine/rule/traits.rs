@@ -6,6 +6,7 @@ use super::datum::Literal;
 use super::{Condition, Expr, InstPattern, Opcode, Pattern, Rewrite, Slot, Term};
 use crate::ir::{CastOp, Flags};
 
+/// The widths, flags and other properties that a rule's outcome may depend on.
 #[derive(Default)]
 pub struct Traits {
     /// The integer types that the pattern names.

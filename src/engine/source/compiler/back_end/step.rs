@@ -18,6 +18,7 @@ pub struct BackEndStep {
     pub is_selection: bool,
 }
 
+/// Which language a step leaves its function in, with what is needed to judge it.
 pub(super) enum StepKind {
     Ir,
     Machine { blocks: ChangedBlocks, generic: Option<GenericStep> },

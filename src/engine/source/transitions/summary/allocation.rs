@@ -14,14 +14,21 @@ pub fn describe(edits: &[Edit<Mir>]) -> Option<String> {
     for edit in edits {
         match edit {
             Edit::Replace { old, new, .. } if old.opcode == new.opcode => {
-                for (old, new) in old.registers().zip(new.registers()).filter(|it| it.0.part.is_none()) {
-                    if let (Some(Var::Virtual(old)), Some(Var::Physical(new))) = (old.var, new.var) {
+                for (old, new) in
+                    old.registers().zip(new.registers()).filter(|it| it.0.part.is_none())
+                {
+                    if let (Some(Var::Virtual(old)), Some(Var::Physical(new))) = (old.var, new.var)
+                    {
                         assigned.entry(old).or_insert(new);
                     }
                 }
             }
             Edit::Insert { inst, .. } => match (spill_slot(inst), inst.results) {
-                (Some(slot), 0) => spills.extend(inst.registers().find_map(|it| it.var).map(|it| format!("{} to {slot}", register_name(it)))),
+                (Some(slot), 0) => spills.extend(
+                    inst.registers()
+                        .find_map(|it| it.var)
+                        .map(|it| format!("{} to {slot}", register_name(it))),
+                ),
                 (Some(_), _) => reloads += 1,
                 (None, _) => {}
             },
@@ -30,17 +37,27 @@ pub fn describe(edits: &[Edit<Mir>]) -> Option<String> {
     }
     let mut parts = Vec::new();
     if !assigned.is_empty() {
-        parts.push(format!("assigns {}", list(assigned.iter().map(|(old, new)| format!("{old} to {new}")))));
+        parts.push(format!(
+            "assigns {}",
+            list(assigned.iter().map(|(old, new)| format!("{old} to {new}")))
+        ));
     }
     if !spills.is_empty() {
-        parts.push(format!("spills {}, with {reloads} reload{}", list(spills.into_iter()), if reloads == 1 { "" } else { "s" }));
+        parts.push(format!(
+            "spills {}, with {reloads} reload{}",
+            list(spills.into_iter()),
+            if reloads == 1 { "" } else { "s" }
+        ));
     }
     if parts.is_empty() { None } else { Some(parts.join("; ")) }
 }
 
 /// A slot that the IR has is described by its name there, and a spill slot by its number.
 fn spill_slot(inst: &Inst) -> Option<&'static str> {
-    let slot = inst.operands.iter().find_map(|it| if let Operand::Stack(slot) = it { Some(slot.get()) } else { None })?;
+    let slot = inst
+        .operands
+        .iter()
+        .find_map(|it| if let Operand::Stack(slot) = it { Some(slot.get()) } else { None })?;
     if inst.trailer.contains(slot) { Some(slot) } else { None }
 }
 
