@@ -6,6 +6,8 @@ use crate::check::interpret::{Eval, Pointer, Val};
 
 /// A builder starts with its formatter. Only the library looks at the rest, so this is ours.
 const HAS_ENTRIES: u64 = 9;
+/// How many more fields a tuple without a name needs, to be written without a comma at its end.
+const FIELDS_LACKING: u64 = 10;
 
 /// What stands around the entries of one kind of value.
 #[derive(Clone, Copy)]
@@ -26,26 +28,40 @@ impl Library<'_, '_> {
     pub(super) fn build(&mut self, path: &str, name: &str) -> Modelled {
         if let Some(rest) = name.strip_prefix("debug_").and_then(|it| it.strip_suffix("_finish")) {
             return self.whole_value(rest).map(|()| Some(Val::bool(false)));
-        } else if matches!(name, "debug_list" | "debug_set" | "debug_map" | "debug_struct") {
+        } else if matches!(
+            name,
+            "debug_list" | "debug_set" | "debug_map" | "debug_struct" | "debug_tuple"
+        ) {
             let (builder, formatter) = (self.pointer(0)?, self.pointer(1)?);
-            if name == "debug_struct" {
-                let title = self.text(2)?;
-                self.write_text(formatter, &title)?;
-            }
+            let has_title = matches!(name, "debug_struct" | "debug_tuple");
+            let title = if has_title { self.text(2)? } else { String::new() };
+            self.write_text(formatter, &title)?;
             self.put_pointer(builder, formatter)?;
             self.put_number(builder.plus(8), 4, 0)?;
+            if name == "debug_tuple" && title.is_empty() {
+                self.put_number(builder.plus(FIELDS_LACKING), 1, 2)?;
+            }
             return Ok(Some(Val::void()));
         }
-        let kinds =
-            [("DebugList", LIST), ("DebugSet", SET), ("DebugMap", SET), ("DebugStruct", STRUCT)];
+        let kinds = [
+            ("DebugList", LIST),
+            ("DebugSet", SET),
+            ("DebugMap", SET),
+            ("DebugStruct", STRUCT),
+            ("DebugTuple", TUPLE),
+        ];
         let Some(&(kind, brackets)) = kinds.iter().find(|it| path.contains(it.0)) else {
             return Ok(None);
         };
         let builder = self.pointer(0)?;
         let formatter = self.get_pointer(builder)?;
         let has_entries = self.get_number(builder.plus(HAS_ENTRIES), 1)? != 0;
+        let lacking = self.get_number(builder.plus(FIELDS_LACKING), 1)?;
         let entry = match (kind, name) {
             (_, "finish") => {
+                if lacking == 1 && !self.options(formatter)?.has(ALTERNATE) {
+                    self.write_text(formatter, ",")?;
+                }
                 return self
                     .close(formatter, brackets, has_entries)
                     .map(|()| Some(Val::bool(false)));
@@ -60,10 +76,11 @@ impl Library<'_, '_> {
                     self.debug_argument(formatter, 3)?
                 )
             }
-            (_, "entry") => self.debug_argument(formatter, 1)?,
+            (_, "entry") | ("DebugTuple", "field") => self.debug_argument(formatter, 1)?,
             _ => return Ok(None),
         };
         self.add_entry(formatter, brackets, has_entries, &entry)?;
+        self.put_number(builder.plus(FIELDS_LACKING), 1, lacking.saturating_sub(1))?;
         self.put_number(builder.plus(HAS_ENTRIES), 1, 1).map(|()| Some(Val::Pointer(builder)))
     }
 
