@@ -118,7 +118,7 @@ function start() {
   if (answers.lesson) answers.recall();
   perform(() => {
     followLink(location.hash);
-    if (!location.hash && isAtNote(0)) showNote(0);
+    if (!location.hash && state.frame === 0) showNote(0);
   });
 }
 
