@@ -51,6 +51,9 @@ impl Thinking {
             self.news.push(subject);
             restated.push(subject);
         }
+        if scene.shown_step().is_some_and(|it| it.change.is_whole()) && thought.end > 0 {
+            restated.extend(scene.listing().rows.iter().map(|it| it.subject));
+        }
         for subject in restated {
             let fact = pool.text(&scene.fact(subject).unwrap_or_default());
             self.facts.push([frame as u32, key(subject), fact]);

@@ -44,6 +44,10 @@ impl Scene {
             Subject::Header => return None,
         };
         let at = self.replay()?.facts.latest(item, self.cursor.position().moves)?;
+        // Once the whole function is replaced, an earlier fact's id names another line.
+        if self.cursor.step().is_some_and(|it| it.change.is_whole() && at < it.moves_before) {
+            return None;
+        }
         let tone = if self.thought().contains(&at) { Tone::Changed } else { Tone::Accent };
         let fact = &self.cursor.timeline().moves[at].text;
         (!fact.is_empty()).then(|| Text::new(tone, fact))
