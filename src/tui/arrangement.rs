@@ -32,6 +32,8 @@ pub struct Arrangement {
     pair: [Pane; 2],
     /// What a large screen shows below Why.
     shelf: Vec<Pane>,
+    /// The panes that the user's config has placed, which stay even when they are empty.
+    configured: Vec<Pane>,
     /// What it shows above Why: Diff, or Compare.
     main: Pane,
     /// How much of its width the CFG and the dominators take, in percent.
@@ -53,6 +55,7 @@ impl Default for Arrangement {
             is_zoomed: false,
             pair: [Pane::Diff, Pane::Cfg],
             shelf: SHELVES[0].into(),
+            configured: Vec::new(),
             main: Pane::Diff,
             side_width: 27,
         }
@@ -82,9 +85,11 @@ impl Arrangement {
     fn obey(&mut self, layout: &Layout) {
         if let Some(Pair(pair)) = layout.pair {
             self.pair = pair;
+            self.configured.extend(pair);
         }
         if let Some(Shelf(shelf)) = &layout.lower {
             self.shelf.clone_from(shelf);
+            self.configured.extend(shelf);
         }
         if let Some(Percent(width)) = layout.side_width {
             self.side_width = width;
@@ -152,7 +157,9 @@ impl Arrangement {
 
     /// A pane that is not `suited` to the moment gives its space away, unless it has the focus.
     pub fn place(&self, area: Rect, suited: &[Pane]) -> Placement {
-        let is_shown = |pane: &Pane| *pane == self.focus || suited.contains(pane);
+        let is_shown = |pane: &Pane| {
+            *pane == self.focus || suited.contains(pane) || self.configured.contains(pane)
+        };
         let fits = |(width, height)| area.width >= width && area.height >= height;
         if fits(ROOM_FOR_ALL) && !self.is_zoomed {
             return Placement { tabs: Rect::ZERO, panes: self.place_all(area, is_shown) };

@@ -135,7 +135,7 @@ fn source_and_target(source: &str, target: &str) -> String {
 fn one_file_is_src_against_tgt() {
     let input = source_and_target("%r = add i8 %x, 1", "%r = add nsw i8 %x, 1");
     let expected = json!({
-        "function": "src", "step": 1, "pass": null, "suspects": [], "rule": null, "visit": null,
+        "file": null, "function": "src", "step": 1, "pass": null, "suspects": [], "rule": null, "visit": null,
         "verdict": "wrong", "kind": "poison", "entry": "src", "inputs": {"%x": "i8 127"},
         "before": "i8 -128", "after": "poison", "message": null, "input": null,
         "first_value": {"instruction": "%r = add nsw i8 %x, 1", "before": "i8 -128", "after": "poison"},

@@ -91,7 +91,7 @@ declare i8 @pure(i8) memory(none)
 define i8 @src(i8 noundef %x) { %a = call i8 @pure(i8 %x)  %b = call i8 @pure(i8 %x)  %r = sub i8 %a, %b  ret i8 %r }
 define i8 @tgt(i8 noundef %x) { %a = call i8 @pure(i8 %x)  ret i8 0 }
 
-; unknown: LLVM knows more of the C library than we do
+; tested: writing the same text to a stream another way is no change
 @text = constant [2 x i8] c"x\00"
 declare i32 @fprintf(ptr, ptr, ...)
 declare i32 @fputc(i32, ptr)

@@ -51,7 +51,10 @@ pub fn runtime(object: &ObjectFile) -> String {
     }
     let constants = tape::CONSTANTS.into_iter().chain(target.system_calls);
     constants
-        .chain([("MISSING_CALLEE", MISSING_CALLEE)])
+        .chain([
+            ("MISSING_CALLEE", MISSING_CALLEE),
+            ("AUDIT_ARCHITECTURE", target.audit_architecture),
+        ])
         .fold(text, |text, (name, value)| text.replace(&format!("${name}"), &value.to_string()))
 }
 
@@ -83,8 +86,7 @@ impl Executable {
         };
         let scratch = Scratch::new()?;
         let output = scratch.path().join("program");
-        let flags =
-            "-flavor gnu -static -e passwalk_start --no-relax -z separate-code --threads=1 -o";
+        let flags = "-flavor gnu -static -e passwalk_start --no-relax -z separate-code --threads=1 --no-dependent-libraries -o";
         let mut args = Vec::from_iter(flags.split(' ').map(OsString::from));
         args.push(output.clone().into());
         for (name, object) in [("harness.o", harness), ("code.o", code)] {
@@ -96,6 +98,8 @@ impl Executable {
                 && *name != "_GLOBAL_OFFSET_TABLE_"
         };
         let missing = code.undefined.iter().chain(&harness.undefined).filter(is_missing);
+        let is_plain = |name: &String| !name.contains(|it: char| it == '"' || it.is_control());
+        ensure!(missing.clone().all(is_plain), "a symbol's name cannot be given to the linker");
         let script =
             String::from_iter(missing.map(|name| format!("\"{name}\" = passwalk_missing;\n")));
         args.push(scratch.write("missing.ld", script)?.into());
@@ -127,6 +131,7 @@ impl Executable {
         time: Duration,
         cancel: &Cancel,
     ) -> Result<Played> {
+        ensure!(tape.size() < tape::MAX_SIZE, "a run is too long to be repeated");
         let file = tempfile::NamedTempFile::new_in(self.scratch.path())?;
         fs::write(&file, tape.bytes(start, time, self.image.has_only_our_system_call))?;
         let program = self.scratch.path().join("program");

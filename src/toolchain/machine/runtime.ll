@@ -13,13 +13,15 @@ declare void @passwalk_call()
 declare void @passwalk_abandon()
 declare void @passwalk_scramble()
 
-; A seccomp filter: load the call's number, allow `exit_group`, and kill for any other.
-@passwalk_filter = internal constant [4 x { i16, i8, i8, i32 }] [
+; A seccomp filter: allow the target's own `exit_group`, and kill for any other call.
+@passwalk_filter = internal constant [6 x { i16, i8, i8, i32 }] [
+  { i16, i8, i8, i32 } { i16 32, i8 0, i8 0, i32 4 },
+  { i16, i8, i8, i32 } { i16 21, i8 0, i8 3, i32 $AUDIT_ARCHITECTURE },
   { i16, i8, i8, i32 } { i16 32, i8 0, i8 0, i32 0 },
   { i16, i8, i8, i32 } { i16 21, i8 0, i8 1, i32 $EXIT_GROUP },
   { i16, i8, i8, i32 } { i16 6, i8 0, i8 0, i32 2147418112 },
   { i16, i8, i8, i32 } { i16 6, i8 0, i8 0, i32 -2147483648 }]
-@passwalk_filters = internal constant { i16, [4 x { i16, i8, i8, i32 }]* } { i16 4, [4 x { i16, i8, i8, i32 }]* @passwalk_filter }
+@passwalk_filters = internal constant { i16, [6 x { i16, i8, i8, i32 }]* } { i16 6, [6 x { i16, i8, i8, i32 }]* @passwalk_filter }
 ; The most processor time that a run may take, whatever its tape allows.
 @passwalk_seconds = internal constant [2 x i64] [i64 20, i64 21]
 @passwalk_nothing = internal constant [2 x i64] zeroinitializer
@@ -58,7 +60,7 @@ entry:
   br i1 %is_ready, label %filter, label %exit
 filter:
   %no_new_privileges = call i64 @passwalk_system_call(i64 38, i64 1, i64 0, i64 0, i64 0, i64 0, i64 $PRCTL)
-  %filters = ptrtoint { i16, [4 x { i16, i8, i8, i32 }]* }* @passwalk_filters to i64
+  %filters = ptrtoint { i16, [6 x { i16, i8, i8, i32 }]* }* @passwalk_filters to i64
   %filtered = call i64 @passwalk_system_call(i64 22, i64 2, i64 %filters, i64 0, i64 0, i64 0, i64 $PRCTL)
   %is_filtered = icmp eq i64 %filtered, 0
   br i1 %is_filtered, label %play, label %unfiltered

@@ -27,6 +27,8 @@ pub const SAVED_REGISTERS: u64 = BASE + 0x200;
 /// The arguments or the result of the call that is being made or answered.
 pub const VALUES: Range<u64> = BASE + 0x1000..BASE + 0x1_0000;
 
+/// The program maps twice this many bytes of the tape.
+pub(super) const MAX_SIZE: usize = 64 << 20;
 const STAGE_STARTED: u64 = 1;
 const STAGE_FINISHED: u64 = 2;
 const OPERATION_SIZE: u64 = 48;

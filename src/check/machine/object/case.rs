@@ -29,6 +29,8 @@ pub struct Case {
     pub world: World,
     pub outcome: Outcome,
     pub operations: Range<usize>,
+    /// The operation that calls the function.
+    pub call: usize,
     pub checks: Vec<Check>,
 }
 
@@ -105,10 +107,10 @@ impl Case {
             junk,
         };
         recorder.ensure_repeatable()?;
-        recorder.run()?;
+        let call = recorder.run()?;
         let checks = recorder.checks;
         tape.end_case();
-        Ok(Case { world, outcome, operations: start..tape.position(), checks })
+        Ok(Case { world, outcome, operations: start..tape.position(), call, checks })
     }
 
     /// The functions that the run enters.
@@ -168,7 +170,8 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    fn run(&mut self) -> Result<(), Reason> {
+    /// Gives the position of the call.
+    fn run(&mut self) -> Result<usize, Reason> {
         let Compiled { side, harness, executable } = self.compiled;
         let passing = Passing::of(side.module, side.function.header())?;
         let mut watched = Vec::new();
@@ -183,6 +186,7 @@ impl Recorder<'_> {
             Vec::from_iter((0..8 * harness.saved_registers.len()).map(|_| self.junk.u8(..)));
         self.tape.write(Address::Fixed(SAVED_REGISTERS), &saved);
         let [caller, function] = harness.caller_of(side.function, executable)?;
+        let call = self.tape.position();
         self.tape.call(caller, function);
 
         let mut calls = calls(&self.outcome.notes.events).peekable();
@@ -190,7 +194,7 @@ impl Recorder<'_> {
             let passing = self.expect_call(index, event)?;
             if self.outcome.result.is_err() && calls.peek().is_none() {
                 self.tape.abandon();
-                return Ok(());
+                return Ok(call);
             }
             self.answer(index, event, &passing)?;
         }
@@ -211,7 +215,7 @@ impl Recorder<'_> {
             Subject::SavedRegisters,
         );
         self.expect(Address::Fixed(STACK_POINTERS), vec![Byte::UNDEF; 16], Subject::StackPointer);
-        Ok(())
+        Ok(call)
     }
 
     /// Gives an object what the run found in it, with junk around that. Says what it then holds.

@@ -47,7 +47,10 @@ pub fn judge(compiled: Compiled, case: &Case, played: &Played) -> Finding {
     for check in &case.checks {
         // The operation in which the program ended may not have done its work.
         if !played.is_finished && check.position + 1 >= played.position {
-            return comparison.crash(played.signal);
+            return match played.position > case.call {
+                true => comparison.crash(played.signal),
+                false => Finding::Useless(Reason::CannotRepeat("this input".into())),
+            };
         }
         let actual = played.read(check.observed, check.expected.len());
         let is_right = match check.subject {
@@ -77,6 +80,15 @@ impl Comparison<'_> {
         )
     }
 
+    /// Such an integer takes so many instructions that no limit on time is safe.
+    fn has_wide_integers(&self) -> bool {
+        let mut functions =
+            self.case.functions().into_iter().filter_map(|it| self.compiled.side.definition(it));
+        functions.any(|it| {
+            it.insts().any(|id| it[id].ty.int_width() > Some(128) || it[id].ty.lanes() > Some(64))
+        })
+    }
+
     fn crash(&self, signal: Option<i32>) -> Finding {
         let how = match signal {
             Some(5) => "crashes at a trap (SIGTRAP)",
@@ -87,6 +99,9 @@ impl Comparison<'_> {
                 return Finding::Useless(Reason::NotRun(
                     "the machine code makes a system call".into(),
                 ));
+            }
+            Some(26) if self.has_wide_integers() => {
+                return Finding::Useless(Reason::MayNotTerminate);
             }
             Some(26) => "does not end",
             Some(4) => return Finding::Useless(Reason::NotRun(LACKS_INSTRUCTION.into())),

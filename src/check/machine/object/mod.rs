@@ -39,7 +39,7 @@ pub use harness::Harness;
 
 /// After a crash or a hang the program is started again, at most this often.
 const MAX_STARTS: usize = 4;
-/// How many differences are looked into, before the rest count as useless.
+/// How many differences are looked into, before the verdict is `unknown`.
 const MAX_CONFIRMATIONS: usize = 6;
 /// How many other layouts of memory a witness has to hold in, if it could depend on the layout.
 const OTHER_LAYOUTS: u64 = 12;
@@ -148,7 +148,9 @@ impl Compiled<'_> {
             }
             // The simplest witness is the most convincing, and the least likely to be a callee's.
             differing.sort_by_key(|it| (it.1.functions().len(), it.1.outcome.notes.fuel_used));
-            let mut doubt = None;
+            let mut doubt = differing
+                .get(MAX_CONFIRMATIONS)
+                .map(|_| Reason::CannotRepeat("its own differences".into()));
             for (input, _) in differing.drain(..).take(MAX_CONFIRMATIONS) {
                 match self.confirm(&program, input, cancel) {
                     Ok(Some(counterexample)) => return Evidence::Differs(counterexample),

@@ -14,6 +14,7 @@ pub static TARGET: Target = Target {
     },
     assembly,
     system_calls: GENERIC_SYSTEM_CALLS,
+    audit_architecture: 0xc000_00b7,
     count_system_calls: |code| {
         words(code, 4)
             .filter(|&it| it & 0xffe0_001f == 0xd400_0001 || it == SEMIHOSTING_CALL)

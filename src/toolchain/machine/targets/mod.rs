@@ -38,6 +38,8 @@ pub struct Target {
     /// - `passwalk_scramble` overwrites the registers that a callee need not keep.
     pub(super) assembly: fn(&ObjectFile) -> String,
     pub(super) system_calls: [(&'static str, u64); 7],
+    /// What the kernel calls this target in a seccomp filter.
+    pub(super) audit_architecture: u64,
     /// How many places in this code would call the system, if control came there.
     pub(super) count_system_calls: fn(&[u8]) -> usize,
     pub saved_registers: fn(&ObjectFile) -> Vec<String>,

@@ -15,6 +15,7 @@ pub static TARGET: Target = Target {
     emulated_processor,
     assembly,
     system_calls: GENERIC_SYSTEM_CALLS,
+    audit_architecture: 0xc000_00f3,
     count_system_calls: |code| {
         words(code, 2).filter(|it| [ECALL, SEMIHOSTING_MARK].contains(it)).count()
     },

@@ -17,6 +17,7 @@ pub static TARGET: Target = Target {
         ("SETITIMER", 38),
         ("EXIT_GROUP", 231),
     ],
+    audit_architecture: 0xc000_003e,
     count_system_calls: |code| {
         code.windows(2).filter(|it| matches!(it, [0x0f, 0x05 | 0x34] | [0xcd, 0x80])).count()
     },
