@@ -54,7 +54,7 @@ pub(super) fn bisect(
 
 /// Without a command to run assembly, the test is the checker's, which runs the object code.
 pub(super) fn by_checker(compiler: &Compiler, checker: &Checker) -> Result<Bisection> {
-    let finding = first_bad_step(compiler, checker).context(
+    let finding = first_bad_step(compiler, checker, &|_| true).context(
         "there is nothing to bisect: no step is found wrong. Give a command with --test",
     )?;
     let seen = match &finding.judgement.verdict {
@@ -64,11 +64,17 @@ pub(super) fn by_checker(compiler: &Compiler, checker: &Checker) -> Result<Bisec
     Ok(Bisection::new(finding, seen))
 }
 
-/// Judges steps in order, and stops at the first that is bad.
-pub fn first_bad_step(compiler: &Compiler, checker: &Checker) -> Option<Finding> {
+/// Judges steps in order, and stops at the first that is bad and `is_wanted`.
+pub fn first_bad_step(
+    compiler: &Compiler,
+    checker: &Checker,
+    is_wanted: &(dyn Fn(&Finding) -> bool + Sync),
+) -> Option<Finding> {
     let (watch, mut first) = (Watch::default(), None::<Finding>);
     _ = compiler.judge_all(Selection::All, checker, &watch, &mut |findings| {
-        if let Some(bad) = findings.into_iter().find(|it| it.judgement.verdict.is_bad()) {
+        if let Some(bad) =
+            findings.into_iter().find(|it| it.judgement.verdict.is_bad() && is_wanted(it))
+        {
             first.get_or_insert(bad);
             watch.cancel.request();
         }

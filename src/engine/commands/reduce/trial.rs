@@ -189,11 +189,13 @@ impl<'a> Trial<'a> {
         Some((fault.name, fault.verdict))
     }
 
-    /// The first bad step of `stages`, if the guilty pass is among its suspects.
+    /// The first bad step of `stages` that has the guilty pass among its suspects. Another pass may
+    /// have a fault of its own before that.
     fn blame(&self, stages: Stages, input: &str) -> Option<Finding> {
         let program = Program::parse("reduced.ll", input).ok()?;
-        let first = first_bad_step(&Compiler::new(&program.into(), stages), self.checker);
-        first.filter(|it| self.original.pass.is_some_and(|pass| it.all_suspects().contains(&pass)))
+        let pass = self.original.pass?;
+        let is_guilty = |it: &Finding| it.all_suspects().contains(&pass);
+        first_bad_step(&Compiler::new(&program.into(), stages), self.checker, &is_guilty)
     }
 
     /// What the test sees on either side, if the guilty pass takes it from good to bad.
