@@ -95,6 +95,8 @@ pub enum Reason {
     HiddenOption(String),
     #[strum(to_string = "the machine code is wrong, and another step is blamed for that")]
     BlamedElsewhere,
+    #[strum(to_string = "the machine code of its callee @{0} is wrong: check that function")]
+    WrongCallee(String),
     #[strum(to_string = "there is no IR to hold the machine code to")]
     NoReference,
     #[strum(to_string = "no input shows it, but {0}")]

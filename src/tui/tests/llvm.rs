@@ -108,10 +108,13 @@ fn a_bad_machine_step_has_a_witness_and_assembly() {
 
 #[test]
 #[ignore = "needs llc-22, lld and qemu-user"]
-fn selection_splits_into_combines_and_the_wrong_one_is_found() {
+fn selection_splits_into_combines_with_verdicts_of_their_own() {
     let flags = "-O2 -mattr=+f,+d -target-abi=lp64d";
     let mut driver = with_llc("miscompiles/rv64-min-loses-zero-sign.ll", "llc-22", flags);
-    driver.press("vd").shows("clean-up").press("v").shows("Visit ").shows("FMIN_D").shows("wrong");
+    // This fault is there before any combine.
+    driver.press("vd").press("v").shows("Before its first visit").shows("FMIN_D").shows("wrong");
+    let mut driver = with_llc("miscompiles/rv64-cse-keeps-nuw.ll", "llc-22", "-O2");
+    driver.press(":break pass riscv-isel<Enter>cd").press("G").shows("Visit ").shows("tested");
 }
 
 #[test]

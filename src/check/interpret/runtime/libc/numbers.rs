@@ -167,10 +167,14 @@ impl Library<'_, '_> {
                 skip_spaces(&mut text);
                 continue;
             } else if byte != b'%' || take_word(&mut format, "%") {
-                if text.split_off_first() == Some(&byte) {
-                    continue;
+                if byte == b'%' {
+                    skip_spaces(&mut text);
                 }
-                break;
+                match text.split_off_first() {
+                    Some(&next) if next == byte => continue,
+                    None if stored == 0 => return Ok(-1),
+                    _ => break,
+                }
             }
             let is_dropped = take_word(&mut format, "*");
             let width = read_integer(take(&mut format, DIGITS), 10).map(|it| it.0 as usize);

@@ -50,7 +50,10 @@ impl Library<'_, '_> {
                 let message = error_message(self.unsigned(0)?)?;
                 self.constant_string(message)?
             }
-            ("getenv", "pp") => null(),
+            ("getenv", "pp") => {
+                self.run.notes.wants_input = true;
+                null()
+            }
             ("setlocale", "pip") => self.constant_string("C")?,
             ("localeconv", "p") => {
                 let point = (Type::PTR, self.constant_string(".")?);
@@ -110,6 +113,7 @@ impl Library<'_, '_> {
     }
 
     fn read_clock(&mut self) -> u64 {
+        self.run.notes.wants_input = true;
         self.run.runtime.c.clock_readings += 1;
         self.run.runtime.c.clock_readings
     }

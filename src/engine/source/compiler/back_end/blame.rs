@@ -88,9 +88,15 @@ impl Inquiry<'_> {
         let (subject, can_resume) = replay.unwrap_or((real.clone(), false));
         let passes = self.passes(&subject);
         let exposer = self.exposer(&subject, &passes);
-        let is_allocator_cleared = ["-regalloc=basic", "-optimize-regalloc=false"]
-            .iter()
-            .any(|&option| self.try_out(&subject.with(option)) == Replay::SameFault);
+        // The quick allocator takes another way out of SSA form too. The basic one only replaces `greedy`.
+        let has_same_fault = |option| self.try_out(&subject.with(option)) == Replay::SameFault;
+        let cleared: &[&str] = if has_same_fault("-optimize-regalloc=false") {
+            &ALLOCATION
+        } else if has_same_fault("-regalloc=basic") {
+            &["greedy"]
+        } else {
+            &[]
+        };
         // The other functions have the same code with the exposer as without it.
         let function = exposer.and_then(|at| passes[at].run.unit.function());
         let function = function.unwrap_or(self.compiled.side.function.name());
@@ -116,7 +122,7 @@ impl Inquiry<'_> {
                     Suspicion::NeededEarlier
                 }
                 _ if is_earlier || !always_runs => continue,
-                _ if is_allocator_cleared && ALLOCATION.contains(&name) => continue,
+                _ if cleared.contains(&name) => continue,
                 Some(Verdict::Tested { .. }) => Suspicion::Unlikely,
                 _ => match omission() {
                     Replay::SameFault => continue,

@@ -255,8 +255,10 @@ impl<'a> BackEnd<'a> {
                 matches!(Compiled { side, ..compiled }.test(self.cancel), Evidence::Differs(it) if !it.functions.contains(&own.header().name))
             })
         };
-        if known.iter().any(explains) || found.functions.iter().any(is_wrong) {
+        if known.iter().any(explains) {
             return Err(Reason::BlamedElsewhere);
+        } else if let Some(callee) = found.functions.iter().find(|it| is_wrong(it)) {
+            return Err(Reason::WrongCallee(callee.to_string()));
         }
         let inquiry = blame::Inquiry {
             compiled,
