@@ -96,7 +96,7 @@ impl Functions {
         nearest.sort_by_cached_key(|&id| distance(&wanted, &self.name(id)));
         let file = self.program.name();
         match nearest.len() {
-            0 => bail!("{file} defines no function `{wanted}`. It defines: none"),
+            0 => bail!("{}", self.program.lack_of_functions()),
             1..=MAX_OFFERED => {
                 bail!(
                     "{file} defines no function `{wanted}`. It defines: {}",

@@ -3,7 +3,7 @@
 //! The work is done on text: whatever an entity names is needed, whether or not passwalk models
 //! it. Every name and number stays as it was, so code from the module also fits the extract.
 
-mod groups;
+mod ordered;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -16,7 +16,9 @@ use super::name::canonical;
 use super::print::declaration;
 use super::{Global, Module};
 use crate::body::{Span, Symbol, newline_of};
-pub use groups::independent_groups;
+pub use ordered::{
+    FIRST_VISITOR, Mentions, are_same_but_for_names, extract_in_order, extract_with_use_orders,
+};
 
 /// What becomes of the functions that the chosen ones call or name, directly or not.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -43,15 +45,8 @@ pub fn extract(
     callees: Callees,
     other_code: &[&str],
 ) -> String {
-    let index = module.extract_index.get_or_init(|| Index::new(module));
-    let mut extractor = Extractor::new(module, index, callees);
-    for function in functions {
-        extractor.need(&format!("@{function}"), Extent::Whole);
-    }
-    extractor.pending.extend(index.target.iter().map(|&span| (Item::Entity(span), Extent::Whole)));
-    for &operand in &index.settings {
-        extractor.list(operand);
-    }
+    let mut extractor = Extractor::new(module, callees);
+    extractor.need_functions(functions);
     for code in other_code {
         extractor.need_all_in(code, Extent::Name);
     }
@@ -147,6 +142,8 @@ struct Extractor<'a> {
     module: &'a Module,
     index: &'a Index,
     callees: Callees,
+    /// LLVM 22 prints in a function only the use-list orders of that function's own values.
+    keeps_use_orders: bool,
     pending: Vec<(Item, Extent)>,
     /// By their places in the source.
     entities: BTreeMap<u32, (Extent, Cow<'a, str>)>,
@@ -156,9 +153,21 @@ struct Extractor<'a> {
 }
 
 impl<'a> Extractor<'a> {
-    fn new(module: &'a Module, index: &'a Index, callees: Callees) -> Self {
-        let (pending, entities, nodes, operands) = Default::default();
-        Extractor { module, index, callees, pending, entities, nodes, operands }
+    fn new(module: &'a Module, callees: Callees) -> Self {
+        let index = module.extract_index.get_or_init(|| Index::new(module));
+        let (keeps_use_orders, pending, entities, nodes, operands) = Default::default();
+        Extractor { module, index, callees, keeps_use_orders, pending, entities, nodes, operands }
+    }
+
+    /// With the target and the settings, which every function needs.
+    fn need_functions(&mut self, functions: &[Symbol]) {
+        for function in functions {
+            self.need(&format!("@{function}"), Extent::Whole);
+        }
+        self.pending.extend(self.index.target.iter().map(|&it| (Item::Entity(it), Extent::Whole)));
+        for &operand in &self.index.settings {
+            self.list(operand);
+        }
     }
 
     fn need(&mut self, name: &str, extent: Extent) {
@@ -233,7 +242,8 @@ impl<'a> Extractor<'a> {
             self.entities.insert(span.start, (Extent::Name, declared.into()));
             return;
         }
-        let text = if is_definition { without_use_orders(text) } else { text.into() };
+        let drops_orders = is_definition && !self.keeps_use_orders;
+        let text = if drops_orders { without_use_orders(text) } else { text.into() };
         // An alias and an ifunc have to lead to a definition.
         let needs_bodies = matches!(global, Some(Global::Alias { .. } | Global::IFunc { .. }));
         self.need_all_in(&text, if needs_bodies { Extent::Whole } else { Extent::Name });

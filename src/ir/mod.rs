@@ -36,7 +36,10 @@ pub use data_layout::*;
 pub use debug::*;
 pub use dialect::*;
 pub use effects::*;
-pub use extract::{Callees, extract, independent_groups};
+pub use extract::{
+    Callees, FIRST_VISITOR, Mentions, are_same_but_for_names, extract, extract_in_order,
+    extract_with_use_orders,
+};
 pub use float::*;
 pub use function::*;
 pub use inst::*;

@@ -132,6 +132,13 @@ impl Inst {
         })
     }
 
+    /// The first stack slot among the operands.
+    pub fn stack_slot(&self) -> Option<Symbol> {
+        self.operands
+            .iter()
+            .find_map(|it| if let Operand::Stack(slot) = it { Some(*slot) } else { None })
+    }
+
     pub fn registers_mut(&mut self) -> impl Iterator<Item = &mut Register> {
         self.operands.iter_mut().filter_map(|operand| match operand {
             Operand::Register(register) => Some(register),

@@ -31,8 +31,8 @@ pub use compiler::driver::{
     Annotations, Driver, FrontEnd, Input, Llc, Opt, SourceLanguage, find_clang,
 };
 pub use compiler::{
-    Compilation, CompileError, Crash, Cut, DumpFilter, MachineFault, Observer, Sides, Spacing,
-    ToolFailure,
+    Assembly, Compilation, CompileError, Crash, Cut, DumpFilter, MachineFault, Observer, Sides,
+    Spacing, ToolFailure, ignore_crash,
 };
 pub use editor::edit_in;
 #[cfg(unix)]
@@ -42,8 +42,9 @@ pub use limits::{Cancel, Failure, Limits, set_time_limit};
 #[cfg(unix)]
 pub use llvm_reduce::LlvmReduce;
 pub use log::{
-    Dump, DumpedCode, FunctionDump, HeardRemark, ModuleDump, Occasion, RecordVariables, context_of,
-    have_same_variables, machine_record, read_log, records,
+    Dump, DumpedCode, FunctionDump, HeardRemark, ListedRun, Listing, ModuleDump, Occasion,
+    RecordVariables, context_of, have_same_variables, machine_record, read_log, records,
+    without_use_orders,
 };
 pub use process::Output;
 pub use sandbox::Sandbox;

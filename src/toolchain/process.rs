@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::group::{Group, kill};
 use super::limits::PATIENCE;
@@ -70,7 +70,10 @@ impl Tool {
                 Ok(News::Stdout(bytes)) => stdout.extend(bytes),
                 Ok(News::Stderr(bytes)) => {
                     heard += bytes.len();
+                    // The program waits for as long as its listener does, which is not its own time.
+                    let heard_at = Instant::now();
                     hear(&bytes);
+                    started += heard_at.elapsed();
                     let is_heard = |it: &str| memchr::memmem::find(&bytes, it.as_bytes()).is_some();
                     if limits.renewed_by.is_some_and(is_heard) {
                         (started, heard) = (Instant::now(), 0);
@@ -146,7 +149,14 @@ fn forward(
         let (mut stream, mut buffer) = (stream?, vec![0; 1 << 16]);
         loop {
             match stream.read(&mut buffer) {
-                Ok(length @ 1..) => sender.send(wrap(buffer[..length].to_vec())).ok()?,
+                Ok(length @ 1..) => {
+                    sender.send(wrap(buffer[..length].to_vec())).ok()?;
+                    // LLVM writes its standard error a word at a time. To be woken for each word
+                    // costs both programs more than the words do.
+                    if length < buffer.len() / 16 {
+                        thread::sleep(Duration::from_millis(1));
+                    }
+                }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 _ => return sender.send(News::Closed).ok(),
             }

@@ -61,10 +61,20 @@ impl Unit {
     pub fn functions(self) -> Vec<Symbol> {
         match self {
             Unit::Component(list) => {
-                list.trim_matches(['(', ')']).split(", ").map(Symbol::new).collect()
+                let names = list.trim_matches(['(', ')']).split(", ");
+                names.filter(|&it| it != "...").map(Symbol::new).collect()
             }
             _ => Vec::from_iter(self.function()),
         }
+    }
+
+    pub fn is_loop(self) -> bool {
+        matches!(self, Unit::Loop { .. })
+    }
+
+    /// Whether it has more functions than it names. LLVM names only ten of a large component.
+    pub fn is_abridged(self) -> bool {
+        matches!(self, Unit::Component(list) if list.contains(", ..., "))
     }
 
     /// Whether a pass on it is a function pass or a loop pass, which knows nothing of callers.
@@ -72,11 +82,11 @@ impl Unit {
         matches!(self, Unit::Function(_) | Unit::Loop { .. })
     }
 
-    /// Whether a dump of it shows `function`.
+    /// Whether a dump of it may show `function`.
     pub fn includes(self, function: Symbol) -> bool {
         match self {
             Unit::Module | Unit::Loop { function: None, .. } => true,
-            _ => self.functions().contains(&function),
+            _ => self.is_abridged() || self.functions().contains(&function),
         }
     }
 }
@@ -100,6 +110,11 @@ impl CompilerRun {
             Stage::Optimizer => self.pass_number as usize,
             Stage::CodeGenerator => CODE_GENERATOR_START + self.pass_number as usize,
         }
+    }
+
+    /// The same run, at the place that `other` has in its compile.
+    pub fn numbered_as(self, other: &CompilerRun) -> CompilerRun {
+        CompilerRun { bisect_number: other.bisect_number, pass_number: other.pass_number, ..self }
     }
 
     /// Whether it chooses registers or spills, or writes those choices into the code.

@@ -30,6 +30,10 @@ pub enum Reason {
         to_string = "the log lacks the whole module on each side of this step; -print-module-scope adds them"
     )]
     LogLacksModules,
+    #[strum(
+        to_string = "a code generator's step is judged by running that compiler, which a log cannot do"
+    )]
+    LogOfCodeGenerator,
     #[strum(to_string = "it had no verdict when the walk was saved")]
     NoStoredVerdict,
     /// The source of steps cannot supply the code on both sides, for the reason in this sentence.

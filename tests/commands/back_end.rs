@@ -179,3 +179,16 @@ fn a_pass_on_the_whole_module_is_no_step_of_machine_code() {
         passwalk(&["trace", CONVENTIONS, "--llc=llc-22", "--", "-mtriple", TRIPLES[2]]).ok();
     assert!(steps.contains("riscv-isel") && !steps.contains("machine-outliner"), "{steps}");
 }
+
+#[test]
+#[ignore = "needs llc-16 and llc-22"]
+fn each_step_of_a_loop_pass_has_the_code_of_its_own_loop() {
+    for llc in ["--llc=llc-16", "--llc=llc-22"] {
+        let reduced_loops = |step| {
+            let args = ["run", "tests/back-end/two-loops.ll", llc, "--stop-after", step];
+            let module = passwalk(&args).ok();
+            2 - module.matches(" x i32], ptr").count()
+        };
+        assert_eq!(["fill:1", "fill:2"].map(reduced_loops), [1, 2], "{llc}");
+    }
+}

@@ -199,3 +199,24 @@ fn run_writes_no_part_of_a_module_for_a_saved_walk_of_real_llvm() {
     let said = passwalk(&["run", "tests/walks/1-llvm.walk"]).refused();
     assert!(said.contains("saved walk"), "{said}");
 }
+
+#[test]
+#[ignore = "needs opt-22"]
+fn a_log_of_diffs_is_refused() {
+    let function = "define i32 @f(i32 %x) {\n  %y = add i32 %x, 0\n  ret i32 %y\n}\n";
+    for form in ["-print-changed=diff", "-print-changed=cdiff"] {
+        let log =
+            tool("opt-22", &["-passes=instcombine", form, "-disable-output"], function).stderr;
+        assert!(passwalk_on(log, &["trace", "-"]).refused().contains("not =diff"));
+    }
+}
+
+#[test]
+fn a_source_file_with_no_code_is_not_cleared() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("small.rs");
+    fs::write(&file, "pub fn double(x: u8) -> u8 { x.wrapping_mul(2) }\n").unwrap();
+    let ran = passwalk(&["check", file.to_str().unwrap(), "--cflags=-O"]);
+    assert_eq!(ran.status, Some(2));
+    assert!(ran.stderr.contains("#[inline(never)]"), "{}", ran.stderr);
+}

@@ -23,6 +23,8 @@ mod genx;
 mod grade;
 mod homework;
 mod hunt;
+#[cfg(unix)]
+mod large_modules;
 mod lessons;
 mod limits;
 mod llvm;

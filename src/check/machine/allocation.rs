@@ -7,9 +7,11 @@
 //!
 //! A place is a whole register, so a move of too few bits is not noticed. That is why success is no proof.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::arch::RegisterFile;
 use crate::body::{BlockId, Code, InstId, Symbol, Var};
@@ -35,11 +37,19 @@ enum Side {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     /// A virtual register or a spill slot.
-    Named(Side, &'static str),
-    Physical(Side, &'static str),
+    Named(Side, NameId),
+    Physical {
+        side: Side,
+        name: NameId,
+        is_kept_by_calls: bool,
+    },
     /// What an instruction with this text always gives.
-    Constant(&'static str),
+    Constant(NameId),
 }
+
+/// A name, by its place among those of the step. States are compared often, and names slowly.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct NameId(u32);
 
 /// The class of each place whose value is known.
 #[derive(Clone, Default, PartialEq)]
@@ -64,6 +74,7 @@ struct Reader<'a> {
     sides: [&'a Function; 2],
     /// The stack slots that the code before has. Any other is a spill slot.
     slots: FxHashSet<Symbol>,
+    names: RefCell<IndexSet<String, FxBuildHasher>>,
 }
 
 /// `None` if the step does more than add and remove moves, as when it folds a reload into its user.
@@ -75,15 +86,15 @@ pub fn check_allocation(
     if after.insts().count() > MAX_INSTRUCTIONS || !before.blocks().eq(after.blocks()) {
         return None;
     }
-    let slots = before.insts().filter_map(|it| slot_of(&before[it])).collect();
-    let reader = Reader { file, sides: [before, after], slots };
+    let slots = before.insts().filter_map(|it| before[it].stack_slot()).collect();
+    let reader = Reader { file, sides: [before, after], slots, names: RefCell::default() };
     let actions = after.blocks().map(|block| Some((block, reader.actions(block)?)));
     let actions = actions.collect::<Option<FxHashMap<BlockId, _>>>()?;
     let mut states = FxHashMap::from_iter([(after.entry()?, Classes::default())]);
-    let mut worklist = indexmap::IndexSet::from([after.entry()?]);
+    let mut worklist = IndexSet::from([after.entry()?]);
     while let Some(block) = worklist.shift_remove_index(0) {
         let mut classes = states[&block].clone();
-        if let Some((inst, [old, new])) = classes.follow(&actions[&block], file) {
+        if let Some((inst, [old, new])) = classes.follow(&actions[&block]) {
             let (old, new) = (register_name(old), register_name(new));
             return Some(Allocation::Loses(format!(
                 "`{}` reads {new}, which may not hold {old}",
@@ -100,23 +111,26 @@ pub fn check_allocation(
     Some(Allocation::KeepsEveryValue)
 }
 
-fn slot_of(inst: &Inst) -> Option<Symbol> {
-    inst.operands
-        .iter()
-        .find_map(|it| if let Operand::Stack(slot) = it { Some(*slot) } else { None })
-}
-
 fn registers_of(inst: &Inst) -> impl Iterator<Item = (&Register, Var)> {
     inst.registers().filter_map(|it| Some((it, it.var?)))
 }
 
 impl Reader<'_> {
+    fn name(&self, text: &str) -> NameId {
+        NameId(self.names.borrow_mut().insert_full(text.to_owned()).0 as u32)
+    }
+
     fn place(&self, side: Side, var: Var) -> Option<Place> {
         Some(match var {
             Var::Physical(name) => {
-                Place::Physical(side, Symbol::new(&self.file.whole(&name)?).get())
+                let whole = self.file.whole(&name)?;
+                Place::Physical {
+                    side,
+                    name: self.name(&whole),
+                    is_kept_by_calls: self.file.is_kept_by_calls(&whole),
+                }
             }
-            _ => Place::Named(side, register_name(var)),
+            _ => Place::Named(side, self.name(register_name(var))),
         })
     }
 
@@ -130,9 +144,10 @@ impl Reader<'_> {
         };
         let sources = Vec::from_iter(registers_of(inst).filter(is_value).map(|it| it.1));
         let result = if inst.results == 1 { inst.var(0) } else { None };
-        let spill_slot = slot_of(inst)
+        let spill_slot = inst
+            .stack_slot()
             .filter(|it| !self.slots.contains(it))
-            .map(|it| Place::Named(side, it.get()));
+            .map(|it| Place::Named(side, self.name(&it)));
         let has_no_other_effect = || {
             let mut implicit = registers_of(inst).filter(|it| it.0.is_implicit());
             !inst.trailer.contains("::")
@@ -158,7 +173,7 @@ impl Reader<'_> {
                     if inst.is("COPY") || inst.is("KILL") { "IMPLICIT_DEF" } else { &inst.opcode };
                 (
                     self.place(side, to)?,
-                    Place::Constant(Symbol::new(&format!("{opcode} {operands:?}")).get()),
+                    Place::Constant(self.name(&format!("{opcode} {operands:?}"))),
                 )
             }
             _ => return Some(None),
@@ -218,7 +233,7 @@ impl Reader<'_> {
 
 impl Classes {
     /// Gives the first instruction that reads another value than before, and its two operands.
-    fn follow(&mut self, actions: &[Action], file: RegisterFile) -> Option<(InstId, [Var; 2])> {
+    fn follow(&mut self, actions: &[Action]) -> Option<(InstId, [Var; 2])> {
         let mut fresh = self.0.len()..;
         for action in actions {
             match action {
@@ -233,7 +248,9 @@ impl Classes {
                         }
                     }
                     if *is_call {
-                        self.0.retain(|it, _| !matches!(it, Place::Physical(_, name) if !file.is_kept_by_calls(name)));
+                        self.0.retain(|it, _| {
+                            !matches!(it, Place::Physical { is_kept_by_calls: false, .. })
+                        });
                     }
                     for (places, class) in writes.iter().zip(&mut fresh) {
                         self.0.extend(places.map(|it| (it, class)));
@@ -249,7 +266,9 @@ impl Classes {
         let other = |side| if side == Side::Before { Side::After } else { Side::Before };
         let twin = match place {
             Place::Named(side, name) => Place::Named(other(side), name),
-            Place::Physical(side, name) => Place::Physical(other(side), name),
+            Place::Physical { side, name, is_kept_by_calls } => {
+                Place::Physical { side: other(side), name, is_kept_by_calls }
+            }
             Place::Constant(_) => place,
         };
         if !self.0.contains_key(&place) {
@@ -262,9 +281,11 @@ impl Classes {
     /// that equal states compare equal.
     fn meet(&self, other: &Classes) -> Classes {
         let (mut sides, mut numbers) = ([self.clone(), other.clone()], FxHashMap::default());
-        let places = Vec::from_iter(self.0.keys().chain(other.0.keys()).copied());
-        for (side, fresh) in sides.iter_mut().zip([usize::MAX / 2; 2]) {
-            places.iter().zip(fresh..).for_each(|(&place, fresh)| _ = side.class_of(place, fresh));
+        for (side, (own, other)) in sides.iter_mut().zip([(self, other), (other, self)]) {
+            let lacking = other.0.keys().filter(|it| !own.0.contains_key(it));
+            lacking
+                .zip(usize::MAX / 2..)
+                .for_each(|(&place, fresh)| _ = side.class_of(place, fresh));
         }
         let class = |(&place, &class): (&Place, &usize)| {
             let next = numbers.len();

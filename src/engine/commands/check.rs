@@ -68,6 +68,9 @@ pub fn check(
         has_run: false,
     };
     let is_source = walk.program().source_program().is_some();
+    if is_source && walk.program().function_count() == 0 {
+        return Report { failure: Some(walk.program().lack_of_functions()), ..gatherer.report };
+    }
     if walk.selection() == Selection::All && (is_source || walk.runs_tools()) {
         gatherer.run_program();
     }

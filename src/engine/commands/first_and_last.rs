@@ -19,6 +19,10 @@ use crate::walk::{Stage, Verdict};
 /// A function of more instructions than this gets only a short search, since a long one would
 /// seldom get far into it.
 const SMALL_FUNCTION: usize = 300;
+/// Taken from the smallest function up, so many instructions get a long search, and so many a short
+/// one. The rest get a glance, since every step of theirs is judged afterwards.
+const LONG_SEARCH_INSTRUCTIONS: usize = 3_000;
+const SHORT_SEARCH_INSTRUCTIONS: usize = 20_000;
 /// Each takes a compile for every halving.
 const MAX_BISECTIONS: usize = 3;
 
@@ -35,8 +39,14 @@ pub fn look(compiler: &Compiler, checker: &Checker, watch: &Watch, on_findings: 
     let mut subjects = modules.subjects();
     subjects.sort_by_cached_key(|it| it.insts().count());
     let counter = watch.counter("comparing first and last forms", subjects.len(), "functions");
-    let differs = |function: &ir::Function| {
-        let is_wrong = !watch.is_cancelled() && is_wrong(&modules, function, checker, watch);
+    let differs = |(function, earlier): (&ir::Function, usize)| {
+        let effort = match earlier {
+            ..LONG_SEARCH_INSTRUCTIONS => effort_for(function),
+            LONG_SEARCH_INSTRUCTIONS..SHORT_SEARCH_INSTRUCTIONS => Effort::Bulk,
+            _ => Effort::Quick,
+        };
+        let is_wrong = !watch.is_cancelled()
+            && matches!(modules.judge(checker, function, effort, &watch.cancel), Verdict::Wrong(_));
         counter();
         if is_wrong { Some(function.name()) } else { None }
     };
@@ -60,22 +70,18 @@ pub fn look(compiler: &Compiler, checker: &Checker, watch: &Watch, on_findings: 
         }
         on_findings(findings);
     };
-    parallel::map_in_order(|submit| subjects.into_iter().for_each(submit), differs, investigate);
+    let submit_all = |submit: &mut dyn FnMut(_)| {
+        let mut earlier = 0;
+        for function in subjects {
+            submit((function, earlier));
+            earlier += function.insts().count();
+        }
+    };
+    parallel::map_in_order(submit_all, differs, investigate);
 }
 
-fn is_wrong(modules: &Modules, function: &ir::Function, checker: &Checker, watch: &Watch) -> bool {
-    matches!(verdict(modules, function, checker, watch), Verdict::Wrong(_))
-}
-
-fn verdict(
-    modules: &Modules,
-    function: &ir::Function,
-    checker: &Checker,
-    watch: &Watch,
-) -> Verdict {
-    let effort =
-        if function.insts().count() <= SMALL_FUNCTION { Effort::Normal } else { Effort::Bulk };
-    modules.judge(checker, function, effort, &watch.cancel)
+fn effort_for(function: &ir::Function) -> Effort {
+    if function.insts().count() <= SMALL_FUNCTION { Effort::Normal } else { Effort::Bulk }
 }
 
 /// The first run after which `entry` no longer refines its form in `first`, if that run can itself
@@ -90,7 +96,12 @@ fn bisect(
     let of_entry = |before: &ir::Module, after: &str| {
         let after = parse_printed(after).ok()?;
         let function = before.functions.iter().find(|it| it.name() == entry)?;
-        Some(verdict(&Modules::new(before, &after), function, checker, watch))
+        Some(Modules::new(before, &after).judge(
+            checker,
+            function,
+            effort_for(function),
+            &watch.cancel,
+        ))
     };
     let mut test = |text: &str| {
         Ok(match of_entry(first, text) {

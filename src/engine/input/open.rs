@@ -11,7 +11,7 @@ use super::{
     LESSONS, Program, Provenance, Request, SAMPLES, files, paste_hints, reproducer, source_file,
 };
 use crate::engine::source::saved;
-use crate::toolchain::{Opt, SourceLanguage, read_log};
+use crate::toolchain::{Dump, Opt, SourceLanguage, read_log};
 use crate::{ir, mir};
 
 enum Contents {
@@ -71,6 +71,16 @@ impl Contents {
 pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
     // The second is the wrapper that Apple's tools write.
     bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}
+
+/// Whether a log is of `-print-changed=diff` or `=cdiff`, which has code only in its first dump.
+fn shows_only_diffs(text: &str, dumps: &[Dump]) -> bool {
+    let has_code = |it: &Dump| {
+        it.run().is_some() && it.after.as_ref().is_some_and(|it| !it.names().is_empty())
+    };
+    let is_edit =
+        |line: &str| ["-  ", "+  ", "\x1b[31m-", "\x1b[32m+"].iter().any(|it| line.starts_with(it));
+    !dumps.iter().any(has_code) && text.lines().any(is_edit)
 }
 
 impl Program {
@@ -144,8 +154,9 @@ impl Program {
         let damage = lines.find_map(|(number, line)| {
             Some(format!("line {number} of {name} {}", paste_hints::unseen_in(line)?))
         });
+        let advice = "Make it with -print-changed or -print-after-all, not =diff";
+        ensure!(!shows_only_diffs(text, &dumps), "{name} is a log of diffs, not of code. {advice}");
         let Some(module) = Module::of_log(text, &dumps) else {
-            let advice = "Make it with -print-changed or -print-after-all, not =diff";
             let advice = damage.map_or(advice.into(), |it| format!("Note that {it}"));
             bail!("{name} is a log of LLVM's passes, but it shows no whole function. {advice}");
         };

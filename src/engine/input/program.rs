@@ -156,6 +156,20 @@ impl Program {
         if let Provenance::Source(source) = &self.provenance { Some(source) } else { None }
     }
 
+    /// What to say of a program that has no function.
+    pub(in crate::engine) fn lack_of_functions(&self) -> String {
+        let advice = match self.source_program() {
+            None => "",
+            Some(_) if self.is_from_clang() => {
+                ". clang emits no `static` or `inline` function that nothing uses"
+            }
+            Some(_) => {
+                ". rustc emits no small or generic function that nothing uses: mark it `#[inline(never)]`, or add `-Clink-dead-code` to --cflags"
+            }
+        };
+        format!("{} defines no function{advice}", self.name())
+    }
+
     /// Whether it is C or C++, as clang gives it to the optimizer.
     pub(in crate::engine) fn is_from_clang(&self) -> bool {
         let file = self.source_program().and_then(|it| it.file.as_deref());

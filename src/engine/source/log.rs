@@ -13,7 +13,7 @@ use crate::check::Checker;
 use crate::engine::{FunctionId, Functions, Program, Watch};
 use crate::ir;
 use crate::toolchain::{Cancel, Dump, DumpedCode, ModuleDump, Occasion, Sides};
-use crate::walk::{Detail, LifecycleEvent, Reason, Timeline};
+use crate::walk::{Detail, LifecycleEvent, Reason, Stage, Timeline};
 
 /// The dumps of a log, and the steps that they come to.
 pub struct Log {
@@ -72,8 +72,8 @@ impl Log {
             .iter()
             .rfind(|it| !matches!(it.occasion, Occasion::Unchanged(_)))?;
         let sides = Sides { before: previous.after.as_ref()?.module()?.clone(), after };
-        let is_in_unit =
-            transitions::changed_functions(&sides).iter().all(|&it| run.unit.includes(it));
+        let is_in_unit = !run.unit.is_abridged()
+            && transitions::changed_functions(&sides).iter().all(|&it| run.unit.includes(it));
         let may_reach_callers = !run.unit.is_local() && self.dumps[0].occasion == Occasion::Start;
         if is_in_unit || may_reach_callers {
             Some([sides.before, sides.after].map(|it| it.text.clone()))
@@ -117,8 +117,11 @@ impl StepSource for Log {
         timelines.par_iter().enumerate().for_each(|(which, &(id, timeline))| {
             let judge = TimelineJudge::new(self.functions.start_of(id, timeline), timeline);
             for index in 0..timeline.steps.len() {
-                let judgement =
-                    judge.judge_held(index, Reason::LogLacksModules, checker, &watch.cancel);
+                let lack = match timeline.runs[timeline.steps[index].run].compiler_run {
+                    Some(run) if run.stage == Stage::CodeGenerator => Reason::LogOfCodeGenerator,
+                    _ => Reason::LogLacksModules,
+                };
+                let judgement = judge.judge_held(index, lack, checker, &watch.cancel);
                 if watch.is_cancelled() {
                     return;
                 }

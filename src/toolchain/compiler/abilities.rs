@@ -17,6 +17,8 @@ pub struct Abilities {
     pub prints_machine_changes: bool,
     /// Dumps of a list of runs, each to a file.
     pub prints_chosen_runs: bool,
+    /// `-preserve-ll-uselistorder` for dumps, and not only for what opt writes at its end.
+    pub prints_use_orders: bool,
     /// `-opt-bisect`, which takes intervals.
     pub leaves_runs_out: bool,
     /// Release builds before LLVM 22 accept `-debug-counter`, and ignore it.
@@ -48,6 +50,7 @@ impl Abilities {
             prints_machine_changes: has("exec-on-ir-change"),
             prints_chosen_runs: has("ir-dump-directory")
                 && line_of("print-after-pass-number").is_some_and(|it| it.contains("passes with")),
+            prints_use_orders: has("preserve-ll-uselistorder") && has("opt-bisect="),
             leaves_runs_out: has("opt-bisect="),
             has_counters: prints_counter_queries || has("debug-only"),
             prints_counter_queries,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 
 use super::driver::{Driver, Input};
-use super::{Compilation, Observer, leaving_out};
+use super::dumps::{FIRST_CODE_GENERATOR_PASS, function_filter};
+use super::{ANNOUNCE_RUNS, Compilation, Observer, Sides, leaving_out};
 use crate::body::Symbol;
 use crate::toolchain::machine::ObjectFile;
 use crate::toolchain::{Cancel, Limits, ModuleDump, Scratch};
@@ -31,8 +32,10 @@ pub struct Cut {
 }
 
 impl Cut {
+    /// A loop pass has one place in the pipeline, however many loops it runs on.
     pub fn before(run: &CompilerRun) -> Cut {
-        Cut { is_after: false, pass: run.pass, instance: run.instance }
+        let instance = if run.unit.is_loop() { 0 } else { run.instance };
+        Cut { is_after: false, pass: run.pass, instance }
     }
 
     pub fn after(run: &CompilerRun) -> Cut {
@@ -40,16 +43,16 @@ impl Cut {
     }
 
     pub fn start() -> Cut {
-        Cut {
-            is_after: false,
-            pass: Symbol::new(super::dumps::FIRST_CODE_GENERATOR_PASS),
-            instance: 0,
-        }
+        Cut { is_after: false, pass: Symbol::new(FIRST_CODE_GENERATOR_PASS), instance: 0 }
     }
 
     /// After the last pass on IR, in every release and for every target.
     pub fn before_selection() -> Cut {
         Cut { is_after: true, pass: Symbol::new("stack-protector"), instance: 0 }
+    }
+
+    pub fn pass(self) -> Symbol {
+        self.pass
     }
 
     pub(super) fn option(self, verb: &str) -> String {
@@ -89,9 +92,49 @@ impl Compilation {
         Ok(on_module(Arc::new(self.driver.llc(module)?), module))
     }
 
+    /// The `.mir` file that the code generator writes if it stops at `cut`.
+    pub fn output_at(&self, cut: Cut, cancel: &Cancel) -> Result<String> {
+        Ok(self.with(cut.option("stop")).output(Observer::silent(cancel))?)
+    }
+
+    /// The modules around those of `runs` that are on loops. `runs` are the first that change `function`.
+    pub fn modules_around_loops(
+        &self,
+        function: Symbol,
+        runs: &[CompilerRun],
+        observer: Observer,
+    ) -> Option<Vec<Sides>> {
+        // The dump after `loop-simplify` is the module before the first loop.
+        let passes = Vec::from_iter(runs.iter().map(|it| it.pass.get()).chain(["loop-simplify"]));
+        let runs = Vec::from_iter(runs.iter().filter(|it| it.unit.is_loop()));
+        let options = vec![
+            ANNOUNCE_RUNS.into(),
+            Cut::before_selection().option("stop"),
+            function_filter([function])?,
+            "-print-module-scope".into(),
+            format!("-print-after={}", passes.join(",")),
+        ];
+        let (mut found, mut latest, mut seen) = (Vec::new(), None, Vec::new());
+        _ = self.read(options, observer, &mut |_, _| {}, &mut |dump| {
+            let run = dump.run();
+            let Some(after) = dump.after.as_ref().and_then(|it| it.module()) else { return };
+            let before = latest.replace(after.clone());
+            let Some(run) = run.filter(|it| it.stage == Stage::CodeGenerator) else { return };
+            let instance = seen.iter().filter(|&&it| it == run.pass).count() as u32;
+            seen.push(run.pass);
+            if runs
+                .get(found.len())
+                .is_some_and(|it| (it.pass, it.instance) == (run.pass, instance))
+            {
+                found.extend(before.map(|before| Sides { before, after: after.clone() }));
+            }
+        });
+        if found.len() == runs.len() { Some(found) } else { None }
+    }
+
     /// The module at a cut among the passes on IR.
     pub fn module_at(&self, cut: Cut, cancel: &Cancel) -> Result<Arc<ModuleDump>> {
-        let file = self.with(cut.option("stop")).output(Observer::silent(cancel))?;
+        let file = self.output_at(cut, cancel)?;
         let (_, embedded) = file
             .split_once("--- |\n")
             .ok_or_else(|| anyhow!("{} does not stop at {}", self.tool().name(), cut.pass))?;
@@ -103,9 +146,8 @@ impl Compilation {
 
     /// An llc that stops at one cut and starts again at another, and so skips what lies between.
     pub fn resumed(&self, stop: Cut, start: Cut, cancel: &Cancel) -> Result<Compilation> {
-        let file = self.with(stop.option("stop")).output(Observer::silent(cancel))?;
         // AArch64 prints this in its unwind information, and cannot read it.
-        let file = file.replace("<mcsymbol >", "");
+        let file = self.output_at(stop, cancel)?.replace("<mcsymbol >", "");
         Ok(self.on(Input::Module(file.into())).with("-x=mir").with(start.option("start")))
     }
 

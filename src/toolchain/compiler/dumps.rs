@@ -26,7 +26,7 @@ pub(super) const FIRST_CODE_GENERATOR_PASS: &str = "pre-isel-intrinsic-lowering"
 #[derive(Clone, Copy)]
 pub enum DumpFilter<'a> {
     All,
-    Function(Symbol),
+    Functions(&'a [Symbol]),
     /// Those of the optimizer's passes with these names or classes.
     Passes(&'a [&'a str]),
 }
@@ -39,12 +39,13 @@ impl Compilation {
         observer: Observer,
         emit: &mut dyn FnMut(Dump),
     ) -> Result<(), CompileError> {
-        let only = if let DumpFilter::Function(name) = filter { Some(name) } else { None };
+        let only = if let DumpFilter::Functions(names) = filter { Some(names) } else { None };
         let (mut waiting, mut latest) = (Vec::new(), FxHashMap::default());
         let mut records = RemarkRecords::new(self, observer.cancel);
         let mut take = |mut dump: Dump| {
             let is_wanted = |run: CompilerRun| {
-                run.stage == self.stage && only.is_none_or(|name| run.unit.includes(name))
+                run.stage == self.stage
+                    && only.is_none_or(|names| names.iter().any(|&it| run.unit.includes(it)))
             };
             let is_optimizers_input =
                 dump.occasion == Occasion::Start && self.stage != Stage::Optimizer;
@@ -60,9 +61,9 @@ impl Compilation {
             } else if !is_gap && waiting.is_empty() {
                 return emit(dump);
             }
-            if let (Some(name), Some(_)) = (only, dump.run()) {
-                dump.before = dump.before.map(|code| keep_functions(&code, &[name]));
-                dump.after = dump.after.map(|code| keep_functions(&code, &[name]));
+            if let (Some(names), Some(_)) = (only, dump.run()) {
+                dump.before = dump.before.map(|code| keep_functions(&code, names));
+                dump.after = dump.after.map(|code| keep_functions(&code, names));
             }
             waiting.push((dump, is_gap));
             if waiting.len() >= MAX_WAITING {
@@ -103,7 +104,7 @@ impl Compilation {
         }
         match filter {
             DumpFilter::All => {}
-            DumpFilter::Function(name) => options.extend(function_filter([name])),
+            DumpFilter::Functions(names) => options.extend(function_filter(names.iter().copied())),
             DumpFilter::Passes(names) => options.push(pass_filter(names.iter().copied())),
         }
         if self.explains && self.driver.prints_remarks() {
@@ -183,7 +184,12 @@ impl Compilation {
             Spacing::Scattered,
             Observer::silent(observer.cancel),
             &mut |index, sides| {
-                let (gap, shown) = (&mut gaps[index], runs[index].unit.functions());
+                let (gap, unit) = (&mut gaps[index], runs[index].unit);
+                let shown = if unit.is_abridged() {
+                    sides.after.names().collect()
+                } else {
+                    unit.functions()
+                };
                 let keep = |module| Some(keep_functions(&DumpedCode::Module(module), &shown));
                 if gap.after.is_none() {
                     (gap.before, gap.after) = (keep(sides.before), keep(sides.after.clone()));

@@ -3,17 +3,28 @@
 const LIMIT: &str = "-opt-bisect-limit=";
 
 /// `args`, changed so that the runs with these numbers do not happen. The option for that and
-/// `-opt-bisect-limit` are one setting in LLVM, so a limit has to become part of it.
+/// `-opt-bisect-limit` are one setting in LLVM, so a limit has to become part of it. The lowest of
+/// several limits holds.
 pub fn leave_out(runs: &[u32], mut args: Vec<String>) -> Vec<String> {
-    if runs.is_empty() {
+    let limits = args.iter().filter(|it| it.starts_with(LIMIT)).count();
+    if runs.is_empty() && limits < 2 {
         return args;
     }
     let mut last = i32::MAX as u32;
     args.retain(|arg| {
         let limit = arg.strip_prefix(LIMIT);
-        last = limit.and_then(|it| it.parse().ok()).unwrap_or(last);
+        last = last.min(limit.and_then(|it| it.parse().ok()).unwrap_or(last));
         limit.is_none()
     });
+    if runs.is_empty() {
+        // The highest number would switch the announcements off.
+        args.push(if last == i32::MAX as u32 {
+            super::ANNOUNCE_RUNS.into()
+        } else {
+            super::stop_after(last)
+        });
+        return args;
+    }
     let mut gaps: Vec<u32> = runs.iter().copied().filter(|&run| run <= last).collect();
     gaps.extend([0, last + 1]);
     gaps.sort_unstable();

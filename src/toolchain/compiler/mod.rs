@@ -20,14 +20,15 @@ use std::time::Duration;
 
 pub use abilities::Abilities;
 use anyhow::{Result, ensure};
+pub use assembly::Assembly;
 pub use code_generator::Cut;
 use driver::{Driver, Input};
 pub use dumps::DumpFilter;
 pub use failure::{CompileError, Crash, ToolFailure};
-pub use modules::{Sides, Spacing};
+pub use modules::{Sides, Spacing, ignore_crash};
 pub use verifier::MachineFault;
 
-use super::log::{BisectLine, Dump, Reader};
+use super::log::{BisectLine, Dump, Listing, ListingReader, Reader};
 use super::{Cancel, Limits, Tool};
 use crate::walk::{CompilerRun, Stage};
 
@@ -123,12 +124,34 @@ impl Compilation {
         Compilation { left_out: runs.to_vec(), ..self.clone() }
     }
 
+    /// The same compile, which makes no optional run after the one with this bisect number.
+    pub fn stopping_after(&self, number: u32) -> Compilation {
+        self.with(stop_after(number))
+    }
+
+    /// The same compile, whose modules keep the order of each value's uses if its LLVM can print that.
+    /// A pass that is run again on such a module is far likelier to do the same.
+    pub fn with_use_orders(&self) -> Compilation {
+        match self.abilities().prints_use_orders {
+            true => self.with("-preserve-ll-uselistorder"),
+            false => self.clone(),
+        }
+    }
+
     /// Fails, with the reason, where single runs cannot be left out.
     pub fn ensure_can_leave_out(&self) -> Result<()> {
         let name = self.tool().name();
         let is_able = self.abilities().leaves_runs_out;
         ensure!(is_able, "{name} cannot leave one pass run out: that needs LLVM 22");
         Ok(())
+    }
+
+    /// Whether it can be given a module, and make just some of its runs on that.
+    pub fn can_replay(&self) -> bool {
+        self.left_out.is_empty()
+            && self.driver.arguments_for_module("").is_some()
+            && self.abilities().prints_chosen_runs
+            && self.abilities().leaves_runs_out
     }
 
     pub fn abilities(&self) -> &Abilities {
@@ -161,6 +184,15 @@ impl Compilation {
         };
         let output = self.read(vec![ANNOUNCE_RUNS.into()], observer, &mut list, &mut drop);
         (runs, output)
+    }
+
+    /// The optimizer's runs and its output. This needs an LLVM that prints chosen runs.
+    pub fn listing(&self, observer: Observer) -> Result<(Listing, String), CompileError> {
+        let names = |class: &str| self.driver.pipeline_name(class);
+        let mut reader = ListingReader::new(&names);
+        let options = vec![ANNOUNCE_RUNS.into(), "-print-pass-numbers".into()];
+        let output = self.read(options, observer, &mut |line, _| reader.read(line), &mut drop)?;
+        Ok((reader.listing, output))
     }
 
     /// Runs the compiler with more LLVM `options`, and gives its output. `hear` gets each line of

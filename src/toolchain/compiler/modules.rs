@@ -15,9 +15,9 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::dumps::{function_filter, pass_filter};
-use super::{Compilation, CompileError, Observer, stop_after};
-use crate::toolchain::Scratch;
-use crate::toolchain::log::{Dump, DumpedCode, ModuleDump, Occasion, Reader};
+use super::{Compilation, CompileError, Observer, ToolFailure, stop_after};
+use crate::toolchain::log::{Dump, DumpedCode, ModuleDump, Occasion, Reader, numbered_run};
+use crate::toolchain::{Failure, Scratch};
 use crate::walk::{CompilerRun, Stage, Unit};
 
 /// Below this many bytes of input, the runs that the second way prints for nothing cost little.
@@ -108,47 +108,73 @@ impl Compilation {
         observer: Observer,
         deliver: Deliver,
     ) -> Result<Vec<Wanted>, CompileError> {
-        let (Ok(folder), Some(last)) = (Scratch::new(), batch.last()) else {
-            return Ok(batch.into());
-        };
         let needs_before = |at: usize| at == 0 || !batch[at].follows_last;
-        let numbers = |is_listed: &dyn Fn(usize) -> bool| {
-            let listed = (0..batch.len()).filter(|&at| is_listed(at));
-            Vec::from_iter(listed.map(|at| batch[at].run.pass_number.to_string())).join(",")
-        };
-        let options = vec![
-            stop_after(last.run.bisect_number),
+        let runs = Vec::from_iter(batch.iter().map(|it| it.run));
+        let with_before = (0..runs.len()).filter(|&at| needs_before(at)).map(|at| &runs[at]);
+        let options = vec![print_option("before", with_before), print_option("after", &runs)];
+        let (mut latest, mut missed) = (None, Vec::new());
+        self.dump_to_files(&runs, options, observer, &mut |at, files| {
+            let before = if needs_before(at) { files.take(&runs[at], true) } else { latest.take() };
+            latest = files.take(&runs[at], false);
+            match before.zip(latest.clone()) {
+                _ if observer.cancel.is_requested() => {}
+                Some((before, after)) => deliver(batch[at].index, Sides { before, after }),
+                None => missed.push(batch[at]),
+            }
+        })?;
+        Ok(missed)
+    }
+
+    /// Gives `deliver` the module before each of `runs` in turn, if LLVM prints it.
+    pub fn modules_before(
+        &self,
+        runs: &[CompilerRun],
+        observer: Observer,
+        deliver: &mut dyn FnMut(Option<Arc<ModuleDump>>),
+    ) -> Result<(), CompileError> {
+        let options = vec![print_option("before", runs)];
+        self.dump_to_files(runs, options, observer, &mut |at, files| {
+            deliver(files.take(&runs[at], true))
+        })
+    }
+
+    /// Gives `take` the index of each of `runs`, once the files that `options` ask for are whole.
+    fn dump_to_files(
+        &self,
+        runs: &[CompilerRun],
+        mut options: Vec<String>,
+        observer: Observer,
+        take: &mut dyn FnMut(usize, &mut DumpFiles),
+    ) -> Result<(), CompileError> {
+        let Some(last) = runs.last() else { return Ok(()) };
+        let folder = Scratch::new().map_err(|error| CompileError {
+            tool: self.tool().name(),
+            run: None,
+            failure: ToolFailure::Stopped(Failure::Io(std::io::Error::other(error))),
+        })?;
+        options.extend([
+            stop_after(last.bisect_number),
             "-print-pass-numbers".into(),
             "-print-module-scope".into(),
             format!("-ir-dump-directory={}", folder.path().display()),
-            format!("-print-before-pass-number={}", numbers(&needs_before)),
-            format!("-print-after-pass-number={}", numbers(&|_| true)),
-        ];
-        let mut files = DumpFiles { folder: folder.path(), names: FxHashMap::default() };
-        let (mut done, mut latest, mut missed) = (0, None, Vec::new());
+        ]);
+        let (mut files, mut done) =
+            (DumpFiles { folder: folder.path(), names: FxHashMap::default() }, 0);
         // A run's files are whole once a later run has started.
         let mut take_runs_before = |number: u32| {
-            while let Some(&wanted) = batch.get(done).filter(|it| it.run.pass_number < number) {
-                let before =
-                    if needs_before(done) { files.take(&wanted.run, true) } else { latest.take() };
-                latest = files.take(&wanted.run, false);
-                match before.zip(latest.clone()) {
-                    _ if observer.cancel.is_requested() => {}
-                    Some((before, after)) => deliver(wanted.index, Sides { before, after }),
-                    None => missed.push(wanted),
-                }
+            while runs.get(done).is_some_and(|it| it.pass_number < number) {
+                take(done, &mut files);
                 done += 1;
             }
         };
         let mut hear = |line: &str, _: &Reader| {
-            let number = line.strip_prefix(" Running pass ").and_then(|it| it.split(' ').next());
-            if let Some(Ok(number)) = number.map(str::parse) {
+            if let Some((number, ..)) = numbered_run(line) {
                 take_runs_before(number);
             }
         };
         let ended = self.read(options, observer, &mut hear, &mut drop);
         take_runs_before(u32::MAX);
-        ignore_crash(ended).map(|()| missed)
+        ignore_crash(ended)
     }
 
     /// Gives back the runs that were not delivered.
@@ -180,7 +206,9 @@ impl Compilation {
         let mut options = vec![stop_after(limit), "-print-module-scope".into()];
         let runs = wanted.iter().map(|it| it.run);
         let functions: IndexSet<_> = runs.clone().flat_map(|run| run.unit.functions()).collect();
-        let is_anywhere = |run: CompilerRun| matches!(run.unit, Unit::Loop { function: None, .. });
+        let is_anywhere = |run: CompilerRun| {
+            run.unit.is_abridged() || matches!(run.unit, Unit::Loop { function: None, .. })
+        };
         if !functions.is_empty() && !runs.clone().any(is_anywhere) {
             options.extend(function_filter(functions));
         }
@@ -219,10 +247,16 @@ impl Compilation {
     }
 }
 
+/// The option that has LLVM print the code on one `side` of these runs.
+fn print_option<'a>(side: &str, runs: impl IntoIterator<Item = &'a CompilerRun>) -> String {
+    let numbers = Vec::from_iter(runs.into_iter().map(|it| it.pass_number.to_string()));
+    format!("-print-{side}-pass-number={}", numbers.join(","))
+}
+
 /// A compile that is cut short may crash in a later, required pass, once it has printed its dumps.
-fn ignore_crash(ended: Result<String, CompileError>) -> Result<(), CompileError> {
+pub fn ignore_crash<T>(ended: Result<T, CompileError>) -> Result<(), CompileError> {
     match ended {
-        Err(error) if matches!(error.failure, super::ToolFailure::Stopped(_)) => Err(error),
+        Err(error) if matches!(error.failure, ToolFailure::Stopped(_)) => Err(error),
         _ => Ok(()),
     }
 }

@@ -70,12 +70,15 @@ fn moment_of(inside: &str) -> (Moment, &str) {
 
 /// Whether a pass of this class or name only runs other passes.
 pub fn is_wrapper(pass: &str) -> bool {
-    const SIGNS: [&str; 7] = [
+    const SIGNS: [&str; 9] = [
         "PassManager",
         "PassAdaptor",
         "DevirtSCCRepeatedPass",
         "ModuleInlinerWrapperPass",
         "inliner-wrapper",
+        // LLVM names a class after any one of the passes that have it.
+        "inliner-ml-advisor-release",
+        "scc-oz-module-inliner",
         "extra-simple-loop-unswitch-passes",
         "extra-vector-passes",
     ];

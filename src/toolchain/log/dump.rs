@@ -36,6 +36,8 @@ pub enum Occasion {
     After(CompilerRun),
     /// The run changed nothing, so no code was printed.
     Unchanged(CompilerRun),
+    /// It is the code of the latest dumps, perhaps with other names for its values.
+    Renamed,
     /// It is what the optimizer writes.
     End,
 }
@@ -141,6 +143,18 @@ impl ModuleDump {
     pub fn outline(&self) -> Result<&ir::Module, &SourceError> {
         self.outline.get_or_init(|| ir::Module::parse_outline(self.text.clone())).as_ref()
     }
+}
+
+/// What LLVM would have printed without `-preserve-ll-uselistorder`.
+pub fn without_use_orders(printed: &str) -> String {
+    let mut pieces = printed.split("\n; uselistorder directives\n");
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_order = |line: &&str| line.trim_start().starts_with("uselistorder");
+        let length: usize = piece.split_inclusive('\n').take_while(is_order).map(str::len).sum();
+        text += &piece[length..];
+    }
+    text
 }
 
 /// A module with the types and the target that `text` has, and nothing else. A dump of one

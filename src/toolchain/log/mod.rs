@@ -6,6 +6,7 @@
 mod banner;
 mod body;
 mod dump;
+mod listing;
 mod names;
 mod remarks;
 mod runs;
@@ -14,7 +15,10 @@ mod variables;
 pub use banner::BisectLine;
 use banner::{Banner, Moment};
 use body::{Body, MACHINE_START};
-pub use dump::{Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, context_of};
+pub use dump::{
+    Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, context_of, without_use_orders,
+};
+pub use listing::{ListedRun, Listing, ListingReader, numbered_run};
 pub use remarks::{HeardRemark, read_records};
 pub use runs::PassNames;
 use runs::RunTracker;

@@ -172,24 +172,28 @@ pub fn without_numbers(text: &str, sigils: &[&str]) -> String {
 
 /// Replaces each number that follows one of `sigils` and is not in quotes.
 fn rewrite_numbers(text: &str, sigils: &[&str], new: impl Fn(u32) -> Option<u32>) -> String {
-    let (mut result, mut rest) = (String::with_capacity(text.len()), text);
-    while let Some(at) = rest.find(|it: char| it == '"' || it.is_ascii_digit()) {
-        let (before, from) = rest.split_at(at);
-        let length = match from.strip_prefix('"') {
-            Some(quoted) => quoted.find('"').map(|end| end + 2),
-            None => from.find(|it: char| !it.is_ascii_digit()),
-        };
-        let token;
-        (token, rest) = from.split_at(length.unwrap_or(from.len()));
-        result.push_str(before);
-        match token.parse().ok().filter(|_| sigils.iter().any(|sigil| before.ends_with(sigil))) {
-            Some(number) => {
+    let (bytes, mut result) = (text.as_bytes(), String::with_capacity(text.len()));
+    let (mut at, mut copied) = (0, 0);
+    while let Some(&byte) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        if byte == b'"' {
+            at = memchr::memchr(b'"', &bytes[at..]).map_or(bytes.len(), |end| at + end + 1);
+        } else if byte.is_ascii_digit() {
+            at += bytes[at..].iter().take_while(|it| it.is_ascii_digit()).count();
+            let follows = |sigil: &&str| {
+                bytes[..start].iter().rev().take(sigil.len()).eq(sigil.as_bytes().iter().rev())
+            };
+            if sigils.iter().any(follows)
+                && let Ok(number) = text[start..at].parse()
+            {
+                result += &text[copied..start];
                 if let Some(number) = new(number) {
                     _ = write!(result, "{number}");
                 }
+                copied = at;
             }
-            None => result.push_str(token),
         }
     }
-    result + rest
+    result + &text[copied..]
 }

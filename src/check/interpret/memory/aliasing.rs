@@ -3,11 +3,11 @@
 //! LLVM may do anything to a program that breaks one, so such a run is never a witness. A doubt
 //! counts as a breach. For the code after a step, a breach is therefore only a suspicion.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::body::readable_name;
@@ -15,14 +15,17 @@ use crate::check::interpret::calls::promise::AliasTag;
 use crate::check::interpret::{Choices, Eval, Interpreter, ObjectId, Pointer, Rigour, undefined};
 use crate::ir::{FieldValue, Inst, Module, NodeRef};
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// An access of up to this many bytes is found by where it starts.
+const NARROW: u64 = 16;
+
+#[derive(PartialEq)]
 struct Access {
     range: Range<u64>,
     is_write: bool,
     claim: Claim,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 enum Claim {
     None,
     Invariant,
@@ -38,9 +41,37 @@ enum Claim {
 /// The accesses of one run.
 #[derive(Default)]
 pub struct AccessLog {
-    seen: FxHashMap<ObjectId, IndexSet<Access, FxBuildHasher>>,
+    seen: FxHashMap<ObjectId, Accesses>,
     /// How many branches with `!llvm.loop` have run.
     pub iteration: u32,
+}
+
+/// The different accesses to one object.
+#[derive(Default)]
+struct Accesses {
+    narrow: BTreeMap<u64, Vec<Access>>,
+    wide: Vec<Access>,
+}
+
+impl Accesses {
+    fn overlapping(&self, range: &Range<u64>) -> impl Iterator<Item = &Access> {
+        let near =
+            self.narrow.range(range.start.saturating_sub(NARROW)..range.end.max(range.start));
+        let all = near.flat_map(|it| it.1).chain(&self.wide);
+        all.filter(|it| it.range.start < range.end && range.start < it.range.end)
+    }
+
+    fn insert(&mut self, access: Access) {
+        match access.range.end.saturating_sub(access.range.start) {
+            0 => {}
+            1..=NARROW => self.narrow.entry(access.range.start).or_default().push(access),
+            _ => self.wide.push(access),
+        }
+    }
+
+    fn lists(&mut self) -> impl Iterator<Item = &mut Vec<Access>> {
+        self.narrow.values_mut().chain([&mut self.wide])
+    }
 }
 
 /// What has been read of one module's metadata, which is parsed anew each time that it is asked for.
@@ -76,15 +107,13 @@ impl Interpreter<'_> {
         let seen = self.accesses.seen.entry(id).or_default();
         for (claim, range) in claims {
             let access = Access { range: range.clone(), is_write, claim };
-            if seen.contains(&access) {
+            if seen.overlapping(&range).any(|it| *it == access) {
                 continue;
             }
-            let mut rivals = seen.iter().filter(|it| {
-                (is_write || it.is_write)
-                    && it.range.start < range.end
-                    && range.start < it.range.end
-            });
-            if rivals.any(|it| metadata.clash(self.module, claim, it.claim)) {
+            let clashes = |it: &Access| {
+                (is_write || it.is_write) && metadata.clash(self.module, claim, it.claim)
+            };
+            if seen.overlapping(&range).any(clashes) {
                 if !is_after {
                     return undefined("two accesses overlap that were promised not to");
                 }
@@ -102,7 +131,7 @@ impl Interpreter<'_> {
     pub fn restart_scopes(&mut self, scopes: NodeRef) {
         if self.settings.rigour == Rigour::Aliasing {
             let metadata = &mut *self.program.alias_metadata.borrow_mut();
-            for seen in self.accesses.seen.values_mut() {
+            for seen in self.accesses.seen.values_mut().flat_map(Accesses::lists) {
                 seen.retain(|it| match it.claim {
                     Claim::InScopes(list) | Claim::OutsideScopes(list) => {
                         !metadata.share_a_scope(self.module, list, scopes)

@@ -74,13 +74,14 @@ pub struct Compiled<'a> {
 }
 
 /// What running a function's machine code has shown.
-pub enum Evidence {
+#[derive(Clone)]
+pub enum Evidence<Difference = Box<Counterexample>> {
     /// No difference on this many inputs, which between them ran the blocks of these names.
     Agrees {
         inputs: usize,
         blocks: Vec<String>,
     },
-    Differs(Box<Counterexample>),
+    Differs(Difference),
     Unknown(Reason),
 }
 

@@ -5,7 +5,7 @@
 //! both sides define is, after the step, a refinement of what it was before. A changed instruction
 //! then owes a [`claim::Claim`] or two, such as "my new operand refines my old one".
 //!
-//! Loops do no kind, because of a property of SSA form: wherever a pure instruction's result is
+//! Loops do no harm, because of a property of SSA form: wherever a pure instruction's result is
 //! available, it equals the operation on the *current* values of its operands. So a claim can be
 //! unfolded through pure instructions, and whatever else it meets becomes a parameter. The result
 //! is a [`Slice`]: two small functions without loops, for a solver or the input search.

@@ -2,8 +2,8 @@
 
 mod back_end;
 mod output;
-mod parts;
 mod progress;
+mod replay;
 mod skips;
 mod stages;
 mod sweep;
@@ -24,7 +24,7 @@ use crate::arch::RegisterFile;
 use crate::body::Symbol;
 use crate::check::Checker;
 use crate::engine::{FunctionId, Functions, Program, Watch, locations};
-use crate::toolchain::{Cancel, Compilation, CompileError, DumpFilter, Observer};
+use crate::toolchain::{Assembly, Cancel, Compilation, CompileError, Dump, DumpFilter, Observer};
 use crate::walk::{
     CompilerRun, Detail, Function, LifecycleEvent, PassRun, PipelineSegment, Stage, Step, Timeline,
     Unit,
@@ -32,6 +32,10 @@ use crate::walk::{
 
 /// The inliners by name and by class. LLVM may run the first of them as a required pass.
 const INLINERS: [&str; 4] = ["always-inline", "AlwaysInlinerPass", "inline", "InlinerPass"];
+
+/// Gives the dumps of one stage, in the manner of [`Compilation::dumps`].
+type Dumper<'a> =
+    &'a dyn Fn(&Compilation, Observer, &mut dyn FnMut(Dump)) -> Result<(), CompileError>;
 
 /// clang, rustc, opt or llc, on one program.
 pub struct Compiler {
@@ -112,8 +116,10 @@ impl Compiler {
     ) -> Result<Vec<String>> {
         let observer = Observer::silent(&watch.cancel);
         let stages = self.stages_at(timeline, timeline.steps.len())?;
-        let lines =
-            stages.compilation(Stage::CodeGenerator, observer)?.assembly_of(&function, observer)?;
+        let assembly =
+            Assembly::new(stages.compilation(Stage::CodeGenerator, observer)?.output(observer)?);
+        let untabbed = |line: &str| line.replacen('\t', "    ", 1).replace('\t', " ");
+        let lines = Vec::from_iter(assembly.lines_of(&function).map(untabbed));
         ensure!(!lines.is_empty(), "the assembly has no code for this function");
         Ok(lines)
     }
@@ -137,11 +143,30 @@ impl Compiler {
         watch: &Watch,
         emit: &mut dyn FnMut(Transition),
     ) -> Result<(), CompileError> {
+        let filter =
+            if only.is_some() { DumpFilter::Functions(only.as_slice()) } else { DumpFilter::All };
+        self.transitions_by(
+            &|stage, observer, emit| stage.dumps(filter, observer, emit),
+            stages,
+            only,
+            watch,
+            emit,
+        )
+    }
+
+    /// The transitions of the dumps that `dumper` gives for each stage.
+    fn transitions_by(
+        &self,
+        dumper: Dumper,
+        stages: &Stages,
+        only: Option<Symbol>,
+        watch: &Watch,
+        emit: &mut dyn FnMut(Transition),
+    ) -> Result<(), CompileError> {
         let mut numbering = Numbering::new(self.functions.program().ir(), only);
-        let filter = only.map_or(DumpFilter::All, DumpFilter::Function);
         let mut follow = |compilation: &Compilation, activity| {
             self.observe(compilation.stage(), activity, watch, |observer| {
-                compilation.dumps(filter, observer, &mut |dump| emit(numbering.follow(&dump)))
+                dumper(compilation, observer, &mut |dump| emit(numbering.follow(&dump)))
             })
         };
         let ended =
@@ -294,12 +319,7 @@ impl StepSource for Compiler {
         watch: &Watch,
         on_findings: OnFindings,
     ) -> Result<Vec<(Symbol, String)>> {
-        match self.only(selection) {
-            None if let Some(parts) = parts::split(self, watch) => {
-                parts::judge_all(self, &parts, checker, watch, on_findings)
-            }
-            only => sweep::judge_all(self, only, checker, watch, on_findings),
-        }
+        sweep::judge_all(self, self.only(selection), checker, watch, on_findings)
     }
 
     fn ensure_can_rerun(&self) -> Result<()> {

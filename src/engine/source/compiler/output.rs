@@ -5,8 +5,8 @@ use anyhow::{Context, Result, bail};
 use super::Compiler;
 use crate::engine::Watch;
 use crate::engine::source::{Recording, StepSource, StopAfter, Version};
-use crate::toolchain::Observer;
-use crate::walk::{Detail, Stage};
+use crate::toolchain::{Cut, Observer};
+use crate::walk::{Detail, Reason, Stage};
 
 /// What the last program writes.
 pub fn at_end(compiler: &Compiler, watch: &Watch) -> Result<String> {
@@ -20,6 +20,7 @@ pub fn at_end(compiler: &Compiler, watch: &Watch) -> Result<String> {
 }
 
 /// The whole module after a step of the optimizer, or the `.mir` file after one of the code generator.
+/// That cannot stop between two loops, so a step of a loop pass gives the module too.
 pub fn after_step(compiler: &Compiler, stop: StopAfter, watch: &Watch) -> Result<String> {
     if stop.step == 0 {
         return Ok(compiler.first_module().to_owned());
@@ -34,9 +35,16 @@ pub fn after_step(compiler: &Compiler, stop: StopAfter, watch: &Watch) -> Result
         let observer = Observer::silent(&watch.cancel);
         let code_generator =
             compiler.stages.code_generator(observer)?.context("no code generator runs")?;
-        return Ok(code_generator
-            .with(format!("-stop-after={},{}", run.pass, run.instance))
-            .output(observer)?);
+        if !run.unit.is_loop() {
+            return code_generator.output_at(Cut::after(&run), &watch.cancel);
+        }
+        let steps = timeline.steps[..stop.step].iter();
+        let runs = steps.filter_map(|it| timeline.runs[it.run].compiler_run);
+        let runs = Vec::from_iter(runs.filter(|it| it.stage == Stage::CodeGenerator));
+        let name = compiler.functions.name(stop.function);
+        let sides =
+            code_generator.modules_around_loops(name, &runs, observer).and_then(|mut it| it.pop());
+        return Ok(sides.context(Reason::ModulesNotPrinted)?.after.text.to_string());
     }
     let (id, function) = (stop.function, &compiler.functions.input(stop.function));
     Ok(compiler

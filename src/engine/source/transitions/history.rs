@@ -146,6 +146,13 @@ impl HistoryBuilder {
         Some(self.step(start, run, change, &[]))
     }
 
+    /// Takes the names of `text`, which has the function's present code, and makes no step of that.
+    pub fn rename(&mut self, text: &FunctionDump, dump: &Dump, context: &ir::Module) {
+        if fingerprint(text) != self.fingerprint {
+            _ = self.become_dump(text, dump, context);
+        }
+    }
+
     pub fn end_deleted(&mut self) -> Stretch {
         self.notice(Symbol::new("gone"), "a pass deletes the function after its last step".into())
     }

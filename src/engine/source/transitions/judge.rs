@@ -48,6 +48,13 @@ pub struct JudgedFunction {
     pub locations: Vec<Option<Location>>,
 }
 
+impl JudgedFunction {
+    /// One without locations.
+    pub fn new(name: Symbol, verdict: Verdict) -> JudgedFunction {
+        JudgedFunction { name, verdict, locations: Vec::new() }
+    }
+}
+
 /// Judges the functions that one run changed.
 pub struct RunJudge<'a> {
     sides: Sides,
@@ -92,11 +99,7 @@ impl<'a> RunJudge<'a> {
     /// A verdict for each of `functions`. If the run is wrong only as seen from a function that it
     /// left alone, the first that it changed bears that, or else that other function.
     pub fn judge(&self, functions: &[Symbol]) -> Vec<JudgedFunction> {
-        let in_extract = |&name: &Symbol| self.judge_in_extract(name);
-        let mut judged: Vec<_> = match functions {
-            [_] => functions.iter().map(in_extract).collect(),
-            _ => functions.par_iter().map(in_extract).collect(),
-        };
+        let mut judged = self.judge_in_extracts(functions);
         if self.unit == Unit::Module || judged.iter().any(|it| self.needs_module(&it.verdict)) {
             match self
                 .parse([&self.sides.before.text, &self.sides.after.text].map(|it| it.to_string()))
@@ -112,11 +115,27 @@ impl<'a> RunJudge<'a> {
         judged
     }
 
+    /// The verdicts of [`RunJudge::judge`], where the sides are only a part of the real modules.
+    /// `None` if they are bad, or need more than that part.
+    pub fn judge_in_part(&self, functions: &[Symbol]) -> Option<Vec<JudgedFunction>> {
+        let judged = self.judge_in_extracts(functions);
+        let is_open = |it: &JudgedFunction| it.verdict.is_bad() || self.needs_module(&it.verdict);
+        if judged.iter().any(is_open) { None } else { Some(judged) }
+    }
+
+    fn judge_in_extracts(&self, functions: &[Symbol]) -> Vec<JudgedFunction> {
+        let in_extract = |&name: &Symbol| self.judge_in_extract(name);
+        match functions {
+            [_] => functions.iter().map(in_extract).collect(),
+            _ => functions.par_iter().map(in_extract).collect(),
+        }
+    }
+
     /// The program's own calls are inputs too, and often the only ones that get far into a function.
     fn judge_by_main(&self, judged: &mut Vec<JudgedFunction>) {
         let (size, main) = (self.sides.before.text.len(), Symbol::new("main"));
         let is_worth_it = |it: &JudgedFunction| match &it.verdict {
-            Verdict::Unknown(_) => size <= MAX_PROGRAM_BYTES,
+            Verdict::Unknown(_) => runs_main_of(size),
             Verdict::Tested { .. } => size <= MAX_PROGRAM_BYTES_TO_RETEST,
             _ => false,
         };
@@ -153,9 +172,7 @@ impl<'a> RunJudge<'a> {
                 let (name, verdict) = (bearer.unwrap_or(main), Verdict::Wrong(witness));
                 match judged.iter_mut().find(|it| it.name == name) {
                     Some(function) => function.verdict = verdict,
-                    None if bearer.is_none() => {
-                        judged.push(JudgedFunction { name, verdict, locations: Vec::new() })
-                    }
+                    None if bearer.is_none() => judged.push(JudgedFunction::new(name, verdict)),
                     None => {}
                 }
             }
@@ -206,8 +223,7 @@ impl<'a> RunJudge<'a> {
     }
 
     fn judge_in_extract(&self, name: Symbol) -> JudgedFunction {
-        let unknown =
-            |reason| JudgedFunction { name, verdict: Verdict::Unknown(reason), locations: vec![] };
+        let unknown = |reason| JudgedFunction::new(name, Verdict::Unknown(reason));
         let bodies = self.with_inlined_callees(name);
         let parsed = match self.extracts(&bodies, Callees::Declared).and_then(|it| self.parse(it)) {
             Ok(parsed) => parsed,
@@ -220,7 +236,7 @@ impl<'a> RunJudge<'a> {
             _ => 0,
         };
         if callee_bytes > 0
-            && self.has_few_callees(&bodies, callee_bytes)
+            && !few_callees(&self.sides.before, &bodies, callee_bytes).is_empty()
             && let Ok(wider) =
                 self.extracts(&bodies, Callees::Defined).and_then(|it| self.parse(it))
         {
@@ -317,7 +333,7 @@ impl<'a> RunJudge<'a> {
         {
             match at {
                 Some(at) => judged[at].verdict = verdict,
-                None => judged.push(JudgedFunction { name, verdict, locations: Vec::new() }),
+                None => judged.push(JudgedFunction::new(name, verdict)),
             }
         }
     }
@@ -345,20 +361,6 @@ impl<'a> RunJudge<'a> {
             }
         }
         bodies
-    }
-
-    /// Whether `bodies` lead to other functions with bodies, but to no more than `limit` bytes of them.
-    fn has_few_callees(&self, bodies: &IndexSet<Symbol>, limit: usize) -> bool {
-        let (mut reached, mut done, mut bytes) = (bodies.clone(), 0, 0);
-        while let Some(&name) = reached.get_index(done)
-            && bytes <= limit
-        {
-            let text = self.sides.before.function(name).unwrap_or_default();
-            bytes += if done < bodies.len() { 0 } else { text.len() };
-            reached.extend(call_counts(text).into_keys());
-            done += 1;
-        }
-        (1..=limit).contains(&bytes)
     }
 
     /// Both extracts have whatever either side names, so that they differ only as the modules do.
@@ -396,6 +398,31 @@ impl Parsed {
     }
 }
 
+/// Whether the `main` of a module of this many bytes is run for the steps that nothing else settles.
+pub fn runs_main_of(size: usize) -> bool {
+    size <= MAX_PROGRAM_BYTES
+}
+
+/// The callees whose bodies may serve in a verdict on `function`.
+pub fn callees_to_judge_with(module: &ModuleDump, function: Symbol) -> Vec<Symbol> {
+    few_callees(module, &IndexSet::from([function]), MAX_CALLEE_BYTES)
+}
+
+/// The other definitions that `bodies` lead to, or none if those take more than `limit` bytes.
+fn few_callees(module: &ModuleDump, bodies: &IndexSet<Symbol>, limit: usize) -> Vec<Symbol> {
+    let (mut reached, mut done, mut bytes) = (bodies.clone(), 0, 0);
+    while let Some(&name) = reached.get_index(done) {
+        let text = module.function(name).unwrap_or_default();
+        bytes += if done < bodies.len() { 0 } else { text.len() };
+        if bytes > limit {
+            return Vec::new();
+        }
+        reached.extend(call_counts(text).into_keys().filter(|&it| module.function(it).is_some()));
+        done += 1;
+    }
+    reached.into_iter().skip(bodies.len()).collect()
+}
+
 /// A module that LLVM has printed. Where that has no data layout, LLVM used its default one, even if
 /// a later release would infer another from the triple.
 pub fn parse_printed(text: &str) -> Result<ir::Module, SourceError> {
@@ -420,7 +447,7 @@ fn effort_for(function: &ir::Function) -> Effort {
     if function.insts().count() <= TINY_FUNCTION { Effort::Normal } else { Effort::Bulk }
 }
 
-fn unreadable(error: &SourceError) -> Reason {
+pub fn unreadable(error: &SourceError) -> Reason {
     Reason::CodeUnavailable(format!("passwalk cannot read what LLVM printed: {}", error.message))
 }
 

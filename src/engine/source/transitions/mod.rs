@@ -15,8 +15,10 @@ use std::sync::Arc;
 
 use history::HistoryBuilder;
 use indexmap::IndexMap;
-pub use judge::{JudgedFunction, RunJudge, parse_printed};
-pub use lifecycle::LifecycleTracker;
+pub use judge::{
+    JudgedFunction, RunJudge, callees_to_judge_with, parse_printed, runs_main_of, unreadable,
+};
+pub use lifecycle::{LifecycleTracker, call_counts};
 pub use lines::{changed_functions, changed_lines, lines_between};
 pub use summary::summarise;
 pub use timelines::{TimelineJudge, execute, held_module};
@@ -157,6 +159,9 @@ impl<'a> Numbering<'a> {
             }
         }
         let Some(history) = self.functions.get_mut(&name) else { return };
+        if let (Occasion::Renamed, Some(text)) = (dump.occasion, &after) {
+            return history.rename(text, dump, context);
+        }
         // A pass on the call graph may change the callers of its component, which its dump leaves out.
         let meanwhile = if dump.occasion == Occasion::End { &after } else { &before };
         if let Some(text) = meanwhile

@@ -45,7 +45,7 @@ const BOOKKEEPING: [&str; 4] = ["finalize-isel", "postrapseudos", "localizer", "
 const ANNOTATIONS: [&str; 5] = ["killed", "dead", "renamable", "undef", "internal"];
 
 /// The search for the pass behind one counterexample.
-pub struct Inquiry<'a> {
+pub struct BlameSearch<'a> {
     pub compiled: Compiled<'a>,
     pub found: &'a Counterexample,
     pub program: &'a Program,
@@ -81,13 +81,13 @@ enum Suspicion {
     Unlikely,
 }
 
-impl Inquiry<'_> {
+impl BlameSearch<'_> {
     /// The runs that may be guilty, the likeliest first. `input` is the module that `real` starts from.
     pub fn suspects(&self, real: &Compilation, input: Option<Arc<ModuleDump>>) -> Vec<CompilerRun> {
         let replay = input.and_then(|it| self.replay(real, &it));
         let (subject, can_resume) = replay.unwrap_or((real.clone(), false));
         let passes = self.passes(&subject);
-        let exposer = self.exposer(&subject, &passes);
+        let first_wrong = self.first_wrong_run(&subject, &passes);
         // The quick allocator takes another way out of SSA form too. The basic one only replaces `greedy`.
         let has_same_fault = |option| self.try_out(&subject.with(option)) == Replay::SameFault;
         let cleared: &[&str] = if has_same_fault("-optimize-regalloc=false") {
@@ -97,14 +97,14 @@ impl Inquiry<'_> {
         } else {
             &[]
         };
-        // The other functions have the same code with the exposer as without it.
-        let function = exposer.and_then(|at| passes[at].run.unit.function());
+        // The other functions have the same code with that run as without it.
+        let function = first_wrong.and_then(|at| passes[at].run.unit.function());
         let function = function.unwrap_or(self.compiled.side.function.name());
         let mut suspects = Vec::new();
         for (at, pass) in
-            passes.iter().enumerate().filter(|it| it.1.changes_code || Some(it.0) == exposer)
+            passes.iter().enumerate().filter(|it| it.1.changes_code || Some(it.0) == first_wrong)
         {
-            let (name, is_earlier) = (pass.run.pass.get(), exposer.is_some_and(|it| at < it));
+            let (name, is_earlier) = (pass.run.pass.get(), first_wrong.is_some_and(|it| at < it));
             let always_runs = pass.always_runs;
             let omission = || match can_resume && !pass.is_selector && !ALLOCATION.contains(&name) {
                 true => self.without(&subject, &pass.run),
@@ -115,8 +115,8 @@ impl Inquiry<'_> {
                 Some(Verdict::Wrong(_)) => Suspicion::SeenToBeWrong,
                 Some(Verdict::Proved(_)) => continue,
                 _ if self.loses_a_value(&pass.run) => Suspicion::SeenToBeWrong,
-                _ if Some(at) == exposer && pass.changes_code => Suspicion::BringsItOut,
-                _ if Some(at) == exposer => Suspicion::OnlyEnables,
+                _ if Some(at) == first_wrong && pass.changes_code => Suspicion::BringsItOut,
+                _ if Some(at) == first_wrong => Suspicion::OnlyEnables,
                 // Its own code ran well, but it may have left a false flag that a later pass trusts.
                 _ if is_earlier && !always_runs && omission() == Replay::Right => {
                     Suspicion::NeededEarlier
@@ -175,7 +175,7 @@ impl Inquiry<'_> {
             let name = Symbol::new(&ir::plain_name(function));
             let (mut latest, mut is_machine_code) = (String::new(), false);
             _ = subject.dumps(
-                DumpFilter::Function(name),
+                DumpFilter::Functions(&[name]),
                 Observer::silent(self.cancel),
                 &mut |dump| {
                     let is_current = |it: &FunctionDump| {
@@ -213,10 +213,10 @@ impl Inquiry<'_> {
     }
 
     /// The index of the first optional run with which the code is wrong, unless it is wrong with none.
-    fn exposer(&self, subject: &Compilation, passes: &[Pass]) -> Option<usize> {
+    fn first_wrong_run(&self, subject: &Compilation, passes: &[Pass]) -> Option<usize> {
         let optional = Vec::from_iter((0..passes.len()).filter(|&at| !passes[at].run.is_required));
         let is_wrong_up_to = |number: u32| {
-            let tried = self.try_out(&subject.with(format!("-opt-bisect-limit={number}")));
+            let tried = self.try_out(&subject.stopping_after(number));
             matches!(tried, Replay::SameFault | Replay::OtherFault)
         };
         if is_wrong_up_to(passes[*optional.first()?].run.bisect_number.saturating_sub(1)) {

@@ -5,23 +5,27 @@
 //! `tested` whose changed blocks were run. If it does not, [`blame`] finds the step that is `wrong`.
 
 mod blame;
+mod ir_steps;
 mod program;
 mod step;
 
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use indexmap::IndexSet;
 use program::Program;
 use rustc_hash::FxHashMap;
 pub use step::BackEndStep;
 use step::StepKind;
 
 use super::Stages;
+use super::replay::Pieces;
 use crate::body::{Code, Symbol};
 use crate::check::Checker;
 use crate::check::machine::Allocation;
-use crate::check::machine::object::{Compiled, Counterexample, Evidence};
-use crate::engine::source::transitions::{JudgedFunction, RunJudge};
-use crate::toolchain::{Cancel, Compilation, Cut, MachineFault, ModuleDump, Observer, Sides};
+use crate::check::machine::object::{Compiled, Evidence};
+use crate::engine::source::transitions::JudgedFunction;
+use crate::toolchain::{Cancel, Compilation, Cut, MachineFault, ModuleDump, Observer};
 use crate::walk::{CompilerRun, Reason, Verdict, Witness};
 
 type Lazy<T> = OnceLock<Result<T, Reason>>;
@@ -32,11 +36,43 @@ pub struct BackEnd<'a> {
     checker: &'a Checker,
     cancel: &'a Cancel,
     compilation: Lazy<Compilation>,
-    modules: Mutex<FxHashMap<Cut, Arc<Lazy<Arc<ModuleDump>>>>>,
+    pieces: OnceLock<Option<Pieces>>,
+    modules: Cache<Cut, Result<Arc<ModuleDump>, Reason>>,
     program: Lazy<Program>,
-    /// What [`BackEnd::prepare`] has found to be right.
-    prepared: Mutex<FxHashMap<Symbol, Conclusion>>,
+    evidence: Cache<(Symbol, Reference), Evidence<Differs>>,
     fault: OnceLock<Option<MachineFault>>,
+}
+
+/// The IR that object code is held to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reference {
+    BeforeSelection,
+    /// The code generator's input.
+    Input,
+}
+
+/// What is kept of a counterexample, whose input cannot pass from one thread to another.
+#[derive(Clone)]
+struct Differs {
+    /// The functions that it runs, as spelled after `@`.
+    functions: IndexSet<Symbol>,
+}
+
+/// Values that are each made once, while the other threads that want one wait for it.
+struct Cache<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Cache(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Cache<K, V> {
+    fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let cell =
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        cell.get_or_init(make).clone()
+    }
 }
 
 /// The verdicts on the steps of one function.
@@ -66,8 +102,8 @@ fn not_run(error: anyhow::Error) -> Reason {
 
 impl<'a> BackEnd<'a> {
     pub fn new(stages: &'a Stages, checker: &'a Checker, cancel: &'a Cancel) -> Self {
-        let (compilation, modules, program, prepared, fault) = Default::default();
-        BackEnd { stages, checker, cancel, compilation, modules, program, prepared, fault }
+        let (compilation, pieces, modules, program, evidence, fault) = Default::default();
+        BackEnd { stages, checker, cancel, compilation, pieces, modules, program, evidence, fault }
     }
 
     fn compilation(&self) -> Result<&Compilation, Reason> {
@@ -84,16 +120,14 @@ impl<'a> BackEnd<'a> {
         self.fault.get_or_init(find).as_ref()
     }
 
+    /// Pieces of the code generator's input, if that is large.
+    pub fn pieces(&self) -> Option<&Pieces> {
+        let cut = || Pieces::of(self.compilation().ok()?, Observer::silent(self.cancel));
+        self.pieces.get_or_init(cut).as_ref()
+    }
+
     fn module_at(&self, cut: Cut) -> Result<Arc<ModuleDump>, Reason> {
-        let cell = self
-            .modules
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(cut)
-            .or_default()
-            .clone();
-        cell.get_or_init(|| self.compilation()?.module_at(cut, self.cancel).map_err(not_run))
-            .clone()
+        self.modules.get(cut, || self.compilation()?.module_at(cut, self.cancel).map_err(not_run))
     }
 
     fn program(&self) -> Result<&Program, Reason> {
@@ -102,22 +136,24 @@ impl<'a> BackEnd<'a> {
 
     /// Runs the object code of `function` ahead of its verdicts, while its steps are still being dumped.
     pub fn prepare(&self, function: Symbol) {
-        if let Ok(compiled) = self.program().and_then(|it| it.before_selection(function))
-            && let Evidence::Agrees { inputs, blocks } = compiled.test(self.cancel)
-        {
-            let right = Conclusion::Right { inputs, blocks };
-            self.prepared.lock().unwrap_or_else(PoisonError::into_inner).insert(function, right);
+        self.machine_fault();
+        if let Ok(compiled) = self.program().and_then(|it| it.before_selection(function)) {
+            self.test(compiled, Reference::BeforeSelection);
         }
+    }
+
+    fn test(&self, compiled: Compiled, reference: Reference) -> Evidence<Differs> {
+        let test = || match compiled.test(self.cancel) {
+            Evidence::Agrees { inputs, blocks } => Evidence::Agrees { inputs, blocks },
+            Evidence::Differs(found) => Evidence::Differs(Differs { functions: found.functions }),
+            Evidence::Unknown(reason) => Evidence::Unknown(reason),
+        };
+        self.evidence.get((compiled.side.function.name(), reference), test)
     }
 
     /// `steps` are all that the code generator makes of `function`.
     pub fn judge(&self, function: Symbol, steps: &[BackEndStep]) -> BackEndVerdicts {
-        let earlier = [None].into_iter().chain(steps.iter().map(Some));
-        let direct = steps
-            .iter()
-            .zip(earlier)
-            .map(|(step, earlier)| self.judge_directly(function, step, earlier));
-        let mut direct = Vec::from_iter(direct);
+        let mut direct = self.judge_directly(function, steps);
         let conclusion = match steps.iter().any(|it| matches!(it.kind, StepKind::Machine { .. })) {
             true => self.conclude(function, steps, &direct).unwrap_or_else(Conclusion::Unknown),
             false => Conclusion::Unknown(Reason::NoReference),
@@ -152,42 +188,27 @@ impl<'a> BackEnd<'a> {
         BackEndVerdicts { of_steps: direct, elsewhere }
     }
 
-    /// What the step's own two sides show. For generic Machine IR, a `wrong` is only a suspicion,
+    /// What each step's own two sides show. For generic Machine IR, a `wrong` is only a suspicion,
     /// since LLVM does not hold that to all of poison's rules.
-    fn judge_directly(
-        &self,
-        function: Symbol,
-        step: &BackEndStep,
-        earlier: Option<&BackEndStep>,
-    ) -> JudgedFunction {
-        let plain = |verdict| JudgedFunction { name: function, verdict, locations: Vec::new() };
-        if let Some(fault) = self.machine_fault()
-            && (fault.function, fault.pass, fault.instance)
-                == (function, step.run.pass, step.run.instance)
-        {
-            return plain(Verdict::Invalid(fault.message.clone()));
-        }
-        match &step.kind {
-            StepKind::Ir => match self.sides_of(step, earlier) {
-                Ok(sides) => {
-                    let judge = RunJudge::new(sides, Some(step.run), self.checker, self.cancel);
-                    let judged = judge.judge(&[function]).into_iter().next();
-                    judged.unwrap_or(plain(Verdict::Unknown(Reason::ModulesNotPrinted)))
+    fn judge_directly(&self, function: Symbol, steps: &[BackEndStep]) -> Vec<JudgedFunction> {
+        let mut judged = self.judge_ir_steps(function, steps);
+        for step in &steps[judged.len()..] {
+            let verdict = match &step.kind {
+                StepKind::Machine { generic: Some(pair), .. } => {
+                    pair.judge(self.checker, self.cancel)
                 }
-                Err(reason) => plain(Verdict::Unknown(reason)),
-            },
-            StepKind::Machine { generic: Some(pair), .. } => {
-                plain(pair.judge(self.checker, self.cancel))
-            }
-            StepKind::Machine { .. } => plain(Verdict::Unknown(Reason::NoMachineInterpreter)),
+                _ => Verdict::Unknown(Reason::NoMachineInterpreter),
+            };
+            judged.push(JudgedFunction::new(function, verdict));
         }
-    }
-
-    /// Nothing has changed the function since its `earlier` step, so one module serves both.
-    fn sides_of(&self, step: &BackEndStep, earlier: Option<&BackEndStep>) -> Result<Sides, Reason> {
-        let before = self.module_at(earlier.map_or(Cut::start(), |it| Cut::after(&it.run)));
-        let before = before.or_else(|_| self.module_at(Cut::before(&step.run)))?;
-        Ok(Sides { before, after: self.module_at(Cut::after(&step.run))? })
+        if let Some(fault) = self.machine_fault().filter(|it| it.function == function) {
+            let is_at_fault =
+                |it: &BackEndStep| (it.run.pass, it.run.instance) == (fault.pass, fault.instance);
+            if let Some(at) = steps.iter().position(is_at_fault) {
+                judged[at].verdict = Verdict::Invalid(fault.message.clone());
+            }
+        }
+        judged
     }
 
     fn conclude(
@@ -196,16 +217,13 @@ impl<'a> BackEnd<'a> {
         steps: &[BackEndStep],
         direct: &[JudgedFunction],
     ) -> Result<Conclusion, Reason> {
-        if let Some(right) =
-            self.prepared.lock().unwrap_or_else(PoisonError::into_inner).remove(&function)
-        {
-            return Ok(right);
-        }
         let program = self.program()?;
         let compiled = program.before_selection(function)?;
-        let lack = match compiled.test(self.cancel) {
+        let lack = match self.test(compiled, Reference::BeforeSelection) {
             Evidence::Agrees { inputs, blocks } => return Ok(Conclusion::Right { inputs, blocks }),
-            Evidence::Differs(found) => return self.accuse(compiled, &found, steps, direct, false),
+            Evidence::Differs(_) => {
+                return self.find_guilty(compiled, steps, direct, Reference::BeforeSelection);
+            }
             Evidence::Unknown(reason) => reason,
         };
         // The passes on IR may have brought in intrinsics of the target, which the input is free of.
@@ -215,30 +233,32 @@ impl<'a> BackEnd<'a> {
             return Err(lack);
         }
         let compiled = program.at_start(self, function)?;
-        match compiled.test(self.cancel) {
+        match self.test(compiled, Reference::Input) {
             Evidence::Agrees { inputs, mut blocks } => {
                 // Numbers have shifted since, and names have not.
                 blocks.retain(|it| it.parse::<u32>().is_err());
                 Ok(Conclusion::Right { inputs, blocks })
             }
-            Evidence::Differs(found) => self.accuse(compiled, &found, steps, direct, true),
+            Evidence::Differs(_) => self.find_guilty(compiled, steps, direct, Reference::Input),
             Evidence::Unknown(_) => Err(lack),
         }
     }
 
-    /// `is_from_start` says that the code was held to the code generator's input.
-    fn accuse(
+    fn find_guilty(
         &self,
         compiled: Compiled,
-        found: &Counterexample,
         steps: &[BackEndStep],
         direct: &[JudgedFunction],
-        is_from_start: bool,
+        reference: Reference,
     ) -> Result<Conclusion, Reason> {
+        let is_from_start = reference == Reference::Input;
         let (compilation, program) = (self.compilation()?, self.program()?);
         if let Some(option) = compilation.hidden_option() {
             return Err(Reason::HiddenOption(option.to_owned()));
         }
+        let Evidence::Differs(found) = &compiled.test(self.cancel) else {
+            return Err(Reason::CannotRepeat("its own differences".into()));
+        };
         let known =
             Vec::from_iter(steps.iter().zip(direct).map(|(step, judged)| (step, &judged.verdict)));
         let explains = |(step, verdict): &(&BackEndStep, &Verdict)| match step.kind {
@@ -252,7 +272,8 @@ impl<'a> BackEnd<'a> {
             function.is_some_and(|function| {
                 let side = crate::check::Side { function, ..compiled.side };
                 // Functions that call each other must not each leave the blame to the other.
-                matches!(Compiled { side, ..compiled }.test(self.cancel), Evidence::Differs(it) if !it.functions.contains(&own.header().name))
+                let evidence = self.test(Compiled { side, ..compiled }, reference);
+                matches!(evidence, Evidence::Differs(it) if !it.functions.contains(&own.header().name))
             })
         };
         if known.iter().any(explains) {
@@ -260,7 +281,7 @@ impl<'a> BackEnd<'a> {
         } else if let Some(callee) = found.functions.iter().find(|it| is_wrong(it)) {
             return Err(Reason::WrongCallee(callee.to_string()));
         }
-        let inquiry = blame::Inquiry {
+        let search = blame::BlameSearch {
             compiled,
             found,
             program,
@@ -268,7 +289,7 @@ impl<'a> BackEnd<'a> {
             is_from_start,
             cancel: self.cancel,
         };
-        let suspects = inquiry.suspects(compilation, self.module_at(Cut::start()).ok());
+        let suspects = search.suspects(compilation, self.module_at(Cut::start()).ok());
         let (&guilty, others) = suspects.split_first().ok_or(Reason::Cancelled)?;
         let suspects = others.iter().map(|it| it.pass.to_string()).collect();
         Ok(Conclusion::Wrong {

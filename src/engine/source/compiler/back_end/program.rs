@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{BackEnd, Lazy, not_run};
-use crate::body::{Code, Symbol};
+use crate::body::Symbol;
 use crate::check::Side;
 use crate::check::machine::object::{Compiled, Harness};
-use crate::engine::source::transitions::parse_printed;
+use crate::engine::source::transitions::{parse_printed, unreadable};
 use crate::toolchain::machine::{Executable, ObjectFile};
 use crate::toolchain::{Cancel, Compilation, Cut, Input};
 use crate::walk::Reason;
@@ -22,10 +22,7 @@ pub struct Program {
 }
 
 fn module_at(back_end: &BackEnd, cut: Cut) -> Result<ir::Module, Reason> {
-    let unreadable = |message| {
-        Reason::CodeUnavailable(format!("passwalk cannot read what LLVM printed: {message}"))
-    };
-    parse_printed(&back_end.module_at(cut)?.text).map_err(|it| unreadable(it.message))
+    parse_printed(&back_end.module_at(cut)?.text).map_err(|it| unreadable(&it))
 }
 
 impl Program {
@@ -77,8 +74,7 @@ impl Program {
         module: &'a ir::Module,
         name: Symbol,
     ) -> Result<Compiled<'a>, Reason> {
-        let function =
-            module.functions.iter().find(|it| it.name() == name).ok_or(Reason::NoReference)?;
+        let function = module.definition(ir::spell(name.as_bytes())).ok_or(Reason::NoReference)?;
         Ok(Compiled {
             side: Side { module, function },
             harness: &self.harness,

@@ -2,8 +2,9 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::counted;
 use crate::body::{Edit, Var};
-use crate::mir::{Inst, Mir, Operand, register_name};
+use crate::mir::{Inst, Mir, register_name};
 
 /// How many assignments or slots are named.
 const NAMED: usize = 12;
@@ -44,9 +45,9 @@ pub fn describe(edits: &[Edit<Mir>]) -> Option<String> {
     }
     if !spills.is_empty() {
         parts.push(format!(
-            "spills {}, with {reloads} reload{}",
+            "spills {}, with {}",
             list(spills.into_iter()),
-            if reloads == 1 { "" } else { "s" }
+            counted(reloads, "reload")
         ));
     }
     if parts.is_empty() { None } else { Some(parts.join("; ")) }
@@ -54,10 +55,7 @@ pub fn describe(edits: &[Edit<Mir>]) -> Option<String> {
 
 /// A slot that the IR has is described by its name there, and a spill slot by its number.
 fn spill_slot(inst: &Inst) -> Option<&'static str> {
-    let slot = inst
-        .operands
-        .iter()
-        .find_map(|it| if let Operand::Stack(slot) = it { Some(slot.get()) } else { None })?;
+    let slot = inst.stack_slot()?.get();
     if inst.trailer.contains(slot) { Some(slot) } else { None }
 }
 
