@@ -8,10 +8,9 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use super::interpret::{Conditions, Ending, Layout, Stop, Strictness, run_main};
+use super::interpret::{Conditions, Layout, ProgramRun, Stop, Strictness, run_main};
 use crate::body::{Symbol, readable_name};
 use crate::ir::{Flags, Module};
-use crate::toolchain::Cancel;
 use crate::walk::{Execution, MismatchKind, Witness};
 
 /// Optimized code that runs this many times as long, and so much more, is taken never to end.
@@ -22,11 +21,12 @@ const MAX_QUOTED: usize = 200;
 
 /// What a program does, which its optimized versions have to do too.
 pub struct Reference {
-    pub ending: Ending,
+    pub ending: ProgramRun,
     /// What it does with two globals side by side, if it looks whether they are.
-    adjacent: Option<(Layout, Ending)>,
+    adjacent: Option<(Layout, ProgramRun)>,
     is_repeatable: OnceLock<bool>,
-    cancel: Cancel,
+    /// Those under which a later version runs.
+    conditions: Conditions,
 }
 
 /// What a run says of a later version of a program.
@@ -43,12 +43,12 @@ pub fn has_main(module: &Module) -> bool {
     module.definition(Symbol::new("main")).is_some()
 }
 
-fn is_whole(ending: &Ending) -> bool {
+fn has_ended_well(ending: &ProgramRun) -> bool {
     matches!(ending.stop, None | Some(Stop::Ended(_) | Stop::Unwound | Stop::Endless))
 }
 
-fn are_alike(a: &Ending, b: &Ending) -> bool {
-    let seen = |it: &'_ Ending| (it.execution.outcome.clone(), it.status);
+fn are_alike(a: &ProgramRun, b: &ProgramRun) -> bool {
+    let seen = |it: &'_ ProgramRun| (it.execution.outcome.clone(), it.status);
     seen(a) == seen(b) && (&a.execution.output, &a.errors) == (&b.execution.output, &b.errors)
 }
 
@@ -58,29 +58,32 @@ fn has_inexact_arithmetic(module: &Module) -> bool {
 }
 
 impl Reference {
-    /// Gives the run back unless it was defined and came to its end.
-    pub fn new(module: &Module, ending: Ending, cancel: &Cancel) -> Result<Reference, Box<Ending>> {
-        if !is_whole(&ending) {
+    /// Fails with the run itself unless that was defined and came to its end.
+    pub fn new(
+        module: &Module,
+        ending: ProgramRun,
+        conditions: &Conditions,
+    ) -> Result<Reference, Box<ProgramRun>> {
+        if !has_ended_well(&ending) {
             return Err(Box::new(ending));
         }
-        let (is_repeatable, cancel) = (OnceLock::new(), cancel.clone());
-        let mut reference = Reference { ending, adjacent: None, is_repeatable, cancel };
+        let Conditions { library, cancel, .. } = conditions.clone();
+        let fuel = ending.fuel_used * SLOWDOWN + LEAST_FUEL;
+        let conditions = Conditions { fuel, library, cancel, ..Conditions::default() };
+        let mut reference =
+            Reference { ending, adjacent: None, is_repeatable: OnceLock::new(), conditions };
         if let Some((first, second)) = reference.ending.seen.compared_ends {
             let layout = Layout::Adjacent(first, second);
-            let ending = run_main(module, None, &Conditions { layout, ..reference.conditions() });
-            reference.adjacent = ending.ok().filter(is_whole).map(|it| (layout, it));
+            let ending =
+                run_main(module, None, &Conditions { layout, ..reference.conditions.clone() });
+            reference.adjacent = ending.ok().filter(has_ended_well).map(|it| (layout, it));
         }
         Ok(reference)
     }
 
     /// `None` unless `module` has a `main` that ends under these conditions, and is defined.
     pub fn of(module: &Module, conditions: &Conditions) -> Option<Reference> {
-        Reference::new(module, run_main(module, None, conditions).ok()?, &conditions.cancel).ok()
-    }
-
-    fn conditions(&self) -> Conditions {
-        let fuel = self.ending.fuel_used * SLOWDOWN + LEAST_FUEL;
-        Conditions { fuel, cancel: self.cancel.clone(), ..Conditions::default() }
+        Reference::new(module, run_main(module, None, conditions).ok()?, conditions).ok()
     }
 
     /// The result of the run, with the first line of its output.
@@ -97,7 +100,7 @@ impl Reference {
         };
         let mut has_agreed = false;
         for (layout, expected) in allowed() {
-            let conditions = Conditions { layout, strictness, ..self.conditions() };
+            let conditions = Conditions { layout, strictness, ..self.conditions.clone() };
             let found = match run_main(after, Some(before), &conditions) {
                 Ok(ending) => ending,
                 Err(error) => return Comparison::Unclear(format!("{error:#}")),
@@ -123,24 +126,25 @@ impl Reference {
     }
 
     /// Whether every right version of the program ends as `expected`.
-    fn is_bound_to(&self, before: &Module, expected: &Ending, found: &Ending) -> bool {
+    fn is_bound_to(&self, before: &Module, expected: &ProgramRun, found: &ProgramRun) -> bool {
         let is_repeatable = || {
-            let conditions = Conditions { layout: Layout::Shuffled, ..self.conditions() };
+            let conditions = Conditions { layout: Layout::Shuffled, ..self.conditions.clone() };
             run_main(before, None, &conditions).is_ok_and(|it| are_alike(&it, &self.ending))
         };
         // LLVM may do away with an allocation, and so with its failure, and with most endless loops.
         expected.failed_allocations <= found.failed_allocations
             && !expected.has_indeterminate_locals
             && !expected.seen.has_used_undef
+            && !expected.seen.is_approximate
             && expected.stop != Some(Stop::Endless)
             && !has_inexact_arithmetic(before)
             && *self.is_repeatable.get_or_init(is_repeatable)
-            && !self.cancel.is_requested()
+            && !self.conditions.cancel.is_requested()
     }
 }
 
-fn witness(layout: Layout, before: &Ending, after: &Ending) -> Witness {
-    let execution = |own: &Ending, other: &Ending| Execution {
+fn witness(layout: Layout, before: &ProgramRun, after: &ProgramRun) -> Witness {
+    let execution = |own: &ProgramRun, other: &ProgramRun| Execution {
         outcome: summary(own, Some(other)),
         ..own.execution.clone()
     };
@@ -165,7 +169,7 @@ fn witness(layout: Layout, before: &Ending, after: &Ending) -> Witness {
 }
 
 /// How a run ends, with the first line of its output that the `other` run does not have.
-fn summary(ending: &Ending, other: Option<&Ending>) -> String {
+fn summary(ending: &ProgramRun, other: Option<&ProgramRun>) -> String {
     let first_own = |own: &str, other: &str| {
         let mut other = other.split_inclusive('\n');
         let line = own.split_inclusive('\n').find(|&it| other.next() != Some(it))?;

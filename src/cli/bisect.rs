@@ -9,12 +9,11 @@ use serde_json::json;
 
 use super::report::{self, INTERRUPTED};
 use super::{Format, Input, WalkArgs, consent, output, progress, reduce};
-use crate::engine::commands::{
-    Bisection, BuildBisection, BuildRequest, Test, bisect, bisect_build,
-};
+use crate::engine::commands::{Bisection, BuildBisection, BuildRequest, bisect, bisect_build};
 use crate::engine::{Checker, Undefined, cancel_on_interrupt, ensure_free_folder};
 use crate::walk::Verdict;
 
+/// The arguments of `passwalk bisect`.
 #[derive(clap::Args)]
 pub struct Bisect {
     /// The file to read, the name of a built-in sample, or `-` for standard input
@@ -55,7 +54,7 @@ impl Bisect {
         };
         let found = progress::shown(|watch| {
             let walk = Input { file, walk: self.walk }.open(watch)?;
-            bisect(walk, &mut Test::new(self.test.as_deref())?, checker, watch)
+            bisect(walk, self.test.as_deref(), checker, watch)
         });
         let found = found.inspect_err(|error| show_undefined(error, self.format))?;
         show(&found, &[], self.format).map(|()| ExitCode::SUCCESS)
@@ -117,9 +116,10 @@ fn show(found: &Bisection, also_needs: &[PathBuf], format: Format) -> Result<()>
     let title = [file.as_deref(), Some(&place), finding.pass.as_deref(), finding.rule];
     let mut out =
         Vec::from_iter(title.into_iter().flatten()).join("  ") + "  is the first bad step\n";
-    finding.why.iter().for_each(|why| _ = writeln!(out, "  {why}"));
-    finding.removed.iter().for_each(|line| _ = writeln!(out, "  - {line}"));
-    finding.added.iter().for_each(|line| _ = writeln!(out, "  + {line}"));
+    if let Some(why) = &finding.why {
+        writeln!(out, "  {why}")?;
+    }
+    out.push_str(&output::changed_lines("  ", &finding.removed, &finding.added));
     match &finding.judgement.verdict {
         Verdict::Wrong(witness) => {
             writeln!(out, "  the checker finds it wrong ({})", witness.kind)?

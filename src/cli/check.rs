@@ -10,6 +10,7 @@ use super::{Format, Input, WalkArgs, output, progress, rule_report};
 use crate::engine::commands::{Until, check, check_rules};
 use crate::engine::{Checker, cancel_on_interrupt};
 
+/// The arguments of `passwalk check`.
 #[derive(clap::Args)]
 pub struct Check {
     /// The file to read, the name of a built-in sample, or `-`. Without one, prove the --rules

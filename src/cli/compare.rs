@@ -10,6 +10,7 @@ use super::{Format, progress};
 use crate::engine::Checker;
 use crate::engine::commands::compare;
 
+/// The arguments of `passwalk compare`.
 #[derive(clap::Args)]
 pub struct Compare {
     /// The code before. If it is the only file, its @src is compared with its @tgt

@@ -23,6 +23,7 @@ pub struct AgainstArgs {
     against_flags: Option<String>,
 }
 
+/// The arguments of `passwalk diff`.
 #[derive(clap::Args)]
 pub struct Diff {
     #[command(flatten)]
@@ -95,8 +96,7 @@ fn as_text(
             }
             (None, None) => writeln!(out, "  only {compiler} has")?,
         }
-        side.removed.iter().try_for_each(|line| writeln!(out, "    - {line}"))?;
-        side.added.iter().try_for_each(|line| writeln!(out, "    + {line}"))?;
+        out += &output::changed_lines("    ", &side.removed, &side.added);
     }
     match other_functions {
         0 => {}

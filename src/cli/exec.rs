@@ -10,6 +10,7 @@ use crate::engine::Watch;
 use crate::engine::commands::execute;
 use crate::walk::Execution;
 
+/// The arguments of `passwalk exec`.
 #[derive(clap::Args)]
 pub struct Exec {
     /// The file to read, the name of a built-in sample, or `-` for standard input

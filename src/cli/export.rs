@@ -10,6 +10,7 @@ use crate::engine::{Checker, StepAddress, Watch, ensure_writable, write_atomical
 use crate::export::{self, Kind, PageOptions};
 use crate::walk::History;
 
+/// The arguments of `passwalk export`.
 #[derive(clap::Args)]
 pub struct Export {
     #[command(flatten)]

@@ -10,6 +10,7 @@ use crate::engine::Lesson;
 use crate::engine::commands::{Mark, Student, grade};
 use crate::view::count;
 
+/// The arguments of `passwalk grade`.
 #[derive(clap::Args)]
 pub struct Grade {
     /// The lesson that was set: a file, or the name of a built-in one

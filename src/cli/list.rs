@@ -6,6 +6,7 @@ use super::output;
 use crate::engine::{ALIASES, LESSONS, PASSES, SAMPLES, TARGETS};
 use crate::tui::Theme;
 
+/// The arguments of `passwalk list`.
 #[derive(clap::Args)]
 pub struct List {
     what: Catalogue,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anyhow::{Context, Result};
+use unicode_width::UnicodeWidthStr;
 
 use super::progress;
 use crate::view::printable;
@@ -52,14 +53,25 @@ pub fn notes(notes: impl IntoIterator<Item = impl std::fmt::Display>) {
     notes.into_iter().for_each(|note| message(&format!("note: {note}")));
 }
 
+/// The lines that a step removes and adds, each behind its sign.
+pub fn changed_lines(indent: &str, removed: &[String], added: &[String]) -> String {
+    let signed = removed.iter().map(|it| ('-', it)).chain(added.iter().map(|it| ('+', it)));
+    signed.map(|(sign, line)| format!("{indent}{sign} {line}\n")).collect()
+}
+
 /// Rows with their columns lined up.
 pub fn table(rows: &[Vec<String>]) -> Vec<String> {
-    let width = |column| {
-        rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.chars().count()).max()
-    };
+    // A cell is measured as it will be printed, and has to stay on its line.
+    let shown = |cell: &String| without_controls(cell).replace('\n', "\\n").replace('\t', "\\t");
+    let rows = Vec::from_iter(rows.iter().map(|row| Vec::from_iter(row.iter().map(shown))));
+    let width =
+        |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
     let widths: Vec<usize> = (0..).map_while(width).collect();
     let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell}{}  ", " ".repeat(width - cell.width())));
         format!("{}\n", cells.collect::<String>().trim_end())
     };
     rows.iter().map(line).collect()

@@ -9,6 +9,7 @@ use super::{Input, output, progress};
 use crate::engine::commands::{Reduction, reduce};
 use crate::engine::{self, Checker, Redaction};
 
+/// The arguments of `passwalk reduce`.
 #[derive(clap::Args)]
 pub struct Reduce {
     #[command(flatten)]

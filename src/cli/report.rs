@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::{Format, output};
 use crate::body::readable_name;
 use crate::engine::{Finding, Report, Tally};
+use crate::view::count;
 use crate::walk::{Verdict, Witness};
 
 /// How many bad steps are shown in full, and how many steps are named for one reason.
@@ -148,21 +149,22 @@ fn as_text(report: &Report, follows_line: bool) -> String {
     _ = writeln!(
         out,
         "{}: {proved} proved, {tested} tested, {wrong} wrong, {invalid} invalid, {unknown} unknown",
-        steps(report.tally.total())
+        count(report.tally.total(), "step")
     );
     for (index, (reason, findings)) in report.unjudged().into_iter().enumerate() {
         out.push_str(if index == 0 { "\nNot judged:\n" } else { "" });
         let mut places: Vec<_> = findings.iter().take(NAMED).map(|it| place(it)).collect();
-        places.extend(
-            (findings.len() > NAMED).then(|| format!("and {} more", findings.len() - NAMED)),
+        if findings.len() > NAMED {
+            places.push(format!("and {} more", findings.len() - NAMED));
+        }
+        _ = writeln!(
+            out,
+            "  {}: {reason}\n    {}",
+            count(findings.len(), "step"),
+            places.join(", ")
         );
-        _ = writeln!(out, "  {}: {reason}\n    {}", steps(findings.len()), places.join(", "));
     }
     out
-}
-
-fn steps(count: usize) -> String {
-    format!("{count} step{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn place(finding: &Finding) -> String {
@@ -187,13 +189,14 @@ fn write_bad(finding: &Finding, in_full: bool, out: &mut String) {
     if !in_full {
         return;
     }
-    finding.why.iter().for_each(|why| _ = writeln!(out, "  {why}"));
+    if let Some(why) = &finding.why {
+        _ = writeln!(out, "  {why}");
+    }
     let others = Vec::from_iter(finding.all_suspects().into_iter().skip(1).map(|it| it.get()));
     if !others.is_empty() {
         _ = writeln!(out, "  the evidence does not rule out: {}", others.join(", "));
     }
-    finding.removed.iter().for_each(|line| _ = writeln!(out, "  - {line}"));
-    finding.added.iter().for_each(|line| _ = writeln!(out, "  + {line}"));
+    out.push_str(&output::changed_lines("  ", &finding.removed, &finding.added));
     if let Some(input) = &finding.input {
         let lines: Vec<_> = input.lines().collect();
         out.push_str("  its input:\n");

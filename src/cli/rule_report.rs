@@ -66,8 +66,8 @@ fn as_text(report: &RuleReport) -> String {
             _ => format!(": {}", form.coverage),
         };
         _ = writeln!(out, "{}  {}{detail}\n  {}", form.name, form.verdict.name(), form.text);
-        for (sign, lines) in ['-', '+'].into_iter().zip(form.example.iter().flatten()) {
-            lines.iter().for_each(|line| _ = writeln!(out, "  {sign} {line}"));
+        if let Some([before, after]) = &form.example {
+            out += &output::changed_lines("  ", before, after);
         }
         if let Verdict::Wrong(witness) = &form.verdict {
             witness

@@ -11,6 +11,7 @@ use crate::engine::{
     Checker, Stats, StepAddress, ensure_writable, is_standard_output, write_atomically,
 };
 
+/// The arguments of `passwalk run`.
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]

@@ -10,6 +10,7 @@ use crate::engine::{Checker, LESSONS, Walk, Watch, ensure_free_folder, write_ato
 use crate::export::{self, Chapter};
 use crate::tui;
 
+/// The arguments of `passwalk site`.
 #[derive(clap::Args)]
 pub struct Site {
     /// The lessons, in order: files, or names of built-in ones. By default, all that are built in

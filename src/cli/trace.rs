@@ -9,6 +9,7 @@ use super::{Format, Input, output, progress};
 use crate::engine::commands::{Traced, TracedMove, TracedRemark, trace};
 use crate::walk::Detail;
 
+/// The arguments of `passwalk trace`.
 #[derive(clap::Args)]
 pub struct Trace {
     #[command(flatten)]
@@ -79,8 +80,7 @@ fn as_text(traced: Traced, out: &mut String) {
             if !step.lost.is_empty() {
                 _ = writeln!(out, "  lost: {}", step.lost.join(", "));
             }
-            step.removed.iter().for_each(|line| _ = writeln!(out, "  - {line}"));
-            step.added.iter().for_each(|line| _ = writeln!(out, "  + {line}"));
+            out.push_str(&output::changed_lines("  ", &step.removed, &step.added));
         }
         Traced::Rest { function, pass, moves } => write_moves(function, pass, &moves, out),
         Traced::Declined { function, pass, remarks } => {
@@ -107,7 +107,7 @@ fn write_moves(function: &str, pass: &str, moves: &[TracedMove], out: &mut Strin
         _ = writeln!(out, "{function}  {pass}  moves");
     }
     for it in moves {
-        let list = it.list.filter(|_| it.kind != "open").map(|list| format!("[{list}]"));
+        let list = if it.kind == "open" { None } else { it.list.map(|list| format!("[{list}]")) };
         let parts =
             [list.as_deref(), it.item.as_deref(), Some(it.text).filter(|text| !text.is_empty())];
         let indent = if it.kind == "visit" { "" } else { "  " };

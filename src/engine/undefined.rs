@@ -1,12 +1,13 @@
 //! A program's own undefined behaviour, as its author would look for it.
 
 use std::fmt;
+use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::Serialize;
 
 use super::{Walk, locations};
-use crate::body::{Code, readable_name};
+use crate::body::{Code, Symbol, readable_name};
 use crate::check::interpret::{Fault, FaultKind, Site};
 use crate::ir;
 use crate::walk::Location;
@@ -36,7 +37,8 @@ impl Undefined {
     pub(super) fn of_fault(walk: &Walk, module: &ir::Module, fault: &Fault) -> Undefined {
         let inst = |site: &Site| Some(&module.definition(site.function)?[site.inst]);
         let places = |site: &Site| {
-            inst(site).map(|it| locations::with_calls(module, it)).unwrap_or_default()
+            let places = inst(site).into_iter().flat_map(|it| locations::with_calls(module, it));
+            Vec::from_iter(places.map(|it| as_named_by_user(walk, it)))
         };
         let mut stack = Vec::from_iter(fault.site.iter().chain(&fault.callers).flat_map(places));
         // What goes wrong inside a library's header is the fault of the line that uses it.
@@ -116,6 +118,17 @@ impl Undefined {
     /// For a fault whose line is not known.
     pub(super) fn in_file(self, file: &str) -> Undefined {
         Undefined { file: Some(file.to_owned()), ..self }
+    }
+}
+
+/// clang cuts off the start of an absolute path where the current folder shares that, and what is
+/// left leads nowhere from here.
+fn as_named_by_user(walk: &Walk, place: Location) -> Location {
+    let input = walk.program().name();
+    if Path::new(input).ends_with(&*place.file) {
+        Location { file: Symbol::new(input), ..place }
+    } else {
+        place
     }
 }
 

@@ -12,7 +12,7 @@ use std::{env, fs, thread};
 
 use anyhow::Result;
 
-use super::{Driver, Limits, Opt, Scratch, Tool, link_to_passwalk};
+use super::{Cancel, Driver, Limits, Opt, Scratch, Tool, link_to_passwalk};
 
 const TEST: &str = "passwalk-for-llvm-reduce";
 const SOCKET: &str = "socket";
@@ -21,17 +21,17 @@ const SOCKET: &str = "socket";
 pub struct LlvmReduce(Tool);
 
 impl LlvmReduce {
-    /// That of the same LLVM as `opt`, if it is installed.
+    /// The llvm-reduce of the same LLVM as `opt`, if it is installed.
     pub fn beside(opt: &Opt) -> Option<LlvmReduce> {
         let path = opt.tool().sibling("llvm-reduce", opt.tool().llvm_version().ok()?.1, "").ok()?;
         Tool::named(&path, "").ok().map(LlvmReduce)
     }
 
-    /// Shows `is_interesting` ever smaller modules, for at most `time`.
+    /// Shows `is_interesting` ever smaller modules, until it is done or cancelled.
     pub fn reduce(
         &self,
         module: &str,
-        time: Duration,
+        cancel: &Cancel,
         is_interesting: &mut dyn FnMut(&str) -> bool,
     ) -> Result<()> {
         let scratch = Scratch::new()?;
@@ -50,16 +50,16 @@ impl LlvmReduce {
                 _ = self.0.started_in(&surroundings).run(
                     &args,
                     "",
-                    &Limits { time, ..Limits::default() },
+                    &Limits { time: Duration::MAX, ..Limits::cancelled_by(cancel) },
                 );
                 // An empty question says that it has ended.
                 _ = UnixStream::connect(&socket);
             });
             for mut asker in listener.incoming().map_while(Result::ok) {
-                let Some(path) = io::read_to_string(&mut asker).ok().filter(|it| !it.is_empty())
-                else {
+                let path = io::read_to_string(&mut asker).unwrap_or_default();
+                if path.is_empty() {
                     break;
-                };
+                }
                 let answer =
                     fs::read_to_string(folder.join(path)).is_ok_and(|it| is_interesting(&it));
                 _ = asker.write_all(&[answer.into()]);
@@ -72,8 +72,10 @@ impl LlvmReduce {
 /// `None` unless llvm-reduce has started passwalk.
 pub(super) fn answer_if_called_as_test() -> Option<Result<ExitCode>> {
     let called = PathBuf::from(env::args_os().next()?);
-    let candidate = env::args().next_back().filter(|_| called.ends_with(TEST))?;
-    Some(ask(&called.with_file_name(SOCKET), &candidate))
+    if !called.ends_with(TEST) {
+        return None;
+    }
+    Some(ask(&called.with_file_name(SOCKET), &env::args().next_back()?))
 }
 
 fn ask(socket: &Path, candidate: &str) -> Result<ExitCode> {

@@ -17,6 +17,7 @@ mod sanitizer;
 mod scratch;
 mod signals;
 mod solver;
+mod standard_library;
 mod surroundings;
 mod tool;
 mod user_pass;
@@ -25,7 +26,7 @@ mod watcher;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use build::{Job, JobId, Orders, Piece, Project, Treatment, fingerprint};
+pub use build::{BuildOverrides, Job, JobId, JobOptions, Piece, Project, fingerprint};
 pub use clock::time_awake_since;
 pub use compiler::driver::{
     Annotations, Driver, FrontEnd, Input, Llc, Opt, SourceLanguage, find_clang,
@@ -52,6 +53,7 @@ pub use sanitizer::{Sanitizer, SanitizerReport};
 pub use scratch::Scratch;
 pub use signals::{cancel_on_interrupt, stop_all_on_signal};
 pub use solver::{NoAnswer, Reply, Solver};
+pub use standard_library::StandardLibrary;
 pub use surroundings::Surroundings;
 use surroundings::link_to_passwalk;
 pub use tool::{Tool, set_tool_paths, shell_words};

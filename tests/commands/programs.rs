@@ -53,6 +53,16 @@ fn a_fault_of_the_program_is_named_with_its_line() {
 
 #[test]
 #[ignore = "needs clang-22"]
+fn a_file_outside_the_current_folder_keeps_its_whole_path() {
+    let file = fs::canonicalize("tests/programs/undefined/shift.c").unwrap();
+    let mut check = command(env!("CARGO_BIN_EXE_passwalk"));
+    let ran = check.current_dir("src").args(["check", "--format=json"]).arg(&file).output();
+    let report: Value = serde_json::from_slice(&ran.unwrap().stdout).unwrap();
+    assert_eq!(report["undefined"]["file"], json!(file));
+}
+
+#[test]
+#[ignore = "needs clang-22"]
 fn a_fault_is_shown_in_the_source_with_its_remedy() {
     for file in ["cases/ub-aliasing-row-pointers.c", "undefined/shift.c"] {
         let file = format!("tests/programs/{file}");
@@ -123,8 +133,7 @@ fn the_interpreter_prints_what_the_real_libraries_do() {
         let libraries: &[&str] = if cc == "rustc" { &["--edition=2021"] } else { &["-lm"] };
         tool(&cc, &[&[&*file, &flags, "-o", &program], libraries].concat(), "").ok();
         let native = tool(&program, &[], "");
-        let module = as_header_says("run", &file, &["--passes=none"]).ok();
-        let printed = passwalk_on(module, &["exec", "-", "--function=main"]).ok();
+        let printed = passwalk(&["exec", &file, "--function=main"]).ok();
         let (printed, ending) = printed.trim_end().rsplit_once('\n').unwrap();
         assert_eq!(printed, native.stdout.trim_end(), "{file}");
         let status = native.status.unwrap();

@@ -57,6 +57,10 @@ fn evaluate(
 pub fn size_of(module: &Module, name: Symbol) -> u64 {
     let Some(variable) = module.variable(name) else { return 1 };
     let size = module.layout_of(variable.ty).map(|layout| layout.size);
+    // clang declares a `type_info` as one pointer, but the address of its name follows that.
+    if name.starts_with("_ZTI") && variable.initializer.is_none() {
+        return size.unwrap_or(0).max(16);
+    }
     size.filter(|&size| size > 0 || variable.initializer.is_some()).unwrap_or(UNKNOWN_SIZE)
 }
 
@@ -186,7 +190,10 @@ impl Interpreter<'_> {
                 )?
             }
         };
-        self.globals.insert(name, id);
+        // Only the module that names a global knows its size.
+        if self.globals.insert(name, id).is_none() && self.linked.is_some() {
+            self.object(id)?;
+        }
         let base = self
             .world
             .placement(id)
@@ -236,6 +243,11 @@ impl Interpreter<'_> {
                 && let Some(image) = self.library_variable(name, size)? =>
             {
                 Backing::Image(Rc::from(image))
+            }
+            None if let Some(home) =
+                self.home_of_variable(name).or_else(|| self.library_with_variable(name)) =>
+            {
+                return self.in_module(home, |it| it.initialise(id));
             }
             _ => return unsupported(format!("the contents of @{name}")),
         };

@@ -1,20 +1,23 @@
 //! Running a function by itself on arguments that the user typed, or a program from its `main`.
 
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use super::linking::Linked;
 use super::memory::access::Spot;
 use super::memory::{Backing, Kind};
 use super::monitor::Monitor;
 use super::{
-    Byte, Choices, Conditions, Eval, InputKey, Interpreter, Layout, Object, Observations, Program,
-    Rigour, Settings, Stop, Val, World, undefined, unsupported,
+    Byte, Conditions, Eval, InputKey, Interpreter, Layout, Object, Observations, Rigour, Settings,
+    Stop, Val, World, undefined, unsupported,
 };
 use crate::body::{InstId, Symbol};
 use crate::check::Scope;
 use crate::check::Side;
 use crate::ir::{CONSTRUCTORS, Const, Int, Module, Type};
+use crate::toolchain::StandardLibrary;
 use crate::walk::Execution;
 
 pub const FUEL: u64 = 400_000_000;
@@ -23,7 +26,7 @@ const STACK_SIZE: usize = 1 << 30;
 const DESTRUCTORS: &str = "llvm.global_dtors";
 
 /// How a program's run went.
-pub struct Ending {
+pub struct ProgramRun {
     pub execution: Execution,
     /// What it wrote to the standard error.
     pub errors: String,
@@ -54,12 +57,21 @@ struct Job<'a> {
 
 /// Globals start from their initialisers, undef is zero, and `main` needs no arguments.
 pub fn execute(side: Side, args: &str) -> Result<Execution> {
+    execute_with(side, args, None)
+}
+
+/// Like [`execute`], for a function that can call into the standard `library`.
+pub fn execute_with(
+    side: Side,
+    args: &str,
+    library: Option<Arc<StandardLibrary>>,
+) -> Result<Execution> {
     let types = Vec::from_iter(side.function.header().params.iter().map(|param| param.ty));
     let args = side
         .module
         .arguments(args, &types)
         .map_err(|error| anyhow!("cannot read the arguments: {}", error.message))?;
-    let conditions = &Conditions { fuel: FUEL, ..Conditions::default() };
+    let conditions = &Conditions { fuel: FUEL, library, ..Conditions::default() };
     let ending = Job { side, args, original: None, rigour: Rigour::Witness, conditions }.start()?;
     if let Some(stop @ (Stop::OutOfFuel | Stop::Endless | Stop::Unsupported(_))) = ending.stop {
         bail!("cannot run @{} to its end: {stop}", side.function.header().name);
@@ -75,7 +87,7 @@ pub fn run_main(
     module: &Module,
     original: Option<&Module>,
     conditions: &Conditions,
-) -> Result<Ending> {
+) -> Result<ProgramRun> {
     let function = module.definition(Symbol::new("main")).context("the program has no @main")?;
     let side = Side { module, function };
     Job { side, args: Vec::new(), original, rigour: Rigour::Fast, conditions }.start()
@@ -86,7 +98,7 @@ impl Job<'_> {
         &*self.side.function.header().name == "main"
     }
 
-    fn start(&self) -> Result<Ending> {
+    fn start(&self) -> Result<ProgramRun> {
         let header = self.side.function.header();
         let types: Vec<Type> = header.params.iter().map(|param| param.ty).collect();
         let is_bare_main = self.args.is_empty()
@@ -107,26 +119,21 @@ impl Job<'_> {
         })
     }
 
-    fn run(&self) -> Ending {
+    fn run(&self) -> ProgramRun {
         let Job { side, rigour, conditions, .. } = *self;
         let mut world = World::new(Scope::Function, None);
-        let original = self.original.and_then(|module| {
-            let function = module.definition(side.function.header().name)?;
-            Some(Program::new(Side { module, function }, module, Choices::One))
-        });
-        let program = Program::new(side, side.module, Choices::One);
+        let linked = Linked::new(side, self.original, conditions.library.as_deref());
         let seed = u64::from(conditions.layout == Layout::Shuffled);
         let settings = Settings { fuel: conditions.fuel, rigour, seed, is_traced: false };
-        let mut interpreter = Interpreter::new(&program, &mut world, settings);
-        (interpreter.monitor, interpreter.original) =
-            (Some(Monitor::new(conditions)), original.as_ref());
+        let mut interpreter = Interpreter::new(&linked.own, &mut world, settings);
+        (interpreter.monitor, interpreter.linked) = (Some(Monitor::new(conditions)), Some(&linked));
         let result = match self.is_main() {
             true => interpreter.run_program(&self.args, conditions.layout),
             false => interpreter.give(&self.args).and_then(|()| interpreter.enter()),
         };
         let Interpreter { memory, notes, monitor, .. } = interpreter;
         let outcome = world.outcome(side.module, &memory, &result, side.function.header().result);
-        Ending {
+        ProgramRun {
             execution: notes.execution(outcome),
             errors: String::from_utf8_lossy(&notes.errors).into_owned(),
             status: notes.exit_status,

@@ -10,6 +10,7 @@ mod exec;
 mod flow;
 mod inputs;
 mod intrinsics;
+mod linking;
 mod memory;
 mod monitor;
 mod operations;
@@ -25,7 +26,7 @@ use rustc_hash::FxHashMap;
 pub use calls::external::{Callee, Event};
 pub use calls::library::is_library;
 pub use constant::{plain_constant, size_of as size_of_global};
-pub use exec::{Ending, FUEL, execute, run_main};
+pub use exec::{FUEL, ProgramRun, execute, execute_with, run_main};
 pub use inputs::generator::{Distribution, InputGenerator};
 pub use inputs::world::{InputKey, Region, World};
 pub use memory::aliasing::AliasMetadata;
@@ -142,7 +143,7 @@ pub struct Notes {
     /// Each call of a function without a body, whether or not it is an event.
     pub outside_calls: Vec<Callee>,
     pub output: Vec<u8>,
-    /// For a program: its standard error, its exit status, and what [`Ending`] says of it.
+    /// For a program: its standard error, its exit status, and what [`ProgramRun`] says of it.
     errors: Vec<u8>,
     exit_status: Option<u8>,
     wants_input: bool,
@@ -212,9 +213,7 @@ struct Interpreter<'a> {
     runtime: runtime::Runtime,
     /// For a program that runs by itself.
     monitor: Option<Box<monitor::Monitor>>,
-    /// The same program before it was optimized, and whether a function of that one is running.
-    original: Option<&'a Program<'a>>,
-    is_borrowing: bool,
+    linked: Option<&'a linking::Linked<'a>>,
 }
 
 /// Runs a function on the world's arguments.
@@ -245,8 +244,7 @@ impl<'a> Interpreter<'a> {
             alias_depth: 0,
             runtime: runtime::Runtime::default(),
             monitor: None,
-            original: None,
-            is_borrowing: false,
+            linked: None,
         }
     }
 

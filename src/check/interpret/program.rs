@@ -30,6 +30,8 @@ pub struct Program<'a> {
     pub never_stubbed: Option<&'a FxHashSet<Symbol>>,
     /// Whether the step keeps each instruction where it is, with the values that it uses.
     pub is_changed_in_place: bool,
+    /// Whether it runs as a whole program, in which a declared function is the real library's.
+    pub(super) is_linked: bool,
     functions: RefCell<FxHashMap<Symbol, Rc<FunctionFacts>>>,
     calls: RefCell<FxHashMap<CallKey, Rc<CallFacts>>>,
     loads: RefCell<FxHashMap<InstKey, Rc<Promises>>>,
@@ -50,6 +52,7 @@ impl<'a> Program<'a> {
             choices,
             never_stubbed: None,
             is_changed_in_place: false,
+            is_linked: false,
             functions,
             calls,
             loads,

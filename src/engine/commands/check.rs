@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::bisect::{Outcome, Search, Tried};
+use super::bisect::{Search, TestOutcome, TestedVersion};
 use super::first_and_last;
 use super::own_run::{self, OwnRun, own_run};
 use crate::body::Symbol;
@@ -21,6 +21,8 @@ use crate::walk::{Stage, Verdict};
 const MAX_NARROWED: usize = 3;
 const ONLY_REPEATED: &str = "these verdicts are only repeated from the file, which lacks the \
     modules to judge them again. To judge for yourself, name the tool with --opt or --llc";
+const ONLY_REPEATED_OF_COMMAND: &str = "these verdicts are only repeated from the file, which never \
+    starts the command that made its steps. To judge for yourself, check the input with --passes";
 
 /// How far `check` goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +34,7 @@ pub enum Until {
 }
 
 /// Adds findings to a report, each step once.
-struct Gatherer<'a> {
+struct FindingCollector<'a> {
     walk: &'a Walk,
     checker: &'a Checker,
     until: Until,
@@ -56,7 +58,7 @@ pub fn check(
     on_bad: &mut (dyn FnMut(&Finding) + Send),
 ) -> Report {
     let (report, early) = Default::default();
-    let mut gatherer = Gatherer {
+    let mut collector = FindingCollector {
         walk,
         checker,
         until,
@@ -69,45 +71,46 @@ pub fn check(
     };
     let is_source = walk.program().source_program().is_some();
     if is_source && walk.program().function_count() == 0 {
-        return Report { failure: Some(walk.program().lack_of_functions()), ..gatherer.report };
+        return Report { failure: Some(walk.program().lack_of_functions()), ..collector.report };
     }
     if walk.selection() == Selection::All && (is_source || walk.runs_tools()) {
-        gatherer.run_program();
+        collector.run_program();
     }
     // The step that breaks the program is the one that the user came for, so it stays first.
-    let breaking = gatherer.report.findings.len();
+    let breaking = collector.report.findings.len();
     // A step of a module is right or wrong whatever its `main` does, but source code is one program.
-    if is_source && gatherer.report.undefined.is_some() {
-        return gatherer.report;
+    if is_source && collector.report.undefined.is_some() {
+        return collector.report;
     }
     if let (Some(compiler), Selection::All) = (walk.source().compiler(), walk.selection())
-        && gatherer.early.is_empty()
+        && collector.early.is_empty()
     {
-        first_and_last::look(compiler, checker, watch, &mut |it| gatherer.add_early(it));
+        first_and_last::compare_forms(compiler, checker, watch, &mut |it| collector.add_early(it));
     }
     let ended = match watch.is_cancelled() {
         true => Ok(Vec::new()),
         false => {
-            walk.source().judge_all(walk.selection(), checker, watch, &mut |it| gatherer.add(it))
+            walk.source().judge_all(walk.selection(), checker, watch, &mut |it| collector.add(it))
         }
     };
-    let Gatherer { mut report, has_stopped, has_run, .. } = gatherer;
+    let FindingCollector { mut report, has_stopped, has_run, .. } = collector;
     report.is_interrupted = watch.is_cancelled() && !has_stopped;
     match ended {
         Ok(notices) => report.notices.extend(notices),
         Err(error) => report.failure = Some(format!("{error:#}")),
     }
     if walk.plan().saved().is_some() && !walk.is_built_in() {
-        report.caveat = Some(ONLY_REPEATED);
+        let is_of_command = walk.source().pipeline().contains("command<");
+        report.caveat = Some(if is_of_command { ONLY_REPEATED_OF_COMMAND } else { ONLY_REPEATED });
     }
     report.findings[breaking..].sort_by_key(|it| (has_run && needs_poison(it), it.order));
     report
 }
 
-impl Gatherer<'_> {
+impl FindingCollector<'_> {
     fn run_program(&mut self) {
-        let (reference, doubt) = match own_run(self.walk, own_run::FUEL, self.watch) {
-            OwnRun::Defined(reference, doubt) => (reference, doubt),
+        let (reference, tolerated) = match own_run(self.walk, own_run::FUEL, self.watch) {
+            OwnRun::Defined(reference, tolerated) => (reference, tolerated),
             OwnRun::Undefined(undefined) => return self.report.undefined = Some(undefined),
             OwnRun::Unfinished(_) if self.watch.is_cancelled() => return,
             OwnRun::Unfinished(why) => return self.report.unfinished_run = Some(why),
@@ -117,7 +120,7 @@ impl Gatherer<'_> {
         let Some(compiler) = self.walk.source().compiler() else { return };
         match own_run::find_miscompile(compiler, &reference, self.checker, self.watch) {
             Some(finding) if finding.judgement.verdict.is_bad() => self.add_early(vec![finding]),
-            Some(_) => self.report.undefined = doubt,
+            Some(_) => self.report.undefined = tolerated,
             None => {}
         }
     }
@@ -198,10 +201,10 @@ fn narrow_to_visit(
     let mut test = |text: &str| {
         let is_bad = *text == *after.text
             || *text != *before.text && judge(before.clone(), text).fault().is_some();
-        Ok(if is_bad { Outcome::Bad(String::new()) } else { Outcome::Good(String::new()) })
+        Ok(if is_bad { TestOutcome::Bad(String::new()) } else { TestOutcome::Good(String::new()) })
     };
     let ends = [(0, &before), (visits.count + 1, &after)]
-        .map(|(number, it)| Tried::known(number, &it.text));
+        .map(|(number, it)| TestedVersion::known(number, &it.text));
     let [good, bad] = Search { version: &version, test: &mut test, watch }.narrow(ends)?;
     let judge = judge(ModuleDump::new(good.text), &bad.text);
     if let Some(fault) = judge.fault() {

@@ -28,7 +28,7 @@ type Sessions = Vec<(FunctionId, FunctionSession)>;
 pub fn record_sessions(walk: &Walk, watch: &Watch) -> Result<Sessions> {
     let source = walk.source();
     if walk.plan().saved().is_some() {
-        return Ok(at_hand(walk, &walk.selected(), Vec::new()));
+        return Ok(available_sessions(walk, &walk.selected(), Vec::new()));
     }
     let timelines = Mutex::new(IndexMap::<Symbol, Timeline>::new());
     source.stream(walk.selection(), Detail::Steps, watch, &|stretch| {
@@ -47,14 +47,14 @@ pub fn record_sessions(walk: &Walk, watch: &Watch) -> Result<Sessions> {
     Ok(sessions)
 }
 
-/// The `known` ones, and those that can be had without running a tool. A saved walk keeps all its
+/// The `known` sessions, and those that can be had without running a tool. A saved walk keeps all its
 /// functions, even where the user has asked to see one.
 pub fn sessions_to_save(walk: &Walk, known: Sessions) -> Sessions {
     let selection = if walk.plan().saved().is_some() { Selection::All } else { walk.selection() };
-    at_hand(walk, &walk.source().selected(selection), known)
+    available_sessions(walk, &walk.source().selected(selection), known)
 }
 
-fn at_hand(walk: &Walk, selected: &[FunctionId], mut known: Sessions) -> Sessions {
+fn available_sessions(walk: &Walk, selected: &[FunctionId], mut known: Sessions) -> Sessions {
     let source = walk.source();
     let session = |&id: &FunctionId| {
         let own = known.iter().find(|it| it.0 == id).map(|it| it.1.clone());

@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use super::bisect::{Outcome, find_culprit, finding_for};
+use super::bisect::{TestOutcome, find_culprit, finding_for};
 use crate::body::{Code, Symbol};
 use crate::check::{Checker, Effort, Modules};
 use crate::engine::source::compiler::Compiler;
@@ -27,7 +27,12 @@ const SHORT_SEARCH_INSTRUCTIONS: usize = 20_000;
 const MAX_BISECTIONS: usize = 3;
 
 /// Gives `on_findings` the steps of the functions that the optimizer visibly gets wrong.
-pub fn look(compiler: &Compiler, checker: &Checker, watch: &Watch, on_findings: OnFindings) {
+pub fn compare_forms(
+    compiler: &Compiler,
+    checker: &Checker,
+    watch: &Watch,
+    on_findings: OnFindings,
+) {
     let Some(optimizer) = &compiler.stages().optimizer else { return };
     let last = compiler.observe(Stage::Optimizer, "compiling", watch, |it| optimizer.output(it));
     let first = optimizer.output_after(0, Observer::silent(&watch.cancel));
@@ -105,9 +110,9 @@ fn bisect(
     };
     let mut test = |text: &str| {
         Ok(match of_entry(first, text) {
-            Some(Verdict::Wrong(_)) => Outcome::Bad(String::new()),
-            Some(_) => Outcome::Good(String::new()),
-            None => Outcome::Skipped(String::new()),
+            Some(Verdict::Wrong(_)) => TestOutcome::Bad(String::new()),
+            Some(_) => TestOutcome::Good(String::new()),
+            None => TestOutcome::Skipped(String::new()),
         })
     };
     let culprit = find_culprit(compiler, &mut test, watch)?;
@@ -115,7 +120,7 @@ fn bisect(
     let from_entry = || {
         let verdict =
             of_entry(&parse_printed(&culprit.sides.before.text).ok()?, &culprit.sides.after.text)?;
-        Some((culprit.function.unwrap_or(entry), verdict)).filter(|it| it.1.is_bad())
+        if verdict.is_bad() { Some((culprit.function.unwrap_or(entry), verdict)) } else { None }
     };
     let Some((function, verdict)) =
         judge.fault().map(|it| (it.name, it.verdict)).or_else(from_entry)

@@ -13,7 +13,7 @@ mod reduce;
 mod run;
 mod trace;
 
-pub use bisect::{Bisection, BuildBisection, BuildRequest, Test, bisect, bisect_build};
+pub use bisect::{Bisection, BuildBisection, BuildRequest, bisect, bisect_build};
 pub use check::{Until, check};
 pub use compare::compare;
 pub use diff::{Difference, diff};

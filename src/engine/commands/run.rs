@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::check::Checker;
+use crate::check::interpret::execute_with;
+use crate::check::{Checker, Side};
 use crate::engine::source::builtin::{self, Cutoff};
 use crate::engine::source::{Output, StopAfter, Stretch};
 use crate::engine::{Finding, FunctionId, Notices, Stats, StepAddress, Version, Walk, Watch};
@@ -53,6 +54,13 @@ pub fn baling_info(walk: &Walk, stop_after: Option<&StepAddress>) -> Result<Stri
 /// Runs a function as it was read. `args` are as `exec --args` takes them.
 pub fn execute(walk: &Walk, function: &str, args: &str) -> Result<Execution> {
     let id = walk.functions().find(function)?;
+    let module = walk.program().ir();
+    if let Some(source) = walk.program().source_program()
+        && let Some(function) = module.definition(walk.functions().name(id))
+        && walk.program().is_ir()
+    {
+        return execute_with(Side { module, function }, args, source.library.clone());
+    }
     let (timeline, function) = (&Timeline::default(), &walk.functions().input(id));
     walk.source().execute(Version { id, timeline, steps: 0, function }, args, &Default::default())
 }

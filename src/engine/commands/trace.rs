@@ -41,7 +41,7 @@ pub struct TracedStep<'a> {
     pub remarks: Vec<TracedRemark<'a>>,
     /// The source variables that it leaves without a location.
     pub lost: Vec<&'a str>,
-    /// Those since the step before, if moves were asked for.
+    /// The moves since the step before, if moves were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moves: Option<Vec<TracedMove<'a>>>,
 }
@@ -108,6 +108,7 @@ pub fn trace(
     (notices.into_iter().flatten().collect(), ended)
 }
 
+/// One function, as its steps are applied in turn.
 struct Replay<'a> {
     timeline: &'a Timeline,
     function: Function,
@@ -125,8 +126,11 @@ impl<'a> Replay<'a> {
         }
         for index in run.steps.clone() {
             let step = &self.timeline.steps[index];
-            let moves =
-                (self.detail == Detail::Moves).then(|| self.moves(moves_done..step.moves_before));
+            let moves = if self.detail == Detail::Moves {
+                Some(self.moves(moves_done..step.moves_before))
+            } else {
+                None
+            };
             moves_done = step.moves_before;
             let (removed, added) = self.function.apply_showing_lines(&step.change);
             let (rule, family, why) = (step.rule.name, step.rule.family, &step.why);

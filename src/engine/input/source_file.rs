@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use super::program::Provenance;
 use super::{Program, Request, files};
 use crate::toolchain::{
-    Annotations, Cancel, Compilation, FrontEnd, Input, Observer, Scratch, SourceLanguage, Tool,
+    Annotations, Cancel, Compilation, FrontEnd, Input, Observer, Scratch, SourceLanguage,
+    StandardLibrary, Tool,
 };
 use crate::walk::Stage;
 
@@ -21,6 +22,7 @@ pub struct SourceProgram {
     pub front_end: Arc<dyn FrontEnd>,
     /// The file to give the compiler, unless it must not be compiled again.
     pub file: Option<PathBuf>,
+    pub library: Option<Arc<StandardLibrary>>,
     /// Holds that file where it is a copy, or else files that the flags name.
     _copy: Option<Scratch>,
 }
@@ -67,7 +69,7 @@ pub fn release_of_tools(request: &Request) -> Option<u32> {
 
 /// The program of `module`, which `front_end` has made and is not to make again.
 pub fn compiled_once(name: &str, module: &str, front_end: Arc<dyn FrontEnd>) -> Result<Program> {
-    let source = SourceProgram { front_end, file: None, _copy: None };
+    let source = SourceProgram { front_end, file: None, library: None, _copy: None };
     Ok(Program::parse_module(name, module)?.with_provenance(Provenance::Source(source)))
 }
 
@@ -102,7 +104,8 @@ pub fn compile_keeping(
     }
     let front_end = front_end(&file, language, request, flags)?;
     let mut module = front_end.unoptimized(&file, request.opt.is_some())?;
-    let mut source = SourceProgram { front_end, file: Some(file.clone()), _copy: copy };
+    let library = Some(Arc::new(StandardLibrary::new(front_end.clone(), language)));
+    let mut source = SourceProgram { front_end, file: Some(file.clone()), library, _copy: copy };
     let mut note = None;
     if source.asks_for_own_pipeline(request)
         && let Some((annotations, why)) = fewer_annotations(&*source.front_end, &file, module.len())

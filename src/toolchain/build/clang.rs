@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::job::JobKind;
 use super::store::Store;
-use super::{Job, JobId, Treatment};
+use super::{Job, JobId, JobOptions};
 use crate::toolchain::{Limits, SourceLanguage, Surroundings, Tool};
 
 /// The options whose value may be the next word.
@@ -28,7 +28,7 @@ const OTHER_ACTIONS: [&str; 9] = [
 /// One argument, with its value.
 enum Argument {
     Flag(Vec<String>),
-    /// With what the latest `-x` says of it.
+    /// A file, with the language that the latest `-x` gives it.
     Input {
         path: String,
         language: Option<String>,
@@ -95,7 +95,9 @@ impl<'a> Command<'a> {
             let value = if has_value { Some(words.next()?) } else { None };
             let value_of =
                 |option| Some(value.clone().unwrap_or(word.strip_prefix(option)?.into()));
-            if let Some(output) = value_of("-o").filter(|_| !word.starts_with("-obj")) {
+            if !word.starts_with("-obj")
+                && let Some(output) = value_of("-o")
+            {
                 command.output = Some(output);
             } else if let Some(name) = value_of("-x") {
                 language = if name == "none" { None } else { Some(name) };
@@ -204,13 +206,15 @@ impl<'a> Command<'a> {
     }
 }
 
-pub(super) fn compile_arguments(treatment: &Treatment) -> Vec<String> {
-    let options = treatment.options.iter().flat_map(|it| ["-mllvm".to_owned(), it.clone()]);
-    treatment.flags.iter().cloned().chain(options).collect()
+pub(super) fn compile_arguments(job_options: &JobOptions) -> Vec<String> {
+    let options = job_options.options.iter().flat_map(|it| ["-mllvm".to_owned(), it.clone()]);
+    // A compiler that crashes in every probe would leave a copy of the source each time.
+    let quiet = "-fno-crash-diagnostics".to_owned();
+    job_options.flags.iter().cloned().chain(options).chain([quiet]).collect()
 }
 
-/// The other linkers leave LTO to LLVM's plugin.
-pub(super) fn link_arguments(job: &Job, treatment: &Treatment) -> Vec<String> {
+/// What a link is given for `job_options`. Linkers other than lld leave LTO to LLVM's plugin.
+pub(super) fn link_arguments(job: &Job, job_options: &JobOptions) -> Vec<String> {
     let asked = [&job.args[..], &["-Wl,--version".to_owned()]].concat();
     let is_lld =
         job.tool().run(&asked, "", &Limits::brief()).is_ok_and(|it| it.stdout.contains("LLD"));
@@ -219,8 +223,8 @@ pub(super) fn link_arguments(job: &Job, treatment: &Treatment) -> Vec<String> {
         false => ["-plugin-opt=", "-plugin-opt=cache-dir="],
     };
     let mut args = vec![format!("-Wl,{options}@/dev/stdin")];
-    args.extend(treatment.thin_cache.iter().map(|it| format!("-Wl,{cache}{}", it.display())));
-    if treatment.counts_runs() {
+    args.extend(job_options.thin_cache.iter().map(|it| format!("-Wl,{cache}{}", it.display())));
+    if job_options.counts_runs() {
         args.push("-Wl,-plugin-opt=jobs=1".into());
     }
     args

@@ -9,7 +9,7 @@ use crate::toolchain::compiler::driver::Ended;
 use crate::toolchain::compiler::stop_after;
 use crate::toolchain::{Failure, Limits, Surroundings, Tool};
 
-/// The same in every build that gives the same command in the same folder.
+/// Identifies a job. It is the same in every build that gives the same command in the same folder.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Serialize, Deserialize)]
 pub struct JobId(pub(super) u64);
 
@@ -19,7 +19,7 @@ pub(super) enum JobKind {
     ClangCompile,
     /// It optimizes only under LTO.
     ClangLink,
-    /// Or a build script or a macro, which no optimized code goes into.
+    /// A library, or else a build script or a macro, which no optimized code goes into.
     RustLibrary,
     RustProgram,
 }
@@ -32,7 +32,7 @@ pub struct Job {
     pub program: PathBuf,
     pub(super) args: Vec<String>,
     pub surroundings: Surroundings,
-    /// As the command spells it. A link has none.
+    /// The source file, as the command spells it. A link has none.
     pub source: Option<PathBuf>,
     /// The arguments that say how the source is compiled, and not what is written.
     pub flags: Vec<String>,
@@ -44,28 +44,28 @@ pub struct Job {
 
 /// How a job differs from what the build asked for. The default is not at all.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
-pub struct Treatment {
-    /// For LLVM.
+pub struct JobOptions {
+    /// More options for LLVM.
     pub options: Vec<String>,
-    /// For clang.
+    /// More flags for clang.
     pub flags: Vec<String>,
     /// For a link, the cache in which ThinLTO finds the objects of its modules.
     pub thin_cache: Option<PathBuf>,
 }
 
-impl Treatment {
+impl JobOptions {
     /// No optional pass runs. Unlike `-O0`, this leaves the front end's work as it is.
-    pub fn unoptimized() -> Treatment {
-        Treatment::with_options(vec![stop_after(0)])
+    pub fn unoptimized() -> JobOptions {
+        JobOptions::with_options(vec![stop_after(0)])
     }
 
-    pub fn with_options(options: Vec<String>) -> Treatment {
-        Treatment { options, ..Treatment::default() }
+    pub fn with_options(options: Vec<String>) -> JobOptions {
+        JobOptions { options, ..JobOptions::default() }
     }
 
     /// Whether runs are told apart by their numbers, which threads would give out at random.
     pub(super) fn counts_runs(&self) -> bool {
-        !self.options.is_empty() && self.options != Treatment::unoptimized().options
+        !self.options.is_empty() && self.options != JobOptions::unoptimized().options
     }
 
     /// The options as the text of a response file.
@@ -131,7 +131,7 @@ impl Job {
     }
 
     /// A build may remove the folder of an output once it has moved that elsewhere.
-    pub(super) fn make_room(&self) -> std::io::Result<()> {
+    pub(super) fn create_output_folder(&self) -> std::io::Result<()> {
         self.path(&self.output).parent().map_or(Ok(()), std::fs::create_dir_all)
     }
 
@@ -139,7 +139,7 @@ impl Job {
     /// `header_list`.
     pub(super) fn run(
         &self,
-        treatment: &Treatment,
+        job_options: &JobOptions,
         header_list: Option<&Path>,
         limits: &Limits,
         hear: &mut dyn FnMut(&str),
@@ -148,11 +148,11 @@ impl Job {
         let mut set = |name: &str, value: String| surroundings.variables.insert(name.into(), value);
         match self.kind {
             _ if !self.is_optimizing => {}
-            JobKind::ClangCompile => args.extend(clang::compile_arguments(treatment)),
-            JobKind::ClangLink => args.extend(clang::link_arguments(self, treatment)),
+            JobKind::ClangCompile => args.extend(clang::compile_arguments(job_options)),
+            JobKind::ClangLink => args.extend(clang::link_arguments(self, job_options)),
             JobKind::RustLibrary | JobKind::RustProgram => {
-                args = rustc::arguments(&args, treatment);
-                if treatment.counts_runs() && self.is_lto() {
+                args = rustc::arguments(&args, job_options);
+                if job_options.counts_runs() && self.is_lto() {
                     args.push("-Zno-parallel-backend".into());
                     set("RUSTC_BOOTSTRAP", "1".into());
                 }
@@ -162,8 +162,8 @@ impl Job {
             set("CC_PRINT_HEADERS", "1".into());
             set("CC_PRINT_HEADERS_FILE", list.display().to_string());
         }
-        self.make_room().map_err(Failure::Io)?;
+        self.create_output_folder().map_err(Failure::Io)?;
         let tool = Tool::exactly(&self.program).started_in(&surroundings);
-        tool.stream_lines(&args, &treatment.response_file(), limits, hear)
+        tool.stream_lines(&args, &job_options.response_file(), limits, hear)
     }
 }

@@ -6,8 +6,8 @@
 //!   one link for a "linker" that is passwalk, which reads the real arguments from its parent.
 //! - cargo has `RUSTC_WRAPPER`, and other builds find a `rustc` of ours first on `PATH`.
 //!
-//! The stand-in cuts each command into [`Job`]s, treats each as the [`Orders`] say, and keeps what
-//! they write. So a later build runs only the jobs whose treatment is new.
+//! The stand-in cuts each command into [`Job`]s, treats each as the [`BuildOverrides`] say, and keeps what
+//! they write. So a later build runs only the jobs whose options are new.
 
 mod clang;
 mod job;
@@ -24,7 +24,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
-pub use job::{Job, JobId, Treatment};
+pub use job::{Job, JobId, JobOptions};
 pub use piece::Piece;
 use serde::{Deserialize, Serialize};
 pub use stand_in::stand_in_if_called_as_compiler;
@@ -35,12 +35,12 @@ use super::{Failure, Limits, Scratch, Surroundings, Tool, link_to_passwalk};
 
 /// What the stand-in is to do with each job of one build.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Orders {
-    /// For the jobs that make one object or library.
-    pub compiles: Treatment,
-    /// For those that make a program of them, and may optimize again as they do.
-    pub links: Treatment,
-    pub exceptions: BTreeMap<JobId, Treatment>,
+pub struct BuildOverrides {
+    /// What the jobs get that make one object or library.
+    pub compiles: JobOptions,
+    /// What the jobs get that make a program of them, and may optimize again as they do.
+    pub links: JobOptions,
+    pub exceptions: BTreeMap<JobId, JobOptions>,
 }
 
 /// The project in the current folder, whose builds passwalk has a hand in.
@@ -51,15 +51,19 @@ pub struct Project {
 }
 
 /// One run of a command of the user's.
-pub struct Ran {
+pub struct CommandRun {
     pub ended: Result<Output, Failure>,
     /// The jobs that it asked for.
     pub jobs: IndexSet<JobId>,
 }
 
-impl Orders {
-    pub fn for_all(treatment: Treatment) -> Orders {
-        Orders { compiles: treatment.clone(), links: treatment, exceptions: BTreeMap::new() }
+impl BuildOverrides {
+    pub fn for_all(job_options: JobOptions) -> BuildOverrides {
+        BuildOverrides {
+            compiles: job_options.clone(),
+            links: job_options,
+            exceptions: BTreeMap::new(),
+        }
     }
 }
 
@@ -83,17 +87,17 @@ impl Project {
         Ok(Project { store: Arc::new(store), shell, _scratch: scratch })
     }
 
-    /// What the commands from now on get.
-    pub fn give(&self, orders: &Orders) -> Result<()> {
-        self.store.give(orders).context("cannot write to the temporary folder")
+    /// Sets what the stand-ins do in the commands from now on.
+    pub fn set_overrides(&self, overrides: &BuildOverrides) -> Result<()> {
+        self.store.set_overrides(overrides).context("cannot write to the temporary folder")
     }
 
-    /// Runs a shell command under the latest orders.
-    pub fn run(&self, command: &str, limits: &Limits) -> Result<Ran> {
+    /// Runs a shell command under the latest overrides.
+    pub fn run(&self, command: &str, limits: &Limits) -> Result<CommandRun> {
         let mut surroundings = Surroundings::current()?;
         surroundings.variables.extend(stand_in::variables(&self.store.programs()));
         let ended = self.run_in(surroundings, command, limits);
-        Ok(Ran { ended, jobs: self.store.take_requests()? })
+        Ok(CommandRun { ended, jobs: self.store.take_requests()? })
     }
 
     /// Runs a shell command with the real compilers.
@@ -131,7 +135,7 @@ impl Project {
     }
 }
 
-/// The same in every process of this build of passwalk.
+/// A hash that is the same in every process of this build of passwalk.
 pub fn fingerprint(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

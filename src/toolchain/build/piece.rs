@@ -12,7 +12,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::store::{Store, contents};
-use super::{Job, Orders, Project, Treatment, fingerprint};
+use super::{BuildOverrides, Job, JobOptions, Project, fingerprint};
 use crate::body::Symbol;
 use crate::toolchain::compiler::driver::Ended;
 use crate::toolchain::{
@@ -37,7 +37,7 @@ impl Project {
         let whole =
             Piece { tool: job.tool(), job: Arc::new(job), module: None, store: self.store.clone() };
         let [plain, unoptimized] =
-            [Treatment::default(), Treatment::unoptimized()].map(|it| whole.cache_under(&it));
+            [JobOptions::default(), JobOptions::unoptimized()].map(|it| whole.cache_under(&it));
         let differs =
             |name: &String| contents(&plain.join(name)) != contents(&unoptimized.join(name));
         let modules = objects_in(&plain).into_iter().filter(differs);
@@ -48,25 +48,29 @@ impl Project {
     }
 
     /// `usual`, with an exception for each of `pieces`. Of a link, they are all or none.
-    pub fn orders(&self, usual: &Orders, pieces: &[(&Piece, Treatment)]) -> Result<Orders> {
-        let (mut orders, mut objects) = (usual.clone(), BTreeMap::<_, Vec<PathBuf>>::new());
-        for (piece, treatment) in pieces {
+    pub fn overrides(
+        &self,
+        usual: &BuildOverrides,
+        pieces: &[(&Piece, JobOptions)],
+    ) -> Result<BuildOverrides> {
+        let (mut overrides, mut objects) = (usual.clone(), BTreeMap::<_, Vec<PathBuf>>::new());
+        for (piece, job_options) in pieces {
             match &piece.module {
                 Some(module) => objects
                     .entry(piece.job.id)
                     .or_default()
-                    .push(piece.cache_under(treatment).join(module)),
-                None => _ = orders.exceptions.insert(piece.job.id, treatment.clone()),
+                    .push(piece.cache_under(job_options).join(module)),
+                None => _ = overrides.exceptions.insert(piece.job.id, job_options.clone()),
             }
         }
         for (piece, _) in pieces.iter().filter(|it| it.0.module.is_none()) {
             if let Some(objects) = objects.get(&piece.job.id) {
                 let cache = self.store.thin_cache(fingerprint(objects));
                 piece.fill_cache(&cache, objects)?;
-                orders.exceptions.entry(piece.job.id).or_default().thin_cache = Some(cache);
+                overrides.exceptions.entry(piece.job.id).or_default().thin_cache = Some(cache);
             }
         }
-        Ok(orders)
+        Ok(overrides)
     }
 }
 
@@ -82,23 +86,23 @@ impl Piece {
 
     /// The fingerprint of what the build itself makes of it, if that has been made.
     pub fn plain_fingerprint(&self) -> Option<u64> {
-        Some(self.store.record(self.store.key(&self.job, &Orders::default()))?.fingerprint)
+        Some(self.store.record(self.store.key(&self.job, &BuildOverrides::default()))?.fingerprint)
     }
 
     /// Compiles it, outside any build. Gives the fingerprint of the result, or `None` if that fails.
-    pub fn make(&self, treatment: &Treatment, limits: &Limits) -> Result<Option<u64>> {
+    pub fn make(&self, job_options: &JobOptions, limits: &Limits) -> Result<Option<u64>> {
         let Some(module) = &self.module else {
-            let record = self.store.make(&self.job, &self.orders_for(treatment), limits)?;
+            let record = self.store.make(&self.job, &self.overrides_for(job_options), limits)?;
             return Ok(if record.succeeded { Some(record.fingerprint) } else { None });
         };
-        let cache = self.cache_under(treatment);
+        let cache = self.cache_under(job_options);
         if !cache.join(module).exists() {
-            _ = self.run(treatment, &cache, limits, &mut |_| {});
+            _ = self.run(job_options, &cache, limits, &mut |_| {});
         }
         Ok(contents(&cache.join(module)))
     }
 
-    /// For the passes that it runs and their dumps. It writes to the project, and has no output.
+    /// A compile of it that shows the passes and their dumps. It writes to the project, and has no output.
     pub fn compilation(&self) -> Compilation {
         let input = Input::Source { file: self.job.file(), module_size: 0 };
         Compilation::new(Arc::new(self.clone()), input, Stage::Optimizer)
@@ -106,7 +110,7 @@ impl Piece {
 
     /// Whether the bitcode that it compiles to has a body for `function`.
     pub fn defines(&self, function: Symbol) -> bool {
-        let object = self.store.kept_output(self.store.key(&self.job, &Orders::default()));
+        let object = self.store.kept_output(self.store.key(&self.job, &BuildOverrides::default()));
         let mentions = |bytes: Vec<u8>| memchr::memmem::find(&bytes, function.as_bytes()).is_some();
         let printed = || {
             let args = ["-S", "-emit-llvm", "-o", "-", "-x", "ir", object.to_str()?];
@@ -116,14 +120,17 @@ impl Piece {
             && printed().is_some_and(|it| ModuleDump::new(it).function(function).is_some())
     }
 
-    fn orders_for(&self, treatment: &Treatment) -> Orders {
-        Orders { exceptions: [(self.job.id, treatment.clone())].into(), ..Orders::default() }
+    fn overrides_for(&self, job_options: &JobOptions) -> BuildOverrides {
+        BuildOverrides {
+            exceptions: [(self.job.id, job_options.clone())].into(),
+            ..BuildOverrides::default()
+        }
     }
 
-    /// The cache that has its object under `treatment`, once that has been made.
-    fn cache_under(&self, treatment: &Treatment) -> PathBuf {
-        let key = self.store.key(&self.job, &self.orders_for(treatment));
-        self.store.thin_cache(if treatment.counts_runs() {
+    /// The cache that has its object under `job_options`, once that has been made.
+    fn cache_under(&self, job_options: &JobOptions) -> PathBuf {
+        let key = self.store.key(&self.job, &self.overrides_for(job_options));
+        self.store.thin_cache(if job_options.counts_runs() {
             fingerprint((key, &self.module))
         } else {
             key
@@ -133,7 +140,7 @@ impl Piece {
     /// Gives `cache` the `objects`, and the plain ones of the link's other modules but this one.
     fn fill_cache(&self, cache: &Path, objects: &[PathBuf]) -> std::io::Result<()> {
         fs::create_dir_all(cache)?;
-        let plain = self.cache_under(&Treatment::default());
+        let plain = self.cache_under(&JobOptions::default());
         let others = objects_in(&plain).into_iter().filter(|it| Some(it) != self.module.as_ref());
         for object in objects.iter().cloned().chain(others.map(|it| plain.join(it))) {
             let name = cache.join(object.file_name().unwrap_or_default());
@@ -146,14 +153,14 @@ impl Piece {
 
     fn run(
         &self,
-        treatment: &Treatment,
+        job_options: &JobOptions,
         cache: &Path,
         limits: &Limits,
         hear: &mut dyn FnMut(&str),
     ) -> Ended {
         self.fill_cache(cache, &[]).map_err(Failure::Io)?;
-        let treatment = Treatment { thin_cache: Some(cache.to_owned()), ..treatment.clone() };
-        self.job.run(&treatment, None, limits, hear)
+        let job_options = JobOptions { thin_cache: Some(cache.to_owned()), ..job_options.clone() };
+        self.job.run(&job_options, None, limits, hear)
     }
 }
 
@@ -179,7 +186,7 @@ impl Driver for Piece {
         hear: &mut dyn FnMut(&str),
     ) -> Ended {
         let cache = self.store.thin_cache(fastrand::u64(..));
-        let ended = self.run(&Treatment::with_options(options.to_vec()), &cache, limits, hear);
+        let ended = self.run(&JobOptions::with_options(options.to_vec()), &cache, limits, hear);
         _ = fs::remove_dir_all(cache);
         ended
     }

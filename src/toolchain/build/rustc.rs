@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::job::JobKind;
-use super::{Job, JobId, Treatment};
+use super::{Job, JobId, JobOptions};
 use crate::toolchain::{Limits, Surroundings, Tool};
 
 /// The options whose value may be the next word, with how each starts once joined to its value.
@@ -97,10 +97,10 @@ pub(super) fn lto(args: &[String]) -> Option<&str> {
     values(args, "-Clto").next_back().filter(|it| !["=off", "=no", "=n", "=false"].contains(it))
 }
 
-pub(super) fn arguments(own: &[String], treatment: &Treatment) -> Vec<String> {
+pub(super) fn arguments(own: &[String], job_options: &JobOptions) -> Vec<String> {
     let mut args = own.to_vec();
     args.push("-Cllvm-args=@/dev/stdin".into());
-    if !treatment.options.is_empty() {
+    if !job_options.options.is_empty() {
         args.push("-Ccodegen-units=1".into());
     }
     args

@@ -60,10 +60,11 @@ fn stand_in(name: &str, store: &Store) -> Result<ExitCode> {
         return Ok(code.map_or(ExitCode::FAILURE, ExitCode::from));
     };
     // Whoever runs the build has a limit for the whole of it.
-    let (orders, limits) = (store.orders()?, Limits { time: Duration::MAX, ..Limits::default() });
+    let (overrides, limits) =
+        (store.overrides()?, Limits { time: Duration::MAX, ..Limits::default() });
     for job in jobs {
         store.note_request(&job)?;
-        let record = store.make(&job, &orders, &limits)?;
+        let record = store.make(&job, &overrides, &limits)?;
         io::stdout().write_all(record.stdout.as_bytes())?;
         io::stderr().write_all(record.stderr.as_bytes())?;
         if !record.succeeded {

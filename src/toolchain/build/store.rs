@@ -11,17 +11,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::job::JobKind;
-use super::{Job, JobId, Orders, Treatment, clang, fingerprint, rustc};
+use super::{BuildOverrides, Job, JobId, JobOptions, clang, fingerprint, rustc};
 use crate::toolchain::{Limits, Tool};
 
 const SETTINGS: &str = "settings.json";
-const ORDERS: &str = "orders.json";
+const OVERRIDES: &str = "overrides.json";
 const REQUESTS: &str = "requests";
 const BITCODE_MARK: &str = "has-bitcode";
 const RECORD: &str = "record.json";
 pub(super) const OVERRIDE: &str = "CCC_OVERRIDE_OPTIONS";
 
-/// Several stand-ins use it at once, so whatever they write appears whole or not at all.
+/// The shared folder. Several stand-ins use it at once, so whatever they write appears whole or not at all.
 pub(super) struct Store {
     folder: PathBuf,
     pub settings: Settings,
@@ -42,11 +42,11 @@ pub(super) struct Record {
     pub succeeded: bool,
     pub stdout: String,
     pub stderr: String,
-    /// Of its main output.
+    /// The fingerprint of its main output.
     pub fingerprint: u64,
     /// The files that it read, each with its fingerprint. The build may generate some anew.
     inputs: Vec<(PathBuf, Option<u64>)>,
-    /// The copy of each is named after its place in this list.
+    /// The files that it wrote. The copy of each is named after its place in this list.
     outputs: Vec<PathBuf>,
 }
 
@@ -89,12 +89,12 @@ impl Store {
         self.folder.join(BITCODE_MARK).exists()
     }
 
-    pub fn give(&self, orders: &Orders) -> io::Result<()> {
-        self.write(ORDERS, orders)
+    pub fn set_overrides(&self, overrides: &BuildOverrides) -> io::Result<()> {
+        self.write(OVERRIDES, overrides)
     }
 
-    pub fn orders(&self) -> Result<Orders> {
-        read(&self.folder.join(ORDERS))
+    pub fn overrides(&self) -> Result<BuildOverrides> {
+        read(&self.folder.join(OVERRIDES))
     }
 
     pub fn job(&self, id: JobId) -> Result<Job> {
@@ -128,25 +128,25 @@ impl Store {
         Ok(text.lines().filter_map(|it| it.parse().ok().map(JobId)).collect())
     }
 
-    /// What decides the output of `job` under `orders`, apart from the files that it reads.
-    pub fn key(&self, job: &Job, orders: &Orders) -> u64 {
+    /// What decides the output of `job` under `overrides`, apart from the files that it reads.
+    pub fn key(&self, job: &Job, overrides: &BuildOverrides) -> u64 {
         let is_compile = |id: &JobId| self.job(*id).is_ok_and(|it| !it.is_link());
         // A link may reach the other jobs' outputs through archives and search paths.
         let mut linked = Vec::new();
         if job.is_link() {
-            linked.extend(orders.exceptions.iter().filter(|it| is_compile(it.0)));
-            linked.push((&job.id, &orders.compiles));
+            linked.extend(overrides.exceptions.iter().filter(|it| is_compile(it.0)));
+            linked.push((&job.id, &overrides.compiles));
         }
-        fingerprint((job.id, treatment_of(job, orders), linked))
+        fingerprint((job.id, options_of(job, overrides), linked))
     }
 
     /// Puts the outputs of `job` in their places: from the cache, or else by running it.
-    pub fn make(&self, job: &Job, orders: &Orders, limits: &Limits) -> Result<Record> {
-        let key = self.key(job, orders);
+    pub fn make(&self, job: &Job, overrides: &BuildOverrides, limits: &Limits) -> Result<Record> {
+        let key = self.key(job, overrides);
         let folder = self.record_folder(key);
         let is_current = |it: &Record| it.inputs.iter().all(|(path, old)| contents(path) == *old);
         if let Some(record) = self.record(key).filter(is_current) {
-            job.make_room()?;
+            job.create_output_folder()?;
             for (index, output) in record.outputs.iter().enumerate() {
                 // The old file may be running, or have another name too.
                 _ = fs::remove_file(output);
@@ -155,10 +155,10 @@ impl Store {
             }
             return Ok(record);
         }
-        let mut treatment = treatment_of(job, orders);
-        treatment.thin_cache.get_or_insert_with(|| self.thin_cache(key));
+        let mut job_options = options_of(job, overrides);
+        job_options.thin_cache.get_or_insert_with(|| self.thin_cache(key));
         let draft = tempfile::tempdir_in(&self.folder)?;
-        let record = run(job, &treatment, draft.path(), limits)?;
+        let record = run(job, &job_options, draft.path(), limits)?;
         let is_whole =
             job.kind != JobKind::ClangLink || job.is_optimizing && !clang::has_unknown_outputs(job);
         if record.succeeded && is_whole {
@@ -193,15 +193,15 @@ impl Store {
     }
 }
 
-fn treatment_of(job: &Job, orders: &Orders) -> Treatment {
-    let usual = if job.is_link() { &orders.links } else { &orders.compiles };
+fn options_of(job: &Job, overrides: &BuildOverrides) -> JobOptions {
+    let usual = if job.is_link() { &overrides.links } else { &overrides.compiles };
     match job.is_optimizing {
-        true => orders.exceptions.get(&job.id).unwrap_or(usual).clone(),
-        false => Treatment::default(),
+        true => overrides.exceptions.get(&job.id).unwrap_or(usual).clone(),
+        false => JobOptions::default(),
     }
 }
 
-fn run(job: &Job, treatment: &Treatment, draft: &Path, limits: &Limits) -> Result<Record> {
+fn run(job: &Job, job_options: &JobOptions, draft: &Path, limits: &Limits) -> Result<Record> {
     let modified =
         |path: &PathBuf| -> Option<SystemTime> { fs::metadata(path).ok()?.modified().ok() };
     let side_outputs = job.side_outputs.iter().map(|it| job.path(it));
@@ -212,7 +212,7 @@ fn run(job: &Job, treatment: &Treatment, draft: &Path, limits: &Limits) -> Resul
             stderr.extend([line, "\n"]);
         }
     };
-    let ended = job.run(treatment, Some(&header_list), limits, &mut hear);
+    let ended = job.run(job_options, Some(&header_list), limits, &mut hear);
     let (status, stdout) = ended.map_err(|failure| anyhow!("{} {failure}", job.tool().name()))?;
 
     let mut read = Vec::from_iter(job.source.clone());

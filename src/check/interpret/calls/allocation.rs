@@ -64,6 +64,12 @@ impl Allocator {
             ("calloc", [true, false, false]) => {
                 Allocator { fill: Some(Byte::of(0)), count: Some(1), ..new(0) }
             }
+            ("reallocarray", [true, true, false, false]) => Allocator {
+                role: Some(Role::Reallocates),
+                block: Some(0),
+                count: Some(2),
+                ..new(1)
+            },
             ("aligned_alloc", [true, false, false]) => Allocator { align: Some(0), ..new(1) },
             ("realloc", [true, true, false]) => {
                 Allocator { role: Some(Role::Reallocates), block: Some(0), ..new(1) }

@@ -92,7 +92,8 @@ impl Interpreter<'_> {
         } else if !is_opaque && let Some(result) = self.modelled_by_name(name, call)? {
             return Ok(result);
         } else if self.world.is_closed() {
-            return missing(name);
+            let Some(definition) = self.library_definition(name) else { return missing(name) };
+            return self.run_linked(definition, call.args.clone());
         }
         if self.world.allocators.contains(&call.callee) {
             self.note_unmodelled("a function that is an allocator for only some calls");

@@ -68,7 +68,8 @@ impl CallFacts {
         }
         let says = |word: &str| attrs.list().iter().any(|it| &*it.text == word);
         let is_builtin = !attrs.has(AttrWord::NoBuiltin) || says("builtin");
-        let name = callee.filter(|&it| is_builtin && module.definition(it).is_none());
+        let is_from_library = is_builtin || program.is_linked;
+        let name = callee.filter(|&it| is_from_library && module.definition(it).is_none());
         let result = Attrs::new(&[own_result.list(), their_result.list()].concat());
         let properties = signature.map(|it| semantics::of_header(home, it)).unwrap_or_default();
         CallFacts {

@@ -12,12 +12,14 @@ use std::rc::Rc;
 
 use crate::body::Symbol;
 use crate::check::interpret::flow::Frame;
+use crate::check::interpret::linking::Definition;
 use crate::check::interpret::memory::access::Request;
 use crate::check::interpret::memory::{Backing, Kind};
+use crate::check::interpret::runtime::replaces_library_body;
 use crate::check::interpret::{
     Byte, Callee, Eval, Interpreter, Object, Origin, Val, undefined, unsupported,
 };
-use crate::ir::{ConstKind, Function, Global, Inst, Linkage, Op, Signature, TailCall, Type};
+use crate::ir::{ConstKind, Function, Global, Inst, Linkage, Op, Param, Signature, TailCall, Type};
 use facts::CallFacts;
 use promise::Promises;
 
@@ -30,6 +32,7 @@ pub struct Call<'a> {
 }
 
 /// A value that is passed to a function.
+#[derive(Clone)]
 pub struct Argument {
     pub value: Val,
     pub ty: Type,
@@ -120,23 +123,30 @@ impl<'a> Interpreter<'a> {
         Ok(result)
     }
 
-    /// Runs the inline body that the optimizer has dropped, if the callee had one.
+    /// Calls a function that the module which is running does not define.
     fn call_declared(&mut self, call: Call<'a>) -> Eval<Val> {
-        let (Some(original), Callee::Named(name)) = (self.original, call.callee) else {
-            return self.call_outside(&call);
+        match call.callee {
+            Callee::Named(name) if let Some(definition) = self.own_definition(name) => {
+                self.run_linked(definition, call.args)
+            }
+            _ => self.call_outside(&call),
+        }
+    }
+
+    /// Runs a function of any module of the program. No declaration vouches for its type.
+    pub fn run_linked(
+        &mut self,
+        (program, function): Definition<'a>,
+        args: Vec<Argument>,
+    ) -> Eval<Val> {
+        let params = &function.header().params;
+        let fits = |(param, arg): (&Param, &Argument)| {
+            param.ty.without_pointees() == arg.ty.without_pointees()
         };
-        let is_inline = |it: &&Function| {
-            it.header().result_attrs.linkage() == Some(Linkage::AvailableExternally)
-        };
-        let Some(function) = original.side.module.definition(name).filter(is_inline) else {
-            return self.call_outside(&call);
-        };
-        let own = (self.program, self.side, self.module, self.is_borrowing);
-        (self.program, self.side, self.module, self.is_borrowing) =
-            (original, original.side, original.side.module, true);
-        let result = self.run_function(function, call.args, None);
-        (self.program, self.side, self.module, self.is_borrowing) = own;
-        result
+        if params.len() > args.len() || !params.iter().zip(&args).all(fits) {
+            return unsupported("a call at another type than the callee's");
+        }
+        self.in_module(program, |it| it.run_function(function, args, None))
     }
 
     /// Any of the promises can make the poison that another rules out, so each is held to twice.
@@ -253,6 +263,10 @@ impl<'a> Interpreter<'a> {
             function.header().result_attrs.linkage().is_some_and(Linkage::is_interposable);
         let is_stubbed = self.world.has_stubs
             && self.program.never_stubbed.is_some_and(|it| !it.contains(&name));
-        (self.world.is_closed() || !is_replaceable && !is_stubbed).then_some(function)
+        let runs = match self.world.is_closed() {
+            true => !(self.is_in_library() && replaces_library_body(&name)),
+            false => !is_replaceable && !is_stubbed,
+        };
+        if runs { Some(function) } else { None }
     }
 }

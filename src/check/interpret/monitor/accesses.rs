@@ -25,7 +25,8 @@ impl Interpreter<'_> {
 
     /// What the source calls an object, as far as the module shows it.
     pub(super) fn name_of(&self, id: ObjectId) -> String {
-        let variable = |site: Site| match self.side.definition(site.function)?[site.inst].name {
+        let variable = |site: Site| match self.own_side().definition(site.function)?[site.inst].name
+        {
             Name::Text(name) if !name.contains("tmp") && &*name != "vla" => {
                 Some(format!("`{}`", plain_name(&name).trim_end_matches(".addr")))
             }
@@ -58,7 +59,7 @@ impl Interpreter<'_> {
         };
         let is_guess = match self.memory.get(id).map(|it| it.kind) {
             Some(Kind::Global(name)) => {
-                self.module.variable(name).is_none_or(|it| it.initializer.is_none())
+                self.own_side().module.variable(name).is_none_or(|it| it.initializer.is_none())
             }
             _ => false,
         };
@@ -165,9 +166,5 @@ impl Interpreter<'_> {
         let is_local = self.memory.get(id).is_some_and(|it| it.kind == Kind::Stack);
         let flag = if is_local { Some("-ftrivial-auto-var-init=zero") } else { None };
         Fault { flag, ..self.fault_about(id, FaultKind::Uninitialised, message) }
-    }
-
-    pub fn explain_uninitialised(&mut self, spot: Spot) {
-        self.blame(self.uninitialised(spot.id));
     }
 }

@@ -61,8 +61,8 @@ impl Aliasing {
 impl Interpreter<'_> {
     /// A `noalias` parameter of the function that is about to be entered.
     pub fn open_parameter(&mut self, tag: AliasTag, pointer: Pointer) {
-        let (depth, is_watched) =
-            (self.contracts.len() + 1, self.strictness() != Strictness::Plain);
+        let depth = self.contracts.len() + 1;
+        let is_watched = self.strictness() != Strictness::Plain && !self.is_in_library();
         if let (Some(monitor), Some(id), true) = (&mut self.monitor, pointer.object, is_watched) {
             let exclusion = Exclusion::Parameter(tag, id);
             monitor.aliasing.open.push(Open { exclusion, depth, uses: FxHashMap::default() });
@@ -72,6 +72,7 @@ impl Interpreter<'_> {
     pub fn open_scope(&mut self, scopes: NodeRef) {
         let (depth, exclusion) = (self.contracts.len(), Exclusion::Scope(scopes));
         if self.enforces_every_promise()
+            && !self.is_in_library()
             && let Some(monitor) = &mut self.monitor
         {
             monitor.aliasing.open.retain(|it| (it.exclusion, it.depth) != (exclusion, depth));
@@ -96,8 +97,9 @@ impl Interpreter<'_> {
             );
             self.breach_promise(Fault::new(FaultKind::Restrict, message), true)?;
         }
-        // The metadata of a body that is borrowed from another module means nothing in this one.
-        let has_type = matches!(request.inst.op, Op::Load(_) | Op::Store(_)) && !self.is_borrowing;
+        // The metadata of a function from another module means nothing in the program's own.
+        let has_type =
+            matches!(request.inst.op, Op::Load(_) | Op::Store(_)) && !self.is_in_other_module();
         let tag = if has_type { request.inst.attachment("tbaa") } else { None };
         match tag {
             _ if request.is_write => self.give_type(spot, request.length, tag),
@@ -112,7 +114,7 @@ impl Interpreter<'_> {
         if self.enforces_every_promise() || self.follows_c() && is_plain {
             return self.fail(fault);
         }
-        self.doubt(fault);
+        self.tolerate(fault);
         Ok(())
     }
 

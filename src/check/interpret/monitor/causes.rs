@@ -210,6 +210,11 @@ impl<'a> Interpreter<'a> {
                 flag: None,
                 ..Fault::new(FaultKind::SignedOverflow, "the least integer has no absolute value")
             },
+            (Op::Call(_), _)
+                if matches!(inst.intrinsic(), Some(Intrinsic::Ctlz | Intrinsic::Cttz)) =>
+            {
+                Fault::new(FaultKind::Other, "the zeros at an end of 0 are counted")
+            }
             _ => Fault::new(
                 FaultKind::Other,
                 "this operation has no defined result for its operands",
@@ -226,8 +231,21 @@ impl<'a> Interpreter<'a> {
                 format!("{} holds a value that its type does not have", self.name_of(spot.id));
             return Some(Fault::new(FaultKind::InvalidValue, message));
         }
+        Some(self.cause_in_memory(spot))
+    }
+
+    /// Why the memory at `spot` holds poison or undef.
+    fn cause_in_memory(&mut self, spot: Spot) -> Fault {
         let stored = self.causes().in_memory.get(&spot.id).and_then(|it| it.get(&spot.offset));
-        Some(stored.map(|it| Fault::clone(it)).unwrap_or_else(|| self.uninitialised(spot.id)))
+        stored.map(|it| Fault::clone(it)).unwrap_or_else(|| self.uninitialised(spot.id))
+    }
+
+    /// A library function has found poison or undef at `spot`, and cannot go on.
+    pub fn explain_contents(&mut self, spot: Spot) {
+        if self.monitor.is_some() {
+            let fault = self.cause_in_memory(spot);
+            self.blame(fault);
+        }
     }
 
     /// A subscript may leave its array and still be inside the object, which IR allows and C does not.

@@ -71,7 +71,7 @@ pub struct Fault {
     pub related: Option<(Vec<Site>, &'static str)>,
     /// The flag of clang that makes such a program defined.
     pub flag: Option<&'static str>,
-    /// Whether it is about an object that the module does not define, which may really be larger.
+    /// Whether it may come from what the interpreter lacks of a library, and not from the program.
     pub is_guess: bool,
 }
 
@@ -90,6 +90,10 @@ impl Fault {
 }
 
 impl FaultKind {
+    pub fn is_about_lifetime(self) -> bool {
+        matches!(self, Self::UseAfterScope | Self::UseAfterReturn | Self::UseAfterFree)
+    }
+
     /// The flag of clang that makes every fault of this kind defined.
     pub fn flag(self) -> Option<&'static str> {
         match self {

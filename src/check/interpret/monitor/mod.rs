@@ -10,6 +10,8 @@ mod causes;
 mod cycles;
 mod fault;
 
+use std::sync::{Arc, LazyLock};
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -20,10 +22,12 @@ use super::{Eval, Interpreter, ObjectId, Site, Val, undefined};
 use crate::body::{BlockId, InstId, Symbol};
 use crate::check::interpret::memory::Kind;
 use crate::ir::{IntPredicate, Op};
-use crate::toolchain::Cancel;
+use crate::toolchain::{Cancel, StandardLibrary};
 
 /// How many of the calls that lead to an instruction are kept.
 const MAX_CALLERS: usize = 12;
+/// Stands for every function of the standard library.
+static IN_LIBRARY: LazyLock<Symbol> = LazyLock::new(|| Symbol::new("the standard library"));
 
 /// What counts as undefined in a program's run.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -33,7 +37,7 @@ pub enum Strictness {
     Plain,
     /// Also a broken promise about aliasing, or about what a library function writes.
     Promises,
-    /// As `Plain`, with the cause worked out. A broken promise about aliasing is only a doubt.
+    /// As `Plain`, with the cause worked out. A broken promise about aliasing is only noted.
     Explained,
     /// For what clang makes of C or C++, where each instruction stands for an operation of the
     /// source. An overflow is undefined at once, whether or not its result is used.
@@ -58,8 +62,11 @@ pub struct Conditions {
     pub fuel: u64,
     pub strictness: Strictness,
     pub layout: Layout,
+    /// How much more than one tick passes between two readings of the clock.
+    pub clock_delay: u64,
     /// Whether to note which edges of its control flow the run takes.
     pub keeps_edges: bool,
+    pub library: Option<Arc<StandardLibrary>>,
     pub cancel: Cancel,
 }
 
@@ -71,11 +78,15 @@ pub type Edge = (Symbol, BlockId, Option<BlockId>);
 pub struct Observations {
     pub fault: Option<Fault>,
     /// The first breach of a rule that programs often break and get away with.
-    pub doubt: Option<Fault>,
+    pub tolerated: Option<Fault>,
     /// Two globals of which the end of the first was compared with the start of the second.
     pub compared_ends: Option<(Symbol, Symbol)>,
     /// Whether it has computed with an undef, so that it may do far more than any few runs show.
     pub has_used_undef: bool,
+    /// Whether a library function has given a result that is further off than a rounding.
+    pub is_approximate: bool,
+    /// What the clock said when it was last read, or 0.
+    pub clock: u64,
     pub edges: FxHashSet<Edge>,
 }
 
@@ -122,6 +133,16 @@ impl<'a> Interpreter<'a> {
         self.monitor.as_ref().is_some_and(|it| it.conditions.layout == Layout::Shuffled)
     }
 
+    pub fn note_approximation(&mut self) {
+        self.monitor.get_or_insert_default().seen.is_approximate = true;
+    }
+
+    pub fn read_clock(&mut self) -> u64 {
+        let monitor = self.monitor.get_or_insert_default();
+        monitor.seen.clock += 1 + monitor.conditions.clock_delay;
+        monitor.seen.clock
+    }
+
     /// Keeps `fault` as the explanation of the undefined behaviour that is about to stop the run.
     fn blame(&mut self, fault: Fault) {
         let fault = self.located(fault);
@@ -137,7 +158,9 @@ impl<'a> Interpreter<'a> {
             return fault;
         }
         let mut sites = monitor.sites.iter().take(self.contracts.len()).rev().copied();
-        Fault { site: sites.next(), callers: sites.take(MAX_CALLERS).collect(), ..fault }
+        // The library may stumble over an object that is only partly modelled, but frees none of those.
+        let is_guess = fault.is_guess || self.is_in_library() && !fault.kind.is_about_lifetime();
+        Fault { site: sites.next(), callers: sites.take(MAX_CALLERS).collect(), is_guess, ..fault }
     }
 
     fn fail<T>(&mut self, fault: Fault) -> Eval<T> {
@@ -146,17 +169,20 @@ impl<'a> Interpreter<'a> {
         undefined(message)
     }
 
-    fn doubt(&mut self, fault: Fault) {
+    fn tolerate(&mut self, fault: Fault) {
         let fault = self.located(fault);
         if let Some(monitor) = &mut self.monitor {
-            monitor.seen.doubt.get_or_insert(fault);
+            monitor.seen.tolerated.get_or_insert(fault);
         }
     }
 
     pub(super) fn before_inst(&mut self, frame: &Frame, inst: InstId) {
+        let is_in_library = self.is_in_library();
         if let Some(monitor) = &mut self.monitor {
+            // The program may have a function of the same name, with other instructions.
+            let function = if is_in_library { *IN_LIBRARY } else { frame.function.header().name };
             monitor.sites.truncate(self.contracts.len().saturating_sub(1));
-            monitor.sites.push(Site { function: frame.function.header().name, inst });
+            monitor.sites.push(Site { function, inst });
             monitor.causes.has_picked = false;
         }
     }
@@ -213,8 +239,9 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn after_block(&mut self, edge: Edge) {
-        if let Some(monitor) =
-            self.monitor.as_mut().filter(|it| it.conditions.keeps_edges && !self.is_borrowing)
+        if !self.is_in_other_module()
+            && let Some(monitor) = &mut self.monitor
+            && monitor.conditions.keeps_edges
         {
             monitor.seen.edges.insert(edge);
         }

@@ -1,5 +1,7 @@
 //! The libraries that programs are linked with: those of C, C++ and Rust.
 //!
+//! What has no model here is taken from the compiler's own library, in `linking.rs`.
+//!
 //! Nothing here reaches the system. A program has no arguments, no input, no environment and no
 //! files, and its clock counts how often it has been read. Layouts are those of 64-bit Linux.
 //!
@@ -16,7 +18,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub use cxx::replaces_library_body;
 pub use libc::jumps::{LongJump, changes_locals_after};
+use libc::streams::Stream;
 pub use varargs::VariadicArea;
 
 use super::calls::promise::Promises;
@@ -28,7 +32,7 @@ use super::{
 };
 use crate::body::{Symbol, demangle_path};
 use crate::ir::Signedness::Signed;
-use crate::ir::{Inst, Int, MemoryEffects, Param, Type};
+use crate::ir::{Inst, Int, MemoryEffects, Type};
 
 /// What the libraries keep from one call to the next.
 #[derive(Default)]
@@ -98,13 +102,17 @@ impl<'a> Interpreter<'a> {
         let fields = match &*name {
             _ if !self.world.is_closed() => return Ok(None),
             "__libc_single_threaded" => vec![(0, integer(1, 1))],
-            name if let Some(stream) = libc::streams::Stream::named(name) => {
+            name if let Some(stream) = Stream::named(name) => {
                 vec![(0, (Type::PTR, Val::Pointer(self.stream_object(stream)?)))]
             }
-            "_ZSt3cin" | "_ZSt4cout" | "_ZSt4cerr" | "_ZSt4clog" => self.stream_fields()?,
+            "_ZSt3cin" => self.standard_stream_fields(Stream::Input)?,
+            "_ZSt4cout" => self.standard_stream_fields(Stream::Output)?,
+            "_ZSt4cerr" | "_ZSt4clog" => self.standard_stream_fields(Stream::Errors)?,
+            text if let Some(fields) = self.type_info_fields(text)? => fields,
             name if let Some(fields) = self.exception_table_fields(name)? => fields,
             // The keys of a `HashMap`, which have yet to be drawn.
             name if name.contains("11RandomState3new4KEYS") => Vec::new(),
+            name if name.contains("18GLOBAL_PANIC_COUNT") => Vec::new(),
             name if name.ends_with("__rust_no_alloc_shim_is_unstable") => Vec::new(),
             _ => return Ok(None),
         };
@@ -140,6 +148,13 @@ impl<'a> Interpreter<'a> {
         Ok(pointer)
     }
 
+    fn constant_string(&mut self, text: &str) -> Eval<Val> {
+        let letter = |(letter, at): (u8, u64)| (at, integer(1, letter.into()));
+        let letters = |_: &mut Interpreter| Ok(text.bytes().zip(0..).map(letter).collect());
+        let name = Symbol::new(&format!("{text:?}")).get();
+        self.library_object(name, (text.len() as u64 + 1, true), letters).map(Val::Pointer)
+    }
+
     /// A constant table of the addresses of these functions, from `start` bytes on.
     fn function_table(&mut self, name: &'static str, start: u64, all: &[&str]) -> Eval<Pointer> {
         self.library_object(name, (start + 8 * all.len() as u64, true), |run| {
@@ -161,28 +176,30 @@ impl<'a> Interpreter<'a> {
         let Callee::Named(symbol) = self.function_at(pointer)? else {
             return unsupported("this function pointer");
         };
-        let Some(function) = self.side.definition(symbol) else {
-            let (types, args) = args.into_iter().unzip();
-            let mut library =
-                Library { run: self, inst, symbol, args, types, result, may_set_errno: true };
-            return library.dispatch()?.map_or_else(|| missing(symbol), Ok);
+        let own = self.own_definition(symbol);
+        let running = self.side.definition(symbol).map(|it| (self.program, it));
+        let (program, function) = match own.or(running) {
+            Some(definition) => definition,
+            None => {
+                let (types, args) = args.iter().cloned().unzip();
+                let mut library =
+                    Library { run: self, inst, symbol, args, types, result, may_set_errno: true };
+                if let Some(result) = library.dispatch()? {
+                    return Ok(result);
+                }
+                self.library_definition(symbol).map_or_else(|| missing(symbol), Ok)?
+            }
         };
-        let (params, facts) = (&function.header().params, self.program.function_facts(function));
-        let fits = |(param, arg): (&Param, &(Type, Val))| {
-            param.ty.without_pointees() == arg.0.without_pointees()
-        };
-        if params.len() > args.len() || !params.iter().zip(&args).all(fits) {
-            return unsupported("a call at another type than the callee's");
-        }
         let argument = |((ty, value), promises): ((Type, Val), &Rc<[Promises; 2]>)| Argument {
             value,
             ty,
             promises: promises.clone(),
             origin: None,
         };
+        let facts = program.function_facts(function);
         let mut args = Vec::from_iter(args.into_iter().zip(&facts.params).map(argument));
-        self.pass_arguments(inst, &mut args)?;
-        self.run_function(function, args, None)
+        self.in_module(program, |it| it.pass_arguments(inst, &mut args))?;
+        self.run_linked((program, function), args)
     }
 }
 
@@ -252,6 +269,12 @@ impl<'r, 'a> Library<'r, 'a> {
         let value = self.arg(index)?;
         let bits = self.run.definite(&value, "an argument that is")?;
         Ok(bits.resize(64, Signed).to_i64().unwrap_or_default())
+    }
+
+    /// The bytes that two arguments give, as a pointer and a length.
+    fn counted(&mut self, start: usize, length: usize) -> Eval<Vec<u8>> {
+        let length = self.unsigned(length)?;
+        self.bytes(self.pointer(start)?, length)
     }
 
     /// A result of the type that the call has.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::blame::blame_machine_run;
-use super::{Bisection, Culprit, FileProbe, Search, Tried, runs_of};
+use super::{Bisection, Culprit, FileProbe, Search, TestedVersion, runs_of};
 use crate::check::Checker;
 use crate::engine::source::compiler::Compiler;
 use crate::engine::source::{Selection, StepSource};
@@ -46,8 +46,8 @@ pub(super) fn bisect(
         return Ok(Bisection::new(finding, [good.seen, bad.seen]));
     }
     let ends = [
-        Tried { text: module_after(made)?, ..good },
-        Tried { text: module_after(made + 1)?, ..bad },
+        TestedVersion { text: module_after(made)?, ..good },
+        TestedVersion { text: module_after(made + 1)?, ..bad },
     ];
     Ok(Bisection::of_culprit(compiler, Culprit::between(runs[made], None, ends), checker, watch))
 }

@@ -9,7 +9,7 @@ use crate::engine::source::{Selection, StepSource, Stretch};
 use crate::engine::{Finding, Watch};
 use crate::walk::{CompilerRun, Reason, Stage, Verdict};
 
-/// For a run of the optimizer.
+/// The step that a run of the optimizer makes, with its verdict.
 pub(super) fn judge_culprit(
     compiler: &Compiler,
     culprit: &Culprit,
@@ -47,7 +47,7 @@ pub(in crate::engine::commands) fn finding_for(
     }
 }
 
-/// For the run at `index` of `runs`, which is the code generator's. If the checker finds a step of
+/// The step of the run at `index` of `runs`, which is the code generator's. If the checker finds a step of
 /// the same function bad, then that is to blame, and this run at most lets it show.
 pub(super) fn blame_machine_run(
     compiler: &Compiler,

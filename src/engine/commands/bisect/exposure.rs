@@ -9,7 +9,7 @@ use super::test::outcome_of_main;
 use super::{Culprit, find_culprit};
 use crate::check::interpret::{Conditions, Strictness};
 use crate::check::{Checker, Comparison, Reference, leads_to};
-use crate::engine::commands::own_run::FUEL;
+use crate::engine::commands::own_run::conditions_for;
 use crate::engine::source::compiler::Compiler;
 use crate::engine::source::transitions::{lines_between, parse_printed};
 use crate::engine::source::{Selection, StepSource};
@@ -50,12 +50,8 @@ pub fn blame(compiler: &Compiler, culprit: &Culprit, checker: &Checker, watch: &
 /// the `culprit`.
 fn by_running_main(compiler: &Compiler, culprit: &Culprit, watch: &Watch) -> Option<Finding> {
     let (first, strictness) = (compiler.functions().program().ir(), Strictness::Promises);
-    let conditions = Conditions {
-        fuel: FUEL,
-        strictness,
-        cancel: watch.cancel.clone(),
-        ..Conditions::default()
-    };
+    let conditions =
+        Conditions { strictness, ..conditions_for(compiler.functions().program(), watch) };
     let reference = Reference::of(first, &conditions)?;
     let compare = |module: &ModuleDump| {
         Some(reference.compare(first, &parse_printed(&module.text).ok()?, strictness))
@@ -68,7 +64,10 @@ fn by_running_main(compiler: &Compiler, culprit: &Culprit, watch: &Watch) -> Opt
             let test =
                 &mut |text: &str| Ok(outcome_of_main((first, &reference), text, strictness, false));
             earlier = find_culprit(compiler, test, watch).ok()?;
-            Some(&earlier).filter(|it| it.run.bisect_number <= culprit.run.bisect_number)?
+            if earlier.run.bisect_number > culprit.run.bisect_number {
+                return None;
+            }
+            &earlier
         }
     };
     let Comparison::Differs(witness) = compare(&guilty.sides.after)? else { return None };

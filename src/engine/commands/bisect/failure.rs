@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Bisection, Outcome, Search, Tried};
+use super::{Bisection, Search, TestOutcome, TestedVersion};
 use crate::body::{Symbol, readable_name};
 use crate::engine::source::StepSource;
 use crate::engine::source::compiler::Compiler;
@@ -93,12 +93,15 @@ fn locate(
             };
             let test = &mut |it: &str| {
                 Ok(if it == "\n" {
-                    Outcome::Bad(String::new())
+                    TestOutcome::Bad(String::new())
                 } else {
-                    Outcome::Good(String::new())
+                    TestOutcome::Good(String::new())
                 })
             };
-            let ends = [Tried::known(0, &first), Tried::known(run.bisect_number as usize, "")];
+            let ends = [
+                TestedVersion::known(0, &first),
+                TestedVersion::known(run.bisect_number as usize, ""),
+            ];
             let [good, _] = Search { version: &version, test, watch }.narrow(ends)?;
             run = compilation.runs(observer).0.get(good.number).copied().unwrap_or(run);
             good.text

@@ -16,9 +16,8 @@ pub use build::{BuildBisection, BuildRequest, bisect_build};
 pub(super) use exposure::blame;
 pub(super) use failure::find_failure;
 use search::{NothingToBisect, Probe};
-pub(super) use search::{Outcome, Search, Tried};
-pub use test::Test;
-pub(super) use test::outcome_of_main;
+pub(super) use search::{Search, TestOutcome, TestedVersion};
+pub(super) use test::{Test, outcome_of_main};
 
 use super::own_run::{self, OwnRun, own_run};
 use crate::body::Symbol;
@@ -32,7 +31,7 @@ use crate::walk::{CompilerRun, Detail, Reason, Stage};
 
 /// The step at which a program goes from good to bad.
 pub struct Bisection {
-    /// Its verdict is the checker's, and need not be a bad one.
+    /// The step. Its verdict is the checker's, and need not be a bad one.
     pub finding: Finding,
     /// What the test saw on either side.
     pub good: String,
@@ -42,7 +41,7 @@ pub struct Bisection {
 }
 
 /// Tests the text of one version, which a file with the given extension would hold.
-type FileProbe<'a> = &'a mut dyn FnMut(&str, &str) -> Result<Outcome>;
+type FileProbe<'a> = &'a mut dyn FnMut(&str, &str) -> Result<TestOutcome>;
 
 /// The run of a real optimizer at which a program goes from good to bad.
 pub(super) struct Culprit {
@@ -54,13 +53,23 @@ pub(super) struct Culprit {
     seen: [String; 2],
 }
 
+/// Without a `command`, the test is a run of `main` in the interpreter.
+///
 /// Fails with an [`Undefined`](crate::engine::Undefined) where the program is at fault.
-pub fn bisect(walk: &Walk, test: &mut Test, checker: &Checker, watch: &Watch) -> Result<Bisection> {
+pub fn bisect(
+    walk: &Walk,
+    command: Option<&str>,
+    checker: &Checker,
+    watch: &Watch,
+) -> Result<Bisection> {
+    let mut test = Test::new(command, own_run::conditions_for(walk.program(), watch))?;
     let (mut tests, is_command) = (0, test.is_command());
     let fuel = if is_command { own_run::FUEL } else { interpret::FUEL };
-    let (is_cleared, doubt) = match own_run(walk, fuel, watch) {
+    let (is_known_defined, tolerated) = match own_run(walk, fuel, watch) {
         OwnRun::Undefined(undefined) => return Err(undefined.into()),
-        OwnRun::Defined(reference, doubt) => (!reference.ending.wants_input, doubt),
+        OwnRun::Defined(reference, tolerated) => {
+            (!reference.ending.wants_input && reference.ending.seen.clock == 0, tolerated)
+        }
         OwnRun::Unfinished(_) | OwnRun::NoMain => (false, None),
     };
     let probe = &mut |text: &str, extension: &str| {
@@ -80,12 +89,12 @@ pub fn bisect(walk: &Walk, test: &mut Test, checker: &Checker, watch: &Watch) ->
         }
         None => bisect_built_in(walk, probe, checker, watch),
     }?;
-    if let Some(doubt) = doubt
+    if let Some(tolerated) = tolerated
         && !found.finding.judgement.verdict.is_bad()
     {
-        return Err(doubt.into());
-    } else if is_command && !is_cleared && walk.runs_tools() {
-        remedies::clear_program(walk, &found.finding, &mut |flags| {
+        return Err(tolerated.into());
+    } else if is_command && !is_known_defined && walk.runs_tools() {
+        remedies::rule_out_undefined(walk, walk.program().name(), &found.finding, &mut |flags| {
             probe(&walk.optimized_with(flags, &watch.cancel)?, "ll")
         })?;
     }
@@ -107,7 +116,7 @@ impl Bisection {
     }
 }
 
-/// Only a command can test assembly.
+/// Bisects the optimizer, and the code generator too if the test is a command, which can run assembly.
 fn bisect_compiler(
     compiler: &Compiler,
     test: FileProbe,
@@ -200,7 +209,10 @@ pub(super) fn find_culprit(compiler: &Compiler, test: Probe, watch: &Watch) -> R
             Ok(optimizer.cut_after(&visits, it - 1).output_after(run.bisect_number, observer)?)
         };
         let [good, bad] = ends.clone();
-        let outer = [Tried { number: 0, ..good }, Tried { number: visits.count + 1, ..bad }];
+        let outer = [
+            TestedVersion { number: 0, ..good },
+            TestedVersion { number: visits.count + 1, ..bad },
+        ];
         if let Ok(closer) = (Search { version: &version, test, watch }).narrow(outer) {
             (visit, ends) = (closer[0].number.checked_sub(1), closer);
         }
@@ -233,7 +245,7 @@ fn find_among_true_states(
 }
 
 impl Culprit {
-    fn between(run: CompilerRun, visit: Option<usize>, [good, bad]: [Tried; 2]) -> Culprit {
+    fn between(run: CompilerRun, visit: Option<usize>, [good, bad]: [TestedVersion; 2]) -> Culprit {
         let sides = Sides { before: ModuleDump::new(good.text), after: ModuleDump::new(bad.text) };
         // A required pass that follows may carry the change into other functions.
         let mut changed = changed_functions(&sides);

@@ -2,26 +2,32 @@
 
 use anyhow::Result;
 
-use super::Outcome;
+use super::TestOutcome;
 use crate::body::{Symbol, readable_name};
 use crate::check::interpret::FaultKind;
 use crate::engine::{Finding, Undefined, Walk};
 use crate::toolchain::{Sanitizer, SanitizerReport};
 use crate::walk::Location;
 
-/// The faults that no sanitizer of ours sees, each with the flag that takes its sting away.
-const REMEDIES: [(FaultKind, &str); 3] = [
+/// The faults that no sanitizer of ours sees, each with the flag that makes it harmless.
+const REMEDIES: [(FaultKind, &str); 4] = [
     (FaultKind::StrictAliasing, "-fno-strict-aliasing"),
     (FaultKind::EndlessLoop, "-fno-finite-loops"),
     (FaultKind::Uninitialised, "-ftrivial-auto-var-init=zero"),
+    (FaultKind::UseAfterScope, "-Xclang -disable-lifetime-markers"),
 ];
 
 /// Compiles the file with more flags, and runs the test.
-pub type TestWithFlags<'a> = &'a mut dyn FnMut(Vec<String>) -> Result<Outcome>;
+pub type TestWithFlags<'a> = &'a mut dyn FnMut(Vec<String>) -> Result<TestOutcome>;
 
-/// Fails with an [`Undefined`] if the file of `walk` seems to be at fault, and not the step that
+/// Fails with an [`Undefined`] if `file`, which `walk` is of, seems to be at fault, and not the step that
 /// halving has `found`. A step that the checker finds bad needs no second opinion.
-pub fn clear_program(walk: &Walk, found: &Finding, test: TestWithFlags) -> Result<()> {
+pub fn rule_out_undefined(
+    walk: &Walk,
+    file: &str,
+    found: &Finding,
+    test: TestWithFlags,
+) -> Result<()> {
     if found.judgement.verdict.is_bad() || !walk.program().is_from_clang() {
         return Ok(());
     }
@@ -46,8 +52,7 @@ pub fn clear_program(walk: &Walk, found: &Finding, test: TestWithFlags) -> Resul
         );
     }
     for (kind, flag) in REMEDIES {
-        if let Ok(Outcome::Good(_)) = test(vec![flag.to_owned()]) {
-            let file = walk.program().name();
+        if let Ok(TestOutcome::Good(_)) = test(flag.split(' ').map(String::from).collect()) {
             let message = format!("probably in {file}, since the test passes with {flag}");
             let undefined = Undefined::new(walk, kind, &message, Some(flag), &[], &[step]);
             return Err(undefined.in_file(file).into());

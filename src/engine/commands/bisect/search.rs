@@ -10,7 +10,7 @@ use crate::engine::Watch;
 
 /// What a test makes of one version, with what it saw, in words.
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Outcome {
+pub enum TestOutcome {
     Good(String),
     Bad(String),
     Skipped(String),
@@ -18,7 +18,7 @@ pub enum Outcome {
 
 /// A version that has been tested.
 #[derive(Clone)]
-pub struct Tried {
+pub struct TestedVersion {
     pub number: usize,
     pub text: String,
     pub seen: String,
@@ -35,7 +35,7 @@ impl fmt::Display for NothingToBisect {
 }
 
 /// Tests the text of one version.
-pub type Probe<'a> = &'a mut dyn FnMut(&str) -> Result<Outcome>;
+pub type Probe<'a> = &'a mut dyn FnMut(&str) -> Result<TestOutcome>;
 
 /// Versions are numbered by how many steps have been made.
 pub struct Search<'a> {
@@ -44,21 +44,21 @@ pub struct Search<'a> {
     pub watch: &'a Watch<'a>,
 }
 
-impl Tried {
+impl TestedVersion {
     /// An end of the row, whose outcome is known without a test.
-    pub fn known(number: usize, text: &str) -> Tried {
-        Tried { number, text: text.to_owned(), seen: String::new() }
+    pub fn known(number: usize, text: &str) -> TestedVersion {
+        TestedVersion { number, text: text.to_owned(), seen: String::new() }
     }
 }
 
 impl Search<'_> {
     /// The last good version of `0..=last`, and the bad one after it.
-    pub fn run(&mut self, last: usize) -> Result<[Tried; 2]> {
+    pub fn run(&mut self, last: usize) -> Result<[TestedVersion; 2]> {
         self.report(0, last);
         let text = (self.version)(0)?;
         let good = match (self.test)(&text)? {
-            Outcome::Good(seen) => Tried { number: 0, text, seen },
-            Outcome::Bad(seen) | Outcome::Skipped(seen) => {
+            TestOutcome::Good(seen) => TestedVersion { number: 0, text, seen },
+            TestOutcome::Bad(seen) | TestOutcome::Skipped(seen) => {
                 bail!("no pass is to blame, since even before the first one {seen}")
             }
         };
@@ -72,8 +72,11 @@ impl Search<'_> {
         }
     }
 
-    /// From a good version and a later bad one to two that are neighbours.
-    pub fn narrow(&mut self, [mut good, mut bad]: [Tried; 2]) -> Result<[Tried; 2]> {
+    /// Narrows a good version and a later bad one down to two that are neighbours.
+    pub fn narrow(
+        &mut self,
+        [mut good, mut bad]: [TestedVersion; 2],
+    ) -> Result<[TestedVersion; 2]> {
         let mut tests = 0;
         while bad.number - good.number > 1 {
             self.report(tests, bad.number - good.number);
@@ -91,7 +94,11 @@ impl Search<'_> {
     }
 
     /// Tests the version closest to `wanted` that the test does not skip, and says whether it is bad.
-    fn nearest(&mut self, wanted: usize, among: Range<usize>) -> Result<Option<(bool, Tried)>> {
+    fn nearest(
+        &mut self,
+        wanted: usize,
+        among: Range<usize>,
+    ) -> Result<Option<(bool, TestedVersion)>> {
         let (mut numbers, mut skipped) = (Vec::from_iter(among), String::new());
         numbers.sort_by_key(|it| it.abs_diff(wanted));
         for number in numbers {
@@ -100,9 +107,13 @@ impl Search<'_> {
                 continue;
             }
             match (self.test)(&text)? {
-                Outcome::Good(seen) => return Ok(Some((false, Tried { number, text, seen }))),
-                Outcome::Bad(seen) => return Ok(Some((true, Tried { number, text, seen }))),
-                Outcome::Skipped(_) => skipped = text,
+                TestOutcome::Good(seen) => {
+                    return Ok(Some((false, TestedVersion { number, text, seen })));
+                }
+                TestOutcome::Bad(seen) => {
+                    return Ok(Some((true, TestedVersion { number, text, seen })));
+                }
+                TestOutcome::Skipped(_) => skipped = text,
             }
         }
         Ok(None)

@@ -5,13 +5,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::Outcome;
-use crate::check::interpret::{self, Conditions, Ending, Stop, Strictness, run_main};
+use super::TestOutcome;
+use crate::check::interpret::{self, Conditions, ProgramRun, Stop, Strictness, run_main};
 use crate::check::{Comparison, Reference};
-use crate::engine::commands::own_run;
 use crate::engine::source::transitions::parse_printed;
 use crate::ir;
-use crate::toolchain::{Cancel, Failure, Limits, Output, Scratch, Tool, time_awake_since};
+use crate::toolchain::{Failure, Limits, Output, Scratch, Tool, time_awake_since};
 
 /// The status by which a command says that it cannot tell, as for `git bisect run`.
 const SKIP: i32 = 125;
@@ -20,8 +19,13 @@ const SLOWDOWN: u32 = 10;
 const LEAST_TIME: Duration = Duration::from_secs(10);
 
 /// The first candidate that a test sees is the input, which the others are held against.
-pub struct Test(Kind);
+pub struct Test {
+    kind: Kind,
+    /// For the runs of `main` in the interpreter.
+    conditions: Conditions,
+}
 
+/// What a test runs.
 enum Kind {
     Command { tool: Tool, args: Vec<String>, scratch: Scratch, time: Option<Duration> },
     Main { first: Option<Box<(ir::Module, Reference)>> },
@@ -29,32 +33,36 @@ enum Kind {
 
 impl Test {
     /// The user's command, or else a run of `main` in the interpreter.
-    pub fn new(command: Option<&str>) -> Result<Test> {
-        let Some(command) = command else { return Ok(Test(Kind::Main { first: None })) };
+    pub fn new(command: Option<&str>, conditions: Conditions) -> Result<Test> {
+        let Some(command) = command else {
+            return Ok(Test { kind: Kind::Main { first: None }, conditions });
+        };
         let words = shlex::split(command).context("--test has a quote that is not closed")?;
         let (program, args) = words.split_first().context("--test names no program")?;
         let tool =
             Tool::named(Path::new(program), "A script needs `./` and permission to execute")?;
-        Ok(Test(Kind::Command { tool, args: args.to_vec(), scratch: Scratch::new()?, time: None }))
+        let kind =
+            Kind::Command { tool, args: args.to_vec(), scratch: Scratch::new()?, time: None };
+        Ok(Test { kind, conditions })
     }
 
     /// From now on, a command that takes longer than `limit` is taken to hang.
     pub(in crate::engine::commands) fn limit_time(&mut self, limit: Duration) {
-        if let Kind::Command { time, .. } = &mut self.0 {
+        if let Kind::Command { time, .. } = &mut self.kind {
             *time = Some(limit);
         }
     }
 
     pub(super) fn is_command(&self) -> bool {
-        matches!(self.0, Kind::Command { .. })
+        matches!(self.kind, Kind::Command { .. })
     }
 
     pub(in crate::engine::commands) fn try_out(
         &mut self,
         candidate: &str,
         extension: &str,
-    ) -> Result<Outcome> {
-        match &mut self.0 {
+    ) -> Result<TestOutcome> {
+        match &mut self.kind {
             Kind::Command { tool, args, scratch, time } => {
                 let file = scratch.write(&format!("candidate.{extension}"), candidate)?;
                 run_command(tool, &[&args[..], &[file.display().to_string()]].concat(), time)
@@ -63,25 +71,25 @@ impl Test {
                 Ok(outcome_of_main((&first.0, &first.1), candidate, Strictness::Plain, true))
             }
             Kind::Main { first } => {
-                let (module, ending) = first_run(candidate, interpret::FUEL)?
+                let conditions = Conditions { fuel: interpret::FUEL, ..self.conditions.clone() };
+                let (module, ending) = first_run(candidate, &conditions)?
                     .context("without --test, bisect runs `main` in the interpreter")?;
-                let reference =
-                    Reference::new(&module, ending, &Cancel::default()).map_err(|it| {
-                        anyhow!(
-                            "cannot run @main to its end: {}. Give a command with --test",
-                            it.execution.outcome
-                        )
-                    })?;
+                let reference = Reference::new(&module, ending, &conditions).map_err(|it| {
+                    anyhow!(
+                        "cannot run @main to its end: {}. Give a command with --test",
+                        it.execution.outcome
+                    )
+                })?;
                 let seen = format!("@main {}", reference.summary());
                 *first = Some(Box::new((module, reference)));
-                Ok(Outcome::Good(seen))
+                Ok(TestOutcome::Good(seen))
             }
         }
     }
 
     /// A command cannot see undefined behaviour in the input, but the interpreter may.
-    pub(in crate::engine::commands) fn clear_input(&self, input: &str) -> Result<()> {
-        if self.is_command() { first_run(input, own_run::FUEL).map(drop) } else { Ok(()) }
+    pub(in crate::engine::commands) fn ensure_defined(&self, input: &str) -> Result<()> {
+        if self.is_command() { first_run(input, &self.conditions).map(drop) } else { Ok(()) }
     }
 }
 
@@ -90,7 +98,7 @@ pub(super) fn time_allowed(usual: Duration) -> Duration {
     LEAST_TIME.max(usual * SLOWDOWN)
 }
 
-fn run_command(tool: &Tool, args: &[String], time: &mut Option<Duration>) -> Result<Outcome> {
+fn run_command(tool: &Tool, args: &[String], time: &mut Option<Duration>) -> Result<TestOutcome> {
     let (start, limits) = (Instant::now(), Limits::default());
     let ran = tool.run(args, "", &Limits { time: time.unwrap_or(limits.time), ..limits });
     time.get_or_insert(time_allowed(time_awake_since(start)));
@@ -98,18 +106,22 @@ fn run_command(tool: &Tool, args: &[String], time: &mut Option<Duration>) -> Res
 }
 
 /// What it means that the user's test has ended in this way.
-pub(super) fn outcome_of(ran: Result<Output, Failure>) -> Result<Outcome> {
+pub(super) fn outcome_of(ran: Result<Output, Failure>) -> Result<TestOutcome> {
     Ok(match ran {
-        Ok(output) if output.status.success() => Outcome::Good("the test passes".into()),
+        Ok(output) if output.status.success() => TestOutcome::Good("the test passes".into()),
         Ok(output) if output.status.code() == Some(SKIP) => {
-            Outcome::Skipped("the test skips it".into())
+            TestOutcome::Skipped("the test skips it".into())
         }
         Ok(output) => {
             let said = output.stderr.lines().next().map(|it| format!(": {it}"));
-            Outcome::Bad(format!("the test fails ({}){}", output.status, said.unwrap_or_default()))
+            TestOutcome::Bad(format!(
+                "the test fails ({}){}",
+                output.status,
+                said.unwrap_or_default()
+            ))
         }
         Err(failure @ (Failure::TimedOut(_) | Failure::Flooded(_))) => {
-            Outcome::Bad(format!("the test {failure}"))
+            TestOutcome::Bad(format!("the test {failure}"))
         }
         Err(failure) => bail!("the test {failure}"),
     })
@@ -122,12 +134,12 @@ fn parse_valid(text: &str) -> Result<ir::Module> {
 }
 
 /// The module, with its run. Fails if that is undefined.
-fn first_run(text: &str, fuel: u64) -> Result<Result<(ir::Module, Ending)>> {
+fn first_run(text: &str, conditions: &Conditions) -> Result<Result<(ir::Module, ProgramRun)>> {
     let run = parse_valid(text).and_then(|module| {
-        let ending = run_main(&module, None, &Conditions { fuel, ..Conditions::default() })?;
+        let ending = run_main(&module, None, conditions)?;
         Ok((module, ending))
     });
-    if let Ok((_, Ending { stop: Some(Stop::Undefined(reason)), .. })) = &run {
+    if let Ok((_, ProgramRun { stop: Some(Stop::Undefined(reason)), .. })) = &run {
         bail!("the program itself has undefined behaviour, so no pass is to blame: {reason}");
     }
     Ok(run)
@@ -140,14 +152,16 @@ pub fn outcome_of_main(
     candidate: &str,
     strictness: Strictness,
     any_difference_counts: bool,
-) -> Outcome {
+) -> TestOutcome {
     match parse_valid(candidate).map(|it| reference.compare(first, &it, strictness)) {
-        Ok(Comparison::Same) => Outcome::Good(format!("@main {}", reference.summary())),
-        Ok(Comparison::MayDiffer(_)) if !any_difference_counts => Outcome::Skipped(String::new()),
-        Ok(Comparison::Differs(witness) | Comparison::MayDiffer(witness)) => {
-            Outcome::Bad(format!("@main {}", witness.after.outcome))
+        Ok(Comparison::Same) => TestOutcome::Good(format!("@main {}", reference.summary())),
+        Ok(Comparison::MayDiffer(_)) if !any_difference_counts => {
+            TestOutcome::Skipped(String::new())
         }
-        Ok(Comparison::Unclear(why)) => Outcome::Skipped(why),
-        Err(error) => Outcome::Skipped(format!("{error:#}")),
+        Ok(Comparison::Differs(witness) | Comparison::MayDiffer(witness)) => {
+            TestOutcome::Bad(format!("@main {}", witness.after.outcome))
+        }
+        Ok(Comparison::Unclear(why)) => TestOutcome::Skipped(why),
+        Err(error) => TestOutcome::Skipped(format!("{error:#}")),
     }
 }

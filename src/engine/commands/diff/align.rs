@@ -8,7 +8,7 @@ pub struct State {
     pub fingerprint: u64,
     /// What has led to it. The start has none.
     pub pass: Option<Symbol>,
-    /// That of the pass's run.
+    /// The place of the pass's run among all runs.
     pub order: usize,
 }
 
@@ -21,7 +21,7 @@ pub struct Parting {
     pub shared: [usize; 2],
     /// On each side, whether the pass makes the next step.
     pub is_step: [bool; 2],
-    /// Sorts it among those of other functions.
+    /// The place of that step among all runs, by which the first of several functions is chosen.
     pub order: usize,
 }
 
@@ -84,7 +84,9 @@ pub fn counterparts([ours, theirs]: [&[State]; 2]) -> Vec<usize> {
         }
     }
     // The end is shown beside the end, whatever more they have done.
-    shown.last_mut().into_iter().for_each(|it| *it = theirs.len().saturating_sub(1));
+    if let Some(last) = shown.last_mut() {
+        *last = theirs.len().saturating_sub(1);
+    }
     shown
 }
 

@@ -22,7 +22,7 @@ const ROUNDS: usize = 3;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Releases {
     Same,
-    /// With the older one's major number.
+    /// They differ, and the older one has this major number.
     Different(u32),
 }
 
@@ -44,7 +44,7 @@ struct Numbering<'a> {
     body: &'a ir::Function,
     memory: Memory<'a>,
     releases: Releases,
-    /// In an order that follows from the branches.
+    /// The blocks, in an order that follows from the branches.
     blocks: IndexSet<BlockId>,
     numbers: FxHashMap<InstId, u64>,
 }
@@ -105,7 +105,7 @@ impl Numbering<'_> {
         hash((operation, inst.ty.without_pointees(), self.flags(inst), metadata))
     }
 
-    /// Those that both releases can print.
+    /// The flags that both releases can print.
     fn flags(&self, inst: &Inst) -> Flags {
         let Releases::Different(older) = self.releases else { return inst.flags };
         let (newer_flags, since) = match inst.op {
@@ -216,7 +216,7 @@ fn turned(predicate: IntPredicate) -> Option<IntPredicate> {
         .map(|it| it.1)
 }
 
-/// By its tokens, with virtual registers and blocks numbered as they first appear.
+/// Hashes Machine IR by its tokens, with virtual registers and blocks numbered as they first appear.
 fn of_machine_code(code: &dyn Code, releases: Releases) -> u64 {
     let (mut names, mut listing) = (IndexSet::new(), Vec::new());
     for block in code.block_list() {

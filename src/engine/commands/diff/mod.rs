@@ -94,14 +94,14 @@ pub(in crate::engine) fn counterpart(
     })
 }
 
-/// What both steps do is not why the two part.
+/// Drops the lines that both steps change, since those are not why the two part.
 fn drop_common_lines(own: &mut Vec<String>, other: &mut Vec<String>) {
     let all_own = own.clone();
     own.retain(|it| !other.contains(it));
     other.retain(|it| !all_own.contains(it));
 }
 
-/// What to call the two, which may be one program.
+/// What to call the two compilers, which may be one program.
 fn names(walk: &Walk, against: &Walk) -> [String; 2] {
     let [own, other] = [walk, against].map(|it| it.source().origin());
     if own == other { [own, format!("the other {other}")] } else { [own, other] }
@@ -180,7 +180,7 @@ fn later_states(
     timeline.steps.iter().map(state).collect()
 }
 
-/// Also gives the text of the last code that is the same.
+/// What one compiler does at `parting`, with the text of the last code that both have.
 fn side(
     walk: &Walk,
     function: Symbol,
@@ -193,9 +193,11 @@ fn side(
     let changed = "a second compile has made other steps";
     let mut code = timeline.input.clone().context(changed)?;
     code.replay(timeline.steps.get(..shared).context(changed)?);
-    let (before, step) =
-        (code.text(), timeline.steps.get(shared).filter(|_| parting.is_step[index]));
-    step.iter().for_each(|it| code.apply(&it.change));
+    let before = code.text();
+    let step = if parting.is_step[index] { timeline.steps.get(shared) } else { None };
+    if let Some(step) = step {
+        code.apply(&step.change);
+    }
     let (removed, added) = changed_lines(&before, &code.text());
     Ok((DifferenceSide { step: step.map(|_| shared + 1), shared, removed, added }, before))
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::trial::{Fault, Symptom, Trial};
+use super::trial::{Symptom, TestCase, Trial};
 use crate::body::Symbol;
 use crate::check::Checker;
+use crate::engine::commands::own_run::conditions_for;
 use crate::engine::source::StepSource;
 use crate::engine::source::compiler::Compiler;
 use crate::engine::{Finding, Watch};
@@ -30,11 +31,11 @@ pub fn isolate<'a>(
     symptoms: &[Symptom<'a>],
     checker: &'a Checker,
     watch: &Watch,
-) -> Result<(Trial<'a>, Fault)> {
+) -> Result<(Trial<'a>, TestCase)> {
     let (stages, observer) = (compiler.stages(), Observer::silent(&watch.cancel));
     // A fault that has no run is one of a required pass of the code generator.
     let run = finding.compiler_run.filter(|run| run.stage == Stage::Optimizer);
-    let (helper, replays) = match (&stages.optimizer, run) {
+    let (opt, replays) = match (&stages.optimizer, run) {
         (Some(optimizer), Some(run)) => {
             let opt = optimizer.driver().opt();
             let replays =
@@ -50,7 +51,8 @@ pub fn isolate<'a>(
         symptoms.iter().flat_map(|symptom| replays.iter().map(move |it| (*symptom, it)));
     let attempt = |(symptom, replay): (Symptom<'a>, &Replay)| {
         let compilation = replay.compilation.clone();
-        Trial::new(compilation, helper.clone(), replay.is_alone, finding, symptom, checker)
+        let conditions = conditions_for(compiler.functions().program(), watch);
+        Trial::new(compilation, opt.clone(), replay.is_alone, finding, symptom, checker, conditions)
             .start(&replay.input)
     };
     attempts.find_map(attempt).context("the fault did not show a second time")
@@ -121,14 +123,14 @@ fn of_code_generator(
     };
     let own = stages.llc.as_ref().or(stages.optimizer.as_ref()).context("no compiler runs")?;
     let llc = own.driver().llc(&input)?;
-    let helper = llc.opt_for(&input).ok();
+    let opt = llc.opt_for(&input).ok();
     let replay = |llc: Llc| Replay {
         compilation: Compilation::new(Arc::new(llc), Input::Empty, Stage::CodeGenerator),
         is_alone: false,
         input: input.clone(),
     };
     let verifying = llc.with_argument("-verify-machineinstrs");
-    Ok((helper, vec![replay(llc), replay(verifying)]))
+    Ok((opt, vec![replay(llc), replay(verifying)]))
 }
 
 /// `module`, and then only what `function` needs of it. The pass may crash on some other function.

@@ -13,7 +13,7 @@ use trial::Symptom;
 pub(super) use write_up::{provenance, write_up_unreduced};
 
 use super::bisect::find_failure;
-use super::{Test, Until, bisect, check};
+use super::{Until, bisect, check};
 use crate::check::Checker;
 use crate::engine::source::StepSource;
 use crate::engine::source::compiler::Compiler;
@@ -28,7 +28,7 @@ pub struct Reduction {
     pub command: String,
     /// The input's number of instructions, and the result's.
     pub sizes: (usize, usize),
-    /// By name.
+    /// The files of the report, by name.
     pub files: Vec<(&'static str, String)>,
 }
 
@@ -72,19 +72,19 @@ fn reduce_miscompile(
     checker: &Checker,
     watch: &Watch,
 ) -> Result<Reduction> {
-    let mut trouble = None;
+    let mut first_error = None;
     if test.is_none()
         && let Some(finding) = first_bad(walk, checker, watch)?
     {
         match reduce_step(compiler, &finding, checker, watch) {
             Ok(reduction) => return Ok(reduction),
-            Err(error) => trouble = Some(error),
+            Err(error) => first_error = Some(error),
         }
     }
-    let finding = match bisect(walk, &mut Test::new(test)?, checker, watch) {
+    let finding = match bisect(walk, test, checker, watch) {
         Ok(bisection) => bisection.finding,
         Err(error) if test.is_some() => return Err(error),
-        Err(_) => bail!(trouble.unwrap_or_else(|| anyhow!(
+        Err(_) => bail!(first_error.unwrap_or_else(|| anyhow!(
             "there is nothing to reduce: no step of {} on {} is wrong or invalid. A test of your own \
              may see more: give it with --test",
             compiler.origin(),
@@ -111,7 +111,7 @@ fn first_bad(walk: &Walk, checker: &Checker, watch: &Watch) -> Result<Option<Fin
     }
 }
 
-/// For a step that has a bad verdict.
+/// Reduces a step that has a bad verdict.
 pub(super) fn reduce_step(
     compiler: &Compiler,
     finding: &Finding,
@@ -126,7 +126,7 @@ pub(super) fn reduce_step(
     shrink_and_write(compiler, finding, &symptoms, checker, watch)
 }
 
-/// By the first of `symptoms` that a replay shows.
+/// Reduces by the first of `symptoms` that a replay shows.
 fn shrink_and_write(
     compiler: &Compiler,
     finding: &Finding,

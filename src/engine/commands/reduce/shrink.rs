@@ -14,11 +14,11 @@ pub enum Family {
     Unused,
     /// An instruction goes, and its uses get zero.
     Zero,
-    /// … or all ones, which takes the other way at a branch.
+    /// An `i1` goes, and its uses get true, which takes the other way at a branch.
     Ones,
-    /// … or one of its operands.
+    /// An instruction goes, and its uses get one of its operands.
     Operand,
-    /// … or a new parameter.
+    /// An instruction goes, and its uses get a new parameter.
     Parameter,
     UnusedParameters,
     /// A flag, attribute or attachment goes.
@@ -74,7 +74,7 @@ pub fn is_valid(text: &str) -> bool {
 pub fn apply(
     family: Family,
     mut text: String,
-    has_time: &dyn Fn() -> bool,
+    may_go_on: &dyn Fn() -> bool,
     mut accept: impl FnMut(&str) -> bool,
 ) {
     let mut edits = family.edits(&text);
@@ -82,7 +82,7 @@ pub fn apply(
     while stride > 0 {
         // From the end, so that a value's uses go before it does.
         let mut end = edits.len();
-        while end > 0 && has_time() {
+        while end > 0 && may_go_on() {
             let start = end.saturating_sub(stride);
             let candidate =
                 edits[start..end].iter().rev().fold(text.clone(), |it, edit| edit.made_in(it));
@@ -128,7 +128,7 @@ fn replace_name(text: &str, old: &str, new: &str) -> String {
     pieces.fold(first, |out, it| out + if it.starts_with(is_name_char) { old } else { new } + it)
 }
 
-/// Inside the parentheses of the `define` line at `start`.
+/// The span inside the parentheses of the `define` line at `start`.
 fn parameter_list(text: &str, start: usize) -> Option<std::ops::Range<usize>> {
     let name = start + text[start..].find('@')?;
     let (open, mut depth) = (name + text[name..].find('(')?, 0);
@@ -171,7 +171,10 @@ impl Family {
         }
         let edit = |id| {
             let inst: &ir::Inst = &function[id];
-            let span = inst.spelling.as_ref().filter(|_| !inst.op.is_terminator())?.span;
+            if inst.op.is_terminator() {
+                return None;
+            }
+            let span = inst.spelling.as_ref()?.span;
             let start = text[..span.start as usize].rfind('\n')?;
             let mut edit = removal(start..span.end as usize);
             let name = function.show(id).to_string();
@@ -180,7 +183,8 @@ impl Family {
                 Family::Zero if !inst.has_result() => return Some(edit),
                 _ if !inst.has_result() => return None,
                 Family::Zero => zero(&inst.ty.to_string()).to_owned(),
-                Family::Ones => (inst.ty.to_string() == "i1").then(|| "true".to_owned())?,
+                Family::Ones if inst.ty == ir::Type::I1 => "true".to_owned(),
+                Family::Ones => return None,
                 Family::Operand => function.show(*inst.operands.iter().find(like)?).to_string(),
                 _ => return Some(Edit { parameter: Some(format!("{} {name}", inst.ty)), ..edit }),
             };
@@ -196,7 +200,10 @@ fn zero(ty: &str) -> &'static str {
 }
 
 fn without_body(text: &str, at: usize, line: &str) -> Option<Edit> {
-    let list = line.starts_with("define ").then(|| parameter_list(line, 0))??;
+    if !line.starts_with("define ") {
+        return None;
+    }
+    let list = parameter_list(line, 0)?;
     let is_linkage = |it: &&str| {
         ["internal", "private", "available_ext", "linkonce", "weak"]
             .iter()
@@ -265,7 +272,7 @@ fn optional_words(at: usize, line: &str) -> Vec<Edit> {
             ));
         }
         let is_optional = word.starts_with('#') || OPTIONAL_WORDS.contains(&word);
-        is_optional.then(|| removal(at + space..at + space + 1 + word.len()))
+        if is_optional { Some(removal(at + space..at + space + 1 + word.len())) } else { None }
     };
     line.match_indices(' ').filter_map(edit).collect()
 }
@@ -298,7 +305,10 @@ entry:
         for family in [FAMILIES, FAMILIES].concat() {
             apply(family, text.clone(), &|| true, |candidate| {
                 let is_interesting = is_valid(candidate) && candidate.contains("udiv");
-                is_interesting.then(|| text = candidate.to_owned()).is_some()
+                if is_interesting {
+                    text = candidate.to_owned();
+                }
+                is_interesting
             });
         }
         assert_eq!(

@@ -1,101 +1,112 @@
 //! Making a module smaller for as long as a trial still shows its fault.
 
+use std::cell::Cell;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use super::shrink;
-use super::trial::{CANDIDATE_TIME, Fault, Symptom, Trial};
-use crate::engine::{Progress, Watch};
+use super::trial::{CANDIDATE_TIME, Symptom, TestCase, Trial};
+use crate::engine::Watch;
 use crate::ir;
-use crate::toolchain::{Cancel, Compilation, Input, Observer, time_awake_since};
+use crate::toolchain::{Cancel, Compilation, Input, Observer};
 use crate::walk::Stage;
 
-/// Shrinking stops after this long, and after as long again for each 20 kB of input.
-const TIME: Duration = Duration::from_secs(15);
-const MAX_TIME: Duration = Duration::from_secs(300);
+/// How much work our own edits get for each [`BYTES_PER_BUDGET`] of input, in the units of
+/// [`Trial::cost`]. llvm-reduce then gets as much again.
+const BUDGET: usize = 15_000;
+const MAX_BUDGET: usize = 20 * BUDGET;
+const BYTES_PER_BUDGET: usize = 20_000;
 /// Passes that make a module smaller in ways that edits to its lines cannot.
-const HELPERS: [&str; 5] = ["globaldce", "deadargelim", "sroa", "simplifycfg", "dce"];
+const SHRINKING_PASSES: [&str; 5] = ["globaldce", "deadargelim", "sroa", "simplifycfg", "dce"];
 /// llvm-reduce takes hundreds of trials, which a module of so few instructions is not worth.
 #[cfg(unix)]
 const SMALL_ENOUGH: usize = 12;
+/// What it costs llvm-reduce to make a candidate and to ask about it.
+#[cfg(unix)]
+const LLVM_REDUCE_COST: usize = 10;
 
-struct Shrinker<'a> {
-    trial: &'a Trial<'a>,
-    best: Fault,
-    started: Instant,
-    time: Duration,
+/// The smallest module so far, and the work that is left.
+struct Shrinker<'a, 't> {
+    trial: &'a Trial<'t>,
+    best: TestCase,
+    budget: usize,
+    spent: &'a Cell<usize>,
     watch: &'a Watch<'a>,
 }
 
-/// By edits of our own, and then by llvm-reduce, where that is installed and does better.
-pub fn shrink<'a>(trial: &'a Trial<'a>, fault: Fault, watch: &'a Watch<'a>) -> Fault {
-    let time = (TIME * (1 + fault.sides.before.text.len() / 20_000) as u32).min(MAX_TIME);
-    let mut shrinker =
-        Shrinker { trial, best: fault.clone(), started: Instant::now(), time, watch };
+/// Shrinks by edits of our own, and then by llvm-reduce, where that is installed and does better.
+pub fn shrink(trial: &Trial, fault: TestCase, watch: &Watch) -> TestCase {
+    let budget = (BUDGET * (1 + fault.sides.before.text.len() / BYTES_PER_BUDGET)).min(MAX_BUDGET);
+    let spent = &Cell::new(0);
+    let mut shrinker = Shrinker { trial, best: fault.clone(), budget, spent, watch };
     shrinker.edit();
     // Our own edits do nothing to a module that we cannot read, which counts as having no instruction.
     #[cfg(unix)]
     if !(1..=SMALL_ENOUGH).contains(&instructions(&shrinker.text())) {
-        shrinker.time = time_awake_since(shrinker.started) + time;
+        shrinker.budget = spent.get() + budget;
         shrinker.ask_llvm_reduce();
     }
     if let Symptom::Hang(waited) = trial.symptom {
         // The smaller module may only be slow.
-        trial.patience.set(waited);
+        trial.hang_timeout.set(waited);
         return trial.fault(&shrinker.text()).unwrap_or(fault);
     }
-    let tidy = helped(trial, &shrinker.text(), "verify", &[]);
+    let tidy = run_opt_pass(trial, &shrinker.text(), "verify", &[]);
     tidy.and_then(|it| trial.fault(&it)).unwrap_or(shrinker.best)
 }
 
-impl Shrinker<'_> {
+impl Shrinker<'_, '_> {
     fn text(&self) -> Arc<str> {
         self.best.sides.before.text.clone()
     }
 
-    fn has_time(&self) -> bool {
-        time_awake_since(self.started) < self.time && !self.watch.is_cancelled()
+    fn may_go_on(&self) -> bool {
+        self.spent.get() < self.budget && !self.watch.is_cancelled()
     }
 
-    fn try_out(&self, candidate: &str) -> Option<Fault> {
-        (self.watch.on_progress)(Progress {
-            activity: "reducing",
-            done: time_awake_since(self.started).as_secs() as usize,
-            total: self.time.as_secs() as usize,
-            is_estimate: true,
-            items: "seconds",
-        });
-        if self.has_time() { self.trial.fault(candidate) } else { None }
+    fn try_out(&self, candidate: &str) -> Option<TestCase> {
+        if !self.may_go_on() {
+            return None;
+        }
+        self.watch.count("reducing", self.spent.get() * 100 / self.budget, 100, "percent");
+        self.spent.update(|it| it + self.trial.cost(candidate));
+        self.trial.fault(candidate)
     }
 
+    /// Makes `candidate` the best module, if it is valid and still shows the fault.
     fn accept(&mut self, candidate: &str) -> bool {
-        shrink::is_valid(candidate) && self.try_out(candidate).map(|it| self.best = it).is_some()
+        self.spent.update(|it| it + candidate.len().div_ceil(BYTES_PER_BUDGET));
+        if !shrink::is_valid(candidate) {
+            return false;
+        }
+        let Some(fault) = self.try_out(candidate) else { return false };
+        self.best = fault;
+        true
     }
 
     fn edit(&mut self) {
         // With a name on every value, lines can go without any renumbering.
         for options in [&["-strip-debug", "-strip-named-metadata"][..], &["-strip-debug"], &[]] {
-            if helped(self.trial, &self.text(), "instnamer", options)
+            if run_opt_pass(self.trial, &self.text(), "instnamer", options)
                 .is_some_and(|it| self.accept(&it))
             {
                 break;
             }
         }
-        let (started, time) = (self.started, self.time);
-        let has_time = || time_awake_since(started) < time;
+        let (spent, budget) = (self.spent, self.budget);
+        let may_go_on = || spent.get() < budget;
         loop {
             let start = size(&self.text());
             for family in shrink::FAMILIES {
-                shrink::apply(family, self.text().to_string(), &has_time, |it| self.accept(it));
+                shrink::apply(family, self.text().to_string(), &may_go_on, |it| self.accept(it));
             }
-            for helper in HELPERS {
-                let text = helped(self.trial, &self.text(), helper, &[]);
-                let text = text.and_then(|it| helped(self.trial, &it, "instnamer", &[]));
+            for opt in SHRINKING_PASSES {
+                let text = run_opt_pass(self.trial, &self.text(), opt, &[]);
+                let text = text.and_then(|it| run_opt_pass(self.trial, &it, "instnamer", &[]));
                 if let Some(smaller) = text.filter(|it| size(it) < size(&self.text())) {
                     self.accept(&smaller);
                 }
             }
-            if size(&self.text()) >= start || !self.has_time() {
+            if size(&self.text()) >= start || !self.may_go_on() {
                 break;
             }
         }
@@ -104,10 +115,14 @@ impl Shrinker<'_> {
     #[cfg(unix)]
     fn ask_llvm_reduce(&mut self) {
         use crate::toolchain::LlvmReduce;
-        let Some(reducer) = self.trial.helper.as_ref().and_then(LlvmReduce::beside) else { return };
-        let time = self.time.saturating_sub(time_awake_since(self.started));
+        let Some(reducer) = self.trial.opt.as_ref().and_then(LlvmReduce::beside) else { return };
+        let cancel = Cancel::default();
         // If it fails, what it has found until then still counts.
-        _ = reducer.reduce(&self.text(), time, &mut |candidate| {
+        _ = reducer.reduce(&self.text(), &cancel, &mut |candidate| {
+            if !self.may_go_on() {
+                cancel.request();
+            }
+            self.spent.update(|it| it + LLVM_REDUCE_COST);
             let Some(fault) = self.try_out(candidate) else { return false };
             let measure = |text: &str| (instructions(text), size(text));
             if measure(candidate) < measure(&self.text()) {
@@ -119,8 +134,8 @@ impl Shrinker<'_> {
 }
 
 /// What one of opt's own passes makes of a module.
-pub fn helped(trial: &Trial, input: &str, pass: &str, options: &[&str]) -> Option<String> {
-    let opt = Arc::new(trial.helper.as_ref()?.with_pipeline(pass));
+pub fn run_opt_pass(trial: &Trial, input: &str, pass: &str, options: &[&str]) -> Option<String> {
+    let opt = Arc::new(trial.opt.as_ref()?.with_pipeline(pass));
     let plain =
         Compilation::new(opt, Input::Module(input.into()), Stage::Optimizer).within(CANDIDATE_TIME);
     let compilation = options.iter().fold(plain, |it, &option| it.with(option));

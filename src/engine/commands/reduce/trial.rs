@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::body::Symbol;
 use crate::check::Checker;
-use crate::engine::commands::bisect::{Outcome, first_bad_step};
-use crate::engine::commands::{Test, own_run};
+use crate::check::interpret::Conditions;
+use crate::engine::commands::bisect::{Test, TestOutcome, first_bad_step};
 use crate::engine::source::compiler::{Compiler, Stages};
 use crate::engine::source::transitions::RunJudge;
 use crate::engine::{Finding, Program};
@@ -19,7 +19,7 @@ use crate::walk::{CompilerRun, MismatchKind, Stage, Verdict};
 /// For one pass on a candidate, which may have been made to hang.
 pub const CANDIDATE_TIME: Duration = Duration::from_secs(20);
 /// While a module shrinks, a pass or a test that takes this long is taken to hang.
-const PATIENCE: Duration = Duration::from_secs(1);
+const HANG_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// What is wrong with the user's own compile, and has to stay so.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub enum Symptom<'a> {
 
 /// A module, and what goes wrong with it.
 #[derive(Clone)]
-pub struct Fault {
+pub struct TestCase {
     pub sides: Sides,
     pub function: Symbol,
     pub verdict: Option<Verdict>,
@@ -49,59 +49,80 @@ pub struct Fault {
 pub struct Trial<'a> {
     pub compilation: Compilation,
     /// An opt for the passes that tidy and shrink, if there is one.
-    pub helper: Option<Opt>,
+    pub opt: Option<Opt>,
     /// Whether `compilation` runs the guilty pass and no other.
     is_alone: bool,
     /// The bad step of the user's own compile.
     original: &'a Finding,
     pub symptom: Symptom<'a>,
     checker: &'a Checker,
+    /// For the runs of a candidate's `main`.
+    conditions: Conditions,
     /// How the code goes wrong, once that has been seen under this trial.
     kind: Option<MismatchKind>,
     /// The user's command, which knows by now how long it may take.
     command: RefCell<Option<Test>>,
     /// How long a hang is waited for.
-    pub patience: Cell<Duration>,
+    pub hang_timeout: Cell<Duration>,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(
         compilation: Compilation,
-        helper: Option<Opt>,
+        opt: Option<Opt>,
         is_alone: bool,
         original: &'a Finding,
         symptom: Symptom<'a>,
         checker: &'a Checker,
+        conditions: Conditions,
     ) -> Self {
-        let (command, patience) = (RefCell::new(None), Cell::new(PATIENCE));
+        let (command, hang_timeout) = (RefCell::new(None), Cell::new(HANG_TIMEOUT));
         Trial {
             compilation,
-            helper,
+            opt,
             is_alone,
             original,
             symptom,
             checker,
+            conditions,
             kind: None,
             command,
-            patience,
+            hang_timeout,
         }
     }
 
     /// `None` unless `input` shows the fault under this trial.
-    pub fn start(self, input: &str) -> Option<(Trial<'a>, Fault)> {
+    pub fn start(self, input: &str) -> Option<(Trial<'a>, TestCase)> {
         let fault = self.fault(input)?;
         Some((Trial { kind: fault.verdict.as_ref().and_then(kind_of), ..self }, fault))
     }
 
-    pub fn fault(&self, input: &str) -> Option<Fault> {
+    /// The work that [`Trial::fault`] takes on `input`. It is counted and not timed, so that a busy
+    /// machine gets the same result. A unit takes about a millisecond.
+    pub fn cost(&self, input: &str) -> usize {
+        let of_small_module = match self.symptom {
+            Symptom::Hang(_) => 500,
+            Symptom::Test(Some(_), _) => 150,
+            // Each step of the whole compile is judged.
+            Symptom::Verdict(_) | Symptom::Test(None, _) if !self.is_alone => 150,
+            _ => 30,
+        };
+        of_small_module * (1 + input.len() / 100_000)
+    }
+
+    /// What goes wrong with `input`, if that is still the same fault.
+    pub fn fault(&self, input: &str) -> Option<TestCase> {
         let (cancel, before) = (Cancel::default(), ModuleDump::new(input));
-        let time =
-            if let Symptom::Hang(_) = self.symptom { self.patience.get() } else { CANDIDATE_TIME };
+        let time = if let Symptom::Hang(_) = self.symptom {
+            self.hang_timeout.get()
+        } else {
+            CANDIDATE_TIME
+        };
         let compilation = self.compilation.on(Input::Module(before.text.clone())).within(time);
         let output = compilation.output(Observer::silent(&cancel));
         let sides = Sides { before, after: ModuleDump::new(output.as_deref().unwrap_or_default()) };
         let mut fault =
-            Fault { sides, function: self.original.function, verdict: None, seen: None };
+            TestCase { sides, function: self.original.function, verdict: None, seen: None };
         let expected = match (self.symptom, output) {
             (Symptom::Verdict(expected), Ok(_)) => Some(expected),
             (Symptom::Test(command, expected), Ok(_)) => {
@@ -154,7 +175,8 @@ impl<'a> Trial<'a> {
         let is_same_message = starts.contains(&opening(expected)) || expected.contains("error: ");
         // The input must not be what LLVM's verifier objects to.
         let is_valid = || {
-            self.helper.is_none() || super::shrinker::helped(self, input, "verify", &[]).is_some()
+            self.opt.is_none()
+                || super::shrinker::run_opt_pass(self, input, "verify", &[]).is_some()
         };
         if is_same_pass && is_same_message && is_valid() { Some(message) } else { None }
     }
@@ -177,7 +199,8 @@ impl<'a> Trial<'a> {
         let judge = RunJudge::new(sides.clone(), self.original.compiler_run, self.checker, &cancel);
         let judge = match &self.original.judgement.verdict {
             Verdict::Wrong(witness) if witness.entry == "main" => {
-                judge.running_main(own_run::FUEL / 10)
+                let fuel = self.conditions.fuel / 10;
+                judge.running_main(Conditions { fuel, ..self.conditions.clone() })
             }
             _ => judge,
         };
@@ -226,20 +249,22 @@ impl<'a> Trial<'a> {
         }
         let (kept, started) = (self.command.take(), Instant::now());
         let is_new = kept.is_none();
-        let mut test = kept.or_else(|| Test::new(command).ok())?;
+        let mut test = kept.or_else(|| Test::new(command, self.conditions.clone()).ok())?;
         let extension = if compilation.stage() == Stage::Optimizer { "ll" } else { "s" };
         let try_both = || {
-            let Outcome::Good(good) = test.try_out(&before, extension).ok()? else { return None };
+            let TestOutcome::Good(good) = test.try_out(&before, extension).ok()? else {
+                return None;
+            };
             if is_new {
-                test.limit_time(PATIENCE.max(time_awake_since(started) * 5));
+                test.limit_time(HANG_TIMEOUT.max(time_awake_since(started) * 5));
             }
             let mut if_bad = |text: &str| match test.try_out(text, extension) {
-                Ok(Outcome::Bad(seen)) => Some(seen),
+                Ok(TestOutcome::Bad(seen)) => Some(seen),
                 _ => None,
             };
             let bad = if_bad(&sides.after.text)?;
             after.map_or(Some(String::new()), |it| if_bad(&it))?;
-            test.clear_input(&sides.before.text).ok()?;
+            test.ensure_defined(&sides.before.text).ok()?;
             Some([good, bad])
         };
         let seen = { try_both }();
@@ -257,7 +282,9 @@ fn kind_of(verdict: &Verdict) -> Option<MismatchKind> {
 
 /// The first words of a message, before any that name a value.
 fn opening(message: &str) -> String {
-    message.split_whitespace().take(4).collect()
+    // clang survives a crash and exits with a status, where llc dies of the signal.
+    let words = message.split_whitespace().take_while(|it| !matches!(*it, "(exit" | "(signal:"));
+    words.take(4).collect()
 }
 
 /// A candidate must not drift to another fault.

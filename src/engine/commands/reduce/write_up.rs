@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anyhow::{Context, Result};
 
 use super::markdown::{self, code_block};
-use super::trial::Fault;
+use super::trial::TestCase;
 use super::{Reduction, shrink};
 use crate::engine::Finding;
 use crate::engine::source::transitions::changed_functions;
@@ -13,7 +13,7 @@ use crate::ir::defined_name;
 use crate::toolchain::{Driver, Sides, shell_words};
 use crate::walk::{Stage, Verdict, Witness};
 
-pub fn write_up(driver: &dyn Driver, pass: &str, fault: &Fault) -> Result<Reduction> {
+pub fn write_up(driver: &dyn Driver, pass: &str, fault: &TestCase) -> Result<Reduction> {
     let args = driver.arguments_for_module("reduced.ll").context("this compiler takes no IR")?;
     let words = [vec![driver.tool().command_name()], args].concat();
     let command = shell_words(words);
@@ -47,7 +47,7 @@ pub fn write_up(driver: &dyn Driver, pass: &str, fault: &Fault) -> Result<Reduct
     Ok(Reduction { pass: pass.to_owned(), command, sizes: (0, 0), files })
 }
 
-/// For a step that only the user's own build shows to be bad. `sides` are the modules around it.
+/// The report on a step that only the user's own build shows to be bad. `sides` are the modules around it.
 pub fn write_up_unreduced(
     driver: &dyn Driver,
     finding: &Finding,
@@ -66,6 +66,9 @@ pub fn write_up_unreduced(
         driver.tool().llvm_version()?.0,
         code_block("diff", &lines)
     )?;
+    if let Verdict::Invalid(message) = &finding.judgement.verdict {
+        writeln!(report, "The compiler says:\n\n{}", code_block("", message))?;
+    }
     write_evidence(&mut report, Some(&finding.judgement.verdict), Some(seen))?;
     let mut files = Vec::new();
     if let Some(Sides { before, after }) = sides {
@@ -135,10 +138,13 @@ fn source_and_target(sides: &Sides) -> Option<String> {
         }
     }
     pair += &renumbered(&added);
-    (!is_called && shrink::is_valid(&pair)).then(|| format!("{}\n", pair.trim_end()))
+    if is_called || !shrink::is_valid(&pair) {
+        return None;
+    }
+    Some(format!("{}\n", pair.trim_end()))
 }
 
-/// With attribute groups and metadata moved out of the way of the other side's.
+/// `text` with its attribute groups and metadata moved out of the way of the other side's.
 fn renumbered(text: &str) -> String {
     let (mut out, mut follows_sigil) = (String::new(), false);
     for piece in text.split_inclusive(['#', '!']) {

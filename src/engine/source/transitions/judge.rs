@@ -87,13 +87,10 @@ impl<'a> RunJudge<'a> {
         RunJudge { unit: Unit::Module, ..self }
     }
 
-    /// Has `main` run for as long as `fuel` lasts, and held to every promise.
-    pub fn running_main(self, fuel: u64) -> Self {
-        let (strictness, cancel) = (Strictness::Promises, self.cancel.clone());
-        RunJudge {
-            whole_run: Some(Conditions { fuel, strictness, cancel, ..Conditions::default() }),
-            ..self
-        }
+    /// Has `main` run under these `conditions`, and held to every promise.
+    pub fn running_main(self, conditions: Conditions) -> Self {
+        let strictness = Strictness::Promises;
+        RunJudge { whole_run: Some(Conditions { strictness, ..conditions }), ..self }
     }
 
     /// A verdict for each of `functions`. If the run is wrong only as seen from a function that it

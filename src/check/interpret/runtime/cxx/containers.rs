@@ -13,7 +13,8 @@ const PARENT: u64 = 8;
 const LEFT: u64 = 16;
 const RIGHT: u64 = 24;
 const RED: u64 = 0;
-/// The offset in a node of a list of the one before it.
+/// The offsets in a node of a list.
+const NEXT: u64 = 0;
 const PREVIOUS: u64 = 8;
 
 fn opposite(side: u64) -> u64 {
@@ -62,6 +63,13 @@ impl Library<'_, '_> {
                     (self.get_pointer(node.plus(PREVIOUS))?, self.get_pointer(node)?);
                 self.join(previous, next).map(done)?
             }
+            () if is("_ZNSt8__detail15_List_node_base11_M_transfer") => {
+                self.move_nodes(self.pointer(1)?, self.pointer(2)?, self.pointer(0)?).map(done)?
+            }
+            () if is("_ZNSt8__detail15_List_node_base4swap") => self.swap_lists().map(done)?,
+            () if is("_ZNSt8__detail15_List_node_base10_M_reverse") => {
+                self.reverse_list().map(done)?
+            }
             () if is("_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bkt") => {
                 let wanted = self.unsigned(1)?;
                 self.number(buckets_for(wanted).into())
@@ -88,6 +96,38 @@ impl Library<'_, '_> {
     fn join(&mut self, first: Pointer, second: Pointer) -> Eval<()> {
         self.put_pointer(first, second)?;
         self.put_pointer(second.plus(PREVIOUS), first)
+    }
+
+    /// Puts the nodes from `first` up to `end` in front of `place`.
+    fn move_nodes(&mut self, first: Pointer, end: Pointer, place: Pointer) -> Eval<()> {
+        if first.address == end.address || end.address == place.address {
+            return Ok(());
+        }
+        let (before, last) = (self.link(first, PREVIOUS)?, self.link(end, PREVIOUS)?);
+        self.join(before, end)?;
+        let previous = self.link(place, PREVIOUS)?;
+        self.join(previous, first)?;
+        self.join(last, place)
+    }
+
+    fn swap_lists(&mut self) -> Eval<()> {
+        let (ours, theirs) = (self.pointer(0)?, self.pointer(1)?);
+        let (our_first, their_first) = (self.link(ours, NEXT)?, self.link(theirs, NEXT)?);
+        self.move_nodes(our_first, ours, their_first)?;
+        self.move_nodes(their_first, theirs, ours)
+    }
+
+    fn reverse_list(&mut self) -> Eval<()> {
+        let (header, mut node) = (self.pointer(0)?, self.pointer(0)?);
+        loop {
+            let (next, previous) = (self.link(node, NEXT)?, self.link(node, PREVIOUS)?);
+            self.put_pointer(node.plus(NEXT), previous)?;
+            self.put_pointer(node.plus(PREVIOUS), next)?;
+            if next.address == header.address {
+                return Ok(());
+            }
+            node = next;
+        }
     }
 
     fn link(&mut self, node: Pointer, side: u64) -> Eval<Pointer> {

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use crate::body::Symbol;
 use crate::check::interpret::flow::Exception;
-use crate::check::interpret::memory::access::Spot;
 use crate::check::interpret::runtime::libc::printf::Values;
 use crate::check::interpret::runtime::libc::process::abort;
 use crate::check::interpret::runtime::{Fields, Library, Modelled, as_pointer, integer};
@@ -43,12 +42,15 @@ pub struct State {
     caught: Vec<Pointer>,
 }
 
+/// What the runtime knows of one exception object.
 struct Thrown {
     class: Symbol,
     destructor: Pointer,
     /// What the latest handler is given: the part of the object that it asks for.
     adjusted: Pointer,
     handlers: usize,
+    /// How many `std::exception_ptr` lead to it.
+    references: usize,
     is_in_flight: bool,
 }
 
@@ -108,12 +110,20 @@ impl Interpreter<'_> {
     ) -> Eval<Option<Pointer>> {
         let wanted = self.type_symbol(wanted)?;
         if !class.starts_with("_ZTIP") || !wanted.starts_with("_ZTIP") {
-            return Ok(self.offset_of_base(class, wanted)?.map(|it| object.plus(it)));
-        } else if class != wanted {
-            return unsupported("the conversion of a thrown pointer");
+            return self.base_of(object, class, wanted);
         }
-        let id = object.object.or_unsupported("this exception")?;
-        as_pointer(&self.load(Spot { id, offset: 0 }, Type::PTR)?).map(Some)
+        let pointer = as_pointer(&self.load_at(object, Type::PTR)?)?;
+        let [from, to] =
+            [class, wanted].map(|it| it.get()["_ZTIP".len()..].trim_start_matches('K'));
+        if class.starts_with("_ZTIPK") && !wanted.starts_with("_ZTIPK") {
+            return Ok(None);
+        } else if from == to || to == "v" {
+            return Ok(Some(pointer));
+        } else if pointer.address == 0 || from.starts_with('P') {
+            return unsupported("this conversion of a thrown pointer");
+        }
+        let [from, to] = [from, to].map(|it| Symbol::new(&format!("_ZTI{it}")));
+        self.base_of(pointer, from, to)
     }
 
     /// The entries of the virtual table with this symbol, if it is a standard exception's.
@@ -159,27 +169,80 @@ impl Library<'_, '_> {
                 let Some(&object) = self.run.runtime.exceptions.caught.last() else {
                     return abort();
                 };
-                self.thrown(object)?.is_in_flight = true;
-                self.run.exception = Some(Exception::Raised(object));
-                return Err(Stop::Unwound);
+                return self.raise(object);
             }
             "__cxa_bad_cast" => return self.throw_standard("St8bad_cast", b"std::bad_cast"),
             "__cxa_throw_bad_array_new_length" => {
                 return self
                     .throw_standard("St20bad_array_new_length", b"std::bad_array_new_length");
             }
-            _ => return Ok(None),
+            "_ZSt18uncaught_exceptionv" | "_ZSt19uncaught_exceptionsv" => {
+                let thrown = self.run.runtime.exceptions.thrown.values();
+                let count = thrown.filter(|it| it.is_in_flight).count();
+                self.number(if symbol.ends_with("sv") { count } else { count.min(1) } as i128)
+            }
+            _ => return self.exception_pointers(symbol),
         }))
+    }
+
+    /// An `std::exception_ptr` is the address of the exception, or null.
+    fn exception_pointers(&mut self, symbol: &str) -> Modelled {
+        match symbol.strip_prefix("_ZNSt15__exception_ptr13exception_ptr").unwrap_or(symbol) {
+            "_ZSt17current_exceptionv" => {
+                let object = self.run.runtime.exceptions.caught.last().copied();
+                self.refer_to(object.unwrap_or_default())?;
+            }
+            "C1EPv" => self.refer_to(self.pointer(1)?)?,
+            "9_M_addrefEv" => {
+                let object = self.get_pointer(self.pointer(0)?)?;
+                self.refer_to(object)?;
+            }
+            "10_M_releaseEv" => {
+                let object = self.get_pointer(self.pointer(0)?)?;
+                let thrown = self.thrown(object)?;
+                thrown.references = thrown.references.saturating_sub(1);
+                self.destroy_if_unused(object)?;
+            }
+            "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE" => {
+                let object = self.get_pointer(self.pointer(0)?)?;
+                return self.raise(object);
+            }
+            "__cxa_init_primary_exception" => {
+                let class = self.run.type_symbol(self.pointer(1)?)?;
+                self.register(self.pointer(0)?, class, self.pointer(2)?);
+                return self.arg(0).map(Some);
+            }
+            _ => return Ok(None),
+        }
+        Ok(Some(Val::void()))
+    }
+
+    /// Makes the `std::exception_ptr` in the first argument lead to `object`.
+    fn refer_to(&mut self, object: Pointer) -> Eval<()> {
+        if object.address != 0 {
+            self.thrown(object)?.references += 1;
+        }
+        self.put_pointer(self.pointer(0)?, object)
     }
 
     fn thrown(&mut self, object: Pointer) -> Eval<&mut Thrown> {
         self.run.runtime.exceptions.thrown.get_mut(&object.address).or_unsupported("this exception")
     }
 
-    fn throw<T>(&mut self, object: Pointer, class: Symbol, destructor: Pointer) -> Eval<T> {
+    fn register(&mut self, object: Pointer, class: Symbol, destructor: Pointer) {
+        let (handlers, references, is_in_flight) = Default::default();
         let thrown =
-            Thrown { class, destructor, adjusted: object, handlers: 0, is_in_flight: true };
+            Thrown { class, destructor, adjusted: object, handlers, references, is_in_flight };
         self.run.runtime.exceptions.thrown.insert(object.address, thrown);
+    }
+
+    pub fn throw<T>(&mut self, object: Pointer, class: Symbol, destructor: Pointer) -> Eval<T> {
+        self.register(object, class, destructor);
+        self.raise(object)
+    }
+
+    fn raise<T>(&mut self, object: Pointer) -> Eval<T> {
+        self.thrown(object)?.is_in_flight = true;
         self.run.exception = Some(Exception::Raised(object));
         Err(Stop::Unwound)
     }
@@ -189,9 +252,12 @@ impl Library<'_, '_> {
             self.run.runtime.exceptions.caught.pop().or_unsupported("this end of a catch")?;
         let thrown = self.thrown(object)?;
         thrown.handlers = thrown.handlers.saturating_sub(1);
-        let (destructor, is_over) =
-            (thrown.destructor, thrown.handlers == 0 && !thrown.is_in_flight);
-        if !is_over {
+        self.destroy_if_unused(object)
+    }
+
+    fn destroy_if_unused(&mut self, object: Pointer) -> Eval<()> {
+        let Thrown { destructor, handlers, references, is_in_flight, .. } = *self.thrown(object)?;
+        if handlers + references > 0 || is_in_flight {
             return Ok(());
         } else if destructor.address != 0 {
             self.call_on(destructor, &[object], Type::VOID)?;

@@ -2,9 +2,13 @@
 
 mod containers;
 pub mod exceptions;
+mod input;
+mod output;
 mod streams;
 mod strings;
 mod types;
+
+pub use streams::replaces_library_body;
 
 use super::libc::process::abort;
 use super::{Library, Modelled};
@@ -16,7 +20,9 @@ impl Library<'_, '_> {
             Self::exceptions,
             Self::standard_exceptions,
             Self::string_members,
+            Self::stream_parts,
             Self::output_streams,
+            Self::input_streams,
             Self::containers,
         ];
         for family in families {
@@ -25,7 +31,9 @@ impl Library<'_, '_> {
             }
         }
         Ok(Some(match symbol {
-            "__cxa_atexit" => self.at_exit(self.pointer(1)?)?,
+            "__cxa_atexit" | "__cxa_thread_atexit" | "__cxa_thread_atexit_impl" => {
+                self.at_exit(self.pointer(1)?)?
+            }
             "__cxa_guard_acquire" => {
                 let is_first = self.get_number(self.pointer(0)?, 1)? == 0;
                 self.number(is_first.into())
@@ -35,6 +43,10 @@ impl Library<'_, '_> {
             }
             "__cxa_guard_abort" => Val::void(),
             "__cxa_pure_virtual" | "_ZSt9terminatev" => return abort(),
+            "_ZNSt6chrono3_V212steady_clock3nowEv" | "_ZNSt6chrono3_V212system_clock3nowEv" => {
+                let seconds = self.run.read_clock();
+                self.number(i128::from(seconds) * 1_000_000_000)
+            }
             "__dynamic_cast" => self.dynamic_cast()?,
             _ => return Ok(None),
         }))

@@ -1,26 +1,57 @@
-//! `std::cout` and `std::cerr`. Inline code sets their fields, so those lie where libstdc++ has them.
+//! The parts of a C++ stream. Inline code uses their fields, so those lie where libstdc++ has them.
 
-use crate::check::interpret::memory::Kind;
-use crate::check::interpret::operations::ieee::format_of;
-use crate::check::interpret::runtime::libc::printf::Field;
 use crate::check::interpret::runtime::libc::streams::Stream;
 use crate::check::interpret::runtime::{Fields, Library, Modelled, integer};
-use crate::check::interpret::{Eval, Interpreter, Val, unsupported};
+use crate::check::interpret::{Eval, Interpreter, Pointer, Val, unsupported};
 use crate::ir::Type;
 
-/// The offsets in a stream of its `basic_ios`, and of the fields of that.
-const BASE: u64 = 8;
-const PRECISION: u64 = BASE + 8;
-const WIDTH: u64 = BASE + 16;
-const FLAGS: u64 = BASE + 24;
-const FILL: u64 = BASE + 224;
-const FACET: u64 = BASE + 240;
-/// The offset in the `ctype` facet of a flag, which the table for `widen` follows.
+/// The offsets in a `basic_ios`.
+pub const PRECISION: u64 = 8;
+pub const WIDTH: u64 = 16;
+const FLAGS: u64 = 24;
+const THROWING_STATES: u64 = 28;
+const STATE: u64 = 32;
+const TIED_STREAM: u64 = 216;
+pub const FILL: u64 = 224;
+pub const BUFFER: u64 = 232;
+const FACET: u64 = 240;
+/// The offsets in the `ctype` facet of its classes, and of a flag that the table for `widen` follows.
+const CLASSES: u64 = 48;
 const WIDENING: u64 = 56;
 
+/// The bits of a stream's state.
+const IS_BAD: u64 = 1;
+pub const IS_AT_END: u64 = 2;
+pub const HAS_FAILED: u64 = 4;
+
+const INIT: &str = "_ZNSt9basic_iosIcSt11char_traitsIcEE4initEPSt15basic_streambufIcS1_E";
+const IMBUE: &str = "_ZNSt9basic_iosIcSt11char_traitsIcEE5imbueERKSt6locale";
+/// Stands for each virtual function that has no model.
+const UNKNOWN: &str = "_ZNSt6stream16virtual_functionEv";
+
+/// The virtual functions of a `streambuf` that have models, by their places in its table.
+#[derive(Clone, Copy)]
+pub enum BufferMethod {
+    Sync = 6,
+    Underflow = 9,
+    Uflow = 10,
+    Xsputn = 12,
+    Overflow = 13,
+}
+
+/// What the buffers of the standard streams have at those places.
+const STANDARD_METHODS: [(BufferMethod, &str); 5] = [
+    (BufferMethod::Sync, "_ZNSt5stdio4syncEv"),
+    (BufferMethod::Underflow, "_ZNSt5stdio9underflowEv"),
+    (BufferMethod::Uflow, "_ZNSt5stdio9underflowEv"),
+    (BufferMethod::Xsputn, "_ZNSt5stdio6xsputnEPKcl"),
+    (BufferMethod::Overflow, "_ZNSt5stdio8overflowEi"),
+];
+
 bitflags::bitflags! {
+    /// How a stream spells and reads values.
     #[derive(Clone, Copy)]
-    struct Format: u64 {
+    pub struct Format: u64 {
         const BOOL_ALPHA = 1;
         const DECIMAL = 1 << 1;
         const FIXED = 1 << 2;
@@ -37,119 +68,149 @@ bitflags::bitflags! {
     }
 }
 
+/// Whether the model of a function is used even by the library, whose own body needs real locales.
+pub fn replaces_library_body(symbol: &str) -> bool {
+    symbol == INIT || symbol == IMBUE
+}
+
 impl Interpreter<'_> {
-    pub fn stream_fields(&mut self) -> Eval<Fields> {
-        let table = self.library_object("vtable for std::ostream", (32, true), |_| {
-            Ok(vec![(0, integer(8, BASE))])
-        })?;
-        let facet = self.library_object("std::ctype<char>", (576, true), |_| {
-            let letters = (0..256).map(|it| (WIDENING + 1 + it, integer(1, it)));
-            Ok(letters.chain([(WIDENING, integer(1, 1))]).collect())
-        })?;
+    pub fn standard_stream_fields(&mut self, stream: Stream) -> Eval<Fields> {
+        // The `basic_ios` comes last, and an input stream has a count before it.
+        let (name, base) = match stream {
+            Stream::Input => ("vtable for std::istream", 16),
+            _ => ("vtable for std::ostream", 8),
+        };
+        let table = self.library_object(name, (32, true), |_| Ok(vec![(0, integer(8, base))]))?;
+        let buffer = self.standard_buffer(stream)?;
+        let fields = self.initial_fields(buffer)?.into_iter().map(|it| (base + it.0, it.1));
+        Ok(fields.chain([(0, (Type::PTR, Val::Pointer(table.plus(24))))]).collect())
+    }
+
+    /// It has no room for characters, so inline code calls its virtual functions for each.
+    fn standard_buffer(&mut self, stream: Stream) -> Eval<Pointer> {
+        let name = ["buffer of std::cin", "buffer of std::cout", "buffer of std::cerr"];
+        self.library_object(name[stream as usize], (64, false), |run| {
+            let mut methods = [UNKNOWN; BufferMethod::Overflow as usize + 1];
+            for (method, symbol) in STANDARD_METHODS {
+                methods[method as usize] = symbol;
+            }
+            let table = run.function_table("vtable for std::streambuf", 16, &methods)?;
+            Ok(vec![(0, (Type::PTR, Val::Pointer(table.plus(16))))])
+        })
+    }
+
+    /// Those of a new `basic_ios`.
+    fn initial_fields(&mut self, buffer: Pointer) -> Eval<Fields> {
         Ok(vec![
-            (0, (Type::PTR, Val::Pointer(table.plus(24)))),
             (PRECISION, integer(8, 6)),
+            (WIDTH, integer(8, 0)),
             (FLAGS, integer(4, (Format::DECIMAL | Format::SKIP_SPACE).bits())),
+            (THROWING_STATES, integer(4, 0)),
+            (STATE, integer(4, if buffer.address == 0 { IS_BAD } else { 0 })),
+            (TIED_STREAM, (Type::PTR, Val::Pointer(Pointer::default()))),
             (FILL, integer(1, b' '.into())),
             (FILL + 1, integer(1, 1)),
-            (FACET, (Type::PTR, Val::Pointer(facet))),
+            (BUFFER, (Type::PTR, Val::Pointer(buffer))),
+            (FACET, (Type::PTR, Val::Pointer(self.character_facet()?))),
         ])
+    }
+
+    fn character_facet(&mut self) -> Eval<Pointer> {
+        self.library_object("std::ctype<char>", (576, true), |run| {
+            let table = run.function_table("vtable for std::ctype<char>", 16, &[UNKNOWN; 10])?;
+            let pointers = [(0, table.plus(16)), (CLASSES, run.table_of_classes()?)];
+            let pointers = pointers.map(|(offset, it)| (offset, (Type::PTR, Val::Pointer(it))));
+            let letters = (0..256).map(|it| (WIDENING + 1 + it, integer(1, it)));
+            Ok(letters.chain([(WIDENING, integer(1, 1))]).chain(pointers).collect())
+        })
     }
 }
 
 impl Library<'_, '_> {
-    pub(super) fn output_streams(&mut self, symbol: &str) -> Modelled {
-        let inserted =
-            symbol.strip_prefix("_ZNSo9_M_insertI").and_then(|it| it.strip_suffix("EERSoT_"));
-        let text = match (symbol, inserted.or(symbol.strip_prefix("_ZNSolsE"))) {
-            ("_ZNSt8ios_base4InitC1Ev" | "_ZNSt8ios_base4InitD1Ev", _) => {
-                return Ok(Some(Val::void()));
+    /// There is only the "C" locale, so a `std::locale` needs no contents.
+    pub(super) fn stream_parts(&mut self, symbol: &str) -> Modelled {
+        Ok(Some(match symbol {
+            "_ZNSt8ios_base4InitC1Ev"
+            | "_ZNSt8ios_base4InitD1Ev"
+            | "_ZNSt8ios_baseC2Ev"
+            | "_ZNSt8ios_baseD2Ev"
+            | "_ZNSt6localeD1Ev" => Val::void(),
+            "_ZNSt6localeC1Ev" | "_ZNSt6localeC1ERKS_" | IMBUE => {
+                self.put_pointer(self.pointer(0)?, Pointer::default()).map(|()| Val::void())?
             }
-            ("_ZNSt8ios_base15sync_with_stdioEb", _) => return Ok(Some(self.number(1))),
-            ("_ZNSo5flushEv", _) => Vec::new(),
-            ("_ZNSo3putEc", _) => vec![self.unsigned(1)? as u8],
-            ("_ZNSo5writeEPKcl", _) => self.counted(1, 2)?,
-            _ if symbol.starts_with("_ZSt16__ostream_insertIcS") => {
-                self.standard_stream()?;
+            "_ZNSt6localeaSERKS_" => self.arg(0)?,
+            "_ZSt9use_facetISt5ctypeIcEERKT_RKSt6locale" => {
+                Val::Pointer(self.run.character_facet()?)
+            }
+            "_ZNSt8ios_base15sync_with_stdioEb" => self.number(1),
+            INIT => {
+                for (offset, value) in self.run.initial_fields(self.pointer(1)?)? {
+                    self.put(self.pointer(0)?.plus(offset), value)?;
+                }
+                Val::void()
+            }
+            "_ZNSt5stdio4syncEv" => self.number(0),
+            "_ZNSt5stdio9underflowEv" => {
+                self.run.notes.wants_input = true;
+                self.number(-1)
+            }
+            "_ZNSt5stdio6xsputnEPKcl" => {
                 let text = self.counted(1, 2)?;
-                self.padded(text)?
+                self.write_to_buffer(self.pointer(0)?, &text).and_then(|()| self.arg(2))?
             }
-            (
-                _,
-                Some(ty @ ("b" | "s" | "t" | "i" | "j" | "l" | "m" | "x" | "y" | "f" | "d" | "e")),
-            ) => {
-                self.standard_stream()?;
-                let text = self.spelled_number(ty)?;
-                self.padded(text)?
+            "_ZNSt5stdio8overflowEi" => {
+                let letter = self.unsigned(1)? as u8;
+                self.write_to_buffer(self.pointer(0)?, &[letter]).and_then(|()| self.arg(1))?
             }
             _ => return Ok(None),
-        };
-        let stream = self.standard_stream()?;
-        self.emit(stream, &text)?;
-        self.arg(0).map(Some)
+        }))
     }
 
-    fn standard_stream(&mut self) -> Eval<Stream> {
-        let object = self.pointer(0)?.object.map(|id| self.run.object(id).map(|it| it.kind));
-        match object.transpose()? {
-            Some(Kind::Global(name)) if &*name == "_ZSt4cout" => Ok(Stream::Output),
-            Some(Kind::Global(name)) if matches!(&*name, "_ZSt4cerr" | "_ZSt4clog") => {
-                Ok(Stream::Errors)
+    /// The `basic_ios` of the stream in the first argument. It is a virtual base.
+    pub(super) fn stream_base(&mut self) -> Eval<Pointer> {
+        let stream = self.pointer(0)?;
+        let table = self.get_pointer(stream)?;
+        Ok(stream.plus(self.get_number(table.plus(-24i64 as u64), 8)?))
+    }
+
+    pub(super) fn stream_format(&mut self, base: Pointer) -> Eval<Format> {
+        self.get_number(base.plus(FLAGS), 4).map(Format::from_bits_retain)
+    }
+
+    pub(super) fn stream_state(&mut self, base: Pointer) -> Eval<u64> {
+        self.get_number(base.plus(STATE), 4)
+    }
+
+    pub(super) fn add_to_state(&mut self, base: Pointer, bits: u64) -> Eval<()> {
+        if self.get_number(base.plus(THROWING_STATES), 4)? & bits != 0 {
+            return unsupported("a stream that throws");
+        }
+        let state = self.stream_state(base)?;
+        self.put_number(base.plus(STATE), 4, state | bits)
+    }
+
+    /// `more` are the arguments after the buffer.
+    pub(super) fn call_buffer(
+        &mut self,
+        buffer: Pointer,
+        method: BufferMethod,
+        more: Vec<(Type, Val)>,
+    ) -> Eval<Val> {
+        let table = self.get_pointer(buffer)?;
+        let function = self.get(table.plus(8 * method as u64), Type::PTR)?;
+        let args = [vec![(Type::PTR, Val::Pointer(buffer))], more].concat();
+        self.run.call_back(self.inst, &function, args, Type::I32)
+    }
+
+    pub(super) fn write_to_buffer(&mut self, buffer: Pointer, text: &[u8]) -> Eval<()> {
+        for stream in [Stream::Output, Stream::Errors, Stream::Input] {
+            if self.run.standard_buffer(stream)?.address == buffer.address {
+                return self.emit(stream, text);
             }
-            _ => unsupported("a stream other than the standard ones"),
         }
-    }
-
-    fn stream_format(&mut self) -> Eval<Format> {
-        self.get_number(self.pointer(0)?.plus(FLAGS), 4).map(Format::from_bits_retain)
-    }
-
-    /// Takes up the width, which holds for one value.
-    fn padded(&mut self, text: Vec<u8>) -> Eval<Vec<u8>> {
-        let (stream, format) = (self.pointer(0)?, self.stream_format()?);
-        let width = self.get_number(stream.plus(WIDTH), 8)? as i64;
-        let missing = (width.max(0) as u64).saturating_sub(text.len() as u64);
-        if format.contains(Format::INTERNAL) && missing > 0 {
-            return unsupported("std::internal");
-        }
-        self.run.burn(missing)?;
-        self.put_number(stream.plus(WIDTH), 8, 0)?;
-        let filler = vec![self.get_number(stream.plus(FILL), 1)? as u8; missing as usize];
-        Ok(if format.contains(Format::LEFT) { [text, filler] } else { [filler, text] }.concat())
-    }
-
-    /// `ty` is the type of the number, as it is mangled.
-    fn spelled_number(&mut self, ty: &str) -> Eval<Vec<u8>> {
-        let (format, value) = (self.stream_format()?, self.arg(1)?);
-        let value = self.run.definite(&value, "the output of")?;
-        if ty == "b" && format.contains(Format::BOOL_ALPHA) {
-            return Ok((!value.is_zero()).to_string().into_bytes());
-        }
-        let is_float = "fde".contains(ty);
-        let letter =
-            match (is_float, format.contains(Format::FIXED), format.contains(Format::SCIENTIFIC)) {
-                (true, true, true) => return unsupported("std::hexfloat"),
-                (true, true, false) => b'f',
-                (true, false, true) => b'e',
-                (true, false, false) => b'g',
-                _ if format.contains(Format::HEXADECIMAL) => b'x',
-                _ if format.contains(Format::OCTAL) => b'o',
-                _ if "silx".contains(ty) => b'd',
-                _ => b'u',
-            };
-        let is_upper = format.contains(Format::UPPER_CASE) && b"egx".contains(&letter);
-        let explicit = if is_float { Format::SHOW_POINT } else { Format::SHOW_BASE };
-        let flags = [(explicit, b'#'), (Format::SHOW_PLUS, b'+')].into_iter();
-        let field = Field {
-            flags: flags.filter(|it| format.contains(it.0)).map(|it| it.1).collect(),
-            letter: if is_upper { letter.to_ascii_uppercase() } else { letter },
-            ..Field::default()
-        };
-        if !is_float {
-            return Ok(field.integer(&value));
-        }
-        let precision = self.get_number(self.pointer(0)?.plus(PRECISION), 8)?;
-        let precision = u16::try_from(precision).ok().map(usize::from);
-        Field { precision, ..field }.float(format_of(self.types[1])?, &value)
+        let copy = Val::Pointer(self.new_string(text)?);
+        let args = vec![(Type::PTR, copy.clone()), integer(8, text.len() as u64)];
+        self.call_buffer(buffer, BufferMethod::Xsputn, args)?;
+        self.run.free(&copy)
     }
 }

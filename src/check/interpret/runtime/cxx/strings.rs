@@ -15,7 +15,7 @@ impl Library<'_, '_> {
     pub(super) fn string_members(&mut self, symbol: &str) -> Modelled {
         let member = symbol.strip_prefix("_ZNK").or(symbol.strip_prefix("_ZN"));
         let Some(member) = member.and_then(|it| it.strip_prefix(CLASS)) else { return Ok(None) };
-        let this = self.pointer(0)?;
+        let Ok(this) = self.pointer(0) else { return Ok(None) };
         match member {
             "9_M_createERmm" => {
                 let (place, old) = (self.pointer(1)?, self.unsigned(2)?);
@@ -105,12 +105,6 @@ impl Library<'_, '_> {
         Ok(Some(self.number(found.map_or(-1, |it| it as i128))))
     }
 
-    /// The bytes that two arguments give, as a pointer and a length.
-    pub fn counted(&mut self, start: usize, length: usize) -> Eval<Vec<u8>> {
-        let length = self.unsigned(length)?;
-        self.bytes(self.pointer(start)?, length)
-    }
-
     /// The count at `index` of the arguments, of the byte after it.
     fn repeated(&mut self, index: usize) -> Eval<Vec<u8>> {
         let (count, byte) = (self.unsigned(index)?, self.unsigned(index + 1)?);
@@ -141,7 +135,7 @@ impl Library<'_, '_> {
     }
 
     /// Gives the string these contents, and room for at least `reserved` bytes.
-    fn assign(&mut self, string: Pointer, text: &[u8], reserved: u64) -> Eval<()> {
+    pub(super) fn assign(&mut self, string: Pointer, text: &[u8], reserved: u64) -> Eval<()> {
         let (mut start, wanted) = (self.get_pointer(string)?, reserved.max(text.len() as u64));
         let is_local = start.address == string.plus(BUFFER).address;
         let old = if is_local { LOCAL_CAPACITY } else { self.get_number(string.plus(BUFFER), 8)? };

@@ -1,7 +1,7 @@
 //! `<ctype.h>` in the "C" locale, as functions and as the tables that glibc's macros read.
 
 use crate::check::interpret::runtime::{Library, Modelled, integer};
-use crate::check::interpret::{Eval, Val};
+use crate::check::interpret::{Eval, Interpreter, Pointer, Val};
 use crate::ir::Type;
 
 /// Each class with its bit in glibc's table, and its test.
@@ -56,26 +56,42 @@ impl Library<'_, '_> {
                 classes_of(self.signed(0)?) & i64::from(class.1)
             }
             ("__ctype_b_loc", "p") => {
-                return self.table(["ctype_b", "ctype_b_loc"], 2, classes_of).map(Some);
+                let table = self.run.table_of_classes()?;
+                return self.run.pointer_to_table("ctype_b_loc", table).map(Some);
             }
             ("__ctype_tolower_loc", "p") => {
-                return self.table(["ctype_tolower", "ctype_tolower_loc"], 4, lower).map(Some);
+                let table = self.run.character_table("ctype_tolower", 4, lower)?;
+                return self.run.pointer_to_table("ctype_tolower_loc", table).map(Some);
             }
             ("__ctype_toupper_loc", "p") => {
-                return self.table(["ctype_toupper", "ctype_toupper_loc"], 4, upper).map(Some);
+                let table = self.run.character_table("ctype_toupper", 4, upper)?;
+                return self.run.pointer_to_table("ctype_toupper_loc", table).map(Some);
             }
             _ => return Ok(None),
         };
         Ok(Some(self.number(value.into())))
     }
+}
 
-    /// The address of a pointer into a table that is indexed from -128 to 255.
-    fn table(&mut self, names: [&'static str; 2], size: u64, entry: fn(i64) -> i64) -> Eval<Val> {
+impl Interpreter<'_> {
+    pub fn table_of_classes(&mut self) -> Eval<Pointer> {
+        self.character_table("ctype_b", 2, classes_of)
+    }
+
+    /// The entry for 0 of a table that is indexed from -128 to 255, and has `size` bytes for each.
+    fn character_table(
+        &mut self,
+        name: &'static str,
+        size: u64,
+        entry: fn(i64) -> i64,
+    ) -> Eval<Pointer> {
         let field = |index: u64| (index * size, integer(size, entry(index as i64 - 128) as u64));
-        let table = self
-            .run
-            .library_object(names[0], (384 * size, true), |_| Ok((0..384).map(field).collect()))?;
-        let middle = (Type::PTR, Val::Pointer(table.plus(128 * size)));
-        self.run.library_object(names[1], (8, true), |_| Ok(vec![(0, middle)])).map(Val::Pointer)
+        let fields = |_: &mut Self| Ok((0..384).map(field).collect());
+        Ok(self.library_object(name, (384 * size, true), fields)?.plus(128 * size))
+    }
+
+    fn pointer_to_table(&mut self, name: &'static str, table: Pointer) -> Eval<Val> {
+        let fields = |_: &mut Self| Ok(vec![(0, (Type::PTR, Val::Pointer(table)))]);
+        self.library_object(name, (8, true), fields).map(Val::Pointer)
     }
 }

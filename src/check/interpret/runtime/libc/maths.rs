@@ -2,9 +2,12 @@
 //!
 //! What IEEE 754 leaves inexact is computed by the host in double precision, as LLVM folds it.
 
+use std::cmp::Ordering;
+
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::Double;
 
+use super::special_functions::{erf, erfc, lgamma, tgamma};
 use super::{EDOM, ERANGE};
 use crate::check::interpret::Val;
 use crate::check::interpret::operations::Operation;
@@ -58,6 +61,31 @@ fn on_host(name: &str, args: &[f64]) -> Option<f64> {
     })
 }
 
+/// The functions that only a program's own run computes. Where a step is judged, they stay events.
+fn for_programs(name: &str, args: &[f64], kind: FloatKind) -> Option<f64> {
+    Some(match (name, args) {
+        ("sqrt", &[x]) => x.sqrt(),
+        ("erf", &[x]) => erf(x),
+        ("erfc", &[x]) => erfc(x),
+        ("lgamma", &[x]) => lgamma(x)?,
+        ("tgamma", &[x]) => tgamma(x)?,
+        ("logb", &[x]) if x.is_normal() => (fraction_and_power(x).1 - 1).into(),
+        ("remainder", &[x, y]) => {
+            let [x, y] = [x, y].map(|it| Double::from_bits(it.to_bits().into()));
+            f64::from_bits(x.ieee_rem(y).value.to_bits() as u64)
+        }
+        ("nextafter", &[x, y]) => match (kind, x.partial_cmp(&y)?) {
+            (_, Ordering::Equal) => y,
+            (FloatKind::Double, Ordering::Less) => x.next_up(),
+            (FloatKind::Double, Ordering::Greater) => x.next_down(),
+            (FloatKind::Float, Ordering::Less) => (x as f32).next_up().into(),
+            (FloatKind::Float, Ordering::Greater) => (x as f32).next_down().into(),
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
 fn scale(number: f64, power: i32) -> f64 {
     f64::from_bits(Double::from_bits(number.to_bits().into()).scalbn(power).to_bits() as u64)
 }
@@ -71,12 +99,15 @@ fn fraction_and_power(number: f64) -> (f64, i32) {
     (scale(number, -power), power)
 }
 
-fn narrowed(kind: FloatKind, number: f64) -> Val {
+pub fn narrowed(kind: FloatKind, number: f64) -> Val {
     Val::Bits(convert(FloatKind::Double, kind, &Int::new(64, number.to_bits().into())))
 }
 
 impl Library<'_, '_> {
     pub(super) fn maths(&mut self, name: &str, shape: &str) -> Modelled {
+        if matches!((name, shape), ("nan" | "nanf", "fp")) && self.is_closed() {
+            return Ok(Some(narrowed(format_of(self.result)?, f64::NAN)));
+        }
         let Some(kind) = self.types.first().and_then(|it| it.float_kind()) else { return Ok(None) };
         let stem = match kind {
             _ if shape.contains('?') => None,
@@ -90,6 +121,13 @@ impl Library<'_, '_> {
             let ty = if stem == "frexp" { Type::I32 } else { self.result };
             self.put(self.pointer(1)?, (ty, parts[1].clone()))?;
             return Ok(Some(parts[0].clone()));
+        }
+        if let ("sincos", "vfpp", true) = (stem, shape, self.is_closed()) {
+            let Some(Val::Members(parts)) = self.split(stem, &args[0])? else { return Ok(None) };
+            for (part, index) in parts.iter().zip(1..) {
+                self.put(self.pointer(index)?, (self.types[0], part.clone()))?;
+            }
+            return Ok(Some(Val::void()));
         }
         let Some(result) = self.compute(stem, &args)? else { return Ok(None) };
         match self.error_of(kind, stem, &result) {
@@ -127,7 +165,11 @@ impl Library<'_, '_> {
     fn compute(&mut self, name: &str, args: &[Val]) -> Modelled {
         let (from, to, flags) = (self.types[0].scalar(), self.result.scalar(), self.inst.flags);
         let (kind, is_uniform) = (format_of(from)?, self.types.iter().all(|&it| it == self.result));
-        if is_uniform && let Some(which) = exact(name) {
+        let is_wide = kind.width() > 64;
+        if is_uniform
+            && !(is_wide && name == "sqrt" && self.is_closed())
+            && let Some(which) = exact(name)
+        {
             // C leaves the sign of a zero open here, and LLVM says so when it makes the intrinsic.
             let is_extremum = matches!(which, Intrinsic::Minnum | Intrinsic::Maxnum);
             let flags = if is_extremum { flags | Flags::NSZ } else { flags };
@@ -149,18 +191,35 @@ impl Library<'_, '_> {
             }));
         }
         let numbers = args.iter().zip(&self.types).map(|(value, &ty)| to_host(value, ty));
-        let result = numbers.collect::<Option<Vec<_>>>().and_then(|it| on_host(name, &it));
-        let (Some(mut result), true) = (result, from == to) else { return Ok(None) };
-        // Another way to compute it may round another way.
-        if self.run.is_shuffled() && result.fract() != 0.0 && result.is_finite() {
-            result *=
-                1.0 + if kind == FloatKind::Double { f64::EPSILON } else { f32::EPSILON.into() };
-        }
+        let Some(numbers) = numbers.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let result = match on_host(name, &numbers) {
+            Some(result) if !is_wide => Some(result),
+            // A double holds only the first digits of a `long double`, too few to judge a step by.
+            _ if !self.is_closed() => None,
+            result => {
+                let result = result.or_else(|| for_programs(name, &numbers, kind));
+                if result.is_some() && (is_wide || name.contains("erf") || name.contains("gamma")) {
+                    self.run.note_approximation();
+                }
+                result
+            }
+        };
+        let (Some(result), true) = (result, from == to) else { return Ok(None) };
+        let result =
+            if name == "nextafter" { result } else { self.rounded_either_way(kind, result) };
         self.note_inexact();
         Ok(Some(match result.is_nan() && self.run.must_cover() {
             true => Val::Nan { is_negative: None },
             false => narrowed(kind, result),
         }))
+    }
+
+    /// Another way to compute `result` may round another way, so a shuffled run changes its last bit.
+    pub(super) fn rounded_either_way(&self, kind: FloatKind, result: f64) -> f64 {
+        if !self.run.is_shuffled() || result.fract() == 0.0 || !result.is_finite() {
+            return result;
+        }
+        result * (1.0 + if kind.width() >= 64 { f64::EPSILON } else { f32::EPSILON.into() })
     }
 
     /// LLVM may compute such a function in another way, which rounds differently.
@@ -177,6 +236,9 @@ impl Library<'_, '_> {
             return Ok(None);
         };
         let kind = format_of(self.types[0])?;
+        if kind.width() > 64 {
+            return Ok(None);
+        }
         let parts = match name {
             "frexp" => {
                 let (fraction, power) = fraction_and_power(number);
@@ -215,12 +277,12 @@ impl Library<'_, '_> {
     }
 }
 
-/// `None` for what is not fully known, or is wider than a double.
-fn to_host(value: &Val, ty: Type) -> Option<f64> {
+/// `None` for what is not fully known.
+pub fn to_host(value: &Val, ty: Type) -> Option<f64> {
     let Val::Bits(bits) = value else { return None };
     match ty.float_kind() {
         None => Some(bits.to_i64()? as f64),
-        Some(kind) if kind.width() > 64 => None,
+        Some(FloatKind::PpcFp128) => None,
         Some(kind) => Some(f64::from_bits(convert(kind, FloatKind::Double, bits).to_u64()?)),
     }
 }

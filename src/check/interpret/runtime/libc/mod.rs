@@ -1,14 +1,19 @@
 //! The C library.
 
-mod characters;
+pub mod characters;
+mod complex;
 mod decimal;
 pub mod jumps;
 mod maths;
-mod numbers;
+pub mod numbers;
 pub mod printf;
 pub mod process;
+mod random;
+mod special_functions;
 pub mod streams;
 mod strings;
+mod tokens;
+mod wide;
 
 use super::{Library, Modelled};
 use crate::check::interpret::memory::access::Spot;
@@ -24,9 +29,7 @@ const ERANGE: u64 = 34;
 pub struct State {
     /// What is to be called at the end, each with its argument.
     exit_handlers: Vec<(Pointer, Pointer)>,
-    clock_readings: u64,
-    /// The latest numbers of `rand`'s generator, oldest first.
-    random: std::collections::VecDeque<u32>,
+    random: random::Generators,
     /// Where `strtok` goes on.
     token_rest: Pointer,
     /// The stream that was last written to in an open world, and after how many events.
@@ -42,7 +45,11 @@ impl Library<'_, '_> {
             Self::formatting,
             Self::characters,
             Self::numbers,
+            Self::random,
             Self::maths,
+            Self::complex,
+            Self::tokens,
+            Self::wide_text,
             Self::process,
         ];
         let name =

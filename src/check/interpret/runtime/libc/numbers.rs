@@ -4,11 +4,13 @@ use rustc_apfloat::{Float, ieee};
 
 use super::characters::is_space;
 use super::printf::{Field, take};
+use super::strings::WIDE;
 use super::{EINVAL, ERANGE};
+use crate::check::interpret::operations::Operation;
 use crate::check::interpret::operations::ieee::{class, class_of, convert};
 use crate::check::interpret::runtime::{Library, Modelled};
 use crate::check::interpret::{Eval, OrUnsupported, Val, unsupported};
-use crate::ir::{FloatKind, Int, Intrinsic, Type, TypeKind};
+use crate::ir::{BinaryOp, Flags, FloatKind, Int, Intrinsic, Type, TypeKind};
 
 const DIGITS: &[u8] = b"0123456789";
 const HEX_DIGITS: &[u8] = b"0123456789abcdefABCDEF";
@@ -31,7 +33,7 @@ fn take_sign(text: &mut &[u8]) -> bool {
 }
 
 /// The integer at the start of `whole`, and how many bytes it takes. A huge one stays huge.
-fn read_integer(whole: &[u8], base: u32) -> Option<(i128, usize)> {
+pub fn read_integer(whole: &[u8], base: u32) -> Option<(i128, usize)> {
     let mut text = whole;
     let is_negative = take_sign(&mut text);
     let has_prefix = matches!(base, 0 | 16)
@@ -51,7 +53,7 @@ fn read_integer(whole: &[u8], base: u32) -> Option<(i128, usize)> {
 }
 
 /// The float at the start of `whole`, how many bytes it takes, and whether it is out of range.
-fn read_float(whole: &[u8], kind: FloatKind) -> Option<(Int, usize, bool)> {
+pub fn read_float(whole: &[u8], kind: FloatKind) -> Option<(Int, usize, bool)> {
     let mut text = whole;
     let sign = if take_sign(&mut text) { "-" } else { "" };
     let (spelling, is_plain) = if take_word(&mut text, "infinity") || take_word(&mut text, "inf") {
@@ -91,7 +93,7 @@ fn read_float(whole: &[u8], kind: FloatKind) -> Option<(Int, usize, bool)> {
 
 impl Library<'_, '_> {
     pub(super) fn numbers(&mut self, name: &str, shape: &str) -> Modelled {
-        let ty = self.result;
+        let (ty, unit) = (self.result, if name.starts_with("wcs") { WIDE } else { 1 });
         Ok(Some(match (name, shape) {
             ("abs" | "labs" | "llabs" | "imaxabs", "ii") if self.types[0] == ty => {
                 let args = [self.arg(0)?, Val::bool(true)];
@@ -106,59 +108,71 @@ impl Library<'_, '_> {
                 let read = read_integer(&self.string(0)?, 10);
                 self.number(read.map_or(0, |it| it.0.clamp(i64::MIN.into(), i64::MAX.into())))
             }
-            ("strtol" | "strtoll" | "strtoimax", "ippi") => self.text_to_integer(true)?,
-            ("strtoul" | "strtoull" | "strtoumax", "ippi") => self.text_to_integer(false)?,
-            ("atof", "fp") | ("strtod" | "strtof" | "strtold", "fpp") => {
+            ("strtol" | "strtoll" | "strtoimax" | "wcstol" | "wcstoll", "ippi") => {
+                self.text_to_integer(true, unit)?
+            }
+            ("strtoul" | "strtoull" | "strtoumax" | "wcstoul" | "wcstoull", "ippi") => {
+                self.text_to_integer(false, unit)?
+            }
+            ("atof", "fp") | ("strtod" | "strtof" | "strtold" | "wcstod" | "wcstof", "fpp") => {
                 let kind = ty.float_kind().or_unsupported("this conversion")?;
                 let nothing = (Int::zero(kind.width()), 0, false);
                 let (bits, length, is_out_of_range) =
-                    read_float(&self.string(0)?, kind).unwrap_or(nothing);
-                self.end_number(length, is_out_of_range).map(|()| Val::Bits(bits))?
+                    read_float(&self.numeral(unit)?, kind).unwrap_or(nothing);
+                self.end_number(length as u64 * unit, is_out_of_range).map(|()| Val::Bits(bits))?
             }
             ("sscanf", _) if shape.starts_with("ipp") => {
                 let count = self.scan_text()?;
                 self.number(count)
             }
-            ("srand" | "srandom", "vi") => {
-                let seed = self.unsigned(0)? as u32;
-                self.seed_generator(seed);
-                Val::void()
+            ("div" | "ldiv" | "lldiv" | "imaxdiv", "iii" | "?ii") => {
+                let (operands, part) = ([self.arg(0)?, self.arg(1)?], self.types[0]);
+                let mut apply =
+                    |op| self.run.operate(Operation::binary(op, Flags::empty(), part), &operands);
+                let parts = [apply(BinaryOp::SDiv)?, apply(BinaryOp::SRem)?];
+                self.in_registers(parts, part)?
             }
-            ("rand" | "random", "i") => {
-                if self.run.runtime.c.random.is_empty() {
-                    self.seed_generator(1);
-                }
-                let drawn = self.next_random();
-                self.number((drawn >> 1).into())
+            ("htonl" | "htons" | "ntohl" | "ntohs", "ii")
+                if self.run.module.layout.is_big_endian() == Some(false) =>
+            {
+                let spare_bits = 64 - self.run.width(ty).min(64);
+                let swapped = self.unsigned(0)?.swap_bytes() >> spare_bits;
+                self.number(swapped.into())
             }
             _ => return Ok(None),
         }))
     }
 
-    fn text_to_integer(&mut self, is_signed: bool) -> Eval<Val> {
+    /// The first argument as bytes, if each of its characters has `unit` of them.
+    fn numeral(&mut self, unit: u64) -> Eval<Vec<u8>> {
+        let letters = self.letters(self.pointer(0)?, unit, u64::MAX)?;
+        Ok(letters.into_iter().map(|it| it.min(0xff) as u8).collect())
+    }
+
+    fn text_to_integer(&mut self, is_signed: bool, unit: u64) -> Eval<Val> {
         let base = self.signed(2)?;
         if !matches!(base, 0 | 2..=36) {
             return self.set_errno(EINVAL).map(|()| self.number(0));
         }
-        let (read, length) = read_integer(&self.string(0)?, base as u32).unwrap_or_default();
+        let (read, length) = read_integer(&self.numeral(unit)?, base as u32).unwrap_or_default();
         let limit = 1i128 << (self.run.width(self.result).min(64) - u32::from(is_signed));
         let value = match is_signed {
             true => read.clamp(-limit, limit - 1),
             false if read.abs() >= limit => limit - 1,
             false => read,
         };
-        self.end_number(length, value != read).map(|()| self.number(value))
+        self.end_number(length as u64 * unit, value != read).map(|()| self.number(value))
     }
 
     /// Tells the caller where the number ends, and whether it fits.
-    fn end_number(&mut self, length: usize, is_out_of_range: bool) -> Eval<()> {
+    fn end_number(&mut self, length: u64, is_out_of_range: bool) -> Eval<()> {
         if self.args.len() > 1 && self.pointer(1)?.address != 0 {
-            self.put_pointer(self.pointer(1)?, self.pointer(0)?.plus(length as u64))?;
+            self.put_pointer(self.pointer(1)?, self.pointer(0)?.plus(length))?;
         }
         if is_out_of_range { self.set_errno(ERANGE) } else { Ok(()) }
     }
 
-    /// `sscanf`, without sets of characters. Gives the number of values stored.
+    /// `sscanf`, which gives the number of values stored.
     fn scan_text(&mut self) -> Eval<i128> {
         let (input, format) = (self.string(0)?, self.string(1)?);
         let (mut text, mut format, mut stored, mut next) = (&input[..], &format[..], 0, 2);
@@ -180,7 +194,7 @@ impl Library<'_, '_> {
             let width = read_integer(take(&mut format, DIGITS), 10).map(|it| it.0 as usize);
             let field = Field { size: take(&mut format, b"hlzjt").to_vec(), ..Field::default() };
             let letter = format.split_off_first().copied().unwrap_or_default();
-            if !b"cn".contains(&letter) {
+            if !b"cn[".contains(&letter) {
                 skip_spaces(&mut text);
             }
             if text.is_empty() && letter != b'n' {
@@ -203,10 +217,19 @@ impl Library<'_, '_> {
                     let ty = Type::of(TypeKind::Float(kind));
                     read_float(part, kind).map(|(bits, length, _)| ((ty, Val::Bits(bits)), length))
                 }
-                b's' | b'c' => {
-                    let length =
-                        part.iter().take_while(|it| letter == b'c' || !is_space(it)).count();
-                    let end: &[u8] = if letter == b's' { b"\0" } else { b"" };
+                b's' | b'c' | b'[' => {
+                    let length = match letter {
+                        b'c' => part.len(),
+                        b's' => part.iter().take_while(|it| !is_space(it)).count(),
+                        _ => {
+                            let set = take_set(&mut format).or_unsupported("this scanf format")?;
+                            take(&mut { part }, &set).len()
+                        }
+                    };
+                    if length == 0 {
+                        break;
+                    }
+                    let end: &[u8] = if letter == b'c' { b"" } else { b"\0" };
                     if !is_dropped {
                         self.put_bytes(self.pointer(next)?, &[&part[..length], end].concat())?;
                     }
@@ -226,23 +249,32 @@ impl Library<'_, '_> {
         Ok(stored)
     }
 
-    /// The additive generator with the lags 3 and 31, started as in glibc, so that a program draws
-    /// the numbers that it does on Linux.
-    fn seed_generator(&mut self, seed: u32) {
-        let first = i64::from(seed.max(1) as i32);
-        let lehmer =
-            std::iter::successors(Some(first), |it| Some((it * 16807).rem_euclid(i32::MAX.into())));
-        let numbers = &mut self.run.runtime.c.random;
-        *numbers = lehmer.take(31).map(|it| it as u32).collect();
-        numbers.rotate_left(3);
-        (0..310).for_each(|_| _ = self.next_random());
+    /// A struct of two members of type `part`, in the form in which the call returns it.
+    pub(super) fn in_registers(&mut self, members: [Val; 2], part: Type) -> Eval<Val> {
+        let (whole, size) = (self.run.layout(self.result)?.size, self.run.layout(part)?.size);
+        if whole != 2 * size {
+            return unsupported("this way to return a struct");
+        }
+        let block = self.new_block(whole)?;
+        for (member, offset) in members.into_iter().zip([0, size]) {
+            self.put(block.plus(offset), (part, member))?;
+        }
+        self.get(block, self.result)
     }
+}
 
-    fn next_random(&mut self) -> u32 {
-        let numbers = &mut self.run.runtime.c.random;
-        let sum = numbers[0].wrapping_add(numbers[28]);
-        numbers.pop_front();
-        numbers.push_back(sum);
-        sum
+/// Takes the rest of a `%[…]` from `format`, and gives the bytes that it matches.
+fn take_set(format: &mut &[u8]) -> Option<Vec<u8>> {
+    let is_negated = take_word(format, "^");
+    // A bracket that comes first is a member.
+    let length = 1 + format.get(1..)?.iter().position(|&it| it == b']')?;
+    let (mut listed, mut members) = (&format.split_off(..=length)?[..length], Vec::new());
+    while let Some(&first) = listed.split_off_first() {
+        let mut last = first;
+        if let [b'-', end, rest @ ..] = listed {
+            (last, listed) = (*end, rest);
+        }
+        members.extend(first..=last);
     }
+    Some((0..=u8::MAX).filter(|it| members.contains(it) != is_negated).collect())
 }

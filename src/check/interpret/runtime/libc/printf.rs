@@ -1,8 +1,8 @@
 //! The `printf` family.
 
-use super::decimal;
 use super::streams::Stream;
 use super::strings::WIDE;
+use super::{decimal, wide};
 use crate::check::interpret::operations::ieee::format_of;
 use crate::check::interpret::runtime::{Library, Modelled, as_pointer};
 use crate::check::interpret::{Eval, OrUnsupported, Pointer, Val, undefined, unsupported};
@@ -14,6 +14,7 @@ const MAX_FIELD: usize = 1 << 16;
 const BAD_FORMAT: &str = "this printf format";
 
 /// Where the values for a format come from.
+#[derive(Clone, Copy)]
 pub enum Values {
     /// The arguments of the call, from this index on.
     Arguments(usize),
@@ -36,6 +37,15 @@ pub struct Field {
 pub fn take<'t>(text: &mut &'t [u8], set: &[u8]) -> &'t [u8] {
     let length = text.iter().take_while(|it| set.contains(it)).count();
     text.split_off(..length).unwrap_or_default()
+}
+
+/// Takes the `2$` by which a field names its argument, and gives the index of that.
+fn take_position(text: &mut &[u8]) -> Option<usize> {
+    let mut rest = *text;
+    let number: u16 = str::from_utf8(take(&mut rest, b"0123456789")).ok()?.parse().ok()?;
+    let index = number.checked_sub(1)?;
+    *text = rest.strip_prefix(b"$")?;
+    Some(index.into())
 }
 
 impl Field {
@@ -121,6 +131,8 @@ impl Library<'_, '_> {
         let (start, added) = match name {
             "printf" => ("i", 1),
             "fprintf" => ("ip", 1),
+            "asprintf" if self.is_closed() => ("ip", 1),
+            "dprintf" if self.is_closed() => ("ii", 1),
             "sprintf" => ("ip", 2),
             "snprintf" => ("ipi", 2),
             _ => return Ok(None),
@@ -143,6 +155,11 @@ impl Library<'_, '_> {
         match name {
             "printf" => self.emit(Stream::Output, &text)?,
             "fprintf" => self.emit_to(0, &text)?,
+            "dprintf" => self.emit_to_descriptor(&text)?,
+            "asprintf" => {
+                let block = self.new_string(&text)?;
+                self.put_pointer(self.pointer(0)?, block)?;
+            }
             _ => {
                 let room = if name == "snprintf" { self.unsigned(1)? } else { u64::MAX };
                 if let Some(room) = room.checked_sub(1) {
@@ -166,11 +183,18 @@ impl Library<'_, '_> {
     }
 
     pub fn format(&mut self, mut rest: &[u8], mut values: Values) -> Eval<Vec<u8>> {
-        let mut text = Vec::new();
+        let (mut text, start) = (Vec::new(), values);
         while let Some(&byte) = rest.split_off_first() {
             if byte != b'%' {
                 text.push(byte);
                 continue;
+            }
+            match (take_position(&mut rest), start) {
+                (Some(index), Values::Arguments(first)) => {
+                    values = Values::Arguments(first + index)
+                }
+                (Some(_), Values::List(_)) => return unsupported(BAD_FORMAT),
+                (None, _) => {}
             }
             let field = self.field(&mut rest, &mut values)?;
             self.run
@@ -233,10 +257,6 @@ impl Library<'_, '_> {
     /// `written` is how many bytes come before it.
     fn convert(&mut self, field: &Field, values: &mut Values, written: usize) -> Eval<Vec<u8>> {
         let size = field.integer_size(u64::from(self.run.width(Type::PTR)) / 8);
-        let wide = |letters: &[u32]| match letters.iter().all(|&it| it < 128) {
-            true => Ok(Vec::from_iter(letters.iter().map(|&it| it as u8))),
-            false => unsupported("wide characters outside ASCII"),
-        };
         Ok(match field.letter {
             b'%' => vec![b'%'],
             b'd' | b'i' | b'u' | b'x' | b'X' | b'o' | b'b' => {
@@ -246,8 +266,11 @@ impl Library<'_, '_> {
             b'c' => {
                 let letter = self.next_bits(values, Type::I32)?.1.resize(32, Unsigned);
                 let letter = letter.to_u64().unwrap_or_default() as u32;
-                let text =
-                    if field.size.is_empty() { vec![letter as u8] } else { wide(&[letter])? };
+                let text = if field.size.is_empty() {
+                    vec![letter as u8]
+                } else {
+                    wide::to_bytes(&[letter])?
+                };
                 field.pad("", &text, false)
             }
             b's' => {
@@ -255,7 +278,7 @@ impl Library<'_, '_> {
                 let limit = field.precision.map_or(u64::MAX, |it| it as u64);
                 let text = match field.size[..] {
                     [] => self.string_within(start, limit)?,
-                    _ => wide(&self.letters(start, WIDE, limit)?)?,
+                    _ => wide::to_bytes(&self.letters(start, WIDE, limit)?)?,
                 };
                 field.pad("", &text, false)
             }

@@ -1,21 +1,24 @@
 //! What a program has as a process: its end, its clock, and the functions that call it back.
 
 use super::streams::Stream;
-use super::{EDOM, EINVAL, ENOMEM, ERANGE};
-use crate::check::interpret::runtime::{Library, Modelled, null};
-use crate::check::interpret::{Byte, Eval, Interpreter, Pointer, Stop, Val, unsupported};
+use crate::body::Symbol;
+use crate::check::interpret::runtime::{Library, Modelled, integer, null};
+use crate::check::interpret::{Byte, Eval, Interpreter, OrUnsupported, Pointer, Stop, Val};
 use crate::ir::{Inst, Op, Type};
 
+/// What `strerror` gives for 0 and the errors that follow it.
+const ERROR_MESSAGES: &str = "Success,Operation not permitted,No such file or directory,\
+    No such process,Interrupted system call,Input/output error,No such device or address,\
+    Argument list too long,Exec format error,Bad file descriptor,No child processes,\
+    Resource temporarily unavailable,Cannot allocate memory,Permission denied,Bad address,\
+    Block device required,Device or resource busy,File exists,Invalid cross-device link,\
+    No such device,Not a directory,Is a directory,Invalid argument,Too many open files in system,\
+    Too many open files,Inappropriate ioctl for device,Text file busy,File too large,\
+    No space left on device,Illegal seek,Read-only file system,Too many links,Broken pipe,\
+    Numerical argument out of domain,Numerical result out of range";
+
 pub fn error_message(code: u64) -> Eval<&'static str> {
-    Ok(match code {
-        0 => "Success",
-        2 => "No such file or directory",
-        ENOMEM => "Cannot allocate memory",
-        EINVAL => "Invalid argument",
-        EDOM => "Numerical argument out of domain",
-        ERANGE => "Numerical result out of range",
-        _ => return unsupported(format!("the message for error {code}")),
-    })
+    ERROR_MESSAGES.split(',').nth(code as usize).or_unsupported("the message for this error")
 }
 
 impl Interpreter<'_> {
@@ -48,23 +51,24 @@ impl Library<'_, '_> {
             ("__errno_location" | "__error", "p") => Val::Pointer(self.errno()?),
             ("strerror", "pi") => {
                 let message = error_message(self.unsigned(0)?)?;
-                self.constant_string(message)?
+                self.run.constant_string(message)?
             }
             ("getenv", "pp") => {
-                self.run.notes.wants_input = true;
+                // Rust's library asks whether a panic is to have a backtrace.
+                self.run.notes.wants_input |= !self.string(0)?.starts_with(b"RUST_");
                 null()
             }
-            ("setlocale", "pip") => self.constant_string("C")?,
+            ("setlocale", "pip") => self.run.constant_string("C")?,
             ("localeconv", "p") => {
-                let point = (Type::PTR, self.constant_string(".")?);
+                let point = (Type::PTR, self.run.constant_string(".")?);
                 Val::Pointer(self.run.library_object("lconv", (8, true), |_| Ok(vec![(0, point)]))?)
             }
             ("clock", "i") => {
-                let now = self.read_clock();
+                let now = self.run.read_clock();
                 self.number(now.into())
             }
             ("time", "ip") => {
-                let (now, place) = (self.read_clock(), self.pointer(0)?);
+                let (now, place) = (self.run.read_clock(), self.pointer(0)?);
                 let now = self.number(now.into());
                 if place.address != 0 {
                     self.put(place, (self.result, now.clone()))?;
@@ -72,9 +76,23 @@ impl Library<'_, '_> {
                 now
             }
             ("clock_gettime", "iip") | ("gettimeofday", "ipp") => {
-                let (now, place) = (self.read_clock(), self.pointer(usize::from(shape == "iip"))?);
+                let (now, place) =
+                    (self.run.read_clock(), self.pointer(usize::from(shape == "iip"))?);
                 self.put_number(place, 8, now)?;
                 self.put_number(place.plus(8), 8, 0).map(|()| self.number(0))?
+            }
+            ("difftime", "fii") => {
+                let seconds = self.signed(0)?.wrapping_sub(self.signed(1)?) as f64;
+                integer(8, seconds.to_bits()).1
+            }
+            ("sleep" | "usleep", "ii") | ("nanosleep", "ipp") | ("fegetround", "i") => {
+                self.number(0)
+            }
+            // No signal ever comes, so each has its default handler.
+            ("signal" | "__sysv_signal", "pip") => null(),
+            ("gettid", "i") => self.number(1),
+            ("_Unwind_RaiseException", "ip") => {
+                return self.throw(self.pointer(0)?, Symbol::new("a panic"), Pointer::default());
             }
             ("posix_memalign", "ipii") => {
                 let (align, size) = (self.unsigned(1)?, self.unsigned(2)?);
@@ -104,18 +122,6 @@ impl Library<'_, '_> {
         let handler = (self.pointer(0)?, argument);
         self.run.runtime.c.exit_handlers.push(handler);
         Ok(self.number(0))
-    }
-
-    fn constant_string(&mut self, text: &'static str) -> Eval<Val> {
-        let letter = |(letter, at): (u8, u64)| (at, super::super::integer(1, letter.into()));
-        let letters = |_: &mut Interpreter| Ok(text.bytes().zip(0..).map(letter).collect());
-        self.run.library_object(text, (text.len() as u64 + 1, true), letters).map(Val::Pointer)
-    }
-
-    fn read_clock(&mut self) -> u64 {
-        self.run.notes.wants_input = true;
-        self.run.runtime.c.clock_readings += 1;
-        self.run.runtime.c.clock_readings
     }
 
     /// What the function in the last argument makes of two elements.

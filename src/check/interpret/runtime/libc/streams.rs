@@ -65,10 +65,9 @@ impl Library<'_, '_> {
                 let letter = self.unsigned(1)? as u8;
                 self.emit_to(0, &[letter]).map(|()| letter.into())?
             }
-            ("write", "iipi") if let Ok(descriptor @ (1 | 2)) = self.unsigned(0) => {
-                let length = self.unsigned(2)?;
-                let bytes = self.bytes(self.pointer(1)?, length)?;
-                self.emit(STREAMS[descriptor as usize].0, &bytes).map(|()| length.into())?
+            ("write", "iipi") => {
+                let bytes = self.counted(1, 2)?;
+                self.emit_to_descriptor(&bytes).map(|()| bytes.len() as i128)?
             }
             ("perror", "vp") => {
                 let start = match self.pointer(0)?.address {
@@ -91,6 +90,8 @@ impl Library<'_, '_> {
             }
             ("getchar", "i") | ("getc" | "fgetc" | "__uflow", "ip") => self.at_end_of_input(EOF),
             ("scanf" | "fscanf", _) if shape.starts_with("ip") => self.at_end_of_input(EOF),
+            ("getline", "ippp") | ("getdelim" | "__getdelim", "ippip") => self.at_end_of_input(EOF),
+            ("read", "iipi") if self.unsigned(0)? == 0 => self.at_end_of_input(0),
             ("fread", "ipiip") => self.at_end_of_input(0),
             ("fgets", "ppip") => {
                 self.at_end_of_input(0);
@@ -129,6 +130,14 @@ impl Library<'_, '_> {
             Stream::Input => return unsupported("a write to the standard input"),
         }
         Ok(())
+    }
+
+    /// Writes to the file descriptor in the first argument.
+    pub(super) fn emit_to_descriptor(&mut self, bytes: &[u8]) -> Eval<()> {
+        match STREAMS.get(self.unsigned(0)? as usize) {
+            Some(&(stream, ..)) => self.emit(stream, bytes),
+            None => unsupported("a stream other than the standard ones"),
+        }
     }
 
     /// Writes to the stream at `index` of the arguments. An open world may have any streams, so

@@ -77,10 +77,14 @@ impl Library<'_, '_> {
                 }
                 null()
             }
-            ("strchr", "ppi") => {
+            ("strchr" | "strchrnul", "ppi") => {
                 let (start, wanted) = (self.pointer(0)?, self.letter_argument(1, unit)?);
                 let (index, letter) = self.scan(start, unit, |it| it == wanted)?;
-                if letter == wanted { found(start, Some(index)) } else { null() }
+                if letter == wanted || name == "strchrnul" {
+                    found(start, Some(index))
+                } else {
+                    null()
+                }
             }
             ("strrchr", "ppi") => {
                 let (start, wanted) = (self.pointer(0)?, self.letter_argument(1, unit)?);
@@ -105,17 +109,27 @@ impl Library<'_, '_> {
                 let index = (0..=text.len()).find(|&at| text[at..].starts_with(&part));
                 found(start, index.map(|it| it as u64))
             }
-            ("strdup", "pp") | ("strndup", "ppi") if self.is_closed() && unit == 1 => {
+            ("strdup", "pp") | ("strndup", "ppi") if self.is_closed() => {
                 let limit = self.limit(1)?;
-                let text = self.string_within(self.pointer(0)?, limit)?;
-                Val::Pointer(self.new_string(&text)?)
+                let text = self.letters(self.pointer(0)?, unit, limit)?;
+                let block = self.new_block((text.len() as u64 + 1) * unit)?;
+                self.put_letters(block, unit, text.into_iter().chain([0]))?;
+                Val::Pointer(block)
             }
-            ("strtok", "ppp") if self.is_closed() && unit == 1 => self.next_token()?,
+            ("memmem", "ppipi") if self.is_closed() && unit == 1 => {
+                let (text, part) = (self.counted(0, 1)?, self.counted(2, 3)?);
+                found(self.pointer(0)?, memchr::memmem::find(&text, &part).map(|it| it as u64))
+            }
+            ("strcasestr", "ppp") if self.is_closed() && unit == 1 => {
+                let [text, part] =
+                    [self.string(0)?, self.string(1)?].map(|it| it.to_ascii_lowercase());
+                found(self.pointer(0)?, memchr::memmem::find(&text, &part).map(|it| it as u64))
+            }
             _ => return Ok(None),
         }))
     }
 
-    fn has_wide_characters_of_four_bytes(&self) -> bool {
+    pub(super) fn has_wide_characters_of_four_bytes(&self) -> bool {
         const FLAG: &[u8] = b"!\"wchar_size\", i32 ";
         let source = self.run.module.source.as_bytes();
         // Since LLVM 23, a module states the size only where it is not the target's usual one.
@@ -148,7 +162,7 @@ impl Library<'_, '_> {
         match self.run.load(spot, Type::int(8 * unit as u32))? {
             Val::Bits(bits) => Ok(bits.to_u64().unwrap_or_default() as u32),
             _ if self.run.must_cover() || self.run.follows_c() => {
-                self.run.explain_uninitialised(spot);
+                self.run.explain_contents(spot);
                 undefined("the C library reads uninitialised memory")
             }
             _ => {
@@ -159,7 +173,7 @@ impl Library<'_, '_> {
     }
 
     /// The index and the value of the first character that is zero or wanted.
-    fn scan(
+    pub(super) fn scan(
         &mut self,
         start: Pointer,
         unit: u64,
@@ -194,6 +208,18 @@ impl Library<'_, '_> {
     /// The string that the argument at `index` points to.
     pub fn string(&mut self, index: usize) -> Eval<Vec<u8>> {
         self.string_within(self.pointer(index)?, u64::MAX)
+    }
+
+    pub(super) fn put_letters(
+        &mut self,
+        start: Pointer,
+        unit: u64,
+        letters: impl IntoIterator<Item = u32>,
+    ) -> Eval<()> {
+        for (letter, index) in letters.into_iter().zip(0..) {
+            self.put_number(start.plus(index * unit), unit, letter.into())?;
+        }
+        Ok(())
     }
 
     fn pad(
@@ -245,18 +271,5 @@ impl Library<'_, '_> {
             2 if is_unsigned => -difference.signum(),
             _ => difference * 77,
         })
-    }
-
-    fn next_token(&mut self) -> Eval<Val> {
-        let (given, set) = (self.pointer(0)?, self.letters(self.pointer(1)?, 1, u64::MAX)?);
-        let rest = if given.address == 0 { self.run.runtime.c.token_rest } else { given };
-        let (skipped, first) = self.scan(rest, 1, |it| !set.contains(&it))?;
-        let token = rest.plus(skipped);
-        let (length, separator) = self.scan(token, 1, |it| set.contains(&it))?;
-        self.run.runtime.c.token_rest = token.plus(length + u64::from(separator != 0));
-        if separator != 0 {
-            self.put_number(token.plus(length), 1, 0)?;
-        }
-        Ok(if first == 0 { null() } else { Val::Pointer(token) })
     }
 }

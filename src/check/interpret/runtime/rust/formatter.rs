@@ -98,13 +98,9 @@ impl Library<'_, '_> {
             ("text::write_str" | "text::write_char", _) => {
                 let text =
                     if name == "write_str" { self.text(1)? } else { self.character(1)?.into() };
-                self.run
-                    .runtime
-                    .rust
-                    .texts
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|it| it.extend(text.bytes()));
+                if let Some(gathered) = self.run.runtime.rust.texts.last_mut() {
+                    gathered.extend(text.bytes());
+                }
             }
             ("text::write_fmt", _) => {
                 let formatter = self.new_formatter(self.pointer(0)?, self.pointer(0)?)?;
@@ -157,8 +153,9 @@ impl Library<'_, '_> {
         // It has no state of its own, so its table serves as the writer too.
         let formatter = self.new_formatter(methods, methods)?;
         self.run.runtime.rust.texts.push(Vec::new());
-        write(self, formatter)?;
-        Ok(self.run.runtime.rust.texts.pop().unwrap_or_default())
+        let written = write(self, formatter);
+        let text = self.run.runtime.rust.texts.pop().unwrap_or_default();
+        written.map(|()| text)
     }
 
     pub(super) fn options(&mut self, formatter: Pointer) -> Eval<Options> {

@@ -6,8 +6,8 @@ mod formatter;
 mod primitives;
 
 use super::libc::streams::Stream;
-use super::{Library, Modelled, integer};
-use crate::check::interpret::{Eval, Stop, Val};
+use super::{Library, Modelled, integer, null};
+use crate::check::interpret::{Eval, Pointer, Stop, Val};
 use crate::ir::Signedness::Signed;
 use crate::ir::{AttrWord, Type};
 
@@ -31,6 +31,16 @@ fn pair(first: u64, second: u64) -> Val {
     Val::Members([first, second].map(|it| integer(8, it).1).into())
 }
 
+/// The stream that `path` is a method of `Write` for.
+fn standard_stream(path: &str) -> Option<Stream> {
+    let (ty, _) = path.strip_prefix("<std::io::stdio::")?.split_once(" as std::io::Write>::")?;
+    match ty {
+        "Stdout" | "StdoutLock" => Some(Stream::Output),
+        "Stderr" | "StderrLock" => Some(Stream::Errors),
+        _ => None,
+    }
+}
+
 impl Library<'_, '_> {
     /// `path` is the function's demangled name.
     pub(super) fn rust(&mut self, path: &str) -> Modelled {
@@ -38,14 +48,20 @@ impl Library<'_, '_> {
         Ok(Some(match path {
             "std::rt::lang_start_internal" => {
                 let call = self.get_pointer(self.pointer(1)?.plus(CALL))?;
-                let status = self.call_on(call, &[self.pointer(0)?], Type::I32)?;
+                let status = match self.call_on(call, &[self.pointer(0)?], Type::I32) {
+                    Err(Stop::Unwound) => {
+                        (self.run.exception, self.run.notes.stopped_at) = (None, None);
+                        integer(4, PANICKED.into()).1
+                    }
+                    ended => ended?,
+                };
                 let status = self.run.definite(&status, "an exit with")?;
                 Val::Bits(status.resize(self.run.width(self.result), Signed))
             }
             "std::process::exit" => return self.exit(),
             "std::process::abort" => return super::libc::process::abort(),
-            "std::io::stdio::_print" => self.print(Stream::Output)?,
-            "std::io::stdio::_eprint" => self.print(Stream::Errors)?,
+            "std::io::stdio::_print" => self.print(Stream::Output, 0).map(|()| Val::void())?,
+            "std::io::stdio::_eprint" => self.print(Stream::Errors, 0).map(|()| Val::void())?,
             "alloc::fmt::format::format_inner" => {
                 let text = self.formatted(|it, formatter| it.write_arguments(formatter, 1))?;
                 self.return_string(&text)?
@@ -79,8 +95,15 @@ impl Library<'_, '_> {
                 self.number(length.isqrt().into())
             }
             _ if name.starts_with("__rust_no_alloc_shim_is_unstable") => Val::void(),
-            // What the unwinding would drop is not dropped, and nothing catches the panic.
-            _ if self.starts_panic(path, name) => {
+            _ if let Some(stream) = standard_stream(path) => return self.write_to(stream, name),
+            "std::env::args" | "std::env::args_os" => {
+                self.run.notes.wants_input = true;
+                return Ok(None);
+            }
+            // Only the library can unwind, so without it nothing is dropped and nothing is caught.
+            _ if self.starts_panic(path, name)
+                && self.run.library_definition(self.symbol).is_none() =>
+            {
                 self.run.notes.exit_status = Some(PANICKED);
                 return Err(Stop::Ended("a panic".into()));
             }
@@ -120,8 +143,28 @@ impl Library<'_, '_> {
         self.put_pointer(buffer.plus(BYTES), new)
     }
 
-    fn print(&mut self, stream: Stream) -> Eval<Val> {
-        let text = self.formatted(|it, formatter| it.write_arguments(formatter, 0))?;
-        self.emit(stream, &text).map(|()| Val::void())
+    /// Prints the `fmt::Arguments` that start at `index` of the arguments of the call.
+    fn print(&mut self, stream: Stream, index: usize) -> Eval<()> {
+        let text = self.formatted(|it, formatter| it.write_arguments(formatter, index))?;
+        self.emit(stream, &text)
+    }
+
+    /// The library's own methods would fill a buffer, which `println!` would then overtake.
+    fn write_to(&mut self, stream: Stream, method: &str) -> Modelled {
+        match method {
+            "flush" => {}
+            "write_fmt" => self.print(stream, 1)?,
+            "write" | "write_all" => {
+                let bytes = self.counted(1, 2)?;
+                self.emit(stream, &bytes)?;
+            }
+            _ => return Ok(None),
+        }
+        if method != "write" {
+            return Ok(Some(null()));
+        }
+        // An `io::Result<usize>` has its count in the place of the pointer to an error.
+        let count = Val::Pointer(Pointer::default().plus(self.unsigned(2)?));
+        Ok(Some(Val::Members([integer(8, 0).1, count].into())))
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::{Debug, Display, LowerExp};
 
 use super::formatter::{ALTERNATE, Alignment, Options};
+use crate::check::interpret::Val;
 use crate::check::interpret::runtime::{Library, Modelled};
-use crate::check::interpret::{Val, unsupported};
 use crate::ir::{Int, Type};
 
 fn integer(options: Options, style: &str, value: &Int, is_signed: bool) -> Option<String> {
@@ -58,7 +58,11 @@ impl Library<'_, '_> {
             let text = self.text(0)?;
             Some(if style == "Debug" { format!("{text:?}") } else { options.pad_text(&text) })
         } else {
-            let value = self.get(self.pointer(0)?, Type::int(width))?;
+            let spot = self.reach(self.pointer(0)?, u64::from(width) / 8, false)?;
+            let value = self.run.load(spot, Type::int(width))?;
+            if value.is_ill_defined() {
+                self.run.explain_contents(spot);
+            }
             let value = self.run.definite(&value, "the formatting of")?;
             let bits = value.to_u64().unwrap_or_default();
             match (ty, style) {
@@ -72,7 +76,7 @@ impl Library<'_, '_> {
                 _ => integer(options, style, &value, ty.starts_with('i')),
             }
         };
-        let Some(text) = text else { return unsupported(format!("a call of {path}")) };
+        let Some(text) = text else { return Ok(None) };
         self.write_text(formatter, &text).map(|()| Some(Val::bool(false)))
     }
 }

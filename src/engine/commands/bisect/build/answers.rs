@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use super::BuildRequest;
-use crate::engine::commands::bisect::Outcome;
+use crate::engine::commands::bisect::TestOutcome;
 use crate::engine::destination::state_folder;
 use crate::engine::write_atomically;
 use crate::toolchain::fingerprint;
@@ -14,11 +14,11 @@ use crate::toolchain::fingerprint;
 /// those, so an old answer is never taken for a new program.
 pub(super) struct Answers {
     file: Option<PathBuf>,
-    known: BTreeMap<u64, Outcome>,
+    known: BTreeMap<u64, TestOutcome>,
 }
 
 impl Answers {
-    /// Those of the same commands in the same folder.
+    /// The answers to the same commands in the same folder.
     pub fn load(request: &BuildRequest) -> Answers {
         let name =
             fingerprint((env::current_dir().ok(), &request.build, &request.test, &request.cc));
@@ -31,11 +31,11 @@ impl Answers {
         self.known.len()
     }
 
-    pub fn get(&self, version: u64) -> Option<Outcome> {
+    pub fn get(&self, version: u64) -> Option<TestOutcome> {
         self.known.get(&version).cloned()
     }
 
-    pub fn insert(&mut self, version: u64, outcome: Outcome) {
+    pub fn insert(&mut self, version: u64, outcome: TestOutcome) {
         self.known.insert(version, outcome);
         // A state folder that cannot be written is no reason to stop the search.
         if let (Some(file), Ok(text)) = (&self.file, serde_json::to_vec(&self.known)) {

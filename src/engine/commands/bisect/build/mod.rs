@@ -4,24 +4,24 @@
 //! optional pass anywhere, and the bad end is the user's own build.
 
 mod answers;
-mod prober;
-mod row;
+mod runner;
 mod step;
+mod suspects;
 
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use anyhow::{Context, Result};
-use prober::Prober;
-use row::Row;
-use step::{GuiltyStep, PieceSteps};
+use runner::BuildRunner;
+use step::{GuiltyStep, PieceSteps, request_for};
+use suspects::Suspects;
 
 use super::Bisection;
-use super::remedies::clear_program;
+use super::remedies::rule_out_undefined;
 use crate::check::Checker;
-use crate::engine::Watch;
 use crate::engine::commands::reduce::provenance;
-use crate::toolchain::{Orders, Surroundings, Treatment, shell_words};
+use crate::engine::{Walk, Watch};
+use crate::toolchain::{BuildOverrides, JobOptions, Surroundings, shell_words};
 
 /// The user's project, as the shell commands that build and test it in the current folder.
 pub struct BuildRequest {
@@ -34,7 +34,7 @@ pub struct BuildRequest {
 
 /// Where a project goes from good to bad.
 pub struct BuildBisection {
-    /// Its finding has a file.
+    /// The guilty step, whose finding has a file.
     pub bisection: Bisection,
     /// The other files that have to be optimized for the test to fail.
     pub also_needs: Vec<PathBuf>,
@@ -46,50 +46,50 @@ pub struct BuildBisection {
 /// How to open the debugger on a file of a build.
 pub struct DebuggerCommand {
     surroundings: Surroundings,
-    /// Those of the build's that the compile cannot do without.
+    /// The build's environment variables that the compile cannot do without.
     variables: Vec<(String, String)>,
     args: Vec<String>,
 }
 
-/// `on_news` hears what is being built, and how much is left. If `watch` cancels, a later call goes
+/// `on_message` hears what is being built, and how much is left. If `watch` cancels, a later call goes
 /// on from there. However it ends, the project is left as the build command alone would leave it.
 pub fn bisect_build(
     request: &BuildRequest,
     checker: &Checker,
     watch: &Watch,
-    on_news: &dyn Fn(String),
+    on_message: &dyn Fn(String),
 ) -> Result<BuildBisection> {
-    let mut prober = Prober::new(request, watch, on_news)?;
-    if let known @ 1.. = prober.answers.count() {
-        on_news(format!(
+    let mut runner = BuildRunner::new(request, watch, on_message)?;
+    if let known @ 1.. = runner.answers.count() {
+        on_message(format!(
             "going on where an earlier run stopped, with the {known} answers that it had"
         ));
     }
-    let found = search(request, &mut prober, checker, watch);
+    let found = search(request, &mut runner, checker, watch);
     if !watch.is_cancelled() {
-        prober.answers.forget();
+        runner.answers.forget();
     }
-    prober.restore()?;
+    runner.restore()?;
     found
 }
 
 fn search(
     request: &BuildRequest,
-    prober: &mut Prober,
+    runner: &mut BuildRunner,
     checker: &Checker,
     watch: &Watch,
 ) -> Result<BuildBisection> {
-    let jobs = prober.try_both_ends()?;
+    let jobs = runner.try_both_ends()?;
     let compiles = jobs.iter().filter(|it| !it.is_link());
-    let compiles = Vec::from_iter(compiles.flat_map(|it| prober.project.pieces(it.clone())));
-    let row = Row::choose(jobs, prober)?;
-    let needed = row.needed_pieces(prober)?;
+    let compiles = Vec::from_iter(compiles.flat_map(|it| runner.project.pieces(it.clone())));
+    let suspects = Suspects::choose(jobs, runner)?;
+    let needed = suspects.needed_pieces(runner)?;
     // Where a fault needs several pieces, the passes of all but one only let it show.
     let mut found = None::<(usize, GuiltyStep)>;
     for &at in &needed {
         let step = GuiltyStep::find(
-            &row.pieces[at],
-            &row.guilty_run(at, &needed, prober)?,
+            &suspects.pieces[at],
+            &suspects.guilty_run(at, &needed, runner)?,
             checker,
             watch,
         )?;
@@ -100,15 +100,31 @@ fn search(
         found.get_or_insert((at, step));
     }
     let (at, step) = found.context("no file of the build makes the test fail")?;
-    let piece = &row.pieces[at];
-    if let PieceSteps::OfSource(walk) = &step.steps {
-        clear_program(walk, &step.bisection.finding, &mut |flags| {
-            let mut orders = Orders::default();
-            orders.exceptions.insert(piece.job.id, Treatment { flags, ..Treatment::default() });
-            prober.build_and_test(&orders)
-        })?;
+    let piece = &suspects.pieces[at];
+    let source = &step.source_piece(piece, &compiles).job;
+    let opened;
+    let walk = match &step.steps {
+        PieceSteps::OfSource(walk) => Some(&**walk),
+        PieceSteps::OfCommand(_) => {
+            opened = request_for(source).and_then(|it| Walk::open(&it, watch).ok());
+            opened.as_ref()
+        }
+    };
+    if let Some(walk) = walk {
+        rule_out_undefined(
+            walk,
+            &source.file().to_string_lossy(),
+            &step.bisection.finding,
+            &mut |flags| {
+                let mut overrides = BuildOverrides::default();
+                overrides
+                    .exceptions
+                    .insert(source.id, JobOptions { flags, ..JobOptions::default() });
+                runner.build_and_test(&overrides)
+            },
+        )?;
     }
-    let (file, debugger) = (step.file(piece, &compiles), step.debugger_command(&piece.job));
+    let (file, debugger) = (source.file(), step.debugger_command(&piece.job));
     let mut report = Vec::new();
     if request.wants_report {
         report = step.report(piece, checker, watch)?;
@@ -116,12 +132,14 @@ fn search(
         let BuildRequest { build, test, .. } = request;
         let build =
             format!("file:  {}\nflags: {flags}\nbuild: {build}\ntest:  {test}", file.display());
-        report.last_mut().into_iter().for_each(|(_, text)| *text += &provenance(&build));
+        if let Some((_, text)) = report.last_mut() {
+            *text += &provenance(&build);
+        }
     }
-    let mut bisection = Bisection { tests: prober.tests, ..step.bisection };
+    let mut bisection = Bisection { tests: runner.tests, ..step.bisection };
     bisection.finding.file = Some(file);
     let others = needed.iter().filter(|&&it| it != at);
-    let also_needs = others.map(|&it| row.pieces[it].job.file()).collect();
+    let also_needs = others.map(|&it| suspects.pieces[it].job.file()).collect();
     Ok(BuildBisection { bisection, also_needs, debugger, report })
 }
 

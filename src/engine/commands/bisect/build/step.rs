@@ -1,15 +1,14 @@
 //! From the guilty run of a piece to a step that the user can open.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
 use super::DebuggerCommand;
-use super::row::GuiltyRun;
+use super::suspects::GuiltyRun;
 use crate::check::Checker;
 use crate::engine::commands::bisect::blame::blame_machine_run;
-use crate::engine::commands::bisect::{Bisection, Culprit, Tried, find_failure};
+use crate::engine::commands::bisect::{Bisection, Culprit, TestedVersion, find_failure};
 use crate::engine::commands::reduce::{reduce_step, write_up_unreduced};
 use crate::engine::source::compiler::{Compiler, Stages};
 use crate::engine::{Program, Request, StepAddress, Walk, Watch};
@@ -18,9 +17,9 @@ use crate::walk::{CompilerRun, Reason, Stage};
 
 /// The steps of one piece.
 pub(super) enum PieceSteps {
-    /// Those of its source file, as the debugger numbers them.
+    /// The steps of its source file, as the debugger numbers them.
     OfSource(Box<Walk>),
-    /// Those of the build's own command, for what only a linker sees.
+    /// The steps of the build's own command, for what only a linker sees.
     OfCommand(Box<Compiler>),
 }
 
@@ -78,15 +77,15 @@ impl GuiltyStep {
             (Bisection::new(blame_machine_run(compiler, runs, index, checker, watch), seen), None)
         } else {
             let sides = sides_of(optimizer, run, guilty.visit, watch)?;
-            let ends = [&sides.before, &sides.after].map(|it| Tried::known(0, &it.text));
+            let ends = [&sides.before, &sides.after].map(|it| TestedVersion::known(0, &it.text));
             let culprit = Culprit { seen, ..Culprit::between(run, guilty.visit, ends) };
             (Bisection::of_culprit(compiler, culprit, checker, watch), Some(sides))
         };
         Ok(GuiltyStep { steps, bisection, sides })
     }
 
-    /// The source of the function. Under LTO, that is some other piece's.
-    pub fn file(&self, piece: &Piece, compiles: &[Piece]) -> PathBuf {
+    /// The piece that has the function's source. Under LTO, that is not the guilty `piece`.
+    pub fn source_piece<'p>(&self, piece: &'p Piece, compiles: &'p [Piece]) -> &'p Piece {
         let function = self.bisection.finding.function;
         let is_own = |it: &&Piece| {
             let source = it.job.source.as_ref().map(|it| format!("source_filename = {it:?}\n"));
@@ -101,7 +100,7 @@ impl GuiltyStep {
                 likeliest_first.find(|it| it.defines(function))
             }
         };
-        owner.unwrap_or(piece).job.file()
+        owner.unwrap_or(piece)
     }
 
     /// The files of a bug report, of which the last is the one to read. Only a fault that shows
@@ -144,9 +143,13 @@ impl GuiltyStep {
     }
 }
 
-fn request_for(job: &Job) -> Option<Request> {
+/// What opens the source file of `job` with its flags.
+pub(super) fn request_for(job: &Job) -> Option<Request> {
+    if job.is_lto() {
+        return None;
+    }
     Some(Request {
-        file: Some(job.surroundings.directory.join(job.source.as_ref().filter(|_| !job.is_lto())?)),
+        file: Some(job.surroundings.directory.join(job.source.as_ref()?)),
         cc: Some(job.program.clone()),
         cflags: Some(shell_words(&job.flags)),
         surroundings: Some(job.surroundings.clone()),

@@ -8,10 +8,11 @@ use indexmap::IndexSet;
 use super::BuildRequest;
 use super::answers::Answers;
 use crate::engine::Watch;
-use crate::engine::commands::bisect::Outcome;
+use crate::engine::commands::bisect::TestOutcome;
 use crate::engine::commands::bisect::test::{outcome_of, time_allowed};
 use crate::toolchain::{
-    Cancel, Failure, Job, JobId, Limits, Orders, Output, Project, Treatment, time_awake_since,
+    BuildOverrides, Cancel, Failure, Job, JobId, JobOptions, Limits, Output, Project,
+    time_awake_since,
 };
 
 /// How many more times the test is run where its answer decides the result.
@@ -21,27 +22,27 @@ const LAST_LINES: usize = 15;
 const MUST_REBUILD: &str = "--build has to rebuild everything, as `make clean all` does";
 
 /// Runs the user's two commands.
-pub(super) struct Prober<'a> {
+pub(super) struct BuildRunner<'a> {
     request: &'a BuildRequest,
     pub project: Project,
     pub answers: Answers,
     pub watch: &'a Watch<'a>,
-    pub on_news: &'a dyn Fn(String),
+    pub on_message: &'a dyn Fn(String),
     /// How often the test has run.
     pub tests: usize,
     /// The jobs that every build has to ask for.
     expected: IndexSet<JobId>,
     /// Whether the plain build itself fails, so that a build that fails is a bad one.
     pub is_build_at_fault: bool,
-    /// Whether any job has had a treatment.
-    has_meddled: bool,
+    /// Whether any job has been given other options.
+    has_changed_outputs: bool,
     build_time: Duration,
     test_time: Duration,
 }
 
 /// What one build and its test came to.
-struct Round {
-    outcome: Outcome,
+struct BuildAndTest {
+    outcome: TestOutcome,
     has_built: bool,
     built: IndexSet<JobId>,
     /// A test may compile its own programs.
@@ -49,22 +50,22 @@ struct Round {
     times: [Duration; 2],
 }
 
-impl<'a> Prober<'a> {
+impl<'a> BuildRunner<'a> {
     pub fn new(
         request: &'a BuildRequest,
         watch: &'a Watch,
-        on_news: &'a dyn Fn(String),
+        on_message: &'a dyn Fn(String),
     ) -> Result<Self> {
-        Ok(Prober {
+        Ok(BuildRunner {
             request,
             project: Project::new(request.cc.as_deref())?,
             answers: Answers::load(request),
             watch,
-            on_news,
+            on_message,
             tests: 0,
             expected: IndexSet::new(),
             is_build_at_fault: false,
-            has_meddled: false,
+            has_changed_outputs: false,
             build_time: Duration::MAX,
             test_time: Limits::default().time,
         })
@@ -73,20 +74,20 @@ impl<'a> Prober<'a> {
     /// Makes sure that the test passes without optimization and fails with it, and gives the jobs
     /// that optimize. The good build comes first, since the bad one may never end its test.
     pub fn try_both_ends(&mut self) -> Result<Vec<Job>> {
-        (self.on_news)("building with no optional pass".into());
-        let good = self.round(&Orders::for_all(Treatment::unoptimized()))?;
+        (self.on_message)("building with no optional pass".into());
+        let good = self.round(&BuildOverrides::for_all(JobOptions::unoptimized()))?;
         let mut jobs = Vec::new();
         for &id in good.built.union(&good.built_by_test) {
             jobs.extend(Some(self.project.job(id)?).filter(|it| it.is_optimizing));
         }
         match &good.outcome {
-            Outcome::Skipped(why) if !good.has_built => bail!("{why}"),
+            TestOutcome::Skipped(why) if !good.has_built => bail!("{why}"),
             _ if jobs.is_empty() => bail!(
                 "the build ran no {} that optimizes. {MUST_REBUILD}, and with -O1 or higher",
                 self.request.cc.as_ref().map_or("clang or rustc".into(), |it| it.to_string_lossy())
             ),
-            Outcome::Good(_) => self.repeat_test(&good.outcome)?,
-            Outcome::Bad(seen) | Outcome::Skipped(seen) => {
+            TestOutcome::Good(_) => self.repeat_test(&good.outcome)?,
+            TestOutcome::Bad(seen) | TestOutcome::Skipped(seen) => {
                 self.repeat_test(&good.outcome)?;
                 bail!("no pass is to blame, since even with no optional pass {seen}")
             }
@@ -94,16 +95,16 @@ impl<'a> Prober<'a> {
         // Optimizing is slow, and a test may compile.
         self.build_time = Limits::default().time.max(time_allowed(good.times[0]) * 10);
         self.test_time = time_allowed(good.times[1]);
-        (self.on_news)("building as usual".into());
-        let bad = self.round(&Orders::default())?;
+        (self.on_message)("building as usual".into());
+        let bad = self.round(&BuildOverrides::default())?;
         self.is_build_at_fault = !bad.has_built;
         if bad.has_built {
             self.repeat_test(&bad.outcome)?;
         }
         match bad.outcome {
-            Outcome::Good(_) => bail!("there is nothing to bisect: the test passes"),
-            Outcome::Skipped(_) if bad.has_built => bail!("the test skips the usual build"),
-            Outcome::Bad(seen) | Outcome::Skipped(seen) => (self.on_news)(seen),
+            TestOutcome::Good(_) => bail!("there is nothing to bisect: the test passes"),
+            TestOutcome::Skipped(_) if bad.has_built => bail!("the test skips the usual build"),
+            TestOutcome::Bad(seen) | TestOutcome::Skipped(seen) => (self.on_message)(seen),
         }
         if bad.has_built {
             // What only the first build compiles is its configuration's trial programs.
@@ -117,61 +118,61 @@ impl<'a> Prober<'a> {
         Ok(jobs)
     }
 
-    /// The outcome under `orders`, of which `version` is a fingerprint that lasts.
+    /// The outcome under `overrides`, of which `version` is a fingerprint that lasts.
     pub fn probe(
         &mut self,
         version: u64,
-        orders: impl FnOnce(&Project) -> Result<Orders>,
-    ) -> Result<Outcome> {
+        overrides: impl FnOnce(&Project) -> Result<BuildOverrides>,
+    ) -> Result<TestOutcome> {
         if let Some(known) = self.answers.get(version) {
             return Ok(known);
         }
-        let outcome = self.build_and_test(&orders(&self.project)?)?;
+        let outcome = self.build_and_test(&overrides(&self.project)?)?;
         self.answers.insert(version, outcome.clone());
         Ok(outcome)
     }
 
-    pub fn build_and_test(&mut self, orders: &Orders) -> Result<Outcome> {
-        Ok(self.round(orders)?.outcome)
+    pub fn build_and_test(&mut self, overrides: &BuildOverrides) -> Result<TestOutcome> {
+        Ok(self.round(overrides)?.outcome)
     }
 
-    /// Fails unless the test says again, and more than once, whether `orders` make a bad program.
-    pub fn confirm(&mut self, orders: &Orders, is_bad: bool) -> Result<String> {
-        let Round { outcome, has_built, .. } = self.round(orders)?;
+    /// Fails unless the test says again, and more than once, whether `overrides` make a bad program.
+    pub fn confirm(&mut self, overrides: &BuildOverrides, is_bad: bool) -> Result<String> {
+        let BuildAndTest { outcome, has_built, .. } = self.round(overrides)?;
         if has_built {
             self.repeat_test(&outcome)?;
         }
         match outcome {
-            Outcome::Good(seen) if !is_bad => Ok(seen),
-            Outcome::Bad(seen) if is_bad => Ok(seen),
+            TestOutcome::Good(seen) if !is_bad => Ok(seen),
+            TestOutcome::Bad(seen) if is_bad => Ok(seen),
             _ => Err(flaky()),
         }
     }
 
     /// Leaves the project as a build without passwalk would, even once the search is cancelled.
     pub fn restore(&self) -> Result<()> {
-        if !self.has_meddled {
+        if !self.has_changed_outputs {
             return Ok(());
         }
         self.project.remove_outputs()?;
-        (self.on_news)(
+        (self.on_message)(
             "building once more, to leave the project as it would be without passwalk".into(),
         );
         let limits = Limits { time: self.build_time, ..Limits::cancelled_by(&Cancel::default()) };
         let ended = self.project.run_plainly(&self.request.build, &limits)?;
         if !ended.is_ok_and(|it| it.status.success()) && !self.is_build_at_fault {
-            (self.on_news)("that build failed, so the project lacks some objects".into());
+            (self.on_message)("that build failed, so the project lacks some objects".into());
         }
         Ok(())
     }
 
-    fn round(&mut self, orders: &Orders) -> Result<Round> {
+    fn round(&mut self, overrides: &BuildOverrides) -> Result<BuildAndTest> {
         self.project.remove_outputs()?;
-        self.project.give(orders)?;
+        self.project.set_overrides(overrides)?;
         let started = Instant::now();
         let build = self.project.run(&self.request.build, &self.limits(self.build_time))?;
         let (built, build_time) = (build.jobs, time_awake_since(started));
-        self.has_meddled |= !built.is_empty();
+        self.has_changed_outputs |= !built.is_empty();
         let complaint = match build.ended {
             Ok(output) if output.status.success() => None,
             Ok(output) => {
@@ -182,11 +183,11 @@ impl<'a> Prober<'a> {
         };
         if let Some(complaint) = complaint {
             let outcome = match self.is_build_at_fault {
-                true => Outcome::Bad("the build fails".into()),
-                false => Outcome::Skipped(complaint),
+                true => TestOutcome::Bad("the build fails".into()),
+                false => TestOutcome::Skipped(complaint),
             };
             let (built_by_test, times) = (IndexSet::new(), [build_time, Duration::ZERO]);
-            return Ok(Round { outcome, has_built: false, built, built_by_test, times });
+            return Ok(BuildAndTest { outcome, has_built: false, built, built_by_test, times });
         }
         if let Some(&missed) = self.expected.difference(&built).next() {
             let file = self.project.job(missed)?.file();
@@ -195,18 +196,18 @@ impl<'a> Prober<'a> {
         let started = Instant::now();
         let (outcome, built_by_test) = self.run_test(build_time)?;
         let times = [build_time, time_awake_since(started)];
-        Ok(Round { outcome, has_built: true, built, built_by_test, times })
+        Ok(BuildAndTest { outcome, has_built: true, built, built_by_test, times })
     }
 
     /// `slack` is for what the test compiles.
-    fn run_test(&mut self, slack: Duration) -> Result<(Outcome, IndexSet<JobId>)> {
+    fn run_test(&mut self, slack: Duration) -> Result<(TestOutcome, IndexSet<JobId>)> {
         self.tests += 1;
         let test = self.project.run(&self.request.test, &self.limits(self.test_time + slack))?;
-        self.has_meddled |= !test.jobs.is_empty();
+        self.has_changed_outputs |= !test.jobs.is_empty();
         Ok((outcome_of(test.ended).context("cannot go on")?, test.jobs))
     }
 
-    fn repeat_test(&mut self, first: &Outcome) -> Result<()> {
+    fn repeat_test(&mut self, first: &TestOutcome) -> Result<()> {
         for _ in 0..REPEATS {
             let (again, _) = self.run_test(Duration::ZERO)?;
             if std::mem::discriminant(&again) != std::mem::discriminant(first) {
@@ -230,6 +231,7 @@ fn flaky() -> anyhow::Error {
 
 fn last_lines(output: &Output) -> String {
     let said = if output.stderr.trim().is_empty() { &output.stdout } else { &output.stderr };
-    let lines = Vec::from_iter(said.lines());
+    // clang takes the stand-in for its linker, and says so whenever a compile fails.
+    let lines = Vec::from_iter(said.lines().filter(|it| !it.contains("linker command failed")));
     lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
 }

@@ -5,17 +5,19 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 
-use super::prober::Prober;
-use crate::engine::commands::bisect::{Outcome, Search, Tried};
-use crate::toolchain::{Job, Limits, Observer, Orders, Piece, Project, Treatment, fingerprint};
+use super::runner::BuildRunner;
+use crate::engine::commands::bisect::{Search, TestOutcome, TestedVersion};
+use crate::toolchain::{
+    BuildOverrides, Job, JobOptions, Limits, Observer, Piece, Project, fingerprint,
+};
 use crate::walk::CompilerRun;
 
 /// The pieces among which the fault lies. It shows when all are optimized, and not when none is.
-pub(super) struct Row {
+pub(super) struct Suspects {
     pub pieces: Vec<Piece>,
-    /// For the jobs that are not among them.
-    usual: Orders,
-    /// Of all that the plain build compiles.
+    /// What the jobs get that are not among the pieces.
+    usual: BuildOverrides,
+    /// The fingerprint of all that the plain build compiles.
     baseline: u64,
 }
 
@@ -23,7 +25,7 @@ pub(super) struct Row {
 #[derive(Clone)]
 struct Version {
     optimized: BTreeSet<usize>,
-    special: Option<(usize, Treatment)>,
+    special: Option<(usize, JobOptions)>,
 }
 
 /// The run of one piece at which the test goes from good to bad.
@@ -35,31 +37,33 @@ pub(super) struct GuiltyRun {
     pub seen: [String; 2],
 }
 
-impl Row {
+impl Suspects {
     /// The compiles, if the fault shows without optimizing at link time, and otherwise the links.
-    pub fn choose(jobs: Vec<Job>, prober: &mut Prober) -> Result<Row> {
+    pub fn choose(jobs: Vec<Job>, runner: &mut BuildRunner) -> Result<Suspects> {
         let (links, compiles): (Vec<_>, Vec<_>) = jobs.into_iter().partition(Job::is_link);
         let pieces_of = |jobs: Vec<Job>, project: &Project| {
             Vec::from_iter(jobs.into_iter().flat_map(|it| project.pieces(it)))
         };
-        let compiles = pieces_of(compiles, &prober.project);
-        let only_compiles = Orders { links: Treatment::unoptimized(), ..Orders::default() };
+        let compiles = pieces_of(compiles, &runner.project);
+        let only_compiles =
+            BuildOverrides { links: JobOptions::unoptimized(), ..BuildOverrides::default() };
         let baseline = fingerprint(Vec::from_iter(compiles.iter().map(Piece::plain_fingerprint)));
-        if links.is_empty() || matches!(prober.build_and_test(&only_compiles)?, Outcome::Bad(_)) {
-            return Ok(Row {
+        if links.is_empty() || matches!(runner.build_and_test(&only_compiles)?, TestOutcome::Bad(_))
+        {
+            return Ok(Suspects {
                 pieces: compiles,
-                usual: Orders::for_all(Treatment::unoptimized()),
+                usual: BuildOverrides::for_all(JobOptions::unoptimized()),
                 baseline,
             });
         }
-        let pieces = pieces_of(links, &prober.project);
+        let pieces = pieces_of(links, &runner.project);
         let baseline =
             fingerprint((baseline, Vec::from_iter(pieces.iter().map(Piece::plain_fingerprint))));
-        Ok(Row { pieces, usual: only_compiles, baseline })
+        Ok(Suspects { pieces, usual: only_compiles, baseline })
     }
 
     /// The pieces that have to be optimized together for the test to fail. Most often that is one.
-    pub fn needed_pieces(&self, prober: &mut Prober) -> Result<BTreeSet<usize>> {
+    pub fn needed_pieces(&self, runner: &mut BuildRunner) -> Result<BTreeSet<usize>> {
         let (mut needed, mut end) = (BTreeSet::new(), self.pieces.len());
         // The test fails with the needed pieces and those before `end`, and passes with the needed alone.
         while end > 0 {
@@ -77,19 +81,19 @@ impl Row {
                     names[1]
                 )
             };
-            end = self.halve(end, &first, &describe, prober)?;
+            end = self.halve(end, &first, &describe, runner)?;
             needed.insert(end);
             let alone = Version { optimized: needed.clone(), special: None };
-            if end == 0 || matches!(self.probe(&alone, prober)?, Outcome::Bad(_)) {
+            if end == 0 || matches!(self.probe(&alone, runner)?, TestOutcome::Bad(_)) {
                 break;
             }
-            (prober.on_news)(format!(
+            (runner.on_message)(format!(
                 "the test passes unless another file is optimized beside {}",
                 self.name_of(end)
             ));
             // A flaky test would otherwise make every piece seem needed.
             let with_earlier = needed.iter().copied().chain(0..end).collect();
-            self.confirm(&Version { optimized: with_earlier, special: None }, true, prober)?;
+            self.confirm(&Version { optimized: with_earlier, special: None }, true, runner)?;
         }
         Ok(needed)
     }
@@ -99,21 +103,24 @@ impl Row {
         &self,
         at: usize,
         needed: &BTreeSet<usize>,
-        prober: &mut Prober,
+        runner: &mut BuildRunner,
     ) -> Result<GuiltyRun> {
         let (piece, name) = (&self.pieces[at], self.name_of(at));
-        let (compilation, observer) = (piece.compilation(), Observer::silent(&prober.watch.cancel));
+        let (compilation, observer) = (piece.compilation(), Observer::silent(&runner.watch.cancel));
         let under = |options| Version {
             optimized: needed.clone(),
-            special: Some((at, Treatment::with_options(options))),
+            special: Some((at, JobOptions::with_options(options))),
         };
         // The piece is compiled between builds, and has to find what it reads in the project.
-        prober.build_and_test(
-            &self.orders(&Version { optimized: needed.clone(), special: None }, &prober.project)?,
+        runner.build_and_test(
+            &self.overrides(
+                &Version { optimized: needed.clone(), special: None },
+                &runner.project,
+            )?,
         )?;
         let (runs, ended) = compilation.runs(observer);
         match ended {
-            Err(error) if !prober.is_build_at_fault => return Err(error.into()),
+            Err(error) if !runner.is_build_at_fault => return Err(error.into()),
             _ if runs.is_empty() => {
                 bail!("the fault is in {name}, but its compiler announces no pass")
             }
@@ -121,7 +128,7 @@ impl Row {
         }
         let after_runs = |made: usize| under(compilation.options_after(made as u32));
         if piece.job.is_rust()
-            && !matches!(self.probe(&after_runs(runs.len()), prober)?, Outcome::Bad(_))
+            && !matches!(self.probe(&after_runs(runs.len()), runner)?, TestOutcome::Bad(_))
         {
             bail!(
                 "the fault is in {name}, but does not show with -Ccodegen-units=1, which \
@@ -138,7 +145,7 @@ impl Row {
                 runs.len()
             )
         };
-        let index = self.halve(runs.len(), &after_runs, &describe, prober)?;
+        let index = self.halve(runs.len(), &after_runs, &describe, runner)?;
         let (run, mut visit) = (runs[index], None);
         let mut ends = [after_runs(index), after_runs(index + 1)];
         if let Ok(visits) = compilation.visits(&run, observer) {
@@ -153,10 +160,10 @@ impl Row {
             let describe = |left: Range<usize>| {
                 format!("{name}: {} visits of {} are left", left.len(), run.pass)
             };
-            let good = self.halve(visits.count + 1, &after_visits, &describe, prober)?;
+            let good = self.halve(visits.count + 1, &after_visits, &describe, runner)?;
             (visit, ends) = (good.checked_sub(1), [after_visits(good), after_visits(good + 1)]);
         }
-        let seen = [self.confirm(&ends[0], false, prober)?, self.confirm(&ends[1], true, prober)?];
+        let seen = [self.confirm(&ends[0], false, runner)?, self.confirm(&ends[1], true, runner)?];
         Ok(GuiltyRun { runs, index, visit, seen })
     }
 
@@ -174,57 +181,60 @@ impl Row {
         last: usize,
         version: &dyn Fn(usize) -> Version,
         describe: &dyn Fn(Range<usize>) -> String,
-        prober: &mut Prober,
+        runner: &mut BuildRunner,
     ) -> Result<usize> {
-        let (watch, mut left) = (prober.watch, 0..last);
+        let (watch, mut left) = (runner.watch, 0..last);
         let test = &mut |number: &str| {
             let number = number.parse()?;
-            (prober.on_news)(describe(left.clone()));
-            let outcome = self.probe(&version(number), prober)?;
+            (runner.on_message)(describe(left.clone()));
+            let outcome = self.probe(&version(number), runner)?;
             match outcome {
-                Outcome::Good(_) => left.start = number,
-                Outcome::Bad(_) => left.end = number,
-                Outcome::Skipped(_) => {}
+                TestOutcome::Good(_) => left.start = number,
+                TestOutcome::Bad(_) => left.end = number,
+                TestOutcome::Skipped(_) => {}
             }
             Ok(outcome)
         };
-        let ends = [Tried::known(0, ""), Tried::known(last, "")];
+        let ends = [TestedVersion::known(0, ""), TestedVersion::known(last, "")];
         let [good, _] = Search { version: &|it| Ok(it.to_string()), test, watch }.narrow(ends)?;
         Ok(good.number)
     }
 
     /// Most runs change nothing, so many versions come to the same object, which is tested once.
-    fn probe(&self, version: &Version, prober: &mut Prober) -> Result<Outcome> {
+    fn probe(&self, version: &Version, runner: &mut BuildRunner) -> Result<TestOutcome> {
         let mut object = None;
-        if let Some((at, treatment)) = &version.special {
-            let made = self.pieces[*at].make(treatment, &prober.limits(Limits::default().time))?;
+        if let Some((at, job_options)) = &version.special {
+            let made =
+                self.pieces[*at].make(job_options, &runner.limits(Limits::default().time))?;
             object = match made {
                 Some(made) => Some((self.pieces[*at].id(), made)),
-                None if prober.watch.is_cancelled() => bail!(crate::walk::Reason::Cancelled),
-                None if prober.is_build_at_fault => {
-                    return Ok(Outcome::Bad("the build fails".into()));
+                None if runner.watch.is_cancelled() => bail!(crate::walk::Reason::Cancelled),
+                None if runner.is_build_at_fault => {
+                    return Ok(TestOutcome::Bad("the build fails".into()));
                 }
-                None => return Ok(Outcome::Skipped("the build fails".into())),
+                None => return Ok(TestOutcome::Skipped("the build fails".into())),
             };
         }
         let optimized = Vec::from_iter(version.optimized.iter().map(|&it| self.pieces[it].id()));
-        prober.probe(fingerprint((self.baseline, optimized, object)), |it| self.orders(version, it))
+        runner.probe(fingerprint((self.baseline, optimized, object)), |it| {
+            self.overrides(version, it)
+        })
     }
 
-    fn confirm(&self, version: &Version, is_bad: bool, prober: &mut Prober) -> Result<String> {
-        if let Some((at, treatment)) = &version.special {
-            self.pieces[*at].make(treatment, &prober.limits(Limits::default().time))?;
+    fn confirm(&self, version: &Version, is_bad: bool, runner: &mut BuildRunner) -> Result<String> {
+        if let Some((at, job_options)) = &version.special {
+            self.pieces[*at].make(job_options, &runner.limits(Limits::default().time))?;
         }
-        prober.confirm(&self.orders(version, &prober.project)?, is_bad)
+        runner.confirm(&self.overrides(version, &runner.project)?, is_bad)
     }
 
-    fn orders(&self, version: &Version, project: &Project) -> Result<Orders> {
-        let treatment = |at: usize| match &version.special {
-            Some((special, treatment)) if *special == at => treatment.clone(),
-            _ if version.optimized.contains(&at) => Treatment::default(),
-            _ => Treatment::unoptimized(),
+    fn overrides(&self, version: &Version, project: &Project) -> Result<BuildOverrides> {
+        let job_options = |at: usize| match &version.special {
+            Some((special, job_options)) if *special == at => job_options.clone(),
+            _ if version.optimized.contains(&at) => JobOptions::default(),
+            _ => JobOptions::unoptimized(),
         };
-        let pieces = self.pieces.iter().enumerate().map(|(at, piece)| (piece, treatment(at)));
-        project.orders(&self.usual, &Vec::from_iter(pieces))
+        let pieces = self.pieces.iter().enumerate().map(|(at, piece)| (piece, job_options(at)));
+        project.overrides(&self.usual, &Vec::from_iter(pieces))
     }
 }
