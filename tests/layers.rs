@@ -45,6 +45,27 @@ fn uses(path: &Path) -> Vec<(String, String)> {
     named.filter(|it| !it.is_empty()).map(|it| (it, path.display().to_string())).collect()
 }
 
+/// Bales and quiet IR exist only for LLVM IR. All else in `view` is written once, over `Code`.
+#[test]
+fn the_rest_of_view_does_not_know_which_ir_it_shows() {
+    fn check(path: &Path) -> usize {
+        let is_for_ir =
+            ["bales.rs", "brackets.rs", "quiet.rs", "tests.rs"].iter().any(|it| path.ends_with(it));
+        if path.is_dir() {
+            return fs::read_dir(path).unwrap().map(|it| check(&it.unwrap().path())).sum();
+        } else if is_for_ir {
+            return 0;
+        }
+        let text = fs::read_to_string(path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        for sign in ["crate::ir", "::Ir(", "::Mir("] {
+            assert!(!code.contains(sign), "{} has `{sign}`", path.display());
+        }
+        1
+    }
+    assert!(check(Path::new("src/view")) > 30);
+}
+
 #[test]
 fn no_module_uses_one_above_it() {
     let folders =

@@ -12,7 +12,10 @@ pub fn info(body: &Function, inst: InstId) -> BaleInfo {
 }
 
 pub fn baled_operand(body: &Function, inst: InstId, operand: usize) -> Option<InstId> {
-    body[inst].operands.get(operand)?.inst().filter(|_| info(body, inst).has(operand))
+    if !info(body, inst).has(operand) {
+        return None;
+    }
+    body[inst].operands.get(operand)?.inst()
 }
 
 /// One instruction of a bale, with its place in the tree.
@@ -33,7 +36,9 @@ const MAX_MEMBERS: usize = 256;
 pub fn members(body: &Function, head: InstId) -> Vec<Member> {
     let (mut found, mut pending) =
         (Vec::new(), vec![Member { inst: head, depth: 0, operand: None }]);
-    while let Some(parent) = pending.pop().filter(|_| found.len() < MAX_MEMBERS) {
+    while found.len() < MAX_MEMBERS
+        && let Some(parent) = pending.pop()
+    {
         found.push(parent);
         pending.extend(info(body, parent.inst).baled().rev().filter_map(|operand| {
             let inst = baled_operand(body, parent.inst, operand)?;
@@ -73,7 +78,9 @@ fn fingerprint(body: &Function, head: InstId) -> Vec<Part> {
             op: Some(it.op).filter(|op| op.call_site().is_none()),
             ty: it.ty,
             bale_type: info.ty,
-            outside: outside.map(|(at, &value)| (!info.has(at)).then_some(value)).collect(),
+            outside: outside
+                .map(|(at, &value)| if !info.has(at) { Some(value) } else { None })
+                .collect(),
         }
     };
     members(body, head).into_iter().map(part).collect()
@@ -84,7 +91,7 @@ fn fingerprint(body: &Function, head: InstId) -> Vec<Part> {
 pub struct Bales {
     /// An operand that has not been cloned yet counts as part of its first user.
     parents: FxHashMap<InstId, InstId>,
-    /// Those of the bales that have a note, in layout order.
+    /// The heads of the bales that have a note, in layout order.
     pub heads: Vec<InstId>,
 }
 

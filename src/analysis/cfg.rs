@@ -31,7 +31,7 @@ impl Cfg {
         Cfg { blocks, ..cfg }
     }
 
-    /// In layout order.
+    /// The blocks in layout order.
     pub fn blocks(&self) -> &[BlockId] {
         &self.blocks
     }
@@ -40,12 +40,12 @@ impl Cfg {
         self.blocks.first().copied()
     }
 
-    /// One for each edge, in branch order.
+    /// The successors of `block`, one for each edge, in branch order.
     pub fn successors(&self, block: BlockId) -> &[BlockId] {
         &self.successors[block]
     }
 
-    /// One for each edge, in layout order.
+    /// The predecessors of `block`, one for each edge, in layout order.
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
         &self.predecessors[block]
     }
@@ -55,7 +55,8 @@ impl Cfg {
         self.reverse_postorder_from(self.entry().as_slice())
     }
 
-    /// The same for what `roots` reach. Blocks that only a later root reaches come earlier.
+    /// The reverse postorder of the blocks that `roots` reach. Blocks that only a later root
+    /// reaches come earlier.
     pub fn reverse_postorder_from(&self, roots: &[BlockId]) -> Vec<BlockId> {
         let mut order = Vec::with_capacity(self.blocks.len());
         let mut seen = EntitySet::new();

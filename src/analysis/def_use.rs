@@ -73,7 +73,10 @@ impl Flow<'_> {
             Var::Physical(_) => None,
             Var::Virtual(_) => {
                 let mut defs = self.all().filter(|&inst| self.writes(inst));
-                defs.next().filter(|_| defs.next().is_none()).map(Some)
+                match (defs.next(), defs.next()) {
+                    (Some(only), None) => Some(Some(only)),
+                    _ => None,
+                }
             }
         }
     }
@@ -99,7 +102,7 @@ impl Flow<'_> {
     /// The readers that the value is live at, going forwards from its definitions.
     fn live_readers(&self, from_entry: bool, defs: &IndexSet<InstId>) -> EntitySet<InstId> {
         let (mut readers, mut seen) = (EntitySet::new(), EntitySet::new());
-        let entry = self.cfg.entry().filter(|_| from_entry);
+        let entry = if from_entry { self.cfg.entry() } else { None };
         let mut stack = Vec::from_iter(entry.map(|block| (block, self.code.inst_list(block))));
         stack.extend(
             defs.iter().filter_map(|&def| self.split_at(def)).map(|(b, _, tail)| (b, tail)),

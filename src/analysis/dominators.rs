@@ -68,7 +68,7 @@ impl Dominators {
         self.nodes[block].parent
     }
 
-    /// In layout order.
+    /// The blocks that `block` immediately dominates, in layout order.
     pub fn children(&self, block: BlockId) -> &[BlockId] {
         &self.nodes[block].children
     }

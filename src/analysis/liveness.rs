@@ -1,66 +1,48 @@
-//! Where one variable's value may still be read.
+//! Whether one variable's value may still be read.
 
-use cranelift_entity::EntitySet;
+use std::iter::successors;
 
-use super::Cfg;
-use crate::body::{BlockId, Body, InstId, Language, Read, Var};
+use rustc_hash::FxHashSet;
 
-/// The blocks into which one variable is live.
-pub struct Liveness {
-    var: Var,
-    live_in: EntitySet<BlockId>,
-}
+use crate::body::{Body, InstId, Language, Place, Read, Var};
 
-impl Liveness {
-    pub fn of<L: Language>(body: &Body<L>, cfg: &Cfg, var: Var) -> Self {
-        let fate_in = |block| fate(body, var, body.insts_of(block));
-        let mut stack: Vec<_> =
-            body.blocks().filter(|&block| fate_in(block) == Some(Fate::Read)).collect();
-        let mut live_in = EntitySet::new();
-        while let Some(block) = stack.pop() {
-            if live_in.insert(block) {
-                stack.extend(
-                    cfg.predecessors(block).iter().filter(|&&from| fate_in(from).is_none()),
+/// Whether some path from `place` reads `var` before it writes it. The search ends at the next
+/// access on each path, so it seldom sees much of a large function.
+pub fn is_live_at<L: Language>(body: &Body<L>, var: Var, place: Place) -> bool {
+    let (mut pending, mut visited) = (vec![place], FxHashSet::default());
+    while let Some(place) = pending.pop() {
+        let (block, first) = match place {
+            Place::Before(inst) => (body.block_of(inst), Some(inst)),
+            Place::End(block) => (Some(block), None),
+        };
+        match successors(first, |&it| body.next(it)).find_map(|it| access(body, var, it)) {
+            Some(Access::Read) => return true,
+            Some(Access::Write) => {}
+            None => {
+                let next = block.into_iter().flat_map(|it| L::successors(body, it));
+                pending.extend(
+                    next.filter(|&it| visited.insert(it)).map(|it| body.place_at_start(it)),
                 );
             }
         }
-        Liveness { var, live_in }
     }
-
-    pub fn is_live_in(&self, block: BlockId) -> bool {
-        self.live_in.contains(block)
-    }
-
-    pub fn is_live_after<L: Language>(&self, body: &Body<L>, inst: InstId) -> bool {
-        match fate(body, self.var, body.insts_after(inst)) {
-            Some(fate) => fate == Fate::Read,
-            None => {
-                let successors = body.block_of(inst).map(|block| L::successors(body, block));
-                successors.into_iter().flatten().any(|block| self.is_live_in(block))
-            }
-        }
-    }
+    false
 }
 
-#[derive(PartialEq)]
-enum Fate {
+enum Access {
     Read,
-    Overwritten,
+    Write,
 }
 
-/// What happens to `var` first among `insts`. Debug information keeps nothing alive.
-fn fate<L: Language>(
-    body: &Body<L>,
-    var: Var,
-    mut insts: impl Iterator<Item = InstId>,
-) -> Option<Fate> {
-    insts.find_map(|inst| {
-        let mut is_read = false;
-        L::reads(&body[inst], |it, how| {
-            is_read |= how == Read::Operand && L::overlap(body, it, var)
-        });
-        is_read
-            .then_some(Fate::Read)
-            .or_else(|| L::clobbers(body, inst, var).then_some(Fate::Overwritten))
-    })
+/// What `inst` does to `var` first. Debug information keeps nothing alive.
+fn access<L: Language>(body: &Body<L>, var: Var, inst: InstId) -> Option<Access> {
+    let mut is_read = false;
+    L::reads(&body[inst], |it, how| is_read |= how == Read::Operand && L::overlap(body, it, var));
+    if is_read {
+        Some(Access::Read)
+    } else if L::clobbers(body, inst, var) {
+        Some(Access::Write)
+    } else {
+        None
+    }
 }

@@ -16,6 +16,12 @@ entity_impl!(LoopId, "loop");
 struct Loop {
     header: BlockId,
     parent: Option<LoopId>,
+    /// 1 for an outermost loop.
+    depth: u32,
+    /// Its number in a preorder of the nest. The loops that it holds have the numbers after it.
+    number: u32,
+    /// How many loops it holds, with itself.
+    size: u32,
 }
 
 /// The loop nest of a function.
@@ -31,6 +37,8 @@ impl Loops {
         let reachable_predecessors = |block| {
             cfg.predecessors(block).iter().copied().filter(|&from| dominators.is_reachable(from))
         };
+        // For each loop, some loop that holds it, or itself: a union-find forest.
+        let mut outer: PrimaryMap<LoopId, LoopId> = PrimaryMap::new();
         // Inner loops come first, so an outer one meets them whole and steps over them.
         for header in dominators.preorder().into_iter().rev() {
             let latches = reachable_predecessors(header);
@@ -38,23 +46,47 @@ impl Loops {
             if stack.is_empty() {
                 continue;
             }
-            let this = found.loops.push(Loop { header, parent: None });
+            let this =
+                found.loops.push(Loop { header, parent: None, depth: 1, number: 0, size: 1 });
+            outer.push(this);
             found.innermost[header] = Some(this);
             while let Some(block) = stack.pop() {
-                match found.around(block).last() {
+                match found.innermost[block].map(|it| outermost(&mut outer, it)) {
                     None => {
                         found.innermost[block] = Some(this);
                         stack.extend(reachable_predecessors(block));
                     }
                     Some(inner) if inner != this => {
                         found.loops[inner].parent = Some(this);
+                        found.loops[this].size += found.loops[inner].size;
+                        outer[inner] = this;
                         stack.extend(reachable_predecessors(found.header(inner)));
                     }
                     Some(_) => {}
                 }
             }
         }
+        found.number_loops();
         found
+    }
+
+    /// A loop is found after those that it holds, so going backwards meets each parent first.
+    fn number_loops(&mut self) {
+        let (mut next_outermost, mut next_within) = (0, SecondaryMap::<LoopId, u32>::new());
+        for id in self.loops.keys().rev() {
+            let parent = self.loops[id].parent;
+            let next = parent.map_or(&mut next_outermost, |it| &mut next_within[it]);
+            let number = *next;
+            *next += self.loops[id].size;
+            next_within[id] = number + 1;
+            self.loops[id].number = number;
+            self.loops[id].depth = parent.map_or(1, |it| self.loops[it].depth + 1);
+        }
+    }
+
+    /// How many loops hold `block`.
+    pub fn depth(&self, block: BlockId) -> u32 {
+        self.innermost[block].map_or(0, |id| self.loops[id].depth)
     }
 
     pub fn header(&self, id: LoopId) -> BlockId {
@@ -67,8 +99,19 @@ impl Loops {
     }
 
     pub fn contains(&self, id: LoopId, block: BlockId) -> bool {
-        self.around(block).any(|other| other == id)
+        let Loop { number, size, .. } = self.loops[id];
+        self.innermost[block]
+            .is_some_and(|it| (number..number + size).contains(&self.loops[it].number))
     }
+}
+
+/// The root of `id` in a union-find forest, whose paths this halves on the way.
+fn outermost(outer: &mut PrimaryMap<LoopId, LoopId>, mut id: LoopId) -> LoopId {
+    while outer[id] != id {
+        outer[id] = outer[outer[id]];
+        id = outer[id];
+    }
+    id
 }
 
 #[cfg(test)]
@@ -101,6 +144,10 @@ mod tests {
                 let inside = |&b: &BlockId| loops.around(b).any(|id| loops.header(id) == header);
                 let members: Vec<_> = cfg.blocks().iter().copied().filter(inside).collect();
                 assert_eq!(members, naive_loop(&cfg, &dominators, header), "seed {seed}");
+                assert_eq!(loops.depth(header) as usize, loops.around(header).count());
+                for id in loops.loops.keys() {
+                    assert_eq!(loops.contains(id, header), loops.around(header).any(|it| it == id));
+                }
             }
         }
     }

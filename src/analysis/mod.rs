@@ -19,6 +19,6 @@ pub use cfg::random_cfg;
 pub use components::{components, is_cycle};
 pub use def_use::DefUse;
 pub use dominators::Dominators;
-pub use liveness::Liveness;
+pub use liveness::is_live_at;
 pub use loops::{LoopId, Loops};
 pub use phis::Phis;

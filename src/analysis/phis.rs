@@ -23,7 +23,7 @@ type Positions = SmallVec<[usize; 2]>;
 #[derive(Default)]
 pub struct Phis(RefCell<FxHashMap<InstId, Index>>);
 
-/// For one version of a wide phi.
+/// The positions of the operands in one version of a wide phi.
 struct Index {
     phi: Arc<Inst>,
     searches: u32,

@@ -55,7 +55,7 @@ impl Region {
         })
     }
 
-    /// That of an `rdregion` or a `wrregion`.
+    /// The region of an `rdregion` or a `wrregion`.
     pub fn of(module: &Module, body: &Function, inst: &Inst) -> Option<Region> {
         let (genx, args) = (inst.genx()?, inst.args());
         let (ty, at, mask) = match genx {
@@ -96,7 +96,7 @@ impl Region {
             mask: None,
         };
         let fits = region.count % region.width == 0 && region.positions().eq(positions.to_vec());
-        fits.then(|| region.normalised(false))
+        if fits { Some(region.normalised(false)) } else { None }
     }
 
     fn normalised(self, has_row_offsets: bool) -> Region {

@@ -69,7 +69,10 @@ impl Arch {
         let bare = typed.trim_start_matches('$');
         let numbered = (0..32).flat_map(|n| [format!("$x{n}"), format!("$f{n}_d")]);
         let mut by_abi = numbered.filter(|it| riscv::abi_name(it) == Some(bare));
-        let name = by_abi.next().filter(|_| self != Arch::Colossus).unwrap_or(format!("${bare}"));
+        let name = match by_abi.next() {
+            Some(name) if self != Arch::Colossus => name,
+            _ => format!("${bare}"),
+        };
         self.storage(&name).map(|_| name)
     }
 

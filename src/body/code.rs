@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use smallvec::SmallVec;
 
-use super::{BlockId, Body, InstId, Spelling, Symbol, Token, TokenClass, Var};
+use super::{BlockId, Body, InstId, PartialInst, Spelling, Symbol, Token, TokenClass, Var};
 
 /// The few variables that one instruction reads or writes.
 pub type Vars = SmallVec<[Var; 4]>;
@@ -15,7 +15,7 @@ pub type Successors = SmallVec<[BlockId; 2]>;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Read {
     Operand,
-    /// Only to describe it to a debugger.
+    /// A debug use, which only describes the variable to a debugger.
     Debug,
 }
 
@@ -42,6 +42,14 @@ pub trait Language: Sized + Clone + Debug + Send + Sync + 'static {
     fn clobbers(body: &Body<Self>, inst: InstId, var: Var) -> bool {
         Self::defs(inst, &body[inst]).into_iter().any(|def| Self::overlap(body, def, var))
     }
+
+    /// The parts in which two versions of an instruction differ, where those are far smaller than it.
+    fn difference(_old: &Self::Inst, _new: &Self::Inst) -> Option<[PartialInst<Self>; 2]> {
+        None
+    }
+
+    /// Takes `inst` from one side of a [`Language::difference`] to the other.
+    fn replace_part(_inst: &mut Self::Inst, _old: &PartialInst<Self>, _new: &PartialInst<Self>) {}
 
     fn spelling(inst: &Self::Inst) -> Option<&Spelling>;
     /// Drops the text that `inst` was read from, once that no longer says what it is.
@@ -80,7 +88,7 @@ pub trait Code {
     }
     /// The block that holds `inst`, or `None` where it is erased or not made yet.
     fn parent(&self, inst: InstId) -> Option<BlockId>;
-    /// In branch order, with a repeat for each further edge to the same block.
+    /// The successors in branch order, with a repeat for each further edge to the same block.
     fn successors(&self, block: BlockId) -> Successors;
     /// When each of the successors is taken, such as `T`, `F`, a case's value or `unwind`. The list
     /// may stop short, and a label is empty where there is nothing to say.

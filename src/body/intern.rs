@@ -69,7 +69,7 @@ impl<T: ?Sized + fmt::Display> fmt::Display for Interned<T> {
     }
 }
 
-/// Enough that threads which parse side by side rarely wait for each other.
+/// There are enough shards that threads which parse side by side rarely wait for each other.
 const SHARDS: usize = 64;
 
 /// A table that keeps one copy of each value for the rest of the process.

@@ -35,7 +35,7 @@ struct InstSlot<L: Language> {
     block: PackedOption<BlockId>,
     prev: PackedOption<InstId>,
     next: PackedOption<InstId>,
-    /// Grows along the block, with gaps for what may be inserted.
+    /// A number that grows along the block, with gaps for instructions that may be inserted.
     rank: u64,
 }
 
@@ -154,6 +154,12 @@ impl<L: Language> Body<L> {
         self.first_inst(block).map_or(Place::End(block), Place::Before)
     }
 
+    /// Makes room for exactly this many more instructions and blocks.
+    pub fn reserve(&mut self, insts: usize, blocks: usize) {
+        self.insts.reserve_exact(insts);
+        self.blocks.reserve_exact(blocks);
+    }
+
     /// Gives `inst` an id but no place.
     pub fn declare_inst(&mut self, inst: Arc<L::Inst>) -> InstId {
         let (block, prev, next) = Default::default();
@@ -178,6 +184,11 @@ impl<L: Language> Body<L> {
             self.declare_inst(inst.clone());
         }
         self.insts[id].inst = inst.clone();
+    }
+
+    /// Copies the instruction first, if another version of the function shares it.
+    pub(super) fn inst_mut(&mut self, id: InstId) -> &mut L::Inst {
+        Arc::make_mut(&mut self.insts[id].inst)
     }
 
     pub(super) fn set_label(&mut self, id: BlockId, label: &Arc<L::Label>) {

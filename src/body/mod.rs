@@ -4,6 +4,7 @@
 //! the meaning, and [`Code`] is the result with the language erased, which is all that analyses
 //! and panes need.
 
+mod budget;
 mod code;
 mod demangle;
 mod edit;
@@ -14,9 +15,10 @@ mod source;
 mod token;
 mod uses;
 
+pub use budget::{MemoryBudget, OverBudget};
 pub use code::{Code, Language, Read, Successors, Vars};
 pub use demangle::{demangle, demangle_path, function_title, readable_name};
-pub use edit::Edit;
+pub use edit::{Edit, PartialInst};
 pub use intern::{Interned, Interner, Symbol};
 pub use layout::{Body, Place};
 pub use pasted::Completed;

@@ -10,7 +10,9 @@ pub struct Completed {
 impl Completed {
     pub fn note(&self) -> Option<String> {
         let lacks = self.lacks.join("; ");
-        (!lacks.is_empty())
-            .then(|| format!("this is a function without its module. It lacks {lacks}"))
+        if lacks.is_empty() {
+            return None;
+        }
+        Some(format!("this is a function without its module. It lacks {lacks}"))
     }
 }

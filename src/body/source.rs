@@ -98,7 +98,7 @@ impl Spelling {
     }
 
     pub fn text(&self) -> Option<&str> {
-        self.is_current.then(|| self.span.of(&self.whole.source))
+        if self.is_current { Some(self.span.of(&self.whole.source)) } else { None }
     }
 
     pub fn after(&self) -> &str {
@@ -124,7 +124,7 @@ impl<L: Language> Body<L> {
     }
 }
 
-/// `within` of `source`, with new text in place of some spans, which do not overlap.
+/// The part `within` of `source`, with new text in place of some spans, which do not overlap.
 pub fn splice(source: &str, within: Span, mut replaced: Vec<(Span, impl AsRef<str>)>) -> String {
     replaced.sort_by_key(|(span, _)| span.start);
     let (mut text, mut done) = (String::with_capacity(source.len()), within.start);

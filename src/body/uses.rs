@@ -33,8 +33,8 @@ struct List {
     oldest: PackedOption<UseId>,
     newest: PackedOption<UseId>,
     len: u32,
-    /// During an update, how many uses the instruction is still to get here. Otherwise 0.
-    owed: u32,
+    /// During an update, how many uses in this list the new instruction still needs. Otherwise 0.
+    pending: u32,
 }
 
 /// The use lists of a function's variables.
@@ -45,7 +45,7 @@ pub struct Uses {
     /// Nearly every use is an operand that reads a result, so those need no hashing.
     of_results: SecondaryMap<InstId, PackedOption<ListId>>,
     of_others: FxHashMap<(Var, Read), PackedOption<ListId>>,
-    /// Oldest first.
+    /// The uses that each instruction has, oldest first.
     by_user: SecondaryMap<InstId, SmallVec<[UseId; 4]>>,
 }
 
@@ -83,6 +83,7 @@ impl Uses {
             Edit::Insert { id, inst, .. } => self.add_all::<L>(*id, inst),
             Edit::Erase { id, .. } => self.remove_surplus(*id),
             Edit::Replace { id, new, .. } => self.replace::<L>(*id, new),
+            Edit::ReplacePart { id, old, new } => self.replace_part::<L>(*id, &old.inst, &new.inst),
             _ => {}
         }
     }
@@ -96,22 +97,48 @@ impl Uses {
 
     /// An operand that stays keeps its place in its list.
     fn replace<L: Language>(&mut self, user: InstId, new: &L::Inst) {
-        let mut lists = SmallVec::<[ListId; 4]>::new();
-        L::reads(new, |var, how| lists.push(self.list(var, how)));
-        lists.iter().for_each(|&list| self.lists[list].owed += 1);
+        let lists = self.mark_pending::<L>(new);
         self.remove_surplus(user);
+        self.link_pending(user, lists);
+    }
+
+    /// `old` and `new` have only the operands that differ, so the other uses stay as they are.
+    fn replace_part<L: Language>(&mut self, user: InstId, old: &L::Inst, new: &L::Inst) {
+        let lists = self.mark_pending::<L>(new);
+        L::reads(old, |var, how| {
+            let list = self.list(var, how);
+            if !self.take_pending(list)
+                && let Some(newest) =
+                    self.by_user[user].iter().rposition(|&it| self.uses[it].list == list)
+            {
+                let id = self.by_user[user].remove(newest);
+                self.unlink(id);
+            }
+        });
+        self.link_pending(user, lists);
+    }
+
+    /// Counts the uses that `inst` needs in each list, and gives the list of each.
+    fn mark_pending<L: Language>(&mut self, inst: &L::Inst) -> SmallVec<[ListId; 4]> {
+        let mut lists = SmallVec::<[ListId; 4]>::new();
+        L::reads(inst, |var, how| lists.push(self.list(var, how)));
+        lists.iter().for_each(|&list| self.lists[list].pending += 1);
+        lists
+    }
+
+    fn link_pending(&mut self, user: InstId, lists: SmallVec<[ListId; 4]>) {
         for list in lists {
-            if self.take_owed(list) {
+            if self.take_pending(list) {
                 self.link(user, list);
             }
         }
     }
 
-    /// Leaves `user` only the uses that it is owed.
+    /// Keeps the uses of `user` that its new version needs, and removes the others.
     fn remove_surplus(&mut self, user: InstId) {
         let mut own = std::mem::take(&mut self.by_user[user]);
         own.retain(|&mut id| {
-            let stays = self.take_owed(self.uses[id].list);
+            let stays = self.take_pending(self.uses[id].list);
             if !stays {
                 self.unlink(id);
             }
@@ -120,9 +147,9 @@ impl Uses {
         self.by_user[user] = own;
     }
 
-    fn take_owed(&mut self, list: ListId) -> bool {
-        let owed = &mut self.lists[list].owed;
-        std::mem::replace(owed, owed.saturating_sub(1)) > 0
+    fn take_pending(&mut self, list: ListId) -> bool {
+        let pending = &mut self.lists[list].pending;
+        std::mem::replace(pending, pending.saturating_sub(1)) > 0
     }
 
     fn list(&mut self, var: Var, how: Read) -> ListId {
@@ -188,7 +215,7 @@ impl<'a> Users<'a> {
 
     /// The user, if there is exactly one use.
     pub fn only(self) -> Option<InstId> {
-        self.first().filter(|_| self.len() == 1)
+        if self.len() == 1 { self.first() } else { None }
     }
 
     pub fn to_vec(self) -> Vec<InstId> {
@@ -248,7 +275,7 @@ mod tests {
     use crate::body::Place;
     use crate::ir::{Inst, Ir, Op, Type, Value};
 
-    /// The same with a vector, in which a user's newest uses are the first to go.
+    /// A use list as a plain vector, in which a user's newest uses are the first to go.
     fn update_naively(list: &mut Vec<InstId>, user: InstId, wanted: usize) {
         let mut had = 0;
         list.retain(|&it| {

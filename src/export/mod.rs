@@ -20,7 +20,7 @@ pub use site::{Chapter, is_site, site};
 pub enum Kind {
     Walk,
     Page,
-    /// Of each function as it is where the user stands.
+    /// A drawing of each function, as it is at the user's position.
     Drawing,
 }
 

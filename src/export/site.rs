@@ -10,7 +10,7 @@ use crate::engine::{Checker, Lesson, Walk, Watch, read_text};
 use crate::view::count;
 
 const INDEX: &str = "index.html";
-/// It tells our list of lessons from an `index.html` of the user's own.
+/// A mark that tells our list of lessons from an `index.html` of the user's own.
 const SIGNATURE: &str = r#"<meta name="generator" content="passwalk">"#;
 
 /// One lesson of a course.

@@ -153,7 +153,7 @@ pub struct Attrs(Option<Interned<[Attr]>>);
 impl Attrs {
     pub fn new(attrs: &[Attr]) -> Attrs {
         static LISTS: Interner<[Attr]> = Interner::new();
-        Attrs((!attrs.is_empty()).then(|| LISTS.intern(attrs)))
+        Attrs(if attrs.is_empty() { None } else { Some(LISTS.intern(attrs)) })
     }
 
     pub fn list(self) -> &'static [Attr] {

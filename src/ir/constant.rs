@@ -1,5 +1,7 @@
 //! Constants, and the other operands that belong to no function: inline assembly and metadata.
 
+use std::sync::OnceLock;
+
 use super::{Flags, Float, Int, Module, Name, Op, Type, TypeKind};
 use crate::body::{Interned, Interner, Symbol};
 
@@ -42,7 +44,7 @@ pub enum ConstKind {
     Expr(ConstExpr),
     /// `dso_local_equivalent`, `no_cfi` or `ptrauth`, by its spelling.
     Other(Symbol),
-    /// By its spelling.
+    /// Inline assembly, by its spelling.
     InlineAsm(Symbol),
     Metadata(MetadataOperand),
 }
@@ -70,7 +72,7 @@ pub enum MetadataOperand {
     Node(super::NodeRef),
     /// The next described value.
     Value,
-    /// A `!DIArgList` of the next so many.
+    /// A `!DIArgList` that holds this number of the next described values.
     ArgList(usize),
 }
 
@@ -81,7 +83,15 @@ impl Const {
     }
 
     pub fn int(value: Int) -> Const {
-        Const::of(Type::int(value.width()), ConstKind::Int(value))
+        // Most constants are small numbers, and a table of those spares them the interner's lock.
+        static SMALL: [[OnceLock<Const>; 256]; 4] = [const { [const { OnceLock::new() }; 256] }; 4];
+        let row = [1, 8, 32, 64].iter().position(|&width| width == value.width());
+        let slot = row.and_then(|row| SMALL[row].get(usize::try_from(value.to_u128()?).ok()?));
+        let intern = || Const::of(Type::int(value.width()), ConstKind::Int(value));
+        match slot {
+            Some(slot) => *slot.get_or_init(intern),
+            None => intern(),
+        }
     }
 
     pub fn byte(value: Int) -> Const {

@@ -68,7 +68,7 @@ impl Default for DataLayout {
 }
 
 impl DataLayout {
-    /// On failure, the part that cannot be read.
+    /// Parses a data layout string. The error is the part that cannot be read.
     pub fn parse(text: &str) -> Result<DataLayout, &str> {
         let mut layout = DataLayout::default();
         let mut specs = text.split('-').filter(|spec| !spec.is_empty());
@@ -137,7 +137,7 @@ impl DataLayout {
     }
 
     pub fn is_big_endian(&self) -> Option<bool> {
-        self.is_known.then_some(self.big_endian)
+        if self.is_known { Some(self.big_endian) } else { None }
     }
 
     /// The number that `addrspace("name")` stands for.
@@ -150,11 +150,12 @@ impl DataLayout {
         }
     }
 
-    /// Also `None` where `null` has all its bits set, since everything here takes it for zero.
+    /// The layout of pointers in an address space. It is `None` too where `null` has all its bits
+    /// set, since all other code takes `null` for zero.
     pub fn pointer(&self, space: u32) -> Option<PointerLayout> {
         let find = |space| self.pointers.iter().rfind(|pointer| pointer.space == space);
         let pointer = find(space).or(find(0)).copied().unwrap_or(DEFAULT_POINTER);
-        (self.is_known && pointer.null_is_zero).then_some(pointer)
+        if self.is_known && pointer.null_is_zero { Some(pointer) } else { None }
     }
 
     /// The number of bits in an integer, byte, float, pointer, or fixed vector of them.

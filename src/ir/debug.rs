@@ -27,7 +27,7 @@ pub struct VariableRecord<'a> {
 
 /// Where a record says that its variable is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Whereabouts {
+pub enum VariableLocation {
     Nowhere,
     InValue,
     InMemory,
@@ -36,7 +36,7 @@ pub enum Whereabouts {
 impl<'a> VariableRecord<'a> {
     const VALUE: usize = 0;
     const VARIABLE: usize = 1;
-    /// Only `#dbg_assign` has so many arguments.
+    /// The position of the address argument, which only `#dbg_assign` has.
     const ADDRESS: usize = 4;
 
     pub fn parse(line: &'a str) -> Option<Self> {
@@ -86,7 +86,7 @@ impl<'a> VariableRecord<'a> {
         self.argument(Self::VARIABLE + 1).unwrap_or_default()
     }
 
-    pub fn whereabouts(&self) -> Whereabouts {
+    pub fn variable_location(&self) -> VariableLocation {
         let is_known = |value: &str| {
             let is_killed =
                 |(_, range): (Kind, Range<usize>)| matches!(&value[range], "poison" | "undef");
@@ -94,11 +94,11 @@ impl<'a> VariableRecord<'a> {
         };
         let address = self.argument(if self.is_declaration { Self::VALUE } else { Self::ADDRESS });
         if address.is_some_and(is_known) {
-            Whereabouts::InMemory
+            VariableLocation::InMemory
         } else if is_known(self.value()) {
-            Whereabouts::InValue
+            VariableLocation::InValue
         } else {
-            Whereabouts::Nowhere
+            VariableLocation::Nowhere
         }
     }
 
@@ -131,7 +131,7 @@ mod tests {
 
     #[test]
     fn a_record_says_where_its_variable_is() {
-        use Whereabouts::*;
+        use VariableLocation::*;
         let cases = [
             ("  #dbg_value(i32 %undef, !2, !DIExpression(), !3)", InValue),
             ("  #dbg_value(!DIArgList(i32 %a, i32 poison), !2, !DIExpression(), !3)", Nowhere),
@@ -147,7 +147,7 @@ mod tests {
         ];
         for (line, expected) in cases {
             let record = VariableRecord::parse(line).unwrap();
-            assert_eq!((record.variable(), record.whereabouts()), ("!2", expected), "{line}");
+            assert_eq!((record.variable(), record.variable_location()), ("!2", expected), "{line}");
         }
         assert!(VariableRecord::parse("#dbg_label(!1, !2)").is_none());
     }

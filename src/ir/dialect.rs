@@ -16,7 +16,7 @@ pub struct Dialect {
 bitflags::bitflags! {
     /// What the parser has met that tells LLVM 23 from the releases before it.
     #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
-    pub struct Evidence: u8 {
+    pub struct VersionEvidence: u8 {
         /// Something that no earlier release reads.
         const LLVM_23_SYNTAX = 1 << 0;
         /// The front end says that it is of release 23 or later.
@@ -40,20 +40,24 @@ impl Dialect {
     }
 
     /// The producer's name survives a trip through an older `opt`, so an old float outweighs it.
-    pub(super) fn with(self, evidence: Evidence) -> Dialect {
-        let llvm_23 =
-            evidence.contains(Evidence::LLVM_23_SYNTAX) || evidence == Evidence::LLVM_23_PRODUCER;
+    pub(super) fn with(self, evidence: VersionEvidence) -> Dialect {
+        let llvm_23 = evidence.contains(VersionEvidence::LLVM_23_SYNTAX)
+            || evidence == VersionEvidence::LLVM_23_PRODUCER;
         Dialect { llvm_23, splats: self.splats || llvm_23, ..self }
     }
 }
 
-impl Evidence {
+impl VersionEvidence {
     /// Reads the node of `!llvm.ident`, such as `!{!"clang version 23.1.0"}`.
-    pub(super) fn in_node(node: &str) -> Evidence {
+    pub(super) fn in_node(node: &str) -> VersionEvidence {
         let release = || {
             let (_, version) = node.strip_prefix("!{!\"")?.split_once("lang version ")?;
             version.split_once('.')?.0.parse::<u32>().ok()
         };
-        if release() >= Some(23) { Evidence::LLVM_23_PRODUCER } else { Evidence::empty() }
+        if release() >= Some(23) {
+            VersionEvidence::LLVM_23_PRODUCER
+        } else {
+            VersionEvidence::empty()
+        }
     }
 }

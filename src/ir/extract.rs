@@ -57,7 +57,8 @@ pub fn extract(
 /// Where each name of a module is defined. It is built once, for the first extract.
 #[derive(Default)]
 pub(super) struct Index {
-    /// By the name with its sigil. Only an attribute group may be defined in several places.
+    /// Where each name is defined, by the name with its sigil. Only an attribute group may be
+    /// defined in several places.
     definitions: FxHashMap<String, Vec<Span>>,
     /// The triple and the data layout.
     target: Vec<Span>,
@@ -145,7 +146,7 @@ struct Extractor<'a> {
     /// LLVM 22 prints in a function only the use-list orders of that function's own values.
     keeps_use_orders: bool,
     pending: Vec<(Item, Extent)>,
-    /// By their places in the source.
+    /// The entities to be written, by their offsets in the source.
     entities: BTreeMap<u32, (Extent, Cow<'a, str>)>,
     nodes: BTreeMap<u32, Cow<'a, str>>,
     /// The operands of named metadata, by their places in the source.

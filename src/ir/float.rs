@@ -37,7 +37,7 @@ pub struct Float {
 }
 
 impl Float {
-    /// With the other sign. Each half of a `ppc_fp128` has a sign of its own.
+    /// This value with the other sign. Each half of a `ppc_fp128` has a sign of its own.
     pub fn negated(self) -> Float {
         let low_sign = u128::from(self.kind == FloatKind::PpcFp128) << 63;
         Float { bits: self.bits ^ 1 << (self.kind.width() - 1) ^ low_sign, ..self }
@@ -71,7 +71,7 @@ impl Float {
             let narrow: F = wide.convert(&mut inexact).value;
             // Conversion makes a NaN quiet, but a literal means exactly its bits.
             let quiet_bit = u128::from(wide.is_signaling()) << (F::PRECISION - 2);
-            (!inexact).then_some(narrow.to_bits() & !quiet_bit)
+            if !inexact { Some(narrow.to_bits() & !quiet_bit) } else { None }
         }
         let bits = match kind {
             FloatKind::Half => narrow::<ieee::Half>(double)?,

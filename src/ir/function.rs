@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::print::Printer;
 use super::{
-    Attachment, Attrs, Const, Dialect, Inst, Name, Op, Type, Value, highlight, plain_name,
+    Attachment, Attrs, Const, Dialect, Inst, Name, Op, Type, Value, highlight, partial, plain_name,
 };
 use crate::body::{
-    BlockId, Body, InstId, Language, Place, Read, Snippet, Spelling, Successors, Symbol, Token,
-    Var, Vars, for_screen,
+    BlockId, Body, InstId, Language, PartialInst, Place, Read, Snippet, Spelling, Successors,
+    Symbol, Token, Var, Vars, for_screen,
 };
 
 /// LLVM IR, as a language of bodies.
@@ -33,9 +33,9 @@ pub struct Signature {
     /// `prefix`, `prologue` and `personality`, each with its constant.
     pub clauses: Vec<(Symbol, Const)>,
     pub attachments: Vec<Attachment>,
-    /// Up to and including the `{`.
+    /// The text of the header, up to and including the `{`.
     pub text: Snippet,
-    /// From the last instruction up to and including the `}`.
+    /// The text after the last instruction, up to and including the `}`.
     pub closing: Snippet,
     /// Added to the id of a [`Name::Fresh`] value, it gives the number to show.
     pub fresh_offset: i64,
@@ -122,7 +122,11 @@ impl Language for Ir {
     type Inst = Inst;
 
     fn defs(id: InstId, inst: &Inst) -> Vars {
-        inst.has_result().then_some(Var::Result(id)).into_iter().collect()
+        let mut defs = Vars::new();
+        if inst.has_result() {
+            defs.push(Var::Result(id));
+        }
+        defs
     }
 
     fn reads(inst: &Inst, mut visit: impl FnMut(Var, Read)) {
@@ -158,6 +162,14 @@ impl Language for Ir {
 
     fn inputs(body: &Function) -> Vars {
         (0..body.header().params.len() as u32).map(Var::Param).collect()
+    }
+
+    fn difference(old: &Inst, new: &Inst) -> Option<[PartialInst<Ir>; 2]> {
+        partial::difference(old, new)
+    }
+
+    fn replace_part(inst: &mut Inst, old: &PartialInst<Ir>, new: &PartialInst<Ir>) {
+        partial::apply(inst, old, new);
     }
 
     fn spelling(inst: &Inst) -> Option<&Spelling> {

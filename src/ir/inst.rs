@@ -88,7 +88,7 @@ impl Inst {
         Inst { name, ..self }
     }
 
-    /// With the debug location of `other`, and no other metadata.
+    /// This instruction with the debug location of `other`, and no other metadata.
     pub fn located_like(self, other: &Inst) -> Inst {
         let location = other.attachments.iter().filter(|attachment| &*attachment.kind == "dbg");
         Inst { attachments: location.copied().collect(), ..self }

@@ -17,7 +17,7 @@ pub enum NodeRef {
 /// `, !kind node` after an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Attachment {
-    /// Without the `!`.
+    /// The kind of metadata, such as `tbaa`, without the `!`.
     pub kind: Symbol,
     pub node: NodeRef,
 }

@@ -26,7 +26,7 @@ pub struct Module {
     pub dialect: Dialect,
     /// The body of each named struct, or `None` for an opaque one.
     pub types: FxHashMap<Symbol, Option<Type>>,
-    /// By the spelling after `@`, in file order.
+    /// Every global, by the spelling after `@`, in file order.
     pub globals: IndexMap<Symbol, Global, FxBuildHasher>,
     /// The functions that have a body, in file order.
     pub functions: Vec<Function>,
@@ -88,12 +88,13 @@ impl Variable {
     pub fn initial_value(&self) -> Option<Const> {
         let is_replaceable = self.attrs.linkage().is_some_and(|linkage| linkage.is_interposable())
             || self.attrs.has(AttrWord::ExternallyInitialized);
-        self.initializer.filter(|_| !is_replaceable)
+        if !is_replaceable { self.initializer } else { None }
     }
 }
 
 impl Module {
-    /// By the triple, or else by what only GenX code has.
+    /// The architecture, known from the triple, or else from intrinsics and attributes that only
+    /// GenX code has.
     pub fn arch(&self) -> Option<Arch> {
         *self.arch.get_or_init(|| {
             let mut names = self.globals.keys().chain(&self.undeclared);
@@ -101,13 +102,14 @@ impl Module {
                 let attrs = self.variable(name).map(|it| it.attrs).unwrap_or_default();
                 name.starts_with("llvm.genx.") || self.string_attr(attrs, "genx_volatile").is_some()
             });
-            self.triple.as_deref().and_then(Arch::of_triple).or(is_genx.then_some(Arch::GenX))
+            let by_triple = self.triple.as_deref().and_then(Arch::of_triple);
+            if by_triple.is_none() && is_genx { Some(Arch::GenX) } else { by_triple }
         })
     }
 
     /// A pointer to `pointee`, in the module's own style.
     pub fn pointer_to(&self, pointee: Type, space: u32) -> Type {
-        let pointee = self.dialect.typed_pointers.then_some(pointee);
+        let pointee = if self.dialect.typed_pointers { Some(pointee) } else { None };
         Type::of(TypeKind::Pointer { pointee, space })
     }
 
@@ -129,8 +131,20 @@ impl Module {
     /// The type of the member at `index` of a struct, array or vector.
     pub fn member_type(&self, ty: Type, index: u64) -> Option<Type> {
         match *ty {
-            TypeKind::Array { element, length } => (index < length).then_some(element),
-            TypeKind::Vector { element, lanes, .. } => (index < lanes.into()).then_some(element),
+            TypeKind::Array { element, length } => {
+                if index < length {
+                    Some(element)
+                } else {
+                    None
+                }
+            }
+            TypeKind::Vector { element, lanes, .. } => {
+                if index < lanes.into() {
+                    Some(element)
+                } else {
+                    None
+                }
+            }
             _ => self.fields(ty)?.get(usize::try_from(index).ok()?).copied(),
         }
     }
@@ -138,7 +152,7 @@ impl Module {
     /// The type that an `extractvalue` path leads to.
     pub fn type_at(&self, aggregate: Type, path: &[u32]) -> Option<Type> {
         path.iter().try_fold(aggregate, |ty, &index| {
-            self.member_type(ty, index.into()).filter(|_| ty.is_aggregate())
+            if ty.is_aggregate() { self.member_type(ty, index.into()) } else { None }
         })
     }
 

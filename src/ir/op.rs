@@ -278,7 +278,7 @@ pub struct CallSite {
     pub tail: Option<TailCall>,
     /// The calling convention is among these.
     pub result_attrs: Attrs,
-    /// One for each argument.
+    /// The attributes of each argument.
     pub arg_attrs: Box<[Attrs]>,
     pub attrs: Attrs,
     pub bundles: Box<[Bundle]>,

@@ -227,7 +227,7 @@ impl fmt::Display for TypeKind {
             TypeKind::Named(name) => write!(f, "%{name}"),
             TypeKind::Function { result, params, variadic } => {
                 let params = params.iter().map(|param| param as &dyn fmt::Display);
-                let more = variadic.then_some(&"..." as &dyn fmt::Display);
+                let more = if *variadic { Some(&"..." as &dyn fmt::Display) } else { None };
                 write!(f, "{result} ({})", separated(params.chain(more)))
             }
             TypeKind::Target(spelling) => f.write_str(spelling),

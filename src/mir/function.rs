@@ -40,7 +40,7 @@ pub struct Header {
 pub struct Label {
     /// `bb.3`.
     pub name: Symbol,
-    /// As listed, or else as LLVM infers them from the branches.
+    /// The successors that the block lists, or else those that LLVM infers from its branches.
     pub successors: Successors,
     pub live_ins: Vec<Var>,
     /// From `bb.3:` to the end of its lists. It stops being current when the live-ins change.
@@ -98,7 +98,8 @@ impl Language for Mir {
         body.label(block).successors.clone()
     }
 
-    /// Of two ways out, the first branch takes one when its condition holds.
+    /// Where a block has two successors, its first branch goes to one of them when the condition
+    /// holds.
     fn edge_labels(body: &Function, block: BlockId) -> Vec<String> {
         let successors = &body.label(block).successors;
         let is_pad =

@@ -59,7 +59,7 @@ pub(super) fn is_descriptor(text: &str) -> bool {
 fn descriptor(operand: &Operand) -> Option<&'static str> {
     let Operand::Other(text) = operand else { return None };
     let words = text.get().split_once(":[").map_or(text.get(), |(_, it)| it.trim_end_matches(']'));
-    is_descriptor(text).then_some(words)
+    if is_descriptor(text) { Some(words) } else { None }
 }
 
 /// A group ends at the next descriptor, or at what follows the last group.

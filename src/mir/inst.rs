@@ -24,7 +24,7 @@ pub struct Inst {
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Operand {
     Register(Register),
-    /// With its comment, which inline assembly's flag words have.
+    /// An immediate, with the comment that the flag words of inline assembly have.
     Immediate(i64, Option<Symbol>),
     Block(BlockId),
     Address(Address),
@@ -84,7 +84,7 @@ pub struct Address {
     /// What stands inside `target-flags(…)`, such as `riscv-hi`.
     pub part: Option<Symbol>,
     pub kind: AddressKind,
-    /// With its sigil.
+    /// The name of the symbol, with its sigil.
     pub symbol: Symbol,
     pub offset: i64,
 }

@@ -28,7 +28,7 @@ fn changed_classes(function: &Function) -> Vec<(Span, String)> {
         function.insts().flat_map(|inst| function[inst].registers()).filter(|it| it.is_def());
     let changed = defs.filter_map(|def| {
         let (class, &(listed, span)) = (def.class?, function.header().classes.get(&def.var?)?);
-        (class != listed).then(|| (span, class.to_string()))
+        if class != listed { Some((span, class.to_string())) } else { None }
     });
     changed.collect()
 }
@@ -81,7 +81,9 @@ pub fn label<'a>(label: &'a Label, newline: &str) -> Cow<'a, str> {
     let mut lines: Vec<_> = old.filter_map(without_live_ins).collect();
     let names: Vec<_> = label.live_ins.iter().map(|&var| register_name(var)).collect();
     let live_ins = format!("{}  liveins: {}", indent_of(label), names.join(", "));
-    lines.extend((!names.is_empty()).then_some(&*live_ins));
+    if !names.is_empty() {
+        lines.push(&live_ins);
+    }
     lines.join(newline).into()
 }
 
@@ -131,7 +133,9 @@ impl fmt::Display for Register {
 /// The symbol and its offset. The alternate form has the target flags too.
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(part) = self.part.filter(|_| f.alternate()) {
+        if let Some(part) = self.part
+            && f.alternate()
+        {
             write!(f, "target-flags({part}) ")?;
         }
         match self.offset {

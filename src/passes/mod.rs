@@ -14,7 +14,7 @@ mod rewrite;
 mod riscv_merge_base_offset;
 mod targets;
 
-pub use instcombine::rule::{Book, Family, Instance, Lanes, NearMiss, Rewrite};
+pub use instcombine::rule::{Family, Instance, Lanes, NearMiss, Rewrite, RuleSet};
 pub use pipeline::{ONLY_WHEN_TYPED, Params, Pipeline, command_in, entries};
 pub use targets::{InputKind, TARGETS, Target};
 
@@ -324,7 +324,7 @@ pub struct Env<'a> {
     pub target: &'static Target,
     pub params: &'a Params,
     /// The rules for `instcombine`, where the user has added some.
-    pub rules: Option<&'a Book>,
+    pub rules: Option<&'a RuleSet>,
 }
 
 impl Pass {

@@ -17,8 +17,10 @@ pub fn declared(module: &Module, name: &str, function_type: Type) -> Option<Cons
     let name = Symbol::new(name);
     let is_free = !module.globals.contains_key(&name);
     let pointer = module.pointer_to(function_type, module.layout.program_space);
-    (is_free || module.signature(name)?.ty == function_type)
-        .then(|| Const::of(pointer, ConstKind::Global(name)))
+    if !is_free && module.signature(name)?.ty != function_type {
+        return None;
+    }
+    Some(Const::of(pointer, ConstKind::Global(name)))
 }
 
 /// A type as a suffix of an intrinsic's name.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{ALIASES, Book, Entry, Env, PASSES, Pass, Run, TARGETS, Target, pass_names};
+use super::{ALIASES, Entry, Env, PASSES, Pass, RuleSet, Run, TARGETS, Target, pass_names};
 use crate::body::Symbol;
 use crate::ir::{self, AttrWord, Ir};
 use crate::mir::{self, Mir, Release};
@@ -64,7 +64,7 @@ pub struct Pipeline {
     target: &'static Target,
     passes: Vec<(&'static Pass, Params)>,
     /// The rules for `instcombine`, where the user has added some.
-    pub rules: Option<Arc<Book>>,
+    pub rules: Option<Arc<RuleSet>>,
 }
 
 impl Pipeline {

@@ -35,10 +35,10 @@ static UNEXPANDED: List = List { name: "to look into", order: Order::Stack };
 
 pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
     let promotable = promotable_phis(cx);
-    let mut twins =
-        Twins { wide: wide_type(cx.body(), env), of: FxHashMap::default(), namer: None };
+    let mut widened =
+        WidenedValues { wide: wide_type(cx.body(), env), of: FxHashMap::default(), namer: None };
     for site in sites(cx.body()) {
-        _ = widen(cx, site, &promotable, &mut twins);
+        _ = widen(cx, site, &promotable, &mut widened);
     }
 }
 
@@ -128,7 +128,7 @@ fn widen(
     cx: &mut Recorder<Ir>,
     site: Site,
     promotable: &Worklist<InstId>,
-    twins: &mut Twins,
+    widened: &mut WidenedValues,
 ) -> Attempt {
     let f = cx.body();
     let value = f[site.user].operands[site.operand];
@@ -157,12 +157,12 @@ fn widen(
         "{} is {fate} in a register and comes only from calls, arguments and constants, so it can \
          travel as an {} and become an i1 at the last moment.",
         f.show(value),
-        twins.wide,
+        widened.wide,
     ));
     cx.step(rule, site.user, why, |edit| {
-        twins.make(edit, &definitions);
-        let name = twins.namer(edit.body()).unique("backToBool");
-        let narrow = Inst::new(Op::Cast(CastOp::Trunc), Type::I1, [twins.of[&value]]).named(name);
+        widened.make(edit, &definitions);
+        let name = widened.namer(edit.body()).unique("backToBool");
+        let narrow = Inst::new(Op::Cast(CastOp::Trunc), Type::I1, [widened.of[&value]]).named(name);
         let narrow = edit.insert(narrow, Place::Before(site.user));
         edit.modify(site.user, |user| user.operands[site.operand] = narrow.into());
     })?;
@@ -200,14 +200,14 @@ fn definitions(cx: &Recorder<Ir>, value: Value) -> Vec<Value> {
 }
 
 /// The wide version of each definition. All of a function's sites share them.
-struct Twins {
+struct WidenedValues {
     wide: Type,
     of: FxHashMap<Value, Value>,
     /// Made on first use, since most functions have nothing to widen.
     namer: Option<Namer>,
 }
 
-impl Twins {
+impl WidenedValues {
     fn namer(&mut self, function: &Function) -> &mut Namer {
         self.namer.get_or_insert_with(|| Namer::of(function))
     }

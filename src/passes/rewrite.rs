@@ -20,7 +20,7 @@ impl Editor<'_, Ir> {
     pub fn replace_uses(&mut self, old: InstId, new: Value) {
         // Newest first. The order of these edits decides that of later steps.
         for user in self.mentions(Var::Result(old)).into_iter().rev() {
-            self.modify(user, |inst| inst.replace_operand(old.into(), new));
+            self.replace_operand(user, old.into(), new);
         }
     }
 

@@ -9,7 +9,7 @@ use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
 use strum::VariantArray;
 
-use super::actions::{KnownFile, Loss, Seek};
+use super::actions::{Confirmation, KnownFile, Seek};
 use super::arrangement::Arrangement;
 use super::breakpoints::Breakpoints;
 use super::checks::Checks;
@@ -37,7 +37,7 @@ pub enum TerminalRequest {
     /// Hand the terminal to the user's editor.
     Edit,
     Copy(String),
-    /// Of this signal.
+    /// End the process with this signal.
     Die(i32),
 }
 
@@ -50,7 +50,7 @@ pub enum Overlay {
     Help(Help),
     Breakpoints,
     Editor(Box<Editing>),
-    Confirm(Box<Loss>),
+    Confirm(Box<Confirmation>),
 }
 
 /// All that the screen shows and remembers.
@@ -75,7 +75,7 @@ pub struct App {
     pub breakpoints: Breakpoints,
     /// The note of the lesson that the user turned to last.
     pub note: usize,
-    /// To the questions of that lesson, once its file of answers has been looked for.
+    /// The answers to that lesson's questions, once its file of answers has been looked for.
     pub answers: Option<Answers>,
     pub checks: Checks,
     /// The inputs that were typed last, to be mended or varied.
@@ -117,7 +117,11 @@ impl App {
         let known_file = walk.as_ref().and_then(KnownFile::opened_as);
         App {
             theme,
-            overlay: walk.is_none().then(|| Overlay::Picker(Box::new(Picker::samples("")))),
+            overlay: if walk.is_none() {
+                Some(Overlay::Picker(Box::new(Picker::samples(""))))
+            } else {
+                None
+            },
             session: walk.map(|walk| Session::new(walk, None, events.clone())),
             arrangement,
             panes: Panes::default(),
@@ -154,8 +158,8 @@ impl App {
         }
     }
 
-    pub fn say(&mut self, news: String) {
-        self.message = Some(Text::new(Tone::Plain, news));
+    pub fn say(&mut self, message: String) {
+        self.message = Some(Text::new(Tone::Plain, message));
     }
 
     pub fn session(&mut self) -> Result<&mut Session> {

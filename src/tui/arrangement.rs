@@ -4,7 +4,7 @@ use ratatui::layout::Constraint::{self, Fill, Length};
 use ratatui::layout::{Layout as Split, Rect, Spacing};
 use strum::VariantArray;
 
-use super::layout::{Layout, Pair, Percent, Shelf};
+use super::layout::{Layout, LowerPanes, Pair, Percent};
 use super::panes::Pane;
 use crate::engine::Walk;
 use crate::walk::Direction;
@@ -63,7 +63,8 @@ impl Default for Arrangement {
 }
 
 impl Arrangement {
-    /// With the panes that say most about `walk` in view, unless the user's `layout` has others.
+    /// An arrangement that shows the panes which say most about `walk`, unless the user's `layout`
+    /// names others.
     pub fn new(walk: Option<&Walk>, layout: &Layout) -> Self {
         let mut arrangement = Arrangement::default();
         match walk {
@@ -87,7 +88,7 @@ impl Arrangement {
             self.pair = pair;
             self.configured.extend(pair);
         }
-        if let Some(Shelf(shelf)) = &layout.lower {
+        if let Some(LowerPanes(shelf)) = &layout.lower {
             self.shelf.clone_from(shelf);
             self.configured.extend(shelf);
         }

@@ -6,7 +6,7 @@ use super::app::App;
 use super::canvas::Canvas;
 use crate::view::{Text, Tone};
 
-/// The banner never takes more of the screen than one part in so many.
+/// The banner takes at most the screen's height divided by this.
 const BANNER_SHARE: u16 = 3;
 
 /// The text above the panes, with its height.

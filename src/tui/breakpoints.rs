@@ -43,7 +43,7 @@ impl Breakpoints {
         self.entries.iter().position(|it| it.breakpoint == *breakpoint)
     }
 
-    /// Of the one whose number is `typed`.
+    /// The index of the breakpoint whose number is `typed`.
     pub fn index(&self, typed: &str) -> Result<usize> {
         let found = self.entries.iter().position(|it| typed.parse() == Ok(it.number));
         found.with_context(|| {

@@ -13,17 +13,17 @@ use crate::engine::{Cancel, Checker, FunctionId, Version, Walk, Watch};
 use crate::view::{Scene, Trial};
 use crate::walk::{BranchId, Execution, Function, Judgement};
 
-/// News from the checker.
+/// A message from the checker.
 pub struct Report {
     ticket: Ticket,
     finding: Finding,
 }
 
 enum Finding {
-    /// On the step of this index.
+    /// The verdict on the step with this index.
     Verdict(usize, Judgement),
     AllJudged,
-    Ran(Trial, Result<[Execution; 2]>),
+    ExecutedInst(Trial, Result<[Execution; 2]>),
 }
 
 /// The checker, and the work that it is doing for the screen.
@@ -83,7 +83,7 @@ impl Checks {
                     true => Ok([run(&cursor.function_before_step(), steps - 1)?, after]),
                     false => Ok([after.clone(), after]),
                 });
-            tell(Finding::Ran(trial, executions));
+            tell(Finding::ExecutedInst(trial, executions));
         });
         self.running = Some((function, task));
     }
@@ -107,7 +107,7 @@ impl Checks {
             _ if !report.ticket.is_awaited() => {}
             Finding::Verdict(index, judgement) => scene.record_verdict(index, judgement),
             Finding::AllJudged => scene.complete_verdicts(),
-            Finding::Ran(trial, executions) => {
+            Finding::ExecutedInst(trial, executions) => {
                 if self.running.take().is_some_and(|(ran, _)| ran == function) {
                     return scene.finish_trial(&trial, executions);
                 }

@@ -92,7 +92,7 @@ impl Action {
         Command::all().find(|command| command.action == self)
     }
 
-    /// As the prompt knows it.
+    /// The name that is typed at the prompt.
     pub fn name(self) -> &'static str {
         self.command().map_or("", |it| it.name)
     }

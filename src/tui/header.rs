@@ -78,7 +78,7 @@ fn progress(session: &Session, hides_future: bool) -> Text {
     }
 }
 
-/// On the step that is shown. Anywhere else, a bad step is worth telling of.
+/// The verdict on the step that is shown. Between steps, it names the first bad step instead.
 fn verdict(scene: &Scene, hides_future: bool) -> Option<Text> {
     if scene.shown_step().is_none_or(|it| it.is_analysis()) {
         let (number, verdict) = scene.first_bad()?;

@@ -7,7 +7,7 @@ use super::commands::{Action, Command, GROUPS, Reach};
 use super::viewport::Viewport;
 use crate::view::{Text, Tone};
 
-/// In lines. It fits the smallest usual screen.
+/// The height of a page in lines, which fits the smallest usual screen.
 const PAGE: usize = 15;
 const KEYS_WIDTH: usize = 9;
 const NAME_COLUMN: usize = 41;
@@ -56,7 +56,7 @@ const MARKS: &[(&str, &[(&str, &str)])] = &[
     ]),
 ];
 
-/// It opens on a few keys, and all the rest follows below them.
+/// The help screen, which opens on a few keys and has all the rest below them.
 pub struct Help {
     pub viewport: Viewport,
     timely: Vec<Action>,

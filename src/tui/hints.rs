@@ -18,7 +18,7 @@ pub struct Hint {
 const TIMELY_ACTIONS: usize = 10;
 
 impl App {
-    /// In the order in which they are shown.
+    /// The hints, in the order in which they are shown.
     pub fn hints(&self) -> Vec<Hint> {
         let mut hints = match self.context() {
             Some(_) if self.is_in_overview() => vec![

@@ -35,8 +35,8 @@ impl App {
                 self.report(outcome);
                 std::mem::take(&mut self.typed_ahead).into_iter().for_each(|key| self.accept(key));
             }
-            Event::Interim(interim) => {
-                self.receive_interim(interim);
+            Event::JobUpdate(interim) => {
+                self.receive_update(interim);
                 std::mem::take(&mut self.typed_ahead).into_iter().for_each(|key| self.accept(key));
             }
             Event::Checked(report) => {
@@ -152,7 +152,8 @@ impl App {
     /// The editor stays open until its text has made a branch, or the user gives that text up.
     fn press_in_editor(&mut self, mut editing: Box<Editing>, event: KeyEvent) -> Result<()> {
         let key = Key::from(event);
-        let finished = (key == Key::Ctrl('s')).then(|| (editing.spot, editing.cause()));
+        let finished =
+            if key == Key::Ctrl('s') { Some((editing.spot, editing.cause())) } else { None };
         match key {
             Key::Named(KeyCode::Esc) if !editing.is_changed() => return Ok(()),
             Key::Named(KeyCode::Esc) | Key::Ctrl('s') => {}
@@ -172,7 +173,9 @@ impl App {
     /// command, so `:q` quits. A `!` after the name says yes to any question.
     fn run_line(&mut self, line: &str) -> Result<()> {
         self.typed_lines.retain(|it| it != line);
-        self.typed_lines.extend((!line.is_empty()).then(|| line.to_owned()));
+        if !line.is_empty() {
+            self.typed_lines.push(line.to_owned());
+        }
         let (name, argument) = match line.split_once(char::is_whitespace) {
             _ if line.is_empty() => return Ok(()),
             _ if line.starts_with(|it: char| it.is_ascii_digit()) => ("step", line),
@@ -223,7 +226,7 @@ impl App {
                     overlay,
                     Overlay::Editor(_) | Overlay::Confirm(_) | Overlay::Command(_)
                 );
-                self.overlay = has_text.then_some(overlay);
+                self.overlay = if has_text { Some(overlay) } else { None };
                 return Ok(());
             }
             None => {}

@@ -47,9 +47,9 @@ pub enum Outcome {
 pub struct Done(Ticket, Result<Outcome>);
 
 /// What a job says while it runs.
-pub struct Interim(Ticket, News);
+pub struct JobUpdate(Ticket, Update);
 
-enum News {
+enum Update {
     Progress(Progress),
     /// More steps of the function that is being recorded.
     Steps(Box<Timeline>),
@@ -69,17 +69,18 @@ impl Job {
         work: impl FnOnce(&Watch) -> Result<Outcome> + Send + 'static,
     ) -> Job {
         let task = Task::spawn(move |ticket, cancel| {
-            let tell = |news| _ = events.send(Event::Interim(Interim(ticket.clone(), news)));
+            let tell =
+                |update| _ = events.send(Event::JobUpdate(JobUpdate(ticket.clone(), update)));
             let told = Mutex::new(Instant::now());
             let on_progress = &|progress| {
                 if let Ok(mut told) = told.lock()
                     && told.elapsed() >= PROGRESS_INTERVAL
                 {
                     *told = Instant::now();
-                    tell(News::Progress(progress));
+                    tell(Update::Progress(progress));
                 }
             };
-            let on_steps = &|more: &Timeline| tell(News::Steps(more.clone().into()));
+            let on_steps = &|more: &Timeline| tell(Update::Steps(more.clone().into()));
             let outcome = work(&Watch { cancel, on_progress, on_steps });
             _ = events.send(Event::Done(Box::new(Done(ticket.clone(), outcome))));
         });
@@ -88,12 +89,15 @@ impl Job {
 }
 
 impl App {
-    pub fn receive_interim(&mut self, Interim(ticket, news): Interim) {
-        let Some(session) = self.session.as_mut().filter(|_| ticket.is_awaited()) else { return };
-        match (news, &mut session.awaited) {
-            (News::Progress(progress), Some(job)) => job.progress = Some(progress),
-            (News::Steps(more), _) => session.take_steps(*more),
-            (News::Progress(_), None) => {}
+    pub fn receive_update(&mut self, JobUpdate(ticket, update): JobUpdate) {
+        let Some(session) = self.session.as_mut() else { return };
+        if !ticket.is_awaited() {
+            return;
+        }
+        match (update, &mut session.awaited) {
+            (Update::Progress(progress), Some(job)) => job.progress = Some(progress),
+            (Update::Steps(more), _) => session.take_steps(*more),
+            (Update::Progress(_), None) => {}
         }
     }
 
@@ -153,7 +157,7 @@ impl App {
                 self.say(format!("saved {}", file.path.display()));
                 self.known_file = Some(file);
             }
-            Outcome::Wrote(news) => self.say(news),
+            Outcome::Wrote(update) => self.say(update),
             Outcome::Reloaded(walk) => self.enter_reloaded(*walk)?,
         }
         trouble.map_or(Ok(()), |it| Err(anyhow!(it)))

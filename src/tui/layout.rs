@@ -10,7 +10,7 @@ use super::panes::Pane;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Layout {
     pub(super) pair: Option<Pair>,
-    pub(super) lower: Option<Shelf>,
+    pub(super) lower: Option<LowerPanes>,
     pub(super) side_width: Option<Percent>,
     pub side_by_side: bool,
 }
@@ -23,7 +23,7 @@ pub struct Pair(pub [Pane; 2]);
 /// The panes of the lower row.
 #[derive(Deserialize)]
 #[serde(try_from = "Vec<Pane>")]
-pub struct Shelf(pub Vec<Pane>);
+pub struct LowerPanes(pub Vec<Pane>);
 
 /// A share of the screen's width or height.
 #[derive(Deserialize)]
@@ -43,14 +43,14 @@ impl TryFrom<Vec<Pane>> for Pair {
     }
 }
 
-impl TryFrom<Vec<Pane>> for Shelf {
+impl TryFrom<Vec<Pane>> for LowerPanes {
     type Error = &'static str;
 
     fn try_from(panes: Vec<Pane>) -> Result<Self, Self::Error> {
         let fits = panes.iter().all(|pane| SHELVES.iter().any(|it| it.contains(pane)));
         match panes[..] {
-            [_] if fits => Ok(Shelf(panes)),
-            [left, right] if fits && left != right => Ok(Shelf(panes)),
+            [_] if fits => Ok(LowerPanes(panes)),
+            [left, right] if fits && left != right => Ok(LowerPanes(panes)),
             _ => Err(
                 "give one or two panes that have no place of their own, such as `source` and `origin`",
             ),
@@ -62,9 +62,10 @@ impl TryFrom<i64> for Percent {
     type Error = &'static str;
 
     fn try_from(number: i64) -> Result<Self, Self::Error> {
-        (15..=50)
-            .contains(&number)
-            .then_some(Percent(number as u16))
-            .ok_or("give a percentage from 15 to 50")
+        if (15..=50).contains(&number) {
+            Ok(Percent(number as u16))
+        } else {
+            Err("give a percentage from 15 to 50")
+        }
     }
 }

@@ -57,7 +57,7 @@ const VERDICT_INTERVAL: Duration = Duration::from_millis(30);
 enum Event {
     Input(crossterm::event::Event),
     Done(Box<jobs::Done>),
-    Interim(jobs::Interim),
+    JobUpdate(jobs::JobUpdate),
     Checked(Box<checks::Report>),
     /// A signal asks for what a key could have.
     Signal(TerminalRequest),
@@ -89,14 +89,14 @@ pub fn run(walk: Option<Walk>, checker: Checker, mut settings: Settings) -> Resu
     // This comes first, since a write to a terminal that is going away can block.
     let kept = app.keep_unsaved();
     drop(screen);
-    let news = match kept {
+    let message = match kept {
         Ok(file) => file.map(|it| format!("the next start offers your unsaved work, from {it:?}")),
         Err(error) => {
             Some(format!("your unsaved work could not be kept: {:?}", format!("{error:#}")))
         }
     };
-    if let Some(news) = news {
-        _ = writeln!(io::stderr(), "note: {news}");
+    if let Some(message) = message {
+        _ = writeln!(io::stderr(), "note: {message}");
     }
     match ending? {
         Ending::Signal(signal) => Ok(engine::die_of(signal)?),
@@ -139,7 +139,7 @@ fn interact(app: &mut App, screen: &mut Screen, events: &Receiver<Event>) -> Res
 fn next_events(events: &Receiver<Event>) -> Result<Vec<Event>> {
     let mut batch = vec![events.recv()?];
     let deadline = Instant::now() + VERDICT_INTERVAL;
-    while let Some(Event::Checked(_) | Event::Interim(_)) = batch.last()
+    while let Some(Event::Checked(_) | Event::JobUpdate(_)) = batch.last()
         && let Some(left) = deadline.checked_duration_since(Instant::now())
         && let Ok(event) = events.recv_timeout(left)
     {

@@ -134,7 +134,7 @@ impl Picker {
         let mut picker =
             Picker { topic, choices, query, matches, selected: 0, viewport, list_area };
         picker.filter();
-        picker.selected = current.filter(|_| picker.query.typed().is_empty()).unwrap_or(0);
+        picker.selected = if picker.query.typed().is_empty() { current.unwrap_or(0) } else { 0 };
         picker
     }
 
@@ -150,7 +150,7 @@ impl Picker {
     pub fn certain_pick(&self) -> Option<Pick> {
         let is_named = self.matches.first().is_some_and(|&it| self.is_named(&self.choices[it]));
         let is_only = self.len() == 1 && !self.query.typed().is_empty();
-        self.pick().filter(|_| is_named || is_only)
+        if is_named || is_only { self.pick() } else { None }
     }
 
     pub fn press(&mut self, event: KeyEvent) {
@@ -175,7 +175,10 @@ impl Picker {
     }
 
     pub fn click(&mut self, at: Position) -> Option<Pick> {
-        let line = self.list_area.contains(at).then(|| at.y - self.list_area.y)?;
+        if !self.list_area.contains(at) {
+            return None;
+        }
+        let line = at.y - self.list_area.y;
         self.selected = self.viewport.row_on(line.into())?;
         self.pick()
     }
@@ -221,7 +224,11 @@ impl Picker {
             let is_whole = self.is_named(choice) || !matches(&choice.label, typed).is_empty();
             // What happens to a module keeps its order.
             if self.topic == Topic::Module {
-                return (is_whole || typed.is_empty()).then_some((Default::default(), 0, index));
+                return if is_whole || typed.is_empty() {
+                    Some((Default::default(), 0, index))
+                } else {
+                    None
+                };
             }
             Some((std::cmp::Reverse((is_whole, score)), length, index))
         });

@@ -10,7 +10,7 @@ use crate::view::prediction::item_of;
 use crate::view::{Text, Tone};
 
 impl App {
-    /// That of the note on screen.
+    /// The question of the note on screen.
     fn question(&self) -> Option<&Question> {
         self.lesson()?.0.notes[self.note_index()?].question.as_ref()
     }

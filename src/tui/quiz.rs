@@ -20,14 +20,14 @@ const NO_NEXT_STEP: &str = "there is no next step";
 pub struct Quiz {
     right: usize,
     asked: usize,
-    /// To the last guess, and the step that it was about.
+    /// The answer to the last guess, and the step that it was about.
     answer: Option<(Spot, Text)>,
 }
 
 impl App {
     pub fn toggle_quiz(&mut self) -> Result<()> {
         let scene = self.scene()?;
-        scene.keep_to(None);
+        scene.filter_by(None);
         let still_there =
             scene.listing().rows[..=scene.selected()].iter().rposition(|it| !it.status.is_gone());
         scene.go_to(Target::Row(still_there.unwrap_or(0)));

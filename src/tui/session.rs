@@ -11,7 +11,7 @@ use super::jobs::{Job, Outcome};
 use crate::engine::session::Recovery;
 use crate::engine::{self, FunctionId, Walk, Watch};
 use crate::view::{Scene, Target};
-use crate::walk::{Detail, FunctionSession, Landmark, Timeline};
+use crate::walk::{Detail, FunctionSession, PendingPosition, Timeline};
 
 /// The open walk, and where the user stands in each function.
 pub struct Session {
@@ -22,11 +22,11 @@ pub struct Session {
     scenes: FxHashMap<FunctionId, Scene>,
     /// The scenes that wait while the visits of one of their steps are shown.
     outer: FxHashMap<FunctionId, Scene>,
-    /// Those whose tool was stopped short. Opening one again starts it again.
+    /// The functions whose tool was stopped early. Opening one again restarts the tool.
     unfinished: FxHashSet<FunctionId>,
     pub awaited: Option<Job>,
     /// Where to go once the function is recorded.
-    landmark: Option<Landmark>,
+    landmark: Option<PendingPosition>,
     /// Where the walk came from, if from a session that had to end. It then counts as unsaved.
     pub recovery: Option<Recovery>,
 }
@@ -49,10 +49,11 @@ impl Session {
             recovery,
         };
         // Finding out whether a function has steps would cost a whole run of the user's tool.
-        if let Some(function) = chosen.or(first.filter(|_| session.walk.runs_tools())) {
+        let default = if session.walk.runs_tools() { first } else { None };
+        if let Some(function) = chosen.or(default) {
             session.open(function);
             if Some(function) == session.walk.first() {
-                session.landmark = session.walk.first_step().map(Landmark::Step);
+                session.landmark = session.walk.first_step().map(PendingPosition::Step);
             }
         } else if let Some(first) = first {
             session.show(first);
@@ -100,7 +101,7 @@ impl Session {
 
     /// Stops the tool that is awaited, if one is. Its steps so far will still arrive.
     pub fn stop_tool(&self) -> bool {
-        let job = self.awaited.as_ref().filter(|_| self.walk.runs_tools());
+        let job = if self.walk.runs_tools() { self.awaited.as_ref() } else { None };
         job.map(|it| it.task.stop()).is_some()
     }
 
@@ -122,7 +123,7 @@ impl Session {
     }
 
     /// Opens `function`, outside any visits, and goes to `landmark` as soon as it can.
-    pub fn open_at(&mut self, function: FunctionId, landmark: Landmark) {
+    pub fn open_at(&mut self, function: FunctionId, landmark: PendingPosition) {
         self.open(function);
         self.leave_visits();
         self.landmark = Some(landmark);
@@ -145,14 +146,18 @@ impl Session {
     ) {
         let mut scene = Scene::new(self.walk.functions().input(function), Some(function_session));
         // The user may have been reading the input meanwhile, or the steps so far.
-        if let Some(old) = self.scenes.get(&function).filter(|_| scene.shown_step().is_none()) {
+        if let Some(old) = self.scenes.get(&function)
+            && scene.shown_step().is_none()
+        {
             if !old.is_recorded() {
                 scene.travel(|cursor| cursor.go_to_step(old.cursor().position().steps));
             }
             scene.go_to(Target::Row(old.selected()));
         }
         self.outer.remove(&function);
-        self.unfinished.extend((!is_finished).then_some(function));
+        if !is_finished {
+            self.unfinished.insert(function);
+        }
         self.scenes.insert(function, scene);
         self.function = Some(function);
         self.go_to_landmark();
@@ -186,7 +191,7 @@ impl Session {
         outer.map(|(function, scene)| self.scenes.insert(function, scene)).is_some()
     }
 
-    /// Those of the functions that have been on screen, in the order of the file.
+    /// The sessions of the functions that have been on screen, in the order of the file.
     pub fn sessions(&self) -> Vec<(FunctionId, FunctionSession)> {
         let scenes =
             self.scenes.iter().map(|(id, scene)| (*id, self.outer.get(id).unwrap_or(scene)));

@@ -11,7 +11,8 @@ pub struct Task {
     cancel: Cancel,
 }
 
-/// Goes with a task's news, which may still be on its way when the task is dropped.
+/// Identifies the task that a message is from, since a message may still be on its way when the
+/// task is dropped.
 #[derive(Clone)]
 pub struct Ticket(Weak<()>);
 

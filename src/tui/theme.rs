@@ -267,7 +267,7 @@ mod tests {
         0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b)
     }
 
-    /// As WCAG defines it: 4.5 is enough for text, and 7 is its highest grade.
+    /// The contrast ratio as WCAG defines it: 4.5 is enough for text, and 7 is its highest grade.
     fn contrast(style: Style) -> f64 {
         let (a, b) = (luminance(style.fg) + 0.05, luminance(style.bg) + 0.05);
         a.max(b) / a.min(b)

@@ -94,7 +94,7 @@ impl Viewport {
             let Some(line) = page.lines(spot.row).get(spot.line) else { break };
             let is_current = Some(spot.row) == current;
             // A changed line keeps its colour under the selection, which then has only the margin.
-            let tint = line.tint.or(is_current.then_some(Role::Selection));
+            let tint = if is_current { line.tint.or(Some(Role::Selection)) } else { line.tint };
             if let Some(role) = tint {
                 canvas.tint(area, role);
             }
@@ -133,7 +133,7 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    /// At least one, unless the row is past the end.
+    /// The lines of `row`: at least one, unless the row is past the end.
     fn lines(&mut self, row: usize) -> &[Line] {
         if row >= self.rows.len() {
             return &[];

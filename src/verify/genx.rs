@@ -1,4 +1,5 @@
-//! Calls of GenX intrinsics. LLVM accepts any, so only baling asks for this.
+//! Verifying calls of GenX intrinsics. LLVM's verifier accepts any such call, so only the baling
+//! passes need this.
 
 use super::{Checked, locate, require};
 use crate::analysis::region::{Region, constant_int};

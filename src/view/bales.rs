@@ -55,7 +55,7 @@ fn branches(members: &[Member], index: usize) -> (String, String) {
     };
     let trunk = |depth| if goes_on(depth) { "│ " } else { "  " };
     let depth = members[index].depth;
-    let fork = (depth > 0).then(|| if goes_on(depth) { "├ " } else { "└ " });
+    let fork = if depth > 0 { Some(if goes_on(depth) { "├ " } else { "└ " }) } else { None };
     ((1..depth).map(trunk).chain(fork).collect(), (1..=depth + 1).map(trunk).collect())
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::listing::{Listing, Status};
 use super::{Text, Tone};
 use crate::analysis::bales::{self, Bales};
-use crate::ir::Function;
+use crate::walk::Function;
 
 /// Bales that would need more columns than this go without a bracket.
 const MAX_LANES: usize = 4;
@@ -18,7 +18,8 @@ pub struct Brackets {
 }
 
 impl Brackets {
-    pub fn new(body: &Function, listing: &Listing) -> Brackets {
+    pub fn new(function: &Function, listing: &Listing) -> Brackets {
+        let Function::Ir(body) = function else { return Brackets::default() };
         let heads = Bales::of(body).heads;
         if heads.is_empty() {
             return Brackets::default();
@@ -55,7 +56,7 @@ impl Brackets {
         self.lanes.len()
     }
 
-    /// For the first line of a row, or for a later one.
+    /// The brackets beside the first line of a row, or beside a later line.
     pub fn beside(&self, row: usize, is_first: bool) -> Text {
         let glyph = |lane: &Vec<char>| match lane[row] {
             glyph if is_first => glyph,

@@ -7,7 +7,7 @@ use crate::walk::{Move, Table};
 
 /// A wider cell pushes its neighbours along, so that it does not push out those of other rows.
 const WIDEST_COLUMN: usize = 32;
-/// Columns after so many are not lined up.
+/// The most columns that are lined up.
 const MOST_COLUMNS: usize = 12;
 
 /// The width of each column of a table.

@@ -35,7 +35,7 @@ pub enum Row {
     Same(usize),
     /// Old and new.
     Changed([Option<usize>; 2]),
-    /// So many lines are left out.
+    /// The number of unchanged lines that are left out here.
     Gap(usize),
 }
 
@@ -51,8 +51,8 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// From what another compiler has at the matching step to the code at `cursor`. A branch has
-    /// left the alignment, so it is held against the other's end.
+    /// Compares what another compiler has at the matching step with the code at `cursor`. A branch
+    /// has no matching step, so it is compared with the other compiler's final code.
     pub fn with_counterpart(cursor: &Cursor, other: &Counterpart) -> Self {
         let (branch, own_steps) = cursor.spot();
         let (steps, function) =

@@ -17,7 +17,7 @@ pub enum Relation {
 }
 
 impl Relation {
-    /// Changes to the other one.
+    /// Switches between the dominator tree and the post-dominator tree.
     pub fn turn(&mut self) {
         *self = match self {
             Relation::Dominators => Relation::PostDominators,

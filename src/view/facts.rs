@@ -29,13 +29,13 @@ impl Facts {
         facts
     }
 
-    /// The index of the latest of the first so many `moves` that states a fact of `item`.
+    /// The index of the latest move that states a fact of `item`, among the first `moves` moves.
     pub fn latest(&self, item: Item, moves: usize) -> Option<usize> {
         let stated = self.stated.get(&item)?;
         stated[..stated.partition_point(|&at| at < moves)].last().copied()
     }
 
-    /// Each block that the first so many `moves` reach, once for each edge.
+    /// Each block that the first `moves` moves reach, once for each edge.
     pub fn reached(&self, moves: usize) -> impl Iterator<Item = (BlockId, Option<BlockId>)> {
         self.reached.iter().take_while(move |it| it.0 < moves).map(|it| (it.1, it.2))
     }

@@ -8,16 +8,16 @@ use super::{Text, Tone, count};
 /// How many rows stay on either side of a change, and of a row that the user has gone to.
 const CONTEXT: usize = 3;
 const OPENING: usize = 12;
-/// A listing of up to this many rows is not folded, and nor is a shorter stretch than the other.
+/// The most rows that a listing can have and not be folded, and the fewest rows that a fold hides.
 const SHORT_LISTING: usize = 40;
 const SHORTEST_FOLD: usize = 6;
 
 /// One row of a folded listing.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Entry {
-    /// By its index in the listing.
+    /// A row that is shown, by its index in the listing.
     Row(usize),
-    /// The first and last of so many unchanged rows.
+    /// A fold: its first and last row, and how many rows it hides.
     Fold { first: usize, last: usize, rows: usize },
 }
 
@@ -76,7 +76,7 @@ impl Folds {
 }
 
 impl Entry {
-    /// In the listing.
+    /// The index of the row in the listing.
     pub fn rows(&self) -> Range<usize> {
         match *self {
             Entry::Row(row) => row..row + 1,
@@ -85,7 +85,7 @@ impl Entry {
     }
 }
 
-/// What stands for so many lines that are folded away.
+/// The text that stands for the lines of a fold.
 pub fn fold_text(lines: usize) -> Text {
     Text::new(Tone::Dim, format!("  ⋯ {} the same", count(lines, "line")))
 }

@@ -207,7 +207,8 @@ pub(super) fn source(code: &dyn Code, subject: Subject, notation: Notation) -> S
         Subject::Header => code.header_text(),
         Subject::Label(block) => code.label_text(block),
         Subject::Inst(inst) => {
-            let assembly = (notation == Notation::Assembly).then(|| code.assembly_text(inst));
+            let assembly =
+                if notation == Notation::Assembly { Some(code.assembly_text(inst)) } else { None };
             format!("  {}", assembly.flatten().unwrap_or_else(|| code.inst_text(inst)))
         }
     }

@@ -16,10 +16,10 @@ const ABOUT_VALUES: [&str; 14] = [
 const OPENINGS: [(&str, &str); 9] = [
     ("every ", "not every "), ("each ", "not every "), ("all of ", "not all of "),
     ("both ", "not both "), ("nothing ", "something "), ("no ", "some "), ("some ", "no "),
-    ("neither ", "one "), ("an earlier ", "no earlier "),
+    ("neither arm ", "one arm "), ("an earlier ", "no earlier "),
 ];
 
-/// Of those that start at the same word, the first applies.
+/// Verbs and their opposites. Of the entries that match at the same word, the first applies.
 #[rustfmt::skip]
 const VERBS: [(&str, &str); 29] = [
     (" is never ", " may be "), (" is not ", " is "), (" is no ", " is "), (" is still ", " is no longer "),
@@ -66,6 +66,9 @@ fn opposite(claim: &str) -> Option<String> {
     if is_indefinite || claim.contains(", and ") {
         return None;
     }
+    if claim.contains(" nor ") && claim.matches("neither ").count() == 1 {
+        return Some(claim.replace("neither ", "").replace(" nor ", " or "));
+    }
     // The verb of a clause between commas is not that of the claim.
     let aside =
         claim.find(", which ").and_then(|start| Some(start + 2 + claim[start + 2..].find(',')?));
@@ -89,6 +92,8 @@ mod tests {
             ("the ranges decide it: %n is 0 to 7", "the ranges do not decide it: %n is 0 to 7"),
             ("mul-to-shl: %x has 2 uses", "mul-to-shl: %x has 2 uses"),
             ("nothing uses %x", "something uses %x"),
+            ("neither %a nor %b is a constant", "%a or %b is a constant"),
+            ("%x is neither zero nor one", "%x is zero or one"),
             ("every user is a ret, a call or a phi", "not every user is a ret, a call or a phi"),
             ("%x is never negative", "%x may be negative"),
             ("%x is a power of two, or zero", "it is not known that %x is a power of two, or zero"),

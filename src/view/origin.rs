@@ -4,7 +4,7 @@ use super::{Scene, Text, Tone};
 use crate::body::InstId;
 use crate::walk::{Event, EventKind};
 
-/// An event is followed by at most so many of the instructions that it links to.
+/// The most linked instructions that are listed under one event.
 const MOST_LINKS: usize = 8;
 
 /// Leads to `inst` at `step`.

@@ -25,13 +25,13 @@ impl Filter {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Row {
     Input,
-    /// By its index in the timeline.
+    /// A pass run, by its index in the timeline.
     Run(usize),
-    /// By its number, counted from 1.
+    /// A step, by its number, counted from 1.
     Step(usize),
     /// The step that this branch goes without.
     Skipped(Rule),
-    /// So many steps that the filter leaves out, from this number on.
+    /// A run of steps that the filter leaves out: how many, and the number of the first.
     Folded {
         first: usize,
         count: usize,
@@ -54,7 +54,7 @@ impl Outline {
         }
     }
 
-    /// The numbers of those that are not folded away.
+    /// The numbers of the steps that are not folded away.
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = usize> {
         self.rows.iter().filter_map(|row| if let Row::Step(it) = row { Some(*it) } else { None })
     }
@@ -142,7 +142,9 @@ fn all_rows(cursor: &Cursor) -> Vec<Row> {
     for (index, run) in cursor.timeline().runs.iter().enumerate() {
         // A run of real LLVM is one step, under the pass's own name.
         let is_one_step = matches!(&cursor.timeline().steps[run.steps.clone()], [step] if *step.rule.name == *run.pass);
-        rows.extend((!is_one_step).then_some(Row::Run(index)));
+        if !is_one_step {
+            rows.push(Row::Run(index));
+        }
         let first = rows.len();
         rows.extend(run.steps.clone().map(|step| Row::Step(step + 1)));
         if let Some((number, step)) = skipped.filter(|(_, step)| step.run == index) {

@@ -16,7 +16,7 @@ use crate::body::BlockId;
 /// A picture with more boxes than this is no overview.
 const MOST_PARTS: usize = 16;
 
-/// The line of blocks.
+/// The blocks of a function in one sequence, in which each loop is contiguous.
 pub struct Overview {
     order: Vec<BlockId>,
     places: SecondaryMap<BlockId, usize>,

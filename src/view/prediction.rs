@@ -8,7 +8,7 @@ use super::listing::{Row, Subject};
 use super::{Scene, Text, Tone, why};
 use crate::walk::{Item, MoveKind, Step, line_name, origin};
 
-/// How a guess has fared.
+/// The outcome of a guess.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize)]
 pub enum Guess {
     /// It is the step that the pass made.
@@ -18,7 +18,7 @@ pub enum Guess {
     Wrong,
 }
 
-/// What was to be foreseen of the step that a scene shows.
+/// The right answers to a guess at the step that a scene shows.
 pub struct Prediction<'a> {
     scene: &'a Scene,
     step: &'a Step,
@@ -52,7 +52,7 @@ impl<'a> Prediction<'a> {
         }
     }
 
-    /// What to say to any guess that has fared so.
+    /// The headline for any guess with this outcome.
     pub fn headline(&self, guess: Guess) -> Text {
         let actual = match self.lines.first() {
             Some(&line) if self.step.block.is_some() => {
@@ -113,7 +113,7 @@ impl<'a> Prediction<'a> {
     }
 }
 
-/// The header is no item.
+/// The header is never on a worklist, so no move is about it.
 pub fn item_of(subject: Subject) -> Option<Item> {
     match subject {
         Subject::Inst(inst) => Some(Item::Inst(inst)),

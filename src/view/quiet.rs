@@ -10,7 +10,7 @@ use crate::walk::{Location, Locations, without_numbers};
 
 const ATTRIBUTES_COMMENT: &str = "; Function Attrs:";
 
-/// Those of parameters, results and functions that do not change how a call is made.
+/// The attributes of parameters, results and functions that do not change how a call is made.
 #[rustfmt::skip]
 const ATTRIBUTES: [&str; 25] = [
     "align", "captures", "dead_on_return", "dead_on_unwind", "dereferenceable",
@@ -26,9 +26,15 @@ pub enum Metadata<'a> {
     AsWritten,
     /// The nodes of this module.
     OfModule(&'a ir::Module),
-    /// Nothing, since each line has those of the dump that last changed it. These are the
-    /// locations before the step and after it.
+    /// The numbers mean nothing, since each line has those of the dump that last changed it. These
+    /// are the debug locations before the step and after it.
     OfDumps([Option<&'a Locations>; 2]),
+}
+
+impl<'a> From<&'a ir::Module> for Metadata<'a> {
+    fn from(module: &'a ir::Module) -> Self {
+        Metadata::OfModule(module)
+    }
 }
 
 impl Metadata<'_> {
@@ -97,7 +103,7 @@ pub fn quieten(code: &dyn Code, text: &str, other: Option<&str>) -> String {
     Vec::from_iter(lines).join("\n")
 }
 
-/// For a pane that only names an instruction.
+/// The quiet text of an instruction, for a pane that only names it.
 pub fn without_metadata(code: &dyn Code, line: &str) -> String {
     if !line.contains(['!', '#', '@']) {
         return line.to_owned();
@@ -149,7 +155,7 @@ impl<'a> Words<'a> {
         Words { line, tokens: code.tokens(line) }
     }
 
-    /// Empty past the end.
+    /// The text of a token, which is empty past the end of the line.
     fn text(&self, at: usize) -> &'a str {
         self.tokens.get(at).map_or("", |it| &self.line[it.range.clone()])
     }

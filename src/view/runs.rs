@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::listing::{Sides, Status};
 use super::{Text, Tone};
 use crate::body::InstId;
-use crate::walk::{Change, Execution, Moment, Ran, Witness, align};
+use crate::walk::{Change, ExecutedInst, Execution, Moment, Witness, align};
 
 /// How many of an instruction's values stand beside it.
 const VALUES_BESIDE: usize = 3;
@@ -15,7 +15,7 @@ pub struct Runs {
     pub inputs: String,
     pub moments: Vec<Moment>,
     pub first_difference: Option<usize>,
-    /// Before and after.
+    /// The outcome before the step, and the outcome after it.
     pub outcomes: [String; 2],
     pub outputs: [String; 2],
     /// How many instructions ran, where both runs have counted.
@@ -72,7 +72,7 @@ pub fn list_inputs(witness: &Witness) -> String {
     if list.is_empty() { "any input".to_owned() } else { list }
 }
 
-fn by_inst<'a>(run: impl Iterator<Item = &'a Ran>) -> FxHashMap<InstId, Vec<String>> {
+fn by_inst<'a>(run: impl Iterator<Item = &'a ExecutedInst>) -> FxHashMap<InstId, Vec<String>> {
     let mut values = FxHashMap::<_, Vec<_>>::default();
     for (inst, value) in run.filter(|(_, value)| !value.is_empty()) {
         values.entry(*inst).or_default().push(value.clone());

@@ -6,7 +6,7 @@ use crate::analysis::Cfg;
 use crate::body::BlockId;
 use crate::walk::{Item, Move, MoveKind};
 
-/// Where the search of one line of thought has been.
+/// The blocks and edges that a search has covered during one visit.
 #[derive(Default)]
 pub struct SearchPath {
     /// Every block that it entered.
@@ -16,9 +16,9 @@ pub struct SearchPath {
 }
 
 impl SearchPath {
-    pub fn new(thought: &[Move], cfg: &Cfg) -> Self {
+    pub fn new(visit: &[Move], cfg: &Cfg) -> Self {
         let (mut path, mut came_from) = (SearchPath::default(), FxHashMap::default());
-        for it in thought {
+        for it in visit {
             if let (MoveKind::Enter(from), Some(Item::Block(block))) = (it.kind, it.item) {
                 path.blocks.push(block);
                 came_from.insert(block, from);

@@ -23,7 +23,7 @@ pub struct SourceMap {
 
 /// A line that some instruction comes from.
 struct Compiled {
-    /// In the listing: the first that the step changed, or else the first.
+    /// The row of the listing for this line: the first that the step changed, or else the first.
     row: usize,
     is_touched: bool,
 }
@@ -42,7 +42,7 @@ impl SourceMap {
                 lines.insert(location.line, Compiled { row, is_touched });
             }
         }
-        let selected = (at == scene.selected()).then_some(nearest);
+        let selected = if at == scene.selected() { Some(nearest) } else { None };
         let remarks = scene.cursor().timeline().runs.iter().flat_map(|it| &it.remarks);
         let places =
             remarks.filter(|it| it.kind == RemarkKind::Missed).filter_map(|it| it.location);

@@ -29,7 +29,7 @@ pub enum Tone {
     Code(TokenClass),
 }
 
-/// It never holds a control character, whatever was put in.
+/// A line of text with its tones. It never holds a control character, whatever was put in.
 #[derive(Clone, Default, Debug)]
 pub struct Text {
     string: String,
@@ -103,7 +103,7 @@ impl Text {
         pieces
     }
 
-    /// In terminal cells.
+    /// The width in terminal cells.
     pub fn width(&self) -> usize {
         self.string.width()
     }
@@ -130,7 +130,7 @@ impl Text {
         Text { string: self.string.get(bytes).unwrap_or_default().to_owned(), spans }
     }
 
-    /// Without its first so many `cells`.
+    /// The text without its first `cells` terminal cells.
     pub fn after(&self, cells: usize) -> Text {
         self.slice(fitting(&self.string, cells)..self.string.len())
     }

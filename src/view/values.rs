@@ -44,7 +44,7 @@ impl Occurrence {
             (Subject::Inst(inst), Access::Use) => DefUse::of_use(code, cfg, inst, var),
             _ => DefUse::of_input(code, cfg, var),
         };
-        let entry = web.from_entry.then_some((Subject::Header, Access::Def));
+        let entry = if web.from_entry { Some((Subject::Header, Access::Def)) } else { None };
         let defs = web.defs.into_iter().map(|inst| (Subject::Inst(inst), Access::Def));
         let uses = web.uses.into_iter().map(|inst| (Subject::Inst(inst), Access::Use));
         let all = entry.into_iter().chain(defs).chain(uses);

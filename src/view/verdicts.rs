@@ -6,7 +6,7 @@ use crate::walk::{EDIT, Judgement, Proof, Timeline, Verdict};
 /// The verdict on each step that has one so far.
 #[derive(Default)]
 pub struct Verdicts {
-    /// By the index of the step.
+    /// The verdict on each step, by the step's index.
     judged: Vec<Option<Judgement>>,
     /// Whether the checker has been through the whole branch.
     pub is_complete: bool,
@@ -28,7 +28,7 @@ impl Verdicts {
         self.judged[index].get_or_insert(judgement);
     }
 
-    /// On step `number`, counted from 1.
+    /// The verdict on step `number`, counted from 1.
     pub fn of_step(&self, number: usize) -> Option<&Judgement> {
         self.judged.get(number.checked_sub(1)?)?.as_ref()
     }
@@ -50,7 +50,7 @@ impl Verdicts {
     pub fn tally(&self) -> String {
         let counted = ["proved", "tested", "unknown"].into_iter().filter_map(|name| {
             let number = self.judged().filter(|it| it.name() == name).count();
-            (number > 0).then(|| format!("{number} {name}"))
+            if number > 0 { Some(format!("{number} {name}")) } else { None }
         });
         counted.collect::<Vec<_>>().join(", ")
     }

@@ -1,4 +1,4 @@
-//! The reason for a step, and the line of thought that a pass is on.
+//! The reason for a step, and the moves of the visit that a pass is making.
 
 use super::{Scene, Text, Tone, count, negate, remarks, verdicts};
 use crate::body::Code;
@@ -6,7 +6,7 @@ use crate::walk::{
     Item, Judgement, Move, MoveKind, Order, PassRun, Position, RemarkKind, Step, Timeline,
 };
 
-/// The Diff pane has the rest of a longer instruction.
+/// The most of an instruction that is quoted here. The Diff pane shows all of it.
 const LONGEST_ITEM: usize = 70;
 
 /// One line of the Why pane.
@@ -24,7 +24,7 @@ pub fn rows(scene: &Scene) -> Vec<Row<'_>> {
     note.into_iter().chain(rows_of_pass(scene)).collect()
 }
 
-/// On a step, its reason and then the tests that led to it. Between steps, the thought so far.
+/// On a step, its reason and then the tests that led to it. Between steps, the visit so far.
 fn rows_of_pass(scene: &Scene) -> Vec<Row<'_>> {
     let cursor = scene.cursor();
     if let Some(step) = scene.shown_step() {
@@ -45,9 +45,9 @@ fn rows_of_pass(scene: &Scene) -> Vec<Row<'_>> {
         return notices;
     }
     // The lists have a pane of their own, so only the latest move on one is told here.
-    let thought = &timeline.moves[scene.thought()];
-    let told = thought.iter().enumerate();
-    let told = told.filter(|(index, it)| !is_bookkeeping(it) || index + 1 == thought.len());
+    let visit = &timeline.moves[scene.current_visit()];
+    let told = visit.iter().enumerate();
+    let told = told.filter(|(index, it)| !is_bookkeeping(it) || index + 1 == visit.len());
     let ended = timeline.run_at(here).filter(|run| run.end() == here).map(|run| {
         let end = format!("{} has finished, with {}.", run.pass, count(run.steps.len(), "step"));
         Row::Sentence(Text::new(Tone::Dim, end))
@@ -73,7 +73,8 @@ fn step_rows<'a>(scene: &'a Scene, step: &Step) -> Vec<Row<'a>> {
     let earlier = Vec::from_iter(
         earlier.iter().filter(|it| recent.contains(&std::ptr::from_ref(**it))).copied(),
     );
-    let heading = (!earlier.is_empty()).then(|| Text::new(Tone::Dim, "Tried first:"));
+    let heading =
+        if !earlier.is_empty() { Some(Text::new(Tone::Dim, "Tried first:")) } else { None };
     let mut rows = vec![Row::Sentence(reason)];
     rows.extend(losses(scene, step).chain(said(&timeline.runs[step.run])).map(Row::Sentence));
     if let Some(Judgement { verdict, warnings }) = scene.judgement() {
@@ -133,13 +134,13 @@ fn since_last_step<'a>(timeline: &'a Timeline, step: &Step) -> &'a [Move] {
         [timeline.steps[..earlier].last().map_or(0, |it| it.moves_before)..step.moves_before]
 }
 
-/// The line of thought behind `step`, less what was about the item of an earlier step.
+/// The moves of the visit that led to `step`, without those about the item of an earlier step.
 fn grounds<'a>(timeline: &'a Timeline, step: &Step) -> &'a [Move] {
-    let thought = timeline.thought(&timeline.runs[step.run], step.moves_before);
-    let since = &thought[thought.len().saturating_sub(since_last_step(timeline, step).len())..];
+    let visit = timeline.current_visit(&timeline.runs[step.run], step.moves_before);
+    let since = &visit[visit.len().saturating_sub(since_last_step(timeline, step).len())..];
     let has_turned_away =
         step.operand.is_some() || since.iter().any(|it| matches!(it.kind, MoveKind::Pop(_)));
-    if has_turned_away { since } else { thought }
+    if has_turned_away { since } else { visit }
 }
 
 fn introduction(scene: &Scene) -> Text {

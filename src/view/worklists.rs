@@ -17,23 +17,23 @@ use crate::walk::{Item, List, Move, MoveKind, Order, PassRun};
 
 /// One item's time on a list, as indices of moves.
 #[derive(Clone, Copy)]
-struct Stay {
+struct Membership {
     item: Item,
     pushed: usize,
     left: usize,
 }
 
 /// A list from one opening to the next.
-struct Filling {
+struct ListLifetime {
     opened: usize,
-    stays: Vec<Stay>,
+    memberships: Vec<Membership>,
     /// The moves that give a table new heads.
     heads: Vec<usize>,
 }
 
 /// The lists of one run, in the order in which it first opened them.
 pub struct Worklists {
-    lists: IndexMap<&'static List, Vec<Filling>, FxBuildHasher>,
+    lists: IndexMap<&'static List, Vec<ListLifetime>, FxBuildHasher>,
 }
 
 /// One line of the Worklist pane.
@@ -44,16 +44,16 @@ pub enum Row {
         opened: usize,
         waiting: usize,
     },
-    /// `news` is the move of the present line of thought that pushed it or took it off.
+    /// An item of a list. `latest_move` is the move of the current visit that pushed it or took it off.
     Entry {
         item: Item,
-        news: Option<usize>,
+        latest_move: Option<usize>,
     },
     /// The heads or a row of a table, as the move `written` left them.
     Cells {
         item: Option<Item>,
         written: usize,
-        is_news: bool,
+        is_new: bool,
         columns: Columns,
     },
     More(usize),
@@ -61,25 +61,29 @@ pub enum Row {
 
 impl Worklists {
     pub fn new(run: &PassRun, moves: &[Move]) -> Self {
-        let mut lists: IndexMap<_, Vec<Filling>, _> = IndexMap::default();
+        let mut lists: IndexMap<_, Vec<ListLifetime>, _> = IndexMap::default();
         let mut waiting = FxHashMap::default();
         for at in run.moves.clone() {
             let Some(list) = list_of(moves[at].kind) else { continue };
             let entry = lists.entry(list);
-            let (index, fillings) = (entry.index(), entry.or_default());
-            match (moves[at].kind, moves[at].item, fillings.last_mut()) {
-                (MoveKind::Open(_), ..) => {
-                    fillings.push(Filling { opened: at, stays: Vec::new(), heads: Vec::new() })
+            let (index, lifetimes) = (entry.index(), entry.or_default());
+            match (moves[at].kind, moves[at].item, lifetimes.last_mut()) {
+                (MoveKind::Open(_), ..) => lifetimes.push(ListLifetime {
+                    opened: at,
+                    memberships: Vec::new(),
+                    heads: Vec::new(),
+                }),
+                (MoveKind::Push(_), None, Some(lifetime)) => lifetime.heads.push(at),
+                (MoveKind::Push(_), Some(item), Some(lifetime)) => {
+                    waiting.insert((index, item), lifetime.memberships.len());
+                    lifetime.memberships.push(Membership { item, pushed: at, left: usize::MAX });
                 }
-                (MoveKind::Push(_), None, Some(filling)) => filling.heads.push(at),
-                (MoveKind::Push(_), Some(item), Some(filling)) => {
-                    waiting.insert((index, item), filling.stays.len());
-                    filling.stays.push(Stay { item, pushed: at, left: usize::MAX });
-                }
-                (_, Some(item), Some(filling)) => {
-                    let stay = waiting.remove(&(index, item));
-                    if let Some(stay) = stay.and_then(|it| filling.stays.get_mut(it)) {
-                        stay.left = at;
+                (_, Some(item), Some(lifetime)) => {
+                    let membership = waiting.remove(&(index, item));
+                    if let Some(membership) =
+                        membership.and_then(|it| lifetime.memberships.get_mut(it))
+                    {
+                        membership.left = at;
                     }
                 }
                 _ => {}
@@ -93,20 +97,20 @@ impl Worklists {
         self.lists.is_empty()
     }
 
-    /// Every open list at the end of `thought`, cut down to `room` rows in all where that can be.
+    /// Every open list at the end of `visit`, cut down to `room` rows in all where that can be.
     pub fn rows(
         &self,
         code: &dyn Code,
         moves: &[Move],
-        thought: Range<usize>,
+        visit: Range<usize>,
         room: usize,
     ) -> Vec<Row> {
-        let open = self.lists.iter().filter_map(|(&list, fillings)| {
-            let opened = fillings.partition_point(|it| it.opened < thought.end);
-            let filling = fillings[..opened].last()?;
+        let open = self.lists.iter().filter_map(|(&list, lifetimes)| {
+            let opened = lifetimes.partition_point(|it| it.opened < visit.end);
+            let lifetime = lifetimes[..opened].last()?;
             Some(match list.order {
-                Order::Table => filling.table(code, moves, &thought),
-                _ => filling.rows(list, &thought),
+                Order::Table => lifetime.table(code, moves, &visit),
+                _ => lifetime.rows(list, &visit),
             })
         });
         let lists: Vec<(Row, Vec<Row>)> = open.collect();
@@ -120,33 +124,35 @@ impl Worklists {
     }
 }
 
-impl Filling {
+impl ListLifetime {
     /// The heads, then the latest row of each item, in the order in which the items first came.
-    fn table(&self, code: &dyn Code, moves: &[Move], thought: &Range<usize>) -> (Row, Vec<Row>) {
-        let heads = self.heads.iter().rfind(|&&at| at < thought.end).unwrap_or(&self.opened);
-        let so_far = self.stays.iter().take_while(|stay| stay.pushed < thought.end);
+    fn table(&self, code: &dyn Code, moves: &[Move], visit: &Range<usize>) -> (Row, Vec<Row>) {
+        let heads = self.heads.iter().rfind(|&&at| at < visit.end).unwrap_or(&self.opened);
+        let so_far = self.memberships.iter().take_while(|membership| membership.pushed < visit.end);
         let latest: IndexMap<_, _, FxBuildHasher> = so_far.map(|it| (it.item, it.pushed)).collect();
         let columns = Columns::fitting(code, latest.values().chain([heads]).map(|&at| &moves[at]));
         let row = |&written: &usize| {
             let item = moves[written].item;
-            let is_news = item.is_some() && thought.contains(&written);
-            Row::Cells { item, written, is_news, columns }
+            let is_new = item.is_some() && visit.contains(&written);
+            Row::Cells { item, written, is_new, columns }
         };
         (row(heads), latest.values().map(row).collect())
     }
 
     /// The title, then what has just left, then what waits, next out first.
-    fn rows(&self, list: &'static List, thought: &Range<usize>) -> (Row, Vec<Row>) {
-        let so_far = &self.stays[..self.stays.partition_point(|it| it.pushed < thought.end)];
-        let entry = |stay: &Stay, at| Row::Entry {
-            item: stay.item,
-            news: Some(at).filter(|at| thought.contains(at)),
+    fn rows(&self, list: &'static List, visit: &Range<usize>) -> (Row, Vec<Row>) {
+        let so_far =
+            &self.memberships[..self.memberships.partition_point(|it| it.pushed < visit.end)];
+        let entry = |membership: &Membership, at| Row::Entry {
+            item: membership.item,
+            latest_move: Some(at).filter(|at| visit.contains(at)),
         };
-        let mut left: Vec<_> = so_far.iter().filter(|it| thought.contains(&it.left)).collect();
-        left.sort_by_key(|stay| stay.left);
-        let mut rows: Vec<Row> = left.iter().map(|stay| entry(stay, stay.left)).collect();
-        let waiting = so_far.iter().filter(|stay| stay.left >= thought.end);
-        rows.extend(waiting.map(|stay| entry(stay, stay.pushed)));
+        let mut left: Vec<_> = so_far.iter().filter(|it| visit.contains(&it.left)).collect();
+        left.sort_by_key(|membership| membership.left);
+        let mut rows: Vec<Row> =
+            left.iter().map(|membership| entry(membership, membership.left)).collect();
+        let waiting = so_far.iter().filter(|membership| membership.left >= visit.end);
+        rows.extend(waiting.map(|membership| entry(membership, membership.pushed)));
         if list.order == Order::Stack {
             rows[left.len()..].reverse();
         }
@@ -178,15 +184,15 @@ fn fair_shares(lengths: &[usize], mut room: usize) -> Vec<usize> {
     shares
 }
 
-/// Keeps the latest news, and then what comes first.
+/// Keeps the items that were pushed or taken last, and then those that come off first.
 fn shortened(entries: Vec<Row>, room: usize) -> Vec<Row> {
     if entries.len() <= room {
         return entries;
     }
     let mut kept: Vec<usize> = (0..entries.len()).collect();
     kept.select_nth_unstable_by_key(room - 1, |&index| match entries[index] {
-        Row::Entry { news, .. } => (Reverse(news), index),
-        Row::Cells { written, is_news: true, .. } => (Reverse(Some(written)), index),
+        Row::Entry { latest_move, .. } => (Reverse(latest_move), index),
+        Row::Cells { written, is_new: true, .. } => (Reverse(Some(written)), index),
         _ => (Reverse(None), index),
     });
     kept.truncate(room - 1);
@@ -209,28 +215,29 @@ impl Row {
                 let size = Text::new(Tone::Dim, format!("  {order} of {waiting}"));
                 Text::new(Tone::Title, title).clipped(width.saturating_sub(size.width())).then(size)
             }
-            Row::Entry { item, news: None } => {
+            Row::Entry { item, latest_move: None } => {
                 Text::new(Tone::Plain, "  ").then(item_text(code, item))
             }
-            Row::Entry { item, news: Some(at) } => {
-                news_text(item_text(code, item), &moves[at], width)
+            Row::Entry { item, latest_move: Some(at) } => {
+                moved_item_text(item_text(code, item), &moves[at], width)
             }
-            Row::Cells { written, is_news, columns, .. } => {
+            Row::Cells { written, is_new, columns, .. } => {
                 let cells = columns.text(code, &moves[written]);
-                if is_news { cells.toned(Tone::Changed) } else { cells }
+                if is_new { cells.toned(Tone::Changed) } else { cells }
             }
             Row::More(hidden) => Text::new(Tone::Dim, format!("  … {hidden} more")),
         }
     }
 }
 
-fn news_text(item: Text, news: &Move, width: usize) -> Text {
-    let (sign, tone, verb) = match news.kind {
+fn moved_item_text(item: Text, latest_move: &Move, width: usize) -> Text {
+    let (sign, tone, verb) = match latest_move.kind {
         MoveKind::Push(_) => ("+ ", Tone::Good, "pushed"),
         MoveKind::Drop(_) => ("- ", Tone::Bad, "dropped"),
         _ => ("← ", Tone::Accent, "popped"),
     };
-    let reason = Text::new(tone, if news.text.is_empty() { verb } else { &news.text });
+    let reason =
+        Text::new(tone, if latest_move.text.is_empty() { verb } else { &latest_move.text });
     // The reason is what this pane adds, so the instruction gives way to it.
     let room = width.saturating_sub(reason.width() + 3).max(width / 2);
     Text::new(tone, sign).then(item.padded(room)).and(Tone::Plain, ' ').then(reason)

@@ -5,13 +5,13 @@ use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use super::{Change, Execution};
 use crate::body::{Code, InstId};
 
-/// An instruction as it ran, and what it gave.
-pub type Ran = (InstId, String);
+/// An executed instruction, with the text of its result.
+pub type ExecutedInst = (InstId, String);
 
 /// One moment of the two runs. A side is `None` where only the other ran something.
 pub struct Moment {
-    pub before: Option<Ran>,
-    pub after: Option<Ran>,
+    pub before: Option<ExecutedInst>,
+    pub after: Option<ExecutedInst>,
 }
 
 impl Moment {
@@ -30,7 +30,7 @@ enum Identity {
     Kept(InstId),
     /// A new instruction stands for the erased one whose result it has.
     Defines(String),
-    /// It has no counterpart, and is on this side.
+    /// An instruction that only one side has, with the index of that side.
     Alone(usize, InstId),
 }
 
@@ -43,7 +43,7 @@ pub fn align(
 ) -> Vec<Moment> {
     let shares_ids = !change.is_some_and(Change::is_whole);
     let shares_names = !change.is_some_and(Change::is_selection);
-    let [before, after] = [0, 1].map(|side| -> Vec<Ran> {
+    let [before, after] = [0, 1].map(|side| -> Vec<ExecutedInst> {
         let values = executions[side].values.iter();
         values.filter(|it| codes[side].parent(it.0).is_some()).cloned().collect()
     });

@@ -43,7 +43,8 @@ pub struct CompilerRun {
     pub pass_number: u32,
     /// In the code generator, how often the pass has run on this function before.
     pub instance: u32,
-    /// It deleted its loop or split its component, after which `-print-changed` prints nothing.
+    /// Whether the pass deleted its loop or split its SCC, after which `-print-changed` prints
+    /// nothing.
     pub invalidates_unit: bool,
 }
 
@@ -57,7 +58,7 @@ impl Unit {
         }
     }
 
-    /// The functions that it names. A module names none.
+    /// The functions that the unit names. A module names none.
     pub fn functions(self) -> Vec<Symbol> {
         match self {
             Unit::Component(list) => {
@@ -103,7 +104,7 @@ impl fmt::Display for Unit {
 }
 
 impl CompilerRun {
-    /// Sorts it among the runs of both stages.
+    /// A key that sorts the run among the runs of both stages.
     pub fn order(&self) -> usize {
         const CODE_GENERATOR_START: usize = 1 << 30;
         match self.stage {

@@ -31,7 +31,8 @@ impl Direction {
         if self == Direction::Forward { distance } else { -distance }
     }
 
-    /// The indices below `len` that lie this way of `from`, nearest first. From nowhere, all do.
+    /// The indices below `len` that lie in this direction from `from`, nearest first. With no
+    /// `from`, all of them.
     pub fn onward(self, from: Option<usize>, len: usize) -> impl Iterator<Item = usize> {
         let mut rest = match self {
             Direction::Forward => from.map_or(0, |from| from + 1)..len,
@@ -98,7 +99,8 @@ impl Cursor {
         self.timeline().steps.get(self.position.steps.checked_sub(1)?)
     }
 
-    /// Whether the latest step is still the news: the pass has not gone on to think of others.
+    /// Whether the cursor is still at the latest step, and not among the moves that lead to the
+    /// next.
     pub fn is_on_step(&self) -> bool {
         self.step().is_some() && self.position <= self.timeline().at_step(self.position.steps)
     }
@@ -140,7 +142,11 @@ impl Cursor {
             Stride::Move => successors(timeline.after(here), |&at| timeline.after(at))
                 .find(|&at| !self.splits_batch(at)),
             Stride::Step => {
-                (here.steps < timeline.steps.len()).then(|| timeline.at_step(here.steps + 1))
+                if here.steps < timeline.steps.len() {
+                    Some(timeline.at_step(here.steps + 1))
+                } else {
+                    None
+                }
             }
             Stride::Pass => timeline.runs.iter().map(|run| self.stop_in(run)).find(|&to| to > here),
             Stride::Whole => Some(timeline.at_step(timeline.steps.len())),

@@ -102,7 +102,7 @@ impl Function {
         let insts: IndexSet<InstId> = change.insts().into_iter().collect();
         let blocks: IndexSet<BlockId> = change.blocks().into_iter().collect();
         let lines = |code: &dyn Code| -> Vec<String> {
-            let header = change.replaces_header().then(|| code.header_text());
+            let header = if change.replaces_header() { Some(code.header_text()) } else { None };
             let whole = if change.is_whole() { code.block_list() } else { Vec::new() };
             let whole = whole.into_iter().flat_map(|block| {
                 let insts = code.inst_list(block).into_iter().map(|it| code.inst_text(it));

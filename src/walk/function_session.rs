@@ -15,7 +15,7 @@ pub type Bookmarks = BTreeMap<Spot, String>;
 #[derive(Clone)]
 pub struct FunctionSession {
     pub history: History,
-    /// By branch and then by the index of the step. Either list may stop short.
+    /// The verdicts, by branch and then by the index of the step. Either list may stop short.
     pub verdicts: Vec<Vec<Option<Judgement>>>,
     pub bookmarks: Bookmarks,
     /// Where the user stood.

@@ -13,7 +13,7 @@ pub struct BranchId(u32);
 entity_impl!(BranchId, "branch ");
 
 impl BranchId {
-    /// As the user knows it, counted from 1.
+    /// The number that the user sees, counted from 1.
     pub fn number(self) -> usize {
         self.0 as usize + 1
     }
@@ -43,7 +43,8 @@ pub enum BranchCause {
 #[derive(Clone)]
 struct Branch {
     fork: Option<Fork>,
-    /// From the input on, so the steps that it shares with its parent are in both.
+    /// The whole timeline from the input on, with a copy of the steps that it shares with its
+    /// parent.
     timeline: Arc<Timeline>,
 }
 
@@ -54,14 +55,14 @@ pub struct History {
 }
 
 impl History {
-    /// The branch that the user has not meddled with.
+    /// The original branch, with no skip, edit or change of passes.
     pub const TRUNK: BranchId = BranchId(0);
 
     pub fn new(trunk: Arc<Timeline>) -> Self {
         History { branches: [Branch { fork: None, timeline: trunk }].into_iter().collect() }
     }
 
-    /// A parent comes before its children.
+    /// Every branch, each parent before its children.
     pub fn branches(&self) -> impl ExactSizeIterator<Item = BranchId> + use<> {
         self.branches.keys()
     }
@@ -86,7 +87,8 @@ impl History {
         branch
     }
 
-    /// The fork that leaves `branch` after so many steps. What `branch` did later is forgotten.
+    /// The fork that leaves `branch` after the given number of steps, without the later steps of
+    /// `branch`.
     pub fn fork(&self, branch: BranchId, shared: usize, cause: BranchCause) -> Fork {
         Fork { parent: self.owner(branch, shared + 1), shared, cause }
     }

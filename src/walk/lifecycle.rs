@@ -11,7 +11,7 @@ pub struct LifecycleEvent {
     /// `None` where several passes ran between two dumps of the module.
     pub pass: Option<Symbol>,
     /// In the timeline of [`LifecycleEvent::shown_in`].
-    pub at: Landmark,
+    pub at: PendingPosition,
 }
 
 /// Whether a function appears, is inlined or goes.
@@ -24,9 +24,9 @@ pub enum LifecycleKind {
 
 /// A place in a timeline that may not have been fetched yet.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Landmark {
+pub enum PendingPosition {
     Step(usize),
-    /// By its place among the runs on all functions.
+    /// A pass run, by its place among the runs on all functions.
     Run(usize),
     End,
 }
@@ -37,15 +37,15 @@ impl LifecycleEvent {
     }
 }
 
-impl Landmark {
+impl PendingPosition {
     pub fn step_in(self, timeline: &Timeline) -> usize {
         match self {
-            Landmark::Step(number) => number,
-            Landmark::Run(number) => {
+            PendingPosition::Step(number) => number,
+            PendingPosition::Run(number) => {
                 let is_reached = |run: usize| timeline.runs[run].order >= number;
                 timeline.steps.iter().position(|it| is_reached(it.run)).map_or(0, |it| it + 1)
             }
-            Landmark::End => timeline.steps.len(),
+            PendingPosition::End => timeline.steps.len(),
         }
     }
 }

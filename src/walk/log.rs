@@ -41,8 +41,8 @@ impl From<BlockId> for Item {
 /// What a pass did in a move.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum MoveKind {
-    /// The pass turns to the item, taking it off a list if one is given. The moves up to the next
-    /// visit are one line of thought.
+    /// The pass starts a visit of the item, taking it off a list if one is given. The moves up to
+    /// the next visit belong to this one.
     Visit(Option<&'static List>),
     /// A search enters the item, a block, along the edge from this block.
     Enter(Option<BlockId>),
@@ -50,7 +50,7 @@ pub enum MoveKind {
     Open(&'static List),
     Push(&'static List),
     Pop(&'static List),
-    /// The item leaves the list out of turn.
+    /// The item is removed from the list without being visited.
     Drop(&'static List),
     /// From now on, this run holds the move's text to be true of the item. An empty one takes
     /// that back.
@@ -131,12 +131,13 @@ impl Log {
         self.say(MoveKind::Enter(from), Some(block.into()), purpose);
     }
 
-    /// It stands beside the instruction or block until the next one, or the end of the run.
+    /// Logs a fact, which is shown beside its instruction or block until the next fact about it, or
+    /// the end of the run.
     pub fn fact(&self, item: impl Into<Item>, fact: impl Display) {
         self.say(MoveKind::Fact, Some(item.into()), fact);
     }
 
-    /// The block and the edge stay lit until the end of the run.
+    /// Logs that a block is reachable. It and the edge stay highlighted until the end of the run.
     pub fn reach(&self, block: BlockId, from: Option<BlockId>, reason: impl Display) {
         self.say(MoveKind::Reach(from), Some(block.into()), reason);
     }
@@ -152,7 +153,7 @@ impl Log {
     }
 
     pub fn require(&self, claim: impl Display, holds: bool) -> Attempt {
-        self.require_some(claim, holds.then_some(()))
+        self.require_some(claim, if holds { Some(()) } else { None })
     }
 
     pub fn require_some<T>(&self, claim: impl Display, found: Option<T>) -> Attempt<T> {

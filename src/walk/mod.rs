@@ -27,14 +27,14 @@ mod timeline;
 mod verdict;
 mod worklist;
 
-pub use alignment::{Moment, Ran, align};
+pub use alignment::{ExecutedInst, Moment, align};
 pub use compiler_run::{CompilerRun, Stage, Unit};
 pub use counterpart::Counterpart;
 pub use cursor::{Cursor, Direction, Stride};
 pub use function::{Change, Function, Recordable};
 pub use function_session::{Bookmarks, FunctionSession, Spot};
 pub use history::{BranchCause, BranchId, Fork, History};
-pub use lifecycle::{Landmark, LifecycleEvent, LifecycleKind};
+pub use lifecycle::{LifecycleEvent, LifecycleKind, PendingPosition};
 pub use location::{Location, Locations};
 pub use log::{Attempt, Detail, Item, Log, Move, MoveKind, Refused, Why};
 pub use matching::{counterparts, in_common, without_numbers};

@@ -100,10 +100,11 @@ pub fn lineage(
     steps: usize,
     inst: InstId,
 ) -> FxHashSet<usize> {
-    /// Each costs a replay, and a common value may take over from thousands.
+    /// Following each instruction costs a replay, and one common value may replace thousands.
     const MOST_RELATIVES: usize = 64;
     let mut numbers = FxHashSet::default();
-    // An ancestor leads only to its own ancestors, and an heir only to its heirs.
+    // From an instruction that was replaced the search goes only backwards, and from a replacement
+    // only forwards.
     let mut relatives = vec![(inst, None)];
     let mut done = 0;
     while let Some(&(inst, way)) = relatives.get(done) {
@@ -132,12 +133,14 @@ fn replacements(step: &Step, old: &dyn Code, new: &dyn Code) -> Vec<(InstId, Ins
     let mut pairs = Vec::new();
     for &user in touched.iter().filter(|&&it| old.parent(it).and(new.parent(it)).is_some()) {
         let (read, reads): (Vars, Vars) = (old.uses(user), new.uses(user));
-        for pair in read.iter().zip(&reads).filter(|_| read.len() == reads.len()) {
-            if let (&Var::Result(from), &Var::Result(to)) = pair
-                && from != to
-                && (is_erased(from) || subject == Some(from))
-            {
-                pairs.push((from, to));
+        if read.len() == reads.len() {
+            for pair in read.iter().zip(&reads) {
+                if let (&Var::Result(from), &Var::Result(to)) = pair
+                    && from != to
+                    && (is_erased(from) || subject == Some(from))
+                {
+                    pairs.push((from, to));
+                }
             }
         }
     }

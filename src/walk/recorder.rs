@@ -8,8 +8,8 @@ use super::{
     Timeline, Why, Withheld,
 };
 use crate::arch::genx::BaleInfo;
-use crate::body::{BlockId, Body, Edit, InstId, Place, Symbol, Users, Uses, Var};
-use crate::ir::{Inst, Ir};
+use crate::body::{BlockId, Body, Edit, InstId, Language, Place, Symbol, Users, Uses, Var};
+use crate::ir::{Inst, Ir, Value};
 
 /// Holds one function while passes run on it. It derefs to its [`Log`], so a pass says
 /// `cx.require(…)` and `cx.step(…)` on the same object.
@@ -116,7 +116,8 @@ impl<L: Recordable> Recorder<L> {
         self.make_step(rule, (subject.into(), None, None), why, edit)
     }
 
-    /// The same for a rule that applies to each operand by itself, and is skipped for each by itself.
+    /// Like [`Recorder::step`], for a rule that applies to each operand separately, and can be
+    /// skipped for each separately.
     pub fn step_on_operand<T>(
         &mut self,
         rule: Rule,
@@ -149,7 +150,7 @@ impl<L: Recordable> Recorder<L> {
         Ok(new)
     }
 
-    /// The same recording, for the function that [`Recorder::replace_function`] has given.
+    /// Continues this recording on the function that [`Recorder::replace_function`] returned.
     pub fn continue_on<M: Recordable>(self, body: Body<M>) -> Recorder<M> {
         let Recorder { log, runs, steps, withheld, .. } = self;
         Recorder { log, runs, steps, withheld, ..Recorder::new(body, Detail::Rules, &[]) }
@@ -238,17 +239,17 @@ impl<L: Recordable> Editor<'_, L> {
         let mut new = L::Inst::clone(&old);
         change(&mut new);
         L::forget_spelling(&mut new);
-        self.edit(Edit::Replace { id, old, new: Arc::new(new) });
+        self.edit(Edit::replace(id, old, Arc::new(new)));
     }
 
-    /// An empty block, before `next` or else last.
+    /// Inserts an empty block before `next`, or else at the end.
     pub fn insert_block(&mut self, label: L::Label, next: Option<BlockId>) -> BlockId {
         let id = BlockId::from_u32(self.body().block_ids() as u32);
         self.edit(Edit::InsertBlock { id, label: Arc::new(label), next });
         id
     }
 
-    /// With whatever instructions it still has.
+    /// Erases a block, with whatever instructions it still has.
     pub fn erase_block(&mut self, id: BlockId) {
         let insts: Vec<InstId> = self.body().insts_of(id).collect();
         insts.into_iter().rev().for_each(|inst| self.erase(inst));
@@ -265,6 +266,15 @@ impl<L: Recordable> Editor<'_, L> {
 }
 
 impl Editor<'_, Ir> {
+    /// Makes every mention of `old` in `user` one of `new`.
+    pub fn replace_operand(&mut self, user: InstId, old: Value, new: Value) {
+        let Some([before, mut after]) = self.body()[user].partial_replacement(old, new) else {
+            return self.modify(user, |inst| inst.replace_operand(old, new));
+        };
+        Ir::forget_spelling(&mut after.inst);
+        self.edit(Edit::ReplacePart { id: user, old: Arc::new(before), new: Arc::new(after) });
+    }
+
     /// Changes only the note on an instruction, which therefore keeps its spelling.
     pub fn annotate(&mut self, id: InstId, bale: Option<BaleInfo>) {
         let old = self.body().shared(id).clone();

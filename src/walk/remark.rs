@@ -42,7 +42,7 @@ impl PassRun {
         self.remarks.iter().find(is_deed).filter(|it| it.message.split(' ').count() > 2)
     }
 
-    /// Whether it changed nothing, and said why.
+    /// Whether the pass run changed nothing, and left a remark that says why.
     pub fn is_declined(&self) -> bool {
         self.steps.is_empty() && !self.remarks.is_empty()
     }

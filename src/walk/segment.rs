@@ -10,24 +10,25 @@ use crate::body::{BlockId, InstId, Symbol};
 /// The rule of the step in which the user changes the code.
 pub const EDIT: Rule = Rule { name: "edit", family: "edit" };
 
-/// A skipped step: its rule stays away from its subject for the rest of its run.
+/// A step that the user has skipped. Its rule does not apply to its subject for the rest of the
+/// pass run.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Withheld {
-    /// Counted from the start of its segment.
+    /// The index of the pass run, counted from the start of its segment.
     pub run: usize,
     /// `None` withholds every step of the run, once it has made those that are `spared`.
     pub rule: Option<Rule>,
     pub subject: Option<InstId>,
     pub operand: Option<u32>,
     pub block: Option<BlockId>,
-    /// How often the rule has applied to that subject before, which it still does.
+    /// How many earlier applications of the rule to that subject are still allowed.
     pub spared: usize,
 }
 
-/// All that it takes to make a segment again.
+/// A part of a timeline that one run of a pipeline made, with all that is needed to run it again.
 #[derive(Clone, Default, Debug)]
 pub struct PipelineSegment {
-    /// How many steps come before it, and how many runs.
+    /// How many steps and pass runs of the timeline come before this segment.
     pub start: usize,
     pub first_run: usize,
     pub passes: String,
@@ -36,12 +37,12 @@ pub struct PipelineSegment {
     pub module: Option<Arc<str>>,
     /// For real LLVM: the runs that opt leaves out, by their numbers for `-opt-bisect`.
     pub left_out: Vec<u32>,
-    /// The same for an llc, which numbers its runs by itself.
+    /// The pass runs that llc leaves out. It numbers its runs apart from opt's.
     pub left_out_by_llc: Vec<u32>,
 }
 
 impl PipelineSegment {
-    /// Goes without the step at `index` of `timeline`, which this segment has made.
+    /// Skips the step at `index` of `timeline`, which this segment has made.
     pub fn withhold(&mut self, timeline: &Timeline, index: usize) {
         let &Step { run, rule, subject, operand, block, .. } = &timeline.steps[index];
         let rule = Some(rule);
@@ -50,7 +51,7 @@ impl PipelineSegment {
         self.withheld.push(Withheld { spared: it.count_in(earlier), ..it });
     }
 
-    /// Goes without the step at `index` of `timeline`, and without any later one of its run.
+    /// Skips the step at `index` of `timeline`, and every later step of its pass run.
     pub fn withhold_rest_of_run(&mut self, timeline: &Timeline, index: usize) {
         let run = timeline.steps[index].run;
         let (run, spared) = (run - self.first_run, index - timeline.runs[run].steps.start);
@@ -68,12 +69,13 @@ impl Withheld {
 }
 
 impl Timeline {
-    /// The segment that goes on after so many `steps`. A timeline that was read from a file has none.
+    /// The segment in which the step after the first `steps` lies. A timeline that was read from a
+    /// file has none.
     pub fn segment_after(&self, steps: usize) -> Option<&PipelineSegment> {
         self.segments.iter().rfind(|segment| segment.start <= steps)
     }
 
-    /// The first so many steps, with their runs and moves.
+    /// A copy of the start of the timeline, up to the given step, with its pass runs and moves.
     pub fn until(&self, steps: usize) -> Timeline {
         let steps = self.steps[..steps].to_vec();
         let mut runs = self.runs[..steps.last().map_or(0, |last| last.run + 1)].to_vec();

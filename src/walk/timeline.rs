@@ -43,7 +43,8 @@ pub struct Step {
     pub modules: Option<[Arc<str>; 2]>,
     /// For a visit inside a machine pass: the option under which it is the last that LLVM makes.
     pub counter_option: Option<Symbol>,
-    /// Those of the function after it, once a dump or a whole module has given them.
+    /// The debug locations of the function after this step, once a dump or a whole module has given
+    /// them.
     pub locations: OnceLock<Locations>,
     /// The names of the source variables that had a location before it, and have none after it.
     pub lost: Vec<Symbol>,
@@ -87,9 +88,10 @@ pub struct PassRun {
     pub notice: Option<String>,
     /// Which run it is of a real compiler's, where that is known.
     pub compiler_run: Option<CompilerRun>,
-    /// Sorts it among the runs on all functions. Where two are equal, the functions' order decides.
+    /// The place of this run among the runs on all functions. Where two are equal, the order of the
+    /// functions decides.
     pub order: usize,
-    /// The steps that it asked to make while all were withheld. They have no edits.
+    /// The steps that the pass asked to make while all were withheld. They have no edits.
     pub candidates: Vec<Step>,
     pub remarks: Vec<Remark>,
 }
@@ -167,7 +169,8 @@ impl Timeline {
         self.moves.extend(rest.moves);
     }
 
-    /// The latest that are known after so many `steps`. An instruction seldom changes its location.
+    /// The latest debug locations that are known after `steps` steps. An instruction seldom changes
+    /// its location.
     pub fn locations(&self, steps: usize) -> Option<&Locations> {
         let tells = |step: &&Step| step.locations.get().is_some() || step.change.is_whole();
         let latest = self.steps.iter().take(steps).rfind(tells);
@@ -187,7 +190,7 @@ impl Timeline {
         };
         let mut lost = step.change.insts();
         lost.retain(|&it| survives(it) && is_located(before, it) && !is_located(after, it));
-        // Line 0 is a location in the text, and none in the source.
+        // A `!dbg` of line 0 is still in the text, but names no place in the source.
         let earlier = match index.checked_sub(1) {
             Some(last) => self.steps[last].locations.get(),
             None => self.input_locations.as_ref(),
@@ -226,7 +229,11 @@ impl Timeline {
         if at.moves < self.moves_after(at.steps).end {
             Some(Position { moves: at.moves + 1, ..at })
         } else {
-            (at.steps < self.steps.len()).then_some(Position { steps: at.steps + 1, ..at })
+            if at.steps < self.steps.len() {
+                Some(Position { steps: at.steps + 1, ..at })
+            } else {
+                None
+            }
         }
     }
 
@@ -248,8 +255,8 @@ impl Timeline {
         self.runs.iter().position(|run| at <= run.end())
     }
 
-    /// The line of thought that ends after `moves` moves of `run`: from its visit onwards.
-    pub fn thought(&self, run: &PassRun, moves: usize) -> &[Move] {
+    /// The moves of `run` from the start of its current visit, when `moves` moves have happened.
+    pub fn current_visit(&self, run: &PassRun, moves: usize) -> &[Move] {
         let so_far = self.moves.get(run.moves.start..moves).unwrap_or_default();
         let visit = so_far.iter().rposition(|it| matches!(it.kind, MoveKind::Visit(_)));
         &so_far[visit.unwrap_or(0)..]

@@ -13,11 +13,11 @@ use crate::body::InstId;
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// It does, for all inputs.
+    /// The code after refines the code before, for all inputs.
     Proved(Proof),
     /// No difference on this many inputs, at least one of which is defined and runs the change.
     Tested { inputs: usize },
-    /// It does not, and the interpreter has seen that.
+    /// The interpreter has seen the two differ on an input for which the code before is defined.
     Wrong(Box<Witness>),
     /// The code after fails the verifier, with this message, and the code before does not.
     Invalid(String),
@@ -25,7 +25,7 @@ pub enum Verdict {
     Unknown(Reason),
 }
 
-/// From the plainest to the hardest won.
+/// How a step was proved, from the cheapest method to the most expensive.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Proof {
@@ -34,7 +34,8 @@ pub enum Proof {
     /// Both sides compute the same expressions, perhaps spelled differently.
     SameExpression,
     EveryInput,
-    /// By a formula that is false: as it is simplified, or according to a solver.
+    /// The formula for a counterexample is false, either by simplification or according to a
+    /// solver.
     Solver,
 }
 
@@ -47,7 +48,8 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    /// For a copy of the function with other ids. Values that have no counterpart are dropped.
+    /// Translates the judgement for a copy of the function with other ids. Values that have no
+    /// counterpart are dropped.
     pub fn with_ids(mut self, new: impl Fn(InstId) -> Option<InstId>) -> Judgement {
         if let Verdict::Wrong(witness) = &mut self.verdict {
             for run in [&mut witness.before, &mut witness.after] {

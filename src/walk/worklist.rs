@@ -11,13 +11,13 @@ use super::{Item, Log, Move, MoveKind};
 /// Which item a list gives up next.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Order {
-    /// The newest.
+    /// The newest item comes off first.
     Stack,
-    /// The oldest.
+    /// The oldest item comes off first.
     Queue,
-    /// None: it only collects.
+    /// No item comes off: the list only collects.
     Set,
-    /// None: it is a [`super::Table`], and the text of a push is the item's row.
+    /// No item comes off: the list is a [`super::Table`], and the text of a push is the item's row.
     Table,
 }
 
@@ -28,7 +28,7 @@ pub struct List {
     pub order: Order,
 }
 
-/// Holds each item at most once.
+/// A worklist that holds each item at most once, and logs its pushes and pops.
 pub struct Worklist<T> {
     list: &'static List,
     /// A removed item stays here until its turn. Its ticket tells it from a later push.
@@ -47,7 +47,7 @@ impl<T: Copy + Eq + Hash + Into<Item>> Worklist<T> {
         self.tickets.contains_key(&item)
     }
 
-    /// Oldest first.
+    /// The items, oldest first.
     pub fn iter(&self) -> impl Iterator<Item = T> + '_ {
         let present = |(item, ticket): &&(T, u32)| self.tickets.get(item) == Some(ticket);
         self.queue.iter().filter(present).map(|&(item, _)| item)
@@ -74,12 +74,12 @@ impl<T: Copy + Eq + Hash + Into<Item>> Worklist<T> {
         was_here
     }
 
-    /// Takes the next item within the present line of thought.
+    /// Takes the next item as a part of the current visit.
     pub fn pop(&mut self, log: &Log) -> Option<T> {
         self.take().inspect(|&item| report(log, MoveKind::Pop(self.list), item, ""))
     }
 
-    /// Takes the next item and starts a line of thought about it.
+    /// Takes the next item and starts a visit of it.
     pub fn visit_next(&mut self, log: &Log) -> Option<T> {
         self.take().inspect(|&item| report(log, MoveKind::Visit(Some(self.list)), item, ""))
     }

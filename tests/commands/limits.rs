@@ -33,6 +33,7 @@ fn past_a_limit_the_input_is_refused() {
         (global("<65537 x i1>"), "65536 lanes"),
         (global("<2 x i8388608>"), "8388608 bits"),
         (format!("@g = global i8 {}", many("9")), "100000 digits"),
+        (String::from_iter((0..3000).map(|n| format!("@g{n} = global i8388608 {n}\n"))), "1 GiB"),
     ];
     for (text, limit) in inputs {
         let message = passwalk_on(text, &["run", "-"]).refused();
@@ -49,14 +50,22 @@ fn a_huge_file_is_refused_unread() {
 
 #[test]
 fn a_walk_that_unpacks_to_too_much_is_refused() {
+    assert_walk_is_refused(b" ", 1024);
+    assert_walk_is_refused(b"0,", 40);
+}
+
+fn assert_walk_is_refused(item: &[u8], mebibytes: usize) {
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
     let mut pack = || {
-        packer.write_all(&[b' '; 1 << 20]).and_then(|()| packer.flush()).unwrap();
+        packer
+            .write_all(&item.repeat((1 << 20) / item.len()))
+            .and_then(|()| packer.flush())
+            .unwrap();
         std::mem::take(packer.get_mut())
     };
     // The second mebibyte packs to blocks that can follow themselves.
     let (start, repeated) = (pack(), pack());
-    let walk = [b"passwalk walk 1\n".to_vec(), start, repeated.repeat(1024)].concat();
+    let walk = [b"passwalk walk 1\n".to_vec(), start, repeated.repeat(mebibytes)].concat();
     assert!(passwalk_on(walk, &["run", "-"]).refused().contains("unpacks to more than 1 GiB"));
 }
 

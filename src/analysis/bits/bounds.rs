@@ -8,7 +8,9 @@ impl Bits<'_> {
     /// What a `range` attribute or `!range` promises.
     pub(super) fn declared_range(self, value: Value, width: u32) -> Option<Range> {
         let range = |low: crate::ir::Const, high: crate::ir::Const| {
-            (low.ty.int_width() == Some(width)).then_some(())?;
+            if low.ty.int_width() != Some(width) {
+                return None;
+            }
             Some(Range::wrapping(width, number(low.into())?, number(high.into())?.wrapping_sub(1)))
         };
         let promised = self.promises(value).find_map(|promise| match promise {
@@ -26,7 +28,7 @@ impl Bits<'_> {
         Some(self.range_given(value, self.known(value)?))
     }
 
-    /// For a caller that has the known bits already.
+    /// The range of `value`, for a caller that has its known bits already.
     pub fn range_given(self, value: Value, known: Known) -> Range {
         Range::of(known).both(self.plain_range(value, known.width))
     }
@@ -100,7 +102,8 @@ impl Bits<'_> {
         self.known(value).map_or(1, |known| known.sign_bits().max(self.copied_signs(value)))
     }
 
-    /// The same for signs that are copied, and so are alike although unknown.
+    /// The number of sign bits that are equal because they are copies, although their value is
+    /// unknown.
     fn copied_signs(self, value: Value) -> u32 {
         let Some(width) = self.width(value) else { return 1 };
         let counted = match value {

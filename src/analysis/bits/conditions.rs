@@ -92,7 +92,7 @@ impl Fact {
         let mut outcomes =
             orders.filter(|&it| self.predicate.accepts(it)).map(|it| asked.accepts(it));
         let first = outcomes.next()?;
-        outcomes.all(|it| it == first).then_some(first)
+        if outcomes.all(|it| it == first) { Some(first) } else { None }
     }
 
     pub(super) fn excludes_zero(self, width: u32) -> bool {
@@ -122,7 +122,7 @@ fn junction(inst: &Inst) -> Option<(bool, [Value; 2])> {
 /// The operand of an `xor` with all ones.
 pub fn inverted(inst: &Inst) -> Option<Value> {
     let is_not = inst.op == Op::Binary(BinaryOp::Xor) && uniform(inst.operands[1])?.is_all_ones();
-    is_not.then(|| inst.operands[0])
+    if is_not { Some(inst.operands[0]) } else { None }
 }
 
 impl<'a> Bits<'a> {
@@ -162,7 +162,13 @@ impl<'a> Bits<'a> {
     fn outcome_within(self, condition: Value, logic: u32) -> Option<bool> {
         self.users(condition).find_map(|(id, user)| match user.op {
             Op::Br if self.heeds_branches => self.edge_taken(id),
-            Op::Call(_) => (user.args() == [condition] && self.is_assumed(id)).then_some(true),
+            Op::Call(_) => {
+                if user.args() == [condition] && self.is_assumed(id) {
+                    Some(true)
+                } else {
+                    None
+                }
+            }
             _ => {
                 let outer = || self.outcome_within(id.into(), logic.checked_sub(1)?);
                 match junction(user) {

@@ -18,7 +18,7 @@ pub fn sign_bit_check(predicate: IntPredicate, constant: &Int) -> Option<bool> {
         Uge | Ult => *constant == Int::min(constant.width(), Signedness::Signed),
         Eq | Ne => false,
     };
-    is_edge.then_some(matches!(predicate, Slt | Sle | Ugt | Uge))
+    if is_edge { Some(matches!(predicate, Slt | Sle | Ugt | Uge)) } else { None }
 }
 
 impl Bits<'_> {
@@ -56,7 +56,7 @@ impl Bits<'_> {
                 .and(self.width(inst.operands[index]))?,
         );
         let other = || self.known(inst.operands[1 - index].constant()?.into());
-        let amount = || uniform(inst.operands[1])?.to_shift().filter(|_| index == 0);
+        let amount = || if index == 0 { uniform(inst.operands[1])?.to_shift() } else { None };
         let up_to_highest = low_mask(128 - wanted.leading_zeros());
         let sign_if = |is_read: bool| if is_read { shape.sign_bit() } else { 0 };
         let demanded = match inst.op {

@@ -15,7 +15,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// As they are when `at` runs. `None` for a value whose bits are not tracked.
+    /// What is known of `value` when `at` runs. `None` for a value whose bits are not tracked.
     pub fn of(module: &Module, body: &Function, value: Value, at: InstId) -> Option<Facts> {
         let (uses, cfg) = (Uses::of(body), Cfg::of(body));
         let dominators = Dominators::of(&cfg);

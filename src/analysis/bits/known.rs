@@ -52,7 +52,10 @@ impl Known {
     }
 
     pub fn constant(self) -> Option<Int> {
-        (self.fixed() == self.mask()).then(|| Int::new(self.width, self.one))
+        if self.fixed() != self.mask() {
+            return None;
+        }
+        Some(Int::new(self.width, self.one))
     }
 
     /// The bits that may be set, which is also the greatest unsigned value.
@@ -184,7 +187,7 @@ impl Known {
         Known { width, zero: extend(self.zero), one: extend(self.one) }
     }
 
-    /// After a rearrangement of all 128 bits that mirrors them, by bit or by byte.
+    /// The known bits after `mirror`, which reverses all 128 bits by bit or by byte.
     pub fn mirrored(self, mirror: fn(u128) -> u128) -> Known {
         let spare = 128 - self.width;
         Known { zero: mirror(self.zero) >> spare, one: mirror(self.one) >> spare, ..self }

@@ -53,12 +53,12 @@ impl<'a> Bits<'a> {
         Bits { module, body, uses, cfg, dominators, at, heeds_branches: true, depth: 0 }
     }
 
-    /// The same, for the moment when another instruction runs.
+    /// This analysis with `at` as its context instruction.
     pub fn at(self, at: InstId) -> Self {
         Bits { at, ..self }
     }
 
-    /// The same, leaving out what dominating branches say.
+    /// This analysis without the conditions of dominating branches.
     pub fn without_branches(self) -> Self {
         Bits { heeds_branches: false, ..self }
     }
@@ -72,7 +72,10 @@ impl<'a> Bits<'a> {
 
     /// The instruction behind `value`, and the queries for its operands, unless that is too deep.
     fn open(self, value: Value) -> Option<(&'a Inst, Self)> {
-        let inst = self.body.def(value).filter(|_| self.depth < MAX_DEPTH)?;
+        let inst = self.body.def(value)?;
+        if self.depth >= MAX_DEPTH {
+            return None;
+        }
         Some((inst, Bits { depth: self.depth + 1, ..self }))
     }
 
@@ -90,7 +93,7 @@ impl<'a> Bits<'a> {
         self.incoming(inst).enumerate().find_map(|(index, (start, _, there))| {
             let step = self.body.def(inst.operands[2 - 2 * index])?;
             let Op::Binary(op) = step.op else { return None };
-            (step.operands[0] == phi).then_some((start, there, op, step))
+            if step.operands[0] == phi { Some((start, there, op, step)) } else { None }
         })
     }
 
@@ -113,7 +116,7 @@ pub fn uniform(value: Value) -> Option<&'static Int> {
     value.constant()?.uniform()?.as_int()
 }
 
-/// The same as bits, where a null pointer is zero.
+/// The bits of a constant, where a null pointer is zero.
 fn number(value: Value) -> Option<u128> {
     if value.constant()?.is_zero() { Some(0) } else { uniform(value)?.to_u128() }
 }
@@ -124,7 +127,7 @@ fn lanes(constant: Const) -> impl Iterator<Item = Option<u128>> {
         ConstKind::Aggregate(members) => Some(members.iter().copied()),
         _ => None,
     };
-    let whole = members.is_none().then_some(constant);
+    let whole = if members.is_none() { Some(constant) } else { None };
     let all = members.into_iter().flatten().chain(whole);
     all.filter(|it| it.kind != ConstKind::Poison).map(|it| number(it.into()))
 }

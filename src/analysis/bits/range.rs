@@ -116,7 +116,7 @@ impl Range {
             let mut outcomes =
                 all.filter(|it| (least..=most).contains(it)).map(|it| predicate.accepts(it));
             let first = outcomes.next()?;
-            outcomes.all(|it| it == first).then_some(first)
+            if outcomes.all(|it| it == first) { Some(first) } else { None }
         };
         let unsigned = || decide(orders(self.unsigned, other.unsigned));
         let signed = || decide(orders(self.signed, other.signed));

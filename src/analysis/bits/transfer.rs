@@ -111,7 +111,7 @@ impl Bits<'_> {
             }
             && by.fixed() & by.sign_bit() != 0;
         let known = if keeps_sign { known.both(start.only(start.sign_bit())) } else { known };
-        (known != nothing).then_some(known)
+        if known != nothing { Some(known) } else { None }
     }
 
     /// How many low bits of an address are zero, for one index into an array of scalars.
@@ -158,7 +158,9 @@ impl Bits<'_> {
             Fshl | Fshr => {
                 let amount = (number(*call.args().get(2)?)? % u128::from(width)) as u32;
                 let left = if intrinsic == Fshl { amount } else { width - amount };
-                (amount != 0).then_some(())?;
+                if amount == 0 {
+                    return None;
+                }
                 arg(0)?.shl(left).or(arg(1)?.lshr(width - left))
             }
             UsubSat => nothing.at_most(arg(0)?.possible()),

@@ -60,7 +60,10 @@ impl Address {
 impl Memory<'_> {
     /// The integer type of offsets from a scalar pointer.
     pub fn index_type(&self, pointer: Type) -> Option<Type> {
-        let space = pointer.address_space().filter(|_| pointer.is_pointer())?;
+        let space = pointer.address_space()?;
+        if !pointer.is_pointer() {
+            return None;
+        }
         Some(Type::int(self.module.layout.pointer(space)?.index_width))
     }
 
@@ -92,7 +95,10 @@ impl Memory<'_> {
         let term = |(position, &index): (usize, &Value)| {
             if position > 0 {
                 let outer = ty;
-                ty = self.module.indexed_type(outer, index).filter(|_| !outer.is_vector())?;
+                if outer.is_vector() {
+                    return None;
+                }
+                ty = self.module.indexed_type(outer, index)?;
                 if !matches!(*outer, TypeKind::Array { .. }) {
                     let field = usize::try_from(index.constant()?.as_int()?.to_u64()?).ok()?;
                     let offset = *self.module.field_offsets(outer)?.get(field)?;
@@ -106,8 +112,13 @@ impl Memory<'_> {
                     address.add(0, count.checked_mul(stride)?).map(Term::Bytes)
                 }
                 None if stride == 0 => Some(Term::Bytes(0)),
-                None => (self.body.type_of(index) == address.index_type)
-                    .then_some(Term::Scaled(index, stride)),
+                None => {
+                    if self.body.type_of(index) == address.index_type {
+                        Some(Term::Scaled(index, stride))
+                    } else {
+                        None
+                    }
+                }
             }
         };
         address.indices().iter().enumerate().map(term).collect()

@@ -55,7 +55,10 @@ impl Memory<'_> {
             _ => return None,
         };
         let is_plain = access.atomic.is_none() && !inst.flags.contains(Flags::VOLATILE);
-        is_plain.then(|| Location { pointer, ty, tag: inst.attachment("tbaa") })
+        if !is_plain {
+            return None;
+        }
+        Some(Location { pointer, ty, tag: inst.attachment("tbaa") })
     }
 
     /// Whether two pointers that are both accessed are equal.
@@ -164,7 +167,8 @@ impl Memory<'_> {
         a != b && (excludes(a, b) || excludes(b, a) || is_global(a) && is_global(b))
     }
 
-    /// By `!tbaa`: two accesses overlap only if the path of one passes through where the other starts.
+    /// Whether `!tbaa` keeps two accesses apart. They overlap only if the access path of one passes
+    /// through the type where the other starts.
     fn are_other_types(&self, a: NodeRef, b: NodeRef) -> Option<bool> {
         let (a, b) = (self.type_path(a)?, self.type_path(b)?);
         let meets = |path: &[(NodeRef, u64)], other: &[(NodeRef, u64)]| {
@@ -187,7 +191,9 @@ impl Memory<'_> {
             let &(ty, offset) = path.last()?;
             let fields = self.module.node(ty)?.fields;
             let (name, members) = fields.split_first()?;
-            matches!(name.value, FieldValue::String(_)).then_some(())?;
+            if !matches!(name.value, FieldValue::String(_)) {
+                return None;
+            }
             if members.is_empty() {
                 return Some(path);
             }

@@ -29,7 +29,7 @@ pub struct Versions<'a> {
     dominators: &'a Dominators,
     slots: PrivateSlots,
     writers: SecondaryMap<BlockId, Vec<InstId>>,
-    /// By join. A region that is too large to search is `None`.
+    /// The region above each join block. A region that is too large to search is `None`.
     regions: FxHashMap<BlockId, Option<Region>>,
 }
 

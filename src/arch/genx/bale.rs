@@ -45,7 +45,8 @@ pub enum BaleType {
 }
 
 impl BaleType {
-    /// As Intel's pass prints it, which has no name for three and misspells one.
+    /// The name that Intel's pass prints. That pass has no name for three of the types, and
+    /// misspells one.
     pub fn dumped(self) -> &'static str {
         match self {
             BaleType::AddrOr | BaleType::WrPredPredRegion | BaleType::RegIntr => "???",

@@ -33,7 +33,7 @@ pub enum Shape {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Limits {
     pub shape: Option<Shape>,
-    /// In bytes. It counts only beside a shape.
+    /// The alignment in bytes, which matters only where there is a shape.
     pub alignment: Option<u32>,
     /// For the matrix instructions, whose alignment follows from their other operands.
     pub is_systolic: bool,
@@ -54,7 +54,7 @@ impl Limits {
 /// What kind of hardware operand an intrinsic's argument becomes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Role {
-    /// Nothing bales into it.
+    /// No instruction can be baled into this operand.
     Fixed,
     General(Modifiers, Limits),
     /// Whole registers, as a message to memory takes them.
@@ -67,11 +67,11 @@ pub enum Role {
 /// For which kind of result an intrinsic can saturate.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Saturation {
-    /// It bales into `sat`.
+    /// The intrinsic bales into `sat`.
     Float,
-    /// It bales into an integer saturation.
+    /// The intrinsic bales into an integer saturation.
     Integer,
-    /// It saturates already, or never can.
+    /// The intrinsic saturates already, or never can.
     Never,
 }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use cranelift_entity::EntitySet;
 
 use super::flow::fixed_targets;
-use super::slices::{differ_only_in_operands, incoming};
-use crate::analysis::{Cfg, Dominators};
+use super::slices::differ_only_in_operands;
+use crate::analysis::{Cfg, Dominators, Phis};
 use crate::body::{BlockId, InstId};
 use crate::check::semantics::{attachments, meaningful};
 use crate::ir::{Attachment, Function, Inst, Module, Op, Value};
@@ -37,8 +37,10 @@ enum Start {
 pub fn are_all_that_differs(module: &Module, before: &Function, after: &Function) -> bool {
     let entry = |body: &Function| Start::At(body.insts().next());
     let (mut pending, mut seen) = (vec![(entry(before), entry(after))], EntitySet::new());
+    let (old_index, new_index) = (Phis::default(), Phis::default());
     while let Some((old, new)) = pending.pop() {
-        let Some((old, new)) = Hop::of(before, old).zip(Hop::of(after, new)) else { return false };
+        let hops = Hop::of(before, &old_index, old).zip(Hop::of(after, &new_index, new));
+        let Some((old, new)) = hops else { return false };
         let id = old.next;
         let is_alike = id == new.next
             && old.shared_phis(after) == new.shared_phis(before)
@@ -111,13 +113,13 @@ fn jump_target(inst: &Inst) -> Option<BlockId> {
 }
 
 impl<'a> Hop<'a> {
-    fn of(body: &'a Function, mut start: Start) -> Option<Hop<'a>> {
+    fn of(body: &'a Function, index: &Phis, mut start: Start) -> Option<Hop<'a>> {
         let (mut phis, mut metadata) = (Vec::new(), Vec::new());
         for _ in 0..MAX_JUMPS {
             let first = match start {
                 Start::At(first) => first?,
                 Start::Edge { from, to } => {
-                    enter(body, from, to, &mut phis)?;
+                    enter(body, index, from, to, &mut phis)?;
                     body.insts_of(to).next()?
                 }
             };
@@ -144,15 +146,17 @@ impl<'a> Hop<'a> {
 /// Adds what the phis of `to` are given, which all read their values at once.
 fn enter(
     body: &Function,
+    index: &Phis,
     from: BlockId,
     to: BlockId,
     phis: &mut Vec<(InstId, Value)>,
 ) -> Option<()> {
     let earlier = phis.len();
     for id in body.phis(to) {
-        let phi =
-            Some(&body[id]).filter(|it| it.flags.is_empty() && meaningful(it).next().is_none())?;
-        let value = incoming(phi, from)?;
+        if !body[id].flags.is_empty() || meaningful(&body[id]).next().is_some() {
+            return None;
+        }
+        let value = index.value_from(body, id, from)?;
         let given = phis[..earlier].iter().rfind(|it| value == it.0.into());
         phis.push((id, given.map_or(value, |it| it.1)));
     }

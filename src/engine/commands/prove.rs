@@ -16,7 +16,7 @@ use crate::engine::input::files::read_decoded;
 use crate::engine::input::rules;
 use crate::engine::{Tally, Watch};
 use crate::ir::Function;
-use crate::passes::{Book, Family, Instance, Lanes, Rewrite};
+use crate::passes::{Family, Instance, Lanes, Rewrite, RuleSet};
 use crate::toolchain::Cancel;
 use crate::verify;
 use crate::walk::{Proof, Reason, Verdict};
@@ -68,8 +68,8 @@ pub fn check_rules(checker: &Checker, path: &Path, watch: &Watch) -> Result<Rule
     Ok(prove(&rules::parse(&path.display().to_string(), &read_decoded(path)?)?, checker, watch))
 }
 
-fn prove(book: &Book, checker: &Checker, watch: &Watch) -> RuleReport {
-    let rewrites: Vec<_> = book.all().collect();
+fn prove(rule_set: &RuleSet, checker: &Checker, watch: &Watch) -> RuleReport {
+    let rewrites: Vec<_> = rule_set.all().collect();
     let budget = (RUNS / rewrites.len().max(1)).clamp(RUNS_PER_FORM.0, RUNS_PER_FORM.1);
     let counter = watch.counter("proving", rewrites.len(), "rules");
     let judge = |rewrite: &&Rewrite| {
@@ -254,9 +254,10 @@ mod tests {
     use super::*;
 
     fn verdict_on(rule: &str) -> &'static str {
-        let mut book = Book::default();
-        book.read("test", &format!(r#"r: {rule} "No reason.""#)).unwrap();
-        let (rewrite, checker) = (book.all().next().unwrap(), Checker::new(Some("none".as_ref())));
+        let mut rule_set = RuleSet::default();
+        rule_set.read("test", &format!(r#"r: {rule} "No reason.""#)).unwrap();
+        let (rewrite, checker) =
+            (rule_set.all().next().unwrap(), Checker::new(Some("none".as_ref())));
         Prover { rewrite, checker: &checker, budget: 20_000 }.verdict().verdict.name()
     }
 
@@ -295,10 +296,10 @@ mod tests {
             ("icmp P (zext %x), (zext %y) => icmp P %x, %y", " i8 "),
             ("add %x, C => %x if C == 0 || width(%x) == 24", " i24 "),
         ] {
-            let mut book = Book::default();
-            book.read("test", &format!(r#"r: {rule} "No reason.""#)).unwrap();
+            let mut rule_set = RuleSet::default();
+            rule_set.read("test", &format!(r#"r: {rule} "No reason.""#)).unwrap();
             let report = prove(
-                &book,
+                &rule_set,
                 &Checker::new(Some("none".as_ref())),
                 &Watch::silent(&Cancel::default()),
             );
@@ -312,7 +313,7 @@ mod tests {
     fn every_built_in_rule_is_proved() {
         let checker = Checker::new(Some("z3".as_ref()));
         assert_eq!(checker.advice(), None);
-        let book = Book::built_in().unwrap();
+        let rule_set = RuleSet::built_in().unwrap();
         let is_sound = |(rewrite, form): &(&Rewrite, RuleVerdict)| match form.verdict {
             Verdict::Proved(_) => true,
             // These have too many constants to try each, or take z3 about as long as it is given.
@@ -322,9 +323,9 @@ mod tests {
             }
             _ => false,
         };
-        let forms = book
+        let forms = rule_set
             .all()
-            .zip(prove(book, &checker, &Watch::default()).forms)
+            .zip(prove(rule_set, &checker, &Watch::default()).forms)
             .filter(|it| !is_sound(it));
         let doubtful =
             forms.map(|(_, it)| format!("{}: {} ({})", it.name, it.text, it.verdict.name()));

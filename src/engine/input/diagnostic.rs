@@ -17,7 +17,7 @@ pub fn locate(error: &SourceError, path: &str, source: &str) -> anyhow::Error {
     anyhow::Error::msg(Renderer::plain().render(&[report]))
 }
 
-/// The same for a library's error, whose place is a range of bytes.
+/// Points into the text for a library's error, whose place is a range of bytes.
 pub fn locate_range(
     range: std::ops::Range<usize>,
     message: &str,

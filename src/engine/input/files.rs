@@ -51,7 +51,7 @@ pub fn read_decoded(path: &Path) -> Result<String> {
     Ok(decode(&name_of(path), &read_bytes(path)?)?.into_owned())
 }
 
-/// The same, where a stray byte or an empty file is no error.
+/// The text of a file in which a stray byte, or no text at all, is no error.
 pub fn read_text(path: &Path) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
 }
@@ -59,7 +59,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 /// The text, if a byte-order mark says that it is UTF-16. This is for readers of UTF-8 bytes.
 pub fn from_utf16(bytes: &[u8]) -> Option<String> {
     let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
-    (encoding != encoding_rs::UTF_8).then(|| text.into_owned())
+    if encoding != encoding_rs::UTF_8 { Some(text.into_owned()) } else { None }
 }
 
 /// UTF-8, or whatever a byte-order mark announces.

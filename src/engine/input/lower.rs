@@ -26,7 +26,7 @@ impl Program {
 
         let pass = Pipeline::parse(target.pipeline, target)?.first().unwrap_or_default();
         // Each of these targets is named after its architecture.
-        let triple = (target.arch != self.arch()).then_some(target.name);
+        let triple = if target.arch != self.arch() { Some(target.name) } else { None };
         let llc = Llc::new(llc, llc_args, &module.source)?;
         let text = llc.lower(&module.source, triple, pass)?;
         Program::parse(name, &text)

@@ -1,6 +1,7 @@
 //! From the name of a file to a program. What the file holds decides its kind.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -15,7 +16,7 @@ use crate::toolchain::{Dump, Opt, SourceLanguage, read_log};
 use crate::{ir, mir};
 
 enum Contents {
-    /// Not yet verified.
+    /// A program that is parsed but not yet verified.
     Code(Box<Program>),
     Lesson(Box<Script>),
 }
@@ -51,6 +52,9 @@ impl Contents {
             if reproducer::is_reproducer(&text) {
                 return reproducer::open(path, &text, request).map(code);
             }
+            // The module keeps its text, so the file's bytes can go before it is parsed.
+            let text = Arc::from(text);
+            drop(bytes);
             Program::of_text(&name, &text)
         };
         ensure!(
@@ -91,7 +95,7 @@ impl Program {
             Contents::Code(program) => program.verified()?,
             Contents::Lesson(script) => {
                 let is_built_in = !path.exists() && path != Path::new("-");
-                script.load(path.parent().filter(|_| !is_built_in), request)?
+                script.load(if is_built_in { None } else { path.parent() }, request)?
             }
         };
         if let Some(after) = &request.after {
@@ -138,10 +142,10 @@ impl Program {
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Program> {
-        Program::of_text(name, text)?.verified()
+        Program::of_text(name, &text.into())?.verified()
     }
 
-    fn of_text(name: &str, text: &str) -> Result<Program> {
+    fn of_text(name: &str, text: &Arc<str>) -> Result<Program> {
         let Some(dumps) = read_log(text) else { return Program::of_code(name, text) };
         // One dump tells of no step, so it is more use as the input of other passes.
         if text.matches("*** IR ").nth(1).is_none()
@@ -166,8 +170,8 @@ impl Program {
     }
 
     /// A module, or functions that were pasted without theirs.
-    fn of_code(name: &str, text: &str) -> Result<Program> {
-        let whole = Program::parse_module(name, text);
+    fn of_code(name: &str, text: &Arc<str>) -> Result<Program> {
+        let whole = Program::parse_shared(name, text);
         if whole.as_ref().is_ok_and(|it| !it.is_ir() || !it.ir().lacks_attributes()) {
             return whole;
         }

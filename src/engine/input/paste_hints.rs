@@ -8,7 +8,7 @@ pub fn unseen_in(line: &str) -> Option<&'static str> {
         ("\0", "is binary, or UTF-16 without a byte-order mark"),
     ]
     .into_iter()
-    .find_map(|(sign, cause)| line.contains(sign).then_some(cause))
+    .find_map(|(sign, cause)| if line.contains(sign) { Some(cause) } else { None })
 }
 
 /// The likely cause of an error at `offset`, where that is no fault of the text's author.

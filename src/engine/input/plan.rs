@@ -12,7 +12,7 @@ use super::{Program, Request, StepAddress, files, rules};
 use crate::engine::source::command::PlannedPhase;
 use crate::engine::source::compiler::Stages;
 use crate::engine::source::saved::SavedWalk;
-use crate::passes::{Book, CLASSIC, Pipeline, TARGETS, Target, command_in, entries};
+use crate::passes::{CLASSIC, Pipeline, RuleSet, TARGETS, Target, command_in, entries};
 use crate::toolchain::{Annotations, Compilation, Driver, Dump, Input, Llc, Opt, UserPass};
 use crate::walk::Stage;
 
@@ -38,7 +38,7 @@ pub enum Steps {
     Compiler(Box<Stages>),
     Log(Arc<[Dump]>),
     TwoFiles(Arc<Program>),
-    /// With the passes that made them, if those are built in.
+    /// A saved walk, with the passes that made its steps if those are built in.
     Saved(Arc<SavedWalk>, Option<Arc<Pipeline>>),
 }
 
@@ -157,8 +157,8 @@ fn built_in_pipeline(
         _ => None,
     };
     let mut pipeline = Pipeline::parse(passes.or(suggested).unwrap_or(target.pipeline), target)?;
-    let book = rules.map(|it| rules::parse(&it.name, &it.text)).transpose()?;
-    pipeline.rules = book.map(|it| Book::before_built_in(it).into());
+    let rule_set = rules.map(|it| rules::parse(&it.name, &it.text)).transpose()?;
+    pipeline.rules = rule_set.map(|it| RuleSet::before_built_in(it).into());
     if pipeline.has_baling() {
         program.verify_genx()?;
     }

@@ -109,9 +109,14 @@ impl Program {
         Program { provenance, ..self }
     }
 
-    /// Not yet verified.
+    /// Parses a program, and does not verify it.
     pub(in crate::engine) fn parse_module(name: &str, text: &str) -> Result<Program> {
-        let module = Module::parse(text.into()).map_err(|error| locate(&error, name, text))?;
+        Program::parse_shared(name, &text.into())
+    }
+
+    /// Like [`Program::parse_module`], but takes no copy of the text.
+    pub(super) fn parse_shared(name: &str, text: &Arc<str>) -> Result<Program> {
+        let module = Module::parse(text.clone()).map_err(|error| locate(&error, name, text))?;
         Ok(Program::new(name, module))
     }
 
@@ -186,7 +191,7 @@ impl Program {
         &self.name
     }
 
-    /// Without its folders.
+    /// The file's name without its folders.
     pub fn short_name(&self) -> &str {
         self.name.rsplit(std::path::is_separator).next().unwrap_or_default()
     }
@@ -209,7 +214,7 @@ impl Program {
         }
     }
 
-    /// In file order.
+    /// The functions that the program defines, in file order.
     pub fn functions(&self) -> Vec<FunctionId> {
         (0..self.function_count()).map(FunctionId::new).collect()
     }

@@ -17,7 +17,7 @@ const FIRST_LINE: &str = "# Crash reproducer for ";
 const WITH_NEXT_WORD: &str = "-triple -target-cpu -target-feature -target-abi -tune-cpu -x -D -U \
     -mrelocation-model -pic-level -mfloat-abi -mfpmath -mthread-model -mregparm -stack-protector \
     -stack-protector-buffer-size -function-alignment -fvisibility -ftemplate-depth";
-/// Those whose value follows `=`, and is no file.
+/// The options whose value follows `=` and is not a file.
 const WITH_EQUALS: &str = "-std -ffp-contract -ffp-exception-behavior -fdenormal-fp-math \
     -fdenormal-fp-math-f32 -complex-range -mframe-pointer -mcmodel -mprefer-vector-width \
     -mstack-alignment -mvscale-min -mvscale-max -funwind-tables -exception-model -fvisibility \
@@ -74,7 +74,7 @@ pub fn open(script: &Path, text: &str, request: &Request) -> Result<Program> {
 struct Command {
     /// The first is `-cc1`.
     flags: Vec<String>,
-    /// Without any folder.
+    /// The name of the source file, without any folder.
     source: PathBuf,
     /// The options that may have mattered.
     dropped: Vec<String>,

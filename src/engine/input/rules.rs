@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 
 use super::diagnostic::locate;
-use crate::passes::Book;
+use crate::passes::RuleSet;
 
-pub fn parse(name: &str, source: &str) -> Result<Book> {
-    let mut book = Book::default();
-    book.read("user", source).map_err(|error| locate(&error, name, source))?;
-    ensure!(book.all().next().is_some(), "{name} has no rules");
-    Ok(book)
+pub fn parse(name: &str, source: &str) -> Result<RuleSet> {
+    let mut rule_set = RuleSet::default();
+    rule_set.read("user", source).map_err(|error| locate(&error, name, source))?;
+    ensure!(rule_set.all().next().is_some(), "{name} has no rules");
+    Ok(rule_set)
 }

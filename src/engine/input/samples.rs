@@ -14,7 +14,7 @@ pub struct Sample {
     pub name: &'static str,
     pub about: &'static str,
     pub text: &'static str,
-    /// Those that it is a sample for, if not its target's own.
+    /// The passes that it is a sample for, if not its target's own.
     pub passes: Option<&'static str>,
 }
 
@@ -59,7 +59,7 @@ pub const SAMPLES: &[Sample] = samples!["";
     "two-writers.mir": "Colossus removes a mask and changes the result",
 ];
 
-/// In the order of a course.
+/// The built-in lessons, in the order of a course.
 pub const LESSONS: &[Sample] = samples!["lessons/";
     "reading-ir.lesson": "start here if LLVM IR is new to you",
     "tour.lesson": "start here: a tour of the debugger",

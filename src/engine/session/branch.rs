@@ -77,7 +77,7 @@ pub(super) fn ensure_can_rerun(walk: &Walk, timeline: &Timeline) -> Result<()> {
     walk.source().ensure_can_rerun()
 }
 
-/// The segment that makes the step after so many `steps`, told not to.
+/// The segment that makes the step after the first `steps`, with that step withheld.
 fn segment_without(walk: &Walk, timeline: &Timeline, steps: usize) -> Result<PipelineSegment> {
     let step = timeline.steps.get(steps).context("there is no such step")?;
     ensure!(step.rule != EDIT, "this step is your own edit: the branch before goes without it");
@@ -86,7 +86,7 @@ fn segment_without(walk: &Walk, timeline: &Timeline, steps: usize) -> Result<Pip
     Ok(segment)
 }
 
-/// The pass that is running after so many `steps`, and those after it. LLVM cannot take up a
+/// The pass that is running after `steps` steps, and the passes after it. LLVM cannot take up a
 /// pipeline in the middle, so it starts again.
 fn remaining_passes(walk: &Walk, timeline: &Timeline, steps: usize) -> String {
     let Some(segment) = timeline.segment_after(steps) else { return walk.source().pipeline() };

@@ -84,7 +84,7 @@ fn source_line(typed: &str) -> Option<(&str, u32)> {
 
 /// Where running through a timeline comes to a halt.
 pub enum Halt {
-    /// At this position, for the breakpoint with this index.
+    /// Stop at this position, for the breakpoint with this index.
     Hit(Position, usize),
     /// A verdict that a breakpoint asks about is not in yet.
     Undecided,
@@ -147,11 +147,13 @@ fn next_step<'a>(
         pass(if is_back { &mut before } else { &mut after });
         let crossing = Crossing::new(walk, timeline, index, before.code(), after.code());
         let is_shown = number == here && cursor.is_on_step();
-        for (which, breakpoint) in breakpoints.iter().enumerate().filter(|_| !is_shown) {
-            match crossing.hits(breakpoint, verdict(number)) {
-                Some(true) => return Halt::Hit(timeline.at_step(number), which),
-                Some(false) => {}
-                None => return Halt::Undecided,
+        if !is_shown {
+            for (which, breakpoint) in breakpoints.iter().enumerate() {
+                match crossing.hits(breakpoint, verdict(number)) {
+                    Some(true) => return Halt::Hit(timeline.at_step(number), which),
+                    Some(false) => {}
+                    None => return Halt::Undecided,
+                }
             }
         }
         pass(if is_back { &mut after } else { &mut before });
@@ -169,7 +171,7 @@ struct Crossing<'a> {
     timeline: &'a Timeline,
     index: usize,
     step: &'a Step,
-    /// Before and after, each with the instructions in it that the step touches.
+    /// The code before the step and after it, each with the instructions that the step touches.
     sides: [(&'a dyn Code, Vec<InstId>); 2],
 }
 
@@ -243,7 +245,7 @@ impl<'a> Crossing<'a> {
         sides.any(|(side, (code, insts))| insts.iter().any(|&inst| is_it(side, *code, inst)))
     }
 
-    /// Its definition changes, or something starts or stops reading it.
+    /// Whether the definition of the value changes, or something starts or stops reading it.
     fn touches_value(&self, name: &str) -> bool {
         let is_it = |code: &dyn Code, var| {
             let own = code.var_name(var);
@@ -275,7 +277,9 @@ impl<'a> Crossing<'a> {
         let blocks: FxHashSet<_> =
             change.blocks().into_iter().filter(|&it| code.has_block(it)).collect();
         lines.extend(blocks.into_iter().map(|it| code.label_text(it)));
-        lines.extend(change.replaces_header().then(|| code.header_text()));
+        if change.replaces_header() {
+            lines.push(code.header_text());
+        }
         lines.iter().map(|line| line.matches(text).count()).sum()
     }
 }

@@ -7,8 +7,8 @@
 use crate::engine::{FunctionId, Walk, Watch};
 use crate::walk::{EDIT, Step, Timeline};
 
-/// Each step that the running pass would make of the function after so many `steps`, without its
-/// edits. A real compiler's step is a whole pass run, so it has no others beside it.
+/// Each step that the running pass could make after `steps` steps, without its edits. A real
+/// compiler's step is a whole pass run, so it has no alternatives.
 pub fn candidates(walk: &Walk, id: FunctionId, timeline: &Timeline, steps: usize) -> Vec<Step> {
     let (Some(next), Some(segment)) = (timeline.steps.get(steps), timeline.segment_after(steps))
     else {

@@ -4,14 +4,16 @@ use crate::analysis::bits::Facts;
 use crate::body::{InstId, Var};
 use crate::engine::Walk;
 use crate::ir::Value;
-use crate::passes::{Book, NearMiss};
+use crate::passes::{NearMiss, RuleSet};
 use crate::walk::Function;
 
 /// The rules of `instcombine` that come closest to applying to `inst`, the closest first.
 pub fn why_not(walk: &Walk, function: &Function, inst: InstId) -> Vec<NearMiss> {
     let own = walk.source().built_in().and_then(|it| it.passes().rules.as_deref());
-    match (own.or_else(|| Book::built_in().ok()), function) {
-        (Some(book), Function::Ir(body)) => book.why_not(walk.source().context(), body, inst),
+    match (own.or_else(|| RuleSet::built_in().ok()), function) {
+        (Some(rule_set), Function::Ir(body)) => {
+            rule_set.why_not(walk.source().context(), body, inst)
+        }
         _ => Vec::new(),
     }
 }

@@ -64,9 +64,4 @@ impl Stats {
             }
         }
     }
-
-    pub(super) fn merge(&mut self, other: Stats) {
-        other.steps.into_iter().for_each(|(key, n)| *self.steps.entry(key).or_default() += n);
-        other.counters.into_iter().for_each(|(key, n)| *self.counters.entry(key).or_default() += n);
-    }
 }

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::code::Rows;
 use super::drawing::{self, Drawings};
+use super::pass_state::PassState;
 use super::pool::{EMPTY, Id, Pool};
 use super::source::SourceLines;
-use super::thinking::Thinking;
 use super::{Depth, inspection};
 use crate::engine::{FunctionId, Walk, session};
 use crate::view::dominance::Relation;
@@ -74,7 +74,7 @@ impl<'a> Writer<'a> {
     pub fn branch(&mut self, branch: BranchId) -> Branch {
         self.scene.go_to(Target::Spot((branch, 0)));
         self.rows.forget();
-        let (mut cursor, mut thinking) = (self.scene.cursor().clone(), Thinking::default());
+        let (mut cursor, mut thinking) = (self.scene.cursor().clone(), PassState::default());
         let (positions, frames) = self.frames(&mut thinking);
         let (timeline, frame_at) = (cursor.timeline().clone(), |it| frame_at(&positions, it));
         let mut pass_ends = Vec::new();
@@ -120,7 +120,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn frames(&mut self, thinking: &mut Thinking) -> (Vec<Position>, Vec<[u32; 8]>) {
+    fn frames(&mut self, thinking: &mut PassState) -> (Vec<Position>, Vec<[u32; 8]>) {
         let stride = if self.depth.has_moves { Stride::Move } else { Stride::Step };
         let (mut positions, mut frames) = (Vec::new(), Vec::new());
         let (mut shown, mut code) = (None, EMPTY);

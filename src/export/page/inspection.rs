@@ -12,8 +12,8 @@ use crate::walk::{Function, Step};
 
 const GUESSES: [Guess; 3] = [Guess::Next, Guess::Possible, Guess::Wrong];
 
-/// How guesses at the step fare: the headline for each of [`GUESSES`], the index of the usual
-/// outcome, and for the other lines a key, an outcome and a remark.
+/// The outcomes of guesses at the step: the headline for each of [`GUESSES`], the index of the
+/// usual outcome, and for the other lines a key, an outcome and a remark.
 pub fn prediction(pool: &mut Pool, scene: &Scene, candidates: &[Step], has_remarks: bool) -> Id {
     let Some(prediction) = Prediction::new(scene, candidates) else { return EMPTY };
     let headlines = pool.texts(GUESSES.map(|it| prediction.headline(it)));

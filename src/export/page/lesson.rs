@@ -33,7 +33,7 @@ struct Question<'a> {
     number: usize,
     ask: &'a str,
     kind: AnswerKind,
-    /// Homework comes without them.
+    /// The answers, which a page for homework leaves out.
     right: Option<&'a [String]>,
     /// The answer that each line of the listing stands for, by its key, where a line can be picked.
     picks: Vec<(u32, &'a str)>,

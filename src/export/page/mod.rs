@@ -8,9 +8,9 @@ mod code;
 mod drawing;
 mod inspection;
 mod lesson;
+mod pass_state;
 mod pool;
 mod source;
-mod thinking;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -26,9 +26,9 @@ use pool::Pool;
 
 /// Nobody follows more moves of one function than this, and each takes some 300 bytes.
 const MOST_MOVES: usize = 10_000;
-/// Up to so many lines times steps, every line of every step is inspected.
+/// The largest product of lines and steps for which every line of every step is inspected.
 const MOST_INSPECTED: usize = 10_000;
-/// The functions that a page does not open at share so many times those limits.
+/// The functions that a page does not open at share this multiple of those limits.
 const SHARES: usize = 4;
 
 pub const STYLE: &str = include_str!("page.css");
@@ -142,7 +142,7 @@ fn with_moves(walk: &Walk, id: FunctionId, mut known: FunctionSession) -> Functi
     known
 }
 
-/// So many `sharers` divide the page's limits among them. A lesson has no limits.
+/// The page's limits are divided among `sharers` functions. A lesson has no limits.
 fn function<'a>(
     walk: &'a Walk,
     id: FunctionId,

@@ -18,7 +18,7 @@ pub type Id = u32;
 /// The list without members, which also stands for what is absent.
 pub const EMPTY: Id = 0;
 
-/// A list of so many members is not worth cutting.
+/// The longest list that is not worth cutting into chunks.
 const LONGEST_UNCUT: usize = 10;
 const USUAL_CHUNK: u32 = 5;
 /// A run of equal members has no place to cut, so it is cut by length.

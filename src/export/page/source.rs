@@ -15,7 +15,7 @@ use crate::walk::Location;
 #[derive(Serialize)]
 pub struct Excerpt {
     name: &'static str,
-    /// Each with its number.
+    /// The lines of the file, each with its number.
     lines: Vec<(u32, String)>,
 }
 

@@ -10,7 +10,7 @@ use std::fmt;
 
 use rustc_apfloat::{Round, Status, ieee, ppc};
 
-use super::{Dialect, Evidence, Float, FloatKind};
+use super::{Dialect, Float, FloatKind, VersionEvidence};
 
 /// How many more bits of fraction a `double` has than a `float`.
 const DOUBLE_EXTRA_FRACTION: u32 = 29;
@@ -32,11 +32,11 @@ macro_rules! in_format {
 
 impl Float {
     /// Reads a literal of any release, and says what its spelling shows of that release.
-    pub(super) fn parse(kind: FloatKind, literal: &str) -> Option<(Float, Evidence)> {
+    pub(super) fn parse(kind: FloatKind, literal: &str) -> Option<(Float, VersionEvidence)> {
         match Float::parse_old(kind, literal) {
-            Some(value) if literal.starts_with("0x") => Some((value, Evidence::OLD_FLOAT)),
-            Some(value) => Some((value, Evidence::empty())),
-            None => Some((Float::parse_new(kind, literal)?, Evidence::LLVM_23_SYNTAX)),
+            Some(value) if literal.starts_with("0x") => Some((value, VersionEvidence::OLD_FLOAT)),
+            Some(value) => Some((value, VersionEvidence::empty())),
+            None => Some((Float::parse_new(kind, literal)?, VersionEvidence::LLVM_23_SYNTAX)),
         }
     }
 
@@ -59,7 +59,10 @@ impl Float {
             }
             _ => return Float::from_double(kind, hexadecimal(hex)?.try_into().ok()?),
         };
-        (bits.unbounded_shr(kind.width()) == 0).then_some(Float { kind, bits })
+        if bits.unbounded_shr(kind.width()) != 0 {
+            return None;
+        }
+        Some(Float { kind, bits })
     }
 
     fn parse_new(kind: FloatKind, literal: &str) -> Option<Float> {
@@ -71,12 +74,12 @@ impl Float {
         Some(Float { kind, bits })
     }
 
-    /// As the LLVM of this dialect prints it.
+    /// The literal as the LLVM of this dialect prints it.
     pub fn spelled(self, dialect: Dialect) -> impl fmt::Display {
         fmt::from_fn(move |f| if dialect.llvm_23 { self.write_new(f) } else { self.write_old(f) })
     }
 
-    /// By its value if that reads back as the same bits, and else by the bits.
+    /// Writes the value if it reads back as the same bits, and else the bits.
     fn write_new(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let value = in_format!(self.kind, spell_value(self.bits));
         if Float::parse_new(self.kind, &value) == Some(self) {
@@ -85,7 +88,7 @@ impl Float {
         write!(f, "f0x{:01$X}", self.bits, self.kind.width() as usize / 4)
     }
 
-    /// In decimal only where six digits give the same `double`.
+    /// Writes decimal only where six digits give the same `double`, and else hexadecimal.
     fn write_old(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (low, high) = (self.bits as u64, (self.bits >> 64) as u64);
         let value = match self.kind {
@@ -151,7 +154,7 @@ fn spell_value<F: rustc_apfloat::Float>(bits: u128) -> String {
     }
 }
 
-/// As every release reads it.
+/// A spelling that every release of LLVM reads.
 impl fmt::Display for Float {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_old(f)

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Kind, Parse, Parser, is_constant_word, is_opcode, is_type_word};
 use crate::body::Symbol;
-use crate::ir::{Attr, AttrKind, AttrWord, Attrs, Evidence, MemoryEffects, plain_name};
+use crate::ir::{Attr, AttrKind, AttrWord, Attrs, MemoryEffects, VersionEvidence, plain_name};
 
 /// Words that end a list of attributes, besides types, constants and opcodes.
 #[rustfmt::skip]
@@ -103,7 +103,7 @@ impl Parser<'_> {
     fn other_attr(&mut self, word: &str) -> Parse<AttrKind> {
         let start = self.span;
         if LLVM_23_ATTRIBUTES.contains(&word) {
-            self.evidence |= Evidence::LLVM_23_SYNTAX;
+            self.evidence |= VersionEvidence::LLVM_23_SYNTAX;
         }
         if self.text == "(" {
             self.skip_brackets()?;

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::demangled::quote_names;
 use super::module::parse_part;
-use super::{Kind, Mention};
+use super::{Kind, Reference};
 use crate::body::{Completed, SourceError, Span, Symbol, splice};
 use crate::ir::lexer::lex;
 use crate::ir::print::declaration;
@@ -34,13 +34,13 @@ pub fn complete(text: &str) -> Option<Result<Completed, (SourceError, String)>> 
     })
 }
 
-fn supply(text: &str, module: &Module, mentions: Vec<(Mention, Span)>) -> Completed {
+fn supply(text: &str, module: &Module, mentions: Vec<(Reference, Span)>) -> Completed {
     let (mut nodes, mut types, mut globals) = (Vec::new(), IndexSet::new(), IndexMap::new());
-    for (mention, span) in mentions {
-        match mention {
-            Mention::Node(_) => nodes.push(span),
-            Mention::Type(name) => _ = types.insert(name),
-            Mention::Global(name) => _ = globals.insert(name, None),
+    for (reference, span) in mentions {
+        match reference {
+            Reference::Node(_) => nodes.push(span),
+            Reference::Type(name) => _ = types.insert(name),
+            Reference::Global(name) => _ = globals.insert(name, None),
         }
     }
     find_call_types(module, &mut globals);
@@ -53,8 +53,8 @@ fn supply(text: &str, module: &Module, mentions: Vec<(Mention, Span)>) -> Comple
         _ = writeln!(added, "{}", ty.and_then(|it| declaration(name, it)).unwrap_or_else(variable));
     }
     let lacks = [
-        module.lacks_attributes().then(|| "its attributes".to_owned()),
-        (!nodes.is_empty()).then(|| "its metadata, which is left out".to_owned()),
+        if module.lacks_attributes() { Some("its attributes".to_owned()) } else { None },
+        if nodes.is_empty() { None } else { Some("its metadata, which is left out".to_owned()) },
         some_of('@', globals.keys()).map(|names| format!("{names}, of which nothing is assumed")),
         some_of('%', types.iter())
             .map(|names| format!("the layout of {names}, which LLVM and the checker would need")),
@@ -80,7 +80,7 @@ fn as_llvm_reads_it(line: &str) -> Cow<'_, str> {
 fn some_of<'a>(sigil: char, names: impl ExactSizeIterator<Item = &'a Symbol>) -> Option<String> {
     let more = if names.len() > 4 { " and more" } else { "" };
     let names = Vec::from_iter(names.take(4).map(|it| format!("{sigil}{it}")));
-    (!names.is_empty()).then(|| names.join(", ") + more)
+    if !names.is_empty() { Some(names.join(", ") + more) } else { None }
 }
 
 fn find_call_types(module: &Module, globals: &mut IndexMap<Symbol, Option<Type>>) {

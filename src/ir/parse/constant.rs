@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 
 use super::instruction::Shape;
-use super::{Kind, Mention, Parse, Parser};
+use super::{Kind, Parse, Parser, Reference};
 use crate::body::{SourceError, Span, Symbol};
 use crate::ir::name::{canonical, unquote};
 use crate::ir::{
@@ -65,7 +65,7 @@ impl Parser<'_> {
     /// `None` for a constant that cannot have type `ty`.
     fn constant_for(&mut self, ty: Type) -> Parse<Option<Const>> {
         let start = self.span;
-        let pointer = |kind| ty.is_pointer().then(|| Const::of(ty, kind));
+        let pointer = |kind| if ty.is_pointer() { Some(Const::of(ty, kind)) } else { None };
         let holds_data = ty != Type::LABEL && ty != Type::METADATA;
         let is_hexadecimal_int = self.text.starts_with(['u', 's']);
         match self.kind {
@@ -84,9 +84,27 @@ impl Parser<'_> {
             word @ ("true" | "false") => Some(Const::int(Int::bool(word == "true"))),
             "null" => pointer(ConstKind::Zero),
             "none" => Some(Const::zero(Type::TOKEN)),
-            "undef" => holds_data.then(|| Const::undef(ty)),
-            "poison" => holds_data.then(|| Const::poison(ty)),
-            "zeroinitializer" => holds_data.then(|| Const::zero(ty)),
+            "undef" => {
+                if holds_data {
+                    Some(Const::undef(ty))
+                } else {
+                    None
+                }
+            }
+            "poison" => {
+                if holds_data {
+                    Some(Const::poison(ty))
+                } else {
+                    None
+                }
+            }
+            "zeroinitializer" => {
+                if holds_data {
+                    Some(Const::zero(ty))
+                } else {
+                    None
+                }
+            }
             "c" => {
                 let bytes = unquote(self.take(Kind::String, "a string")?);
                 let element = match *ty {
@@ -98,7 +116,11 @@ impl Parser<'_> {
             }
             "splat" => {
                 let lane = self.parenthesised(Self::typed_constant)?;
-                ty.is_vector().then(|| Const::splat(ty.with_scalar(lane.ty), lane))
+                if ty.is_vector() {
+                    Some(Const::splat(ty.with_scalar(lane.ty), lane))
+                } else {
+                    None
+                }
             }
             "blockaddress" => pointer(self.parenthesised(Self::block_address)?),
             "asm" => pointer(self.inline_asm(start)?),
@@ -122,7 +144,7 @@ impl Parser<'_> {
     fn global_name(&mut self) -> Parse<Symbol> {
         let span = self.span;
         let name = canonical(&self.take(Kind::Global, "the name of a global")?[1..]);
-        self.mention(Mention::Global(name), span);
+        self.reference(Reference::Global(name), span);
         Ok(name)
     }
 
@@ -169,7 +191,7 @@ impl Parser<'_> {
             ("}", TypeKind::Named(_)) => self.excerpt.is_some(),
             _ => false,
         };
-        Ok(fits.then(|| Const::aggregate(self.module, ty, members)))
+        Ok(if fits { Some(Const::aggregate(self.module, ty, members)) } else { None })
     }
 
     /// An operation on constants, such as `add (i8 1, i8 2)`.

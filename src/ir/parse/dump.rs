@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Kind, Parse, Parser};
-use crate::body::{Snippet, Span, Symbol};
+use crate::body::{MemoryBudget, Snippet, Span, Symbol};
 use crate::ir::lexer::lex;
 use crate::ir::{Dialect, Function, Module, Signature, plain_name};
 
@@ -17,7 +17,9 @@ impl Function {
     /// The result is for display only. Its `#N` and `!N` lead nowhere, and where `context` lacks a
     /// struct, values that come out of one have the wrong type, though their text is right.
     pub fn parse_dump(text: &Arc<str>, context: &Module) -> Parse<Function> {
+        let budget = MemoryBudget::default();
         let (mut parser, signature) = Parser::of_excerpt(text, context)?;
+        parser.budget = Some(&budget);
         let mut function = parser.body(&signature)?;
         function.set_dialect(signature.dialect.with(parser.evidence));
         Ok(function)

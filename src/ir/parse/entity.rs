@@ -6,7 +6,8 @@ use super::{Kind, Parse, Parser};
 use crate::body::{SourceError, Span, Symbol};
 use crate::ir::name::canonical;
 use crate::ir::{
-    Attrs, DataLayout, Evidence, Global, Linkage, Signature, Type, TypeKind, Variable, plain_name,
+    Attrs, DataLayout, Global, Linkage, Signature, Type, TypeKind, Variable, VersionEvidence,
+    plain_name,
 };
 
 /// An alias is replaced by what it stands for, so each one could double the length of the last.
@@ -45,7 +46,7 @@ impl Parser<'_> {
                 self.expect("=")?;
                 let start = self.span;
                 self.skip_node()?;
-                self.evidence |= Evidence::in_node(self.since(start).of(self.source));
+                self.evidence |= VersionEvidence::in_node(self.since(start).of(self.source));
                 Ok(Entity::Node(id, self.since(start)))
             }
             (_, "attributes") => self.group(),
@@ -92,12 +93,12 @@ impl Parser<'_> {
         self.expect("asm")?;
         if self.text == "(" {
             self.skip_brackets()?;
-            self.evidence |= Evidence::LLVM_23_SYNTAX;
+            self.evidence |= VersionEvidence::LLVM_23_SYNTAX;
         }
         self.take(Kind::String, "assembly text")?;
         while self.kind == Kind::String {
             self.advance();
-            self.evidence |= Evidence::LLVM_23_SYNTAX;
+            self.evidence |= VersionEvidence::LLVM_23_SYNTAX;
         }
         Ok(())
     }
@@ -163,7 +164,8 @@ impl Parser<'_> {
                 self.expect(",")?;
                 Some(if self.is_at_type() { self.typed_constant()? } else { self.expression()? })
             }
-            _ => (!is_declared).then(|| self.constant(ty)).transpose()?,
+            _ if is_declared => None,
+            _ => Some(self.constant(ty)?),
         };
         let (mut attrs, mut attachments) = (attrs.list().to_vec(), Vec::new());
         loop {

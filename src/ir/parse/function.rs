@@ -28,8 +28,8 @@ pub struct Locals {
 struct Local {
     value: Value,
     ty: Type,
-    /// Its first use, for as long as it has no definition.
-    awaited: Option<Span>,
+    /// The place of the value's first use, for as long as it has no definition.
+    forward_use: Option<Span>,
 }
 
 impl Locals {
@@ -39,7 +39,7 @@ impl Locals {
 
     /// Makes `name` stand for a value that is not read here.
     pub fn bind(&mut self, name: Name, value: Value) {
-        self.names.insert(name, Local { value, ty: Type::VOID, awaited: None });
+        self.names.insert(name, Local { value, ty: Type::VOID, forward_use: None });
     }
 
     fn fresh(&mut self, ty: Type) -> Value {
@@ -62,14 +62,15 @@ impl Locals {
             None => {
                 let ty = ty.unwrap_or(Type::PTR);
                 let value = self.fresh(ty);
-                self.names.insert(name, Local { value, ty, awaited: Some(span) });
+                self.names.insert(name, Local { value, ty, forward_use: Some(span) });
                 Ok(value)
             }
         }
     }
 
-    /// What is unnamed gets the next number. LLVM 18 and later allow gaps.
-    fn settle(&mut self, written: Option<Name>, span: Span) -> Parse<Name> {
+    /// Gives an unnamed value the next number, and checks the order of written numbers. LLVM 18 and
+    /// later allow gaps.
+    fn assign_name(&mut self, written: Option<Name>, span: Span) -> Parse<Name> {
         let next = self.next_number;
         let name = written.filter(|name| !matches!(name, Name::Text(it) if &**it == "\"\""));
         let name = name.unwrap_or(Name::Number(next));
@@ -86,17 +87,17 @@ impl Locals {
     fn define(&mut self, name: Name, ty: Type, span: Span) -> Parse<Value> {
         let value = match self.names.get(&name).copied() {
             None => self.fresh(ty),
-            Some(Local { awaited: None, .. }) => {
+            Some(Local { forward_use: None, .. }) => {
                 return Err(SourceError::new(span, format!("%{name} is defined twice")));
             }
-            Some(Local { ty: used, awaited: Some(at), .. })
+            Some(Local { ty: used, forward_use: Some(at), .. })
                 if !self.is_lenient && !used.agrees_with(ty) =>
             {
                 return Err(mismatch(name, ty, used, at));
             }
-            Some(awaited) => awaited.value,
+            Some(forward_use) => forward_use.value,
         };
-        self.names.insert(name, Local { value, ty, awaited: None });
+        self.names.insert(name, Local { value, ty, forward_use: None });
         Ok(value)
     }
 
@@ -104,7 +105,8 @@ impl Locals {
         if self.insts.is_empty() && self.blocks.is_empty() {
             return Ok(());
         }
-        let missing = self.names.iter().filter_map(|(name, it)| Some((it.awaited?, name, it.ty)));
+        let missing =
+            self.names.iter().filter_map(|(name, it)| Some((it.forward_use?, name, it.ty)));
         missing.min_by_key(|(span, ..)| span.start).map_or(Ok(()), |(span, name, ty)| {
             let what = if ty == Type::LABEL { "block" } else { "value" };
             Err(SourceError::new(span, format!("this function has no {what} %{name}")))
@@ -117,7 +119,7 @@ fn mismatch(name: Name, defined: Type, used: Type, span: Span) -> SourceError {
 }
 
 impl Parser<'_> {
-    /// From `define` to the `{`, or a whole `declare`.
+    /// Parses from `define` to the `{`, or a whole `declare`.
     pub fn signature(&mut self) -> Parse<Signature> {
         let start = self.span;
         let is_definition = self.advance() == "define";
@@ -160,18 +162,19 @@ impl Parser<'_> {
 
     fn param(&mut self, locals: &mut Locals) -> Parse<Param> {
         let (ty, attrs, span) = (self.ty()?, self.attrs()?, self.span);
-        let written = (self.kind == Kind::Local).then(|| Name::parse(&self.advance()[1..]));
-        let name = locals.settle(written, span)?;
+        let written =
+            if self.kind == Kind::Local { Some(Name::parse(&self.advance()[1..])) } else { None };
+        let name = locals.assign_name(written, span)?;
         locals.define(name, ty, span)?;
         Ok(Param { ty, attrs, name })
     }
 
-    /// From after the `{` to the `}`.
+    /// Parses a body, from after the `{` to the `}`.
     pub fn body(&mut self, signature: &Signature) -> Parse<Function> {
         let mut locals = Locals { is_lenient: self.excerpt.is_some(), ..Locals::default() };
         for (index, param) in (0..).zip(&signature.params) {
-            let local = Local { value: Value::Param(index), ty: param.ty, awaited: None };
-            locals.settle(Some(param.name), self.span)?;
+            let local = Local { value: Value::Param(index), ty: param.ty, forward_use: None };
+            locals.assign_name(Some(param.name), self.span)?;
             locals.names.insert(param.name, local);
         }
         // Every byte of the body belongs to one spelling, so each starts where the last one ended.
@@ -194,6 +197,7 @@ impl Parser<'_> {
             fresh_offset: i64::from(locals.next_number) - locals.insts.len() as i64,
             ..signature.clone()
         }));
+        function.reserve(locals.insts.len(), locals.blocks.len());
         // All are defined by now, so the ids come out as they were given.
         locals.insts.into_iter().filter_map(|it| it.1).for_each(|it| _ = function.declare_inst(it));
         for label in locals.blocks.into_iter().filter_map(|(_, label)| label) {
@@ -208,9 +212,9 @@ impl Parser<'_> {
 
     fn block(&mut self, locals: &mut Locals, spelled: &mut u32) -> Parse<(BlockId, Vec<InstId>)> {
         let start = self.span;
-        let label = (self.kind == Kind::Label).then(|| self.advance());
+        let label = if self.kind == Kind::Label { Some(self.advance()) } else { None };
         let written = label.and_then(|label| label.strip_suffix(':')).map(Name::parse);
-        let name = locals.settle(written, start)?;
+        let name = locals.assign_name(written, start)?;
         let block = locals.define(name, Type::LABEL, start)?.block();
         let block = block.ok_or_else(|| SourceError::new(start, "this name is not a block's"))?;
         let span = if label.is_some() { start } else { Span { start: *spelled, end: *spelled } };
@@ -232,7 +236,8 @@ impl Parser<'_> {
 
     /// One instruction with its metadata, and the name that stands before it.
     pub fn named_instruction(&mut self, locals: &mut Locals) -> Parse<(Option<Name>, Inst)> {
-        let written = (self.kind == Kind::Local).then(|| Name::parse(&self.advance()[1..]));
+        let written =
+            if self.kind == Kind::Local { Some(Name::parse(&self.advance()[1..])) } else { None };
         if written.is_some() {
             self.expect("=")?;
         }
@@ -253,7 +258,7 @@ impl Parser<'_> {
         inst.spelling = Some(self.spelling(self.since(start), spelled));
 
         let value = if inst.has_result() {
-            inst.name = locals.settle(written, start)?;
+            inst.name = locals.assign_name(written, start)?;
             locals.define(inst.name, inst.ty, start)?
         } else if written.is_some() {
             return Err(SourceError::new(start, "this instruction has no result to name"));

@@ -6,8 +6,8 @@ use super::function::Locals;
 use super::{Kind, Parse, Parser};
 use crate::body::{SourceError, Span, Symbol};
 use crate::ir::{
-    Access, Atomic, CastOp, Evidence, Flags, FloatPredicate, Indices, Inst, IntPredicate, Op,
-    Operands, RmwOp, Type, TypeKind, Value,
+    Access, Atomic, CastOp, Flags, FloatPredicate, Indices, Inst, IntPredicate, Op, Operands,
+    RmwOp, Type, TypeKind, Value, VersionEvidence,
 };
 
 /// An operation that has no effects, and so may also be a constant expression. Whatever follows
@@ -60,7 +60,7 @@ fn needs_llvm_23(inst: &Inst) -> bool {
 }
 
 impl Parser<'_> {
-    /// From the opcode up to any metadata attachments.
+    /// Parses an instruction, from the opcode up to any metadata attachments.
     pub fn instruction(&mut self, locals: &mut Locals) -> Parse<Inst> {
         if self.kind == Kind::DebugRecord {
             return self.debug_record(locals);
@@ -98,7 +98,7 @@ impl Parser<'_> {
         }
         let inst = Inst { flags, ..inst };
         if needs_llvm_23(&inst) {
-            self.evidence |= Evidence::LLVM_23_SYNTAX;
+            self.evidence |= VersionEvidence::LLVM_23_SYNTAX;
         }
         Ok(inst)
     }
@@ -210,7 +210,8 @@ impl Parser<'_> {
     fn address_type(&self, source: Type, operands: &[(Value, Type)]) -> Option<Type> {
         let mut inner = operands.iter().skip(2);
         let pointee = inner.try_fold(source, |ty, &(index, _)| self.module.indexed_type(ty, index));
-        let pointee = pointee.or(self.module.lacks_layouts.then_some(Type::I8))?;
+        let pointee =
+            if self.module.lacks_layouts { pointee.unwrap_or(Type::I8) } else { pointee? };
         let pointer = self.module.pointer_to(pointee, operands.first()?.1.address_space()?);
         let vector = operands.iter().map(|&(_, ty)| ty).find(|ty| ty.is_vector());
         Some(vector.map_or(pointer, |vector| vector.with_scalar(pointer)))
@@ -285,18 +286,18 @@ impl Parser<'_> {
     fn align_clause(&mut self) -> Parse<Option<u64>> {
         let is_present =
             self.text == "," && self.peek() == "align" && self.eat(",") && self.eat("align");
-        is_present.then(|| self.alignment()).transpose()
+        if is_present { self.alignment().map(Some) } else { Ok(None) }
     }
 
     fn atomic(&mut self) -> Parse<Atomic> {
         let name = |parser: &mut Self| parser.take(Kind::String, "a scope").map(Symbol::new);
-        let scope = self.eat("syncscope").then(|| self.parenthesised(name)).transpose()?;
+        let scope = if self.eat("syncscope") { Some(self.parenthesised(name)?) } else { None };
         Ok(Atomic { scope, ordering: self.require("an ordering such as `seq_cst`")? })
     }
 
     fn access(&mut self, locals: &mut Locals, opcode: &str, is_atomic: bool) -> Parse<Inst> {
         let tail = |parser: &mut Self, is_atomic: bool| {
-            let atomic = is_atomic.then(|| parser.atomic()).transpose()?;
+            let atomic = if is_atomic { Some(parser.atomic()?) } else { None };
             parser.align_clause().map(|align| Access { align, atomic })
         };
         let (op, ty, operands) = match opcode {

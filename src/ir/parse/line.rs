@@ -4,21 +4,28 @@ use std::sync::Arc;
 
 use super::function::Locals;
 use super::{Kind, Parse, Parser};
-use crate::body::{BlockId, InstId, Span, Spelling};
+use crate::body::{BlockId, InstId, MemoryBudget, Span, Spelling};
 use crate::ir::lexer::lex;
 use crate::ir::{Function, Inst, Label, Module, Name, Signature, Value};
 
-/// As in a dump, a value is taken at whatever type its user gives it.
+/// Parses single instructions of a known function. As in a dump, a value is taken at whatever type
+/// its user gives it.
 pub struct LineReader<'a> {
     module: &'a Module,
     locals: Locals,
     /// Above every number that a value or block has had.
     first_free: i64,
+    budget: MemoryBudget,
 }
 
 impl<'a> LineReader<'a> {
     pub fn new(module: &'a Module, function: &Function) -> Self {
-        let mut reader = LineReader { module, locals: Locals::lenient(), first_free: 0 };
+        let mut reader = LineReader {
+            module,
+            locals: Locals::lenient(),
+            first_free: 0,
+            budget: MemoryBudget::default(),
+        };
         let params = (0..function.header().params.len() as u32).map(Value::Param);
         let results = function.insts().filter(|&it| function[it].has_result()).map(Value::Inst);
         for value in params.chain(function.blocks().map(Value::Block)).chain(results) {
@@ -53,6 +60,7 @@ impl<'a> LineReader<'a> {
         let text: Arc<str> = line.into();
         let mut parser = Parser::new(self.module, &text, Span::from(0..line.len()));
         parser.excerpt = Some(&text);
+        parser.budget = Some(&self.budget);
         let (name, inst) = parser.named_instruction(&mut self.locals)?;
         self.locals.check_all_defined()?;
         let spelling = Spelling::alone(line.get(..parser.consumed as usize).unwrap_or(line));

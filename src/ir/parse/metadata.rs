@@ -1,6 +1,6 @@
 //! Parsing metadata: passing over it as the module is read, and opening a node on demand.
 
-use super::{Kind, Mention, Parse, Parser};
+use super::{Kind, Parse, Parser, Reference};
 use crate::body::{Span, Symbol};
 use crate::ir::{Attachment, Field, FieldValue, Module, Node, NodeRef, plain_name};
 
@@ -21,7 +21,7 @@ impl Parser<'_> {
     pub fn node_id(&mut self) -> Parse<u32> {
         let span = self.span;
         let id = self.id()?;
-        self.mention(Mention::Node(id), span);
+        self.reference(Reference::Node(id), span);
         Ok(id)
     }
 
@@ -54,7 +54,7 @@ impl Parser<'_> {
     }
 
     fn field(&mut self) -> Parse<Field> {
-        let label = (self.kind == Kind::Label).then(|| self.advance());
+        let label = if self.kind == Kind::Label { Some(self.advance()) } else { None };
         let name = label.map(|label| Symbol::new(label.trim_end_matches(':')));
         if self.text == "!" && self.peek().starts_with('"') {
             self.advance();

@@ -5,7 +5,6 @@
 
 mod attributes;
 mod bare;
-mod bulk;
 mod call;
 mod constant;
 mod demangled;
@@ -16,6 +15,7 @@ mod instruction;
 mod line;
 mod metadata;
 mod module;
+mod type_size;
 mod types;
 
 use std::sync::Arc;
@@ -31,8 +31,8 @@ pub(super) use metadata::node;
 pub(super) use types::is_type_word;
 
 use super::lexer::Kind;
-use super::{Evidence, Module};
-use crate::body::{Snippet, SourceError, Span, Symbol};
+use super::{Module, VersionEvidence};
+use crate::body::{MemoryBudget, Snippet, SourceError, Span, Symbol};
 
 /// How deep types, constants and metadata may nest. Real code stays under twenty.
 pub const MAX_NESTING: usize = 200;
@@ -41,7 +41,7 @@ type Parse<T> = Result<T, SourceError>;
 
 /// Something that is named in one place and defined in another, maybe later.
 #[derive(Clone, Copy)]
-enum Mention {
+enum Reference {
     Type(Symbol),
     Global(Symbol),
     Node(u32),
@@ -62,8 +62,10 @@ struct Parser<'a> {
     consumed: u32,
     depth: usize,
     /// What the module did not have when it was mentioned.
-    unresolved: Vec<(Mention, Span)>,
-    evidence: Evidence,
+    unresolved: Vec<(Reference, Span)>,
+    evidence: VersionEvidence,
+    /// What very wide integer types are charged to.
+    budget: Option<&'a MemoryBudget>,
 }
 
 impl<'a> Parser<'a> {
@@ -84,7 +86,8 @@ impl<'a> Parser<'a> {
             consumed: 0,
             depth: 0,
             unresolved,
-            evidence: Evidence::empty(),
+            evidence: VersionEvidence::empty(),
+            budget: None,
         };
         parser.advance();
         parser
@@ -225,9 +228,9 @@ impl<'a> Parser<'a> {
         Span { start: self.consumed, end: self.span.start }.of(self.source).contains('\n')
     }
 
-    fn mention(&mut self, mention: Mention, span: Span) {
-        if !self.module.defines(mention) {
-            self.unresolved.push((mention, span));
+    fn reference(&mut self, reference: Reference, span: Span) {
+        if !self.module.defines(reference) {
+            self.unresolved.push((reference, span));
         }
     }
 
@@ -249,11 +252,11 @@ impl<'a> Parser<'a> {
 }
 
 impl Module {
-    fn defines(&self, mention: Mention) -> bool {
-        match mention {
-            Mention::Type(name) => self.types.contains_key(&name),
-            Mention::Global(name) => self.globals.contains_key(&name),
-            Mention::Node(id) => self.nodes.contains_key(&id),
+    fn defines(&self, reference: Reference) -> bool {
+        match reference {
+            Reference::Type(name) => self.types.contains_key(&name),
+            Reference::Global(name) => self.globals.contains_key(&name),
+            Reference::Node(id) => self.nodes.contains_key(&id),
         }
     }
 }

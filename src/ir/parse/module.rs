@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::bare::UNKNOWN_LAYOUT;
-use super::bulk::Scales;
 use super::entity::Entity;
-use super::{Kind, Mention, Parse, Parser};
-use crate::body::{SourceError, Span, Symbol};
-use crate::ir::{Attrs, DataLayout, Dialect, Evidence, Global, Module, Signature, Type};
+use super::type_size::TypeSizes;
+use super::{Kind, Parse, Parser, Reference};
+use crate::body::{MemoryBudget, SourceError, Span, Symbol};
+use crate::ir::{Attrs, DataLayout, Dialect, Global, Module, Signature, Type, VersionEvidence};
 
 impl Module {
     pub fn parse(source: Arc<str>) -> Result<Module, SourceError> {
@@ -32,29 +32,30 @@ impl Module {
     /// Parses a module that is part of a larger text.
     pub fn parse_within(source: Arc<str>, span: Span) -> Result<Module, SourceError> {
         let (module, unresolved) = read(Module { source, span, ..Module::default() })?;
-        let Some(&(mention, span)) = unresolved.first() else { return Ok(module) };
-        let missing = match mention {
-            Mention::Global(name) => format!("@{name}"),
-            Mention::Type(name) => format!("type %{name}"),
-            Mention::Node(id) => format!("metadata !{id}"),
+        let Some(&(reference, span)) = unresolved.first() else { return Ok(module) };
+        let missing = match reference {
+            Reference::Global(name) => format!("@{name}"),
+            Reference::Type(name) => format!("type %{name}"),
+            Reference::Node(id) => format!("metadata !{id}"),
         };
         Err(SourceError::new(span, format!("this file does not define {missing}")))
     }
 }
 
 /// Parses a part of a module, and says what it mentions of the rest.
-pub(super) fn parse_part(source: Arc<str>) -> Parse<(Module, Vec<(Mention, Span)>)> {
+pub(super) fn parse_part(source: Arc<str>) -> Parse<(Module, Vec<(Reference, Span)>)> {
     let span = Span::from(0..source.len());
     read(Module { source, span, lacks_layouts: true, ..Module::default() })
 }
 
 /// Fills `module` from its source. Also gives what is mentioned and not defined, in order.
-fn read(module: Module) -> Parse<(Module, Vec<(Mention, Span)>)> {
+fn read(module: Module) -> Parse<(Module, Vec<(Reference, Span)>)> {
     let (source, mut reader) = (module.source.clone(), Reader::of_entities(module)?);
     reader.check_structs()?;
     reader.read_bodies(&source)?;
     reader.resolve();
-    reader.settle_dialect();
+    reader.choose_dialect();
+    reader.share_headers();
     Ok((reader.module, reader.unresolved))
 }
 
@@ -64,11 +65,12 @@ struct Reader {
     has_layout: bool,
     /// The number that the next global without a name gets.
     next_number: u32,
-    /// Each with the place of its name.
+    /// The named structs, each with the place of its name.
     structs: Vec<(Type, Span)>,
     bodies: Vec<(Arc<Signature>, Span)>,
-    unresolved: Vec<(Mention, Span)>,
-    evidence: Evidence,
+    unresolved: Vec<(Reference, Span)>,
+    evidence: VersionEvidence,
+    budget: MemoryBudget,
 }
 
 impl Reader {
@@ -86,6 +88,7 @@ impl Reader {
     /// Reads the first entity in `rest` and says where it ends.
     fn read_entity(&mut self, source: &str, rest: Span) -> Parse<Option<u32>> {
         let mut parser = Parser::new(&self.module, source, rest);
+        parser.budget = Some(&self.budget);
         if parser.kind == Kind::End {
             return Ok(None);
         }
@@ -175,9 +178,11 @@ impl Reader {
     fn read_bodies(&mut self, source: &str) -> Parse<()> {
         let parse = |(signature, body): &(Arc<Signature>, Span)| {
             let mut parser = Parser::new(&self.module, source, *body);
+            parser.budget = Some(&self.budget);
             parser.body(signature).map(|function| (function, parser.unresolved, parser.evidence))
         };
         let parsed: Vec<_> = self.bodies.par_iter().map(parse).collect();
+        self.module.functions.reserve_exact(parsed.len());
         for result in parsed {
             let (function, unresolved, evidence) = result?;
             self.module.functions.push(function);
@@ -187,25 +192,37 @@ impl Reader {
         Ok(())
     }
 
-    /// Any one line may give the release away, and every function is then written in its style.
-    fn settle_dialect(&mut self) {
+    /// Any one line may show which release wrote the module, and every function is then printed in
+    /// that release's style.
+    fn choose_dialect(&mut self) {
         let dialect = self.module.dialect.with(self.evidence);
         self.module.dialect = dialect;
         self.module.functions.iter_mut().for_each(|function| function.set_dialect(dialect));
     }
 
+    /// Lets each defined global share the header of its function, in place of the copy that was
+    /// read before the body.
+    fn share_headers(&mut self) {
+        self.bodies.clear();
+        for global in self.module.globals.values_mut() {
+            if let Global::Function { signature, definition: Some(index) } = global {
+                *signature = self.module.functions[*index].header().clone();
+            }
+        }
+    }
+
     fn check_structs(&self) -> Parse<()> {
-        let mut scales = Scales::new(&self.module);
+        let mut sizes = TypeSizes::new(&self.module);
         self.structs.iter().try_for_each(|&(ty, name)| {
             let blame = |fault| format!("{} {fault}", name.of(&self.module.source));
-            scales.check(ty).map_err(|fault| SourceError::new(name, blame(fault)))
+            sizes.check(ty).map_err(|fault| SourceError::new(name, blame(fault)))
         })
     }
 
     fn resolve(&mut self) {
-        self.unresolved.retain(|&(mention, _)| match mention {
-            _ if self.module.defines(mention) => false,
-            Mention::Global(name) if name.starts_with("llvm.") => {
+        self.unresolved.retain(|&(reference, _)| match reference {
+            _ if self.module.defines(reference) => false,
+            Reference::Global(name) if name.starts_with("llvm.") => {
                 self.module.undeclared.insert(name);
                 false
             }

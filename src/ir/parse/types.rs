@@ -1,12 +1,15 @@
 //! Parsing types.
 
-use super::{Kind, MAX_NESTING, Mention, Parse, Parser};
-use crate::body::SourceError;
+use super::{Kind, MAX_NESTING, Parse, Parser, Reference};
+use crate::body::{SourceError, Span};
 use crate::ir::name::canonical;
-use crate::ir::{Evidence, FloatKind, MAX_INT_WIDTH, Type, TypeKind, plain_name};
+use crate::ir::{FloatKind, MAX_INT_WIDTH, Type, TypeKind, VersionEvidence, plain_name};
 
 /// Far more than any register holds, and few enough to fold and print lane by lane.
 const MAX_LANES: u32 = 1 << 16;
+
+/// An integer of up to this many bits takes no more memory than the instruction that has it.
+const MAX_UNCHARGED_WIDTH: u32 = 1024;
 
 pub fn is_type_word(word: &str) -> bool {
     matches!(
@@ -43,9 +46,26 @@ impl Parser<'_> {
         Ok(ty)
     }
 
-    /// `void` and function types too.
+    /// Any value of a wide type may be folded to a constant, which is kept for good and printed.
+    /// With the copies on the way, that comes to about a byte for each bit.
+    fn charge_for(&self, ty: Type, span: Span) -> Parse<()> {
+        match (&*ty, self.budget) {
+            (&(TypeKind::Int(width) | TypeKind::Byte(width)), Some(budget))
+                if width > MAX_UNCHARGED_WIDTH =>
+            {
+                budget.charge(width.into()).map_err(|over| {
+                    SourceError::new(span, format!("so many wide integers would take {over}"))
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads any type, even `void` or that of a function.
     pub fn any_type(&mut self) -> Parse<Type> {
+        let start = self.span;
         let mut ty = self.nested(Self::base_type)?;
+        self.charge_for(ty, start)?;
         for _ in self.depth..MAX_NESTING {
             ty = match self.text {
                 "*" | "addrspace" => {
@@ -100,7 +120,7 @@ impl Parser<'_> {
             }
             word if let Some(width) = width(word) => match u32::try_from(width) {
                 Ok(width @ 1..=MAX_INT_WIDTH) if word.starts_with('b') => {
-                    self.evidence |= Evidence::LLVM_23_SYNTAX;
+                    self.evidence |= VersionEvidence::LLVM_23_SYNTAX;
                     TypeKind::Byte(width)
                 }
                 Ok(width @ 1..=MAX_INT_WIDTH) => TypeKind::Int(width),
@@ -115,7 +135,7 @@ impl Parser<'_> {
                 let name = canonical(name);
                 match self.module.type_aliases.get(&name) {
                     Some(&aliased) => return Ok(aliased),
-                    None => self.mention(Mention::Type(name), start),
+                    None => self.reference(Reference::Type(name), start),
                 }
                 TypeKind::Named(name)
             }

@@ -10,7 +10,7 @@ use crate::ir::{
 };
 
 impl Const {
-    /// With its type in front, as every release reads it.
+    /// The constant with its type in front, in a spelling that every release reads.
     pub fn typed(self) -> impl Display + Copy {
         Typed(self, Dialect::default())
     }
@@ -27,7 +27,7 @@ impl Display for Typed {
     }
 }
 
-/// Without its type, as every release reads it.
+/// The constant without its type, in a spelling that every release reads.
 impl Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write(f, Dialect::default())

@@ -10,7 +10,7 @@ mod tests;
 use std::fmt;
 
 pub use inst::Printer;
-pub use module::declaration;
+pub use module::{PrintedFunction, declaration};
 
 /// The items, with commas between them.
 pub fn separated(items: impl Iterator<Item: fmt::Display> + Clone) -> impl fmt::Display {

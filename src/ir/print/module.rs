@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::ops::Range;
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::inst::{Printer, Renumbering};
-use super::separated;
 use crate::body::{BlockId, InstId, Span, Spelling, Symbol, newline_of, splice};
 use crate::ir::lexer::{Kind, lex};
 use crate::ir::name::canonical;
@@ -18,9 +19,14 @@ impl Module {
     /// The module's text. `changed` has, for each of its functions, the version to write instead.
     pub fn print(&self, changed: &[Option<&Function>]) -> Cow<'_, str> {
         let pairs = self.functions.par_iter().zip(changed);
-        let written: Vec<_> = pairs
-            .filter_map(|(input, output)| Some(Written::new(self, input, (*output)?)))
-            .collect();
+        let printed =
+            pairs.filter_map(|(input, output)| Some(PrintedFunction::new(self, input, (*output)?)));
+        self.print_with(&printed.collect::<Vec<_>>())
+    }
+
+    /// The module's text, with these functions in the place of their inputs. A caller that prints
+    /// each function as soon as it has changed it need not keep a second copy of all the code.
+    pub fn print_with(&self, written: &[PrintedFunction]) -> Cow<'_, str> {
         if written.is_empty() {
             return self.span.of(&self.source).into();
         }
@@ -39,7 +45,9 @@ impl Module {
             let attrs = if name.starts_with("llvm.genx.") { " nounwind readnone" } else { "" };
             _ = write!(text, "{newline}{line}{attrs}{newline}");
         }
-        let numbers = written.iter().map(|function| (function.name, &function.numbers)).collect();
+
+        let numbers =
+            written.iter().map(|function| (function.name, &function.block_numbers)).collect();
         renumber_block_addresses(text, &numbers).into()
     }
 }
@@ -47,22 +55,27 @@ impl Module {
 /// The line that declares a function of type `ty`.
 pub fn declaration(name: Symbol, ty: Type) -> Option<String> {
     let (result, params, variadic) = ty.signature()?;
-    let params = params.iter().map(Type::to_string).chain(variadic.then(|| "...".into()));
-    Some(format!("declare {result} @{name}({})", separated(params)))
+    let mut params: Vec<String> = params.iter().map(Type::to_string).collect();
+    if variadic {
+        params.push("...".into());
+    }
+    Some(format!("declare {result} @{name}({})", params.join(", ")))
 }
 
 /// The text of one changed function.
-struct Written {
+pub struct PrintedFunction {
     name: Symbol,
     replaces: Span,
-    text: String,
-    numbers: Renumbering,
+    text: Box<str>,
+    /// The new numbers of its blocks, which a `blockaddress` elsewhere may name.
+    block_numbers: Renumbering,
     /// The functions that it calls and the module does not declare, with their types.
     new_callees: Vec<(Symbol, Type)>,
 }
 
-impl Written {
-    fn new(module: &Module, input: &Function, function: &Function) -> Written {
+impl PrintedFunction {
+    /// `function` is a later version of `input`, which is one of `module`'s.
+    pub fn new(module: &Module, input: &Function, function: &Function) -> PrintedFunction {
         let numbers = renumber(function);
         let header = input.header();
         let replaces = header.text.span.to(header.closing.span);
@@ -79,14 +92,18 @@ impl Written {
         writer.body();
         let is_new =
             |name| !module.globals.contains_key(&name) && !module.undeclared.contains(&name);
+        let renumbered_block = |block| match function.label(block).name {
+            Name::Number(old) => Some((old, *numbers.get(&old)?)),
+            _ => None,
+        };
         let calls = function.insts().map(|id| &function[id]);
         let callees = calls.filter_map(|call| Some((call.callee_name()?, call.op.call_site()?.ty)));
-        Written {
+        PrintedFunction {
             name: header.name,
             replaces,
-            text: writer.text,
+            text: writer.text.into(),
             new_callees: callees.filter(|&(name, _)| is_new(name)).collect(),
-            numbers,
+            block_numbers: function.blocks().filter_map(renumbered_block).collect(),
         }
     }
 }
@@ -103,7 +120,10 @@ pub(super) fn renumber(function: &Function) -> Renumbering {
         let results = function.insts_of(block).filter(|&inst| function[inst].has_result());
         [Value::Block(block)].into_iter().chain(results.map(Value::Inst))
     });
-    values.filter_map(number).zip(first..=u32::MAX).collect()
+    let mut numbers =
+        Renumbering::with_capacity_and_hasher(function.inst_ids(), Default::default());
+    numbers.extend(values.filter_map(number).zip(first..=u32::MAX));
+    numbers
 }
 
 struct Writer<'a> {
@@ -211,13 +231,14 @@ impl Writer<'_> {
     /// `text` with its new numbers. `None` where a number could also be that of a type, or of a
     /// block in another function: only the instruction itself can tell.
     fn renumbered<'t>(&self, text: &'t str) -> Option<Cow<'t, str>> {
+        let is_block_address = |(kind, range)| kind == Kind::Word && &text[range] == "blockaddress";
+        if text.contains("blockaddress") && lex(text).any(is_block_address) {
+            return None;
+        }
         let (mut result, mut done) = (String::new(), 0);
-        for (kind, range) in lex(text) {
+        for range in numbered_locals(text) {
             let token = &text[range.clone()];
-            let old = token.strip_prefix('%').and_then(|number| number.parse().ok());
-            if kind == Kind::Word && token == "blockaddress" {
-                return None;
-            }
+            let old = token[1..].parse().ok();
             if let Some(new) = old.and_then(|old| self.numbers.get(&old).filter(|&&new| new != old))
             {
                 result.reserve(text.len() - done);
@@ -231,6 +252,24 @@ impl Writer<'_> {
             }
         }
         Some(if done == 0 { text.into() } else { (result + &text[done..]).into() })
+    }
+}
+
+/// Where each token such as `%12` is. The lexer is several times slower, and is only needed where
+/// a string or a comment could hold a `%`.
+fn numbered_locals(text: &str) -> SmallVec<[Range<usize>; 8]> {
+    let bytes = text.as_bytes();
+    let at_sigil = |start: usize| {
+        let digits = bytes[start + 1..].iter().take_while(|it| it.is_ascii_digit()).count();
+        if digits == 0 { None } else { Some(start..start + 1 + digits) }
+    };
+    if memchr::memchr3(b'"', b';', b'/', bytes).is_some() {
+        lex(text)
+            .filter(|(kind, _)| *kind == Kind::Local)
+            .filter_map(|(_, it)| at_sigil(it.start))
+            .collect()
+    } else {
+        memchr::memchr_iter(b'%', bytes).filter_map(at_sigil).collect()
     }
 }
 

@@ -30,7 +30,7 @@ pub fn complete(text: &str) -> Option<Completed> {
     }
     let lacks =
         vec!["its LLVM IR, its target triple, and its tables of registers and slots".into()];
-    (!file.is_empty()).then_some(Completed { text: file, lacks })
+    if !file.is_empty() { Some(Completed { text: file, lacks }) } else { None }
 }
 
 /// In a dump, a block that lists no successors has none. In a file, they would be inferred.
@@ -39,7 +39,9 @@ fn with_every_edge<'a>(dump: &[&'a str]) -> Vec<&'a str> {
     for block in dump.chunk_by(|_, next| !next.starts_with("bb.")) {
         let is_listed = block.iter().any(|it| it.starts_with("successors:"));
         lines.extend(&block[..1]);
-        lines.extend((!is_listed).then_some("successors:"));
+        if !is_listed {
+            lines.push("successors:");
+        }
         lines.extend(&block[1..]);
     }
     lines

@@ -39,8 +39,9 @@ pub fn function(mut header: Header, body: Option<Text>, is_in_full: bool) -> Par
     let lists_every_edge = is_in_full && lists.any(|list| list.text.starts_with("successors"));
     let mut parsed = Vec::new();
     for (index, block) in (1..).zip(&blocks) {
-        let next = ((index as usize) < blocks.len()).then(|| BlockId::from_u32(index));
-        let next = next.filter(|_| !lists_every_edge || block.insts.is_empty());
+        let next =
+            if (index as usize) < blocks.len() { Some(BlockId::from_u32(index)) } else { None };
+        let next = if !lists_every_edge || block.insts.is_empty() { next } else { None };
         parsed.push(reader.block(block, next)?);
     }
 
@@ -128,17 +129,24 @@ fn statement_length(code: &str) -> usize {
 fn list(statement: &str) -> Option<(&str, &str)> {
     let (keyword, rest) = split_word(statement);
     let entries = skip_space(rest).strip_prefix(':')?;
-    matches!(keyword, "successors" | "liveins").then_some((keyword, entries))
+    if !matches!(keyword, "successors" | "liveins") {
+        return None;
+    }
+    Some((keyword, entries))
 }
 
 /// Where a list of live-ins starts in this line of a label's text.
 pub fn live_ins_start(line: &str) -> Option<usize> {
     let last = statements(Text { source: line, text: line }).ok()?.pop()?;
-    (list(last.text)?.0 == "liveins").then(|| last.span().range().start)
+    if list(last.text)?.0 != "liveins" {
+        return None;
+    }
+    Some(last.span().range().start)
 }
 
 fn block_number(label: Text) -> Parse<u32> {
-    let number = leading_number(&label.text["bb.".len()..]).filter(|_| label.text.ends_with(':'));
+    let number =
+        if label.text.ends_with(':') { leading_number(&label.text["bb.".len()..]) } else { None };
     number.ok_or_else(|| label.error("a block's label is `bb.` and a number, and ends in `:`"))
 }
 
@@ -211,7 +219,8 @@ fn inferred_successors(insts: &[Inst], next: Option<BlockId>) -> Successors {
     let falls_through =
         !insts.iter().rfind(|it| !it.is_debug()).is_some_and(|it| is_barrier(&it.opcode));
     let mut successors = Successors::new();
-    for block in insts.iter().flat_map(Inst::destinations).chain(next.filter(|_| falls_through)) {
+    let fall_through = if falls_through { next } else { None };
+    for block in insts.iter().flat_map(Inst::destinations).chain(fall_through) {
         if !successors.contains(&block) {
             successors.push(block);
         }

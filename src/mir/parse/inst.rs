@@ -75,7 +75,7 @@ pub fn parse(line: Text, blocks: &Blocks) -> Parse<Inst> {
         _ => operand::parse(*it, blocks),
     };
     Ok(Inst {
-        flags: (!flags.is_empty()).then(|| Symbol::new(flags)),
+        flags: if !flags.is_empty() { Some(Symbol::new(flags)) } else { None },
         opcode: Symbol::new(opcode.text),
         operands: results
             .iter()

@@ -26,7 +26,7 @@ impl LineReader {
         Ok(Inst { spelling: Some(Spelling::alone(line)), ..inst })
     }
 
-    /// With its lists. It has only the successors that those name.
+    /// Parses a label with its `successors:` and `liveins:` lines. No successors are inferred.
     pub fn label(&self, lines: &str) -> Parse<Label> {
         body::label_alone(Text { source: lines, text: lines }, &self.0)
     }

@@ -110,8 +110,8 @@ impl Module {
             function.set_header(Arc::new(Header { arch, ..Header::clone(function.header()) }));
         }
         let has_movaddr = functions.iter().any(|f| f.insts().any(|it| f[it].is("PseudoMovAddr")));
-        let release =
-            releases.into_iter().flatten().chain(has_movaddr.then_some(Release::Llvm19)).max();
+        let by_opcode = if has_movaddr { Some(Release::Llvm19) } else { None };
+        let release = releases.into_iter().flatten().chain(by_opcode).max();
         Ok(Module { ir, functions, arch, release })
     }
 }

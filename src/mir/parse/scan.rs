@@ -35,13 +35,16 @@ pub fn top_level(text: &str) -> impl Iterator<Item = Result<(usize, u8), ()>> + 
                 None => (at, depth) = (bytes.len(), 1),
             }
         }
-        (std::mem::take(&mut depth) > 0).then_some(Err(()))
+        if std::mem::take(&mut depth) > 0 { Some(Err(())) } else { None }
     })
 }
 
 pub fn without_comment(line: Text) -> Text {
-    let comment =
-        line.text.contains(';').then(|| top_level(line.text).flatten().find(|it| it.1 == b';'));
+    let comment = if line.text.contains(';') {
+        Some(top_level(line.text).flatten().find(|it| it.1 == b';'))
+    } else {
+        None
+    };
     let code = line.text[..comment.flatten().map_or(line.text.len(), |(at, _)| at)].trim();
     line.at(if code.starts_with('#') { &code[..0] } else { code })
 }

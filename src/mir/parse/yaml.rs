@@ -22,7 +22,7 @@ pub fn key<'a>(line: Text<'a>) -> Option<(&'a str, Text<'a>)> {
     let (before, _) = line.text.split_once(':')?;
     let name = before.trim().trim_matches(['"', '\'']);
     let is_word = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric());
-    is_word.then(|| (name, line.at(&line.text[..=before.len()])))
+    if is_word { Some((name, line.at(&line.text[..=before.len()]))) } else { None }
 }
 
 /// A document as the library is to see it, and the way back from its positions to the file's.

@@ -14,7 +14,7 @@ pub fn terminator(body: &Function, block: BlockId) -> Option<&Inst> {
 
 /// What a branch or switch decides by.
 pub fn condition(inst: &Inst) -> Option<Value> {
-    let first = inst.operands.first().filter(|_| matches!(inst.op, Op::Br | Op::Switch));
+    let first = if matches!(inst.op, Op::Br | Op::Switch) { inst.operands.first() } else { None };
     first.copied().filter(|it| it.block().is_none())
 }
 
@@ -36,7 +36,7 @@ impl Editor<'_, Ir> {
     /// Points every edge from `from` to `old` at `new`. The phis are left to the caller.
     pub(super) fn redirect(&mut self, from: BlockId, old: BlockId, new: BlockId) {
         if let Some(last) = self.body().last_inst(from) {
-            self.modify(last, |it| it.replace_operand(Value::Block(old), Value::Block(new)));
+            self.replace_operand(last, Value::Block(old), Value::Block(new));
         }
     }
 

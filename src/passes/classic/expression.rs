@@ -19,7 +19,8 @@ pub enum Key {
 }
 
 impl Key {
-    /// The same for `a + b` and `b + a`, and for `a < b` and `b > a`. Flags do not count.
+    /// The key of an expression, which is equal for `a + b` and `b + a`, and for `a < b` and `b >
+    /// a`. Flags do not count.
     pub fn of(inst: &Inst) -> Key {
         Key::with_operands(inst, inst.operands.clone())
     }

@@ -104,20 +104,24 @@ fn is_always_readable(memory: &Memory, load: &Inst) -> Option<bool> {
     let (Op::Load(access), place) = (load.op, memory.location(load)?) else { return None };
     // A sanitizer would report the extra read.
     let mut own = memory.module.expand_with_texts(memory.body.header().attrs);
-    (!own.any(|it| it.text.starts_with("sanitize_"))).then_some(())?;
+    if own.any(|it| it.text.starts_with("sanitize_")) {
+        return None;
+    }
     let (mut object, mut offset) = (place.pointer, 0u64);
     for _ in 0..MAX_CHAIN {
         let Some(address) = memory.address(object) else { break };
         // An address that leaves its object and comes back may be poison.
         let goes_forward = |&it: &Value| uniform(it).and_then(|it| it.to_i64()) >= Some(0);
-        address.indices().iter().all(goes_forward).then_some(())?;
+        if !address.indices().iter().all(goes_forward) {
+            return None;
+        }
         offset = offset.checked_add(address.constant_offset()?.try_into().ok()?)?;
         object = address.base();
     }
     let aligned_to = match object {
         Value::Inst(id) => match memory.body[id].op {
             Op::Alloca { align, .. } if memory.body.block_of(id) == memory.body.entry() => {
-                align.filter(|_| memory.body[id].flags.is_empty())
+                if memory.body[id].flags.is_empty() { align } else { None }
             }
             _ => return None,
         },

@@ -22,7 +22,7 @@ impl Names {
         Names { taken: registers.filter_map(|it| it.var).collect(), ..Names::default() }
     }
 
-    /// As close to `wanted` as MIR's spelling and the other names allow.
+    /// A new register name, as close to `wanted` as MIR's spelling and the other names allow.
     pub fn like(&mut self, wanted: &str) -> Var {
         let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
         let stem = String::from_iter(wanted.trim_start_matches('%').chars().map(plain));
@@ -33,7 +33,7 @@ impl Names {
             .unwrap_or_else(|| self.numbered(&lettered))
     }
 
-    /// For a register that serves `var` in the way that `suffix` says.
+    /// A name for a register that is derived from `var`, with `suffix` to say how.
     pub fn derived(&mut self, var: Var, suffix: &str) -> Var {
         self.like(&format!("{}_{suffix}", register_name(var)))
     }

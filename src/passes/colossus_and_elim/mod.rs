@@ -4,6 +4,7 @@
 //! [`search`] the control-flow graph for writers and readers. Its tests are Graphcore's, holes
 //! included; `docs/targets.md` lists those. With `<sound>`, it also makes the tests in [`sound`].
 
+mod liveness;
 mod search;
 mod sound;
 
@@ -15,6 +16,7 @@ use crate::arch::colossus::{Form, Opcode, Operation};
 use crate::body::{InstId, Var};
 use crate::mir::{Function, Inst, Mir, RegisterFlags, register_name};
 use crate::walk::{Attempt, Counter, Recorder, Rule};
+use liveness::Repair;
 use search::{Found, Search};
 
 const REMOVE_AND: Rule = Rule { name: "remove-and", family: "and-elim" };
@@ -38,7 +40,10 @@ struct Mask {
 
 impl Mask {
     fn at(f: &Function, inst: InstId) -> Option<Mask> {
-        let bits = match f[inst].immediate(2).filter(|_| f[inst].is("AND_ZI"))? {
+        if !f[inst].is("AND_ZI") {
+            return None;
+        }
+        let bits = match f[inst].immediate(2)? {
             0xff => 8,
             0xffff => 16,
             _ => return None,
@@ -80,7 +85,12 @@ pub fn run(cx: &mut Recorder<Mir>, env: &Env) {
             let Ok(again) = judge(cx, mask) else { continue };
             found = again;
         }
-        _ = remove(cx, mask, found, is_sound.then_some(&cfg));
+        let repair = if is_sound {
+            Repair::of(cx.body(), &cfg, mask, &found.readers)
+        } else {
+            Repair::default()
+        };
+        _ = remove(cx, mask, found, &repair);
     }
 }
 
@@ -121,11 +131,15 @@ fn judge(
 /// The operand that `writer` fills with a value no wider than the mask, if it has one.
 fn narrow_result(writer: &Inst, mask: Mask) -> Option<usize> {
     if writer.is("COPY") {
-        return writer.var(1).is_some_and(|it| register_name(it) == "$mzero").then_some(0);
+        return if writer.var(1).is_some_and(|it| register_name(it) == "$mzero") {
+            Some(0)
+        } else {
+            None
+        };
     }
     let load = Opcode::parse(&writer.opcode).filter(|it| it.form != Form::Slot)?;
     let fits = matches!((load.operation, mask.bits), (Operation::Ldz8, 8) | (Operation::Ldz16, 16));
-    fits.then_some(usize::from(load.steps))
+    if fits { Some(usize::from(load.steps)) } else { None }
 }
 
 /// Only for a load that also steps a pointer does the original ask which register was loaded.
@@ -142,8 +156,7 @@ fn dominates(f: &Function, dominators: &Dominators, a: InstId, b: InstId) -> boo
     a == b || dominators.precedes(f, a, b)
 }
 
-/// With `repair`, the function's graph, kill flags and live-in lists are put right as well.
-fn remove(cx: &mut Recorder<Mir>, mask: Mask, found: Removable, repair: Option<&Cfg>) -> Attempt {
+fn remove(cx: &mut Recorder<Mir>, mask: Mask, found: Removable, repair: &Repair) -> Attempt {
     let (dst, src) = (register_name(mask.dst), register_name(mask.src));
     cx.visit(mask.inst, "this mask passed every test");
     search::recall(cx, mask, &found.writers, &found.readers);
@@ -168,7 +181,7 @@ fn remove(cx: &mut Recorder<Mir>, mask: Mask, found: Removable, repair: Option<&
                 });
             }
         }
-        repair.into_iter().for_each(|cfg| sound::repair_liveness(edit, cfg, mask));
+        repair.apply(edit, mask);
     })?;
     cx.count(&REMOVED);
     Ok(())

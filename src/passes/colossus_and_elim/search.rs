@@ -32,7 +32,7 @@ pub struct Found {
 }
 
 /// What a search makes of one instruction.
-struct Sighting {
+struct Finding {
     is_wanted: bool,
     ends_path: bool,
 }
@@ -63,13 +63,14 @@ impl Search<'_> {
         let names = vars.iter().map(|&var| register_name(var)).collect::<Vec<_>>().join(" or ");
         self.run(from, Direction::Backward, format_args!("writers of {names}"), |inst| {
             let is_wanted = vars.iter().any(|&var| writes(inst, var));
-            Sighting { is_wanted, ends_path: is_wanted }
+            Finding { is_wanted, ends_path: is_wanted }
         })
     }
 
-    /// As the original finds them: only a `killed` flag ends a path, and a new write does not.
+    /// The readers of `var` as the original finds them: only a `killed` flag ends a path, and a new
+    /// write does not.
     pub fn readers(&self, from: InstId, var: Var) -> Vec<InstId> {
-        self.readers_by(from, var, |inst| Sighting {
+        self.readers_by(from, var, |inst| Finding {
             is_wanted: inst.registers().any(|it| it.reads(var)),
             ends_path: kills(inst, var),
         })
@@ -77,13 +78,13 @@ impl Search<'_> {
 
     /// Everything that can see any part of the value that `var` has after `from`.
     pub fn true_readers(&self, from: InstId, var: Var) -> Vec<InstId> {
-        self.readers_by(from, var, |inst| Sighting {
+        self.readers_by(from, var, |inst| Finding {
             is_wanted: inst.registers().any(|it| !it.is_def() && touches(it.var, var)),
             ends_path: writes(inst, var),
         })
     }
 
-    fn readers_by(&self, from: InstId, var: Var, look: impl Fn(&Inst) -> Sighting) -> Vec<InstId> {
+    fn readers_by(&self, from: InstId, var: Var, look: impl Fn(&Inst) -> Finding) -> Vec<InstId> {
         let title = format_args!("readers of {}", register_name(var));
         self.run(from, Direction::Forward, title, look).insts.into_iter().collect()
     }
@@ -95,7 +96,7 @@ impl Search<'_> {
         from: InstId,
         direction: Direction,
         title: impl Display,
-        look: impl Fn(&Inst) -> Sighting,
+        look: impl Fn(&Inst) -> Finding,
     ) -> Found {
         let (cx, f) = (self.cx, self.cx.body());
         let mut found = Worklist::open(cx, &FOUND, &title);
@@ -116,11 +117,11 @@ impl Search<'_> {
                 (None, Direction::Backward) => f.last_inst(block),
             };
             let path_ends = std::iter::successors(first, step).any(|inst| {
-                let sighting = look(&f[inst]);
-                if sighting.is_wanted {
+                let finding = look(&f[inst]);
+                if finding.is_wanted {
                     found.push(cx, inst, "the search found it");
                 }
-                sighting.ends_path
+                finding.ends_path
             });
             if !path_ends {
                 reaches_entry |= Some(block) == f.entry();

@@ -1,12 +1,11 @@
-//! What the original lacks: the tests that close its holes, and keeping liveness true.
+//! What the original lacks: the tests that close its holes.
 
-use super::search::{Found, Search, touches, writes};
+use super::search::{Found, Search, touches};
 use super::{Mask, narrow_result};
-use crate::analysis::{Cfg, Liveness};
 use crate::arch::colossus::Opcode;
 use crate::body::{InstId, Var};
-use crate::mir::{Inst, Mir, Register, RegisterFlags, register_name};
-use crate::walk::{Attempt, Editor};
+use crate::mir::{Inst, Register, register_name};
+use crate::walk::Attempt;
 
 /// Gives the readers of the mask's result, if each of them can safely read its source instead.
 pub fn judge(search: &Search, mask: Mask, writers: &Found) -> Attempt<Vec<InstId>> {
@@ -51,34 +50,4 @@ fn can_rename(reader: &Inst, dst: Var) -> bool {
         }
     };
     !is_tied && reads.all(|it| it.var == Some(dst) && !is_marked_tied(it))
-}
-
-/// The source now lives longer, and the result no longer does.
-pub fn repair_liveness(edit: &mut Editor<Mir>, cfg: &Cfg, mask: Mask) {
-    let (src, dst) =
-        (Liveness::of(edit.body(), cfg, mask.src), Liveness::of(edit.body(), cfg, mask.dst));
-    for &block in cfg.blocks() {
-        let f = edit.body();
-        let (old, may_change) =
-            (&f.label(block).live_ins, f.header().tracks_liveness && Some(block) != f.entry());
-        let mut new = old.clone();
-        new.retain(|&var| var != mask.dst || dst.is_live_in(block));
-        if src.is_live_in(block) && !new.iter().any(|&var| touches(Some(var), mask.src)) {
-            new.push(mask.src);
-        }
-        if may_change && new != *old {
-            edit.modify_label(block, |label| label.set_live_ins(new));
-        }
-    }
-    for inst in edit.body().insts().collect::<Vec<_>>() {
-        let f = edit.body();
-        let stale =
-            if writes(&f[inst], mask.src) { RegisterFlags::DEAD } else { RegisterFlags::KILLED };
-        let is_stale = |it: &Register| touches(it.var, mask.src) && it.flags.contains(stale);
-        if f[inst].registers().any(is_stale) && src.is_live_after(f, inst) {
-            edit.modify(inst, |inst| {
-                inst.registers_mut().filter(|it| is_stale(it)).for_each(|it| it.flags -= stale)
-            });
-        }
-    }
 }

@@ -28,7 +28,7 @@ pub trait Reads: Recordable {
 impl Reads for Ir {
     fn phi_reads(inst: &ir::Inst) -> Option<Vec<(Var, BlockId)>> {
         let reads = inst.incoming().filter_map(|(value, from)| Some((value.var()?, from)));
-        (inst.op == Op::Phi).then(|| reads.collect())
+        if inst.op == Op::Phi { Some(reads.collect()) } else { None }
     }
 }
 
@@ -45,7 +45,7 @@ impl Reads for Mir {
             Operand::Block(from) => Some((inst.var(before)?, *from)),
             _ => None,
         });
-        (inst.is("PHI") || inst.is("G_PHI")).then(|| reads.collect())
+        if inst.is("PHI") || inst.is("G_PHI") { Some(reads.collect()) } else { None }
     }
 }
 
@@ -54,7 +54,7 @@ pub fn run<L: Reads>(cx: &mut Recorder<L>, _: &Env) {
     solve(cx, &cfg, &problem);
 }
 
-/// Also gives the variables that are the members of a set: those that anything reads.
+/// The liveness problem, with the variables that its sets hold: those that anything reads.
 pub(super) fn problem<L: Reads>(body: &Body<L>) -> (IndexSet<Var>, Problem) {
     let mut vars = IndexSet::new();
     body.insts().for_each(|it| L::reads(&body[it], |var, _| _ = vars.insert(var)));

@@ -20,7 +20,9 @@ const MOST_SHOWN: usize = 16;
 fn braces<I: Iterator<Item = String>>(count: usize, names: impl Fn() -> I) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         let mut shown: Vec<String> = names().take(MOST_SHOWN).collect();
-        shown.extend((count > MOST_SHOWN).then(|| format!("… {} more", count - MOST_SHOWN)));
+        if count > MOST_SHOWN {
+            shown.push(format!("… {} more", count - MOST_SHOWN));
+        }
         write!(f, "{{{}}}", shown.join(", "))
     })
 }

@@ -24,7 +24,7 @@ type Definition = (Var, Option<InstId>);
 /// The variables of a function that can be written more than once.
 #[derive(Default)]
 pub struct Storage {
-    /// Those that hold something on entry, if only undef.
+    /// The variables that hold something on entry, if only undef.
     inputs: IndexSet<Var>,
     written_by: SecondaryMap<InstId, Vars>,
     /// The slot that each load reads.
@@ -111,7 +111,7 @@ fn annotate_loads<L: Writes>(
     }
 }
 
-/// Also gives the definitions that are the members of a set.
+/// The problem of reaching definitions, with the definitions that its sets hold.
 pub(super) fn problem<L: Writes>(body: &Body<L>, storage: &Storage) -> (Vec<Definition>, Problem) {
     let Storage { inputs, written_by, .. } = storage;
     let writes =

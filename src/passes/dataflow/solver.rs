@@ -26,9 +26,9 @@ pub enum Flow {
 /// How the facts of several neighbours are combined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Meet {
-    /// It holds on some path. Sets start empty and grow.
+    /// A fact holds if it does on some path. Sets start empty and grow.
     Union,
-    /// It holds on every path. Sets start full and shrink.
+    /// A fact holds if it does on every path. Sets start full and shrink.
     Intersection,
 }
 
@@ -128,8 +128,8 @@ pub fn solve<L: Recordable>(cx: &mut Recorder<L>, cfg: &Cfg, problem: &Problem) 
         rounds.record(cx, block, problem.show(&new.result));
         cx.fact(block, problem.fact(&new));
         let old = std::mem::replace(&mut sets[block], new);
-        let is_news = |&&it: &&BlockId| old.result != sets[block].result && reachable.contains(it);
-        for &dependent in dependents.iter().filter(is_news) {
+        let is_new = |&&it: &&BlockId| old.result != sets[block].result && reachable.contains(it);
+        for &dependent in dependents.iter().filter(is_new) {
             if worklist.push(cx, dependent, "its neighbour changed") {
                 rounds.postpone(dependent, block);
             }
@@ -157,7 +157,9 @@ impl Problem {
         let mut met = Set::with_capacity(self.names.len());
         if self.meet == Meet::Union {
             sources.for_each(|it| met.union_with(&it));
-        } else if let Some(first) = sources.next().filter(|_| !is_boundary) {
+        } else if let Some(first) = sources.next()
+            && !is_boundary
+        {
             met.union_with(&first);
             sources.for_each(|it| met.intersect_with(&it));
         }

@@ -8,7 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::reaching_definitions::Writes;
 use super::solver::solve;
 use super::{dominators, frontiers, liveness, reaching_definitions};
-use crate::analysis::{Cfg, DefUse, Dominators, Liveness};
+use crate::analysis::{Cfg, DefUse, Dominators, is_live_at};
 use crate::body::{BlockId, Code, Symbol};
 use crate::mir::{self, Mir};
 use crate::walk::{Detail, Recorder};
@@ -77,9 +77,9 @@ fn liveness_equals_a_search_for_each_register() {
         let (vars, problem) = liveness::problem(cx.body());
         let ours = solve(&mut cx, &cfg, &problem).sets;
         for (index, &var) in vars.iter().enumerate() {
-            let expected = Liveness::of(cx.body(), &cfg, var);
             for block in cfg.reverse_postorder() {
-                assert_eq!(ours[block].result.contains(index), expected.is_live_in(block));
+                let is_live_in = is_live_at(cx.body(), var, cx.body().place_at_start(block));
+                assert_eq!(ours[block].result.contains(index), is_live_in);
             }
         }
     }
@@ -97,7 +97,8 @@ fn reaching_definitions_equal_a_search_from_each_use() {
             let var = body.uses(first)[0];
             let DefUse { from_entry, mut defs, .. } = DefUse::of_use(body, &cfg, first, var);
             defs.retain(|&it| reachable.contains(&body.block_of(it).unwrap()));
-            let expected = from_entry.then_some(None).into_iter().chain(defs.into_iter().map(Some));
+            let entry = if from_entry { Some(None) } else { None };
+            let expected = entry.into_iter().chain(defs.into_iter().map(Some));
             let found = ours[block].met.ones().map(|it| definitions[it]).filter(|it| it.0 == var);
             assert_eq!(Vec::from_iter(found.map(|it| it.1)), Vec::from_iter(expected));
         }

@@ -34,7 +34,7 @@ impl Folder<'_> {
         let ConstKind::Float(float) = value.kind else { return None };
         let is_denormal =
             in_format!(float.kind, F => Some(F::from_bits(float.bits).is_denormal()))?;
-        (!(is_denormal && self.has_float_modes)).then_some(float)
+        if !(is_denormal && self.has_float_modes) { Some(float) } else { None }
     }
 
     fn float_result(self, kind: FloatKind, bits: u128) -> Option<Const> {
@@ -83,7 +83,7 @@ impl Folder<'_> {
         })?;
         let poison = Const::poison(Type::int(width));
         if size.status.contains(Status::INVALID_OP) {
-            return (width <= 128).then_some(poison);
+            return if width <= 128 { Some(poison) } else { None };
         }
         let size = Int::new(width.max(128) + 1, size.value);
         let exact = if is_negative { -&size } else { size };
@@ -105,7 +105,10 @@ impl Folder<'_> {
     }
 
     pub(super) fn float_intrinsic(self, intrinsic: Intrinsic, args: &[Const]) -> Option<Const> {
-        let kind = args.first()?.ty.float_kind().filter(|_| !self.has_float_modes)?;
+        let kind = args.first()?.ty.float_kind()?;
+        if self.has_float_modes {
+            return None;
+        }
         let args: Vec<_> = args.iter().map(|&arg| self.float(arg)).collect::<Option<_>>()?;
         let bits = in_format!(kind, F => {
             call(intrinsic, &args.iter().map(|arg| F::from_bits(arg.bits)).collect::<Vec<_>>())

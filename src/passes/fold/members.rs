@@ -37,7 +37,7 @@ impl Folder<'_> {
         };
         let member =
             |index| value.member(index as usize, self.module.member_type(value.ty, index)?);
-        (count <= MAX_MEMBERS).then(|| (0..count).map(member).collect())?
+        if count <= MAX_MEMBERS { (0..count).map(member).collect() } else { None }
     }
 
     pub(super) fn insert_element(self, vector: Const, lane: Const, index: Const) -> Option<Const> {

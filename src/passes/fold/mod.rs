@@ -135,7 +135,7 @@ impl<'a> Folder<'a> {
     fn zero_as(self, value: Const, to: Type) -> Option<Const> {
         let mut spaces = [value.ty, to].into_iter().filter_map(Type::address_space);
         let null_is_zero = spaces.all(|space| self.module.layout.pointer(space).is_some());
-        (value.is_zero() && null_is_zero).then(|| Const::zero(to))
+        if value.is_zero() && null_is_zero { Some(Const::zero(to)) } else { None }
     }
 
     fn freeze(self, value: Const) -> Option<Const> {
@@ -148,7 +148,13 @@ impl<'a> Folder<'a> {
                 {
                     Some(Const::zero(lane.ty))
                 }
-                _ => is_well_defined(lane).then_some(lane),
+                _ => {
+                    if is_well_defined(lane) {
+                        Some(lane)
+                    } else {
+                        None
+                    }
+                }
             }
         })
     }

@@ -38,7 +38,10 @@ impl Baler<'_> {
 
     /// Leaves the write as the only user of its value, which can then be baled without a clone.
     fn read_back(&mut self, write: InstId) -> Option<()> {
-        let region = self.region(write).filter(|_| self.is(write, Genx::WrRegion))?;
+        let region = self.region(write)?;
+        if !self.is(write, Genx::WrRegion) {
+            return None;
+        }
         let value = self.inst(write).operands[write::NEW].inst()?;
         let is_extracted = matches!(self.inst(value).op, Op::ExtractValue(_));
         if self.has_one_use(value) || is_extracted || region.mask.is_some() {

@@ -8,7 +8,8 @@ use crate::walk::{Item, List, Log, Order, Worklist};
 
 static SHARED: List = List { name: "clones", order: Order::Stack };
 
-/// The same operand may be pushed again, and is then taken at its later place.
+/// The operands whose instructions need cloning. One that is pushed again is taken at its later
+/// place.
 pub struct CloneStack(Worklist<Use>);
 
 impl CloneStack {
@@ -47,7 +48,8 @@ impl Baler<'_> {
                 self.push(Use { user: clone, operand }, "shares what its original bales");
             }
             let address = self.inst(clone).genx().and_then(Genx::address_operand);
-            if let Some(operand) = address.filter(|_| self.kind == Kind::Codegen)
+            if let Some(operand) = address
+                && self.kind == Kind::Codegen
                 && self.inst(clone).operands[operand].inst().is_some()
             {
                 self.push(Use { user: clone, operand }, "needs an address register of its own");

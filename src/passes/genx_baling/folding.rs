@@ -66,7 +66,11 @@ impl Baler<'_> {
         match ty {
             BaleType::NotMod => {
                 let inner = body.def(inverted(inst)?).filter(|it| it.op == inst.op)?;
-                inverted(inner).or(is_all_ones(inner.operands[0]).then_some(inner.operands[1]))
+                if is_all_ones(inner.operands[0]) {
+                    inverted(inner).or(Some(inner.operands[1]))
+                } else {
+                    inverted(inner)
+                }
             }
             BaleType::NegMod if inst.flags.contains(Flags::NUW) => {
                 Some(Const::zero(inst.ty).into())

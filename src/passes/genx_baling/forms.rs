@@ -13,7 +13,7 @@ pub fn is_all_ones(value: Value) -> bool {
     uniform(value).is_some_and(|it| it.is_all_ones())
 }
 
-/// Of either sign.
+/// Whether `value` is a zero of either sign.
 pub fn is_zero(value: Value) -> bool {
     value.constant().and_then(|it| it.uniform()).is_some_and(|lane| match lane.kind {
         ConstKind::Float(float) => float.bits == 0 || float.negated().bits == 0,
@@ -23,8 +23,10 @@ pub fn is_zero(value: Value) -> bool {
 
 /// The `x` of `xor x, -1`.
 pub fn inverted(inst: &Inst) -> Option<Value> {
-    (inst.op == Op::Binary(BinaryOp::Xor) && is_all_ones(inst.operands[1]))
-        .then(|| inst.operands[0])
+    if inst.op != Op::Binary(BinaryOp::Xor) || !is_all_ones(inst.operands[1]) {
+        return None;
+    }
+    Some(inst.operands[0])
 }
 
 pub fn is_predicate(inst: &Inst) -> bool {
@@ -61,14 +63,26 @@ impl Baler<'_> {
             Op::Binary(BinaryOp::Xor) if !is_predicate(inst) => {
                 inverted(inst).map(|_| BaleType::NotMod)
             }
-            Op::FNeg => self.is_signed_negation(id).then_some(BaleType::NegMod),
+            Op::FNeg => {
+                if self.is_signed_negation(id) {
+                    Some(BaleType::NegMod)
+                } else {
+                    None
+                }
+            }
             Op::Binary(BinaryOp::Sub | BinaryOp::FSub) if is_zero(inst.operands[0]) => {
-                self.is_signed_negation(id).then_some(BaleType::NegMod)
+                if self.is_signed_negation(id) { Some(BaleType::NegMod) } else { None }
             }
             Op::Cast(CastOp::ZExt) if is_widening() => Some(BaleType::ZExt),
             Op::Cast(CastOp::SExt) if is_widening() => Some(BaleType::SExt),
             _ if inst.intrinsic() == Some(Intrinsic::Fabs) => Some(BaleType::AbsMod),
-            _ => matches!(inst.genx(), Some(Genx::Absi | Genx::Absf)).then_some(BaleType::AbsMod),
+            _ => {
+                if matches!(inst.genx(), Some(Genx::Absi | Genx::Absf)) {
+                    Some(BaleType::AbsMod)
+                } else {
+                    None
+                }
+            }
         }
     }
 
@@ -134,7 +148,13 @@ impl Baler<'_> {
         match inst.op {
             Op::Binary(BinaryOp::Add) => Some(constant),
             Op::Binary(BinaryOp::Sub) => constant.checked_neg(),
-            _ => self.is(id, Genx::AddAddr).then_some(constant),
+            _ => {
+                if self.is(id, Genx::AddAddr) {
+                    Some(constant)
+                } else {
+                    None
+                }
+            }
         }
     }
 
@@ -142,7 +162,10 @@ impl Baler<'_> {
     pub(super) fn ored_into_index(&self, id: InstId) -> Option<i64> {
         let inst = Some(self.inst(id)).filter(|it| it.op == Op::Binary(BinaryOp::Or))?;
         let constant = uniform(inst.operands[1])?.to_i64().filter(|&it| it >= 0)?;
-        self.bits(id).have_no_common_bits(inst.operands[0], inst.operands[1]).then_some(constant)
+        if !self.bits(id).have_no_common_bits(inst.operands[0], inst.operands[1]) {
+            return None;
+        }
+        Some(constant)
     }
 
     pub(super) fn fits_address(&self, offset: i64) -> bool {

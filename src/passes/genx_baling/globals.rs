@@ -26,8 +26,10 @@ impl Baler<'_> {
 
     /// The variable that a store writes, and the value.
     fn global_store(&self, id: InstId) -> Option<(Const, Value)> {
-        let global =
-            self.accessed_global(id).filter(|_| matches!(self.inst(id).op, Op::Store(_)))?;
+        let global = self.accessed_global(id)?;
+        if !matches!(self.inst(id).op, Op::Store(_)) {
+            return None;
+        }
         Some((global, self.inst(id).operands[0]))
     }
 
@@ -129,8 +131,10 @@ impl Baler<'_> {
     pub(super) fn normalise_store(&mut self, store: InstId) -> Option<()> {
         let (global, value) = self.global_store(store)?;
         let ty = self.body().type_of(value);
-        let whole =
-            Region::whole(self.module, ty).filter(|_| !self.updates_in_place(value, global))?;
+        let whole = Region::whole(self.module, ty)?;
+        if self.updates_in_place(value, global) {
+            return None;
+        }
         let write = self.new_write(value, value, whole)?.located_like(self.inst(store));
         let load = Inst::new(Op::Load(Access::default()), ty, [self.inst(store).operands[1]]);
         let load = Inst { flags: Flags::VOLATILE, ..load.named(self.new_name(".gload")) };

@@ -48,8 +48,14 @@ impl Baler<'_> {
 
     /// The number of the predefined register that a region read takes from, or -1 if that is unknown.
     pub(super) fn predefined_source(&self, id: InstId) -> Option<i64> {
-        let input = self.is(id, Genx::RdRegion).then(|| self.inst(id).operands[read::INPUT])?;
-        let source = self.body().def(input).filter(|_| self.is(input, Genx::ReadPredefined))?;
+        if !self.is(id, Genx::RdRegion) {
+            return None;
+        }
+        let input = self.inst(id).operands[read::INPUT];
+        let source = self.body().def(input)?;
+        if !self.is(input, Genx::ReadPredefined) {
+            return None;
+        }
         Some(constant_int(source.operands[0]).unwrap_or(-1))
     }
 
@@ -94,7 +100,9 @@ impl Baler<'_> {
         while let Some((block, last)) = pending.pop() {
             let backwards = || std::iter::successors(last, |&it| body.prev(it));
             found.extend(backwards().take_while(|&it| it != from));
-            if let Some(block) = block.filter(|_| backwards().all(|it| it != from)) {
+            if let Some(block) = block
+                && backwards().all(|it| it != from)
+            {
                 let new = self.cfg.predecessors(block).iter().filter(|&&it| seen.insert(it));
                 pending.extend(new.map(|&it| (Some(it), body.last_inst(it))));
             }

@@ -99,10 +99,10 @@ impl Baler<'_> {
             _ if self.is_real_cast(id) => ("no-cast", Modifiers::ARITHMETIC),
             _ => {
                 let converts = matches!(inst.genx(), Some(Genx::Convert | Genx::ConvertAddr));
-                return converts.then_some(Modifiers::ARITHMETIC);
+                return if converts { Some(Modifiers::ARITHMETIC) } else { None };
             }
         };
-        (!self.params.has(switch)).then_some(accepted)
+        if !self.params.has(switch) { Some(accepted) } else { None }
     }
 
     fn visit_operator(&mut self, user: InstId, accepted: Modifiers) {

@@ -63,7 +63,8 @@ impl Baler<'_> {
 
     /// How many of the lowest bits of an index are clear. The original follows only these forms.
     fn clear_bits(&self, index: Value, depth: u32) -> u32 {
-        let Some(inst) = self.body().def(index).filter(|_| depth < MAX_DEPTH) else {
+        let inst = if depth < MAX_DEPTH { self.body().def(index) } else { None };
+        let Some(inst) = inst else {
             return uniform(index).map_or(0, |it| it.trailing_zeros());
         };
         let of = |&operand: &Value| self.clear_bits(operand, depth + 1);

@@ -109,7 +109,13 @@ fn run(cx: &mut Recorder<Ir>, env: &Env, kind: Kind) {
 fn register_bytes(body: &Function, env: &Env) -> u32 {
     let chosen = env.params.words().rev().find_map(|word| match word.strip_prefix("grf=") {
         Some(bytes) => bytes.parse().ok(),
-        None => word.starts_with("Xe").then(|| genx::register_bytes(word)),
+        None => {
+            if word.starts_with("Xe") {
+                Some(genx::register_bytes(word))
+            } else {
+                None
+            }
+        }
     });
     let cpu = env.module.string_attr(body.header().attrs, "target-cpu");
     chosen.unwrap_or_else(|| genx::register_bytes(cpu.as_deref().unwrap_or_default()))
@@ -126,7 +132,7 @@ struct Baler<'a> {
     dominators: Dominators,
     names: Names,
     clones: CloneStack,
-    /// Each with its two-address operand.
+    /// The sends, each with its two-address operand.
     sends: Vec<(InstId, usize)>,
     warnings: Vec<String>,
     /// Whether a value is bitcast, as of a revision of the code. Each of its users asks that.
@@ -210,7 +216,7 @@ impl Baler<'_> {
         Ok(operand)
     }
 
-    /// The same, but the caller sees to the cloning.
+    /// Decides whether an operand can be baled, and leaves any cloning to the caller.
     fn operand_in_question(
         &mut self,
         at: Use,

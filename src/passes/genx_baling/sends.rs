@@ -47,7 +47,7 @@ impl Baler<'_> {
     }
 
     fn require_written_back(&self, send: InstId, read: InstId) -> Attempt {
-        let from = self.region(read).filter(|_| self.is(read, Genx::RdRegion));
+        let from = if self.is(read, Genx::RdRegion) { self.region(read) } else { None };
         let from =
             self.cx.require_some(format_args!("{} is a region read", self.show(read)), from)?;
         let is_write = |&it: &InstId| {
@@ -124,8 +124,14 @@ impl Baler<'_> {
         let to =
             self.region(write).filter(|it| self.is(write, Genx::WrRegion) && it.mask.is_none())?;
         let read = self.inst(write).operands[write::NEW].inst()?;
-        let from = self.region(read).filter(|_| self.is(read, Genx::RdRegion))?;
-        from.direct_offset().and(to.direct_offset()).filter(|_| to.count <= MAX_ELEMENTS)?;
+        let from = self.region(read)?;
+        if !self.is(read, Genx::RdRegion) {
+            return None;
+        }
+        if from.direct_offset().is_none() || to.direct_offset().is_none() || to.count > MAX_ELEMENTS
+        {
+            return None;
+        }
         Some((self.inst(read).operands[read::INPUT], from, to))
     }
 
@@ -134,7 +140,11 @@ impl Baler<'_> {
         let before = |&write: &InstId| {
             let old = self.inst(write).operands[write::OLD].inst()?;
             // In code that never runs, a chain may be a ring.
-            (old != last && self.has_one_use(old) && self.piece(old)?.0 == input).then_some(old)
+            if old != last && self.has_one_use(old) && self.piece(old)?.0 == input {
+                Some(old)
+            } else {
+                None
+            }
         };
         let mut writes: Vec<_> = std::iter::successors(Some(last), before).collect();
         writes.reverse();

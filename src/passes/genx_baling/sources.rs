@@ -11,9 +11,11 @@ impl Baler<'_> {
     pub(super) fn bale_source(&mut self, at: Use, accepted: Modifiers, limits: Limits) {
         _ = self.consider(at, |baler, operand| {
             // The original knows `absf` as a modifier only where it gives out types.
-            match baler.modifier(operand).filter(|_| !baler.is(operand, Genx::Absf)) {
-                Some(ty) => baler.source_modifier(at, operand, ty, accepted),
-                None => baler.source_region(at, operand, limits),
+            match baler.modifier(operand) {
+                Some(ty) if !baler.is(operand, Genx::Absf) => {
+                    baler.source_modifier(at, operand, ty, accepted)
+                }
+                _ => baler.source_region(at, operand, limits),
             }
         });
     }
@@ -42,7 +44,7 @@ impl Baler<'_> {
 
     fn source_region(&self, at: Use, operand: InstId, limits: Limits) -> Attempt<Baling> {
         let (name, user) = (self.show(operand), self.inst(at.user));
-        let region = self.region(operand).filter(|_| self.is(operand, Genx::RdRegion));
+        let region = if self.is(operand, Genx::RdRegion) { self.region(operand) } else { None };
         let claim = format_args!("{name} is a region read or a source modifier");
         let region = self.cx.require_some(claim, region)?;
         self.require_general(region, limits, at.user)?;
@@ -81,7 +83,8 @@ impl Baler<'_> {
     pub(super) fn bale_raw(&mut self, at: Use) {
         let baled = self.consider(at, |baler, operand| {
             let name = baler.show(operand);
-            let region = baler.region(operand).filter(|_| baler.is(operand, Genx::RdRegion));
+            let region =
+                if baler.is(operand, Genx::RdRegion) { baler.region(operand) } else { None };
             let region = baler.cx.require_some(format_args!("{name} is a region read"), region)?;
             baler.require_raw(region)?;
             let claim = format_args!("{name} reads no predefined register");
@@ -163,11 +166,14 @@ impl Baler<'_> {
         _ = self.consider(at, |baler, index| {
             let (name, is_read) = (baler.show(index), baler.is(at.user, Genx::RdRegion));
             let added = baler.added_to_index(index).map(|it| (it, BaleType::AddrAdd));
-            let ored =
-                || Some((baler.ored_into_index(index).filter(|_| is_read)?, BaleType::AddrOr));
+            let ored = || {
+                if is_read { Some((baler.ored_into_index(index)?, BaleType::AddrOr)) } else { None }
+            };
             let claim = format_args!("{name} adds a constant to an index");
             let (offset, ty) = baler.cx.require_some(claim, added.or_else(ored))?;
-            baler.fits_address(offset).then_some(()).ok_or(Refused)?;
+            if !baler.fits_address(offset) {
+                return Err(Refused);
+            }
             let why =
                 format_args!("{name} costs nothing: an indirect region adds {offset} itself.");
             Ok(Baling::new(rules::ADDRESS, why).making(ty))

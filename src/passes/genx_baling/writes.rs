@@ -53,7 +53,9 @@ impl Baler<'_> {
             return self.cx.require(claim, region.mask.is_none());
         }
         let Some(described) = described else { return Ok(()) };
-        if let Some(mask) = region.mask.filter(|_| !described.is_predicable) {
+        if let Some(mask) = region.mask
+            && !described.is_predicable
+        {
             let claim = format_args!("{name} has the same mask as the write");
             self.cx.require(claim, self.has_mask(value, mask).is_some())?;
         }
@@ -98,7 +100,7 @@ impl Baler<'_> {
             Some(lanes.all(|at| long.member(at, lane) == short.member(at % period, lane)))
         };
         let is_shuffle = body.def(mask).is_some_and(|it| it.op == Op::ShuffleVector);
-        let own_part = origin(own).filter(|_| self.is(own, Genx::RdPredRegion));
+        let own_part = if self.is(own, Genx::RdPredRegion) { origin(own) } else { None };
         // Of a shuffle, the original compares only where it starts.
         let is_same_part = |(mask, own): ((Value, i64), (Value, i64))| {
             mask == own || is_shuffle && mask.1 == own.1
@@ -107,13 +109,17 @@ impl Baler<'_> {
             || origin(mask).zip(own_part).is_some_and(is_same_part)
             || is_shuffle && origin(mask).is_some_and(|(source, _)| source == own)
             || calls(inst, "llvm.genx.gather4.masked.scaled2") && repeats() == Some(true);
-        is_same.then_some(())
+        if is_same { Some(()) } else { None }
     }
 
     /// The cases in which a write could take the instruction, but the copy would cost or be wrong.
     fn require_worth_writing(&self, value: InstId, write: InstId) -> Attempt {
         let (body, name) = (self.body(), self.show(value));
-        let source = self.is(value, Genx::RdRegion).then(|| body[value].operands[read::INPUT]);
+        let source = if self.is(value, Genx::RdRegion) {
+            Some(body[value].operands[read::INPUT])
+        } else {
+            None
+        };
         let source = source.and_then(|input| self.vload_behind(input));
         if !self.has_one_use(value) && body.block_of(value) == body.block_of(write) {
             let is_costly = bales::main_inst(body, value).map(|it| &body[it]).is_some_and(|main| {

@@ -39,14 +39,23 @@ impl Lists {
                 }
                 Edit::Replace { id, old, new } if *id == subject => {
                     self.release_operands(cx, old, Some(new));
-                    for &user in cx.users(Var::Result(*id)).iter().rev() {
-                        self.work.push(cx, user, "its operand was rewritten");
-                    }
-                    self.work.push(cx, *id, "was rewritten");
+                    self.follow_rewrite(cx, *id);
                 }
                 Edit::Replace { id, old, new } if is_present(cx, *id) && !new.is_debug_info() => {
                     self.release_operands(cx, old, Some(new));
                     self.work.push(cx, *id, "its operand was replaced");
+                }
+                Edit::ReplacePart { id, old, .. } if is_present(cx, *id) => {
+                    for operand in old.inst.operands.iter().filter_map(|it| it.inst()) {
+                        if cx.users(Var::Result(operand)).iter().all(|user| user != id) {
+                            self.release(cx, operand);
+                        }
+                    }
+                    if *id == subject {
+                        self.follow_rewrite(cx, *id);
+                    } else {
+                        self.work.push(cx, *id, "its operand was replaced");
+                    }
                 }
                 Edit::Move { id, .. } => {
                     for operand in cx.body()[*id].operands.iter().filter_map(|it| it.inst()) {
@@ -59,16 +68,27 @@ impl Lists {
         }
     }
 
-    /// An operand that loses a use may be dead, or may now pass a test for having only one.
+    fn follow_rewrite(&mut self, cx: &Recorder<Ir>, id: InstId) {
+        for &user in cx.users(Var::Result(id)).iter().rev() {
+            self.work.push(cx, user, "its operand was rewritten");
+        }
+        self.work.push(cx, id, "was rewritten");
+    }
+
+    /// Follows up the operands of `old` that `new` does not have.
     fn release_operands(&mut self, cx: &Recorder<Ir>, old: &Inst, new: Option<&Inst>) {
-        // A phi may have thousands, so none is searched for one by one.
+        // A phi may have thousands of operands, so they are sorted and not searched one by one.
         let now = new.map_or(&[][..], |new| &new.operands);
         let mut kept: SmallVec<[InstId; 4]> = now.iter().filter_map(|it| it.inst()).collect();
         kept.sort_unstable();
         let displaced = old.operands.iter().enumerate().filter(|&(at, it)| now.get(at) != Some(it));
         let released = displaced.filter_map(|(_, it)| it.inst());
-        let released = released.filter(|it| kept.binary_search(it).is_err());
-        for operand in released.filter(|&it| is_present(cx, it)) {
+        released.filter(|it| kept.binary_search(it).is_err()).for_each(|it| self.release(cx, it));
+    }
+
+    /// An operand that loses a use may be dead, or may now pass a test for having only one.
+    fn release(&mut self, cx: &Recorder<Ir>, operand: InstId) {
+        if is_present(cx, operand) {
             self.deferred.push(cx, operand, "lost a use");
             if let Some(user) = cx.users(Var::Result(operand)).only() {
                 self.deferred.push(cx, user, "is now its operand's only user");

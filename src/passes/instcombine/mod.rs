@@ -34,7 +34,7 @@ use rustc_hash::FxHashMap;
 use self::change::{Change, Fold};
 use self::lists::Lists;
 use self::order::Candidates;
-use self::rule::{Book, Matcher, Miss, Plan};
+use self::rule::{Matcher, Miss, Plan, RuleSet};
 use self::sweep::Edges;
 use self::target::Hooks;
 use super::Env;
@@ -76,25 +76,25 @@ pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
         hooks: Hooks::of(env.target.arch),
         ranks_arguments: env.params.has(RANK_ARGUMENTS),
     };
-    match Book::built_in() {
+    match RuleSet::built_in() {
         Ok(built_in) => combine(cx, env.module, env.rules.unwrap_or(built_in), options),
         Err(error) => cx.notice(error),
     }
 }
 
 pub fn rules() -> Vec<(Rule, &'static str)> {
-    let mut written: Vec<_> = Book::built_in().into_iter().flat_map(Book::all).collect();
+    let mut written: Vec<_> = RuleSet::built_in().into_iter().flat_map(RuleSet::all).collect();
     written.dedup_by_key(|form| form.rule);
     let written = written.into_iter().map(|it| (it.rule, Symbol::new(&it.description()).get()));
     let folds = order::all().map(|it| (it.rule, it.about));
     dead::RULES.iter().copied().chain(folds).chain(written).collect()
 }
 
-fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book, options: Options) {
+fn combine(cx: &mut Recorder<Ir>, module: &Module, rule_set: &RuleSet, options: Options) {
     cx.count(&ITERATIONS);
     let mut combiner = Combiner {
         module,
-        book,
+        rule_set,
         options,
         folder: Folder::new(module, cx.body()),
         cfg: Cfg::of(cx.body()),
@@ -117,7 +117,7 @@ fn combine(cx: &mut Recorder<Ir>, module: &Module, book: &Book, options: Options
 struct Combiner<'a> {
     cx: &'a mut Recorder<Ir>,
     module: &'a Module,
-    book: &'a Book,
+    rule_set: &'a RuleSet,
     options: Options,
     folder: Folder<'a>,
     /// No fold adds or removes an edge, so this stays true.
@@ -189,7 +189,7 @@ impl Combiner<'_> {
     }
 
     fn apply_rules(&mut self, id: InstId) -> Attempt {
-        for rewrite in self.book.candidates(self.matcher(), &self.cx.body()[id]) {
+        for rewrite in self.rule_set.candidates(self.matcher(), &self.cx.body()[id]) {
             let Ok((plan, why)) = self.try_rule(rewrite, id) else { continue };
             if self.step(rewrite.rule, id, why, |edit| plan.replace(id, edit)).is_ok() {
                 if rewrite.rule.family == "reassociate" {

@@ -9,7 +9,7 @@ use super::change::Fold;
 use super::{bits, choice, folds, library, phi, structure, target, vector};
 use crate::ir::Op;
 
-/// Those that are tried before the written rules, in order.
+/// The folds that are tried before the written rules, in order.
 const EARLY: &[&[Fold]] = &[
     structure::control::SINK,
     folds::FOLDS,
@@ -18,7 +18,7 @@ const EARLY: &[&[Fold]] = &[
     structure::offsets::FOLDS,
     choice::equivalence::EQUAL_ARMS,
 ];
-/// Those that are tried when no written rule applies.
+/// The folds that are tried when no written rule applies.
 const LATE: &[&[Fold]] = &[
     structure::undefined::FOLDS,
     structure::memory::FOLDS,

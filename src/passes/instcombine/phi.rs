@@ -84,7 +84,9 @@ fn only_value(c: &Combiner, id: InstId) -> Attempt<Value> {
 
 fn reuse_condition(c: &Combiner, id: InstId) -> Option<Change> {
     let (body, phi) = (c.cx.body(), c.inst(id));
-    phi.incoming().all(|(value, _)| int_of(value).is_some()).then_some(())?;
+    if !phi.incoming().all(|(value, _)| int_of(value).is_some()) {
+        return None;
+    }
     let block = body.block_of(id)?;
     let above = c.dominators().immediate(block)?;
     let branch = c.inst(body.last_inst(above)?);
@@ -111,7 +113,10 @@ fn reuse_condition(c: &Combiner, id: InstId) -> Option<Change> {
         (condition, "")
     } else {
         let not = binary(BinaryOp::Xor, Flags::empty(), phi.ty, [condition, number(phi.ty, -1)]);
-        let place = body.place_after_phis(block).filter(|_| all_follow(|it| !it))?;
+        let place = body.place_after_phis(block)?;
+        if !all_follow(|it| !it) {
+            return None;
+        }
         (draft.insert_at(not, place), "the complement of ")
     };
     draft.gives(value).explain(format_args!(

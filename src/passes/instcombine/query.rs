@@ -45,7 +45,7 @@ impl Combiner<'_> {
 
     /// The instruction behind `value`, if nothing but one operand reads it.
     pub fn single_use(&self, value: Value) -> Option<&Inst> {
-        self.cx.body().def(value).filter(|_| self.is_used_once(value))
+        if self.is_used_once(value) { self.cx.body().def(value) } else { None }
     }
 
     /// The instruction that has all the uses, of which there may be several.
@@ -69,7 +69,7 @@ impl Combiner<'_> {
 
     pub fn only_predecessor(&self, block: BlockId) -> Option<BlockId> {
         let (&first, others) = self.cfg.predecessors(block).split_first()?;
-        others.iter().all(|&it| it == first).then_some(first)
+        if others.iter().all(|&it| it == first) { Some(first) } else { None }
     }
 
     /// Whether control always goes on to the next instruction.

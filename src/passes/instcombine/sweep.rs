@@ -37,8 +37,9 @@ impl Combiner<'_> {
         self.is_swept = true;
     }
 
-    /// In reverse post-order. A block waits for a live edge rather than being passed over for
-    /// good, because in an irreducible loop its only live edge may come from a later block.
+    /// Sweeps the live blocks in reverse post-order. A block waits for a live edge rather than
+    /// being passed over for good, because in an irreducible loop its only live edge may come from
+    /// a later block.
     fn sweep_live_blocks(&mut self, found: &mut Vec<InstId>) -> Edges {
         for (index, block) in self.cfg.reverse_postorder().into_iter().enumerate() {
             self.rank[block] = index;
@@ -84,10 +85,10 @@ pub fn live_targets(terminator: &Inst) -> Successors {
     targets_given(terminator, terminator.operands.first().and_then(|it| it.constant()))
 }
 
-/// The same, where its condition is known to be `condition`.
+/// Where a terminator can go, if its condition is known to be `condition`.
 pub fn targets_given(terminator: &Inst, condition: Option<Const>) -> Successors {
     let mut targets = terminator.destinations();
-    let Some(condition) = condition.filter(|_| matches!(terminator.op, Op::Br | Op::Switch)) else {
+    let (Some(condition), Op::Br | Op::Switch) = (condition, terminator.op) else {
         return targets.collect();
     };
     let taken = match &condition.kind {

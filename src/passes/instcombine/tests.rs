@@ -26,11 +26,11 @@ fn load(path: &Path) -> Module {
 }
 
 /// Runs the pass, and checks that every step leaves valid code.
-fn record(module: &Module, input: &Function, book: &Book) -> (Timeline, Function) {
+fn record(module: &Module, input: &Function, rule_set: &RuleSet) -> (Timeline, Function) {
     let mut cx = Recorder::new(input.clone(), Detail::Moves, &[]);
     let arch = module.triple.as_deref().and_then(crate::arch::Arch::of_triple);
     let options = Options { hooks: Hooks::of(arch), ..Options::default() };
-    cx.run(Symbol::new("instcombine"), |cx| combine(cx, module, book, options));
+    cx.run(Symbol::new("instcombine"), |cx| combine(cx, module, rule_set, options));
     let output = cx.body().clone();
     let (timeline, mut replayed) = (cx.finish().0, walk::Function::Ir(input.clone()));
     for step in &timeline.steps {
@@ -43,19 +43,19 @@ fn record(module: &Module, input: &Function, book: &Book) -> (Timeline, Function
 
 /// The module after the pass, and the recording of each function.
 fn combined(module: &Module) -> (String, Vec<Timeline>) {
-    let book = Book::built_in().unwrap();
+    let rule_set = RuleSet::built_in().unwrap();
     let (timelines, outputs): (Vec<_>, Vec<_>) =
-        module.functions.iter().map(|function| record(module, function, book)).unzip();
+        module.functions.iter().map(|function| record(module, function, rule_set)).unzip();
     (module.print(&outputs.iter().map(Some).collect::<Vec<_>>()).into(), timelines)
 }
 
 /// Runs these rules alone on a function of `i8 %p` and `i8 %q` that returns `%r`.
 fn with_rules(rules: &str, code: &str) -> (Timeline, Function) {
-    let mut book = Book::default();
-    book.read("test", rules).unwrap();
+    let mut rule_set = RuleSet::default();
+    rule_set.read("test", rules).unwrap();
     let text = format!("define i8 @f(i8 %p, i8 %q) {{\n{code}\nret i8 %r\n}}");
     let module = Module::parse(text.into()).unwrap();
-    record(&module, &module.functions[0], &book)
+    record(&module, &module.functions[0], &rule_set)
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn every_form_of_every_rule_fires() {
             .is_break()
             || form.sample(4, rule::Lanes::Scalars).next().is_some()
     };
-    let idle = Book::built_in().unwrap().all().filter(|form| !fires(form));
+    let idle = RuleSet::built_in().unwrap().all().filter(|form| !fires(form));
     assert_eq!(idle.map(|form| &form.text).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -94,7 +94,7 @@ fn every_fold_fires() {
     let timelines = files().into_iter().flat_map(|path| combined(&load(&path)).1);
     let mut fired: BTreeSet<_> =
         timelines.flat_map(|it| it.steps).map(|step| step.rule.name).collect();
-    fired.extend(Book::built_in().unwrap().all().map(|form| form.rule.name));
+    fired.extend(RuleSet::built_in().unwrap().all().map(|form| form.rule.name));
     let names = rules().into_iter().map(|(rule, _)| rule.name);
     assert_eq!(names.filter(|name| !fired.contains(name)).collect::<Vec<_>>(), [""; 0]);
 }
@@ -119,14 +119,14 @@ fn a_near_miss_names_the_part_that_failed() {
 
 #[test]
 fn why_not_lists_the_closest_rule_first() {
-    let mut book = Book::default();
+    let mut rule_set = RuleSet::default();
     let rules = r#"far: mul (sub %x, %y), %z => %x "W" near: mul (add nsw %x, C), %y => %x "W"
         fits: for OP in (or, add) mul (OP %x, C), %y => %x "It is {OP}.""#;
-    book.read("test", rules).unwrap();
+    rule_set.read("test", rules).unwrap();
     let text = "define i8 @f(i8 %p) {\n%t = add i8 %p, 1\n%r = mul i8 %t, %p\nret i8 %r\n}";
     let module = Module::parse(text.into()).unwrap();
     let function = &module.functions[0];
-    let misses = book.why_not(&module, function, function.insts().nth(1).unwrap());
+    let misses = rule_set.why_not(&module, function, function.insts().nth(1).unwrap());
     let misses: Vec<_> = misses.iter().map(|it| (it.rule.name, &*it.failure)).collect();
     assert_eq!(
         misses[..3],
@@ -199,7 +199,7 @@ fn a_bad_rule_gets_a_located_error() {
         (r#"r: add %x, C => %x "W {C""#, "{", "this `{` is not closed"),
         (r#"r: add %x, C => %x "W" r: sub %x, C => %x "W""#, "r:", "there is already a rule `r`"),
     ] {
-        let error = Book::default().read("test", source).unwrap_err();
+        let error = RuleSet::default().read("test", source).unwrap_err();
         assert_eq!((error.span.of(source), &*error.message), (place, message));
     }
 }

@@ -43,10 +43,12 @@ impl Folder<'_> {
         let f = self.cx.body();
         let classes = f.result_class(pair.lo).zip(f.result_class(tail));
         // LLVM 16 forgets this, and so can put a tail call's target in a callee-saved register.
-        let narrowed =
-            classes.filter(|_| self.release >= Release::Llvm19).and_then(|(old, wanted)| {
+        let narrowed = match classes {
+            Some((old, wanted)) if self.release >= Release::Llvm19 => {
                 common_class(&old, &wanted).map(Symbol::new).filter(|&new| new != old)
-            });
+            }
+            _ => None,
+        };
         let why = self.cx.why(format_args!(
             "{} is {} plus {working}, so the linker can do the addition: {} becomes {}.",
             register_name(sum),
@@ -165,11 +167,12 @@ impl Folder<'_> {
     /// LLVM 22 keeps a pc-relative symbol inside its object, which is known to be within reach.
     fn require_in_bounds(&self, pair: Pair, offset: i64) -> Attempt {
         let global = self.cx.body()[pair.hi].address(1).filter(|it| it.kind == AddressKind::Global);
-        let Some(global) =
-            global.filter(|_| pair.is_pc_relative && self.release >= Release::Llvm22)
-        else {
+        let Some(global) = global else {
             return Ok(());
         };
+        if !pair.is_pc_relative || self.release < Release::Llvm22 {
+            return Ok(());
+        }
         let (module, name) = (self.env.module, global.symbol);
         let ty = match module.globals.get(&Symbol::new(&name[1..])) {
             Some(

@@ -130,7 +130,8 @@ impl Folder<'_> {
         result.ok_or_else(|| self.cx.refuse("the result is not a virtual register"))
     }
 
-    /// One for each operand. As in LLVM, a `DBG_VALUE` counts, so `-g` can prevent a fold.
+    /// The users of `var`, once for each operand. As in LLVM, a `DBG_VALUE` counts, so `-g` can
+    /// prevent a fold.
     fn users(&self, var: Var) -> Vec<InstId> {
         self.cx.users(var).iter().chain(self.cx.debug_users(var)).copied().collect()
     }
@@ -139,7 +140,7 @@ impl Folder<'_> {
         let var = self.virtual_result(def)?;
         let (users, debug) = (self.users(var), self.cx.debug_users(var).len());
         let remark = if debug > 0 { ", counting DBG_VALUE" } else { "" };
-        let only = users.first().copied().filter(|_| users.len() == 1);
+        let only = if users.len() == 1 { users.first().copied() } else { None };
         self.cx.require_some(format_args!("{} has one use{remark}", register_name(var)), only)
     }
 

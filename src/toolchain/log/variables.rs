@@ -2,7 +2,7 @@
 
 use super::{FunctionDump, ModuleDump};
 use crate::body::Symbol;
-use crate::ir::{SourceVariable, VariableRecord, Whereabouts, plain_name};
+use crate::ir::{SourceVariable, VariableLocation, VariableRecord, plain_name};
 
 /// The variable of each record of one function, in the order of its text.
 pub type RecordVariables = Vec<SourceVariable>;
@@ -45,7 +45,10 @@ impl FunctionDump {
 
 /// The variable of a line such as `DBG_VALUE $edi, $noreg, !"n", …; f.c:0 line no:4`. A reference
 /// to an instruction counts only while `references_count`, which is until a pass has resolved it.
-pub fn machine_record(line: &str, references_count: bool) -> Option<(SourceVariable, Whereabouts)> {
+pub fn machine_record(
+    line: &str,
+    references_count: bool,
+) -> Option<(SourceVariable, VariableLocation)> {
     let (opcode, operands) = line[line.find("DBG_")?..].split_once(' ')?;
     let (name, rest) = operands.split_once("!\"")?.1.split_once('"')?;
     let line = rest.rsplit_once(" line no:")?.1.split(' ').next()?.parse().ok()?;
@@ -55,5 +58,5 @@ pub fn machine_record(line: &str, references_count: bool) -> Option<(SourceVaria
         _ => !rest.contains("$noreg"),
     };
     let variable = SourceVariable { name: Symbol::new(&plain_name(&format!("\"{name}\""))), line };
-    Some((variable, if is_located { Whereabouts::InValue } else { Whereabouts::Nowhere }))
+    Some((variable, if is_located { VariableLocation::InValue } else { VariableLocation::Nowhere }))
 }

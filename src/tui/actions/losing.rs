@@ -7,14 +7,14 @@ use crate::tui::commands::Action;
 use crate::tui::key::Key;
 use crate::tui::session::Session;
 
-type Deed = Box<dyn FnOnce(&mut App) -> Result<()>>;
+type DeferredAction = Box<dyn FnOnce(&mut App) -> Result<()>>;
 
-/// A deed that waits for a yes.
-pub struct Loss {
+/// An action that would lose work, and so waits for the user's yes.
+pub struct Confirmation {
     pub question: String,
-    deed: Deed,
+    deferred: DeferredAction,
     /// What an `n` does. Any other key does nothing.
-    pub on_no: Option<Deed>,
+    pub on_no: Option<DeferredAction>,
     /// What a no goes back to.
     pub behind: Option<Overlay>,
 }
@@ -27,14 +27,18 @@ impl App {
         again: impl FnOnce(&mut App) -> Result<()> + 'static,
     ) -> bool {
         if !self.is_confirmed && !matches!(self.overlay, Some(Overlay::Confirm(_))) {
-            let loss =
-                Loss { question, deed: Box::new(again), on_no: None, behind: self.overlay.take() };
+            let loss = Confirmation {
+                question,
+                deferred: Box::new(again),
+                on_no: None,
+                behind: self.overlay.take(),
+            };
             self.overlay = Some(Overlay::Confirm(loss.into()));
         }
         self.is_confirmed
     }
 
-    /// The same, before leaving the walk. There is no question where nothing would be lost.
+    /// Asks before leaving the walk. There is no question where nothing would be lost.
     pub fn may_leave(
         &mut self,
         verb: &str,
@@ -51,23 +55,23 @@ impl App {
             || self.confirm(question, again)
     }
 
-    pub fn answer(&mut self, loss: Loss, key: Key) -> Result<()> {
+    pub fn answer(&mut self, loss: Confirmation, key: Key) -> Result<()> {
         match key {
-            Key::Char('y' | 'Y') => self.confirmed(loss.deed),
+            Key::Char('y' | 'Y') => self.confirmed(loss.deferred),
             _ => {
                 self.overlay = loss.behind;
                 match loss.on_no {
-                    Some(deed) if matches!(key, Key::Char('n' | 'N')) => deed(self),
+                    Some(deferred) if matches!(key, Key::Char('n' | 'N')) => deferred(self),
                     _ => Ok(()),
                 }
             }
         }
     }
 
-    /// Does `deed` with no questions.
-    pub fn confirmed(&mut self, deed: impl FnOnce(&mut App) -> Result<()>) -> Result<()> {
+    /// Does `deferred` with no questions.
+    pub fn confirmed(&mut self, deferred: impl FnOnce(&mut App) -> Result<()>) -> Result<()> {
         self.is_confirmed = true;
-        let outcome = deed(self);
+        let outcome = deferred(self);
         self.is_confirmed = false;
         outcome
     }

@@ -28,7 +28,7 @@ impl App {
 
     /// Compares the end of this branch with that of the `typed` one, or else of its nearest kin.
     pub fn compare_ends(&mut self, typed: &str) -> Result<()> {
-        let named = (!typed.is_empty()).then(|| self.branch_named(typed)).transpose()?;
+        let named = if typed.is_empty() { None } else { Some(self.branch_named(typed)?) };
         let scene = self.scene()?;
         let (history, here) = (scene.cursor().history(), scene.cursor().branch());
         let latest = history.branches().last().filter(|&it| it != History::TRUNK);
@@ -45,7 +45,7 @@ impl App {
         let scene = self.scene_to_keep()?;
         let old = scene.note_on(scene.cursor().position().steps).map(str::to_owned);
         scene.set_note(old.is_none().then(String::new));
-        let news = match old.as_deref() {
+        let message = match old.as_deref() {
             None => format!("bookmarked; {} adds a note", key_of(Action::Note)),
             Some("") => "deleted the bookmark".into(),
             Some(note) => {
@@ -54,7 +54,7 @@ impl App {
                 format!("deleted the bookmark and its note: {note}")
             }
         };
-        self.say(news);
+        self.say(message);
         Ok(())
     }
 

@@ -21,7 +21,7 @@ use super::panes::{Options, Pane};
 use super::picker::Picker;
 use super::prompt::Prompt;
 use crate::walk::Direction;
-pub use losing::Loss;
+pub use losing::Confirmation;
 pub use saving::KnownFile;
 pub use seeking::Seek;
 
@@ -41,7 +41,7 @@ impl App {
                 self.overlay = Some(Overlay::Inputs(Prompt::new(":run ", &self.last_inputs)));
             }
             Action::Run => self.run_inputs(argument)?,
-            Action::Family => self.keep_to_family(argument)?,
+            Action::Family => self.filter_by_family(argument)?,
             Action::Follow => self.follow_value()?,
             Action::Origin(direction) => self.go_to_origin(direction)?,
             Action::Mark => self.mark()?,

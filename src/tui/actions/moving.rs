@@ -33,7 +33,7 @@ impl App {
         }
         let timeline = scene.cursor().timeline();
         let has_only_moves = timeline.steps.is_empty() && !timeline.moves.is_empty();
-        let news = match (stride, direction) {
+        let message = match (stride, direction) {
             (_, Direction::Backward) => "this is the input".to_owned(),
             (Stride::Step | Stride::Whole, _) if has_only_moves => {
                 let moves = key_of(Action::Go(Stride::Move, Direction::Forward));
@@ -42,7 +42,7 @@ impl App {
             }
             _ => format!("this is the end; {} picks another function", key_of(Action::Function)),
         };
-        self.say(news);
+        self.say(message);
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use crate::tui::picker::{Pick, Picker};
 use crate::tui::session::Session;
 use crate::view::Target;
 use crate::view::listing::Notation;
-use crate::walk::Landmark;
+use crate::walk::PendingPosition;
 
 impl App {
     /// Opens a picker, unless what was typed at the prompt already settles it.
@@ -98,20 +98,20 @@ impl App {
         let place = scene.map(|it| {
             (it.cursor().timeline().inside.unwrap_or(it.cursor().position().steps), it.selected())
         });
-        let news = format!("read {} again", walk.program().short_name());
+        let message = format!("read {} again", walk.program().short_name());
         let known_file = super::KnownFile::opened_as(&walk);
         let has_function = self.replace_walk(walk)?;
         self.known_file = known_file;
         let session = self.session()?;
-        if let Some(((step, row), function)) =
-            place.zip(session.function()).filter(|_| has_function)
+        if let Some(((step, row), function)) = place.zip(session.function())
+            && has_function
         {
             if let Some(scene) = session.scene_mut() {
                 scene.go_to(Target::Row(row));
             }
-            session.open_at(function, Landmark::Step(step));
+            session.open_at(function, PendingPosition::Step(step));
         }
-        self.say(news);
+        self.say(message);
         Ok(())
     }
 }

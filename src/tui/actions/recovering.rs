@@ -80,8 +80,8 @@ impl App {
     /// until the editor has the text, the hint line says where it is.
     pub fn resume_edit(&mut self) -> Result<()> {
         let Some(file) = &self.recovered_edit else { return Ok(()) };
-        let news = format!("your unfinished edit is in {}", file.display());
-        self.say(news);
+        let message = format!("your unfinished edit is in {}", file.display());
+        self.say(message);
         if self.session()?.walk().is_built_in() {
             return self.edit(Place::Pane);
         }

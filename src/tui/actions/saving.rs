@@ -130,6 +130,9 @@ impl App {
         };
         let is_ours = action == Action::Save && known.is_some_and(|it| it.is_ours) && !is_changed;
         let is_free = is_ours || !path.is_file();
-        (is_free || self.confirm(question, move |app| app.act(action, &typed))).then_some(path)
+        if !is_free && !self.confirm(question, move |app| app.act(action, &typed)) {
+            return None;
+        }
+        Some(path)
     }
 }

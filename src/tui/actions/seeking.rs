@@ -25,7 +25,7 @@ impl App {
             Seek::BadStep => self.seek_bad_step()?,
             Seek::Breakpoint(direction) => self.seek_breakpoint(direction)?,
         };
-        self.seeking = (!is_over).then_some(seek);
+        self.seeking = if !is_over { Some(seek) } else { None };
         Ok(())
     }
 
@@ -90,7 +90,9 @@ impl App {
         let breakpoint =
             if typed.is_empty() { self.breakpoint_here() } else { Some(typed.parse()?) };
         let Some(breakpoint) = breakpoint else { return self.ask_argument(Action::Break, "") };
-        if let Some(index) = self.breakpoints.find(&breakpoint).filter(|_| typed.is_empty()) {
+        if let Some(index) = self.breakpoints.find(&breakpoint)
+            && typed.is_empty()
+        {
             self.breakpoints.delete(index);
             self.say(format!("deleted the breakpoint on {breakpoint}"));
             return Ok(());
@@ -110,13 +112,13 @@ impl App {
             true => "no step of this function hits it".into(),
             false => format!("{on} and {back} run to it"),
         };
-        let news = format!("{breakpoint}; {advice}");
+        let message = format!("{breakpoint}; {advice}");
         let number = self.breakpoints.add(breakpoint);
-        self.say(format!("breakpoint {number}: {news}"));
+        self.say(format!("breakpoint {number}: {message}"));
         Ok(())
     }
 
-    /// On what the focused pane is about.
+    /// A breakpoint on what the focused pane is about.
     fn breakpoint_here(&self) -> Option<Breakpoint> {
         let cx @ Context { scene, focus, .. } = self.context()?;
         let code = scene.selected_code();

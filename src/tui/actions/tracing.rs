@@ -38,12 +38,12 @@ impl App {
     pub fn follow_value(&mut self) -> Result<()> {
         let scene = self.scene()?;
         if let Some(Filter::Value(..)) = scene.filter() {
-            scene.keep_to(None);
+            scene.filter_by(None);
             return Ok(());
         }
         let filter = scene.filter_of_selection().context(NO_INSTRUCTION)?;
         let name = filter.name().to_owned();
-        scene.keep_to(Some(filter));
+        scene.filter_by(Some(filter));
         let steps = count(scene.outline().steps().count(), "step");
         self.reveal(Pane::Steps);
         self.say(format!("following {name} through {steps}; {} stops", key_of(Action::Follow)));
@@ -51,7 +51,7 @@ impl App {
     }
 
     /// With no `name`, turns to the family of the step that is shown, or back to all.
-    pub fn keep_to_family(&mut self, name: &str) -> Result<()> {
+    pub fn filter_by_family(&mut self, name: &str) -> Result<()> {
         let scene = self.scene()?;
         let mut families: Vec<_> =
             scene.cursor().timeline().steps.iter().map(|it| it.rule.family).collect();
@@ -66,7 +66,7 @@ impl App {
             "go to a step, or type `:family` and one of: {}",
             families.join(", ")
         );
-        scene.keep_to(family.filter(|_| !is_undone).map(Filter::Family));
+        scene.filter_by(if is_undone { None } else { family.map(Filter::Family) });
         self.reveal(Pane::Steps);
         Ok(())
     }

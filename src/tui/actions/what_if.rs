@@ -101,7 +101,7 @@ impl App {
     }
 
     pub fn turn_branch(&mut self, direction: Direction, typed: &str) -> Result<()> {
-        let named = (!typed.is_empty()).then(|| self.branch_named(typed)).transpose()?;
+        let named = if typed.is_empty() { None } else { Some(self.branch_named(typed)?) };
         let scene = self.scene()?;
         let (cursor, count) = (scene.cursor(), scene.cursor().history().branches().len());
         ensure!(count > 1, only_one_branch());

@@ -111,7 +111,9 @@ impl Camera {
         self.drawing = Drawing::new(cx, area);
         let Some(drawing) = &self.drawing else { return Text::default() };
         let (graph, emphasis) = (drawing.graph(), drawing.emphasis(cx.scene));
-        if let Some(it) = emphasis.selected.and_then(|it| graph.box_of(it)).filter(|_| follows) {
+        if let Some(it) = emphasis.selected.and_then(|it| graph.box_of(it))
+            && follows
+        {
             self.across.follow(it.x, it.width.min(area.width.into()), area.width);
             self.down.follow(it.y, it.height.min(area.height.into()), area.height);
         }

@@ -173,7 +173,10 @@ impl List for Diff<'_> {
     }
 
     fn title(&self) -> Option<String> {
-        (self.cx.options.notation == Notation::Assembly).then(|| "Diff: assembly".to_owned())
+        if self.cx.options.notation != Notation::Assembly {
+            return None;
+        }
+        Some("Diff: assembly".to_owned())
     }
 
     fn caption(&self, visible: Range<usize>) -> Text {

@@ -153,8 +153,8 @@ impl<'a> Context<'a> {
         locate(walk, scene.cursor().timeline(), steps, scene.sides().of(row), inst)
     }
 
-    /// The same, but code that is inlined from a file which is not here, such as one of Rust's
-    /// library, counts as its call.
+    /// The source location of `row`. Code that is inlined from a file which is not here, such as
+    /// one of Rust's library, counts as its call site.
     pub fn locate_in_readable_file(self, row: Row) -> Option<Location> {
         let place = self.locate(row)?;
         let is_missing = |file| source_lines(self.walk, file).is_err();

@@ -1,4 +1,4 @@
-//! The reason for the step, or the pass's line of thought.
+//! The reason for the step, or the moves of the pass's current visit.
 
 use super::{Context, List};
 
@@ -22,7 +22,7 @@ impl<'a> Why<'a> {
         let is_open = |it: &Verdict| matches!(it, Verdict::Tested { .. } | Verdict::Unknown(_));
         let could_be_proved = matches!(scene.cursor().function(), Function::Ir(_))
             && scene.judgement().is_some_and(|it| is_open(&it.verdict));
-        let advice = options.solver_advice.as_ref().filter(|_| could_be_proved);
+        let advice = if could_be_proved { options.solver_advice.as_ref() } else { None };
         let mut rows = rows(scene);
         // It is one line, so it can go first. A small screen has no room for the Source pane.
         rows.splice(..0, source_line(cx).map(Row::Sentence));
@@ -71,7 +71,7 @@ impl Rows for Why<'_> {
 }
 
 impl List for Why<'_> {
-    /// A reason is read from its start, and a thought grows at its end.
+    /// A long reason keeps its start, and a long visit keeps its latest moves.
     fn wanted(&self, _current: Option<usize>) -> Vec<usize> {
         match self.rows.first() {
             Some(Row::Move(_)) => vec![0, self.rows.len() - 1],

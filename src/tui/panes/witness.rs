@@ -128,7 +128,8 @@ impl Rows for Witness<'_> {
             }
             _ => self.lay_out(self.entry(runs, row), width),
         };
-        let tint = (self.first_difference() == Some(row)).then_some(Role::RemovedLine);
+        let tint =
+            if self.first_difference() == Some(row) { Some(Role::RemovedLine) } else { None };
         texts.into_iter().map(|text| Line { text, tint }).collect()
     }
 }
@@ -149,7 +150,8 @@ impl List for Witness<'_> {
         let last = self.len().saturating_sub(1);
         let is_at_end = current.is_some_and(|row| self.moment(row + 1).is_none());
         let difference = self.first_difference().or(Some(last));
-        [Some(0), difference, is_at_end.then_some(last), current].into_iter().flatten().collect()
+        let end = if is_at_end { Some(last) } else { None };
+        [Some(0), difference, end, current].into_iter().flatten().collect()
     }
 
     fn title(&self) -> Option<String> {

@@ -20,7 +20,8 @@ impl<'a> Worklist<'a> {
         let is_focused = cx.focus == Pane::Worklist;
         let room = if is_focused { usize::MAX } else { height };
         let (code, moves) = (cx.scene.code(), &cx.scene.cursor().timeline().moves);
-        let rows = cx.scene.worklists().map(|it| it.rows(code, moves, cx.scene.thought(), room));
+        let rows =
+            cx.scene.worklists().map(|it| it.rows(code, moves, cx.scene.current_visit(), room));
         let is_built_in = cx.walk.source().records_moves();
         Worklist { scene: cx.scene, is_focused, is_built_in, rows: rows.unwrap_or_default() }
     }

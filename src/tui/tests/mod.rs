@@ -231,7 +231,7 @@ fn random_keys_at_random_sizes_lead_back_to_the_input() {
     };
     for seed in 0..24 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let sample = SAMPLES.get(seed as usize / 2).filter(|_| seed % 2 == 0);
+        let sample = if seed % 2 == 0 { SAMPLES.get(seed as usize / 2) } else { None };
         let walk = sample.map(|it| it.open().unwrap()).or_else(flags);
         let is_mir = sample.is_some_and(|it| it.name.ends_with(".mir"));
         let mut driver =

@@ -108,7 +108,9 @@ fn replayed_lists_equal_the_real_ones_after_every_move() {
             let mut state: Vec<_> = lists[0].iter().map(Item::from).collect();
             state.reverse();
             state.extend(lists[1].iter().map(Item::from));
-            states.extend(is_logged.then_some(state));
+            if is_logged {
+                states.push(state);
+            }
         }
     });
     let code = driver.app.session.as_ref().unwrap().scene().unwrap().code();

@@ -62,8 +62,8 @@ fn check_deoptimize(f: &Function, id: InstId) -> Checked {
     let states = bundles.filter(|bundle| &*bundle.tag == "\"deopt\"").count();
     require!(states == 1, id, "the deoptimize {call} needs exactly one \"deopt\" bundle");
     let returns_it = next(f, id).is_some_and(|ret| {
-        f[ret].op == Op::Ret
-            && f[ret].operands.first().copied() == inst.has_result().then_some(id.into())
+        let result = if inst.has_result() { Some(id.into()) } else { None };
+        f[ret].op == Op::Ret && f[ret].operands.first().copied() == result
     });
     require!(
         returns_it,

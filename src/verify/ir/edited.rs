@@ -10,7 +10,7 @@ pub struct Edited<'a> {
     pub module: &'a Module,
     pub before: &'a Function,
     pub after: &'a Function,
-    /// Those of `after`.
+    /// The use lists of `after`.
     pub uses: &'a Uses,
     pub cfg: &'a Cfg,
     pub dominators: &'a Dominators,

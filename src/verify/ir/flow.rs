@@ -7,7 +7,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::analysis::{Cfg, Dominators};
 use crate::body::{BlockId, InstId};
 use crate::ir::{Function, Op, Value};
-use crate::verify::{Checked, require};
+use crate::verify::{Checked, Fault, require};
 
 /// Each block is phis, perhaps a pad, other instructions and one terminator, and all that they
 /// mention is in the function.
@@ -94,25 +94,28 @@ pub fn check_phi(f: &Function, phi: InstId, predecessors: &[BlockId]) -> Checked
     let (name, label) = (f.show(phi), |block| f.show(Value::Block(block)));
     let mut incoming: Vec<_> = f[phi].incoming().collect();
     incoming.sort_by_key(|&(_, from)| from);
-    for &(_, from) in &incoming {
-        let branches_here = predecessors.binary_search(&from).is_ok();
-        require!(
-            branches_here,
-            phi,
-            "{name} has a value for {}, which does not branch here",
-            label(from)
-        );
+    if !incoming.iter().map(|(_, from)| from).eq(predecessors) {
+        for &(_, from) in &incoming {
+            let branches_here = predecessors.binary_search(&from).is_ok();
+            require!(
+                branches_here,
+                phi,
+                "{name} has a value for {}, which does not branch here",
+                label(from)
+            );
+        }
+        for &from in predecessors {
+            let is_listed = incoming.binary_search_by_key(&from, |&(_, from)| from).is_ok();
+            require!(
+                is_listed,
+                phi,
+                "{name} has no value for {}, which branches here",
+                label(from)
+            );
+        }
+        let message = format!("{name} needs one value for each edge, repeated edges too");
+        return Err(Fault { inst: Some(phi), message });
     }
-    for &from in predecessors {
-        let is_listed = incoming.binary_search_by_key(&from, |&(_, from)| from).is_ok();
-        require!(is_listed, phi, "{name} has no value for {}, which branches here", label(from));
-    }
-    let sources = incoming.iter().map(|&(_, from)| from);
-    require!(
-        sources.eq(predecessors.iter().copied()),
-        phi,
-        "{name} needs one value for each edge, repeated edges too"
-    );
     for pair in incoming.windows(2).filter(|pair| pair[0].1 == pair[1].1) {
         require!(
             pair[0].0 == pair[1].0,
@@ -151,11 +154,11 @@ pub fn check_dominance(f: &Function, cfg: &Cfg) -> Checked {
             for (index, def) in
                 inst.operands.iter().enumerate().filter_map(|(at, it)| Some((at, it.inst()?)))
             {
-                let from = inst
-                    .operands
-                    .get(index + 1)
-                    .and_then(|it| it.block())
-                    .filter(|_| inst.op == Op::Phi);
+                let from = if inst.op == Op::Phi {
+                    inst.operands.get(index + 1).and_then(|it| it.block())
+                } else {
+                    None
+                };
                 let holds = match from {
                     Some(from) => is_available(def, from, usize::MAX, Some(block)),
                     None => is_available(def, block, order[user], None),

@@ -10,7 +10,7 @@ use crate::verify::{Checked, Fault};
 type Expectation = Result<(), &'static str>;
 
 fn expect(holds: bool, expectation: &'static str) -> Expectation {
-    holds.then_some(()).ok_or(expectation)
+    if holds { Ok(()) } else { Err(expectation) }
 }
 
 pub fn check(module: &Module, f: &Function, id: InstId) -> Checked {
@@ -34,7 +34,7 @@ pub fn check(module: &Module, f: &Function, id: InstId) -> Checked {
     })
 }
 
-/// Arithmetic, comparisons, casts and choices.
+/// Checks arithmetic, comparisons, casts and selects.
 fn check_computation(inst: &Inst, types: &[Type]) -> Expectation {
     let result = inst.ty;
     let all_like = |model: Type, types: &[Type]| types.iter().all(|ty| ty.agrees_with(model));
@@ -68,7 +68,7 @@ fn check_computation(inst: &Inst, types: &[Type]) -> Expectation {
     }
 }
 
-/// Of vectors, arrays and structs.
+/// Checks the instructions that work on vectors, arrays and structs.
 fn check_members(module: &Module, inst: &Inst, types: &[Type]) -> Expectation {
     match (inst.op, types) {
         (Op::ExtractElement, &[vector, index]) => {
@@ -99,7 +99,7 @@ fn check_members(module: &Module, inst: &Inst, types: &[Type]) -> Expectation {
     }
 }
 
-/// Addresses, and what goes through them.
+/// Checks address arithmetic and memory accesses.
 fn check_memory(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> Expectation {
     let result = inst.ty;
     match (inst.op, types) {
@@ -111,9 +111,11 @@ fn check_memory(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> E
             expect(types.iter().all(in_step), "vectors of one length")?;
             let reached = inst.operands.iter().skip(2).try_fold(source, |ty, &index| {
                 let is_field = module.fields(ty).is_some();
-                module
-                    .indexed_type(ty, index)
-                    .filter(|_| !is_field || f.type_of(index).scalar() == Type::I32)
+                if !is_field || f.type_of(index).scalar() == Type::I32 {
+                    module.indexed_type(ty, index)
+                } else {
+                    None
+                }
             });
             expect(
                 reached.is_some() || module.lacks_layouts,
@@ -141,7 +143,7 @@ fn check_memory(module: &Module, f: &Function, inst: &Inst, types: &[Type]) -> E
     }
 }
 
-/// Calls and terminators.
+/// Checks calls and terminators.
 fn check_control(f: &Function, inst: &Inst, types: &[Type]) -> Expectation {
     match (inst.op, types) {
         (Op::Call(site) | Op::Invoke(site) | Op::CallBr(site), &[.., callee]) => {

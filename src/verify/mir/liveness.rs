@@ -15,9 +15,12 @@ type Parts = SmallVec<[Var; 2]>;
 
 /// One sentence for each stale flag or missing entry, in layout order.
 pub fn warnings(f: &Function) -> Vec<String> {
-    let Some(arch) = f.header().arch.filter(|_| f.header().tracks_liveness) else {
+    let Some(arch) = f.header().arch else {
         return Vec::new();
     };
+    if !f.header().tracks_liveness {
+        return Vec::new();
+    }
     let mut flow = Flow { f, arch, parts: FxHashMap::default(), live_in: SecondaryMap::new() };
     flow.solve();
     let mut warnings = Vec::new();
@@ -84,7 +87,8 @@ impl Flow<'_> {
         live
     }
 
-    /// What is live into `block`. `stale` hears of each kill of something that stays live.
+    /// The registers that are live into `block`. `stale` is called for each kill flag on a register
+    /// that stays live.
     fn walk_back(&mut self, block: BlockId, mut stale: impl FnMut(InstId, Var)) -> Live {
         let (f, mut live) = (self.f, self.live_out(block));
         let last = f.last_inst(block);

@@ -79,7 +79,7 @@ fn only_source(nodes: &[Node], item: &Item) -> Option<usize> {
     let mut sources =
         parents.filter(|&from| item.kind == Kind::Box || nodes[from].layer < item.top);
     let first = sources.next().filter(|&from| nodes[from].layer + 1 == item.top);
-    first.filter(|_| item.kind != Kind::Lane && sources.next().is_none())
+    if item.kind != Kind::Lane && sources.next().is_none() { first } else { None }
 }
 
 /// Where `item` stands when all that its source leads to is spread out under that source.

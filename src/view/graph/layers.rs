@@ -80,7 +80,8 @@ impl Layers {
         match kind {
             Kind::Box => nodes[node].forward.iter().map(|&to| self.towards(to, layer)).collect(),
             Kind::Trunk => vec![self.towards(node, layer)],
-            Kind::Lane => Vec::from_iter((layer < bottom).then_some(item)),
+            Kind::Lane if layer < bottom => vec![item],
+            Kind::Lane => Vec::new(),
         }
     }
 
@@ -89,8 +90,8 @@ impl Layers {
         self.items.len() - 1
     }
 
-    /// Each item goes under the middle of those that lead to it. A line heeds only itself, so two
-    /// lines never swap sides and each can be straight.
+    /// Each item goes under the middle of the items that lead to it. A line that goes on follows
+    /// only its own upper part, so two lines never swap sides and each can be straight.
     fn order(&self, nodes: &[Node], layer: usize) -> Vec<usize> {
         let mut pulls: Vec<Vec<f64>> = vec![Vec::new(); self.items.len()];
         for (place, &source) in self.rows.last().into_iter().flatten().enumerate() {

@@ -13,21 +13,21 @@ use crate::view::Text;
 
 /// The most columns that a name may take.
 const LONGEST_NAME: usize = 14;
-/// The same for the label of an edge.
+/// The most columns that the label of an edge may take.
 const LONGEST_EDGE_LABEL: usize = 9;
 
 /// Nodes are named by their place in a list in which every forward edge goes to a later one.
 #[derive(Clone)]
 pub struct Node {
     pub block: BlockId,
-    /// One for each column.
+    /// The glyphs of the name, one for each column.
     pub label: Vec<char>,
     pub body: Vec<Text>,
     /// By the node that the edge leads to. None is empty.
     pub edge_labels: FxHashMap<usize, String>,
     /// Such as `+12`, for the predecessors that are not drawn. Empty when all are.
     pub top_mark: String,
-    /// The same for successors.
+    /// The count of the successors that are not drawn, in the same form.
     pub bottom_mark: String,
     /// From left to right.
     pub forward: Vec<usize>,

@@ -60,7 +60,9 @@ pub fn find(nodes: &[Node], layers: &Layers) -> (Vec<Area>, Vec<Route>) {
         for &to in &node.forward {
             let next = layers.towards(to, node.layer);
             let mut points = leave(turns[&(from, next)]);
-            points.extend((next != to).then(|| turns[&(next, to)]).into_iter().flatten());
+            if next != to {
+                points.extend(turns[&(next, to)]);
+            }
             points.extend(points.last().map(|&(x, _)| (x, areas[to].y)));
             routes.push(Route { from, to, points });
         }

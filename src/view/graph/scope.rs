@@ -70,7 +70,9 @@ fn nearest(cfg: &Cfg, block: BlockId) -> impl Iterator<Item = BlockId> {
 fn neighbourhood(cfg: &Cfg, centre: BlockId) -> IndexSet<BlockId> {
     let mut shown: IndexSet<_> = [centre].into_iter().chain(nearest(cfg, centre)).collect();
     let mut next = 1;
-    while let Some(&block) = shown.get_index(next).filter(|_| shown.len() < NEIGHBOURHOOD) {
+    while shown.len() < NEIGHBOURHOOD
+        && let Some(&block) = shown.get_index(next)
+    {
         for side in [cfg.successors(block), cfg.predecessors(block)] {
             if distinct(side).nth(HUB).is_none() {
                 shown.extend(side);

@@ -28,14 +28,15 @@ impl Scene {
             return vec![Text::new(Tone::Dim, "▸ ").then(fact)];
         }
         let moves = &self.cursor.timeline().moves;
-        let rows =
-            self.worklists().map(|it| it.rows(self.code(), moves, self.thought(), usize::MAX));
+        let rows = self
+            .worklists()
+            .map(|it| it.rows(self.code(), moves, self.current_visit(), usize::MAX));
         let (mut heads, mut known) = ("", Vec::new());
         for row in rows.unwrap_or_default() {
             match row {
                 Row::Cells { item: None, written, .. } => heads = &moves[written].text,
-                Row::Cells { item: Some(Item::Block(it)), written, is_news, .. } if it == block => {
-                    let tone = if is_news { Tone::Changed } else { Tone::Accent };
+                Row::Cells { item: Some(Item::Block(it)), written, is_new, .. } if it == block => {
+                    let tone = if is_new { Tone::Changed } else { Tone::Accent };
                     let cells = |text| str::split(text, crate::walk::Table::CELL_BREAK);
                     // The first head is that of the column which names the block.
                     let named = cells(heads).skip(1).zip(cells(&moves[written].text));

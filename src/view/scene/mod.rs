@@ -1,11 +1,11 @@
 //! One function at one position, with the selection that all panes share.
 
+mod annotations;
 mod boxes;
-mod judged;
-mod kept;
+mod navigation;
+mod pass_state;
 mod selection;
-mod thinking;
-mod travel;
+mod verdicts;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -21,21 +21,21 @@ use super::shape::Shape;
 use super::values::Occurrence;
 use super::verdicts::Verdicts;
 use crate::body::Code;
-use crate::ir;
+
 use crate::walk::{
     Bookmarks, BranchId, Counterpart, Cursor, Event, Function, FunctionSession, PassRun, Step,
     Timeline,
 };
-pub use judged::Trial;
-use thinking::{Replay, replays};
-pub use travel::Target;
+pub use navigation::Target;
+use pass_state::{Replay, replays};
+pub use verdicts::Trial;
 
 /// What the listing depends on.
 #[derive(Clone, Copy, PartialEq)]
 struct Shown {
     branch: BranchId,
     steps: usize,
-    /// Whether the last of those is shown as a diff.
+    /// Whether the last of those steps is shown as a diff.
     is_on_step: bool,
 }
 
@@ -54,9 +54,9 @@ pub struct Scene {
     outline: Outline,
     /// The only steps that are listed and stopped at.
     filter: Option<Filter>,
-    /// One for each run.
+    /// The replayed moves of each pass run.
     replays: Vec<OnceCell<Replay>>,
-    /// A row of the listing, which is never empty.
+    /// The selected row of the listing. The listing is never empty.
     selected: usize,
     /// An index into the selected row's values.
     value: usize,
@@ -65,14 +65,14 @@ pub struct Scene {
     bookmarks: Bookmarks,
     /// Whether it has edits or notes that are in no file.
     pub is_unsaved: bool,
-    /// At most two.
+    /// The positions that the user has marked for comparison: at most two.
     marks: Vec<Mark>,
     counterpart: Option<Arc<Counterpart>>,
     comparison: OnceCell<Option<Comparison>>,
-    /// One for each branch.
+    /// The verdicts on each branch.
     verdicts: Vec<Verdicts>,
     typed_inputs: Option<String>,
-    /// On the typed inputs, or else on the witness of the step that is shown.
+    /// The runs before and after the step, on the typed inputs or else on the step's witness.
     runs: Option<Runs>,
 }
 
@@ -159,10 +159,10 @@ impl Scene {
         })
     }
 
-    /// For the lines of the listing. `module` is the one that the walk starts from.
+    /// How the lines of the listing are written. `module` is the one that the walk starts from.
     pub fn style<'a>(
         &'a self,
-        module: &'a ir::Module,
+        module: impl Into<Metadata<'a>>,
         notation: Notation,
         is_quiet: bool,
     ) -> Style<'a> {
@@ -171,7 +171,7 @@ impl Scene {
             Some(_) => {
                 Metadata::OfDumps([steps.saturating_sub(1), steps].map(|it| timeline.locations(it)))
             }
-            None => Metadata::OfModule(module),
+            None => module.into(),
         };
         Style { notation, is_quiet, metadata }
     }
@@ -192,13 +192,13 @@ impl Scene {
         self.filter.as_ref()
     }
 
-    pub fn keep_to(&mut self, filter: Option<Filter>) {
+    pub fn filter_by(&mut self, filter: Option<Filter>) {
         (self.outline, self.filter) = (Outline::new(&self.cursor, filter.as_ref()), filter);
     }
 
     /// The step whose changes the listing shows.
     pub fn shown_step(&self) -> Option<&Step> {
-        self.cursor.step().filter(|_| self.cursor.is_on_step())
+        if self.cursor.is_on_step() { self.cursor.step() } else { None }
     }
 
     /// The run of a real pass that is shown for what it said, although it changed nothing.

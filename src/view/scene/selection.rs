@@ -37,12 +37,12 @@ impl Scene {
         self.sides().of(self.selected_row())
     }
 
-    /// The same, for questions that only one IR can answer.
+    /// The function that holds the selection, for questions that only one IR can answer.
     pub fn selected_function(&self) -> &Function {
-        self.before
-            .as_ref()
-            .filter(|_| self.selected_row().status.is_gone())
-            .unwrap_or(self.cursor.function())
+        match &self.before {
+            Some(before) if self.selected_row().status.is_gone() => before,
+            _ => self.cursor.function(),
+        }
     }
 
     pub fn graph(&self) -> Option<&Arc<Graph>> {
@@ -89,7 +89,7 @@ impl Scene {
         })
     }
 
-    /// Lets through the steps that concern the selected value, or else the selected instruction.
+    /// A filter for the steps that concern the selected value, or else the selected instruction.
     pub fn filter_of_selection(&self) -> Option<Filter> {
         let ((own, steps), code) = (self.inst_of(self.selected_row())?, self.selected_code());
         let (var, defined) = (self.value().map(|it| it.var), self.web().first());
@@ -102,7 +102,7 @@ impl Scene {
         Some(Filter::Value(name.unwrap_or_else(|| "one line".into()), steps))
     }
 
-    /// Goes round the result and the operands of the selection.
+    /// Selects the next of the row's result and operands, wrapping round.
     pub fn turn_value(&mut self, direction: Direction) {
         self.value = direction.around(self.value, self.values().len()).next().unwrap_or(0);
         self.web.take();

@@ -12,9 +12,9 @@ use crate::body::{BlockId, Body, Edit, InstId, Place};
 /// What the numbers of metadata and attribute groups mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Numbers {
-    /// Nothing: each dump has its own.
+    /// Each dump numbers them afresh, so the numbers cannot be compared.
     Shifting,
-    /// The same on both sides.
+    /// Both versions are of one module, so equal numbers mean equal things.
     Fixed,
 }
 
@@ -29,7 +29,8 @@ pub fn follow<L: Matchable>(body: &mut Body<L>, dump: &Body<L>, numbers: Numbers
     editor.edits
 }
 
-/// What is paired takes its partner's id and number. The rest gets ones that were never used.
+/// A line that is paired takes its partner's id and number. Any other gets an id and a number that
+/// were never used.
 fn renaming<L: Matchable>(old: &Body<L>, new: &Body<L>) -> Renaming {
     let (insts, blocks) = (old.inst_ids() as u32, old.block_ids() as u32);
     let ever = (0..insts).map(|id| Line::Inst(InstId::from_u32(id)));

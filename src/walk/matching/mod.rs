@@ -19,12 +19,13 @@ use language::Line;
 pub use pairing::in_common;
 
 impl Function {
-    /// Becomes `dump`, a later version of this function, and says how.
+    /// Turns this function into `dump`, a later version of it, and returns the edits.
     pub fn follow(&mut self, dump: &Function) -> Change {
         self.turn_into(dump, Numbers::Shifting)
     }
 
-    /// Becomes `edited`, which is of the same module, and stays fit for passes to run on.
+    /// Turns this function into `edited`, which is of the same module, so that passes can still run
+    /// on it.
     pub fn take_edit(&mut self, edited: &Function) -> Change {
         match (&mut *self, edited) {
             (Function::Ir(old), Function::Ir(new)) if have_same_params(old, new) => {
@@ -56,7 +57,8 @@ impl Function {
         }
     }
 
-    /// Becomes `other` with its very numbers, as a whole unless the two read the same.
+    /// Turns this function into `other`, keeping the value numbers of `other`. Unless the texts are
+    /// equal, the change replaces the whole function.
     pub fn become_exactly(&mut self, other: &Function) -> Change {
         if self.text() == other.text() { Change::Ir(Vec::new()) } else { self.replace_by(other) }
     }
@@ -88,7 +90,8 @@ pub fn counterparts(old: &ir::Function, new: &ir::Function) -> FxHashMap<Value, 
     pairing::pair(old, new).into_iter().map(|(new, old)| (value(new), value(old))).collect()
 }
 
-/// Makes the number that each new value is shown with its own, so that matching can see it.
+/// Fixes the number that each unnamed new value is shown with as its name, so that matching can see
+/// it.
 fn pin_fresh_numbers(body: &mut ir::Function) -> Vec<Edit<Ir>> {
     let is_fresh = |&id: &InstId| body[id].has_result() && body[id].name == Name::Fresh;
     let pin = |id| {

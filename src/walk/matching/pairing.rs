@@ -1,7 +1,8 @@
 //! Which line of a new dump is which line of the old one.
 //!
-//! Lines are paired in rounds, from the surest sign to the weakest. A sure sign pairs two lines
-//! wherever they stand. A weak one pairs only lines that keep their order among those paired so far.
+//! Lines are paired in rounds, from the strongest evidence to the weakest. Strong evidence pairs
+//! two lines wherever they stand. Weak evidence pairs only lines that keep their order among those
+//! paired so far.
 
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
@@ -12,11 +13,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::language::{Line, MODULE_WIDE, Matchable, without_numbers};
 use crate::body::{Body, Var};
 
-/// One for each line. Lines with equal keys look alike.
+/// A key for each line. Lines with equal keys look alike.
 type Keys = Vec<Option<u64>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Sign {
+enum Evidence {
     Sure,
     /// Two labels stand above the same instructions. This needs no keys.
     Company,
@@ -41,9 +42,9 @@ pub fn pair<L: Matchable>(old: &Body<L>, new: &Body<L>) -> FxHashMap<Line, Line>
     let rounds = rounds(old, &old_lines).into_iter().zip(rounds(new, &new_lines));
     for ((sign, old_keys), (_, new_keys)) in rounds {
         match sign {
-            Sign::Sure => pairs.pair_unique(&old_keys, &new_keys),
-            Sign::Company => pairs.pair_labels(&old_lines, &new_lines),
-            Sign::Weak => pairs.pair_in_order(&old_keys, &new_keys),
+            Evidence::Sure => pairs.pair_unique(&old_keys, &new_keys),
+            Evidence::Company => pairs.pair_labels(&old_lines, &new_lines),
+            Evidence::Weak => pairs.pair_in_order(&old_keys, &new_keys),
         }
     }
     let paired = new_lines.into_iter().zip(pairs.old_of);
@@ -55,7 +56,7 @@ fn key(line: Line, looks: impl Hash) -> u64 {
     FxBuildHasher.hash_one((matches!(line, Line::Label(_)), looks))
 }
 
-fn rounds<L: Matchable>(body: &Body<L>, lines: &[Line]) -> Vec<(Sign, Keys)> {
+fn rounds<L: Matchable>(body: &Body<L>, lines: &[Line]) -> Vec<(Evidence, Keys)> {
     let each =
         |of: &dyn Fn(Line) -> Option<u64>| lines.iter().map(|&line| of(line)).collect::<Keys>();
     let names = each(&|line| L::lasting_name(body, line).map(|name| key(line, name.get())));
@@ -71,15 +72,15 @@ fn rounds<L: Matchable>(body: &Body<L>, lines: &[Line]) -> Vec<(Sign, Keys)> {
     let near = with_operands(body, lines, &shapes);
     let far = with_operands(body, lines, &with_operands(body, lines, &near));
     vec![
-        (Sign::Sure, names),
-        (Sign::Sure, far.clone()),
-        (Sign::Weak, far),
-        (Sign::Sure, near.clone()),
-        (Sign::Weak, near),
-        (Sign::Company, Keys::new()),
-        (Sign::Weak, shapes),
-        (Sign::Company, Keys::new()),
-        (Sign::Weak, opcodes),
+        (Evidence::Sure, names),
+        (Evidence::Sure, far.clone()),
+        (Evidence::Weak, far),
+        (Evidence::Sure, near.clone()),
+        (Evidence::Weak, near),
+        (Evidence::Company, Keys::new()),
+        (Evidence::Weak, shapes),
+        (Evidence::Company, Keys::new()),
+        (Evidence::Weak, opcodes),
     ]
 }
 
@@ -103,7 +104,7 @@ fn with_operands<L: Matchable>(body: &Body<L>, lines: &[Line], keys: &Keys) -> K
     lines.iter().map(deeper).map(Some).collect()
 }
 
-/// By index.
+/// Pairs of an old line and a new one, each by its index.
 struct Pairs {
     new_of: Vec<Option<usize>>,
     old_of: Vec<Option<usize>>,

@@ -54,7 +54,7 @@ impl Step<'_> {
             return None;
         }
         if old.op == Op::Phi {
-            return self.incoming_pairs(id, |from| incoming(new, from));
+            return self.incoming_pairs(id, |nth, from| nth_incoming(new, nth, from));
         }
         let attrs = |inst: &Inst, at: usize| {
             let all = inst.op.call_site().and_then(|site| site.arg_attrs.get(at).copied());
@@ -82,13 +82,17 @@ impl Step<'_> {
     pub(super) fn incoming_pairs(
         &self,
         phi: InstId,
-        new: impl Fn(BlockId) -> Option<Value>,
+        new: impl Fn(usize, BlockId) -> Option<Value>,
     ) -> Option<Vec<(Operands, Point)>> {
         let to = self.before.block_of(phi)?;
-        let edges =
-            self.before[phi].incoming().filter(|it| self.flow.is_taken(self.before, it.1, to));
+        let edges = self.before[phi]
+            .incoming()
+            .enumerate()
+            .filter(|(_, it)| self.flow.is_taken(self.before, it.1, to));
         edges
-            .map(|(old, from)| Some((Operands::new(old, new(from)?), Point::Edge { from, to })))
+            .map(|(nth, (old, from))| {
+                Some((Operands::new(old, new(nth, from)?), Point::Edge { from, to }))
+            })
             .collect()
     }
 
@@ -119,6 +123,15 @@ impl Step<'_> {
 /// What a phi gets from `from`.
 pub fn incoming(phi: &Inst, from: BlockId) -> Option<Value> {
     phi.incoming().find(|it| it.1 == from).map(|it| it.0)
+}
+
+/// What a phi gets from `from`, which is likely its `nth` entry. Searching a wide phi for each of
+/// its entries would take quadratic time.
+pub fn nth_incoming(phi: &Inst, nth: usize, from: BlockId) -> Option<Value> {
+    match phi.operands.get(2 * nth..2 * nth + 2) {
+        Some(&[value, Value::Block(block)]) if block == from => Some(value),
+        _ => incoming(phi, from),
+    }
 }
 
 fn select(attrs: Attrs, wanted: impl Fn(&Attr) -> bool) -> Attrs {

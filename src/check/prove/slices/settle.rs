@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::claim::{Claim, Operands, Point, incoming};
+use super::claim::{Claim, Operands, Point, nth_incoming};
 use super::cone::{Cone, Reach};
 use super::kinds::{chooses, may_trap};
 use super::{Evidence, Insts, Slice, Step};
@@ -234,10 +234,10 @@ impl<'a> Attempt<'a> {
             _ if pair.attrs != Default::default() || pair.old == pair.new => None,
             Value::Inst(new) if step.after.block_of(new) == Some(block) => {
                 let new = Some(&step.after[new]).filter(|it| is_plain_phi(it))?;
-                step.incoming_pairs(phi, |from| incoming(new, from))
+                step.incoming_pairs(phi, |nth, from| nth_incoming(new, nth, from))
             }
             Value::Inst(new) if !step.flow.dominates(step.after.block_of(new)?, block) => None,
-            new => step.incoming_pairs(phi, |_| Some(new)),
+            new => step.incoming_pairs(phi, |_, _| Some(new)),
         }
     }
 

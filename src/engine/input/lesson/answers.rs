@@ -21,7 +21,7 @@ pub struct Answers {
 #[derive(Serialize, Deserialize)]
 struct Answer {
     question: usize,
-    /// It shows when the lesson's questions have changed since.
+    /// The question as it was asked, which shows whether the lesson has changed since.
     ask: String,
     answer: String,
 }
@@ -50,7 +50,7 @@ impl Answers {
         Ok(read)
     }
 
-    /// Those in the file at `path`, or none if there is no file yet.
+    /// The answers in the file at `path`, or none if there is no file yet.
     pub fn so_far(path: &Path, lesson: &Lesson) -> Result<Answers> {
         if path.exists() { Answers::read(path, lesson) } else { Ok(Answers::none(lesson)) }
     }

@@ -64,7 +64,7 @@ pub struct Script {
 pub struct Lesson {
     pub title: String,
     pub function: FunctionId,
-    /// At least one, in the order of their positions.
+    /// The notes, of which there is at least one, in the order of their positions.
     pub notes: Vec<Note>,
     /// Whether answers go unmarked until they are graded.
     pub is_homework: bool,
@@ -102,7 +102,7 @@ impl Script {
         let built_in = SAMPLES.iter().find(|it| it.name == sample);
         // The user's own compiler or flags would make other IR than the teacher's.
         let asks_to_compile = request.cc.is_some() || request.cflags.is_some();
-        let compiled = self.file.compiled.as_ref().filter(|_| !asks_to_compile);
+        let compiled = if !asks_to_compile { self.file.compiled.as_ref() } else { None };
         let program = match (&self.folder, compiled) {
             (Some(folder), Some(compiled)) => folder.open_compiled(compiled.get_ref(), sample),
             (Some(folder), None) if folder.has(sample) || built_in.is_none() => {

@@ -27,7 +27,7 @@ pub enum AnswerKind {
 pub struct Question {
     /// Counted from 1 through the lesson.
     pub number: usize,
-    /// As the lesson puts it, such as `set in body`.
+    /// The kind of question as the lesson spells it, such as `set in body`.
     pub ask: String,
     pub kind: AnswerKind,
     /// Each answer that is right. The first is the one to show.
@@ -157,7 +157,8 @@ impl Stretch<'_> {
         }
     }
 
-    /// Of the set that stands beside a block as `NAME {…}`, or in a table's column `name`.
+    /// The members of the set that stands beside a block as `NAME {…}`, or in a table's column
+    /// `name`.
     fn members(&self, name: &str, block: &str) -> Result<Vec<String>> {
         let (timeline, item) = (self.here.timeline(), Item::Block(self.block_named(block)?));
         let read = |at: usize| {
@@ -248,14 +249,14 @@ impl Stretch<'_> {
         Ok(lines.into_iter().map(|it| line_name(self.code(), it)).collect())
     }
 
-    /// Those that the step or the move at the end is about.
+    /// The blocks that the last step or move is about.
     fn blocks(&self) -> Result<Vec<String>> {
         let end = self.end();
-        let mut blocks = match end.step().filter(|_| end.is_on_step()) {
-            Some(step) => {
+        let mut blocks = match end.step() {
+            Some(step) if end.is_on_step() => {
                 blocks_of_step(step, end.function_before_step().code(), end.function().code())
             }
-            None => {
+            _ => {
                 let latest = end.timeline().moves[..end.position().moves].last();
                 Vec::from_iter(latest.and_then(|it| block_of(end.function().code(), it.item?)))
             }
@@ -269,7 +270,7 @@ impl Stretch<'_> {
     }
 }
 
-/// The indices of those of the first so many `moves` that belong to the same run as the last.
+/// The indices of the moves of the latest pass run, among the first `moves` moves.
 fn run_up_to(timeline: &Timeline, moves: usize) -> Range<usize> {
     let run = timeline.runs.iter().find(|it| it.moves.end >= moves);
     run.map_or(0, |it| it.moves.start)..moves

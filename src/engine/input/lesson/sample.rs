@@ -25,9 +25,9 @@ pub fn set_consent(ask: Consent) {
 
 /// The folder that a lesson lies in.
 pub struct Folder {
-    /// As the user gave it, so empty for the working directory.
+    /// The folder as the user gave it, which is empty for the working directory.
     shown: PathBuf,
-    /// Without links.
+    /// The folder with symbolic links resolved.
     real: PathBuf,
 }
 

@@ -3,42 +3,67 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result, ensure};
+use cranelift_entity::EntityRef;
 
 use crate::arch::riscv::ARGUMENT_REGISTERS;
-use crate::engine::Program;
+use crate::engine::input::Module;
+use crate::engine::{FunctionId, Program};
 use crate::ir::{self, AttrWord, Signedness};
 use crate::mir;
 use crate::walk::{Change, Function, Step};
 
 /// One version of a function: its IR, and the machine code of that if it has been selected.
-#[derive(Clone)]
 pub struct Forms {
-    pub source: Function,
-    pub machine: Option<mir::Function>,
+    source: Source,
+    pub machine: Option<Box<mir::Function>>,
+}
+
+enum Source {
+    /// IR is printed at once, since its text is a small part of its size in memory.
+    Printed(ir::PrintedFunction),
+    Unprinted(Function),
 }
 
 impl Forms {
-    /// `function` is as `steps` have left it.
-    pub fn of(function: Function, steps: &[Step]) -> Forms {
+    /// `function` is the program's function `id`, as `steps` have left it.
+    pub fn of(program: &Program, id: FunctionId, function: Function, steps: &[Step]) -> Forms {
         let selected_from = steps.iter().rev().find_map(|step| match &step.change {
             Change::Whole { old, .. } if step.change.is_selection() => Some(Function::clone(old)),
             _ => None,
         });
-        match (selected_from, function) {
-            (Some(source), Function::Mir(machine)) => Forms { source, machine: Some(machine) },
-            (_, source) => Forms { source, machine: None },
-        }
+        let (source, machine) = match (selected_from, function) {
+            (Some(source), Function::Mir(machine)) => (source, Some(Box::new(machine))),
+            (_, source) => (source, None),
+        };
+        let source =
+            match (&program.module, source) {
+                (Module::Ir(module), Function::Ir(body)) => Source::Printed(
+                    ir::PrintedFunction::new(module, &module.functions[id.index()], &body),
+                ),
+                (_, source) => Source::Unprinted(source),
+            };
+        Forms { source, machine }
     }
 }
 
 /// The program's text, with the given version of each function that has one. Once any function is
 /// machine code, that is a `.mir` file, in which the others are only declared.
-pub fn print(program: &Program, versions: Vec<Option<Forms>>) -> Cow<'_, str> {
-    let apart = versions.into_iter().map(|it| it.map(|it| (it.source, it.machine)).unzip());
-    let (sources, machines): (Vec<_>, Vec<_>) = apart.unzip();
-    let (text, machines) =
-        (program.print(&sources), Vec::from_iter(machines.iter().flatten().flatten()));
-    rayon::spawn(move || drop(sources));
+pub fn print(program: &Program, mut versions: Vec<(FunctionId, Forms)>) -> Cow<'_, str> {
+    versions.sort_unstable_by_key(|it| it.0);
+    let (mut printed, mut unprinted, mut machines) = (Vec::new(), Vec::new(), Vec::new());
+    for (id, Forms { source, machine }) in versions {
+        match source {
+            Source::Printed(function) => printed.push(function),
+            Source::Unprinted(function) => {
+                unprinted.resize(program.function_count(), None);
+                unprinted[id.index()] = Some(function);
+            }
+        }
+        machines.extend(machine);
+    }
+    let text =
+        if program.is_ir() { program.ir().print_with(&printed) } else { program.print(&unprinted) };
+    let machines = Vec::from_iter(machines.iter().map(|it| &**it));
     if machines.is_empty() { text } else { mir::generated_file(&text, &machines).into() }
 }
 

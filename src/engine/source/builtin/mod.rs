@@ -12,7 +12,7 @@ mod verdicts;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use cranelift_entity::EntityRef;
+
 use machine_code::Forms;
 pub use output::{Cutoff, baling_info, print};
 use rayon::prelude::*;
@@ -140,10 +140,13 @@ impl StepSource for BuiltIn {
     /// The other functions are as they were read.
     fn module_at(&self, version: Version, _: &Cancel) -> Result<Arc<str>> {
         let program = self.functions.program();
-        let mut changed = vec![None; program.function_count()];
+        let mut changed = Vec::new();
         if version.steps > 0 {
-            changed[version.id.index()] =
-                Some(Forms::of(version.function.clone(), &version.timeline.steps[..version.steps]));
+            let steps = &version.timeline.steps[..version.steps];
+            changed.push((
+                version.id,
+                Forms::of(program, version.id, version.function.clone(), steps),
+            ));
         }
         Ok(machine_code::print(program, changed).into())
     }

@@ -1,7 +1,8 @@
 //! The module that built-in passes leave, at their end or after a given step.
 
+use std::sync::{Mutex, PoisonError};
+
 use anyhow::{Result, ensure};
-use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
 use super::machine_code::{self, Forms};
@@ -59,27 +60,27 @@ pub fn print<'a>(
     let has_passes = source.built_in().is_some_and(|it| it.pipeline.len() > 0);
     let selected = if has_passes { source.selected(selection) } else { Vec::new() };
     let counter = watch.counter("running", selected.len(), "functions");
+    let stats = Mutex::new(Stats::default());
     let run_one = |&id: &FunctionId| {
         let detail = if cutoff.is_some() { Detail::Steps } else { Detail::Rules };
         let Recording { timeline, output, .. } = source.record(id, detail, watch);
-        let (steps, mut stats) = (Cutoff::steps_of(cutoff, id, &timeline), Stats::default());
-        let changed = output.filter(|_| steps > 0).map(|mut function| {
-            function.rewind(&timeline.steps[steps..]);
-            Forms::of(function, &timeline.steps[..steps])
-        });
-        stats.add(&timeline, steps);
+        let steps = Cutoff::steps_of(cutoff, id, &timeline);
+        let changed = match output {
+            Some(mut function) if steps > 0 => {
+                function.rewind(&timeline.steps[steps..]);
+                Some((id, Forms::of(functions.program(), id, function, &timeline.steps[..steps])))
+            }
+            _ => None,
+        };
+        stats.lock().unwrap_or_else(PoisonError::into_inner).add(&timeline, steps);
         counter();
-        (
-            changed,
-            stats,
-            Vec::from_iter(timeline.notices().map(|it| (functions.name(id), it.to_owned()))),
-        )
+        (changed, Vec::from_iter(timeline.notices().map(|it| (functions.name(id), it.to_owned()))))
     };
     let results: Vec<_> = selected.par_iter().map(run_one).collect();
     if stop.is_none() && source.built_in().is_some_and(|it| it.pipeline.selects()) {
         let refused =
-            results.iter().filter(|it| it.0.as_ref().is_none_or(|it| it.machine.is_none()));
-        let reasons = Notices::from_iter(refused.filter_map(|it| it.2.last().cloned()));
+            results.iter().filter(|it| it.0.as_ref().is_none_or(|it| it.1.machine.is_none()));
+        let reasons = Notices::from_iter(refused.filter_map(|it| it.1.last().cloned()));
         let reasons = Vec::from_iter(reasons.lines());
         ensure!(
             reasons.is_empty(),
@@ -87,11 +88,10 @@ pub fn print<'a>(
             reasons.join("\n")
         );
     }
-    let mut changed = vec![None; functions.program().function_count()];
-    let (mut stats, mut notices) = (Stats::default(), Vec::new());
-    for (id, (function, its_stats, its_notices)) in selected.into_iter().zip(results) {
-        changed[id.index()] = function;
-        stats.merge(its_stats);
+    let stats = stats.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let (mut changed, mut notices) = (Vec::new(), Vec::new());
+    for (function, its_notices) in results {
+        changed.extend(function);
         notices.extend(its_notices);
     }
     let text = machine_code::print(functions.program(), changed);

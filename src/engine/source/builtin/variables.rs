@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use crate::body::{Code, InstId};
-use crate::ir::{self, SourceVariable, VariableRecord, Whereabouts};
+use crate::ir::{self, SourceVariable, VariableLocation, VariableRecord};
 use crate::walk::{Function, Timeline};
 
 /// Tells each step of `timeline` which variables it leaves without a location. `function` is the
@@ -13,8 +13,8 @@ pub fn note_lost(timeline: &mut Timeline, mut function: Function, module: &ir::M
         let records = insts.iter().filter(|&&it| code.parent(it).is_some() && code.is_debug(it));
         let variable = |&inst: &InstId| {
             let text = code.inst_text(inst);
-            let record =
-                VariableRecord::parse(&text).filter(|it| it.whereabouts() != Whereabouts::Nowhere);
+            let record = VariableRecord::parse(&text)
+                .filter(|it| it.variable_location() != VariableLocation::Nowhere);
             record?.variable_in(module)
         };
         records.filter_map(variable).collect()

@@ -4,18 +4,20 @@
 
 use std::io::{self, Read, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 
 use crate::arch::genx::BaleInfo;
+use crate::body::{MemoryBudget, OverBudget};
 use crate::walk::{BranchCause, Judgement, RemarkKind};
 
 const MAGIC: &str = "passwalk walk ";
 const VERSION: u32 = 1;
-const MAX_UNPACKED: u64 = 1 << 30;
+/// About what one field or element takes in memory besides its text, however short that is.
+pub const BYTES_PER_ITEM: u64 = 64;
 
 /// A whole saved walk.
 #[derive(Serialize, Deserialize)]
@@ -190,6 +192,36 @@ pub fn pack(json: &str) -> io::Result<Vec<u8>> {
     packer.finish()
 }
 
+/// Charges JSON for the memory that it will take once it is parsed, and keeps none of it.
+#[derive(Default)]
+struct JsonMeter {
+    budget: MemoryBudget,
+    is_in_string: bool,
+    is_escaped: bool,
+}
+
+impl Write for JsonMeter {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let mut items = 0;
+        for byte in json {
+            match byte {
+                _ if self.is_escaped => self.is_escaped = false,
+                b'\\' => self.is_escaped = true,
+                b'"' => self.is_in_string = !self.is_in_string,
+                b',' | b'[' | b'{' if !self.is_in_string => items += 1,
+                _ => {}
+            }
+        }
+        let bytes = json.len() as u64 + items * BYTES_PER_ITEM;
+        self.budget.charge(bytes).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        Ok(json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl File {
     pub fn unpack(name: &str, bytes: &[u8]) -> Result<File> {
         let damaged = || format!("{name} is a saved walk, but it is cut short or damaged");
@@ -204,9 +236,14 @@ impl File {
             ),
         }
         // Measuring first costs a second pass, but a file that is too large then costs no memory.
-        let unpacker = || GzDecoder::new(&packed[1..]).take(MAX_UNPACKED + 1);
-        let size = io::copy(&mut unpacker(), &mut io::sink()).with_context(damaged)?;
-        ensure!(size <= MAX_UNPACKED, "{name} unpacks to more than 1 GiB");
+        let unpacker = || GzDecoder::new(&packed[1..]);
+        let mut meter = JsonMeter::default();
+        let size = match io::copy(&mut unpacker(), &mut meter) {
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+                bail!("{name} unpacks to {OverBudget}")
+            }
+            size => size.with_context(damaged)?,
+        };
         let mut json = Vec::new();
         json.try_reserve_exact(size as usize).with_context(|| format!("cannot unpack {name}"))?;
         unpacker().read_to_end(&mut json).with_context(damaged)?;

@@ -8,7 +8,7 @@ use super::format::{self, Line, Located, Number};
 use super::lines::Reader;
 use super::store::Numbers;
 use crate::arch::Arch;
-use crate::body::{BlockId, Body, Edit, InstId, Place, SourceError, Symbol};
+use crate::body::{BlockId, Body, Edit, InstId, MemoryBudget, Place, SourceError, Symbol};
 use crate::walk::{
     Change, Function, Judgement, Location, Locations, PassRun, Recordable, Remark, Rule, Step,
     Timeline,
@@ -45,12 +45,19 @@ pub fn timeline(
     let dumped = saved.input.as_ref().map(|_| input.clone());
     let mut timeline = Timeline { input: dumped, ..Timeline::default() };
     let (mut restorer, mut verdicts) = (Restorer::new(module, input), Vec::new());
+    // A step of a few bytes can ask for a copy of the function, or of all its locations.
+    let budget = MemoryBudget::default();
     timeline.input_locations = saved.locations.as_ref().map(|it| restorer.locations(it));
     for (index, run) in runs.iter().enumerate() {
         let first = timeline.steps.len();
         for step in &run.steps {
             let number = timeline.steps.len() + 1;
             let made = restorer.step(index, step).with_context(|| format!("in step {number}"))?;
+            let copied = made.locations.get().map_or(0, |it| it.len())
+                + if made.change.is_whole() { restorer.numbers.insts.len() } else { 0 };
+            budget
+                .charge(copied as u64 * format::BYTES_PER_ITEM)
+                .context("its steps need too much")?;
             timeline.steps.push(Step { moves_before: timeline.moves.len(), ..made });
             let own_id = |it: InstId| restorer.numbers.own_inst(it.as_u32()).ok();
             verdicts.push(step.judgement.clone().map(|it| it.with_ids(own_id)));
@@ -234,7 +241,7 @@ impl<L: Recordable, R: Reader<L>> Replayer<'_, L, R> {
             }
             format::Edit::Replace(number, line) => {
                 let (id, _) = self.placed_inst(*number)?;
-                Edit::Replace { id, old: body.shared(id).clone(), new: self.inst(id, line)? }
+                Edit::replace(id, body.shared(id).clone(), self.inst(id, line)?)
             }
             format::Edit::InsertBlock(number, next, line) => {
                 let id = self.numbers.own_block(*number)?;

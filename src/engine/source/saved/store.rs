@@ -108,7 +108,9 @@ impl Numbers {
             }
             Edit::Erase { id, .. } => format::Edit::Erase(self.inst(id)),
             Edit::Move { id, to, .. } => format::Edit::Move(self.inst(id), self.place(to)),
-            Edit::Replace { id, .. } => format::Edit::Replace(self.inst(id), line(id)),
+            Edit::Replace { id, .. } | Edit::ReplacePart { id, .. } => {
+                format::Edit::Replace(self.inst(id), line(id))
+            }
             Edit::InsertBlock { id, next, .. } => {
                 let next = next.map(|it| self.block(it));
                 format::Edit::InsertBlock(self.block(id), next, self.label(body, id))

@@ -7,7 +7,7 @@ use super::parse;
 use crate::body::Symbol;
 use crate::ir;
 use crate::toolchain::{Dump, DumpedCode, FunctionDump, Occasion};
-use crate::walk::{CompilerRun, Function, Landmark, LifecycleEvent, LifecycleKind};
+use crate::walk::{CompilerRun, Function, LifecycleEvent, LifecycleKind, PendingPosition};
 
 /// Gathers the events from the dumps of the inliners and of the passes on the whole module.
 pub struct LifecycleTracker<'a> {
@@ -57,7 +57,8 @@ impl<'a> LifecycleTracker<'a> {
             if self.latest.contains_key(&function)
                 && new.get(&function).is_none_or(|&it| it < count)
             {
-                let (kind, at) = (LifecycleKind::InlinedInto(caller), Landmark::Run(run.order()));
+                let (kind, at) =
+                    (LifecycleKind::InlinedInto(caller), PendingPosition::Run(run.order()));
                 self.events.insert(LifecycleEvent { function, kind, pass: Some(run.pass), at });
                 self.inliners.insert(function, run.pass);
             }
@@ -74,7 +75,7 @@ impl<'a> LifecycleTracker<'a> {
         let now: IndexSet<Symbol> = names.into_iter().collect();
         let Some(earlier) = self.defined.replace(now.clone()) else { return };
         for &function in now.difference(&earlier) {
-            let (kind, at) = (LifecycleKind::Appears, Landmark::Step(1));
+            let (kind, at) = (LifecycleKind::Appears, PendingPosition::Step(1));
             self.events.insert(LifecycleEvent { function, kind, pass, at });
             self.made.extend(
                 code.function(function).and_then(|it| parse(function, &it, self.context).ok()),
@@ -86,7 +87,7 @@ impl<'a> LifecycleTracker<'a> {
                 function,
                 kind: LifecycleKind::Goes,
                 pass,
-                at: Landmark::End,
+                at: PendingPosition::End,
             });
         }
     }

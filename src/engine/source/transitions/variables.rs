@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::body::Symbol;
-use crate::ir::{SourceVariable, Whereabouts};
+use crate::ir::{SourceVariable, VariableLocation};
 use crate::toolchain::{
     Dump, FunctionDump, RecordVariables, have_same_variables, machine_record, records,
 };
@@ -16,7 +16,7 @@ const RESOLVER: &str = "livedebugvalues";
 pub struct VariableTracker {
     /// The latest IR, with the variables of its records, if those are known.
     known: Option<(FunctionDump, RecordVariables)>,
-    located: IndexMap<SourceVariable, Whereabouts>,
+    located: IndexMap<SourceVariable, VariableLocation>,
     has_resolved_references: bool,
     lost: Vec<Symbol>,
 }
@@ -34,8 +34,8 @@ impl VariableTracker {
             self.located.clear();
             return text.clone();
         };
-        let whereabouts = records(text.as_str()).map(|it| it.whereabouts());
-        self.update(variables.iter().copied().zip(whereabouts));
+        let variable_location = records(text.as_str()).map(|it| it.variable_location());
+        self.update(variables.iter().copied().zip(variable_location));
         let named = text.naming(&variables);
         self.known = Some((text.clone(), variables));
         named
@@ -77,7 +77,7 @@ impl VariableTracker {
 
     fn follow_machine_code(&mut self, code: &str) {
         // A variable in the stack frame is described by a table that no dump shows.
-        self.located.retain(|_, it| *it != Whereabouts::InMemory);
+        self.located.retain(|_, it| *it != VariableLocation::InMemory);
         let references_count = !self.has_resolved_references;
         let found =
             Vec::from_iter(code.lines().filter_map(|it| machine_record(it, references_count)));
@@ -92,11 +92,12 @@ impl VariableTracker {
         }
     }
 
-    fn update(&mut self, records: impl Iterator<Item = (SourceVariable, Whereabouts)>) {
+    fn update(&mut self, records: impl Iterator<Item = (SourceVariable, VariableLocation)>) {
         let mut located = IndexMap::new();
-        for (variable, whereabouts) in records.filter(|it| it.1 != Whereabouts::Nowhere) {
-            let best = located.entry(variable).or_insert(whereabouts);
-            *best = whereabouts.max(*best);
+        for (variable, variable_location) in records.filter(|it| it.1 != VariableLocation::Nowhere)
+        {
+            let best = located.entry(variable).or_insert(variable_location);
+            *best = variable_location.max(*best);
         }
         let gone =
             self.located.keys().filter(|it| !located.contains_key(*it) && !it.name.is_empty());

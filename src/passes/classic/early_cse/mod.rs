@@ -33,7 +33,7 @@ pub const RULES: &[(Rule, &str)] = &[
 ];
 
 enum Task {
-    /// With the generation at the end of its immediate dominator.
+    /// Enter a block, with the memory generation at the end of its immediate dominator.
     Enter(BlockId, u32),
     Leave(BlockId, Scope),
 }
@@ -129,7 +129,7 @@ impl Cse<'_> {
             let claim = format_args!("the table's entry, from memory {then}, is still current");
             self.cx.test(claim, then == self.generation)
         });
-        is_current.then_some(entry)
+        if is_current { Some(entry) } else { None }
     }
 
     fn reuse_or_enter(&mut self, id: InstId, key: Key, generation: Option<u32>) {
@@ -221,7 +221,8 @@ impl Cse<'_> {
             self.unread = None;
         }
         if !effects.writes() && is_plain_call(self.module, body, inst) {
-            self.reuse_or_enter(id, Key::of(inst), effects.reads().then_some(self.generation));
+            let generation = if effects.reads() { Some(self.generation) } else { None };
+            self.reuse_or_enter(id, Key::of(inst), generation);
         } else if effects.writes() {
             self.cx.visit(id, "it has effects");
             self.written_by(id);

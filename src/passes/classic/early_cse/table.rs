@@ -47,7 +47,7 @@ impl Table {
         self.history.push((key, hidden));
     }
 
-    /// For a source that has been erased, and whose entry a newer one hides.
+    /// Takes an erased source off the list on screen, where a newer entry hides its own.
     pub fn unlist(&mut self, log: &Log, source: InstId) {
         self.shown.remove(log, source, "it is gone");
     }

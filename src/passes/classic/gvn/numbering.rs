@@ -22,8 +22,9 @@ use crate::walk::{Item, List, Log, Order, Recorder, Table};
 
 static NUMBERS: List = List { name: "value numbers", order: Order::Table };
 
-/// A chain of phis can take a round for each. After so many, one more round hopes for nothing.
-const MAX_HOPEFUL_ROUNDS: usize = 8;
+/// The most optimistic rounds, after which one pessimistic round ends the numbering. A chain of
+/// phis can take a round for each phi.
+const MAX_OPTIMISTIC_ROUNDS: usize = 8;
 
 /// Which values are equal. A class of equal values goes by the first of them in reverse postorder.
 #[derive(Default)]
@@ -49,10 +50,10 @@ impl Numbering {
         let mut numberer =
             Numberer { cx, memory, dominators, versions, found: Numbering::default() };
         let order = cfg.reverse_postorder();
-        if !(1..=MAX_HOPEFUL_ROUNDS).any(|round| numberer.round(round, &order)) {
+        if !(1..=MAX_OPTIMISTIC_ROUNDS).any(|round| numberer.round(round, &order)) {
             cx.note("the numbers have not settled, so the last round trusts no back edge");
             numberer.found.classes.clear();
-            numberer.round(MAX_HOPEFUL_ROUNDS + 1, &order);
+            numberer.round(MAX_OPTIMISTIC_ROUNDS + 1, &order);
         }
         numberer.found
     }
@@ -106,9 +107,9 @@ struct Numberer<'a> {
 /// What an instruction is looked up as.
 enum Form {
     Key(Key),
-    /// It gives the same as this value, as a load does that reads a store.
+    /// The instruction gives the same as this value, as a load does that reads a store.
     Copy(Value),
-    /// Nothing else is sure to give the same.
+    /// No other instruction is sure to give the same value.
     Opaque,
 }
 
@@ -128,7 +129,7 @@ impl Numberer<'_> {
         for &block in order {
             for id in body.insts_of(block).filter(|&id| body[id].has_result()) {
                 cx.visit(id, "number it");
-                let class = match self.form(id, block, round <= MAX_HOPEFUL_ROUNDS) {
+                let class = match self.form(id, block, round <= MAX_OPTIMISTIC_ROUNDS) {
                     Form::Key(key) => Value::Inst(*table.entry(key).or_insert(id)),
                     Form::Copy(value) => self.found.class(value),
                     Form::Opaque => id.into(),
@@ -152,7 +153,7 @@ impl Numberer<'_> {
         !has_changed || !has_hoped
     }
 
-    fn form(&mut self, id: InstId, block: BlockId, is_hopeful: bool) -> Form {
+    fn form(&mut self, id: InstId, block: BlockId, is_optimistic: bool) -> Form {
         let (body, inst) = (self.cx.body(), &self.cx.body()[id]);
         match inst.op {
             Op::Load(_) => self.form_of_load(id, block).unwrap_or(Form::Opaque),
@@ -160,7 +161,7 @@ impl Numberer<'_> {
                 let mut operands = Operands::from_iter([Value::Block(block)]);
                 for value in entries(inst, self.dominators) {
                     let has_number = value.inst().is_none_or(|it| self.found.classes[it].is_some());
-                    if !has_number && !is_hopeful {
+                    if !has_number && !is_optimistic {
                         return Form::Opaque;
                     }
                     // No operand is a block, so that can stand for any value without a number.

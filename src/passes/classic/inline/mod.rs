@@ -32,8 +32,8 @@ static INLINED: Counter = Counter { name: "NumInlined", counts: "calls inlined" 
 /// Last first, so that the rest of a block moves to a new one only once however many calls it has.
 static CALLS: List = List { name: "calls", order: Order::Stack };
 
-/// A function may gain so many instructions, and so many more for each of its own. Without a limit,
-/// empty functions that each call the next twice would take exponential time.
+/// How many instructions a function may gain: a fixed number, and a number for each of its own.
+/// Without a limit, empty functions that each call the next twice would take exponential time.
 const GROWTH: (usize, usize) = (2000, 10);
 
 pub fn run(cx: &mut Recorder<Ir>, env: &Env) {

@@ -29,7 +29,7 @@ const MODES: &[&str] = &[
 /// A string attribute is taken to be such a mode, unless it is one of these.
 const HARMLESS_KEYS: &[&str] = &["min-legal-vector-width", "frame-pointer", "tune-cpu"];
 
-/// For the attributes that [`AttrWord`] does not know.
+/// Looks for an attribute that [`AttrWord`] does not know, by its spelling.
 pub fn has_word(module: &Module, attrs: Attrs, word: &str) -> bool {
     module.expand_with_texts(attrs).any(|it| &*it.text == word)
 }

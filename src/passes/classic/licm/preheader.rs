@@ -38,7 +38,7 @@ impl Hoister<'_> {
             for phi in edit.body().phis(header).collect::<Vec<_>>() {
                 let old = &edit.body()[phi];
                 let (inside, outside): (Vec<_>, Vec<_>) =
-                    old.incoming().partition(|it| this.blocks.contains(&it.1));
+                    old.incoming().partition(|it| self.loops.contains(this.id, it.1));
                 let start = match outside[..] {
                     [(first, _), ..] if outside.iter().all(|it| it.0 == first) => first,
                     _ => {
@@ -56,6 +56,7 @@ impl Hoister<'_> {
             preheader
         })?;
         this.preheader = Some(preheader);
+        self.new_preheaders.insert(preheader, header);
         Ok(preheader)
     }
 }

@@ -52,8 +52,10 @@ impl Promoter<'_> {
     pub(super) fn only_value(&self, variable: &Variable) -> Option<Value> {
         let mut values = variable.stores().map(|store| self.cx.body()[store].operands[0]);
         let first = values.next().filter(|first| first.inst().is_none())?;
-        (values.all(|it| it == first) && self.bits(variable.alloca).is_well_defined(first))
-            .then_some(first)
+        if !values.all(|it| it == first) || !self.bits(variable.alloca).is_well_defined(first) {
+            return None;
+        }
+        Some(first)
     }
 
     fn iterated_frontier(&self, variable: &Variable) -> Vec<BlockId> {

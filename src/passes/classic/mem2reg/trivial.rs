@@ -61,7 +61,9 @@ impl Promoter<'_> {
             let claim = format_args!("{shown} is never poison, so it can stand for undef");
             cx.require(claim, self.is_never_poison(value, phi))?;
         }
-        if let Some(def) = value.inst().filter(|_| has(undef) || has(poison)) {
+        if let Some(def) = value.inst()
+            && (has(undef) || has(poison))
+        {
             let (above, below) = f.block_of(def).zip(f.block_of(phi)).ok_or(Refused)?;
             // The result of an `invoke` exists only along one of its edges.
             let dominates = !f[def].op.is_terminator()

@@ -9,7 +9,7 @@ use crate::walk::{Attempt, Editor, Recorder, Refused};
 pub struct Variable {
     pub alloca: InstId,
     pub ty: Type,
-    /// In the order of a walk down the dominator tree, after those that never run.
+    /// The loads and stores in dominator order, after those that never run.
     pub accesses: Vec<Access>,
 }
 
@@ -46,7 +46,8 @@ impl Variable {
             let kind = match f[inst].op {
                 Op::Load(_) => Kind::Load,
                 Op::Store(_) => Kind::Store,
-                _ => (f[inst].intrinsic()? == Intrinsic::LifetimeStart).then_some(Kind::Birth)?,
+                _ if f[inst].intrinsic() == Some(Intrinsic::LifetimeStart) => Kind::Birth,
+                _ => return None,
             };
             Some(Access { inst, block: f.block_of(inst)?, kind })
         };
@@ -63,7 +64,7 @@ impl Variable {
         self.accesses.iter().filter(|access| access.kind == Kind::Store).map(|access| access.inst)
     }
 
-    /// With its stores and lifetime markers.
+    /// Erases the `alloca`, with its stores and lifetime markers.
     pub fn erase(&self, edit: &mut Editor<Ir>) {
         let mentions: Vec<_> = mentions(edit, self.alloca).collect();
         mentions.into_iter().rev().for_each(|id| edit.discard(id));
@@ -81,7 +82,8 @@ pub fn is_variable(cx: &Recorder<Ir>, id: InstId) -> bool {
 /// The users of an alloca, each cast followed by its own.
 fn mentions(cx: &Recorder<Ir>, alloca: InstId) -> impl Iterator<Item = InstId> {
     cx.users(Var::Result(alloca)).iter().flat_map(|&user| {
-        let markers = is_alias(&cx.body()[user]).then(|| cx.users(Var::Result(user)));
+        let markers =
+            if is_alias(&cx.body()[user]) { Some(cx.users(Var::Result(user))) } else { None };
         [user].into_iter().chain(markers.into_iter().flatten().copied())
     })
 }
@@ -93,9 +95,21 @@ fn obstacle(cx: &Recorder<Ir>, alloca: InstId, ty: Type, user: InstId) -> Option
     let only_marks = || cx.users(Var::Result(user)).iter().all(|&it| is_marker(&f[it]));
     match inst.op {
         Op::Load(_) | Op::Store(_) if inst.flags.contains(Flags::VOLATILE) => Some("is volatile"),
-        Op::Load(_) => (inst.ty != ty).then_some("reads it as another type"),
+        Op::Load(_) => {
+            if inst.ty != ty {
+                Some("reads it as another type")
+            } else {
+                None
+            }
+        }
         Op::Store(_) if inst.operands[0] == alloca.into() => Some("puts its address in memory"),
-        Op::Store(_) => (f.type_of(inst.operands[0]) != ty).then_some("writes it as another type"),
+        Op::Store(_) => {
+            if f.type_of(inst.operands[0]) != ty {
+                Some("writes it as another type")
+            } else {
+                None
+            }
+        }
         _ if is_marker(inst) || is_alias(inst) && only_marks() => None,
         _ => Some("takes its address"),
     }
@@ -106,7 +120,8 @@ fn is_marker(inst: &Inst) -> bool {
         && matches!(inst.intrinsic(), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
 }
 
-/// The same address at another type, which is how markers get it where pointers are typed.
+/// Whether `inst` gives the same address at another type, which is how lifetime markers get it
+/// where pointers are typed.
 fn is_alias(inst: &Inst) -> bool {
     match inst.op {
         Op::Cast(op) => matches!(op, CastOp::BitCast | CastOp::AddrSpaceCast),

@@ -51,7 +51,7 @@ pub fn run(cx: &mut Recorder<Ir>, env: &Env) {
 
 struct Mover<'a> {
     cx: &'a mut Recorder<Ir>,
-    /// As it was at the start, without the blocks in `splits`.
+    /// The CFG at the start, without the blocks in `splits`.
     cfg: &'a Cfg,
     dominators: Dominators,
     placement: Placement,

@@ -39,12 +39,13 @@ struct Plan {
     inserted: IndexSet<Edge, FxBuildHasher>,
     /// The blocks that need the value on arrival, with what each edge brings.
     arrivals: IndexMap<BlockId, Vec<(BlockId, Source)>, FxBuildHasher>,
-    /// Those of the blocks whose edges all bring the same.
+    /// The source at each block whose incoming edges all bring the same one.
     agreed: FxHashMap<BlockId, Source>,
 }
 
 impl Plan {
-    /// Also shortens the chain that it follows, which is as long as a path through the function.
+    /// Follows a chain of sources to its end, and shortens it, since it can be as long as a path
+    /// through the function.
     fn resolve(&mut self, source: Source) -> Source {
         let (mut end, mut chain) = (source, Vec::new());
         while let Source::Arriving(block) = end

@@ -5,7 +5,8 @@ use std::fmt;
 use crate::ir::{BinaryOp, Const, FloatPredicate, Inst, Int, Op, Type, Value};
 use crate::passes::fold::{Folder, is_poison, is_undef, is_well_defined};
 
-/// From the top down. A value only ever moves down, which is why the pass ends.
+/// The lattice of SCCP, from the top down. A value only ever moves down, which is why the pass
+/// ends.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Lattice {
     /// No run that computes it has been found yet.

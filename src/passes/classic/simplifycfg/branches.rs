@@ -93,7 +93,7 @@ impl Simplifier<'_> {
         })
     }
 
-    /// For a block that holds only a phi and a branch on it, as `a && b` gives.
+    /// Jump threading, for a block that holds only a phi and a branch on it, as `a && b` gives.
     pub(super) fn thread_edge(&mut self, block: BlockId, branch: InstId) -> Attempt {
         let body = self.body();
         let phi = condition(&body[branch]).and_then(Value::inst).ok_or(Refused)?;
@@ -115,7 +115,7 @@ impl Simplifier<'_> {
                 && can_redirect(body, from)
                 && !self.threaded.contains(&(from, block))
                 && body.phis(target).all(agrees);
-            is_possible.then_some((value, from, target))
+            if is_possible { Some((value, from, target)) } else { None }
         });
         let (value, from, target) = decided.ok_or(Refused)?;
         let why = self.cx.why(format_args!(

@@ -146,13 +146,20 @@ impl Simplifier<'_> {
         let body = self.body();
         let (test, yes, no) = two_ways(&body[first]).ok_or(Refused)?;
         let shape = [(yes, no), (no, yes)].into_iter().find_map(|(arm, shared)| {
-            let second = body.last_inst(arm).filter(|_| self.is_arm(head, arm))?;
+            let second = body.last_inst(arm)?;
+            if !self.is_arm(head, arm) {
+                return None;
+            }
             let (inner, on_true, on_false) =
                 two_ways(&body[second]).filter(|it| !may_trap(it.0))?;
             let to_shared = Value::from(Const::int(Int::bool(on_true == shared)));
             let operands =
                 if arm == yes { [test, inner, to_shared] } else { [test, to_shared, inner] };
-            [on_true, on_false].contains(&shared).then_some((arm, shared, second, inner, operands))
+            if [on_true, on_false].contains(&shared) {
+                Some((arm, shared, second, inner, operands))
+            } else {
+                None
+            }
         });
         let (arm, shared, second, inner, operands) = shape.ok_or(Refused)?;
         let code = self.cheap_code(&[arm])?;

@@ -161,7 +161,7 @@ pub fn absorb(edit: &mut Editor<Ir>, above: BlockId, block: BlockId) {
     targets.dedup();
     let phis: Vec<_> = targets.iter().flat_map(|&it| edit.body().phis(it)).collect();
     for phi in phis {
-        edit.modify(phi, |it| it.replace_operand(Value::Block(block), Value::Block(above)));
+        edit.replace_operand(phi, Value::Block(block), Value::Block(above));
     }
     for id in edit.body().inst_list(block) {
         edit.move_to(id, Place::Before(last));

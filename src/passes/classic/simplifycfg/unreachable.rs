@@ -13,7 +13,7 @@ use crate::walk::{Attempt, Refused, Rule};
 pub const ERASE: Rule = Rule { name: "unreachable-block", family: "cfg" };
 
 impl Simplifier<'_> {
-    /// For a block with no predecessor.
+    /// Erases a block that has no predecessor.
     pub(super) fn erase_orphan(&mut self, block: BlockId) -> Attempt {
         self.require_erasable(block)?;
         self.erase_blocks(&[block])

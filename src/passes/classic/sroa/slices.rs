@@ -12,7 +12,7 @@ use crate::walk::{Attempt, Recorder, Refused};
 /// A slot with more parts than this stays whole.
 pub const MAX_PARTS: usize = 64;
 
-/// All that is done with one slot.
+/// All the accesses to one `alloca`.
 pub struct Slices {
     pub slot: InstId,
     pub all: Vec<Slice>,
@@ -49,7 +49,7 @@ pub struct Scalar {
     pub ty: Type,
     /// Counted from the start of the slot.
     pub bytes: Range<u64>,
-    /// As `extractvalue` takes it.
+    /// The path to the member, as `extractvalue` takes it.
     pub path: Vec<u32>,
 }
 

@@ -147,7 +147,7 @@ fn partners(f: &Function, node: &Node, colours: &Colours) -> impl Iterator<Item 
     others.filter_map(|it| Some((it, physical_number(it).or(colours.get(&it).copied())?)))
 }
 
-/// By the names that assembly gives them.
+/// Lists colours by the names that assembly gives their registers.
 fn listed<'a>(colours: impl IntoIterator<Item = &'a u32> + Clone) -> impl std::fmt::Display {
     std::fmt::from_fn(move |out| {
         let names =

@@ -56,7 +56,7 @@ impl Graph {
             (Vec::from_iter(ranges.registers.iter().map(Node::new)), Vec::new());
         let index = |var: Var| ranges.registers.get_index_of(&var);
         for block in f.blocks() {
-            let weight = LOOP_WEIGHT.saturating_pow(loops.around(block).count() as u32);
+            let weight = LOOP_WEIGHT.saturating_pow(loops.depth(block));
             // The machine's own registers carry arguments and results, and never leave their block.
             let mut in_use: Mask = 0;
             ranges.walk_back(f, block, |id, live| {

@@ -189,7 +189,8 @@ pub fn cast(code: &mut Code, node: &Node) -> Option<Yield> {
     Some(Yield::Value(value))
 }
 
-/// Without a branch: the bits in which the two differ are flipped under a mask of the condition.
+/// A `select` without a branch: the bits in which the two values differ are flipped under a mask of
+/// the condition.
 fn masked_choice(code: &mut Code, condition: Var, if_true: Var, if_false: Var) -> Var {
     let mask = code.op(Sub, physical(0), condition);
     if if_false == physical(0) {

@@ -13,7 +13,8 @@ use crate::passes::codegen::instructions::{
 };
 
 const RETURN_ADDRESS: u32 = 1;
-/// It carries no argument, and `jalr` through it is not taken for a return.
+/// The register that holds an indirect callee. It carries no argument, and `jalr` through it is not
+/// taken for a return.
 const CALLEE_REGISTER: u32 = 6;
 
 fn argument_registers() -> impl Iterator<Item = Var> {

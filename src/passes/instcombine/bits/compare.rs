@@ -147,7 +147,11 @@ fn flip_strictness(c: &Combiner, id: InstId) -> Attempt<Change> {
         let value = if is_open { safe } else { lane.as_int()? };
         let limit =
             if step > 0 { Int::max(value.width(), sign) } else { Int::min(value.width(), sign) };
-        (*value != limit).then(|| Const::int(value + &Int::signed(value.width(), step)))
+        if *value != limit {
+            Some(Const::int(value + &Int::signed(value.width(), step)))
+        } else {
+            None
+        }
     };
     let lanes = c.cx.require_some("no lane is at the limit", lanes.iter().map(moved).collect())?;
     let new = Const::aggregate(c.module, body.type_of(bound), lanes);
@@ -246,7 +250,9 @@ fn tested_bit(c: &Combiner, id: InstId, compare: &Inst) -> Attempt<(u32, bool)> 
         c.cx.test("the compare only checks the sign bit", true);
         return Ok((constant.width() - 1, if_set));
     }
-    (constant.is_zero() && predicate.signedness().is_none()).then_some(()).ok_or(Refused)?;
+    if !constant.is_zero() || predicate.signedness().is_some() {
+        return Err(Refused);
+    }
     let possible = c.ask_known(c.bits(id), value)?.possible();
     let claim = format_args!("only one bit of {} can be set", c.show(value));
     c.cx.require(claim, possible.is_power_of_two())?;

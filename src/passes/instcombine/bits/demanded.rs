@@ -69,7 +69,9 @@ impl<'a> Search<'a> {
                 .op
                 .call_site()
                 .filter(|it| it.result_attrs.list().is_empty() || self.path.is_empty())?;
-            site.arg_attrs[index].list().is_empty().then_some(())?;
+            if !site.arg_attrs[index].list().is_empty() {
+                return None;
+            }
             let by_target = self
                 .c
                 .options
@@ -127,7 +129,10 @@ impl<'a> Search<'a> {
         if let Some(source) = self.bypass(&body[id], demanded) {
             return replace(source, "where it is the same as");
         }
-        self.c.single_use(value).filter(|_| self.path.len() < MAX_DEPTH)?;
+        if self.path.len() >= MAX_DEPTH {
+            return None;
+        }
+        self.c.single_use(value)?;
         let Some(cheaper) = self.cheaper(&body[id], demanded) else {
             return self.operands(id, demanded);
         };
@@ -179,7 +184,7 @@ impl<'a> Search<'a> {
             }
             _ => return None,
         };
-        (better != constant).then_some(better)
+        if better != constant { Some(better) } else { None }
     }
 
     /// An earlier value that equals the result in the `wanted` bits.
@@ -196,7 +201,11 @@ impl<'a> Search<'a> {
         match op {
             And | Or | Xor | Add | Sub => {
                 let (x, y) = (self.bits.known(a)?, self.bits.known(b)?);
-                if keeps(x, y) { Some(a) } else { (op != Sub && keeps(y, x)).then_some(b) }
+                if keeps(x, y) {
+                    Some(a)
+                } else {
+                    if op != Sub && keeps(y, x) { Some(b) } else { None }
+                }
             }
             AShr | LShr | Shl => self.bypass_shift(op, a, b, wanted),
             _ => None,
@@ -230,7 +239,7 @@ impl<'a> Search<'a> {
             (BinaryOp::LShr | BinaryOp::AShr, Op::Binary(BinaryOp::Shl)) => shape.high_mask(by?),
             _ => return None,
         };
-        (wanted & lost == 0).then(|| inner.operands[0])
+        if wanted & lost == 0 { Some(inner.operands[0]) } else { None }
     }
 
     /// A more canonical instruction that equals this one in the `wanted` bits.
@@ -248,7 +257,7 @@ impl<'a> Search<'a> {
             }
             Op::Binary(Xor) => {
                 let shared = self.bits.known(source)?.and(self.bits.known(inst.operands[1])?);
-                with(Op::Binary(Or)).filter(|_| wanted & shared.possible() == 0)
+                if wanted & shared.possible() == 0 { with(Op::Binary(Or)) } else { None }
             }
             Op::Binary(Add) if Some(constant()?) == wanted.checked_ilog2().map(|top| 1 << top) => {
                 with(Op::Binary(Xor))
@@ -264,8 +273,11 @@ impl<'a> Search<'a> {
                 let Op::Binary(right @ (LShr | AShr)) = inner.op else { return None };
                 let (down, up) = (amount(inner)?, amount(inst)?);
                 let (op, by) = if up > down { (Shl, up - down) } else { (right, down - up) };
-                (wanted & low_mask(up) == 0)
-                    .then(|| binary(op, ty, inner.operands[0], splat(ty, by.into())))
+                if wanted & low_mask(up) == 0 {
+                    Some(binary(op, ty, inner.operands[0], splat(ty, by.into())))
+                } else {
+                    None
+                }
             }
             _ => None,
         }

@@ -113,7 +113,9 @@ fn swapped_weights(module: &Module, weights: NodeRef) -> Option<NodeRef> {
     let mut text = String::from("!{");
     for field in &node.fields {
         if let FieldValue::String(word) = &field.value {
-            word.bytes().all(|it| it.is_ascii_lowercase() || it == b'_').then_some(())?;
+            if !word.bytes().all(|it| it.is_ascii_lowercase() || it == b'_') {
+                return None;
+            }
             write!(text, "!\"{word}\", ").ok()?;
         }
     }

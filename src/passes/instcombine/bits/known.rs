@@ -21,7 +21,7 @@ pub const FOLDS: &[Fold] = &[
     Fold {
         rule: Rule { name: "signed-to-unsigned", family: "known" },
         about: "On values that are never negative, a signed operation is the unsigned one.",
-        on: |op| unsigned_twin(op).is_some(),
+        on: |op| unsigned_form(op).is_some(),
         find: signed_to_unsigned,
     },
     Fold {
@@ -73,7 +73,8 @@ impl Combiner<'_> {
         let body = self.cx.body();
         let (a, b) = (body[id].operands[0], body[id].operands[1]);
         let claim = format_args!("{} and {} have no set bit in common", body.show(a), body.show(b));
-        self.cx.require_some(claim, self.bits(id).have_no_common_bits(a, b).then_some((a, b)))
+        self.cx.require(claim, self.bits(id).have_no_common_bits(a, b))?;
+        Ok((a, b))
     }
 
     /// The intrinsic that `id` calls, if it is a plain call.
@@ -88,7 +89,9 @@ impl Combiner<'_> {
 fn known_result(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (body, inst) = (c.cx.body(), c.inst(id));
     let is_pure = inst.callee().is_none() || c.plain_intrinsic(id)?.memory_effects().is_empty();
-    inst.ty.int_width().filter(|_| is_pure).ok_or(Refused)?;
+    if !is_pure || inst.ty.int_width().is_none() {
+        return Err(Refused);
+    }
     let value = c.ask_known(c.bits(id), id.into())?.constant().ok_or(Refused)?;
     let result = Const::splat(inst.ty, Const::int(value));
     c.draft(id).gives(result).because(format_args!(
@@ -98,8 +101,8 @@ fn known_result(c: &Combiner, id: InstId) -> Attempt<Change> {
     ))
 }
 
-/// With the flag that it gains.
-fn unsigned_twin(op: Op) -> Option<(Op, Flags)> {
+/// The unsigned form of a signed operation, with the flag that it gains.
+fn unsigned_form(op: Op) -> Option<(Op, Flags)> {
     Some(match op {
         Op::Cast(CastOp::SExt) => (Op::Cast(CastOp::ZExt), Flags::NNEG),
         Op::Cast(CastOp::SiToFp) => (Op::Cast(CastOp::UiToFp), Flags::NNEG),
@@ -112,7 +115,7 @@ fn unsigned_twin(op: Op) -> Option<(Op, Flags)> {
 
 fn signed_to_unsigned(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (body, inst) = (c.cx.body(), c.inst(id));
-    let (op, flags) = unsigned_twin(inst.op).ok_or(Refused)?;
+    let (op, flags) = unsigned_form(inst.op).ok_or(Refused)?;
     c.require_non_negative(id, inst.operands[0])?;
     let divides = matches!(op, Op::Binary(it) if it.is_division());
     // The one negative power of two divides a non-negative value alike either way.

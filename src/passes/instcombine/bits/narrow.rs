@@ -40,11 +40,13 @@ fn extended(c: &Combiner, value: Value) -> Option<(Value, Signedness)> {
 fn unextended(c: &Combiner, value: Value, ty: Type, sign: Signedness) -> Option<Value> {
     let Value::Const(wide) = value else {
         let (source, found) = extended(c, value)?;
-        return (found == sign && c.type_of(source) == ty).then_some(source);
+        return if found == sign && c.type_of(source) == ty { Some(source) } else { None };
     };
     let narrow = c.folder.apply(Op::Cast(CastOp::Trunc), ty, &[wide])?;
-    (c.folder.apply(Op::Cast(extension(sign)), wide.ty, &[narrow])? == wide)
-        .then_some(narrow.into())
+    if c.folder.apply(Op::Cast(extension(sign)), wide.ty, &[narrow])? != wide {
+        return None;
+    }
+    Some(narrow.into())
 }
 
 fn operate_before_extending(c: &Combiner, id: InstId) -> Attempt<Change> {
@@ -76,10 +78,8 @@ fn operate_before_extending(c: &Combiner, id: InstId) -> Attempt<Change> {
         (LShr, Unsigned) | (AShr, Signed) if is_small_shift() => Flags::empty(),
         (Add | Sub | Mul, _) => {
             let is_safe = c.bits(id).overflow(op, sign, a, b) == Overflow::Never;
-            c.cx.require_some(
-                format_args!("the {op} never overflows in {ty}"),
-                is_safe.then_some(no_wrap(sign)),
-            )?
+            c.cx.require(format_args!("the {op} never overflows in {ty}"), is_safe)?;
+            no_wrap(sign)
         }
         _ => return Err(Refused),
     };
@@ -114,7 +114,9 @@ fn truncate_before_operating(c: &Combiner, id: InstId) -> Attempt<Change> {
         Shl => is_small(wide.operands[1]) && !moves_field,
         _ => wide.operands.iter().any(|&it| free(it).is_some()),
     };
-    (applies && (to.is_vector() || c.suits_target(wide.ty, to))).then_some(()).ok_or(Refused)?;
+    if !applies || !to.is_vector() && !c.suits_target(wide.ty, to) {
+        return Err(Refused);
+    }
     let mut draft = c.draft(id);
     let [a, b] = [0, 1]
         .map(|it| wide.operands[it])

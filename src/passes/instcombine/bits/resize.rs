@@ -80,9 +80,10 @@ impl<'a> Move<'a> {
         if self.is_free(value) {
             return true;
         }
-        let (Some(inst), Some(width)) =
-            (self.c.single_use(value).filter(|_| depth > 0), self.to.int_width())
-        else {
+        if depth == 0 {
+            return false;
+        }
+        let (Some(inst), Some(width)) = (self.c.single_use(value), self.to.int_width()) else {
             return false;
         };
         // A division runs where it stands, so what is only known later does not count.
@@ -113,9 +114,13 @@ impl<'a> Move<'a> {
         if self.is_free(value) {
             return Some(0);
         }
-        let inst = self.c.single_use(value).filter(|_| depth > 0)?;
+        let inst = self.c.single_use(value)?;
+        if depth == 0 {
+            return None;
+        }
         let operand = |index: usize| self.can_widen(inst.operands[index], depth - 1);
-        let amount = || uniform(inst.operands[1])?.to_shift().filter(|_| self.sign == Unsigned);
+        let amount =
+            || if self.sign == Unsigned { uniform(inst.operands[1])?.to_shift() } else { None };
         let width = inst.ty.int_width()?;
         match inst.op {
             op if is_resize(op) => Some(0),
@@ -127,14 +132,14 @@ impl<'a> Move<'a> {
                         .c
                         .bits(self.root)
                         .are_zero(inst.operands[1], !low_mask(width - spoilt));
-                    is_clear.then_some(if op == And { 0 } else { spoilt })
+                    if is_clear { Some(if op == And { 0 } else { spoilt }) } else { None }
                 }
                 _ => None,
             },
             Op::Binary(Shl) => amount().and_then(|by| Some(operand(0)?.saturating_sub(by))),
             Op::Binary(LShr) => amount().and_then(|by| Some((operand(0)? + by).min(width))),
             Op::Select | Op::Phi => {
-                moved_operands(inst).map(operand).reduce(|a, b| a.filter(|_| a == b))?
+                moved_operands(inst).map(operand).reduce(|a, b| if a == b { a } else { None })?
             }
             _ => None,
         }
@@ -187,7 +192,9 @@ fn expression(c: &Combiner, id: InstId) -> Attempt<(Value, Type)> {
 
 fn evaluate_narrow(c: &Combiner, id: InstId) -> Attempt<Change> {
     let ((source, from), to) = (expression(c, id)?, c.cx.body()[id].ty);
-    (to.is_vector() || c.suits_target(from, to)).then_some(()).ok_or(Refused)?;
+    if !to.is_vector() && !c.suits_target(from, to) {
+        return Err(Refused);
+    }
     let (moved, shown) = (Move { c, root: id, to, sign: Unsigned }, c.show(source));
     c.cx.require(
         format_args!("all of {shown} can be worked out in {to}"),
@@ -206,7 +213,9 @@ fn evaluate_wide(c: &Combiner, id: InstId) -> Attempt<Change> {
         (body[id].ty, if body[id].op == Op::Cast(CastOp::SExt) { Signed } else { Unsigned });
     let awaits_trunc =
         c.users_of(id).only().is_some_and(|user| body[user].op == Op::Cast(CastOp::Trunc));
-    (!awaits_trunc && c.suits_target(from, to)).then_some(()).ok_or(Refused)?;
+    if awaits_trunc || !c.suits_target(from, to) {
+        return Err(Refused);
+    }
     let (moved, shown) = (Move { c, root: id, to, sign }, body.show(source));
     let spoilt = c.cx.require_some(
         format_args!("all of {shown} can be worked out in {to}"),

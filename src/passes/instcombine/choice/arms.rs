@@ -33,17 +33,23 @@ fn operate_on_arms(c: &Combiner, id: InstId) -> Attempt<Change> {
     let mut selects = inputs(inst).iter().filter_map(|&it| Some((it, c.select_parts(it)?)));
     selects
         .find_map(|(select, [test, ..])| {
-            is_lanewise(c, inst).then_some(())?;
+            if !is_lanewise(c, inst) {
+                return None;
+            }
             let arms = [1, 2].map(|arm| on_arm(c, id, test, arm));
             let values = [true, false].map(|holds| {
                 let arm = &arms[usize::from(!holds)];
                 c.simplified(arm, id).or_else(|| decided_by(c, test, holds, arm))
             });
-            is_worth_splitting(c, inst, select, values).then_some(())?;
+            if !is_worth_splitting(c, inst, select, values) {
+                return None;
+            }
             let mut draft = c.draft(id);
             let mut operands = vec![test];
             for (value, arm) in values.into_iter().zip(arms) {
-                operands.push(value.or_else(|| is_speculable(&arm).then(|| draft.insert(arm)))?);
+                operands.push(value.or_else(|| {
+                    if is_speculable(&arm) { Some(draft.insert(arm)) } else { None }
+                })?);
             }
             let weights =
                 c.inst(select.inst()?).attachments.iter().filter(|it| &*it.kind == "prof");
@@ -71,7 +77,10 @@ fn on_arm(c: &Combiner, id: InstId, test: Value, arm: usize) -> Inst {
 }
 
 fn decided_by(c: &Combiner, test: Value, holds: bool, arm: &Inst) -> Option<Value> {
-    let predicate = Predicate::of(arm.op).filter(|_| c.type_of(test) == arm.ty)?;
+    let predicate = Predicate::of(arm.op)?;
+    if c.type_of(test) != arm.ty {
+        return None;
+    }
     let asked = Compare { predicate, left: arm.operands[0], right: arm.operands[1] };
     Compare::of(c, test, holds)?.implies(asked, c).map(|it| truth(arm.ty, it))
 }

@@ -47,7 +47,10 @@ impl Junction {
             _ => return None,
         };
         let is_lazy = inst.op == Op::Select;
-        (c.type_of(parts[0]) == inst.ty).then_some(Junction { is_and, is_lazy, parts })
+        if c.type_of(parts[0]) != inst.ty {
+            return None;
+        }
+        Some(Junction { is_and, is_lazy, parts })
     }
 
     pub fn inst(self, ty: Type) -> Inst {
@@ -91,7 +94,7 @@ impl Compare {
         Some(Range::region(predicate, uniform(self.right)?))
     }
 
-    /// The same, for the value that the left side adds a constant to, if it does.
+    /// The range that the comparison allows for `x`, where its left side is `x` plus a constant.
     pub fn range_before_offset(self, c: &Combiner) -> Option<(Value, Range)> {
         let sum = c.made_by(self.left, Op::Binary(BinaryOp::Add));
         match sum.and_then(|it| Some((it.operands[0], uniform(it.operands[1])?))) {
@@ -106,7 +109,7 @@ impl Compare {
             return Some((self.left, [self.range()?, other.range()?]));
         }
         let (a, b) = (self.range_before_offset(c)?, other.range_before_offset(c)?);
-        (a.0 == b.0).then_some((a.0, [a.1, b.1]))
+        if a.0 == b.0 { Some((a.0, [a.1, b.1])) } else { None }
     }
 
     /// The outcome of `other` where this compare is true.
@@ -146,7 +149,7 @@ impl Compare {
 }
 
 fn decided(is_true: bool, is_false: bool) -> Option<bool> {
-    (is_true || is_false).then_some(is_true)
+    if is_true || is_false { Some(is_true) } else { None }
 }
 
 impl BitTest {
@@ -183,12 +186,11 @@ impl BitTest {
     fn of_range(value: Value, range: &Range) -> Option<BitTest> {
         [(range.clone(), true), (range.outside(), false)].into_iter().find_map(|(it, is_equal)| {
             let (bits, mask) = (it.first().clone(), &Int::zero(it.first().width()) - &it.size());
-            (it.size().is_power_of_two() && &bits & &mask == bits).then_some(BitTest {
-                value,
-                mask,
-                bits,
-                is_equal,
-            })
+            if it.size().is_power_of_two() && &bits & &mask == bits {
+                Some(BitTest { value, mask, bits, is_equal })
+            } else {
+                None
+            }
         })
     }
 
@@ -210,8 +212,10 @@ impl BitTest {
 impl Combiner<'_> {
     /// The value of `asked` where `known` is `holds`, unless `asked` is poison.
     pub(super) fn implied(&self, known: Value, holds: bool, asked: Value) -> Option<bool> {
-        (self.type_of(known) == self.type_of(asked))
-            .then(|| self.implied_within(known, holds, asked, MAX_LOGIC))?
+        if self.type_of(known) != self.type_of(asked) {
+            return None;
+        }
+        self.implied_within(known, holds, asked, MAX_LOGIC)
     }
 
     fn implied_within(&self, known: Value, holds: bool, asked: Value, depth: u32) -> Option<bool> {

@@ -86,7 +86,7 @@ impl Equality {
         let id = value.inst().filter(|&it| depth > 0 && c.is_used_once(it))?;
         let inst = Some(c.inst(id)).filter(|it| is_lanewise(c, it) && is_speculable(it))?;
         let deeper = || inputs(inst).iter().find_map(|&it| self.private_reader(c, it, depth - 1));
-        inst.operands.contains(&self.old).then_some(id).or_else(deeper)
+        if inst.operands.contains(&self.old) { Some(id) } else { deeper() }
     }
 }
 
@@ -105,12 +105,13 @@ fn select_of_equal_arms(c: &Combiner, id: InstId) -> Attempt<Change> {
                 !bits.may_create_poison(&without_flags(c.inst(source)))
                     && inputs(inst).iter().all(|&it| bits.implies_poison(it, operands[0]))
             };
-            let value =
-                c.exactly(inst).or_else(|| c.simplified(inst, id).filter(|_| is_poisoned_alike()));
-            flagged.extend(
-                Some(source).filter(|_| value.is_some() && !c.inst(source).flags.is_empty()),
-            );
-            value.filter(|_| inst.op.call_site().is_none() || is_speculable(inst))
+            let value = c
+                .exactly(inst)
+                .or_else(|| if is_poisoned_alike() { c.simplified(inst, id) } else { None });
+            if value.is_some() && !c.inst(source).flags.is_empty() {
+                flagged.push(source);
+            }
+            if inst.op.call_site().is_none() || is_speculable(inst) { value } else { None }
         };
         let theirs = equality.apply(c, other, MAX_DEPTH, &mut exactly).unwrap_or(other);
         let ours = equality.apply(c, picked, MAX_DEPTH, &mut |_, it| c.simplified(it, id));

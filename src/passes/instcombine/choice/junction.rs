@@ -83,10 +83,12 @@ impl Merged {
             .or_else(|| {
                 let (value, [a, b]) = a.ranges(b, c)?;
                 let whole = a.both(&b).map(|it| Merged::Range(value, None, it));
-                whole.or_else(|| Merged::of_twin_gaps(value, [a, b]).filter(|_| are_unshared))
+                whole.or_else(
+                    || if are_unshared { Merged::of_twin_gaps(value, [a, b]) } else { None },
+                )
             })
             .or_else(by_bits)
-            .or_else(|| Merged::of_masks(c, [a, b]).filter(|_| !is_lazy))
+            .or_else(|| if !is_lazy { Merged::of_masks(c, [a, b]) } else { None })
     }
 
     fn of_outcomes(
@@ -118,8 +120,10 @@ impl Merged {
         let bit = a.first() ^ b.first();
         let lower = if (a.first() & &bit).is_zero() { &a } else { &b };
         let keeps_bit = (lower.first() ^ &lower.last()).leading_zeros() > bit.leading_zeros();
-        (bit.is_power_of_two() && a.size() == b.size() && keeps_bit)
-            .then(|| Merged::Range(value, Some(!&bit), lower.outside()))
+        if !bit.is_power_of_two() || a.size() != b.size() || !keeps_bit {
+            return None;
+        }
+        Some(Merged::Range(value, Some(!&bit), lower.outside()))
     }
 
     fn of_bits(tests: [Option<BitTest>; 2]) -> Option<Merged> {
@@ -140,8 +144,11 @@ impl Merged {
         let covered = |it: Compare| {
             let and = c.made_by(it.left, Op::Binary(BinaryOp::And))?;
             let mask = and.operands.iter().position(|&operand| operand == it.right)?;
-            (it.predicate == Predicate::Int(IntPredicate::Eq))
-                .then(|| (and.operands[1 - mask], it.right))
+            if it.predicate == Predicate::Int(IntPredicate::Eq) {
+                Some((and.operands[1 - mask], it.right))
+            } else {
+                None
+            }
         };
         let [a, b] = compares.map(|it| covered(it).or_else(|| covered(it.swapped())));
         a.zip(b).filter(|(a, b)| a.0 == b.0).map(|(a, b)| Merged::Covers(a.0, [a.1, b.1]))
@@ -240,8 +247,10 @@ fn merge_differing_conditions(c: &Combiner, id: InstId) -> Attempt<Change> {
     let parts = [c.inst(id).operands[0], c.inst(id).operands[1]];
     let [Some(a), Some(b)] = parts.map(|it| Compare::of(c, it, true)) else { return Err(Refused) };
     let by_range = || {
-        let (value, [a, b]) =
-            a.ranges(b, c).filter(|_| parts.iter().any(|&it| c.is_used_once(it)))?;
+        let (value, [a, b]) = a.ranges(b, c)?;
+        if !parts.iter().any(|&it| c.is_used_once(it)) {
+            return None;
+        }
         Some(Merged::Range(value, None, a.either(&b)?.both(&a.both(&b)?.outside())?))
     };
     let merged = Merged::of_outcomes(c, parts, [a, b], |a, b| a ^ b).or_else(by_range);

@@ -103,7 +103,10 @@ impl ByOrder {
 
 /// Gives up at the first operand that can depend on something else.
 fn compared_pairs(c: &Combiner, value: Value, depth: u32, pairs: &mut Vec<[Value; 2]>) {
-    let Some(inst) = c.cx.body().def(value).filter(|_| depth > 0) else { return };
+    let Some(inst) = c.cx.body().def(value) else { return };
+    if depth == 0 {
+        return;
+    }
     match inst.op {
         Op::ICmp(_) | Op::Call(_) if inst.callee().is_none() || three_way_sign(inst).is_some() => {
             let is_integer = |&it: &Value| c.type_of(it).int_width().is_some();
@@ -269,10 +272,11 @@ fn compare_before_converting(c: &Combiner, id: InstId) -> Attempt<Change> {
         Some(Range::between(least.clone(), &last))
     };
     let is_number = passes(FloatPredicate::Ord, &least) == Some(true);
-    let (below, up_to) = lowest(FloatPredicate::Olt)
-        .zip(lowest(FloatPredicate::Ole))
-        .filter(|_| is_number)
-        .ok_or(Refused)?;
+    let (below, up_to) =
+        lowest(FloatPredicate::Olt).zip(lowest(FloatPredicate::Ole)).ok_or(Refused)?;
+    if !is_number {
+        return Err(Refused);
+    }
     let equal = up_to.both(&below.outside()).ok_or(Refused)?;
     c.cx.require(
         "no two integers round to the constant",

@@ -47,7 +47,7 @@ impl Combiner<'_> {
     pub(super) fn exactly(&self, inst: &Inst) -> Option<Value> {
         use BinaryOp::*;
         if inputs(inst).iter().all(|it| it.constant().is_some_and(is_well_defined)) {
-            let folded = self.folder.fold(inst).filter(|_| inst.ty.float_kind().is_none());
+            let folded = if inst.ty.float_kind().is_none() { self.folder.fold(inst) } else { None };
             return folded.filter(|&it| is_well_defined(it)).map(Value::from);
         }
         let keeps_other = |op, value| match (op, uniform(value)) {

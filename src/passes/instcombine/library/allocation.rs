@@ -27,8 +27,9 @@ fn is_call_of(c: &Combiner, id: InstId, function: Function) -> bool {
 
 fn erase_unread(c: &Combiner, id: InstId) -> Option<Change> {
     let is_heap = !matches!(c.inst(id).op, Op::Alloca { .. });
-    (!is_pinned(c.cx.body(), c.inst(id)) && (!is_heap || is_call_of(c, id, Function::Malloc)))
-        .then_some(())?;
+    if is_pinned(c.cx.body(), c.inst(id)) || is_heap && !is_call_of(c, id, Function::Malloc) {
+        return None;
+    }
     let (mut pointers, mut doomed, mut tests) = (vec![id], vec![id], Vec::new());
     while let Some(pointer) = pointers.pop() {
         for &user in c.users_of(pointer) {
@@ -52,7 +53,9 @@ fn erase_unread(c: &Combiner, id: InstId) -> Option<Change> {
                 _ => return None,
             }
             doomed.push(user);
-            (doomed.len() <= MAX_USERS).then_some(())?;
+            if doomed.len() > MAX_USERS {
+                return None;
+            }
         }
     }
     let draft = tests.into_iter().fold(c.draft(id), |draft, (test, is)| draft.replace(test, is));
@@ -79,8 +82,14 @@ fn only_writes(call: &Inst, pointer: Value) -> bool {
 /// `free(NULL)` does nothing, so the test only saves time, and costs bytes.
 fn free_before_test(call: &Call) -> Option<Change> {
     let (c, body) = (call.c, call.c.cx.body());
-    let block = body.block_of(call.id).filter(|_| call.function == Function::Free)?;
-    let exit = c.code_after(call.id).next().filter(|_| c.code_before(call.id).next().is_none())?;
+    let block = body.block_of(call.id)?;
+    if call.function != Function::Free {
+        return None;
+    }
+    let exit = c.code_after(call.id).next()?;
+    if c.code_before(call.id).next().is_some() {
+        return None;
+    }
     let (Op::Br, &[after]) = (c.inst(exit).op, &c.inst(exit).operands[..]) else { return None };
     let branch = body.last_inst(c.only_predecessor(block)?)?;
     let (Op::Br, &[test, yes, no]) = (c.inst(branch).op, &c.inst(branch).operands[..]) else {
@@ -92,8 +101,9 @@ fn free_before_test(call: &Call) -> Option<Change> {
         Op::ICmp(IntPredicate::Ne) => no,
         _ => return None,
     };
-    (test.operands[0] == call.args[0] && is_zero(test.operands[1]) && when_null == after)
-        .then_some(())?;
+    if test.operands[0] != call.args[0] || !is_zero(test.operands[1]) || when_null != after {
+        return None;
+    }
     let wants_small = c.module.has(body.header().attrs, AttrWord::MinSize);
     c.cx.require("the function is `minsize`", wants_small).ok()?;
     // What the call said of its argument held only behind the test.

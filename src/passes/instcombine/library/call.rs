@@ -40,7 +40,10 @@ impl<'a> Call<'a> {
             && c.may_assume(function, &name)
             && function.prototype().admits(site.ty, module);
         let size_type = CType::Size.lowered(module)?;
-        is_known.then_some(Call { c, id, function, args: inst.args(), ty: inst.ty, size_type })
+        if !is_known {
+            return None;
+        }
+        Some(Call { c, id, function, args: inst.args(), ty: inst.ty, size_type })
     }
 
     pub fn inst(&self) -> &Inst {
@@ -122,7 +125,7 @@ impl<'a> Call<'a> {
         let is_allowed =
             self.c.may_assume(function, &name) && module.definition(Symbol::new(&name)).is_none();
         let ty = Type::function(prototype.result.lowered(module)?, params, false);
-        self.c.new_call(self.id, &name, ty, args).filter(|_| is_allowed)
+        if is_allowed { self.c.new_call(self.id, &name, ty, args) } else { None }
     }
 
     /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`.
@@ -188,8 +191,15 @@ impl Combiner<'_> {
             || module
                 .signature(name)
                 .is_some_and(|it| it.ty == ty && it.result_attrs.convention().is_none());
-        let old = self.inst(old).op.call_site().filter(|_| is_usable)?;
-        let strict = module.has(old.attrs, AttrWord::StrictFp).then(|| AttrWord::StrictFp.into());
+        let old = self.inst(old).op.call_site()?;
+        if !is_usable {
+            return None;
+        }
+        let strict = if module.has(old.attrs, AttrWord::StrictFp) {
+            Some(AttrWord::StrictFp.into())
+        } else {
+            None
+        };
         let site = CallSite {
             ty,
             tail: old.tail,
@@ -211,7 +221,7 @@ impl Combiner<'_> {
         }
         let end = self.module.layout_of(whole.ty)?.size;
         let byte = |at| Some(self.member_at(whole, at, Type::I8)?.as_int()?.to_u64()? as u8);
-        (start <= end && end <= MAX_BYTES).then(|| (start..end).map(byte).collect())?
+        if start <= end && end <= MAX_BYTES { (start..end).map(byte).collect() } else { None }
     }
 
     pub(super) fn string_behind(&self, pointer: Value) -> Option<Vec<u8>> {

@@ -13,7 +13,9 @@ pub const FOLDS: &[Fold] = &[
 ];
 
 fn compare_known(call: &Call) -> Option<Change> {
-    matches!(call.function, Strcmp | Strncmp | Memcmp | Bcmp).then_some(())?;
+    if !matches!(call.function, Strcmp | Strncmp | Memcmp | Bcmp) {
+        return None;
+    }
     if call.args[0] == call.args[1] || call.count(2) == Some(0) {
         return call.draft().gives(call.result(0)).explain("No byte that is compared can differ.");
     }
@@ -39,7 +41,10 @@ fn compare_first_bytes(call: &Call) -> Option<Change> {
         Memcmp | Bcmp => call.count(2)? == 1,
         _ => false,
     };
-    let mut draft = ends_at_once.then(|| call.draft())?;
+    if !ends_at_once {
+        return None;
+    }
+    let mut draft = call.draft();
     let bytes = [0, 1].map(|arg| call.first_byte(&mut draft, call.args[arg], call.ty));
     draft
         .becomes(binary(BinaryOp::Sub, Flags::empty(), call.ty, bytes))
@@ -47,7 +52,9 @@ fn compare_first_bytes(call: &Call) -> Option<Change> {
 }
 
 fn compare_known_length(call: &Call) -> Option<Change> {
-    (matches!(call.function, Strcmp | Strncmp) && call.is_only_tested_for_zero()).then_some(())?;
+    if !matches!(call.function, Strcmp | Strncmp) || !call.is_only_tested_for_zero() {
+        return None;
+    }
     let (text, buffer) = (0..2).find_map(|arg| Some((call.string(arg)?, call.args[1 - arg])))?;
     let limit = if call.function == Strcmp { u64::MAX } else { call.count(2)? };
     let length = limit.min(text.len() as u64 + 1);
@@ -66,7 +73,9 @@ fn compare_known_length(call: &Call) -> Option<Change> {
 }
 
 fn compare_for_equality(call: &Call) -> Option<Change> {
-    (call.function == Memcmp && call.is_only_tested_for_zero()).then_some(())?;
+    if call.function != Memcmp || !call.is_only_tested_for_zero() {
+        return None;
+    }
     call.draft().becomes(call.other(Bcmp, call.args)?).explain(format_args!(
         "{} is only compared with zero, so which side is greater does not matter.",
         call.c.show(call.id)

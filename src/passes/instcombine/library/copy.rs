@@ -49,7 +49,10 @@ fn copy_nothing(call: &Call) -> Option<Change> {
         Strcat => call.string(1)?.is_empty(),
         _ => false,
     };
-    is_idle.then(|| call.draft())?.gives(call.args[0]).explain(format_args!(
+    if !is_idle {
+        return None;
+    }
+    call.draft().gives(call.args[0]).explain(format_args!(
         "{} leaves {} as it is.",
         call.function,
         call.show(0)
@@ -57,7 +60,9 @@ fn copy_nothing(call: &Call) -> Option<Change> {
 }
 
 fn copy_known_length(call: &Call) -> Option<Change> {
-    matches!(call.function, Strcpy | Stpcpy | Strncpy | Strcat).then_some(())?;
+    if !matches!(call.function, Strcpy | Stpcpy | Strncpy | Strcat) {
+        return None;
+    }
     let (length, mut to, mut draft) = (call.string(1)?.len(), call.args[0], call.draft());
     let copied = match call.function {
         // Beyond the final zero, `strncpy` would fill.
@@ -77,7 +82,9 @@ fn copy_known_length(call: &Call) -> Option<Change> {
 }
 
 fn copy_without_end(call: &Call) -> Option<Change> {
-    (call.function == Stpcpy && call.is_unused()).then_some(())?;
+    if call.function != Stpcpy || !call.is_unused() {
+        return None;
+    }
     let why = "Nothing asks where the copy ends.";
     call.give_way_to(call.draft(), call.other(Strcpy, call.args)?, why)
 }

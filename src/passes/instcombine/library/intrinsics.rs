@@ -43,9 +43,14 @@ impl Transfer {
     fn of(c: &Combiner, id: InstId) -> Option<Transfer> {
         let inst = c.inst(id);
         let &[to, from, length, is_volatile] = inst.args() else { return None };
-        let which = inst.intrinsic().filter(|_| is_zero(is_volatile) && !inst.is_musttail())?;
-        matches!(which, Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)
-            .then_some(Transfer { which, to, from, length })
+        let which = inst.intrinsic()?;
+        if !is_zero(is_volatile) || inst.is_musttail() {
+            return None;
+        }
+        if !matches!(which, Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset) {
+            return None;
+        }
+        Some(Transfer { which, to, from, length })
     }
 }
 
@@ -59,7 +64,9 @@ fn erase_idle(c: &Combiner, id: InstId, it: Transfer) -> Option<Change> {
 }
 
 fn move_from_constant(c: &Combiner, id: InstId, it: Transfer) -> Option<Change> {
-    (it.which == Intrinsic::Memmove).then(|| c.constant_memory(it.from))??;
+    if it.which != Intrinsic::Memmove || c.constant_memory(it.from).is_none() {
+        return None;
+    }
     let inst = c.inst(id);
     let name = inst.callee_name()?.replacen("memmove", "memcpy", 1);
     let copy = c.new_call(id, &name, inst.op.call_site()?.ty, inst.args())?;
@@ -71,7 +78,9 @@ fn move_from_constant(c: &Combiner, id: InstId, it: Transfer) -> Option<Change> 
 
 fn store_at_once(c: &Combiner, id: InstId, it: Transfer) -> Option<Change> {
     let bytes = int_of(it.length)?.to_u64().filter(|it| matches!(it, 1 | 2 | 4 | 8))?;
-    (!c.module.dialect.typed_pointers).then_some(())?;
+    if c.module.dialect.typed_pointers {
+        return None;
+    }
     let (ty, mut draft) = (Type::int(bytes as u32 * 8), c.draft(id));
     let access = |arg: usize| {
         let align = c.inst(id).op.call_site().and_then(|site| site.arg_attrs[arg].align());
@@ -99,7 +108,9 @@ fn erase_empty_lifetime(c: &Combiner, id: InstId) -> Option<Change> {
     end.callee_name().filter(|it| it.starts_with("llvm.lifetime.end"))?;
     // A sanitizer reports accesses outside a lifetime, however short it is.
     let mut attrs = c.module.expand_with_texts(c.cx.body().header().attrs);
-    (!attrs.any(|it| it.text.starts_with("sanitize_"))).then_some(())?;
+    if attrs.any(|it| it.text.starts_with("sanitize_")) {
+        return None;
+    }
     let is_marker = |it: &InstId| {
         matches!(c.inst(*it).intrinsic(), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
     };

@@ -32,9 +32,14 @@ fn classify_character(call: &Call) -> Option<Change> {
 }
 
 fn find_first_set(call: &Call) -> Option<Change> {
-    let (value, mut draft) = (call.function == Ffs).then(|| (call.args[0], call.draft()))?;
+    if call.function != Ffs {
+        return None;
+    }
+    let (value, mut draft) = (call.args[0], call.draft());
     let ty = call.c.type_of(value);
-    (ty.int_width() >= call.ty.int_width()).then_some(())?;
+    if ty.int_width() < call.ty.int_width() {
+        return None;
+    }
     let zeros = draft.insert(call.intrinsic(Intrinsic::Cttz, &[value, number(Type::I1, 1)])?);
     let mut position =
         draft.insert(binary(BinaryOp::Add, Flags::empty(), ty, [zeros, number(ty, 1)]));
@@ -67,7 +72,7 @@ fn compute_by_intrinsic(call: &Call) -> Option<Change> {
         _ => return None,
     };
     // In C the least integer has no absolute value.
-    let is_min_poison = (which == Intrinsic::Abs).then(|| number(Type::I1, 1));
+    let is_min_poison = if which == Intrinsic::Abs { Some(number(Type::I1, 1)) } else { None };
     let args: Vec<_> = call.args.iter().copied().chain(is_min_poison).collect();
     let inst = Inst { flags: call.inst().flags, ..call.intrinsic(which, &args)? };
     call.draft().becomes(inst).explain(format_args!(
@@ -77,7 +82,9 @@ fn compute_by_intrinsic(call: &Call) -> Option<Change> {
 }
 
 fn trivial_power(call: &Call) -> Option<Change> {
-    (call.function == Pow && !is_strict(call)).then_some(())?;
+    if call.function != Pow || is_strict(call) {
+        return None;
+    }
     let one: Value =
         Const::float(Float::from_double(call.ty.float_kind()?, 1f64.to_bits())?).into();
     match *call.args {

@@ -45,7 +45,10 @@ fn print_unformatted(call: &Call) -> Option<Change> {
 }
 
 fn format_by_copy(call: &Call) -> Option<Change> {
-    let format = (call.function == Sprintf).then(|| call.string(1))??;
+    if call.function != Sprintf {
+        return None;
+    }
+    let format = call.string(1)?;
     let (to, mut draft) = (call.args[0], call.draft());
     let from = match (&format[..], &call.args[2..]) {
         (b"%s", &[text]) if call.c.type_of(text) == call.c.type_of(to) => text,
@@ -54,7 +57,10 @@ fn format_by_copy(call: &Call) -> Option<Change> {
     };
     let why = format_args!("The format {} only copies {}.", quoted(&format), call.c.show(from));
     let Some(text) = call.c.string_behind(from) else {
-        let copy = call.other(Strcpy, &[to, from]).filter(|_| call.is_unused())?;
+        let copy = call.other(Strcpy, &[to, from])?;
+        if !call.is_unused() {
+            return None;
+        }
         return call.give_way_to(draft, copy, why);
     };
     draft.insert(call.transfer(Intrinsic::Memcpy, [to, from, call.size(text.len() + 1)])?);

@@ -49,7 +49,10 @@ fn constant_length(call: &Call) -> Option<Change> {
 }
 
 fn length_of_choice(call: &Call) -> Option<Change> {
-    let choice = call.c.made_by(call.args[0], Op::Select).filter(|_| call.function == Strlen)?;
+    let choice = call.c.made_by(call.args[0], Op::Select)?;
+    if call.function != Strlen {
+        return None;
+    }
     let [yes, no] = [1, 2].map(|arm| call.c.string_behind(choice.operands[arm]));
     let (yes, no) = (yes?.len(), no?.len());
     let operands = [choice.operands[0], call.result(yes), call.result(no)];
@@ -59,11 +62,16 @@ fn length_of_choice(call: &Call) -> Option<Change> {
 }
 
 fn length_of_suffix(call: &Call) -> Option<Change> {
-    let address = (call.function == Strlen).then(|| call.c.memory().address(call.args[0]))??;
+    if call.function != Strlen {
+        return None;
+    }
+    let address = call.c.memory().address(call.args[0])?;
     let (skipped, 1) = address.scaled_index()? else { return None };
     let length = call.c.string_behind(address.base())?.len();
     // With another zero in the object, the index might lead past this one.
-    (call.c.memory().object_size(address.base())? == length as u64 + 1).then_some(())?;
+    if call.c.memory().object_size(address.base())? != length as u64 + 1 {
+        return None;
+    }
     let rest = binary(BinaryOp::Sub, Flags::empty(), call.ty, [call.result(length), skipped]);
     call.draft().becomes(rest).explain(format_args!(
         "The string has {length} bytes, of which {} are skipped.",
@@ -75,7 +83,9 @@ fn length_is_zero(call: &Call) -> Option<Change> {
     let is_capped_at_one = call.function == Strnlen && call.count(1) == Some(1);
     let reads_a_byte = call.function == Strlen
         || (call.function == Strnlen && call.count(1).is_some_and(|limit| limit > 0));
-    (is_capped_at_one || (reads_a_byte && call.is_only_tested_for_zero())).then_some(())?;
+    if !(is_capped_at_one || reads_a_byte && call.is_only_tested_for_zero()) {
+        return None;
+    }
     let mut draft = call.draft();
     let byte = draft.insert(load_byte(call.args[0]));
     let operands = [byte, number(Type::I8, 0)];
@@ -120,7 +130,10 @@ fn search_constant(call: &Call) -> Option<Change> {
 }
 
 fn search_prefix(call: &Call) -> Option<Change> {
-    let letter = call.letter(1).filter(|_| call.function == Memchr)?;
+    let letter = call.letter(1)?;
+    if call.function != Memchr {
+        return None;
+    }
     let shown = quoted(&[letter]);
     let Some(at) = memchr::memchr(letter, &call.bytes(0)?) else {
         let why = format_args!("{shown} is nowhere in {}.", call.show(0));
@@ -136,8 +149,11 @@ fn search_prefix(call: &Call) -> Option<Change> {
 }
 
 fn search_few_bytes(call: &Call) -> Option<Change> {
+    if !matches!(call.function, Memchr | Memrchr) {
+        return None;
+    }
     let mut draft = call.draft();
-    match call.count(2).filter(|_| matches!(call.function, Memchr | Memrchr))? {
+    match call.count(2)? {
         0 => draft.gives(call.null()).explain("Nothing is found in no bytes."),
         1 => {
             let byte = draft.insert(load_byte(call.args[0]));
@@ -153,7 +169,9 @@ fn search_few_bytes(call: &Call) -> Option<Change> {
 }
 
 fn search_for_end(call: &Call) -> Option<Change> {
-    (matches!(call.function, Strchr | Strrchr) && call.letter(1)? == 0).then_some(())?;
+    if !matches!(call.function, Strchr | Strrchr) || call.letter(1)? != 0 {
+        return None;
+    }
     let mut draft = call.draft();
     let length = draft.insert(call.other(Strlen, &call.args[..1])?);
     draft
@@ -162,7 +180,10 @@ fn search_for_end(call: &Call) -> Option<Change> {
 }
 
 fn search_known_length(call: &Call) -> Option<Change> {
-    let text = (call.function == Strchr).then(|| call.string(0))??;
+    if call.function != Strchr {
+        return None;
+    }
+    let text = call.string(0)?;
     let search = call.other(Memchr, &[call.args[0], call.args[1], call.size(text.len() + 1)])?;
     call.draft().becomes(search).explain(format_args!(
         "{} has {} bytes with its zero, so the search need not look for the end.",

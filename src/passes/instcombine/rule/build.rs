@@ -3,7 +3,7 @@
 //! The result is typed and worked out in full before anything is edited, so a rule whose result
 //! makes no sense at the matched types does not apply, and never leaves invalid code.
 
-use super::datum::{Datum, Predicate};
+use super::expr_value::{ExprValue, Predicate};
 use super::{FlagTerm, InstTerm, Match, Opcode, Term};
 use crate::body::{InstId, Place};
 use crate::ir::{BinaryOp, CastOp, Const, Flags, Inst, Intrinsic, Ir, Module, Op, Type, Value};
@@ -75,7 +75,7 @@ impl Builder<'_> {
         match term {
             Term::Expr(expr) => {
                 let value = self.found.eval(expr)?.operand(ty, self.found.matcher.function())?;
-                (value != self.found.root.into()).then_some(Plan::Existing(value))
+                if value != self.found.root.into() { Some(Plan::Existing(value)) } else { None }
             }
             Term::Inst(inst) => self.inst(inst, ty),
         }
@@ -120,25 +120,36 @@ impl Builder<'_> {
         let (is_int, is_float) = (ty.int_width().is_some(), ty.float_kind().is_some());
         match inst.opcode {
             Opcode::Binary(op) => {
-                (if op.is_float() { is_float } else { is_int }).then_some((Op::Binary(op), [ty; 3]))
+                let fits = if op.is_float() { is_float } else { is_int };
+                if fits { Some((Op::Binary(op), [ty; 3])) } else { None }
             }
-            Opcode::FNeg => is_float.then_some((Op::FNeg, [ty; 3])),
+            Opcode::FNeg => {
+                if is_float {
+                    Some((Op::FNeg, [ty; 3]))
+                } else {
+                    None
+                }
+            }
             Opcode::Freeze => Some((Op::Freeze, [ty; 3])),
             Opcode::Select => {
                 let mask = ty.with_scalar(Type::I1);
                 let condition = self.type_of(inst.operands.first()?).unwrap_or(mask);
-                [Type::I1, mask].contains(&condition).then_some((Op::Select, [condition, ty, ty]))
+                if [Type::I1, mask].contains(&condition) {
+                    Some((Op::Select, [condition, ty, ty]))
+                } else {
+                    None
+                }
             }
             Opcode::Cast(op) => {
                 let from = self.type_of(inst.operands.first()?)?;
-                can_cast(op, from, ty).then_some((Op::Cast(op), [from; 3]))
+                if can_cast(op, from, ty) { Some((Op::Cast(op), [from; 3])) } else { None }
             }
             Opcode::ICmp | Opcode::FCmp => self.comparison(inst, ty),
             Opcode::Intrinsic(intrinsic) => {
                 let types = [ty, if has_immediate(intrinsic) { Type::I1 } else { ty }, ty];
                 let fits = if takes_floats(intrinsic) { is_float } else { is_int }
                     && (intrinsic != Intrinsic::Bswap || ty.int_width()?.is_multiple_of(16));
-                fits.then(|| (call(ty, &types[..inst.operands.len()]), types))
+                if fits { Some((call(ty, &types[..inst.operands.len()]), types)) } else { None }
             }
         }
     }
@@ -155,15 +166,18 @@ impl Builder<'_> {
             }
             _ => return None,
         };
-        (ty == compared.with_scalar(Type::I1)).then_some((op, [compared; 3]))
+        if ty != compared.with_scalar(Type::I1) {
+            return None;
+        }
+        Some((op, [compared; 3]))
     }
 
     /// The type that a term has wherever it stands. A literal has none.
     fn type_of(&self, term: &Term) -> Option<Type> {
         let function = self.found.matcher.function();
         let of_expr = |expr| match self.found.eval(expr)? {
-            Datum::Value(value) => Some(function.type_of(value)),
-            datum => Some(self.root_type.with_scalar(datum.lane_type(function)?)),
+            ExprValue::Value(value) => Some(function.type_of(value)),
+            expr_value => Some(self.root_type.with_scalar(expr_value.lane_type(function)?)),
         };
         let inst = match term {
             Term::Expr(expr) => return of_expr(expr),

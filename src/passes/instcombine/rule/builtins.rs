@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::super::bits::invert::is_free_to_invert;
 use super::Matcher;
-use super::datum::{Datum, Predicate};
+use super::expr_value::{ExprValue, Predicate};
 use super::range::Range;
 use crate::analysis::bits::Bits;
 use crate::body::Var;
@@ -47,7 +47,7 @@ pub struct Builtin {
     pub params: &'static [Sort],
     pub result: Sort,
     /// `None` where it has no value, and then the rule does not apply.
-    pub eval: fn(&Matcher, &[Datum]) -> Option<Datum>,
+    pub eval: fn(&Matcher, &[ExprValue]) -> Option<ExprValue>,
 }
 
 pub fn find(name: &str) -> Option<&'static Builtin> {
@@ -94,8 +94,8 @@ static BUILTINS: &[Builtin] = builtins! {
     "s>>"(a: Constant, b: Constant) -> Constant = shift(a, b, Int::ashr)?;
     "~"(a: Constant) -> Constant = !a.int()?;
     "negate"(a: Constant) -> Constant = match a {
-        Datum::Float(value) => Datum::Float(value.negated()),
-        _ => arithmetic(&Datum::number(0), a, i128::checked_sub, |a, b| a - b)?,
+        ExprValue::Float(value) => ExprValue::Float(value.negated()),
+        _ => arithmetic(&ExprValue::number(0), a, i128::checked_sub, |a, b| a - b)?,
     };
 
     "=="(a: Constant, b: Constant) -> Test = a.compare(b, Unsigned)?.is_eq();
@@ -131,7 +131,7 @@ static BUILTINS: &[Builtin] = builtins! {
     "signed_mul_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::mul_overflows, Signed)?;
     "unsigned_mul_overflows"(a: Constant, b: Constant) -> Test = overflows(a, b, Int::mul_overflows, Unsigned)?;
 
-    "width"(t: Type) in matcher -> Constant = Datum::number(width(t, matcher)?);
+    "width"(t: Type) in matcher -> Constant = ExprValue::number(width(t, matcher)?);
     "is_integer"(t: Type) in matcher -> Test = width(t, matcher).is_some();
     "same_type"(a: Type, b: Type) in matcher -> Test =
         a.lane_type(matcher.function())? == b.lane_type(matcher.function())?;
@@ -140,21 +140,21 @@ static BUILTINS: &[Builtin] = builtins! {
     "sign_resize"(c: Constant, t: Type) in matcher -> Constant = c.int()?.resize(width(t, matcher)?, Signed);
     "fits_unsigned"(c: Constant, t: Type) in matcher -> Test = fits(c.int()?, width(t, matcher)?, Unsigned);
     "fits_signed"(c: Constant, t: Type) in matcher -> Test = fits(c.int()?, width(t, matcher)?, Signed);
-    "is_constant"(x: Value) -> Test = !matches!(x, Datum::Value(value) if value.constant().is_none());
+    "is_constant"(x: Value) -> Test = !matches!(x, ExprValue::Value(value) if value.constant().is_none());
 
     "same_value"(x: Value, y: Value) in m -> Test = m.ask_of_pair(x, y, |_, x, y| x == y)?;
-    "is_vector"(t: Type) in m -> Test = matches!(t, Datum::Value(it) if m.function().type_of(*it).is_vector());
+    "is_vector"(t: Type) in m -> Test = matches!(t, ExprValue::Value(it) if m.function().type_of(*it).is_vector());
     "is_byte"(t: Type) in m -> Test = t.lane_type(m.function())?.byte_width().is_some();
     "has_nsz"(x: Value) in m -> Test =
-        matches!(x, Datum::Value(it) if m.function().def(*it).is_some_and(|it| it.flags.contains(Flags::NSZ)));
+        matches!(x, ExprValue::Value(it) if m.function().def(*it).is_some_and(|it| it.flags.contains(Flags::NSZ)));
     "is_native"(t: Type) in m -> Test = m.module.layout.native_widths.contains(&width(t, m)?);
 
     "is_nan"(c: Constant) -> Test = c.float().and_then(beyond_infinity)?.is_gt();
     "is_plus_infinity"(c: Constant) -> Test = c.float()? == infinity(c.float()?)?;
     "has_sign"(c: Constant) -> Test = c.float()?.bits > c.float()?.negated().bits;
-    "reciprocal"(c: Constant) -> Constant = Datum::Float(c.float()?.exact_reciprocal()?);
+    "reciprocal"(c: Constant) -> Constant = ExprValue::Float(c.float()?.exact_reciprocal()?);
     "float_width"(t: Type) in m -> Constant =
-        Datum::number(t.lane_type(m.function())?.float_kind().map(FloatKind::width).filter(|&it| it <= 64)?);
+        ExprValue::number(t.lane_type(m.function())?.float_kind().map(FloatKind::width).filter(|&it| it <= 64)?);
     "same_float"(a: Constant, b: Constant) in m -> Test = {
         let ty = a.lane_type(m.function())?;
         a.operand(ty, m.function())? == b.operand(ty, m.function())?
@@ -171,32 +171,32 @@ static BUILTINS: &[Builtin] = builtins! {
     "signed_dividends"(a: Constant, b: Constant) -> Range = a.pair(b).and_then(|(a, b)| Range::dividends(&a, &b, Signed))?;
     "first"(r: Range) -> Constant = r.range()?.first().clone();
     "last"(r: Range) -> Constant = r.range()?.last();
-    "predicate"(r: Range) -> Predicate = Datum::Predicate(Predicate::Int(r.range()?.test().0));
+    "predicate"(r: Range) -> Predicate = ExprValue::Predicate(Predicate::Int(r.range()?.test().0));
     "offset"(r: Range) -> Constant = r.range()?.test().1;
     "bound"(r: Range) -> Constant = r.range()?.test().2;
 
     "one_use"(x: Value) in matcher -> Test =
-        matches!(x, &Datum::Value(Value::Inst(inst)) if matcher.cx.users(Var::Result(inst)).len() == 1);
-    "outcomes"(p: Predicate) -> Constant = Datum::number(p.predicate()?.outcomes());
+        matches!(x, &ExprValue::Value(Value::Inst(inst)) if matcher.cx.users(Var::Result(inst)).len() == 1);
+    "outcomes"(p: Predicate) -> Constant = ExprValue::number(p.predicate()?.outcomes());
     "accepting"(outcomes: Constant, p: Predicate, q: Predicate) -> Predicate =
-        Datum::Predicate(p.predicate()?.with_outcomes(q.predicate()?, outcomes.count()?.try_into().ok()?)?);
+        ExprValue::Predicate(p.predicate()?.with_outcomes(q.predicate()?, outcomes.count()?.try_into().ok()?)?);
     "signed"(p: Predicate) -> Predicate =
-        Datum::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(Signed)));
+        ExprValue::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(Signed)));
     "is"(p: Predicate, q: Predicate) -> Test = p.predicate()? == q.predicate()?;
-    "inverse"(p: Predicate) -> Predicate = Datum::Predicate(p.predicate()?.inverse());
-    "swapped"(p: Predicate) -> Predicate = Datum::Predicate(p.predicate()?.swapped());
+    "inverse"(p: Predicate) -> Predicate = ExprValue::Predicate(p.predicate()?.inverse());
+    "swapped"(p: Predicate) -> Predicate = ExprValue::Predicate(p.predicate()?.swapped());
     "unsigned"(p: Predicate) -> Predicate =
-        Datum::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(Unsigned)));
+        ExprValue::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(Unsigned)));
     "is_equality"(p: Predicate) -> Test = p.int_predicate()?.signedness().is_none();
     "is_signed"(p: Predicate) -> Test = p.int_predicate()?.signedness() == Some(Signed);
     "is_unsigned"(p: Predicate) -> Test = p.int_predicate()?.signedness() == Some(Unsigned);
     "is_less"(p: Predicate) -> Test = p.predicate()?.outcomes() & 6 == 4;
     "is_greater"(p: Predicate) -> Test = p.predicate()?.outcomes() & 6 == 2;
     "other_strictness"(p: Predicate) -> Predicate =
-        Datum::Predicate(p.predicate().and_then(|p| p.with_outcomes(p, p.outcomes() ^ 1))?);
+        ExprValue::Predicate(p.predicate().and_then(|p| p.with_outcomes(p, p.outcomes() ^ 1))?);
     "other_signedness"(p: Predicate) -> Predicate = {
         let sign = if p.int_predicate()?.signedness()? == Signed { Unsigned } else { Signed };
-        Datum::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(sign)))
+        ExprValue::Predicate(Predicate::Int(p.int_predicate()?.with_signedness(sign)))
     };
     "holds_when_equal"(p: Predicate) -> Test = p.int_predicate()?.accepts(Ordering::Equal);
     "holds"(p: Predicate, a: Constant, b: Constant) -> Test = {
@@ -209,13 +209,13 @@ static BUILTINS: &[Builtin] = builtins! {
     "known_zeros"(x: Value) in m -> Constant = m.known(x).map(|it| Int::new(it.width, it.zero))?;
     "known_ones"(x: Value) in m -> Constant = m.known(x).map(|it| Int::new(it.width, it.one))?;
     "masked_zero"(x: Value, mask: Constant) in m -> Test = m.is_masked_zero(x, mask)?;
-    "sign_bits"(x: Value) in m -> Constant = Datum::number(m.ask(x, Bits::sign_bits)?);
+    "sign_bits"(x: Value) in m -> Constant = ExprValue::number(m.ask(x, Bits::sign_bits)?);
     "is_non_zero"(x: Value) in m -> Test = m.ask(x, Bits::is_non_zero)?;
     "has_one_bit"(x: Value) in m -> Test = m.ask(x, |bits, x| bits.is_power_of_two(x, false))?;
     "has_at_most_one_bit"(x: Value) in m -> Test = m.ask(x, |bits, x| bits.is_power_of_two(x, true))?;
     "is_well_defined"(x: Value) in m -> Test = m.ask(x, Bits::is_well_defined)?;
     "implies_poison"(x: Value, y: Value) in m -> Test = match y {
-        &Datum::Value(y) => m.ask(x, |bits, x| bits.implies_poison(x, y))?,
+        &ExprValue::Value(y) => m.ask(x, |bits, x| bits.implies_poison(x, y))?,
         _ => return None,
     };
     "no_common_bits"(x: Value, y: Value) in m -> Test = m.ask_of_pair(x, y, Bits::have_no_common_bits)?;
@@ -228,21 +228,21 @@ static BUILTINS: &[Builtin] = builtins! {
     "is_free_to_invert"(x: Value) in m -> Test = m.ask(x, |_, x| is_free_to_invert(m.cx, x))?;
 };
 
-impl From<bool> for Datum {
-    fn from(holds: bool) -> Datum {
-        Datum::truth(holds)
+impl From<bool> for ExprValue {
+    fn from(holds: bool) -> ExprValue {
+        ExprValue::truth(holds)
     }
 }
 
-impl From<Int> for Datum {
-    fn from(value: Int) -> Datum {
-        Datum::Int(value)
+impl From<Int> for ExprValue {
+    fn from(value: Int) -> ExprValue {
+        ExprValue::Int(value)
     }
 }
 
-impl From<Range> for Datum {
-    fn from(range: Range) -> Datum {
-        Datum::Range(Box::new(range))
+impl From<Range> for ExprValue {
+    fn from(range: Range) -> ExprValue {
+        ExprValue::Range(Box::new(range))
     }
 }
 
@@ -255,38 +255,38 @@ fn beyond_infinity(value: Float) -> Option<Ordering> {
     Some(value.bits.min(value.negated().bits).cmp(&infinity(value)?.bits))
 }
 
-fn divide(a: &Datum, b: &Datum, sign: Signedness) -> Option<(Int, Int)> {
+fn divide(a: &ExprValue, b: &ExprValue, sign: Signedness) -> Option<(Int, Int)> {
     a.pair(b).and_then(|(a, b)| a.div_rem(&b, sign))
 }
 
 /// Exact on two plain numbers, and wrapping where either operand has a width.
 fn arithmetic(
-    a: &Datum,
-    b: &Datum,
+    a: &ExprValue,
+    b: &ExprValue,
     exact: fn(i128, i128) -> Option<i128>,
     wrapping: fn(&Int, &Int) -> Int,
-) -> Option<Datum> {
+) -> Option<ExprValue> {
     match (a.as_number(), b.as_number()) {
-        (Some(a), Some(b)) => exact(a, b).map(Datum::number),
+        (Some(a), Some(b)) => exact(a, b).map(ExprValue::number),
         _ => a.pair(b).map(|(a, b)| wrapping(&a, &b).into()),
     }
 }
 
-fn shift(value: &Datum, amount: &Datum, by: fn(&Int, u32) -> Int) -> Option<Int> {
+fn shift(value: &ExprValue, amount: &ExprValue, by: fn(&Int, u32) -> Int) -> Option<Int> {
     let (value, amount) = value.pair(amount)?;
     Some(by(&value, amount.to_shift()?))
 }
 
 fn overflows(
-    a: &Datum,
-    b: &Datum,
+    a: &ExprValue,
+    b: &ExprValue,
     test: fn(&Int, &Int, Signedness) -> bool,
     sign: Signedness,
 ) -> Option<bool> {
     a.pair(b).map(|(a, b)| test(&a, &b, sign))
 }
 
-fn width(of: &Datum, matcher: &Matcher) -> Option<u32> {
+fn width(of: &ExprValue, matcher: &Matcher) -> Option<u32> {
     of.int().map(Int::width).or_else(|| of.lane_type(matcher.function())?.int_width())
 }
 

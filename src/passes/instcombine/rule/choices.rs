@@ -1,4 +1,4 @@
-//! The decisions that make one specimen of a rule differ from the next.
+//! The decisions that make one test case of a rule differ from the next.
 
 use crate::ir::{Int, Signedness};
 
@@ -52,7 +52,10 @@ impl Choices {
     }
 
     pub fn among<T: Copy>(&mut self, options: &[T]) -> Option<T> {
-        (!options.is_empty()).then(|| options[self.below(options.len() as u64) as usize])
+        if options.is_empty() {
+            return None;
+        }
+        Some(options[self.below(options.len() as u64) as usize])
     }
 
     /// Random ones favour the values that guards ask for: small, one bit, a mask, or near one.

@@ -6,7 +6,7 @@ use crate::ir::{Inst, Value};
 /// The kinds of value among an instruction's operands, and among theirs: a bit for each opcode,
 /// and one for constants. A rule can only match an instruction that has all the bits of its pattern.
 #[derive(Clone, Copy)]
-pub struct Ingredients(u128);
+pub struct OpcodeSet(u128);
 
 const CONSTANT: u128 = 1 << 63;
 /// The bits for operands of operands are this much higher.
@@ -24,20 +24,20 @@ fn bit(opcode: Opcode) -> u128 {
     }
 }
 
-impl Ingredients {
-    pub(super) fn of_pattern(pattern: &InstPattern) -> Ingredients {
+impl OpcodeSet {
+    pub(super) fn of_pattern(pattern: &InstPattern) -> OpcodeSet {
         fn of(pattern: &Pattern) -> u128 {
             match pattern {
                 Pattern::Constant(_) | Pattern::Literal(_) => CONSTANT,
                 Pattern::Typed(parts) => of(&parts[1]),
-                Pattern::Inst(inst) => bit(inst.opcode) | Ingredients::of_pattern(inst).0 << DEEPER,
+                Pattern::Inst(inst) => bit(inst.opcode) | OpcodeSet::of_pattern(inst).0 << DEEPER,
                 _ => 0,
             }
         }
-        Ingredients(pattern.operands.iter().fold(0, |bits, operand| bits | of(operand)))
+        OpcodeSet(pattern.operands.iter().fold(0, |bits, operand| bits | of(operand)))
     }
 
-    pub(super) fn of(matcher: Matcher, inst: &Inst) -> Ingredients {
+    pub(super) fn of(matcher: Matcher, inst: &Inst) -> OpcodeSet {
         let def =
             |value| matcher.function().def(value).and_then(|it| Some((it, matcher.opcode(it)?)));
         let kind = |value: Value| match value {
@@ -46,10 +46,10 @@ impl Ingredients {
         };
         let below = |value| def(value).into_iter().flat_map(|(it, _)| &it.operands);
         let both = |value| below(value).fold(kind(value), |bits, &it| bits | kind(it) << DEEPER);
-        Ingredients(inst.operands.iter().fold(0, |bits, &operand| bits | both(operand)))
+        OpcodeSet(inst.operands.iter().fold(0, |bits, &operand| bits | both(operand)))
     }
 
-    pub(super) fn include(self, other: Ingredients) -> bool {
+    pub(super) fn include(self, other: OpcodeSet) -> bool {
         other.0 & !self.0 == 0
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 
 use super::choices::Choices;
-use super::specimen::{Lanes, Specimen};
+use super::test_case::{Lanes, TestCase};
 use super::traits::Traits;
 use super::{Matcher, Rewrite};
 use crate::body::{Symbol, Var};
@@ -19,7 +19,7 @@ use crate::walk::{self, Detail, Recorder};
 const COST_OF_INSTANCE: u64 = 8;
 /// No instance costs more than this, because a solver takes over from trying every input.
 const COST_OF_SOLVER: u64 = 5_000;
-/// How many specimens are drawn for each instance that is wanted. Most fail the guards.
+/// How many test cases are drawn for each instance that is wanted. Most fail the guards.
 const DRAWS: usize = 40;
 
 /// One concrete function before a rule applies, and after.
@@ -54,27 +54,27 @@ impl Family<'_> {
     /// Whether trying every input of every instance takes at most `budget` runs.
     pub fn fits(&self, budget: u64) -> bool {
         let mut cost = 0;
-        let overran = self.specimens(|specimen| {
-            cost += specimen.map_or(1, |it| COST_OF_INSTANCE + it.inputs.min(COST_OF_SOLVER));
+        let overran = self.test_cases(|test_case| {
+            cost += test_case.map_or(1, |it| COST_OF_INSTANCE + it.inputs.min(COST_OF_SOLVER));
             if cost > budget { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         overran.is_continue()
     }
 
     pub fn try_each<T>(&self, mut visit: impl FnMut(Instance) -> ControlFlow<T>) -> ControlFlow<T> {
-        self.specimens(|specimen| match specimen.and_then(|it| self.rewrite.apply_to(it)) {
+        self.test_cases(|test_case| match test_case.and_then(|it| self.rewrite.apply_to(it)) {
             Some(instance) => visit(instance),
             None => ControlFlow::Continue(()),
         })
     }
 
-    fn specimens<T>(
+    fn test_cases<T>(
         &self,
-        mut visit: impl FnMut(Option<Specimen>) -> ControlFlow<T>,
+        mut visit: impl FnMut(Option<TestCase>) -> ControlFlow<T>,
     ) -> ControlFlow<T> {
         let mut choices = Choices::in_turn();
         loop {
-            visit(Specimen::of(
+            visit(TestCase::of(
                 self.rewrite,
                 &self.traits,
                 &self.widths,
@@ -110,15 +110,15 @@ impl Rewrite {
         let Family { traits, widths, lanes, .. } = family;
         let (mut choices, mut seen) = (Choices::at_random(), rustc_hash::FxHashSet::default());
         let draw = move |_| {
-            let specimen = Specimen::of(self, &traits, &widths, lanes, &mut choices)?;
-            seen.insert(specimen.text.clone()).then_some(specimen)
+            let test_case = TestCase::of(self, &traits, &widths, lanes, &mut choices)?;
+            if seen.insert(test_case.text.clone()) { Some(test_case) } else { None }
         };
-        let specimens = (0..count * DRAWS * DRAWS).filter_map(draw).take(count * DRAWS);
-        specimens.filter_map(|it| self.apply_to(it)).take(count)
+        let test_cases = (0..count * DRAWS * DRAWS).filter_map(draw).take(count * DRAWS);
+        test_cases.filter_map(|it| self.apply_to(it)).take(count)
     }
 
-    fn apply_to(&self, specimen: Specimen) -> Option<Instance> {
-        let module = Module::parse(specimen.text.into()).ok()?;
+    fn apply_to(&self, test_case: TestCase) -> Option<Instance> {
+        let module = Module::parse(test_case.text.into()).ok()?;
         let before = module.functions.first()?;
         let mut insts: Vec<_> = before.insts().collect();
         let root = insts.pop().and_then(|_return| insts.pop())?;

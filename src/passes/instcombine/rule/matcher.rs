@@ -6,7 +6,7 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::datum::{Bound, Datum, Literal, Predicate};
+use super::expr_value::{Bound, ExprValue, Literal, Predicate};
 use super::{Condition, Expr, InstPattern, MAX_SLOTS, Opcode, Pattern, Rewrite, Slot};
 use crate::analysis::bits::Bits;
 use crate::analysis::{Cfg, Dominators};
@@ -31,7 +31,7 @@ pub struct Matcher<'a> {
 /// Why a rule does not apply. A later variant, or a greater number, came closer.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Miss {
-    /// After so many parts of the pattern had matched, this value did not fit the next.
+    /// `parts` parts of the pattern matched, and then `value` did not fit the next.
     Shape { parts: u32, value: Value },
     /// The shape matched, and so did the conditions before this one.
     Condition(usize),
@@ -136,7 +136,8 @@ impl Match<'_> {
         failed.map_or(Ok(()), |index| Err(Miss::Condition(index)))
     }
 
-    /// On failure, the value that does not fit. `invert` reads a comparison as its opposite.
+    /// Matches one instruction, or fails with the value that does not fit. `invert` reads a
+    /// comparison as its opposite.
     fn inst(&mut self, pattern: &InstPattern, value: Value, invert: bool) -> Result<(), Value> {
         let inst = self.matcher.function().def(value).ok_or(value)?;
         let is_call = matches!(pattern.opcode, Opcode::Intrinsic(_));
@@ -206,7 +207,11 @@ impl Match<'_> {
             (&Pattern::Width(width), Bound::Type(ty)) => ty.int_width() == Some(width),
             _ => false,
         };
-        fits.then(|| self.parts += 1)
+        if !fits {
+            return None;
+        }
+        self.parts += 1;
+        Some(())
     }
 
     /// What every lane holds. A poison lane may be taken for any value, so long as the result
@@ -218,7 +223,7 @@ impl Match<'_> {
             {
                 let mut lanes = lanes.iter().filter(|&&lane| !is_poison(lane));
                 let first = lanes.next()?;
-                lanes.all(|lane| lane == first).then_some(*first)
+                if lanes.all(|lane| lane == first) { Some(*first) } else { None }
             }
             // Rules take a null pointer for the number zero, which only the data layout can confirm.
             ConstKind::Zero if let Some(space) = constant.ty.address_space() => {
@@ -254,12 +259,12 @@ impl Match<'_> {
         self.eval(test).is_some_and(|outcome| outcome.is_true())
     }
 
-    pub(super) fn eval(&self, expr: &Expr) -> Option<Datum> {
+    pub(super) fn eval(&self, expr: &Expr) -> Option<ExprValue> {
         match expr {
-            Expr::Slot(slot) => Some(Datum::of(self.slots[*slot])),
-            Expr::Literal(literal) => Some(Datum::Literal(*literal)),
-            Expr::Predicate(predicate) => Some(Datum::Predicate(*predicate)),
-            Expr::Width(width) => Some(Datum::Type(Type::int(*width))),
+            Expr::Slot(slot) => Some(ExprValue::of(self.slots[*slot])),
+            Expr::Literal(literal) => Some(ExprValue::Literal(*literal)),
+            Expr::Predicate(predicate) => Some(ExprValue::Predicate(*predicate)),
+            Expr::Width(width) => Some(ExprValue::Type(Type::int(*width))),
             Expr::Call(builtin, args) => {
                 let args = args.iter().map(|arg| self.eval(arg));
                 (builtin.eval)(&self.matcher, &args.collect::<Option<SmallVec<[_; 3]>>>()?)
@@ -310,7 +315,7 @@ impl Match<'_> {
                 self.rewrite.names.iter().zip(self.slots).filter(|(name, _)| !name.is_empty());
             named.enumerate().try_for_each(|(index, (name, bound))| {
                 let comma = if index == 0 { "" } else { ", " };
-                write!(f, "{comma}{name} = {}", Datum::of(bound).show(self.matcher.function()))
+                write!(f, "{comma}{name} = {}", ExprValue::of(bound).show(self.matcher.function()))
             })
         })
     }
@@ -320,7 +325,7 @@ impl Match<'_> {
         fmt::from_fn(|f| {
             self.rewrite.sentence.iter().try_for_each(|phrase| {
                 match phrase.value.as_ref().and_then(|expr| self.eval(expr)) {
-                    Some(datum) => write!(f, "{}", datum.show(self.matcher.function())),
+                    Some(expr_value) => write!(f, "{}", expr_value.show(self.matcher.function())),
                     None => f.write_str(&phrase.text),
                 }
             })

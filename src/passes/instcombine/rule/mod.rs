@@ -4,11 +4,10 @@
 //! and allocates nothing, and a failure says which part of the rule it was.
 
 mod ask;
-mod book;
 mod build;
 mod builtins;
 mod choices;
-mod datum;
+mod expr_value;
 mod index;
 mod instance;
 mod lexer;
@@ -16,20 +15,21 @@ mod matcher;
 mod near;
 mod parse;
 mod range;
-mod specimen;
+mod rule_set;
+mod test_case;
 mod traits;
 
-pub use book::Book;
 pub use build::{Plan, intrinsic_call, intrinsic_name};
-pub use datum::Predicate;
+pub use expr_value::Predicate;
 pub use instance::{Family, Instance};
 pub use matcher::{Match, Matcher, Miss};
 pub use near::NearMiss;
 pub use range::Range;
-pub use specimen::Lanes;
+pub use rule_set::RuleSet;
+pub use test_case::Lanes;
 
 use builtins::Builtin;
-use datum::Literal;
+use expr_value::Literal;
 
 use crate::ir::{BinaryOp, CastOp, Flags, Intrinsic, Op};
 use crate::walk::Rule;
@@ -52,7 +52,7 @@ pub struct Rewrite {
     conditions: Vec<Condition>,
     result: Term,
     sentence: Vec<Phrase>,
-    /// By slot. An instruction that the rule does not name has an empty name.
+    /// The name of each slot. An instruction that the rule does not name has an empty name.
     names: Vec<String>,
     /// Whether the result uses an instruction of the pattern as it is.
     keeps_matched: bool,

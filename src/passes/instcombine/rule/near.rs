@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Book, Matcher, Miss, Rewrite};
+use super::{Matcher, Miss, Rewrite, RuleSet};
 use crate::body::InstId;
 use crate::ir::{Function, Module};
 use crate::passes::fold::Folder;
@@ -23,15 +23,16 @@ pub struct NearMiss {
 /// How far a rule got, from the least far.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Progress {
-    /// So many parts of the pattern matched.
+    /// This number of the pattern's parts matched.
     Shape(u32),
-    /// The whole shape, of so many parts, matched, but not all of so many last conditions hold.
+    /// The whole pattern matched, but a condition failed. These count the pattern's parts, and the
+    /// conditions that were left.
     Conditions(u32, Reverse<usize>),
     Matched,
     Fires,
 }
 
-impl Book {
+impl RuleSet {
     /// The closest first, and among equals in the order that they are tried.
     pub fn why_not(&self, module: &Module, function: &Function, inst: InstId) -> Vec<NearMiss> {
         if function.block_of(inst).is_none() {

@@ -2,7 +2,7 @@
 
 use super::build::takes_floats;
 use super::builtins::Sort;
-use super::datum::Literal;
+use super::expr_value::Literal;
 use super::{Condition, Expr, InstPattern, Opcode, Pattern, Rewrite, Slot, Term};
 use crate::ir::{CastOp, Flags};
 
@@ -11,7 +11,7 @@ use crate::ir::{CastOp, Flags};
 pub struct Traits {
     /// The integer types that the pattern names.
     pub(super) widths: Vec<u32>,
-    /// Those that a guard holds a width against, and the next wider.
+    /// The widths that a guard compares a width with, and the next wider of each.
     pub(super) guarded_widths: Vec<u32>,
     /// The flags that the result may take over from the pattern.
     pub(super) kept: Flags,
@@ -24,7 +24,7 @@ pub struct Traits {
     pub(super) converts_floats: bool,
     /// Whether it may be true of scalars and false of vectors. Any other rule works lane by lane.
     pub sees_lanes: bool,
-    // What the guards ask, that is never so in the plainest specimen.
+    // What the guards ask, that is never so in the plainest test case.
     pub(super) asks_constant: bool,
     pub(super) asks_same: bool,
     pub(super) asks_uses: bool,

@@ -46,8 +46,10 @@ impl Address {
 impl Combiner<'_> {
     /// A constant address as one byte offset from its base.
     pub fn constant_address(&self, pointer: Value) -> Option<Const> {
-        let address =
-            self.memory().address(pointer).filter(|_| !self.module.dialect.typed_pointers)?;
+        let address = self.memory().address(pointer)?;
+        if self.module.dialect.typed_pointers {
+            return None;
+        }
         address.base().constant()?;
         let (base, offset) = self.memory().base_and_offset(pointer);
         let is_inside = self

@@ -158,7 +158,10 @@ fn members(c: &Combiner, ty: Type) -> Option<Vec<(Type, u64)>> {
     };
     let filled =
         members.iter().map(|it| Some(c.module.layout_of(it.0)?.size)).sum::<Option<u64>>()?;
-    (members.len() == 1 || filled > 0 && filled == c.module.layout_of(ty)?.size).then_some(members)
+    if members.len() != 1 && !(filled > 0 && filled == c.module.layout_of(ty)?.size) {
+        return None;
+    }
+    Some(members)
 }
 
 /// The address of a member of what `access` touches, and how to touch only that.
@@ -168,7 +171,10 @@ fn member_access(
     access: &Inst,
     offset: u64,
 ) -> Option<(Value, Access)> {
-    let pointer = c.memory().location(access).filter(|_| !c.module.dialect.typed_pointers)?.pointer;
+    if c.module.dialect.typed_pointers {
+        return None;
+    }
+    let pointer = c.memory().location(access)?.pointer;
     let (ty, whole) = (c.type_of(pointer), c.alignment(access)?);
     if offset == 0 {
         return Some((pointer, aligned(whole)));
@@ -203,7 +209,10 @@ fn load_member(c: &Combiner, id: InstId) -> Option<Change> {
 fn access_members(c: &Combiner, id: InstId) -> Option<Change> {
     let (inst, mut draft) = (c.inst(id), c.draft(id));
     let ty = c.memory().location(inst)?.ty;
-    let members = ty.is_aggregate().then(|| members(c, ty))??;
+    if !ty.is_aggregate() {
+        return None;
+    }
+    let members = members(c, ty)?;
     let mut loaded = Value::from(Const::poison(ty));
     for (index, (member, offset)) in (0..).zip(members) {
         let (address, access) = member_access(c, &mut draft, inst, offset)?;
@@ -250,12 +259,18 @@ fn reuse_source(c: &Combiner, id: InstId) -> Option<Change> {
     let source_of = |index: u32| {
         let latest = chain().find(|it| path_of(it).is_some_and(|path| path[0] == index))?;
         let read = body.def(latest.operands[1]).filter(|it| is_extract(it.op))?;
-        (path_of(latest)? == [index] && path_of(read)? == [index]).then_some(read.operands[0])
+        if path_of(latest)? == [index] && path_of(read)? == [index] {
+            Some(read.operands[0])
+        } else {
+            None
+        }
     };
     let source = source_of(0).filter(|&it| c.type_of(it) == ty)?;
     let mut others =
         (1..).take_while(|&index| c.module.member_type(ty, u64::from(index)).is_some());
-    others.all(|index| source_of(index) == Some(source)).then_some(())?;
+    if !others.all(|index| source_of(index) == Some(source)) {
+        return None;
+    }
     c.draft(id).gives(source).explain(format_args!(
         "Every member of {} is the same member of {}.",
         c.show(id),

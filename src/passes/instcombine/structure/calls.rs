@@ -48,14 +48,14 @@ fn promises(c: &Combiner, call: &Inst, index: usize) -> impl Iterator<Item = Att
 
 fn mark_non_null(c: &Combiner, id: InstId) -> Option<Change> {
     let inst = c.inst(id);
-    let is_news = |&(index, &arg): &(usize, &Value)| {
+    let is_new = |&(index, &arg): &(usize, &Value)| {
         let says_so =
             |it| matches!(it, AttrKind::Word(AttrWord::NonNull) | AttrKind::Dereferenceable(1..));
         c.type_of(arg).is_pointer()
             && !promises(c, inst, index).any(says_so)
             && c.bits(id).is_non_zero(arg)
     };
-    let marked: Vec<_> = inst.args().iter().enumerate().filter(is_news).collect();
+    let marked: Vec<_> = inst.args().iter().enumerate().filter(is_new).collect();
     let (&(_, &first), others) = marked.split_first()?;
     let mut site = CallSite::clone(inst.op.call_site()?);
     for &(index, _) in &marked {
@@ -81,7 +81,9 @@ fn use_returned(c: &Combiner, id: InstId) -> Option<Change> {
         promises(c, inst, index).any(|it| it == AttrKind::Word(AttrWord::Returned))
     };
     let arg = inst.args()[(0..inst.args().len()).find(is_returned)?];
-    (c.type_of(arg) == inst.ty && !is_pinned(c.cx.body(), inst)).then_some(())?;
+    if c.type_of(arg) != inst.ty || is_pinned(c.cx.body(), inst) {
+        return None;
+    }
     c.draft(id).modify(user, |it| it.replace_operand(id.into(), arg)).explain(format_args!(
         "The callee returns its argument, so {} is {}.",
         c.show(id),
@@ -92,14 +94,19 @@ fn use_returned(c: &Combiner, id: InstId) -> Option<Change> {
 /// What a plain call of `llvm.assume` assumes.
 fn assumed(inst: &Inst) -> Option<Value> {
     let (&[condition], Op::Call(site)) = (inst.args(), inst.op) else { return None };
-    (site.bundles.is_empty() && inst.intrinsic()? == Intrinsic::Assume).then_some(condition)
+    if !site.bundles.is_empty() || inst.intrinsic()? != Intrinsic::Assume {
+        return None;
+    }
+    Some(condition)
 }
 
 fn erase_idle_assume(c: &Combiner, id: InstId) -> Option<Change> {
     let condition = assumed(c.inst(id))?;
     let is_repeated =
         || c.code_after(id).next().and_then(|it| assumed(c.inst(it))) == Some(condition);
-    (int_of(condition).is_some_and(|it| !it.is_zero()) || is_repeated()).then_some(())?;
+    if int_of(condition).is_none_or(|it| it.is_zero()) && !is_repeated() {
+        return None;
+    }
     c.draft(id).erase(id).explain(format_args!("Assuming {} here adds nothing.", c.show(condition)))
 }
 
@@ -111,7 +118,9 @@ fn split_assume(c: &Combiner, id: InstId) -> Option<Change> {
     else {
         return None;
     };
-    both.operands.get(2).is_none_or(|&it| super::query::is_zero(it)).then_some(())?;
+    if !both.operands.get(2).is_none_or(|&it| super::query::is_zero(it)) {
+        return None;
+    }
     let (mut draft, call) = (c.draft(id), c.inst(id));
     draft.insert(Inst::new(call.op, call.ty, [first, call.callee()?]));
     draft.modify(id, |it| it.operands[0] = second).explain(format_args!(

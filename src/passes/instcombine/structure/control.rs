@@ -90,32 +90,42 @@ impl Combiner<'_> {
     /// Where each use of `value` by `user` happens: for a phi, at the end of an edge's source.
     fn blocks_of_use(&self, value: Value, user: InstId) -> impl Iterator<Item = BlockId> {
         let inst = self.inst(user);
-        let edges = (inst.op == Op::Phi).then(|| self.phis.sources(self.cx.body(), user, value));
-        edges
-            .into_iter()
-            .flatten()
-            .chain(self.cx.body().block_of(user).filter(|_| inst.op != Op::Phi))
+        let edges = if inst.op == Op::Phi {
+            Some(self.phis.sources(self.cx.body(), user, value))
+        } else {
+            None
+        };
+        let own_block = if inst.op == Op::Phi { None } else { self.cx.body().block_of(user) };
+        edges.into_iter().flatten().chain(own_block)
     }
 }
 
 fn sink(c: &Combiner, id: InstId) -> Option<Change> {
     let (body, inst, users) = (c.cx.body(), c.inst(id), c.users_of(id));
-    (users.len() <= MAX_SUNK_USES).then_some(())?;
+    if users.len() > MAX_SUNK_USES {
+        return None;
+    }
     let mut blocks = users.iter().flat_map(|&user| c.blocks_of_use(id.into(), user));
     let (home, target) = (body.block_of(id)?, blocks.next()?);
-    (target != home && blocks.all(|it| it == target)).then_some(())?;
+    if target == home || !blocks.all(|it| it == target) {
+        return None;
+    }
     let is_next = c.only_predecessor(target) == Some(home);
-    (c.live.contains(target)
-        && (is_next || c.cfg.successors(target).is_empty())
-        && c.is_pure(inst))
-    .then_some(())?;
+    if !c.live.contains(target)
+        || !is_next && !c.cfg.successors(target).is_empty()
+        || !c.is_pure(inst)
+    {
+        return None;
+    }
     let attrs = inst
         .op
         .call_site()
         .map(|it| it.attrs)
         .into_iter()
         .chain(c.module.callee(inst).map(|it| it.attrs));
-    attrs.into_iter().all(|it| !c.module.has(it, AttrWord::Convergent)).then_some(())?;
+    if !attrs.into_iter().all(|it| !c.module.has(it, AttrWord::Convergent)) {
+        return None;
+    }
     if c.module.effects(inst).reads() {
         let is_kept = is_next && !c.code_after(id).any(|it| c.module.effects(c.inst(it)).writes());
         c.cx.require(
@@ -144,7 +154,9 @@ fn sink(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn forget_condition(c: &Combiner, id: InstId) -> Option<Change> {
     let &[condition, yes, no] = &c.inst(id).operands[..] else { return None };
-    (yes == no && condition.constant().is_none()).then_some(())?;
+    if yes != no || condition.constant().is_some() {
+        return None;
+    }
     c.draft(id).modify(id, |branch| branch.operands[0] = Const::zero(Type::I1).into()).explain(
         format_args!("Both ways lead to {}, whatever {} is.", c.show(yes), c.show(condition)),
     )
@@ -154,7 +166,10 @@ fn propagate_condition(c: &Combiner, id: InstId) -> Option<Change> {
     let &[condition, Value::Block(yes), Value::Block(no)] = &c.inst(id).operands[..] else {
         return None;
     };
-    let home = c.cx.body().block_of(id).filter(|_| yes != no)?;
+    let home = c.cx.body().block_of(id)?;
+    if yes == no {
+        return None;
+    }
     let outcome = |block| {
         [(yes, true), (no, false)]
             .into_iter()
@@ -170,11 +185,11 @@ fn propagate_condition(c: &Combiner, id: InstId) -> Option<Change> {
             let (inst, block) =
                 (c.inst(user), c.cx.body().block_of(user).filter(|&it| c.live.contains(it))?);
             (0..inst.operands.len()).filter(|&at| inst.operands[at] == condition).find_map(|at| {
-                let value =
-                    match (inst.op == Op::Phi).then(|| inst.operands[at + 1].block()).flatten() {
-                        Some(from) if from == home => block == yes,
-                        from => outcome(from.unwrap_or(block))?,
-                    };
+                let from = if inst.op == Op::Phi { inst.operands[at + 1].block() } else { None };
+                let value = match from {
+                    Some(from) if from == home => block == yes,
+                    from => outcome(from.unwrap_or(block))?,
+                };
                 Some((user, at, value))
             })
         })?;
@@ -251,7 +266,10 @@ fn switch_on_operand(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn narrow_switch(c: &Combiner, id: InstId) -> Option<Change> {
     let (switch, tested) = (c.inst(id), c.inst(id).operands[0]);
-    let known = c.bits(id).known(tested).filter(|_| tested.constant().is_none())?;
+    let known = c.bits(id).known(tested)?;
+    if tested.constant().is_some() {
+        return None;
+    }
     let cases = switch.cases().filter_map(|(case, _)| case.as_int());
     let spare = cases.map(Int::leading_zeros).fold(known.leading_zeros(), u32::min);
     let width = Some(known.width - spare).filter(|&it| it > 0 && spare > 0)?;

@@ -38,7 +38,9 @@ fn drop_needless(c: &Combiner, id: InstId) -> Option<Change> {
         let why = format_args!("{} may be any one value, and zero is the simplest.", c.show(id));
         return c.draft(id).gives(Const::zero(ty)).explain(why);
     }
-    c.bits(id).is_well_defined(value).then_some(())?;
+    if !c.bits(id).is_well_defined(value) {
+        return None;
+    }
     c.draft(id).gives(value).explain(format_args!("{} is never undef or poison.", c.show(value)))
 }
 
@@ -48,7 +50,9 @@ fn freeze_operand(c: &Combiner, id: InstId) -> Option<Change> {
     let plain = Inst { flags: Flags::empty(), ..inst.clone() };
     let mut doubtful = inst.operands.iter().filter(|&&it| !bits.is_well_defined(it));
     let source = doubtful.next().copied();
-    (!bits.may_create_poison(&plain) && doubtful.all(|&it| Some(it) == source)).then_some(())?;
+    if bits.may_create_poison(&plain) || !doubtful.all(|&it| Some(it) == source) {
+        return None;
+    }
     let (def, mut draft) = (value.inst()?, c.draft(id));
     let frozen = source.map(|source| {
         let freeze = Inst::new(Op::Freeze, c.type_of(source), [source]);

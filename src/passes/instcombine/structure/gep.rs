@@ -72,7 +72,10 @@ pub(super) fn is_typed_gep(op: Op) -> bool {
 
 /// With typed pointers, another element type would need casts around it, so the form stays.
 pub(super) fn reshapable(c: &Combiner, id: InstId) -> Option<Address> {
-    c.memory().address(id.into()).filter(|_| !c.module.dialect.typed_pointers)
+    if c.module.dialect.typed_pointers {
+        return None;
+    }
+    c.memory().address(id.into())
 }
 
 fn fold_constant_address(c: &Combiner, id: InstId) -> Option<Change> {
@@ -105,7 +108,9 @@ fn drop_zero_offset(c: &Combiner, id: InstId) -> Option<Change> {
     let (&base, indices) = c.inst(id).operands.split_first()?;
     let adds_nothing = indices.iter().all(|&it| is_zero(it))
         || c.memory().address(id.into())?.constant_offset()? == 0;
-    (adds_nothing && c.type_of(base) == c.inst(id).ty).then_some(())?;
+    if !adds_nothing || c.type_of(base) != c.inst(id).ty {
+        return None;
+    }
     c.draft(id).gives(base).explain(format_args!(
         "{} adds 0 bytes to {}.",
         c.show(id),
@@ -145,7 +150,9 @@ fn widen_indices(c: &Combiner, id: InstId) -> Option<Change> {
             )),
         };
     }
-    (operands != inst.operands).then_some(())?;
+    if operands == inst.operands {
+        return None;
+    }
     draft.modify(id, |inst| inst.operands = operands).explain(format_args!(
         "Addresses are worked out in {wanted}, so the indices of {} are converted to it.",
         c.show(id)
@@ -168,7 +175,10 @@ fn expand(c: &Combiner, id: InstId) -> Option<Change> {
                 && c.memory().address(address.base())?.constant_offset().is_some()
         }
     };
-    let mut draft = can_merge.then(|| c.draft(id))?;
+    if !can_merge {
+        return None;
+    }
+    let mut draft = c.draft(id);
     let offset = address.emit_offset(&mut draft);
     draft.becomes(address.like(Type::I8, address.flags, address.base(), &[offset])).explain(format_args!(
         "With the offset of {} spelled out in bytes, its constants can merge with those before it.", c.show(id)))
@@ -186,7 +196,9 @@ fn drop_leading_zero(c: &Combiner, id: InstId) -> Option<Change> {
     let address = reshapable(c, id)?;
     let (&first, rest) = address.indices().split_first()?;
     let TypeKind::Array { element, .. } = *address.element else { return None };
-    (is_zero(first) && !rest.is_empty()).then_some(())?;
+    if !is_zero(first) || rest.is_empty() {
+        return None;
+    }
     c.draft(id).becomes(address.like(element, address.flags, address.base(), rest)).explain(
         format_args!(
             "The array starts at {}, so indexing it is stepping over {element} from there.",

@@ -79,7 +79,11 @@ impl Combiner<'_> {
                 let end = offset.checked_add(self.module.layout_of(ty)?.stored)?;
                 let uniform = if whole.is_zero() { Const::zero(ty) } else { Const::undef(ty) };
                 // Padding is undef, for which zero will do.
-                return (end <= self.module.layout_of(whole.ty)?.stored).then_some(uniform);
+                return if end <= self.module.layout_of(whole.ty)?.stored {
+                    Some(uniform)
+                } else {
+                    None
+                };
             }
             let (index, start) = match *whole.ty {
                 TypeKind::Array { element, .. } => {
@@ -239,7 +243,9 @@ fn erase_dead_store(c: &Combiner, id: InstId) -> Option<Change> {
             "Nothing reads {pointer} before this store overwrites the last one."
         ));
     }
-    (value == earlier.into()).then_some(())?;
+    if value != earlier.into() {
+        return None;
+    }
     c.draft(id).erase(id).explain(format_args!(
         "{} was just loaded from {pointer}, so storing it back changes nothing.",
         c.show(value)
@@ -267,11 +273,15 @@ fn merge_stores(c: &Combiner, id: InstId) -> Option<Change> {
         _ => return None,
     };
     let other_store = c.inst(twin);
-    (other_store.op == store.op && c.live.contains(other)).then_some(())?;
+    if other_store.op != store.op || !c.live.contains(other) {
+        return None;
+    }
     c.memory()
         .location(other_store)
         .filter(|it| it.pointer == place.pointer && it.ty == place.ty)?;
-    c.dominates_block(place.pointer, join).then_some(())?;
+    if !c.dominates_block(place.pointer, join) {
+        return None;
+    }
 
     let (mut draft, mut merged) =
         (c.draft(id), Inst::new(store.op, Type::VOID, store.operands.clone()));

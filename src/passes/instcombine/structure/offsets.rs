@@ -73,10 +73,10 @@ fn gather_constants(c: &Combiner, id: InstId) -> Option<Change> {
     let (offset, mut flags, mut pointer) = (outer.constant_offset()?, outer.flags, outer.base());
     let mut between = Vec::new();
     let (inner, earlier) = loop {
-        let inner = c
-            .memory()
-            .address(pointer)
-            .filter(|_| c.is_used_once(pointer) && between.len() < MAX_CHAIN)?;
+        let inner = c.memory().address(pointer)?;
+        if !c.is_used_once(pointer) || between.len() >= MAX_CHAIN {
+            return None;
+        }
         flags = kept_in_any_order(flags & inner.flags);
         if let Some(earlier) = inner.constant_offset() {
             break (inner, earlier);
@@ -128,8 +128,10 @@ fn merge_index_constant(c: &Combiner, id: InstId) -> Option<Change> {
     let inner = c.memory().address(outer.base())?;
     let sum =
         outer.add(inner.constant_offset()?, int_of(constant)?.to_i64()?.checked_mul(stride)?)?;
-    let mut draft =
-        (sum == 0 || c.is_used_once(index) && c.is_used_once(outer.base())).then(|| c.draft(id))?;
+    if sum != 0 && !(c.is_used_once(index) && c.is_used_once(outer.base())) {
+        return None;
+    }
+    let mut draft = c.draft(id);
     let base = draft.insert(outer.bytes_from(inner.base(), sum, Flags::empty()));
     draft.becomes(outer.like(outer.element, Flags::empty(), base, &[variable])).explain(
         format_args!(
@@ -150,7 +152,9 @@ fn undo_division(c: &Combiner, id: InstId) -> Option<Change> {
         Op::Binary(BinaryOp::AShr | BinaryOp::LShr) => 1i64.checked_shl(by.to_shift()?)?,
         _ => by.to_i64()?,
     };
-    (divisor == stride).then_some(())?;
+    if divisor != stride {
+        return None;
+    }
     c.draft(id).becomes(address.like(Type::I8, address.flags, address.base(), &[bytes])).explain(
         format_args!(
             "{} is divided by {stride} exactly, only to be scaled by {stride} again.",
@@ -163,13 +167,16 @@ fn infer_flags(c: &Combiner, id: InstId) -> Option<Change> {
     let address = reshapable(c, id)?;
     let (flag, reason) = if address.flags.contains(Flags::NUSW) {
         let is_forwards = |&index: &Value| c.bits(id).is_non_negative(index);
-        (!address.flags.contains(Flags::NUW) && address.indices().iter().all(is_forwards))
-            .then_some(())?;
+        if address.flags.contains(Flags::NUW) || !address.indices().iter().all(is_forwards) {
+            return None;
+        }
         (Flags::NUW, "has no negative index")
     } else {
         let offset = u64::try_from(address.constant_offset()?).ok()?;
-        (offset <= c.memory().object_size(address.base())?)
-            .then_some((Flags::INBOUNDS, "stays inside its object"))?
+        if offset > c.memory().object_size(address.base())? {
+            return None;
+        }
+        (Flags::INBOUNDS, "stays inside its object")
     };
     c.draft(id)
         .modify(id, |inst| inst.flags |= flag)

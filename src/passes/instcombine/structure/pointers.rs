@@ -62,7 +62,10 @@ fn address_type(c: &Combiner, pointer: Type) -> Option<Type> {
 /// The pointer of which `value` holds every bit.
 fn pointer_in(c: &Combiner, value: Value) -> Option<Value> {
     let inst = c.made_by(value, Op::Cast(CastOp::PtrToInt))?;
-    (address_type(c, c.type_of(inst.operands[0]))? == inst.ty).then_some(inst.operands[0])
+    if address_type(c, c.type_of(inst.operands[0]))? != inst.ty {
+        return None;
+    }
+    Some(inst.operands[0])
 }
 
 fn compare_addresses(c: &Combiner, id: InstId) -> Option<Change> {
@@ -81,13 +84,16 @@ fn compare_addresses(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn compare_base_with_null(c: &Combiner, id: InstId) -> Option<Change> {
     let inst = c.inst(id);
-    matches!(inst.op, Op::ICmp(it) if it.signedness().is_none() && is_zero(inst.operands[1]))
-        .then_some(())?;
+    if !matches!(inst.op, Op::ICmp(it) if it.signedness().is_none() && is_zero(inst.operands[1])) {
+        return None;
+    }
     let address = c
         .memory()
         .address(inst.operands[0])
         .filter(|it| it.flags.contains(Flags::INBOUNDS) && it.ty == Type::PTR)?;
-    (!c.module.has(c.cx.body().header().attrs, AttrWord::NullPointerIsValid)).then_some(())?;
+    if c.module.has(c.cx.body().header().attrs, AttrWord::NullPointerIsValid) {
+        return None;
+    }
     c.draft(id).becomes(Inst::new(inst.op, inst.ty, [address.base(), inst.operands[1]])).explain(
         format_args!(
             "{} stays in the object of {}, so it is null only if that is.",
@@ -130,10 +136,12 @@ fn compare_offsets(c: &Combiner, id: InstId) -> Option<Change> {
     let Op::ICmp(predicate) = inst.op else { return None };
     let ty = c.memory().index_type(c.type_of(inst.operands[0]))?;
     let pair = Siblings::of(c, inst.operands[0], inst.operands[1])?;
-    predicate
+    if !predicate
         .signedness()
         .is_none_or(|sign| sign == Signedness::Unsigned && pair.are_inbounds())
-        .then_some(())?;
+    {
+        return None;
+    }
     let mut draft = c.draft(id);
     let offsets = match pair.steps.each_ref().map(|it| it.as_ref()?.scaled_index()) {
         [Some((a, stride)), Some((b, other))] if stride == other && pair.are_inbounds() => [a, b],
@@ -187,7 +195,9 @@ fn cast_at_pointer_width(c: &Combiner, id: InstId) -> Option<Change> {
 
 fn undo_round_trip(c: &Combiner, id: InstId) -> Option<Change> {
     let value = c.made_by(pointer_in(c, id.into())?, Op::Cast(CastOp::IntToPtr))?.operands[0];
-    (c.type_of(value) == c.inst(id).ty).then_some(())?;
+    if c.type_of(value) != c.inst(id).ty {
+        return None;
+    }
     c.draft(id)
         .gives(value)
         .explain(format_args!("The pointer holds every bit of {}.", c.show(value)))

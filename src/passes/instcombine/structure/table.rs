@@ -26,7 +26,10 @@ fn test_index(c: &Combiner, id: InstId) -> Option<Change> {
     let (index, stride) = address.scaled_index()?;
     let (table, 0) = c.constant_memory(address.base())? else { return None };
     let (stride, size) = (stride.unsigned_abs(), c.module.layout_of(table.ty)?.size);
-    let length = c.within_array_limit(table.ty, size / stride).filter(|_| size % stride == 0)?;
+    let length = c.within_array_limit(table.ty, size / stride)?;
+    if size % stride != 0 {
+        return None;
+    }
     let passes = |at: u64| {
         let mut value = c.member_at(table, at * stride, place.ty)?;
         if let Some(mask) = mask {
@@ -67,7 +70,9 @@ fn emit_test(c: &Combiner, draft: &mut Draft, index: Value, outcomes: &[bool]) -
         return Some(compare(draft, *within, offset, ty, run.len() as i128));
     }
     // One bit for each entry, in a constant as wide as the index.
-    (outcomes.len() <= ty.int_width()?.min(64) as usize).then_some(())?;
+    if outcomes.len() > ty.int_width()?.min(64) as usize {
+        return None;
+    }
     let bits = sides[0].0.iter().map(|at| 1 << at).sum();
     let shifted = draft.insert(plain(BinaryOp::LShr, ty, [number(ty, bits), index]));
     Some(draft.insert(cast(CastOp::Trunc, shifted, Type::I1)))

@@ -37,21 +37,24 @@ pub const FOLDS: &[Fold] = &[
 fn narrow_phi(c: &Combiner, id: InstId) -> Option<Change> {
     let (body, phi) = (c.cx.body(), c.inst(id));
     let source = |value| {
-        Some(
-            c.made_by(value, Op::Cast(CastOp::ZExt)).filter(|_| c.has_one_user(value))?.operands[0],
-        )
+        let extension = c.made_by(value, Op::Cast(CastOp::ZExt))?;
+        if c.has_one_user(value) { Some(extension.operands[0]) } else { None }
     };
     let ty = c.type_of(phi.incoming().find_map(|(value, _)| source(value))?);
     // With fewer extensions, `operation-into-phi` would undo this.
     let constants = phi.incoming().filter(|(value, _)| value.constant().is_some()).count();
-    (constants > 0 && phi.incoming().count() >= constants + 2).then_some(())?;
+    if constants == 0 || phi.incoming().count() < constants + 2 {
+        return None;
+    }
     let mut narrow = Inst::new(Op::Phi, ty, phi.operands.clone());
     for value in narrow.operands.iter_mut().step_by(2) {
         *value = match int_of(*value) {
             Some(wide) => {
                 let cut = wide.resize(ty.int_width()?, Signedness::Unsigned);
-                (cut.resize(wide.width(), Signedness::Unsigned) == *wide)
-                    .then(|| Const::int(cut).into())?
+                if cut.resize(wide.width(), Signedness::Unsigned) != *wide {
+                    return None;
+                }
+                Const::int(cut).into()
             }
             None => source(*value).filter(|&it| c.type_of(it) == ty)?,
         };
@@ -83,7 +86,9 @@ fn sink_operation(c: &Combiner, id: InstId) -> Option<Change> {
     let differs =
         |&index: &usize| arms.iter().any(|it| it.operands[index] != first.operands[index]);
     let varying: Vec<usize> = (0..first.operands.len()).filter(differs).collect();
-    can_sink(c, phi, &arms, &varying).then_some(())?;
+    if !can_sink(c, phi, &arms, &varying) {
+        return None;
+    }
 
     let mut merged = Inst::new(first.op, phi.ty, first.operands.clone());
     merged.flags = arms.iter().fold(first.flags, |flags, it| flags & it.flags);
@@ -158,15 +163,19 @@ fn can_sink(c: &Combiner, phi: &Inst, arms: &[&Inst], varying: &[usize]) -> bool
 fn hoist_operation(c: &Combiner, id: InstId) -> Option<Change> {
     let (body, inst) = (c.cx.body(), c.inst(id));
     let (&subject, others) = inst.operands.split_first()?;
-    let phi =
-        c.made_by(subject, Op::Phi).filter(|_| others.iter().all(|it| it.constant().is_some()))?;
+    let phi = c.made_by(subject, Op::Phi)?;
+    if !others.iter().all(|it| it.constant().is_some()) {
+        return None;
+    }
     let is_twin = |&user: &InstId| {
         let user = c.inst(user);
         (user.op, user.ty, user.flags, &user.operands)
             == (inst.op, inst.ty, inst.flags, &inst.operands)
     };
     let is_worthwhile = !matches!(inst.op, Op::Cast(_)) || c.is_worth_retyping(phi.ty, inst.ty);
-    (is_worthwhile && c.users_of(subject).iter().all(is_twin)).then_some(())?;
+    if !is_worthwhile || !c.users_of(subject).iter().all(is_twin) {
+        return None;
+    }
 
     let (block, mut draft) = (body.block_of(subject.inst()?)?, c.draft(id));
     let (mut operands, mut has_copy) = (Vec::new(), false);
@@ -183,7 +192,9 @@ fn hoist_operation(c: &Combiner, id: InstId) -> Option<Change> {
                 let can_trap = matches!(inst.op, Op::Binary(op) if BinaryOp::is_division(op))
                     && int_of(others[0]).is_none_or(|it| it.is_zero() || it.is_all_ones());
                 // On a back edge the copy would meet the phi again, for ever.
-                (!has_copy && !can_trap && !c.is_retreating(from, block)).then_some(())?;
+                if has_copy || can_trap || c.is_retreating(from, block) {
+                    return None;
+                }
                 has_copy = true;
                 draft.insert_at(copy, Place::Before(exit))
             }
@@ -209,6 +220,8 @@ fn settled_on_edge(c: &Combiner, compare: &Inst, from: BlockId, block: BlockId) 
     let test =
         c.cx.body().def(condition).filter(|it| it.operands == compare.operands && yes != no)?;
     let is_same = test.op == compare.op;
-    (is_same || test.op == Op::ICmp(predicate.inverse()))
-        .then(|| Const::int(Int::bool(is_same == (yes == Value::Block(block)))))
+    if !is_same && test.op != Op::ICmp(predicate.inverse()) {
+        return None;
+    }
+    Some(Const::int(Int::bool(is_same == (yes == Value::Block(block)))))
 }

@@ -66,7 +66,9 @@ fn mark(c: &Combiner, id: InstId) -> Option<Change> {
 }
 
 fn erase_around(c: &Combiner, id: InstId) -> Option<Change> {
-    c.is_unreachable_marker(c.inst(id)).then_some(())?;
+    if !c.is_unreachable_marker(c.inst(id)) {
+        return None;
+    }
     let body = c.cx.body();
     let can_go = |&it: &InstId| !c.inst(it).op.is_terminator() && !is_pinned(body, c.inst(it));
     let before = c.code_before(id).take_while(|it| can_go(it) && c.falls_through(*it));

@@ -21,7 +21,10 @@ pub struct Hooks {
 
 impl Hooks {
     pub fn of(arch: Option<Arch>) -> Option<&'static Hooks> {
-        matches!(arch?, Arch::PowerPc32 | Arch::PowerPc64).then_some(&powerpc::HOOKS)
+        if !matches!(arch?, Arch::PowerPc32 | Arch::PowerPc64) {
+            return None;
+        }
+        Some(&powerpc::HOOKS)
     }
 }
 

@@ -36,7 +36,7 @@ fn demanded_lanes(name: &str, wanted: u128) -> Option<u128> {
     let mnemonic = mnemonic(name)?;
     let works_by_lane = shifted_width(mnemonic).is_some()
         || ["vavg", "vmax", "vmin"].iter().any(|it| mnemonic.starts_with(it));
-    works_by_lane.then_some(wanted)
+    if works_by_lane { Some(wanted) } else { None }
 }
 
 fn combine(c: &Combiner, id: InstId, name: &str) -> Attempt<Change> {
@@ -58,7 +58,9 @@ fn combine(c: &Combiner, id: InstId, name: &str) -> Attempt<Change> {
 
 /// `lvx` and `stvx` ignore the low four bits of their address.
 fn plain_access(c: &Combiner, id: InstId, address: Value, access: Inst) -> Attempt<Change> {
-    (c.type_of(address) == Type::PTR).then_some(()).ok_or(Refused)?;
+    if c.type_of(address) != Type::PTR {
+        return Err(Refused);
+    }
     let (shown, mnemonic) = (c.show(address), access.op.mnemonic());
     let is_aligned = c.bits(id).are_zero(address, (VECTOR_BYTES - 1).into());
     c.cx.require(format_args!("{shown} is aligned to {VECTOR_BYTES} bytes"), is_aligned)?;
@@ -75,11 +77,12 @@ fn constant_permutation(
 ) -> Attempt<Change> {
     let (body, bytes) = (c.cx.body(), Type::vector(Type::I8, VECTOR_BYTES));
     let (ty, words) = (body[id].ty, Type::vector(Type::I32, 4));
-    (ty == words
-        && sources.iter().all(|&it| body.type_of(it) == words)
-        && body.type_of(selector) == bytes)
-        .then_some(())
-        .ok_or(Refused)?;
+    if ty != words
+        || !sources.iter().all(|&it| body.type_of(it) == words)
+        || body.type_of(selector) != bytes
+    {
+        return Err(Refused);
+    }
     // The instruction numbers bytes from the big end, whichever end the program starts from.
     let mirror = if c.module.layout.is_big_endian().ok_or(Refused)? { 0 } else { 31 };
     if mirror != 0 {

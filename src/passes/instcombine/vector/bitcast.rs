@@ -40,7 +40,7 @@ pub const FOLDS: &[Fold] = &[
 /// The width of an integer or float that is no vector.
 fn scalar_width(ty: Type) -> Option<usize> {
     let width = ty.int_width().or(ty.float_kind().map(|it| it.width()));
-    width.filter(|_| !ty.is_vector()).map(|it| it as usize)
+    if ty.is_vector() { None } else { width.map(|it| it as usize) }
 }
 
 fn recast(draft: &mut Draft, value: Value, from: Type, to: Type) -> Value {
@@ -75,13 +75,17 @@ fn bitcast_to_extraction(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (first, size) = (slice.mask[0].ok_or(Refused)?, slice.mask.len());
     let is_run = (0..size).all(|lane| slice.mask[lane] == Some(first + lane));
     let is_aligned = size < slice.count && slice.count % size == 0 && first % size == 0;
-    (is_run && is_aligned && first < slice.count).then_some(()).ok_or(Refused)?;
+    if !is_run || !is_aligned || first >= slice.count {
+        return Err(Refused);
+    }
     extract_as(c, id, slice.sources[0], slice.count / size, first / size)
 }
 
 fn bitcast_to_insertion(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (body, ty, source) = (c.cx.body(), c.cx.body()[id].ty, c.cx.body()[id].operands[0]);
-    (ty.lanes() == Some(1) && body.type_of(source) == ty.scalar()).then_some(()).ok_or(Refused)?;
+    if ty.lanes() != Some(1) || body.type_of(source) != ty.scalar() {
+        return Err(Refused);
+    }
     c.draft(id).becomes(insertion(poison(ty), ty, source, 0)).because(format_args!(
         "{} is the only lane of {}.",
         body.show(source),
@@ -108,9 +112,9 @@ fn trunc_to_extraction(c: &Combiner, id: InstId) -> Attempt<Change> {
     .ok_or(Refused)?;
     let (wide, narrow) = scalar_width(whole.ty).zip(scalar_width(body[id].ty)).ok_or(Refused)?;
     let is_lane = wide % narrow == 0 && (shift as usize).is_multiple_of(narrow);
-    (whole.op == BITCAST && is_lane && body.type_of(whole.operands[0]).is_vector())
-        .then_some(())
-        .ok_or(Refused)?;
+    if whole.op != BITCAST || !is_lane || !body.type_of(whole.operands[0]).is_vector() {
+        return Err(Refused);
+    }
     let count = wide / narrow;
     extract_as(c, id, whole.operands[0], count, by_significance(c, shift as usize / narrow, count)?)
 }
@@ -125,7 +129,9 @@ fn extract_from_scalar(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (ty, is_alone) = (body.type_of(scalar), c.single_use(inst.operands[0]).is_some());
     let wide = scalar_width(ty).filter(|it| it % narrow == 0 && lane < count).ok_or(Refused)?;
     let parts = wide / narrow;
-    (lane / parts == step.map_or(0, |it| it.lane)).then_some(()).ok_or(Refused)?;
+    if lane / parts != step.map_or(0, |it| it.lane) {
+        return Err(Refused);
+    }
     let shift = by_significance(c, lane % parts, parts)? * narrow;
     let floats = [ty, inst.ty].iter().filter(|it| it.int_width().is_none()).count();
     let pays = match step {

@@ -39,7 +39,7 @@ impl<'a> Search<'a> {
         body[id].operands.iter().enumerate().find_map(|(index, &operand)| {
             let all = low_mask(length(body.type_of(operand))? as u32);
             let demanded = self.demand(id, index, wanted)? & all;
-            (demanded != all).then(|| self.operand(id, index, demanded, depth))?
+            if demanded == all { None } else { self.operand(id, index, demanded, depth) }
         })
     }
 
@@ -80,9 +80,13 @@ impl<'a> Search<'a> {
     /// The lanes that the users of `id` read between them.
     fn demand_of_all(&self, id: InstId) -> Option<u128> {
         let (body, users) = (self.c.cx.body(), self.c.users_of(id));
-        (users.len() <= MAX_USERS).then_some(())?;
+        if users.len() > MAX_USERS {
+            return None;
+        }
         users.iter().try_fold(0, |all, &user| {
-            matches!(body[user].op, Op::ExtractElement | Op::ShuffleVector).then_some(())?;
+            if !matches!(body[user].op, Op::ExtractElement | Op::ShuffleVector) {
+                return None;
+            }
             let mut uses = body[user].operands.iter().enumerate().filter(|it| *it.1 == id.into());
             uses.try_fold(all, |all, (index, _)| Some(all | self.demand(user, index, u128::MAX)?))
         })
@@ -106,7 +110,7 @@ impl<'a> Search<'a> {
             let kept = |(lane, it)| if has(demanded, lane) { it } else { unread };
             let lanes = members(value)?.into_iter().enumerate().map(kept).collect();
             let new = Const::aggregate(self.c.module, ty, lanes).into();
-            return (new != value).then(|| replace(new))?;
+            return if new == value { None } else { replace(new) };
         };
         let demanded = match self.c.single_use(value) {
             Some(_) => demanded,
@@ -122,10 +126,16 @@ impl<'a> Search<'a> {
 
     fn trimmed_shuffle(&self, id: InstId, demanded: u128) -> Option<Change> {
         let old = Shuffle::of(self.c, id.into())?;
-        let kept = old.mask.iter().enumerate().map(|(lane, it)| it.filter(|_| has(demanded, lane)));
+        let kept = old
+            .mask
+            .iter()
+            .enumerate()
+            .map(|(lane, it)| if has(demanded, lane) { *it } else { None });
         let new = Shuffle { mask: kept.collect(), ..old.clone() };
         // A whole broadcast is cheaper than part of one.
-        (new != old && old.mask.iter().any(|&it| it != Some(0))).then_some(())?;
+        if new == old || !old.mask.iter().any(|&it| it != Some(0)) {
+            return None;
+        }
         let (shown, read) = (self.c.show(id), some("lane", demanded));
         let why = format_args!("The users of {shown} need {read}, so the rest may be poison.");
         self.draft(id).modify(id, |it| it.operands = new.inst(self.c).operands).because(why).ok()

@@ -60,7 +60,9 @@ fn lane_out_of_range(c: &Combiner, id: InstId) -> Attempt<Change> {
     };
     let is_missing =
         is_undef_or_poison(index) || body.type_of(vector).lanes().is_some_and(is_beyond);
-    is_missing.then_some(()).ok_or(Refused)?;
+    if !is_missing {
+        return Err(Refused);
+    }
     let (vector, index, name) = (body.show(vector), body.show(index), body.show(id));
     c.draft(id)
         .gives(poison(body[id].ty))
@@ -70,7 +72,7 @@ fn lane_out_of_range(c: &Combiner, id: InstId) -> Attempt<Change> {
 /// One step back towards where a lane was made.
 fn passed_on(c: &Combiner, vector: Value, lane: usize) -> Option<(Value, usize)> {
     if let Some(insertion) = Insertion::of(c, vector) {
-        return (insertion.lane != lane).then_some((insertion.base, lane));
+        return if insertion.lane != lane { Some((insertion.base, lane)) } else { None };
     }
     let shuffle = Shuffle::of(c, vector)?;
     Some(shuffle.mask.get(lane)?.map_or((poison(shuffle.from), 0), |pick| shuffle.origin(pick)))
@@ -107,7 +109,10 @@ fn extract_known_lane(c: &Combiner, id: InstId) -> Attempt<Change> {
 
 fn lane_index_to_i64(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (body, (_, old)) = (c.cx.body(), vector_and_index(c, id));
-    let lane = lane_number(old).filter(|_| body.type_of(old) != Type::I64).ok_or(Refused)?;
+    let lane = lane_number(old).ok_or(Refused)?;
+    if body.type_of(old) == Type::I64 {
+        return Err(Refused);
+    }
     let last = body[id].operands.len() - 1;
     c.draft(id)
         .modify(id, |it| it.operands[last] = index(lane))

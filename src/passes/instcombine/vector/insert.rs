@@ -66,7 +66,10 @@ fn extracted(c: &Combiner, scalar: Value) -> Option<(Value, usize)> {
 fn chain_end(c: &Combiner, id: InstId) -> Attempt<(Insertion, usize)> {
     let body = c.cx.body();
     let goes_on = c.users_of(id).only().is_some_and(|it| body[it].op == Op::InsertElement);
-    Insertion::of(c, id.into()).zip(length(body[id].ty)).filter(|_| !goes_on).ok_or(Refused)
+    if goes_on {
+        return Err(Refused);
+    }
+    Insertion::of(c, id.into()).zip(length(body[id].ty)).ok_or(Refused)
 }
 
 fn insert_nothing(c: &Combiner, id: InstId) -> Attempt<Change> {
@@ -78,7 +81,9 @@ fn insert_nothing(c: &Combiner, id: InstId) -> Attempt<Change> {
             .is_some_and(|it| it.op == Op::ExtractElement && it.operands[..] == [base, index]);
     let may_be_there =
         is_poison(scalar) || (is_undef_or_poison(scalar) && c.bits(id).is_well_defined(base));
-    (is_there || may_be_there).then_some(()).ok_or(Refused)?;
+    if !is_there && !may_be_there {
+        return Err(Refused);
+    }
     let (shown, scalar, index) = (body.show(base), body.show(scalar), body.show(index));
     c.draft(id)
         .gives(base)
@@ -91,7 +96,9 @@ fn order_insertions(c: &Combiner, id: InstId) -> Attempt<Change> {
     let goes_first = inner.scalar.constant().is_none()
         && inner.lane != outer.lane
         && (outer.lane < inner.lane || outer.scalar.constant().is_some());
-    goes_first.then_some(()).ok_or(Refused)?;
+    if !goes_first {
+        return Err(Refused);
+    }
     let (mut draft, ty) = (c.draft(id), body[id].ty);
     let first = draft.insert(insertion(inner.base, ty, outer.scalar, outer.lane));
     draft.becomes(insertion(first, ty, inner.scalar, inner.lane)).because(format_args!(
@@ -109,7 +116,10 @@ fn insert_before_casting(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (op, source) = cast.map(|it| (it.op, it.operands[0])).ok_or(Refused)?;
     let lane = body.type_of(source);
     let is_plain = !lane.is_vector() && (lane.int_width().is_some() || lane.float_kind().is_some());
-    let from = is_plain.then(|| ty.with_scalar(lane)).ok_or(Refused)?;
+    if !is_plain {
+        return Err(Refused);
+    }
+    let from = ty.with_scalar(lane);
     let (is_bitcast, frees_scalar) = (op == Op::Cast(BitCast), c.single_use(scalar).is_some());
     let vector = match (base, body.def(base)) {
         (Value::Const(it), _) if is_undef_or_poison(base) && is_bitcast && frees_scalar => {
@@ -117,7 +127,8 @@ fn insert_before_casting(c: &Combiner, id: InstId) -> Attempt<Change> {
         }
         (_, Some(it)) if it.op == op && body.type_of(it.operands[0]) == from => {
             let pays = c.single_use(base).is_some() || (is_bitcast && frees_scalar);
-            c.cx.require_some("a cast has no other use", pays.then_some(it.operands[0]))?
+            c.cx.require("a cast has no other use", pays)?;
+            it.operands[0]
         }
         _ => return Err(Refused),
     };
@@ -163,11 +174,15 @@ fn insertions_to_shuffle(c: &Combiner, id: InstId) -> Attempt<Change> {
     let own = length(body.type_of(right)).ok_or(Refused)?;
     if body.type_of(right) != from {
         c.cx.require(format_args!("{} is no longer than {ty}", body.show(right)), own < count)?;
-        let padded = (0..count).map(|lane| (lane < own).then_some(lane)).collect();
+        let padded = (0..count).map(|lane| if lane < own { Some(lane) } else { None }).collect();
         sources[1] = draft.insert(Shuffle::unary(right, body.type_of(right), padded).inst(c));
     }
     let pick = |(lane, origin): (usize, Option<(Value, usize)>)| {
-        let (source, lane) = origin.or((base == left || base == right).then_some((base, lane)))?;
+        let (source, lane) = match origin {
+            Some(origin) => origin,
+            None if base == left || base == right => (base, lane),
+            None => return None,
+        };
         Some(if source == right { lane + length(from)? } else { lane })
     };
     let mask = origins.into_iter().enumerate().map(pick).collect();
@@ -212,7 +227,9 @@ fn insertions_to_splat(c: &Combiner, id: InstId) -> Attempt<Change> {
         first = (first.1.base, step);
     }
     let is_whole = is_poison(first.1.base) || !mask.contains(&None);
-    (is_whole && mask.iter().flatten().count() > 1).then_some(()).ok_or(Refused)?;
+    if !is_whole || mask.iter().flatten().count() <= 1 {
+        return Err(Refused);
+    }
     let (mut draft, ty): (_, Type) = (c.draft(id), body[id].ty);
     let seed = match first.1.lane {
         0 => first.0,

@@ -174,6 +174,6 @@ impl Shuffle {
     /// The one lane that it takes, if it takes only one.
     fn splat_lane(&self) -> Option<usize> {
         let (_, first) = self.picks().next()?;
-        self.picks().all(|(_, pick)| pick == first).then_some(first)
+        if self.picks().all(|(_, pick)| pick == first) { Some(first) } else { None }
     }
 }

@@ -46,7 +46,9 @@ pub(super) fn safe_lane(op: Op, ty: Type) -> Const {
 fn unshuffled(shuffled: &[Const], shuffle: &Shuffle) -> Option<Vec<Option<Const>>> {
     let mut lanes = vec![None; shuffle.count];
     for (lane, pick) in shuffle.picks().filter(|it| !is_poison(shuffled[it.0].into())) {
-        (*lanes.get_mut(pick)?.get_or_insert(shuffled[lane]) == shuffled[lane]).then_some(())?;
+        if *lanes.get_mut(pick)?.get_or_insert(shuffled[lane]) != shuffled[lane] {
+            return None;
+        }
     }
     Some(lanes)
 }
@@ -61,7 +63,9 @@ fn operate_before_shuffling(c: &Combiner, id: InstId) -> Attempt<Change> {
         true => shuffle.splat_lane().is_some(),
         false => shuffle.count <= shuffle.mask.len(),
     };
-    c.single_use(inst.operands[side]).filter(|_| pays).ok_or(Refused)?;
+    if !pays || c.single_use(inst.operands[side]).is_none() {
+        return Err(Refused);
+    }
     let never_traps =
         |it: &Const| side == 0 && it.as_int().is_some_and(|it| !it.is_zero() && !it.is_all_ones());
     let is_safe = !divides(inst.op) || constants.iter().all(never_traps);
@@ -89,7 +93,10 @@ fn operate_before_shuffling(c: &Combiner, id: InstId) -> Attempt<Change> {
 /// The source and mask of a shuffle of one vector, which may be scalable.
 pub(super) fn source_and_mask(c: &Combiner, value: Value) -> Option<(Value, Value)> {
     let inst = c.cx.body().def(value).filter(|it| it.op == Op::ShuffleVector)?;
-    is_poison(inst.operands[1]).then(|| (inst.operands[0], inst.operands[2]))
+    if !is_poison(inst.operands[1]) {
+        return None;
+    }
+    Some((inst.operands[0], inst.operands[2]))
 }
 
 fn shuffle_once(c: &Combiner, id: InstId) -> Attempt<Change> {
@@ -99,9 +106,9 @@ fn shuffle_once(c: &Combiner, id: InstId) -> Attempt<Change> {
         source_and_mask(c, left).zip(source_and_mask(c, right)).ok_or(Refused)?;
     let masks = [left, right].map(|it| Shuffle::of(c, it).map(|it| it.mask));
     let are_alike = mask == other || (masks[0].is_some() && masks[0] == masks[1]);
-    (are_alike && body.type_of(a) == body.type_of(b) && !divides(inst.op))
-        .then_some(())
-        .ok_or(Refused)?;
+    if !are_alike || body.type_of(a) != body.type_of(b) || divides(inst.op) {
+        return Err(Refused);
+    }
     let pays = left == right || c.single_use(left).or(c.single_use(right)).is_some();
     c.cx.require("a shuffle has no other use", pays)?;
     let (mut draft, ty) = (c.draft(id), body.type_of(a).with_scalar(inst.ty.scalar()));
@@ -122,7 +129,9 @@ fn opposite_blends(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (left, right) = blend(0).zip(blend(1)).ok_or(Refused)?;
     let [a, b] = left.sources;
     let opposite = Shuffle { sources: [b, a], ..left };
-    (right == opposite || right == opposite.commuted()).then_some(()).ok_or(Refused)?;
+    if right != opposite && right != opposite.commuted() {
+        return Err(Refused);
+    }
     c.draft(id).becomes(redone(inst, inst.ty, [a, b])).because(format_args!(
         "Each lane meets {} with {} in one order or the other, and the order does not matter.",
         body.show(a),
@@ -146,7 +155,9 @@ fn reduce_in_any_order(c: &Combiner, id: InstId) -> Attempt<Change> {
         _ => false,
     };
     let permutes = || (0..shuffle.count).all(|lane| shuffle.mask.contains(&Some(lane)));
-    (is_unordered && shuffle.keeps_length() && permutes()).then_some(()).ok_or(Refused)?;
+    if !is_unordered || !shuffle.keeps_length() || !permutes() {
+        return Err(Refused);
+    }
     c.draft(id).modify(id, |it| it.operands[last] = shuffle.sources[0]).because(format_args!(
         "Every lane of {} counts once, and their order makes no difference.",
         body.show(shuffle.sources[0])

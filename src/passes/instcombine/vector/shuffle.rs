@@ -117,9 +117,11 @@ fn shuffle_poison_lanes(c: &Combiner, id: InstId) -> Attempt<Change> {
     let old = Shuffle::at(c, id)?;
     let new = old.remapped(old.sources, |pick| {
         let (source, lane) = old.origin(pick);
-        (!is_poison_lane(c, source, lane)).then_some(pick)
+        if !is_poison_lane(c, source, lane) { Some(pick) } else { None }
     });
-    (new != old).then_some(()).ok_or(Refused)?;
+    if new == old {
+        return Err(Refused);
+    }
     c.draft(id).becomes(new.inst(c)).because(format_args!(
         "{} takes lanes that are poison, and its mask can say so.",
         c.show(id)
@@ -130,7 +132,9 @@ fn blend_first_source(c: &Combiner, id: InstId) -> Attempt<Change> {
     let old = Shuffle::at(c, id)?;
     let applies =
         old.is_blend() && old.mask[0] == Some(old.count) && !is_undef_or_poison(old.sources[1]);
-    applies.then_some(()).ok_or(Refused)?;
+    if !applies {
+        return Err(Refused);
+    }
     c.draft(id).becomes(old.commuted().inst(c)).because(format_args!(
         "Lane 0 comes from {}, so that is the first source.",
         c.show(old.sources[1])
@@ -155,7 +159,11 @@ fn shuffle_past_insertion(c: &Combiner, id: InstId) -> Attempt<Change> {
     let (body, shuffle) = (c.cx.body(), Shuffle::at(c, id)?);
     let untaken = |side: usize| {
         let step = Insertion::of(c, shuffle.sources[side])?;
-        (!shuffle.mask.contains(&Some(side * shuffle.count + step.lane))).then_some((side, step))
+        if !shuffle.mask.contains(&Some(side * shuffle.count + step.lane)) {
+            Some((side, step))
+        } else {
+            None
+        }
     };
     let (side, step) = untaken(0).or_else(|| untaken(1)).ok_or(Refused)?;
     c.draft(id).modify(id, |it| it.operands[side] = step.base).because(format_args!(
@@ -171,7 +179,10 @@ fn shuffle_to_insertion(c: &Combiner, id: InstId) -> Attempt<Change> {
     let into_first = |shuffle: &Shuffle| {
         let moved = Vec::from_iter(shuffle.picks().filter(|(lane, pick)| lane != pick));
         let &[(lane, pick)] = &moved[..] else { return None };
-        let from = pick.checked_sub(shuffle.count).filter(|_| shuffle.keeps_length())?;
+        let from = pick.checked_sub(shuffle.count)?;
+        if !shuffle.keeps_length() {
+            return None;
+        }
         let scalar = match members(shuffle.sources[1]) {
             Some(constants) => constants[from].into(),
             None => Insertion::of(c, shuffle.sources[1]).filter(|it| it.lane == from)?.scalar,
@@ -208,7 +219,9 @@ fn composed(c: &Combiner, outer: &Shuffle, inner: [&Option<Shuffle>; 2]) -> Opti
             continue;
         };
         if !sources.contains(&source) {
-            (sources.len() < 2 && c.type_of(source) == from).then_some(())?;
+            if sources.len() >= 2 || c.type_of(source) != from {
+                return None;
+            }
             sources.push(source);
         }
         mask.push(Some(if source == sources[0] { lane } else { lane + from.lanes()? as usize }));

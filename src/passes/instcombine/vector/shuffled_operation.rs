@@ -47,8 +47,11 @@ fn splat_once(c: &Combiner, id: InstId) -> Attempt<Change> {
     let body = c.cx.body();
     let broadcast = |value: Value| {
         let (source, mask) = source_and_mask(c, value)?;
-        (mask.constant()?.is_zero() || Shuffle::of(c, value)?.splat_lane() == Some(0))
-            .then_some(source)
+        if mask.constant()?.is_zero() || Shuffle::of(c, value)?.splat_lane() == Some(0) {
+            Some(source)
+        } else {
+            None
+        }
     };
     let source = broadcast(id.into()).ok_or(Refused)?;
     let inst = c.single_use(source).filter(|it| matches!(it.op, Op::Binary(_)) && !divides(it.op));
@@ -95,7 +98,9 @@ fn shuffle_before_operating(c: &Combiner, id: InstId) -> Attempt<Change> {
         }
         _ => false,
     };
-    shuffle.sources.iter().find_map(|&it| c.single_use(it)).filter(|_| pays).ok_or(Refused)?;
+    if !pays || shuffle.sources.iter().all(|&it| c.single_use(it).is_none()) {
+        return Err(Refused);
+    }
     let mut draft = c.draft(id);
     let early = draft.insert(Shuffle::new([first.operands[0], other], from, shuffle.mask).inst(c));
     draft.becomes(Inst { flags, ..Inst::new(first.op, body[id].ty, [early]) }).because(
@@ -154,9 +159,9 @@ fn blend_constants(c: &Combiner, id: InstId) -> Attempt<Change> {
     // A poison lane must not reach a division.
     let has_gap = blend.mask.contains(&None);
     let frees_one = blend.sources.iter().any(|&it| c.single_use(it).is_some());
-    (first.variable == second.variable || (frees_one && !(has_gap && op.is_division())))
-        .then_some(())
-        .ok_or(Refused)?;
+    if first.variable != second.variable && !(frees_one && !(has_gap && op.is_division())) {
+        return Err(Refused);
+    }
     let lane = |(lane, pick): (usize, &Option<usize>)| match *pick {
         Some(pick) if pick < blend.count => first.constants[lane],
         Some(_) => second.constants[lane],
@@ -200,7 +205,8 @@ fn narrow_select(c: &Combiner, id: InstId) -> Attempt<Change> {
 }
 
 fn can_reorder(c: &Combiner, value: Value, mask: &Mask, depth: u32) -> bool {
-    let Some(inst) = c.single_use(value).filter(|_| depth > 0) else {
+    let inst = if depth > 0 { c.single_use(value) } else { None };
+    let Some(inst) = inst else {
         return members(value).is_some();
     };
     if let Some(step) = Insertion::of(c, value) {
@@ -235,7 +241,9 @@ fn reordered(c: &Combiner, draft: &mut Draft, value: Value, mask: &Mask) -> Opti
 fn evaluate_shuffled(c: &Combiner, id: InstId) -> Attempt<Change> {
     let Shuffle { sources: [source, _], mask, count, .. } = Shuffle::at(c, id)?;
     let is_unary = mask.iter().all(|&it| it < Some(count));
-    (is_unary && can_reorder(c, source, &mask, MAX_DEPTH)).then_some(()).ok_or(Refused)?;
+    if !is_unary || !can_reorder(c, source, &mask, MAX_DEPTH) {
+        return Err(Refused);
+    }
     let mut draft = c.draft(id);
     let result = reordered(c, &mut draft, source, &mask).ok_or(Refused)?;
     draft.gives(result).because(format_args!(

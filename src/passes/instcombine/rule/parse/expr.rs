@@ -2,7 +2,7 @@
 
 use super::super::Expr;
 use super::super::builtins::{self, Sort};
-use super::super::datum::{Literal, Predicate};
+use super::super::expr_value::{Literal, Predicate};
 use super::super::lexer::Kind;
 use super::{Parse, Parser, int_width, variable_sort};
 use crate::body::{SourceError, Span};

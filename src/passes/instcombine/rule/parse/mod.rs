@@ -7,7 +7,7 @@ mod term;
 
 use self::forms::Form;
 use super::builtins::Sort;
-use super::datum::Predicate;
+use super::expr_value::Predicate;
 use super::lexer::{Kind, Token, tokens};
 use super::{Condition, MAX_SLOTS, Opcode, Phrase, Rewrite, Slot};
 use crate::body::{SourceError, Span, Symbol};
@@ -41,7 +41,7 @@ fn rule(family: &'static str, source: &str, tokens: &[Token]) -> Parse<(Span, Ve
 #[derive(Clone)]
 struct Variable<'a> {
     name: &'a str,
-    /// For an instruction of the pattern.
+    /// The opcode, where the variable names an instruction of the pattern.
     opcode: Option<Opcode>,
 }
 
@@ -51,7 +51,7 @@ struct Parser<'a> {
     rest: &'a [Token<'a>],
     /// The place of the token that was read last.
     last: Span,
-    /// By slot.
+    /// The variable in each slot.
     variables: Vec<Variable<'a>>,
     conditions: Vec<Condition>,
     commutable: u32,
@@ -217,7 +217,11 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, text: &str) -> bool {
-        (self.peek().text == text).then(|| self.advance()).is_some()
+        let is_next = self.peek().text == text;
+        if is_next {
+            self.advance();
+        }
+        is_next
     }
 
     fn expect(&mut self, text: &str) -> Parse<()> {

@@ -17,12 +17,12 @@ pub struct Trial {
 }
 
 impl Scene {
-    /// On the branch that is shown.
+    /// The verdicts on the branch that is shown.
     pub fn verdicts(&self) -> &Verdicts {
         self.verdicts_of(self.cursor.branch())
     }
 
-    /// On the step that is shown.
+    /// The verdict on the step that is shown.
     pub fn judgement(&self) -> Option<&Judgement> {
         let step = self.shown_step().filter(|it| !it.is_analysis());
         step.and(self.verdicts().of_step(self.cursor.position().steps))
@@ -68,7 +68,7 @@ impl Scene {
         self.typed_inputs.as_deref()
     }
 
-    /// With `None`, witnesses are shown again.
+    /// Sets the inputs that the Witness pane runs. With `None`, it shows witnesses again.
     pub fn type_inputs(&mut self, inputs: Option<String>) {
         self.typed_inputs = inputs;
         self.reset_runs();
@@ -76,7 +76,10 @@ impl Scene {
 
     /// The run that the scene is waiting for.
     pub fn pending_trial(&self) -> Option<Trial> {
-        let inputs = self.typed_inputs.clone().filter(|_| self.runs.is_none())?;
+        let inputs = self.typed_inputs.clone()?;
+        if self.runs.is_some() {
+            return None;
+        }
         Some(Trial { inputs, shown: self.shown() })
     }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::index::Ingredients;
+use super::index::OpcodeSet;
 use super::{Matcher, Opcode, Rewrite, parse};
 use crate::body::SourceError;
 use crate::ir::Inst;
@@ -15,7 +15,7 @@ macro_rules! families {
     };
 }
 
-/// In the order that they are tried: rules that leave no new instruction come first.
+/// The rule files in the order that they are tried. Rules that leave no new instruction come first.
 const FAMILIES: &[(&str, &str)] = families![
     "undef",
     "identity",
@@ -40,25 +40,25 @@ const FAMILIES: &[(&str, &str)] = families![
 
 /// The rules that instcombine applies.
 #[derive(Default)]
-pub struct Book {
+pub struct RuleSet {
     rewrites: Vec<Arc<Rewrite>>,
     names: FxHashSet<&'static str>,
-    by_opcode: FxHashMap<Opcode, Vec<(Ingredients, usize)>>,
+    by_opcode: FxHashMap<Opcode, Vec<(OpcodeSet, usize)>>,
 }
 
-impl Book {
-    pub fn built_in() -> Result<&'static Book, &'static str> {
-        static BOOK: LazyLock<Result<Book, String>> = LazyLock::new(|| {
-            let mut book = Book::default();
+impl RuleSet {
+    pub fn built_in() -> Result<&'static RuleSet, &'static str> {
+        static BUILT_IN: LazyLock<Result<RuleSet, String>> = LazyLock::new(|| {
+            let mut rule_set = RuleSet::default();
             for (family, source) in FAMILIES {
-                book.read(family, source).map_err(|error| {
+                rule_set.read(family, source).map_err(|error| {
                     let line = source[..error.span.start as usize].split('\n').count();
                     format!("{family}.rules:{line}: {}", error.message)
                 })?;
             }
-            Ok(book)
+            Ok(rule_set)
         });
-        BOOK.as_ref().map_err(String::as_str)
+        BUILT_IN.as_ref().map_err(String::as_str)
     }
 
     /// Adds the rules of one file, after those that are here.
@@ -77,9 +77,9 @@ impl Book {
     }
 
     /// These rules, and after them the built-in ones whose names they have not taken.
-    pub fn before_built_in(mut self) -> Book {
+    pub fn before_built_in(mut self) -> RuleSet {
         let taken = self.names.clone();
-        for rewrite in Book::built_in().iter().flat_map(|book| &book.rewrites) {
+        for rewrite in RuleSet::built_in().iter().flat_map(|rule_set| &rule_set.rewrites) {
             if !taken.contains(rewrite.rule.name) {
                 self.add(rewrite.clone());
             }
@@ -89,7 +89,7 @@ impl Book {
 
     fn add(&mut self, rewrite: Arc<Rewrite>) {
         self.names.insert(rewrite.rule.name);
-        let entry = (Ingredients::of_pattern(&rewrite.pattern), self.rewrites.len());
+        let entry = (OpcodeSet::of_pattern(&rewrite.pattern), self.rewrites.len());
         self.by_opcode.entry(rewrite.pattern.opcode).or_default().push(entry);
         self.rewrites.push(rewrite);
     }
@@ -110,7 +110,7 @@ impl Book {
         inst: &Inst,
     ) -> impl Iterator<Item = &'a Rewrite> + use<'a> {
         let entries = matcher.opcode(inst).and_then(|opcode| self.by_opcode.get(&opcode));
-        let entries = entries.map(|entries| (entries, Ingredients::of(matcher, inst)));
+        let entries = entries.map(|entries| (entries, OpcodeSet::of(matcher, inst)));
         let fitting = entries
             .into_iter()
             .flat_map(|(entries, present)| entries.iter().filter(move |it| present.include(it.0)));

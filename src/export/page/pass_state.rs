@@ -1,4 +1,4 @@
-//! What the running pass thinks at each position: its reasons, its lists and its facts.
+//! The state of the running pass at each position: its reasons, its worklists and its facts.
 
 use rustc_hash::FxHashMap;
 
@@ -8,29 +8,30 @@ use crate::view::listing::Subject;
 use crate::view::{Scene, Text, Tone, why, worklists};
 use crate::walk::{Move, MoveKind};
 
-/// A line of thought can be as long as the function, and few will read more than this of it.
+/// The most moves of one visit that a page shows. A visit can have as many as the function has
+/// lines.
 const MOST_REASONS: usize = 24;
 const WORKLIST_ROWS: usize = 32;
 const WORKLIST_WIDTH: usize = 60;
 
 /// Follows a scene forwards, and writes again only what the moves on the way have changed.
 #[derive(Default)]
-pub struct Thinking {
+pub struct PassState {
     /// A frame, the key of a line, and its text from then on.
     pub facts: Vec<[u32; 3]>,
-    /// How many moves there had been at the last frame, and where its line of thought began.
+    /// How many moves there had been at the last frame, and the move at which its visit began.
     moves: usize,
-    thought: usize,
+    visit: usize,
     run: usize,
-    /// The lines whose facts stand out as news.
-    news: Vec<Subject>,
+    /// The lines whose facts are highlighted as new.
+    new_facts: Vec<Subject>,
     texts: FxHashMap<*const Move, Id>,
     worklists: Option<Id>,
     /// The rows of the latest worklists, most of which the next will have too.
     worklist_rows: Vec<(worklists::Row, Id)>,
 }
 
-impl Thinking {
+impl PassState {
     /// The texts quote the code, which has changed.
     pub fn forget_texts(&mut self) {
         self.texts.clear();
@@ -40,18 +41,19 @@ impl Thinking {
 
     /// The texts of Why and of Worklist, for the next frame.
     pub fn follow(&mut self, pool: &mut Pool, scene: &Scene, frame: usize, run: usize) -> [Id; 2] {
-        let (thought, moves) = (scene.thought(), &scene.cursor().timeline().moves);
-        let made = &moves[self.moves..thought.end];
-        let has_turned = (thought.start, run) != (self.thought, self.run);
-        (self.moves, self.thought, self.run) = (thought.end, thought.start, run);
+        let (visit, moves) = (scene.current_visit(), &scene.cursor().timeline().moves);
+        let made = &moves[self.moves..visit.end];
+        let has_turned = (visit.start, run) != (self.visit, self.run);
+        (self.moves, self.visit, self.run) = (visit.end, visit.start, run);
 
-        let mut restated = if has_turned { std::mem::take(&mut self.news) } else { Vec::new() };
+        let mut restated =
+            if has_turned { std::mem::take(&mut self.new_facts) } else { Vec::new() };
         let stated = made.iter().filter(|it| it.kind == MoveKind::Fact);
         for subject in stated.filter_map(|it| scene.subject_of(it.item?)) {
-            self.news.push(subject);
+            self.new_facts.push(subject);
             restated.push(subject);
         }
-        if scene.shown_step().is_some_and(|it| it.change.is_whole()) && thought.end > 0 {
+        if scene.shown_step().is_some_and(|it| it.change.is_whole()) && visit.end > 0 {
             restated.extend(scene.listing().rows.iter().map(|it| it.subject));
         }
         for subject in restated {
@@ -76,7 +78,7 @@ impl Thinking {
             Some(&known) => known,
             None => (row, pool.text(&row.text(code, moves, WORKLIST_WIDTH))),
         };
-        let rows = lists.rows(code, moves, scene.thought(), WORKLIST_ROWS);
+        let rows = lists.rows(code, moves, scene.current_visit(), WORKLIST_ROWS);
         self.worklist_rows = rows.into_iter().map(write).collect();
         pool.list_of(&self.worklist_rows, |_, it| it.1)
     }
@@ -84,7 +86,7 @@ impl Thinking {
     fn why(&mut self, pool: &mut Pool, scene: &Scene) -> Id {
         let mut rows = why::rows(scene);
         if rows.len() > MOST_REASONS {
-            // A reason is read from its start, and a thought grows at its end.
+            // A long reason keeps its start, and a long visit keeps its latest moves.
             let start = if scene.shown_step().is_some() { MOST_REASONS } else { 1 };
             let gap = why::Row::Sentence(Text::new(Tone::Dim, '⋯'));
             rows.splice(start..start + rows.len() - MOST_REASONS, [gap]);

@@ -1,14 +1,14 @@
 //! Going to another position, with the listing and the selection following.
 
 use super::Scene;
-use super::thinking::replays;
+use super::pass_state::replays;
 use crate::body::InstId;
 use crate::view::brackets::Brackets;
 use crate::view::listing::{Listing, Subject};
 use crate::view::outline::Filter;
 use crate::view::remarks;
 use crate::view::values::Occurrence;
-use crate::walk::{Cursor, Direction, Function, MoveKind, Position, Spot, Stride};
+use crate::walk::{Cursor, Direction, MoveKind, Position, Spot, Stride};
 
 /// Something that the user can go to.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -31,7 +31,7 @@ impl Scene {
             return self.travel(|cursor| cursor.go(stride, direction));
         }
         let here = self.cursor.position().steps;
-        let start = Some(0).filter(|_| direction == Direction::Backward && here > 0);
+        let start = if direction == Direction::Backward && here > 0 { Some(0) } else { None };
         let target = self.outline.step_beside(here, direction).or(start);
         target.map(|number| self.travel(|cursor| cursor.go_to_step(number))).is_some()
     }
@@ -42,9 +42,9 @@ impl Scene {
         let subject = self.selected_row().subject;
         let outcome = journey(&mut self.cursor);
         if self.cursor.branch() != was.branch {
-            // A value's steps have other numbers there.
+            // A filter by value holds step numbers, which mean other steps on another branch.
             let filter = self.filter.take().filter(|it| matches!(it, Filter::Family(_)));
-            self.keep_to(filter);
+            self.filter_by(filter);
             self.replays = replays(&self.cursor);
             self.inherit_verdicts();
         }
@@ -85,14 +85,11 @@ impl Scene {
 
     pub(super) fn relist(&mut self) {
         let is_comparable = self.shown_step().is_some_and(|step| !step.change.is_whole());
-        self.before = is_comparable.then(|| self.cursor.function_before_step());
+        self.before = if is_comparable { Some(self.cursor.function_before_step()) } else { None };
         self.listing = Listing::new(self.sides(), self.shown_step().map(|step| &step.change));
         self.listing.touched.extend(self.shown_step().and_then(|step| step.block));
         (self.folds, self.opened) = Default::default();
-        self.brackets = match self.cursor.function() {
-            Function::Ir(body) => Brackets::new(body, &self.listing),
-            Function::Mir(_) => Brackets::default(),
-        };
+        self.brackets = Brackets::new(self.cursor.function(), &self.listing);
         self.shape.update(self.cursor.function().code());
         self.reset_runs();
         if self.marks.len() < 2 {
@@ -115,8 +112,8 @@ impl Scene {
         } else if let Some(run) = self.declined_run() {
             return remarks::first_row(self, run);
         }
-        let thought = self.cursor.timeline().moves[self.thought()].iter().rev();
-        let mut attended = thought.filter(|it| {
+        let visit = self.cursor.timeline().moves[self.current_visit()].iter().rev();
+        let mut attended = visit.filter(|it| {
             matches!(
                 it.kind,
                 MoveKind::Visit(_) | MoveKind::Enter(_) | MoveKind::Pop(_) | MoveKind::Fact

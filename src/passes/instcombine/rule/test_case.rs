@@ -28,23 +28,23 @@ const FLOATS: [&str; 7] = [
 
 const ALL_NATIVE: &str = "target datalayout = \"n2:3:4:5:8:16:32:64\"\n";
 
-/// Which specimens are wanted.
+/// Which test cases are wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lanes {
     Scalars,
-    /// Those with a vector somewhere.
+    /// Only the test cases that have a vector somewhere.
     Vectors,
 }
 
 /// The text of a function that a pattern should match.
-pub struct Specimen {
+pub struct TestCase {
     /// A module of one function, which returns the pattern's root.
     pub text: String,
     /// How many inputs that function has, poison included.
     pub inputs: u64,
 }
 
-impl Specimen {
+impl TestCase {
     /// `None` if these choices do not fit together.
     pub fn of(
         rewrite: &Rewrite,
@@ -52,7 +52,7 @@ impl Specimen {
         widths: &[u32],
         lanes: Lanes,
         choices: &mut Choices,
-    ) -> Option<Specimen> {
+    ) -> Option<TestCase> {
         let mut writer = Writer {
             rewrite,
             traits,
@@ -78,11 +78,12 @@ impl Specimen {
         let text = format!(
             "{layout}define {ty} @src({params}) {{\n{body}  ret {ty} {root}\n}}\n{declarations}"
         );
-        Some(Specimen { text, inputs })
+        Some(TestCase { text, inputs })
     }
 }
 
-/// Of the floats, only half is tried unless a conversion needs a wider one or this is a sample.
+/// The types to try. Of the floats, only `half` is tried, unless a conversion needs a wider one or
+/// this is a sample.
 fn types(traits: &Traits, widths: &[u32], lanes: Lanes, is_sample: bool) -> Vec<Type> {
     let floats = match traits.has_floats {
         _ if is_sample => &[FloatKind::Half, FloatKind::Float, FloatKind::Double][..],
@@ -92,7 +93,9 @@ fn types(traits: &Traits, widths: &[u32], lanes: Lanes, is_sample: bool) -> Vec<
     };
     let mut scalars: Vec<_> = widths.iter().map(|&width| Type::int(width)).collect();
     scalars.extend(floats.iter().map(|&kind| Type::of(TypeKind::Float(kind))));
-    scalars.extend((traits.has_pointers || is_sample).then_some(Type::PTR));
+    if traits.has_pointers || is_sample {
+        scalars.push(Type::PTR);
+    }
     let lengths: &[u32] = match lanes {
         Lanes::Scalars => &[],
         Lanes::Vectors if is_sample && traits.sees_lanes => &[2, 4],
@@ -272,7 +275,11 @@ impl Writer<'_> {
         match pattern {
             Pattern::Inst(inst) => self.inst(inst, ty),
             Pattern::Typed(parts) => {
-                self.has_type(&parts[0], ty).then(|| self.operand(&parts[1], ty))?
+                if self.has_type(&parts[0], ty) {
+                    self.operand(&parts[1], ty)
+                } else {
+                    None
+                }
             }
             Pattern::Literal(literal) => {
                 Some(self.in_every_lane(ty, literal.at(ty.scalar())?.to_string()))
@@ -327,7 +334,7 @@ impl Writer<'_> {
         self.inputs = self.inputs.saturating_mul(of_lane.saturating_pow(ty.lanes().unwrap_or(1)));
         let is_analysed = ty.int_width().is_some() && self.traits.analysed.contains(&slot);
         let all = [Known::Nothing, Known::Defined, Known::Zeros, Known::Ones, Known::OneBit];
-        let known = is_analysed.then(|| self.choices.among(&all)).flatten();
+        let known = if is_analysed { self.choices.among(&all) } else { None };
         let promise = if known == Some(Known::Defined) { " noundef" } else { "" };
         self.params.push(format!("{ty}{promise} {name}"));
         let code = match known {

@@ -13,52 +13,52 @@ const MAX_DEPTH: usize = 1000;
 const MAX_FIELDS: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
-struct Bulk {
+struct TypeSize {
     depth: usize,
     fields: usize,
 }
 
 /// Measures types, and remembers each result.
-pub struct Scales<'a> {
+pub struct TypeSizes<'a> {
     module: &'a Module,
-    /// `None` while the type is being weighed.
-    known: FxHashMap<Type, Option<Bulk>>,
+    /// The size of each type, which is `None` while that type is being measured.
+    known: FxHashMap<Type, Option<TypeSize>>,
 }
 
-impl<'a> Scales<'a> {
+impl<'a> TypeSizes<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Scales { module, known: FxHashMap::default() }
+        TypeSizes { module, known: FxHashMap::default() }
     }
 
-    /// On failure, what is wrong with `ty`.
+    /// Fails with what is wrong with `ty`, if it is too deep, too large or recursive.
     pub fn check(&mut self, ty: Type) -> Result<(), String> {
-        self.weigh(ty, 0).map(drop)
+        self.measure(ty, 0).map(drop)
     }
 
-    fn weigh(&mut self, ty: Type, above: usize) -> Result<Bulk, String> {
+    fn measure(&mut self, ty: Type, above: usize) -> Result<TypeSize, String> {
         let too_deep = || format!("is nested more than {MAX_DEPTH} levels deep");
         let ty = self.module.resolve(ty);
         let members = match ty.get() {
             TypeKind::Struct { fields, .. } => fields,
             TypeKind::Array { element, .. } => std::slice::from_ref(element),
-            _ => return Ok(Bulk { depth: 0, fields: 1 }),
+            _ => return Ok(TypeSize { depth: 0, fields: 1 }),
         };
         match self.known.get(&ty) {
             Some(known) => return known.ok_or_else(|| "holds a type that holds itself".into()),
             None if above > MAX_DEPTH => return Err(too_deep()),
             None => _ = self.known.insert(ty, None),
         }
-        let mut bulk = Bulk { depth: 1, fields: 1 };
+        let mut size = TypeSize { depth: 1, fields: 1 };
         for &member in members {
-            let Bulk { depth, fields } = self.weigh(member, above + 1)?;
-            bulk = Bulk { depth: bulk.depth.max(depth + 1), fields: bulk.fields + fields };
-            if bulk.depth > MAX_DEPTH {
+            let TypeSize { depth, fields } = self.measure(member, above + 1)?;
+            size = TypeSize { depth: size.depth.max(depth + 1), fields: size.fields + fields };
+            if size.depth > MAX_DEPTH {
                 return Err(too_deep());
-            } else if bulk.fields > MAX_FIELDS {
+            } else if size.fields > MAX_FIELDS {
                 return Err(format!("has more than {MAX_FIELDS} fields in all"));
             }
         }
-        self.known.insert(ty, Some(bulk));
-        Ok(bulk)
+        self.known.insert(ty, Some(size));
+        Ok(size)
     }
 }

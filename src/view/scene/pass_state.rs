@@ -1,4 +1,4 @@
-//! What the running pass is thinking: its lists, its facts and its line of thought.
+//! The state of the running pass: its worklists, its facts and the moves of its current visit.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -20,7 +20,7 @@ pub(super) struct Replay {
 }
 
 impl Scene {
-    /// Of the pass that is running.
+    /// The replayed moves of the pass that is running.
     fn replay(&self) -> Option<&Replay> {
         let (Timeline { runs, moves, .. }, here) =
             (&**self.cursor.timeline(), self.cursor.position());
@@ -36,7 +36,7 @@ impl Scene {
         self.replay().map(|it| &it.worklists)
     }
 
-    /// What the running pass knows of `subject`. It stands out while it is news.
+    /// What the running pass knows of `subject`. It is highlighted during the visit that found it.
     pub fn fact(&self, subject: Subject) -> Option<Text> {
         let item = match subject {
             Subject::Inst(inst) => Item::Inst(inst),
@@ -48,9 +48,9 @@ impl Scene {
         if self.cursor.step().is_some_and(|it| it.change.is_whole() && at < it.moves_before) {
             return None;
         }
-        let tone = if self.thought().contains(&at) { Tone::Changed } else { Tone::Accent };
+        let tone = if self.current_visit().contains(&at) { Tone::Changed } else { Tone::Accent };
         let fact = &self.cursor.timeline().moves[at].text;
-        (!fact.is_empty()).then(|| Text::new(tone, fact))
+        if !fact.is_empty() { Some(Text::new(tone, fact)) } else { None }
     }
 
     /// The blocks that the running pass has found control to reach, each with the edge's source.
@@ -60,7 +60,8 @@ impl Scene {
 
     /// What stands out in the graph.
     pub fn emphasis(&self) -> Emphasis {
-        let path = SearchPath::new(&self.cursor.timeline().moves[self.thought()], &self.shape.cfg);
+        let path =
+            SearchPath::new(&self.cursor.timeline().moves[self.current_visit()], &self.shape.cfg);
         let reached = self.reached().filter_map(|(to, from)| Some((from?, to)));
         Emphasis {
             selected: self.selected_block(),
@@ -70,10 +71,11 @@ impl Scene {
         }
     }
 
-    /// The moves of the present line of thought.
-    pub fn thought(&self) -> Range<usize> {
+    /// The moves of the current visit.
+    pub fn current_visit(&self) -> Range<usize> {
         let (timeline, here) = (self.cursor.timeline(), self.cursor.position());
-        let length = timeline.run_at(here).map_or(0, |run| timeline.thought(run, here.moves).len());
+        let length =
+            timeline.run_at(here).map_or(0, |run| timeline.current_visit(run, here.moves).len());
         here.moves - length..here.moves
     }
 
@@ -91,7 +93,7 @@ impl Scene {
     }
 }
 
-/// A place for each run's.
+/// An empty cache for each pass run.
 pub(super) fn replays(cursor: &Cursor) -> Vec<OnceCell<Replay>> {
     cursor.timeline().runs.iter().map(|_| OnceCell::new()).collect()
 }

@@ -7,7 +7,7 @@ use crate::view::comparison::{Comparison, Mark};
 use crate::walk::{Bookmarks, BranchCause, Direction, Fork, FunctionSession, Spot, Timeline};
 
 impl Scene {
-    /// All that is worth saving.
+    /// The history, verdicts, bookmarks and position that a saved walk holds.
     pub fn function_session(&self) -> FunctionSession {
         FunctionSession {
             history: self.cursor.history().clone(),
@@ -27,7 +27,7 @@ impl Scene {
         &self.bookmarks
     }
 
-    /// That of step `number` on this branch. A plain bookmark has an empty one.
+    /// The note on step `number` of this branch. A plain bookmark has an empty one.
     pub fn note_on(&self, number: usize) -> Option<&str> {
         self.bookmarks.get(&self.cursor.spot_of(number)).map(String::as_str)
     }
@@ -41,7 +41,7 @@ impl Scene {
         };
     }
 
-    /// Goes round the bookmarks of this branch. Returns whether it has any.
+    /// Goes to the next bookmark of this branch, wrapping round. Returns whether it has any.
     pub fn turn_bookmark(&mut self, direction: Direction) -> bool {
         let (here, last) = (self.cursor.position().steps, self.cursor.timeline().steps.len());
         let found = direction.around(here, last + 1).find(|&it| self.note_on(it).is_some());
@@ -52,7 +52,7 @@ impl Scene {
         &self.marks
     }
 
-    /// Of two marks, the first is compared with the second. One is compared with the cursor.
+    /// Two marks are compared with each other. A single mark is compared with the cursor.
     pub fn set_marks(&mut self, spots: &[Spot]) {
         let mark = |&(branch, step): &Spot| {
             let mut cursor = self.cursor.clone();
@@ -63,7 +63,8 @@ impl Scene {
         self.comparison.take();
     }
 
-    /// Without marks, it is of the other compiler's code and ours, if there is another.
+    /// The diff between the marks. Without marks, it is between the other compiler's code and ours,
+    /// if there is another compiler.
     pub fn comparison(&self) -> Option<&Comparison> {
         let compare = || {
             let Some(old) = self.marks.first().cloned() else {

@@ -56,9 +56,10 @@ impl Predicate {
         };
         let sign = a.signedness().or(b.signedness()).unwrap_or(Signed);
         let predicate = [Eq, Ugt, Uge, Ult, Ule, Ne].get(usize::from(outcomes).checked_sub(1)?)?;
-        b.signedness()
-            .is_none_or(|it| it == sign)
-            .then(|| Predicate::Int(predicate.with_signedness(sign)))
+        if !b.signedness().is_none_or(|it| it == sign) {
+            return None;
+        }
+        Some(Predicate::Int(predicate.with_signedness(sign)))
     }
 
     pub fn inverse(self) -> Predicate {
@@ -97,9 +98,15 @@ impl Literal {
             Literal::Number(number) => {
                 let fits =
                     number.unbounded_shr(width) == 0 || number.unbounded_shr(width - 1) == -1;
-                fits.then(|| Int::signed(width, number))
+                if fits { Some(Int::signed(width, number)) } else { None }
             }
-            Literal::Bool(value) => (width == 1).then(|| Int::bool(value)),
+            Literal::Bool(value) => {
+                if width == 1 {
+                    Some(Int::bool(value))
+                } else {
+                    None
+                }
+            }
             Literal::SignedMin => Some(Int::min(width, Signed)),
             Literal::SignedMax => Some(Int::max(width, Signed)),
             Literal::Float(_) | Literal::Undef | Literal::Poison => None,
@@ -143,7 +150,7 @@ pub enum Bound {
 
 /// The value of an expression. The outcome of a test is an `i1`.
 #[derive(Clone)]
-pub enum Datum {
+pub enum ExprValue {
     Value(Value),
     Int(Int),
     Float(Float),
@@ -153,42 +160,43 @@ pub enum Datum {
     Range(Box<Range>),
 }
 
-impl Datum {
-    pub fn of(bound: Bound) -> Datum {
+impl ExprValue {
+    pub fn of(bound: Bound) -> ExprValue {
         match bound {
-            Bound::Value(value) => Datum::Value(value),
+            Bound::Value(value) => ExprValue::Value(value),
             Bound::Lane(lane) => match &lane.kind {
-                ConstKind::Int(value) => Datum::Int(value.clone()),
-                ConstKind::Float(value) => Datum::Float(*value),
-                _ => Datum::Value(lane.into()),
+                ConstKind::Int(value) => ExprValue::Int(value.clone()),
+                ConstKind::Float(value) => ExprValue::Float(*value),
+                _ => ExprValue::Value(lane.into()),
             },
-            Bound::Predicate(predicate) => Datum::Predicate(predicate),
-            Bound::Type(ty) => Datum::Type(ty),
+            Bound::Predicate(predicate) => ExprValue::Predicate(predicate),
+            Bound::Type(ty) => ExprValue::Type(ty),
         }
     }
 
-    pub fn number(number: impl Into<i128>) -> Datum {
-        Datum::Literal(Literal::Number(number.into()))
+    pub fn number(number: impl Into<i128>) -> ExprValue {
+        ExprValue::Literal(Literal::Number(number.into()))
     }
 
-    pub fn truth(holds: bool) -> Datum {
-        Datum::Int(Int::bool(holds))
+    pub fn truth(holds: bool) -> ExprValue {
+        ExprValue::Int(Int::bool(holds))
     }
 
     pub fn is_true(&self) -> bool {
-        matches!(self, Datum::Literal(Literal::Bool(true))) || self.int().is_some_and(Int::is_one)
+        matches!(self, ExprValue::Literal(Literal::Bool(true)))
+            || self.int().is_some_and(Int::is_one)
     }
 
     pub fn int(&self) -> Option<&Int> {
-        if let Datum::Int(value) = self { Some(value) } else { None }
+        if let ExprValue::Int(value) = self { Some(value) } else { None }
     }
 
     pub fn float(&self) -> Option<Float> {
-        if let Datum::Float(value) = self { Some(*value) } else { None }
+        if let ExprValue::Float(value) = self { Some(*value) } else { None }
     }
 
     pub fn as_number(&self) -> Option<i128> {
-        if let Datum::Literal(Literal::Number(number)) = self { Some(*number) } else { None }
+        if let ExprValue::Literal(Literal::Number(number)) = self { Some(*number) } else { None }
     }
 
     /// A number of bits.
@@ -197,11 +205,11 @@ impl Datum {
     }
 
     pub fn predicate(&self) -> Option<Predicate> {
-        if let Datum::Predicate(predicate) = self { Some(*predicate) } else { None }
+        if let ExprValue::Predicate(predicate) = self { Some(*predicate) } else { None }
     }
 
     pub fn range(&self) -> Option<&Range> {
-        if let Datum::Range(range) = self { Some(range) } else { None }
+        if let ExprValue::Range(range) = self { Some(range) } else { None }
     }
 
     pub fn int_predicate(&self) -> Option<IntPredicate> {
@@ -211,60 +219,60 @@ impl Datum {
     /// The type of one lane, which a literal does not have.
     pub fn lane_type(&self, function: &Function) -> Option<Type> {
         match self {
-            Datum::Value(value) => Some(function.type_of(*value).scalar()),
-            Datum::Int(value) => Some(Type::int(value.width())),
-            Datum::Float(value) => Some(Const::float(*value).ty),
-            Datum::Type(ty) => Some(*ty),
-            Datum::Literal(_) | Datum::Predicate(_) | Datum::Range(_) => None,
+            ExprValue::Value(value) => Some(function.type_of(*value).scalar()),
+            ExprValue::Int(value) => Some(Type::int(value.width())),
+            ExprValue::Float(value) => Some(Const::float(*value).ty),
+            ExprValue::Type(ty) => Some(*ty),
+            ExprValue::Literal(_) | ExprValue::Predicate(_) | ExprValue::Range(_) => None,
         }
     }
 
     /// Two integers of one width. A literal takes the width of the other.
-    pub fn pair(&self, other: &Datum) -> Option<(Int, Int)> {
+    pub fn pair(&self, other: &ExprValue) -> Option<(Int, Int)> {
         let width = self.int().or(other.int())?.width();
-        let sized = |datum: &Datum| match datum {
-            Datum::Literal(literal) => literal.int(width),
-            _ => datum.int().filter(|it| it.width() == width).cloned(),
+        let sized = |expr_value: &ExprValue| match expr_value {
+            ExprValue::Literal(literal) => literal.int(width),
+            _ => expr_value.int().filter(|it| it.width() == width).cloned(),
         };
         Some((sized(self)?, sized(other)?))
     }
 
-    pub fn compare(&self, other: &Datum, sign: Signedness) -> Option<Ordering> {
+    pub fn compare(&self, other: &ExprValue, sign: Signedness) -> Option<Ordering> {
         match (self.as_number(), other.as_number()) {
             (Some(a), Some(b)) => Some(a.cmp(&b)),
             _ => self.pair(other).map(|(a, b)| a.compare(&b, sign)),
         }
     }
 
-    /// As an operand of type `ty`, if it can be one.
+    /// This value as an operand of type `ty`, if it can be one.
     pub fn operand(&self, ty: Type, function: &Function) -> Option<Value> {
         let lane = match self {
-            Datum::Value(value) => {
-                return (function.type_of(*value) == ty).then_some(*value);
+            ExprValue::Value(value) => {
+                return if function.type_of(*value) == ty { Some(*value) } else { None };
             }
-            Datum::Int(value) => Const::int(value.clone()),
-            Datum::Float(value) => Const::float(*value),
-            Datum::Literal(literal) => literal.at(ty.scalar())?,
-            Datum::Predicate(_) | Datum::Type(_) | Datum::Range(_) => return None,
+            ExprValue::Int(value) => Const::int(value.clone()),
+            ExprValue::Float(value) => Const::float(*value),
+            ExprValue::Literal(literal) => literal.at(ty.scalar())?,
+            ExprValue::Predicate(_) | ExprValue::Type(_) | ExprValue::Range(_) => return None,
         };
-        (lane.ty == ty.scalar()).then(|| Const::splat(ty, lane).into())
+        if lane.ty == ty.scalar() { Some(Const::splat(ty, lane).into()) } else { None }
     }
 
     pub fn show(&self, function: &Function) -> impl fmt::Display {
         fmt::from_fn(move |f| match self {
-            Datum::Value(value) => write!(f, "{}", function.show(*value)),
-            Datum::Int(value) => write!(f, "{value}"),
-            Datum::Float(value) => write!(f, "{}", value.spelled(function.header().dialect)),
-            Datum::Predicate(predicate) => write!(f, "{predicate}"),
-            Datum::Range(range) => write!(f, "{range}"),
-            Datum::Type(ty) => write!(f, "{ty}"),
-            Datum::Literal(Literal::Number(number)) => write!(f, "{number}"),
-            Datum::Literal(Literal::Float(number)) => write!(f, "{number:?}"),
-            Datum::Literal(Literal::Bool(value)) => write!(f, "{value}"),
-            Datum::Literal(Literal::SignedMin) => f.write_str("SMIN"),
-            Datum::Literal(Literal::SignedMax) => f.write_str("SMAX"),
-            Datum::Literal(Literal::Undef) => f.write_str("undef"),
-            Datum::Literal(Literal::Poison) => f.write_str("poison"),
+            ExprValue::Value(value) => write!(f, "{}", function.show(*value)),
+            ExprValue::Int(value) => write!(f, "{value}"),
+            ExprValue::Float(value) => write!(f, "{}", value.spelled(function.header().dialect)),
+            ExprValue::Predicate(predicate) => write!(f, "{predicate}"),
+            ExprValue::Range(range) => write!(f, "{range}"),
+            ExprValue::Type(ty) => write!(f, "{ty}"),
+            ExprValue::Literal(Literal::Number(number)) => write!(f, "{number}"),
+            ExprValue::Literal(Literal::Float(number)) => write!(f, "{number:?}"),
+            ExprValue::Literal(Literal::Bool(value)) => write!(f, "{value}"),
+            ExprValue::Literal(Literal::SignedMin) => f.write_str("SMIN"),
+            ExprValue::Literal(Literal::SignedMax) => f.write_str("SMAX"),
+            ExprValue::Literal(Literal::Undef) => f.write_str("undef"),
+            ExprValue::Literal(Literal::Poison) => f.write_str("poison"),
         })
     }
 }

@@ -1,0 +1,32 @@
+//! The limit on memory for the parts of an input that are far larger once they are read.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+const MAX_BYTES: u64 = 1 << 30;
+
+/// The memory that one input has been charged for. Charges are estimates made from the input
+/// alone, so the same input is refused on every machine.
+#[derive(Default)]
+pub struct MemoryBudget {
+    charged: AtomicU64,
+}
+
+/// An input has been charged more than the budget.
+#[derive(Debug)]
+pub struct OverBudget;
+
+impl MemoryBudget {
+    pub fn charge(&self, bytes: u64) -> Result<(), OverBudget> {
+        let charged = self.charged.fetch_add(bytes, Ordering::Relaxed) + bytes;
+        if charged > MAX_BYTES { Err(OverBudget) } else { Ok(()) }
+    }
+}
+
+impl fmt::Display for OverBudget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "more than {} GiB of memory", MAX_BYTES >> 30)
+    }
+}
+
+impl std::error::Error for OverBudget {}
