@@ -15,20 +15,26 @@ use crate::debugger::Debugger;
 /// Writes a module with the given number of pieces, each of which gives a pass something to do.
 type Shape = fn(&mut dyn Write, usize) -> io::Result<()>;
 
-/// A title, a shape, the pieces of the smaller module, and the passes to run.
-const SHAPES: [(&str, Shape, usize, &str); 8] = [
-    ("more functions", functions, 9_000, "instcombine"),
-    ("one longer block", long_block, 5_000, "instcombine"),
-    ("more blocks", diamonds, 5_000, "instcombine"),
-    ("more uses of one value", uses, 5_000, "instcombine"),
-    ("a wider phi", wide_phi, 1_000, "instcombine"),
-    ("a wider switch", wide_switch, 500, "classic"),
-    ("a deeper loop nest", loop_nest, 1_000, "licm"),
-    ("more masks in machine code", masks, 1_000, "colossus-and-elim<sound>"),
+const EVERY_COMMAND: &[&str] = &["run", "trace", "check"];
+/// `trace` prints the whole phi or switch at each step, so its output is quadratic.
+const NOT_TRACE: &[&str] = &["run", "check"];
+/// `run` and `check` judge each step of machine code by running the whole function.
+const ONLY_TRACE: &[&str] = &["trace"];
+
+/// A title, a shape, the pieces of the smaller module, the passes, and the commands to measure.
+const SHAPES: [(&str, Shape, usize, &str, &[&str]); 8] = [
+    ("more functions", functions, 9_000, "instcombine", EVERY_COMMAND),
+    ("one longer block", long_block, 5_000, "instcombine", EVERY_COMMAND),
+    ("more blocks", diamonds, 5_000, "instcombine", EVERY_COMMAND),
+    ("more uses of one value", uses, 5_000, "instcombine", EVERY_COMMAND),
+    ("a wider phi", wide_phi, 1_000, "instcombine", NOT_TRACE),
+    ("a wider switch", wide_switch, 500, "classic", NOT_TRACE),
+    ("a deeper loop nest", loop_nest, 1_000, "licm", EVERY_COMMAND),
+    ("more masks in machine code", masks, 1_000, "colossus-and-elim<sound>", ONLY_TRACE),
 ];
 
 pub fn measure() -> Result<()> {
-    for (title, shape, size, passes) in SHAPES {
+    for (title, shape, size, passes, commands) in SHAPES {
         let (small, large) = (module(shape, size)?, module(shape, 10 * size)?);
         let (small, large) = (small.path().to_string_lossy(), large.path().to_string_lossy());
         let grow = |job, cost: &dyn Fn(&str) -> Result<Cost>| -> Result<()> {
@@ -37,7 +43,7 @@ pub fn measure() -> Result<()> {
             Ok(())
         };
         print_heading(title, "tenfold", "small");
-        for command in ["run", "trace", "check"] {
+        for &command in commands {
             grow(command, &|file| Cost::of(PASSWALK, &[command, file, "--passes", passes]))?;
         }
         if passes == "instcombine" {
@@ -155,12 +161,12 @@ fn wide_phi(out: &mut dyn Write, size: usize) -> io::Result<()> {
     writeln!(out, "\n  ret i32 %r\n}}")
 }
 
-/// What clang makes of a C switch in which each case sets a variable to a constant.
+/// What clang makes of a C switch in which each case sets a variable to 0 or 1.
 fn wide_switch(out: &mut dyn Write, size: usize) -> io::Result<()> {
     writeln!(out, "define i32 @f(i32 %x) {{\n  %r = alloca i32\n  store i32 0, ptr %r")?;
     switch(out, size)?;
     for i in 0..size {
-        writeln!(out, "c{i}:\n  store i32 {}, ptr %r\n  br label %end", 7 * i + 3)?;
+        writeln!(out, "c{i}:\n  store i32 {}, ptr %r\n  br label %end", i % 2)?;
     }
     writeln!(out, "end:\n  %v = load i32, ptr %r\n  ret i32 %v\n}}")
 }
