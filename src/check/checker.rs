@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::claim::Context;
 use super::effort::Budget;
 use super::prove::slices::{self, Evidence, Insts, Slice, Step};
-use super::prove::smt::{self, Answer};
+use super::prove::smt::{self, Aim, Answer, Counterexample};
 use super::prove::{flow, jumps, lockstep};
 use super::test::Search;
 use super::{Claim, Effort, Pair, semantics};
@@ -179,6 +179,10 @@ impl Checker {
             Some(Answer::Refuted(counterexample)) => {
                 if let Some(verdict) = search.replay(&counterexample) {
                     return verdict;
+                } else if let Some(verdict) =
+                    self.exclude_choices(&mut search, claim, &counterexample, effort, cancel)
+                {
+                    return verdict;
                 } else if counterexample.is_exact && claim.context == Context::Same {
                     solver_reason = Some(Reason::CounterexampleNotReplayed);
                 }
@@ -186,7 +190,7 @@ impl Checker {
             Some(Answer::Failed(reason)) => solver_reason = Some(reason),
             Some(Answer::Unknown(_)) | None => {}
         }
-        match (search.finish(), solver_reason) {
+        match (self.finish_search(search, claim, effort, cancel), solver_reason) {
             (Verdict::Tested { .. }, Some(reason @ Reason::CounterexampleNotReplayed))
             | (Verdict::Unknown(_), Some(reason @ Reason::SolverTimedOut)) => {
                 Verdict::Unknown(reason)
@@ -199,6 +203,49 @@ impl Checker {
             }
             (verdict, _) => verdict,
         }
+    }
+
+    /// A run can only cover the choices of the code before, and a solver can go through them exactly.
+    fn exclude_choices(
+        &self,
+        search: &mut Search,
+        claim: &Claim,
+        counterexample: &Counterexample,
+        effort: Effort,
+        cancel: &Cancel,
+    ) -> Option<Verdict> {
+        let (solver, budget) = (self.solver.as_ref()?, effort.budget());
+        search.replay_against_choices(counterexample, &|args, result| {
+            smt::rules_out(claim.in_one_module(), args, result, solver, budget, cancel)
+        })
+    }
+
+    /// The rest of the search, and then the solver's inputs for what chance has not found.
+    fn finish_search(
+        &self,
+        mut search: Search,
+        claim: &Claim,
+        effort: Effort,
+        cancel: &Cancel,
+    ) -> Verdict {
+        if let Some(verdict) = search.spend_budget() {
+            return verdict;
+        }
+        // These questions are dear, so one of many steps gets them only if some change has not run.
+        let is_wanted = effort == Effort::Thorough || !search.unreached_goals().is_empty();
+        let (true, Some(solver)) = (is_wanted, &self.solver) else { return search.conclusion() };
+        let find =
+            |aim| smt::find_input(claim.in_one_module(), aim, solver, effort.budget(), cancel);
+        if let Some(verdict) = find(Aim::Difference).and_then(|it| search.replay(&it)) {
+            return verdict;
+        }
+        let goals = search.unreached_goals();
+        if !goals.is_empty()
+            && let Some(verdict) = find(Aim::Reach(&goals)).and_then(|it| search.go_on_from(&it))
+        {
+            return verdict;
+        }
+        search.conclusion()
     }
 
     fn ask(&self, pair: Pair, effort: Effort, cancel: &Cancel) -> Answer {

@@ -26,6 +26,11 @@ pub(super) struct Budget {
     /// For one question to the solver: its own count of resources, and the question's size.
     pub solver_work: u64,
     pub solver_terms: usize,
+    /// Where memory has contents: how many terms may be built, and the solver's resources for a question.
+    pub memory_terms: usize,
+    pub memory_work: u64,
+    /// How often loops may go round in each question for an input, as long as there is none.
+    pub unrollings: &'static [u32],
     /// How many nodes a decision diagram may visit, before the question goes to the solver.
     pub diagram_work: usize,
     /// For a run of both sides in lockstep: about how many instructions, and how many slices.
@@ -47,7 +52,15 @@ impl Effort {
             Effort::Normal => (100_000, 200_000, 200),
             Effort::Thorough => (200_000, 2_000_000, 1_000),
         };
+        let (memory_terms, memory_work, unrollings): (_, _, &[u32]) = match self {
+            Effort::Quick | Effort::Bulk => (0, 0, &[]),
+            Effort::Normal => (5_000, 1_000_000, &[2, 8]),
+            Effort::Thorough => (50_000, 30_000_000, &[2, 8, 32]),
+        };
         Budget {
+            memory_terms,
+            memory_work,
+            unrollings,
             inputs,
             inputs_to_reach,
             fuel,

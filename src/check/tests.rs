@@ -1,7 +1,8 @@
 //! Each file in `tests/verdicts` holds cases with a blank line between them. A case is a module with
 //! `@src` and `@tgt`, or two modules with the line `; after` between them. It starts with what the
 //! weakest of its verdicts has to be: a verdict, `not` and a verdict, `passed` (proved or tested),
-//! `refused` (wrong or unknown), or `same` (there is nothing to judge).
+//! `refused` (wrong or unknown), `solved` (wrong, if there is a solver), or `same`
+//! (there is nothing to judge).
 
 use std::fs;
 use std::path::Path;
@@ -20,21 +21,18 @@ fn parse(text: &str) -> Module {
 
 fn verdicts(checker: &Checker, case: &str) -> Vec<Verdict> {
     let cancel = Cancel::default();
+    let effort = if case.starts_with("; solved") { Effort::Thorough } else { Effort::Normal };
     let Some((before, after)) = case.split_once("\n; after\n") else {
         let module = &parse(case);
         let side = |name| Side { module, function: module.definition(Symbol::new(name)).unwrap() };
-        return vec![Pair { before: side("src"), after: side("tgt") }.judge(
-            checker,
-            Effort::Normal,
-            &cancel,
-        )];
+        return vec![
+            Pair { before: side("src"), after: side("tgt") }.judge(checker, effort, &cancel),
+        ];
     };
     let (before, after) = (parse(before), parse(after));
     let modules = Modules::new(&before, &after);
-    let judged = modules
-        .subjects()
-        .into_iter()
-        .map(|it| modules.judge(checker, it, Effort::Normal, &cancel));
+    let judged =
+        modules.subjects().into_iter().map(|it| modules.judge(checker, it, effort, &cancel));
     judged.chain(modules.unjudged().into_iter().map(|it| it.1)).collect()
 }
 
@@ -51,6 +49,7 @@ fn check_cases(solver: &str) {
             let is_right = match title[2..].split(':').next().unwrap() {
                 "passed" => matches!(found, "proved" | "tested"),
                 "refused" => matches!(found, "wrong" | "unknown"),
+                "solved" => found == "wrong" || found != "proved" && solver == "none",
                 // Only a solver's counterexample casts doubt on these.
                 "refuted" => found != "proved" && (found != "tested" || solver == "none"),
                 expected if let Some(other) = expected.strip_prefix("not ") => {

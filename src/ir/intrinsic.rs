@@ -37,7 +37,11 @@ pub enum Intrinsic {
 impl Intrinsic {
     /// Reads a function's name, such as `llvm.umax.v4i32`.
     pub fn from_name(name: &str) -> Option<Intrinsic> {
-        let words = name.strip_prefix("llvm.")?.split('.');
+        let name = name.strip_prefix("llvm.")?;
+        // LLVM reads the reductions under the names that they had up to release 11 too.
+        let current =
+            name.strip_prefix("experimental.").filter(|it| it.starts_with("vector.reduce."));
+        let words = current.unwrap_or(name).split('.');
         // The first word is never a type, although `exp2` may look like one.
         let is_type = |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word == "isVoid";
         let base = words.enumerate().take_while(|&(at, word)| at == 0 || !is_type(word));

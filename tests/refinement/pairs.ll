@@ -112,4 +112,8 @@ define i64 @tgt() { %o = alloca i64  %p = alloca i8  %r = ptrtoint ptr %p to i64
 
 ; unknown: nothing tells a long run from an endless one
 define void @src() { ret void }
+define void @tgt() { e: br label %l  l: %i = phi i64 [0, %e], [%n, %l]  %n = add i64 %i, 1  br label %l }
+
+; wrong value: unless it comes back to the same state
+define void @src() { ret void }
 define void @tgt() { br label %again  again: br label %again }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::inputs::world::is_narrow;
 use super::memory::{Backing, Kind};
 use super::operations::Operation;
 use super::value::{member_types, width_of};
@@ -10,7 +11,9 @@ use super::{InputKey, Rigour};
 use crate::body::Symbol;
 use crate::check::Scope;
 use crate::check::semantics;
-use crate::ir::{AttrWord, Attrs, Const, ConstKind, Global, Int, Linkage, Module, Name, Type};
+use crate::ir::{
+    AttrKind, AttrWord, Attrs, Const, ConstKind, Global, Int, Linkage, Module, Name, Type,
+};
 
 /// What a declaration such as `[0 x i8]` is taken to have.
 const UNKNOWN_SIZE: u64 = 256;
@@ -68,6 +71,13 @@ fn alignment_of(module: &Module, name: Symbol) -> u64 {
     let attrs =
         module.variable(name).map(|it| it.attrs).or_else(|| Some(module.signature(name)?.attrs));
     attrs.and_then(Attrs::align).unwrap_or(1)
+}
+
+fn space_of(module: &Module, name: Symbol) -> u32 {
+    let attrs =
+        module.variable(name).map(|it| it.attrs).or_else(|| Some(module.signature(name)?.attrs));
+    let space = |kind| if let AttrKind::AddressSpace(space) = kind { Some(space) } else { None };
+    attrs.and_then(|it| it.kinds().find_map(space)).unwrap_or(0)
 }
 
 fn linkage_of(global: &Global) -> Option<Linkage> {
@@ -187,6 +197,7 @@ impl Interpreter<'_> {
                     size_of(self.module, name),
                     align[0].max(align[1]),
                     is_shared,
+                    is_narrow(self.module, space_of(self.module, name)),
                 )?
             }
         };
@@ -204,6 +215,9 @@ impl Interpreter<'_> {
 
     /// Its contents wait until they are used, since they may lead to any number of other globals.
     fn private_global(&mut self, name: Symbol) -> Eval<ObjectId> {
+        if is_narrow(self.module, space_of(self.module, name)) && !is_narrow(self.module, 0) {
+            return unsupported("a private global in a narrow address space");
+        }
         let mut object =
             Object::new(Kind::Global(name), size_of(self.module, name), Backing::Pending);
         object.is_constant = self.module.variable(name).is_none_or(|it| it.is_constant);

@@ -124,7 +124,7 @@ impl Job<'_> {
         let mut world = World::new(Scope::Function, None);
         let linked = Linked::new(side, self.original, conditions.library.as_deref());
         let seed = u64::from(conditions.layout == Layout::Shuffled);
-        let settings = Settings { fuel: conditions.fuel, rigour, seed, is_traced: false };
+        let settings = Settings { fuel: conditions.fuel, rigour, seed, ..Settings::default() };
         let mut interpreter = Interpreter::new(&linked.own, &mut world, settings);
         (interpreter.monitor, interpreter.linked) = (Some(Monitor::new(conditions)), Some(&linked));
         let result = match self.is_main() {
@@ -178,7 +178,9 @@ impl Interpreter<'_> {
     fn lay_out(&mut self, layout: Layout) -> Eval<()> {
         match layout {
             Layout::Usual => Ok(()),
-            Layout::Shuffled => self.world.global(Symbol::new(""), 77_777, 1, false).map(drop),
+            Layout::Shuffled => {
+                self.world.global(Symbol::new(""), 77_777, 1, false, false).map(drop)
+            }
             Layout::Adjacent(first, second) => {
                 let (Val::Pointer(start), Some(variable)) =
                     (self.global(first)?, self.module.variable(second))

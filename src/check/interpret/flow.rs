@@ -163,7 +163,7 @@ impl<'a> Interpreter<'a> {
         self.burn(1)?;
         if !self.world.hints.is_empty() {
             let is_hinted = self.contracts.len() == 1 && self.program.choices == Choices::All;
-            self.world.asker = is_hinted.then_some(id);
+            self.world.take_hint(is_hinted.then_some(id));
         }
         self.before_inst(frame, id);
         let result = match self.run_inst(frame, id, inst) {
@@ -348,12 +348,18 @@ impl<'a> Interpreter<'a> {
                     object.life = Life::Dormant;
                 }
                 self.check_width(inst.ty)?;
+                if self.width(inst.ty) < self.width(Type::PTR).min(32) {
+                    return unsupported("a stack in a narrow address space");
+                }
                 let pointer = self.allocate(object, align.unwrap_or(layout.align.max(16)))?;
                 frame.allocas.extend(pointer.object);
                 Ok(Val::Pointer(pointer))
             }
             Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg { .. } => {
                 self.run_access(f, inst, &operands)
+            }
+            Op::Binary(op) if op.is_float() && self.program.is_sloppy && self.random.bool() => {
+                self.sloppy_binary(inst, op, &operands)
             }
             op => self.operate(
                 Operation { op, flags: self.flags_of(inst), from, to: inst.ty },

@@ -6,6 +6,7 @@
 
 mod calls;
 mod constant;
+mod cycles;
 mod exec;
 mod flow;
 mod inputs;
@@ -67,7 +68,7 @@ pub enum Stop {
     Ended(String),
     /// An exception left the function.
     Unwound,
-    /// A program has come back to the same state, and so never ends.
+    /// The run has come back to the same state, and so never ends.
     Endless,
     OutOfFuel,
     Unsupported(String),
@@ -105,7 +106,21 @@ pub struct Settings {
     pub rigour: Rigour,
     /// Whether to keep a [`Trace`].
     pub is_traced: bool,
+    pub alternative: Alternative,
 }
+
+/// Which way the code before a step goes at the choices that are few enough to try one by one. A
+/// difference counts only if it is there for every `index`.
+#[derive(Clone, Copy, Default)]
+pub struct Alternative {
+    /// Each choice takes the next few bits.
+    pub index: u8,
+    /// Whether the size of what `memcmp` and the like give is such a choice, and not left to the seed.
+    pub has_magnitudes: bool,
+}
+
+/// How many bits of an [`Alternative`] one run may take.
+const ALTERNATIVE_BITS: u32 = 6;
 
 /// How much a run checks, beyond what costs next to nothing.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -167,6 +182,8 @@ pub struct Notes {
     pub met_choice: bool,
     /// Whether the run may depend on [`Settings::seed`].
     pub depends_on_seed: bool,
+    /// How many bits of its [`Alternative`] the run has taken.
+    pub alternative_bits: u32,
     allocations: usize,
     /// LLVM may do away with an allocation, and so with its failure.
     pub has_failed_allocation: bool,
@@ -213,6 +230,7 @@ struct Interpreter<'a> {
     runtime: runtime::Runtime,
     /// For a program that runs by itself.
     monitor: Option<Box<monitor::Monitor>>,
+    cycles: cycles::Cycles,
     linked: Option<&'a linking::Linked<'a>>,
 }
 
@@ -244,6 +262,7 @@ impl<'a> Interpreter<'a> {
             alias_depth: 0,
             runtime: runtime::Runtime::default(),
             monitor: None,
+            cycles: cycles::Cycles::default(),
             linked: None,
         }
     }
@@ -265,6 +284,17 @@ impl<'a> Interpreter<'a> {
         let used = self.notes.fuel_used.saturating_add(fuel);
         self.notes.fuel_used = used.min(self.settings.fuel.saturating_add(1));
         if self.notes.fuel_used > self.settings.fuel { Err(Stop::OutOfFuel) } else { Ok(()) }
+    }
+
+    /// Any number of `bits` bits, if the choice is the code before's and can still be tried one by one.
+    fn alternative(&mut self, bits: u32) -> Option<u8> {
+        let taken = self.notes.alternative_bits;
+        if !self.program.is_trial || !self.must_cover() || taken + bits > ALTERNATIVE_BITS {
+            return None;
+        }
+        self.note_progress();
+        self.notes.alternative_bits += bits;
+        Some(self.settings.alternative.index >> taken & ((1 << bits) - 1))
     }
 
     /// Notes that there is a choice here, and says whether it has to be covered rather than made.

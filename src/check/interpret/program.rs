@@ -32,6 +32,11 @@ pub struct Program<'a> {
     pub is_changed_in_place: bool,
     /// Whether it runs as a whole program, in which a declared function is the real library's.
     pub(super) is_linked: bool,
+    /// Whether it is one side of a step that is held against the other. Only then may a run count on
+    /// what no real machine is made to do here, such as having memory at null.
+    pub is_trial: bool,
+    /// Whether to round as badly as `arcp` and `!fpmath` allow.
+    pub is_sloppy: bool,
     functions: RefCell<FxHashMap<Symbol, Rc<FunctionFacts>>>,
     calls: RefCell<FxHashMap<CallKey, Rc<CallFacts>>>,
     loads: RefCell<FxHashMap<InstKey, Rc<Promises>>>,
@@ -53,6 +58,8 @@ impl<'a> Program<'a> {
             never_stubbed: None,
             is_changed_in_place: false,
             is_linked: false,
+            is_trial: false,
+            is_sloppy: false,
             functions,
             calls,
             loads,

@@ -150,7 +150,11 @@ impl World {
                 InputKey::IsMissing(name) if *value == Val::bool(true) => {
                     (format!("@{name}"), "ptr null".into())
                 }
+                InputKey::GivesBack(event) if *value == Val::bool(true) => {
+                    (call(event), "returns the pointer that it was given".into())
+                }
                 InputKey::Ends(_)
+                | InputKey::GivesBack(_)
                 | InputKey::Writes(_)
                 | InputKey::WritesElsewhere(_)
                 | InputKey::Reads(..)

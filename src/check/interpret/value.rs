@@ -5,6 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::calls::promise::AliasTag;
+use super::intrinsics::vector::with_vscale;
 use super::{Byte, Eval, Interpreter, ObjectId, undefined, unsupported};
 use crate::ir::{Int, Module, PointerLayout, Signedness, Type, TypeKind};
 
@@ -41,6 +42,8 @@ pub struct Undef {
     /// Zero at the free bits.
     pub fixed: Int,
     pub free: Int,
+    /// Whether it stands for one value that is not known, which every use sees.
+    pub is_frozen: bool,
 }
 
 /// An address, with the object that it may be used on.
@@ -89,7 +92,7 @@ impl Val {
         if free.is_zero() {
             Val::Bits(bits)
         } else {
-            Val::Undef(Rc::new(Undef { fixed: &bits & &!&free, free }))
+            Val::Undef(Rc::new(Undef { fixed: &bits & &!&free, free, is_frozen: false }))
         }
     }
 
@@ -132,7 +135,7 @@ impl Val {
     /// A value of type `ty`, with each scalar made by `leaf`.
     pub fn build(module: &Module, ty: Type, leaf: &mut impl FnMut(Type) -> Eval<Val>) -> Eval<Val> {
         let Some(members) = member_types(module, ty)? else { return leaf(ty) };
-        let size = module.layout.bit_width(ty).map(|bits| bits / 8);
+        let size = module.layout.bit_width(with_vscale(ty)).map(|bits| bits / 8);
         let size = size.or_else(|| Some(module.layout_of(ty)?.size));
         if size.is_none_or(|size| size > 8 * MAX_SIZE) {
             return unsupported(format!("values of type {ty}"));
@@ -157,7 +160,10 @@ pub fn member_types(module: &Module, ty: Type) -> Eval<Option<Vec<Type>>> {
         TypeKind::Struct { ref fields, .. } if fields.len() < 2 || has_size() => {
             return Ok(Some(fields.to_vec()));
         }
-        TypeKind::Vector { element, lanes, scalable: false } if u64::from(lanes) <= MAX_SIZE => {
+        TypeKind::Vector { element, .. }
+            if let Some(lanes) = with_vscale(ty).lanes()
+                && u64::from(lanes) <= MAX_SIZE =>
+        {
             (element, lanes.into())
         }
         TypeKind::Array { element, length: length @ ..=MAX_SIZE } if length < 2 || has_size() => {
@@ -262,10 +268,22 @@ impl Interpreter<'_> {
         Ok(result)
     }
 
+    /// Where magnitudes are [alternatives](super::Alternative): an `i32` other than zero, with the sign
+    /// given if any. Between them, the sets with each highest bit are all such numbers.
+    pub fn any_magnitude(&mut self, is_negative: Option<bool>) -> Option<Val> {
+        let highest = match is_negative {
+            _ if !self.settings.alternative.has_magnitudes => return None,
+            Some(true) => self.must_cover().then_some(31)?,
+            Some(false) => self.alternative(5)?.min(30),
+            None => self.alternative(5)?,
+        };
+        Some(Val::partly(Int::one(32).shl(highest.into()), Int::low_bits(32, highest.into())))
+    }
+
     /// A result that may be either of two.
     pub fn either(&mut self, first: Val, second: Val) -> Val {
         match first == second {
-            true => first,
+            true => merge(&first, &second),
             false if self.must_cover() => merge(&first, &second),
             false if self.is_shuffled() => second,
             false if self.world.is_closed() || self.random.bool() => first,
@@ -292,7 +310,8 @@ impl Interpreter<'_> {
 /// A value that covers both.
 pub fn merge(a: &Val, b: &Val) -> Val {
     match (a, b, a.masks().zip(b.masks())) {
-        _ if a == b => a.clone(),
+        // Either of two frozen values is no longer one value.
+        _ if a == b && !a.any(&|it| matches!(it, Val::Undef(_))) => a.clone(),
         (Val::Members(a), Val::Members(b), _) => {
             Val::Members(a.iter().zip(&**b).map(|(a, b)| merge(a, b)).collect())
         }

@@ -1,7 +1,7 @@
 //! Comparing the attributes that two versions of a function, global or call carry.
 
 use super::{Meaning, Position, Property, attrs_at, of_attrs, of_inst};
-use crate::ir::{AttrKind, AttrWord, Inst, Module};
+use crate::ir::{AttrKind, AttrWord, Inst, Linkage, Module, Signature};
 
 /// All that one side promises and requires.
 #[derive(Default)]
@@ -52,6 +52,24 @@ pub fn site_contract(module: &Module, inst: &Inst) -> Contract {
     all.retain(|it| !it.meaning.must_stay());
     all.extend(of_inst(module, inst).into_iter().filter(|it| it.meaning.must_stay()));
     Contract(all)
+}
+
+/// In words, why a call from outside that suits the header `before` is undefined for `after`.
+pub fn broken_convention(before: &Signature, after: &Signature) -> Option<String> {
+    let is_local = |it: &Signature| it.result_attrs.linkage().is_some_and(Linkage::is_local);
+    if is_local(before) || is_local(after) {
+        return None;
+    } else if before.result_attrs.convention() != after.result_attrs.convention() {
+        return Some("it is called with its old calling convention".into());
+    }
+    [AttrWord::SignExt, AttrWord::ZeroExt].into_iter().find_map(|word| {
+        let mut params = before.params.iter().zip(&after.params);
+        if before.result_attrs.has(word) && !after.result_attrs.has(word) {
+            return Some(format!("its callers count on a `{word}` result"));
+        }
+        let index = params.position(|(old, new)| new.attrs.has(word) && !old.attrs.has(word))?;
+        Some(format!("its callers do not pass argument {} as `{word}`", index + 1))
+    })
 }
 
 fn keeps(old: &Property, new: &Property) -> bool {

@@ -7,9 +7,10 @@ mod gate;
 mod inference;
 mod properties;
 mod table;
+pub mod x86;
 
 pub use captures::{Captures, keeps_captures};
-pub use contract::{Contract, call_contract, site_contract};
+pub use contract::{Contract, broken_convention, call_contract, site_contract};
 pub use gate::untestable_change;
 pub use inference::is_inferred;
 pub use properties::{
@@ -20,8 +21,8 @@ pub use table::Meaning;
 
 use crate::body::Symbol;
 use crate::ir::{
-    Attachment, AttrKind, AttrWord, Attrs, Flags, Function, Global, Inst, Module, Op, Signature,
-    TailCall,
+    Attachment, AttrKind, AttrWord, Attrs, Flags, FloatKind, Function, Global, Inst, Module, Op,
+    Signature, TailCall,
 };
 use table::Namespace;
 
@@ -100,11 +101,42 @@ pub struct FloatMode {
     pub is_strict: bool,
     /// Whether denormal operands or results may be taken for zero.
     pub may_flush: bool,
+    /// What operations make of denormal operands: those of any type, and those of `float` if it differs.
+    inputs: Denormals,
+    float_inputs: Option<Denormals>,
     /// The fast-math flags that the attributes give to every operation.
     pub flags: Flags,
 }
 
+/// What an operation takes a denormal operand for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Denormals {
+    #[default]
+    Kept,
+    Zero,
+    /// The environment decides.
+    Dynamic,
+}
+
+impl Denormals {
+    /// `modes` is that of results and then that of operands, or one for both.
+    fn of_operands(modes: &str) -> Denormals {
+        match modes.rsplit([',', '|']).next().unwrap_or_default().trim() {
+            "ieee" | "" => Denormals::Kept,
+            "preserve-sign" | "preservesign" | "positive-zero" | "positivezero" => Denormals::Zero,
+            _ => Denormals::Dynamic,
+        }
+    }
+}
+
 impl FloatMode {
+    pub fn denormal_inputs(self, kind: FloatKind) -> Denormals {
+        match self.float_inputs {
+            Some(own) if kind == FloatKind::Float => own,
+            _ => self.inputs,
+        }
+    }
+
     pub fn of(module: &Module, attrs: Attrs) -> FloatMode {
         let flushes =
             |modes: &str| ["preserve", "positive", "dynamic"].iter().any(|it| modes.contains(it));
@@ -114,10 +146,23 @@ impl FloatMode {
                 AttrKind::Word(AttrWord::StrictFp) => mode.is_strict = true,
                 AttrKind::Other if attr.text.starts_with("denormal_fpenv") => {
                     mode.may_flush |= flushes(&attr.text);
+                    for part in attr.text.split(['(', ')']).nth(1).unwrap_or_default().split(',') {
+                        match part.split_once(':') {
+                            Some((_, modes)) => {
+                                mode.float_inputs = Some(Denormals::of_operands(modes))
+                            }
+                            None => mode.inputs = Denormals::of_operands(part),
+                        }
+                    }
                 }
                 AttrKind::String { key, value } => match (&*key, &*value) {
-                    ("denormal-fp-math" | "denormal-fp-math-f32", _) => {
-                        mode.may_flush |= flushes(&value)
+                    ("denormal-fp-math", _) => {
+                        mode.may_flush |= flushes(&value);
+                        mode.inputs = Denormals::of_operands(&value);
+                    }
+                    ("denormal-fp-math-f32", _) => {
+                        mode.may_flush |= flushes(&value);
+                        mode.float_inputs = Some(Denormals::of_operands(&value));
                     }
                     ("no-nans-fp-math", "true") => mode.flags |= Flags::NNAN,
                     ("no-infs-fp-math", "true") => mode.flags |= Flags::NINF,

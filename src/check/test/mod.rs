@@ -1,5 +1,6 @@
 //! Looking for an input on which the code after a step does something that the code before cannot.
 
+mod choices;
 mod distance;
 mod exhaustive;
 mod goal;
@@ -7,12 +8,11 @@ mod inputs;
 mod invert;
 mod refinement;
 mod steering;
+mod suggestion;
 #[cfg(test)]
 mod tests;
 mod trial;
 mod witness;
-
-use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,9 +20,7 @@ pub use goal::Goal;
 pub use inputs::{DefinedInput, defined_inputs};
 
 use super::effort::Budget;
-use super::interpret::{
-    Distribution, InputKey, Rigour, Settings, Stop, Val, World, plain_constant,
-};
+use super::interpret::{Alternative, Distribution, Rigour, Settings, Stop, World};
 use super::prove::slices::Insts;
 use super::prove::smt::Counterexample;
 use super::{Claim, Effort};
@@ -30,6 +28,7 @@ use crate::body::{BlockId, Symbol};
 use crate::toolchain::Cancel;
 use crate::walk::{Proof, Reason, Verdict, Witness};
 use steering::{Progress, Steering};
+use suggestion::suggest;
 use trial::{Finding, Programs, Trial};
 
 /// The fuel for one run, unless runs turn out to need more.
@@ -110,42 +109,55 @@ impl<'a> Search<'a> {
 
     /// A verdict, if a solver's counterexample is a witness or leads to one.
     pub fn replay(&mut self, counterexample: &Counterexample) -> Option<Verdict> {
-        let module = self.claim.pair.before.module;
-        let given = counterexample.args.iter().enumerate().filter_map(|(index, arg)| {
-            Some((
-                InputKey::Argument(index),
-                (arg.as_ref()?.ty, plain_constant(module, (*arg)?).ok()?),
-            ))
-        });
-        let given: Vec<_> = given.collect();
-        let hints = counterexample.results.iter().map(|(id, bits)| (*id, Val::Bits(bits.clone())));
-        let hints = Rc::new(FxHashMap::from_iter(hints));
         let replays =
             if counterexample.is_exact { REPLAYS } else { REPLAYS.min(self.budget.inputs / 16) };
+        self.fuel = self.fuel.max(self.budget.fuel / 8);
         let found = (0..replays).try_for_each(|round| {
-            let mut world = self.steering.fresh_world(if round % 2 == 0 {
-                Distribution::Plain
-            } else {
-                Distribution::Tame
-            });
-            world.answers.extend(given.iter().cloned());
-            (world.hints, world.has_stubs) = (hints.clone(), false);
+            let distribution =
+                if round % 2 == 0 { Distribution::Tame } else { Distribution::Plain };
+            let mut world = self.steering.fresh_world(distribution);
+            suggest(&mut world, self.claim.pair.before.module, counterexample);
             self.explore(world)
         });
         found.err().map(Verdict::Wrong)
     }
 
-    /// Spends the rest of the budget.
+    /// The blocks of the function itself that have a change which no input has run, each with the
+    /// block that it has to be entered from, if any.
+    pub fn unreached_goals(&self) -> Vec<(Option<BlockId>, BlockId)> {
+        let name = self.claim.pair.before.function.header().name;
+        let own = self.steering.pending().filter(|it| it.function == name);
+        own.map(|it| (it.from, it.block)).collect()
+    }
+
+    /// A verdict, if an input that gets to new code leads to a witness.
+    pub fn go_on_from(&mut self, input: &Counterexample) -> Option<Verdict> {
+        let pending = self.steering.pending_goals();
+        if let Some(verdict) = self.replay(input) {
+            return Some(verdict);
+        } else if self.steering.pending_goals() == pending {
+            return None;
+        }
+        self.fuel = self.fuel.max(self.budget.fuel / 4);
+        let inputs = self.budget.inputs / 4;
+        self.reach(inputs).and_then(|()| self.stress(inputs, 0)).err().map(Verdict::Wrong)
+    }
+
+    /// Spends the rest of the budget, and concludes.
     pub fn finish(mut self) -> Verdict {
+        self.spend_budget().unwrap_or_else(|| self.conclusion())
+    }
+
+    /// A verdict, if the rest of the budget finds a witness or tries every input.
+    pub fn spend_budget(&mut self) -> Option<Verdict> {
         let Budget { inputs, inputs_to_reach, .. } = self.budget;
-        let settled = self.settle(4 * inputs, |search| {
+        self.settle(4 * inputs, |search| {
             search.reach(inputs_to_reach / 16)?;
             search.steering.allows_stubs =
                 search.steering.pending_goals() > 0 && search.programs.has_stubs();
             search.reach(inputs_to_reach)?;
             search.stress(inputs, 0)
-        });
-        settled.unwrap_or_else(|| self.conclusion())
+        })
     }
 
     /// Tries every input if there are at most `limit`, and goes on to `sample` unless that is a proof.
@@ -225,8 +237,13 @@ impl<'a> Search<'a> {
         // Most runs are kept short, so that a few long loops cannot spend everything.
         let share = if self.tried % 64 == 63 { 25 * self.share } else { self.share };
         let rigour = if self.tried % 16 == 15 { Rigour::Aliasing } else { Rigour::Fast };
-        let settings =
-            Settings { fuel: share.min(self.fuel), seed: self.tried as u64, rigour, is_traced };
+        let settings = Settings {
+            fuel: share.min(self.fuel),
+            seed: self.tried as u64,
+            rigour,
+            is_traced,
+            alternative: Alternative { index: self.tried as u8, has_magnitudes: false },
+        };
         self.tried += 1;
         let mut trial = self.run(world, settings);
         let reached = self.goals_in(&trial);
@@ -283,7 +300,7 @@ impl<'a> Search<'a> {
         reached
     }
 
-    fn conclusion(self) -> Verdict {
+    pub fn conclusion(self) -> Verdict {
         Verdict::Unknown(match (self.doubt, self.obstacle) {
             _ if self.cancel.is_requested() => Reason::Cancelled,
             (Some(doubt), _) => doubt,

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use crate::check::Pair;
 use crate::check::interpret::{
-    Byte, Event, Kind, Life, Object, ObjectId, Outcome, Stop, Val, World, encode, is_nan,
-    member_types,
+    Backing, Byte, Event, Kind, Life, Object, ObjectId, Outcome, Region, Stop, Val, World, encode,
+    is_nan, member_types,
 };
 use crate::ir::{Module, Type};
 use crate::walk::MismatchKind;
@@ -58,6 +58,7 @@ impl Comparison<'_> {
         let kind = match (&before.result, &after.result) {
             (Ok(before), Ok(after)) => value_mismatch(self.pair.before.module, before, after, ty),
             (Err(Stop::Unwound), Err(Stop::Unwound))
+            | (Err(Stop::Endless), Err(Stop::Endless))
             | (Err(Stop::Ended(_)), Err(Stop::Ended(_))) => None,
             _ => Some(MismatchKind::Value),
         };
@@ -78,7 +79,7 @@ impl Comparison<'_> {
                 after: show(after),
             }));
         }
-        if at_the_end.is_some() || matches!(before.result, Err(Stop::Ended(_))) {
+        if at_the_end.is_some() || matches!(before.result, Err(Stop::Ended(_) | Stop::Endless)) {
             return Ok(at_the_end);
         }
         let objects = |it: &Outcome| {
@@ -89,9 +90,38 @@ impl Comparison<'_> {
                 .collect::<Vec<_>>()
         };
         match self.memories(&objects(before), &objects(after), "leaves")? {
-            None => self.heap_blocks(),
+            None => Ok(self.heap_blocks()?.or_else(|| self.new_write())),
             difference => Ok(difference),
         }
+    }
+
+    /// An input object that the code before has not written, nor been told that it may, can be a constant.
+    fn new_write(&self) -> Option<Difference> {
+        // The code generator may have no other way to load atomically than with a `cmpxchg`.
+        if self.before.notes.ordered != self.after.notes.ordered {
+            return None;
+        }
+        let is_untouched = |it: &Object| {
+            matches!(it.backing, Backing::Drawn { region: Region::Initial(_), .. })
+                && it.life == Life::Live
+        };
+        let (&id, _) = self.after.memory.outside.iter().find(|(id, new)| {
+            (new.kind, new.is_writable) == (Kind::Input, true)
+                && !new.written.is_empty()
+                && self.before.result.is_ok()
+                && self
+                    .before
+                    .memory
+                    .get(**id)
+                    .is_none_or(|old| !old.is_writable && is_untouched(old))
+        })?;
+        let anchor = self.world.placement(id).map_or(0, |it| it.anchor);
+        let name = self.world.place(&self.after.memory, id, anchor);
+        Some(Difference {
+            kind: MismatchKind::Ub,
+            before: format!("does not write the object at {name}, which is a constant"),
+            after: "ub: a write to a constant".into(),
+        })
     }
 
     /// Compares the blocks that each side has allocated, and that its result or the memory outside
@@ -166,6 +196,14 @@ impl Comparison<'_> {
         };
 
         let verb = format!("lets {} see", a.callee);
+        let mut copies = (1..).zip(a.copied.iter().zip(&b.copied));
+        if let Some((at, (Some(old), Some(new)))) =
+            copies.find(|(_, (old, new))| new.is_some() && new < old)
+        {
+            let [before, after] =
+                [old, new].map(|it| format!("{verb} {it} bytes of argument {at}"));
+            return Ok(Some(Difference { kind: MismatchKind::Memory, before, after }));
+        }
         for (at, (seen_before, seen_after)) in a.behind_args.iter().zip(&b.behind_args).enumerate()
         {
             if let (Some(x), Some(y), Val::Pointer(p), Val::Pointer(q)) =
@@ -320,6 +358,7 @@ fn value_mismatch(module: &Module, before: &Val, after: &Val, ty: Type) -> Optio
             _ => a.address == b.address,
         },
         (Val::Undef(_), Val::Pointer(_)) => true,
+        (Val::Undef(it), Val::Undef(_)) if it.is_frozen => false,
         _ => before.masks().zip(after.masks()).is_some_and(|((a, a_free), (b, b_free))| {
             (&(&(&a ^ &b) | &b_free) & &!&a_free).is_zero()
         }),

@@ -108,6 +108,10 @@ impl<'a> Steering<'a> {
         }
     }
 
+    pub fn pending(&self) -> impl Iterator<Item = &Goal> {
+        self.pending.iter()
+    }
+
     pub fn pending_goals(&self) -> usize {
         self.pending.len()
     }

@@ -2,8 +2,9 @@
 
 use super::refinement::{Comparison, Difference};
 use crate::check::interpret::{self, Choices, Outcome, Program, Settings, Stop, World};
-use crate::check::{Claim, Pair};
-use crate::ir::Function;
+use crate::check::semantics::{FloatMode, broken_convention};
+use crate::check::{Claim, Pair, Side};
+use crate::ir::{Flags, Function};
 use crate::walk::Reason;
 
 /// The two sides, ready to be run.
@@ -11,6 +12,8 @@ pub struct Programs<'a> {
     pub pair: Pair<'a>,
     before: Program<'a>,
     after: Program<'a>,
+    /// Why no call of the code after is defined, if that is so.
+    broken_convention: Option<String>,
 }
 
 /// What the two sides did on one input.
@@ -40,7 +43,17 @@ impl<'a> Programs<'a> {
             (Some(&claim.never_stubbed), Some(&claim.never_stubbed));
         before.is_changed_in_place = claim.is_change_in_place();
         after.is_changed_in_place = before.is_changed_in_place;
-        Programs { pair, before, after }
+        (before.is_trial, after.is_trial) = (true, true);
+        after.is_sloppy = rounds_correctly(pair.before);
+        let [old, new] = [pair.before, pair.after].map(|it| it.function.header());
+        Programs { pair, before, after, broken_convention: broken_convention(old, new) }
+    }
+
+    /// Runs the code after alone, or the code before with one of its choices.
+    pub fn run_alone(&self, is_before: bool, world: &mut World, settings: Settings) -> Outcome {
+        world.rewind();
+        let before = Program::new(self.pair.before, self.pair.after.module, Choices::One);
+        interpret::run(if is_before { &before } else { &self.after }, world, settings)
     }
 
     /// Whether the code before calls a defined function that a stub may stand in for.
@@ -65,18 +78,24 @@ impl<'a> Programs<'a> {
         }
         // Vectorised or unrolled code can take longer than the plain code that it came from.
         let fuel = 10 * before.notes.fuel_used + 10_000;
-        let after = interpret::run(
+        let mut after = interpret::run(
             &self.after,
             world,
             Settings { fuel, seed: seed_after, is_traced: false, ..settings },
         );
 
+        if let Some(why) = &self.broken_convention {
+            after.result = Err(Stop::Undefined(why.clone()));
+        }
         let difference = Comparison { pair: self.pair, world, before: &before, after: &after }
             .first_difference();
         let finding = match (difference, &after.result) {
             (_, Err(stop @ Stop::Unsupported(_))) => Finding::Useless(stop.clone()),
             (_, Err(Stop::OutOfFuel)) | (Ok(Some(_)), _) if before.notes.has_failed_allocation => {
                 Finding::Useless(Stop::Unsupported("an allocation that fails".into()))
+            }
+            (_, Err(Stop::OutOfFuel)) if before.result == Err(Stop::Endless) => {
+                Finding::Useless(Stop::OutOfFuel)
             }
             (_, Err(Stop::OutOfFuel)) => Finding::Inconclusive(Reason::MayNotTerminate),
             (Err(stop), _) => Finding::Useless(stop),
@@ -89,6 +108,17 @@ impl<'a> Programs<'a> {
         };
         Trial { before, after: Some(after), finding }
     }
+}
+
+/// Whether nothing that the function may run has leave to compute anything but the nearest float.
+pub fn rounds_correctly(Side { module, function }: Side) -> bool {
+    let rewrites = Flags::REASSOC | Flags::ARCP | Flags::CONTRACT | Flags::AFN;
+    FloatMode::of(module, function.header().attrs).is_default()
+        && function.insts().map(|id| &function[id]).all(|inst| {
+            !inst.flags.intersects(rewrites)
+                && inst.attachment("fpmath").is_none()
+                && inst.callee().is_none_or(|_| inst.intrinsic().is_some())
+        })
 }
 
 /// Why two runs may differ although the step is right.

@@ -2,7 +2,7 @@
 
 use super::refinement::Difference;
 use super::trial::{Finding, Programs, Trial};
-use crate::check::interpret::{Pointer, Rigour, Settings, Stop, Val, World};
+use crate::check::interpret::{Alternative, Pointer, Rigour, Settings, Stop, Val, World};
 use crate::ir::{Float, Int, Signedness, Type, plain_name};
 use crate::walk::{MismatchKind, Reason, Witness};
 
@@ -25,12 +25,17 @@ pub fn examine(
     seed: u64,
 ) -> Result<Finding, Box<Witness>> {
     let fuel = 2 * found.before.notes.fuel_used + 2000;
-    let candidate = Candidate {
+    let mut candidate = Candidate {
         programs,
-        settings: Settings { fuel, seed, rigour: Rigour::Witness, is_traced: false },
+        settings: Settings { fuel, seed, rigour: Rigour::Witness, ..Settings::default() },
     };
     let mut world = world.clone();
-    let kind = match candidate.confirm(&mut world) {
+    let mut confirmed = candidate.confirm(&mut world);
+    if found.before.notes.depends_on_seed && matches!(confirmed, Err(Finding::Useless(_))) {
+        candidate.settings.alternative.has_magnitudes = true;
+        confirmed = candidate.confirm(&mut world).or(confirmed);
+    }
+    let kind = match confirmed {
         Ok((_, difference)) => difference.kind,
         Err(finding) => return Ok(finding),
     };
@@ -61,26 +66,38 @@ pub fn examine(
 
 impl Candidate<'_> {
     /// A careful replay. Where the code before saw an address or the like that it was free to choose,
-    /// it has to do the same thing whichever it gets.
+    /// it has to do the same thing whichever it gets. Each of its alternatives has to differ too.
     fn confirm(&self, world: &mut World) -> Result<(Trial, Difference), Finding> {
         let own = self.settings.seed;
-        let mut replay = |seed| {
-            let trial = self.programs.run(world, Settings { seed, ..self.settings }, own);
+        let mut replay = |seed, index| {
+            let alternative = Alternative { index, ..self.settings.alternative };
+            let trial =
+                self.programs.run(world, Settings { seed, alternative, ..self.settings }, own);
             let Finding::Differs(difference) = &trial.finding else { return Err(trial.finding) };
             let difference = difference.clone();
             Ok((trial, difference))
         };
-        let (trial, difference) = replay(own)?;
-        if !trial.before.notes.depends_on_seed {
-            return Ok((trial, difference));
-        } else if !(1..=OTHER_SEEDS)
-            .all(|other| replay(own + other).is_ok_and(|it| it.1 == difference))
-        {
-            return Err(Finding::Useless(Stop::Unsupported(
-                "code that depends on where its objects lie".into(),
-            )));
+        let first = replay(own, 0)?;
+        if !first.0.before.notes.depends_on_seed && first.0.before.notes.alternative_bits == 0 {
+            return Ok(first);
         }
-        replay(own)
+        let (mut index, mut bits) = (0, 0);
+        while index < 1 << bits {
+            let (trial, difference) = replay(own, index)?;
+            bits = bits.max(trial.before.notes.alternative_bits);
+            let is_alike = |other: (Trial, Difference)| {
+                other.1 == difference && other.0.before.notes.alternative_bits <= bits
+            };
+            if trial.before.notes.depends_on_seed
+                && !(1..=OTHER_SEEDS).all(|other| replay(own + other, index).is_ok_and(is_alike))
+            {
+                return Err(Finding::Useless(Stop::Unsupported(
+                    "code that depends on where its objects lie".into(),
+                )));
+            }
+            index += 1;
+        }
+        replay(own, 0)
     }
 
     fn shrink(&self, world: &mut World, kind: MismatchKind) {

@@ -181,12 +181,11 @@ impl Interpreter<'_> {
     /// `None` for null.
     fn block_to_free(&mut self, pointer: &Val) -> Eval<Option<Spot>> {
         let Val::Pointer(pointer) = *pointer else { return undefined("a free of poison or undef") };
+        if pointer.address == 0 {
+            return Ok(None);
+        }
         let Some(id) = self.object_of(pointer) else {
-            return if pointer.address == 0 {
-                Ok(None)
-            } else {
-                unsupported("a free of a fixed address")
-            };
+            return unsupported("a free of a fixed address");
         };
         let is_older = |first_local| !id.is_local() || id.index() < first_local;
         let is_kept = self.contracts.iter().any(|it| it.never_frees && is_older(it.first_local))

@@ -5,9 +5,10 @@
 //! comes back. The attributes of the code before say what it may do. The code after meets the same
 //! callee whatever its own attributes say, and is undefined if they rule that callee out.
 
-use super::Call;
+use super::allocation::Allocator;
 use super::library::is_input_or_output;
 use super::promise::Promises;
+use super::{Argument, Call};
 use crate::body::Symbol;
 use crate::check::interpret::flow::Exception;
 use crate::check::interpret::inputs::world::Region;
@@ -24,6 +25,8 @@ const MAX_EVENTS: usize = 5000;
 /// Only the first few events keep the memory that their callee could see.
 const MAX_EVENTS_WITH_MEMORY: usize = 64;
 
+/// Only a volatile store among the first few events may end a run, or few runs would get far.
+const MAX_VOLATILE_ENDINGS: usize = 4;
 const PLACES: [MemoryEffects; 3] =
     [MemoryEffects::ARGUMENTS, MemoryEffects::HIDDEN, MemoryEffects::OTHER];
 
@@ -47,6 +50,8 @@ pub struct Event {
     /// The world's objects as they are, if the callee may read more than its arguments lead to.
     /// Each comes with whether it can be reached from outside.
     pub elsewhere: Option<Vec<(ObjectId, Object, bool)>>,
+    /// How many bytes of each argument are passed by value.
+    pub copied: Vec<Option<u64>>,
     /// What the callee has returned.
     pub result: Option<Val>,
 }
@@ -54,7 +59,20 @@ pub struct Event {
 impl Interpreter<'_> {
     pub fn note_volatile(&mut self, is_write: bool, args: Vec<(Type, Val)>) -> Eval<()> {
         let callee = if is_write { Callee::VolatileStore } else { Callee::VolatileLoad };
-        self.note(Event { callee, args, behind_args: Vec::new(), elsewhere: None, result: None })
+        let (behind_args, copied) = Default::default();
+        self.note(Event { callee, args, behind_args, copied, elsewhere: None, result: None })
+    }
+
+    /// The device behind a volatile store may keep the program from going on.
+    pub fn end_at_volatile_store(&mut self) -> Eval<()> {
+        let Some(event @ ..MAX_VOLATILE_ENDINGS) = self.notes.events.len().checked_sub(1) else {
+            return Ok(());
+        };
+        let may_end = self.program.is_trial && !self.contracts.iter().any(|it| it.must_return);
+        if may_end && self.callee_choice(InputKey::Ends(event), None)? {
+            return Err(Stop::Ended("a volatile store does not return".into()));
+        }
+        Ok(())
     }
 
     fn note(&mut self, event: Event) -> Eval<()> {
@@ -84,6 +102,7 @@ impl Interpreter<'_> {
         };
         if !self.world.is_closed() {
             self.notes.outside_calls.push(call.callee);
+            self.note_progress();
         }
         let is_opaque = self.world.opaque.contains(&name);
         if !is_opaque && let Some(role) = facts.allocator.role {
@@ -125,7 +144,14 @@ impl Interpreter<'_> {
             };
         }
         // A callee that cannot read what it writes does the same thing if it is called twice.
-        if !PLACES.iter().any(|&place| facts.effects.memory.contains(place)) {
+        // One that writes nothing and never returns breaks any promise of progress.
+        let is_forgetful = !PLACES.iter().any(|&place| facts.effects.memory.contains(place));
+        let must_progress = facts.must_progress
+            || self
+                .contracts
+                .iter()
+                .any(|it| it.facts.must_progress || it.facts.has_loop_that_must_end);
+        if is_forgetful && (facts.effects.writes() || must_progress) {
             self.notes.library.get_or_insert(name);
         }
         let event = self.notes.events.len();
@@ -139,7 +165,15 @@ impl Interpreter<'_> {
 
     fn modelled_by_name(&mut self, name: Symbol, call: &Call) -> Eval<Option<Val>> {
         if name.starts_with("llvm.x86.") {
-            self.x86_intrinsic(&name, call)
+            self.x86_intrinsic(call)
+        } else if self.program.is_trial
+            && let Some(name) = name.strip_prefix("llvm.experimental.constrained.")
+        {
+            self.constrained(name, call)
+        } else if self.program.is_trial
+            && let Some(result) = self.vector_intrinsic(&name, call)?
+        {
+            Ok(Some(result))
         } else if name.starts_with("llvm.genx.") {
             self.genx_intrinsic(call)
         } else if call.facts.is_known_to_llvm || self.world.is_closed() {
@@ -214,6 +248,28 @@ impl Interpreter<'_> {
         if self.must_cover() { undefined(what) } else { unsupported(what) }
     }
 
+    /// Now and then a callee returns the first pointer that it was given and may keep.
+    fn given_back(&mut self, key: InputKey, call: &Call) -> Eval<Option<usize>> {
+        let InputKey::Result(event, ty) = key else { return Ok(None) };
+        let may_be_kept = |arg: &Argument| {
+            matches!(arg.value, Val::Pointer(Pointer { object: Some(_), .. }))
+                && arg.ty.agrees_with(ty)
+                && !arg
+                    .is(|it| it.never_escapes || !it.confined.is_empty() || it.by_value.is_some())
+        };
+        let is_free = self.program.is_trial
+            && !call.facts.is_known_to_llvm
+            && call.facts.allocator == Allocator::default();
+        match call.args.iter().position(may_be_kept) {
+            Some(index)
+                if is_free && self.world.decide(self.module, InputKey::GivesBack(event))? =>
+            {
+                Ok(Some(index))
+            }
+            _ => Ok(None),
+        }
+    }
+
     fn drawn_result(&mut self, key: InputKey, call: &Call) -> Eval<Val> {
         let ty = call.inst.ty;
         if !call.inst.has_result() {
@@ -225,7 +281,14 @@ impl Interpreter<'_> {
         let is_new = call.facts.drawn_result.is_unaliased && ty.is_pointer();
         let promised = (returned, is_new);
         let (returned, is_new) = match self.program.choices {
-            Choices::All => *self.world.result_kinds.entry(key).or_insert((returned, is_new)),
+            Choices::All => {
+                let given = if returned.is_none() && !is_new {
+                    self.given_back(key, call)?
+                } else {
+                    returned
+                };
+                *self.world.result_kinds.entry(key).or_insert((given, is_new))
+            }
             Choices::One => {
                 self.world.result_kinds.get(&key).copied().unwrap_or((returned, is_new))
             }
@@ -300,7 +363,11 @@ impl Interpreter<'_> {
             objects.map(|(&id, object)| (id, object.clone(), self.is_exposed(id, object))).collect()
         });
         let args = call.args.iter().map(|arg| (arg.ty, arg.value.clone())).collect();
-        Ok(Event { callee: call.callee, args, behind_args, elsewhere, result: None })
+        let copy = |arg: &Argument| {
+            Some(self.module.layout_of(arg.promises.iter().find_map(|it| it.by_value)?)?.size)
+        };
+        let copied = call.args.iter().map(copy).collect();
+        Ok(Event { callee: call.callee, args, behind_args, copied, elsewhere, result: None })
     }
 
     fn is_exposed(&self, id: ObjectId, object: &Object) -> bool {

@@ -26,6 +26,7 @@ pub struct CallFacts {
     /// What the call alone promises, which binds a defined callee as its own attributes do.
     pub site_effects: Effects,
     pub never_returns: bool,
+    pub must_progress: bool,
     pub never_frees: bool,
     pub never_synchronises: bool,
     pub makes_no_poison: bool,
@@ -90,6 +91,7 @@ impl CallFacts {
             effects,
             site_effects: module.promised_effects(own),
             never_returns: attrs.has(AttrWord::NoReturn),
+            must_progress: attrs.has(AttrWord::MustProgress),
             never_frees: attrs.has(AttrWord::NoFree),
             never_synchronises: says("nosync"),
             makes_no_poison: says("nocreateundeforpoison"),

@@ -8,8 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::promise::{AliasTag, Promises};
 use super::{Argument, CallFacts};
 use crate::body::{InstId, Symbol};
+use crate::check::interpret::cycles::has_to_end;
 use crate::check::interpret::flow::{Exception, Frame};
 use crate::check::interpret::inputs::world::Region;
+use crate::check::interpret::intrinsics::vector::{allows_vscale, needs_vscale};
 use crate::check::interpret::memory::access::Spot;
 use crate::check::interpret::memory::{Backing, Life};
 use crate::check::interpret::runtime::VariadicArea;
@@ -34,6 +36,10 @@ pub struct FunctionFacts {
     never_frees: bool,
     never_synchronises: bool,
     is_speculatable: bool,
+    pub must_progress: bool,
+    pub has_loop_that_must_end: bool,
+    /// Whether it needs scalable vectors, and whether it allows the length that they have here.
+    scalable: Option<bool>,
     pub is_null_valid: bool,
     pub float_mode: FloatMode,
     /// The allocas that have a `llvm.lifetime.start`, and so are dead until it runs.
@@ -91,6 +97,12 @@ impl FunctionFacts {
             never_frees: module.has(attrs, AttrWord::NoFree),
             never_synchronises: properties.iter().any(|it| it.name == "nosync"),
             is_speculatable: module.has(attrs, AttrWord::Speculatable),
+            must_progress: module.has(attrs, AttrWord::MustProgress),
+            has_loop_that_must_end: f
+                .blocks()
+                .filter_map(|it| f.last_inst(it))
+                .any(|it| has_to_end(module, &f[it])),
+            scalable: needs_vscale(f).then(|| allows_vscale(&properties)),
             is_null_valid: module.has(attrs, AttrWord::NullPointerIsValid),
             float_mode: FloatMode::of(module, attrs),
             start_dormant: starts.filter_map(|it| f[it].args().last()?.inst()).collect(),
@@ -241,6 +253,9 @@ impl<'a> Interpreter<'a> {
         let facts = self.program.function_facts(function);
         if facts.never_recurses && self.contracts.iter().any(|it| Rc::ptr_eq(&it.facts, &facts)) {
             return undefined("a norecurse function is entered again");
+        }
+        if facts.scalable.is_some_and(|is_allowed| !is_allowed || !self.program.is_trial) {
+            return unsupported("scalable vectors");
         }
         self.note_spoiler(facts.spoiler);
         let (own, site) = (facts.effects, call.map_or(facts.effects, |it| it.site_effects));

@@ -17,7 +17,7 @@ use crate::check::interpret::memory::access::Request;
 use crate::check::interpret::memory::{Backing, Kind};
 use crate::check::interpret::runtime::replaces_library_body;
 use crate::check::interpret::{
-    Byte, Callee, Eval, Interpreter, Object, Origin, Val, undefined, unsupported,
+    Byte, Callee, Eval, Interpreter, Object, Origin, Pointer, Val, undefined, unsupported,
 };
 use crate::ir::{ConstKind, Function, Global, Inst, Linkage, Op, Param, Signature, TailCall, Type};
 use facts::CallFacts;
@@ -200,6 +200,11 @@ impl<'a> Interpreter<'a> {
                 && self.object(id)?.is_constant
             {
                 return self.breach("a writable argument that points to a constant");
+            }
+            if let Val::Pointer(Pointer { object: Some(id), .. }) = arg.value
+                && arg.is(|it| it.is_writable || it.is_dead_on_unwind || !it.initialises.is_empty())
+            {
+                self.object(id)?.is_writable = true;
             }
             arg.value =
                 self.hold_to_all(&*arg.promises, arg.value.clone(), arg.ty, "an argument")?;

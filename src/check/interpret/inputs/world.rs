@@ -5,6 +5,7 @@
 //! loaded from an argument leads to memory too. Each answer is kept. The code after a step is thus
 //! given the same world as the code before, and the list of answers is the witness.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
@@ -24,9 +25,20 @@ use crate::ir::{Module, Type};
 /// An address that no constant in a program is likely to be.
 const FIRST_ADDRESS: u64 = 0x1357_9000;
 /// Objects are aligned to this, since passes may raise a global's alignment, and kept this far apart.
-const PAGE: u64 = 4096;
+pub const PAGE: u64 = 4096;
+/// Where the objects of a run lie.
+pub const WIDE_LOCALS: Range<u64> = 0x4000_0000..1 << 32;
+/// Where those of the world and of a run lie if pointers have as few as 16 bits, and how large an input
+/// object is there.
+const NARROW_INPUTS: Range<u64> = 2 * PAGE..0xa000;
+pub const NARROW_LOCALS: Range<u64> = 0xa000..1 << 16;
+const NARROW_ROOM: u64 = 128;
 /// The size of most input objects.
 pub const ROOMY: u64 = 1 << 16;
+
+pub fn is_narrow(module: &Module, space: u32) -> bool {
+    module.layout.pointer(space).is_some_and(|it| it.width < 32)
+}
 
 /// A stretch of memory whose contents the world decides.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -61,6 +73,8 @@ pub enum InputKey {
     /// Whether this event is a call that throws an exception, and what a landing pad gets of that.
     Unwinds(usize),
     Exception(usize, Type),
+    /// Whether the callee of this event returns a pointer that it was given.
+    GivesBack(usize),
     /// Whether an allocation gives null, by its place among those that may.
     AllocationFails(usize),
     /// Whether a weak declaration has no definition.
@@ -79,6 +93,9 @@ pub struct Placement {
     pub is_shared: bool,
 }
 
+/// A value that a solver has suggested, with its type.
+pub type Hint = (Type, Val);
+
 /// One input: the answers to all that runs have asked.
 #[derive(Clone, Default)]
 pub struct World {
@@ -94,9 +111,11 @@ pub struct World {
     pub has_stubs: bool,
     /// The declared functions that are called as any other would be, whatever we know of them.
     pub opaque: Rc<FxHashSet<Symbol>>,
-    /// What these instructions of the code before would best get, and the one that is running.
-    pub hints: Rc<FxHashMap<InstId, Val>>,
-    pub asker: Option<InstId>,
+    /// What these instructions of the code before would best get, each time that they run.
+    pub hints: Rc<FxHashMap<InstId, Vec<Option<Hint>>>>,
+    /// How often each of those has run, and the hint for the instruction that is running.
+    hints_taken: FxHashMap<InstId, usize>,
+    hint: Option<Hint>,
     /// What callees did for the code before, and so do again for the code after: the choices that
     /// came out true, which calls were events, which argument or new memory each call returned, and
     /// which objects it wrote over.
@@ -128,7 +147,27 @@ impl World {
         self.allocators.clear();
         self.overwritten.clear();
         self.result_kinds.clear();
-        self.asker = None;
+        self.hints_taken.clear();
+        self.hint = None;
+    }
+
+    /// Says which instruction is running, if it is one of the outermost call of the code before.
+    pub fn take_hint(&mut self, inst: Option<InstId>) {
+        self.hint = inst.and_then(|id| {
+            let (hints, taken) = (self.hints.get(&id)?, self.hints_taken.entry(id).or_default());
+            *taken += 1;
+            hints.get(*taken - 1)?.clone()
+        });
+    }
+
+    /// A pointer to the start of a new object.
+    pub fn add_input(&mut self, size: u64) -> Eval<Pointer> {
+        let id = self.add(
+            Placement { global: None, base: 0, size, anchor: 0, is_shared: true },
+            1,
+            false,
+        )?;
+        Ok(Pointer { address: self.placements[id.index()].base, object: Some(id), tag: None })
     }
 
     /// Drops what the latest runs had no use for, so that the world is cheap to copy.
@@ -191,11 +230,15 @@ impl World {
         size: u64,
         align: u64,
         is_shared: bool,
+        is_narrow: bool,
     ) -> Eval<ObjectId> {
         match self.placements.iter().position(|placement| placement.global == Some(name)) {
             Some(index) => Ok(ObjectId::in_world(index)),
-            None => self
-                .add(Placement { global: Some(name), base: 0, size, anchor: 0, is_shared }, align),
+            None => self.add(
+                Placement { global: Some(name), base: 0, size, anchor: 0, is_shared },
+                align,
+                is_narrow,
+            ),
         }
     }
 
@@ -209,11 +252,32 @@ impl World {
         Ok(base)
     }
 
+    /// Gives the first page of addresses some memory, as `null_pointer_is_valid` allows.
+    pub fn place_at_null(&mut self) {
+        if self.object_at(0).is_none() {
+            self.placements.push(Placement {
+                global: None,
+                base: 0,
+                size: PAGE,
+                anchor: 0,
+                is_shared: false,
+            });
+        }
+    }
+
     /// Finds `object` a base.
-    fn add(&mut self, object: Placement, align: u64) -> Eval<ObjectId> {
-        let free = self.placements.last().map_or(FIRST_ADDRESS, |it| it.base + it.size + 17 * PAGE);
-        let base = free.next_multiple_of(align.max(PAGE));
-        if base.saturating_add(object.size) >= 0x4000_0000 {
+    fn add(&mut self, object: Placement, align: u64, is_narrow: bool) -> Eval<ObjectId> {
+        let (space, gap, least_align) = match is_narrow {
+            true => (NARROW_INPUTS, NARROW_ROOM, NARROW_ROOM),
+            false => (FIRST_ADDRESS..WIDE_LOCALS.start, 17 * PAGE, PAGE),
+        };
+        let last = self
+            .placements
+            .iter()
+            .rfind(|it| it.base != 0 && (it.base < NARROW_INPUTS.end) == is_narrow);
+        let free = last.map_or(space.start, |it| it.base + it.size + gap);
+        let base = free.next_multiple_of(align.max(least_align));
+        if base.saturating_add(object.size) >= space.end {
             return unsupported("this much global memory");
         }
         self.placements.push(Placement { base, ..object });
@@ -234,12 +298,8 @@ impl World {
         }
         let is_value =
             matches!(source, InputKey::Cell(..) | InputKey::Result(..) | InputKey::Pure(..));
-        if let Some(hint @ Val::Bits(bits)) = self.asker.and_then(|it| self.hints.get(&it))
-            && is_value
-            && ty.int_width().or(ty.float_kind().map(|it| it.width())) == Some(bits.width())
-            && !ty.is_vector()
-        {
-            return Ok(self.answers.entry(source).or_insert((ty, hint.clone())).1.clone());
+        if let Some(hint) = self.hint.take_if(|it| is_value && it.0.agrees_with(ty)) {
+            return Ok(self.answers.entry(source).or_insert((ty, hint.1)).1.clone());
         }
         let Some(mut generator) = self.generator.take() else {
             return unsupported("a value from outside the module");
@@ -253,6 +313,7 @@ impl World {
             | InputKey::AllocationFails(_)
             | InputKey::IsMissing(_)
             | InputKey::WritesElsewhere(_)
+            | InputKey::GivesBack(_)
             | InputKey::Reads(..)
                 if generator.distribution == Distribution::Tame =>
             {
@@ -261,16 +322,23 @@ impl World {
             InputKey::Ends(_) | InputKey::Unwinds(_) | InputKey::AllocationFails(_) => {
                 Ok(Val::bool(generator.one_in(16)))
             }
-            InputKey::IsMissing(_) | InputKey::WritesElsewhere(_) | InputKey::Reads(..) => {
-                Ok(Val::bool(generator.one_in(4)))
-            }
-            InputKey::Writes(_) => Ok(Val::bool(!generator.one_in(3))),
+            InputKey::IsMissing(_)
+            | InputKey::WritesElsewhere(_)
+            | InputKey::GivesBack(_)
+            | InputKey::Reads(..) => Ok(Val::bool(generator.one_in(4))),
+            // A solver counts on callees writing behind their arguments.
+            InputKey::Writes(_) => Ok(Val::bool(
+                !generator.one_in(3)
+                    || !self.hints.is_empty() && generator.distribution == Distribution::Tame,
+            )),
             _ if let Some(value) =
                 generator.ill_defined(module, scalar).filter(|_| may_be_ill_defined) =>
             {
                 Ok(value)
             }
-            _ if scalar.is_pointer() => self.pointer(&mut generator, promises).map(Val::Pointer),
+            _ if let Some(space) = scalar.address_space() => {
+                self.pointer(&mut generator, promises, is_narrow(module, space)).map(Val::Pointer)
+            }
             _ if generator.distribution == Distribution::Repeating
                 && generator.random.bool()
                 && let Some(earlier) = self.latest_number(scalar) =>
@@ -293,7 +361,13 @@ impl World {
         Ok(self.ask(module, source, Type::I1, &Promises::default())? == Val::bool(true))
     }
 
-    fn pointer(&mut self, generator: &mut InputGenerator, promises: &Promises) -> Eval<Pointer> {
+    fn pointer(
+        &mut self,
+        generator: &mut InputGenerator,
+        promises: &Promises,
+        is_narrow: bool,
+    ) -> Eval<Pointer> {
+        let room = if is_narrow { NARROW_ROOM } else { ROOMY };
         let needed = promises.dereferenceable.max(promises.dereferenceable_or_null);
         let is_wild = generator.distribution != Distribution::Tame;
         if is_wild && !promises.is_non_null && promises.dereferenceable == 0 && generator.one_in(8)
@@ -303,7 +377,7 @@ impl World {
         let mut new = Placement {
             global: None,
             base: 0,
-            size: ROOMY.max(needed),
+            size: room.max(needed),
             anchor: 0,
             is_shared: !promises.is_unaliased,
         };
@@ -320,18 +394,22 @@ impl World {
                     .next_multiple_of(promises.align.max(1));
             }
             if !promises.is_unaliased && generator.one_in(5) {
-                let fits = |it: &Placement| it.is_shared && it.size - it.anchor >= needed;
+                let fits = |it: &Placement| {
+                    it.is_shared
+                        && it.size - it.anchor >= needed
+                        && (it.base < NARROW_INPUTS.end) == is_narrow
+                };
                 let shared = (0..self.placements.len()).filter(|&it| fits(&self.placements[it]));
                 existing = generator.random.choice(Vec::from_iter(shared)).map(ObjectId::in_world);
             } else if generator.one_in(8) {
                 new.size = generator.random.choice([0, 1, 2, 4, 8, 16]).unwrap_or(0).max(needed);
             }
             new.size = new.size.saturating_add(offset);
-        } else if promises.align <= PAGE {
+        } else if promises.align <= PAGE.min(room) {
             // Real code steps back from its pointers too.
-            (new.anchor, new.size) = (ROOMY, new.size.saturating_add(ROOMY));
+            (new.anchor, new.size) = (room, new.size.saturating_add(room));
         }
-        let id = existing.map_or_else(|| self.add(new, promises.align), Ok)?;
+        let id = existing.map_or_else(|| self.add(new, promises.align, is_narrow), Ok)?;
         let Placement { base, size, anchor, .. } = self.placements[id.index()];
         Ok(Pointer { address: base + (anchor + offset).min(size), object: Some(id), tag: None })
     }

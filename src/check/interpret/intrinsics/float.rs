@@ -4,15 +4,18 @@ use std::cmp::Ordering;
 
 use rustc_apfloat::Round as Rounding;
 
+use crate::check::interpret::calls::Call;
 use crate::check::interpret::operations::float::sign_of;
 use crate::check::interpret::operations::ieee::{
-    arithmetic, class, class_of, format_of, is_nan, multiply_add, order, round, square_root,
-    to_integer,
+    arithmetic, class, class_of, format_of, is_nan, multiply_add, order, quiet_nan, round,
+    rounded_arithmetic, scale, square_root, to_integer,
 };
 use crate::check::interpret::value::{Hazard, merge};
 use crate::check::interpret::{Eval, Interpreter, Val};
 use crate::ir::Signedness::{Signed, Unsigned};
-use crate::ir::{BinaryOp, Flags, FloatKind, Int, Intrinsic, Type};
+use crate::ir::{
+    BinaryOp, ConstKind, Flags, FloatKind, Int, Intrinsic, MetadataOperand, NodeRef, Type,
+};
 
 impl Interpreter<'_> {
     /// `None` for an intrinsic that is not plain floating-point arithmetic.
@@ -45,6 +48,14 @@ impl Interpreter<'_> {
             (Roundeven | Rint | Nearbyint, [_]) => {
                 self.compute(same, flags, args, rounded(Rounding::NearestTiesToEven))?
             }
+            (Ldexp, [number, power]) => match self.settle(power, false) {
+                Some(Val::Bits(power)) => {
+                    self.compute(same, flags, std::slice::from_ref(number), |it| {
+                        Ok(scale(kind, &it[0], &power))
+                    })?
+                }
+                _ => Val::Poison,
+            },
             (Fma, [_, _, _]) => self.compute(same, flags, args, fused)?,
             (Fmuladd, [_, _, _]) => {
                 let apart = |it: &[Int]| {
@@ -78,6 +89,47 @@ impl Interpreter<'_> {
             _ => return Ok(None),
         };
         Ok(Some(result))
+    }
+
+    /// The arithmetic among the `llvm.experimental.constrained.*`, where the rounding mode is stated.
+    pub fn constrained(&mut self, name: &str, call: &Call) -> Eval<Option<Val>> {
+        let word = |at: usize| match call.inst.args().get(at)?.constant()?.get().kind {
+            ConstKind::Metadata(MetadataOperand::Node(NodeRef::Inline(text))) => {
+                Some(text.get().trim_matches(['!', '"']))
+            }
+            _ => None,
+        };
+        let mode = match word(2) {
+            Some("round.tonearest") => Rounding::NearestTiesToEven,
+            Some("round.tonearestaway") => Rounding::NearestTiesToAway,
+            Some("round.upward") => Rounding::TowardPositive,
+            Some("round.downward") => Rounding::TowardNegative,
+            Some("round.towardzero") => Rounding::TowardZero,
+            _ => return Ok(None),
+        };
+        let op = name.split('.').next().and_then(|it| it.parse::<BinaryOp>().ok());
+        let (Some(op), Ok(kind)) = (op.filter(|it| it.is_float()), format_of(call.inst.ty)) else {
+            return Ok(None);
+        };
+        let operands = [call.args[0].value.clone(), call.args[1].value.clone()];
+        let is_open = |it: &Val| it.any(&|it| !matches!(it, Val::Bits(_)));
+        if self.float_mode().may_flush
+            || !call.inst.flags.is_empty()
+            || operands.iter().any(is_open)
+        {
+            return Ok(None);
+        } else if word(3) == Some("fpexcept.strict") {
+            self.notes.ordered.push((op.into(), None));
+        }
+        let result = self.lanewise(&operands, |interpreter, lane| {
+            let [Val::Bits(a), Val::Bits(b)] = lane else { return Ok(Val::Poison) };
+            Ok(match rounded_arithmetic(kind, op, a, b, mode) {
+                bits if !is_nan(kind, &bits) => Val::Bits(bits),
+                _ if interpreter.must_cover() => Val::Nan { is_negative: None },
+                _ => Val::Bits(quiet_nan(kind)),
+            })
+        });
+        result.map(Some)
     }
 
     fn extremum(

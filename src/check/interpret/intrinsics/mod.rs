@@ -3,6 +3,7 @@
 pub mod float;
 pub mod genx;
 pub mod integer;
+pub mod vector;
 pub mod x86;
 
 use crate::check::interpret::calls::Call;
@@ -41,6 +42,15 @@ impl Interpreter<'_> {
                 )
                 .map(done)
             }
+            // Up to LLVM 6 the alignment was an operand, and later releases still read that form.
+            (Memcpy | Memmove, [to, from, length, align, _]) => {
+                let (length, align) = (self.count(length)?, self.count(align)?);
+                self.copy(inst, (to, align), (from, align), length, which == Memmove).map(done)
+            }
+            (Memset, [to, byte, length, align, _]) => {
+                let (length, align) = (self.count(length)?, self.count(align)?);
+                self.fill(inst, (to, align), byte, length).map(done)
+            }
             (Memset | MemsetInline, [to, byte, length, _]) => {
                 let length = self.count(length)?;
                 self.fill(inst, (to, call.args[0].align()), byte, length).map(done)
@@ -60,6 +70,10 @@ impl Interpreter<'_> {
                     self.restart_scopes(scopes);
                     self.open_scope(scopes);
                 }
+                Ok(Val::void())
+            }
+            (Sideeffect, _) if self.program.is_trial => {
+                self.note_progress();
                 Ok(Val::void())
             }
             (Donothing | Sideeffect | Stackrestore, _) => Ok(Val::void()),

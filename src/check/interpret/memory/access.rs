@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::bytes::{Bytes, decode, encode};
 use super::{Backing, Kind, Life};
 use crate::check::interpret::calls::promise::MAX_ENFORCED;
-use crate::check::interpret::inputs::world::Region;
+use crate::check::interpret::inputs::world::{NARROW_LOCALS, PAGE, Region, WIDE_LOCALS, is_narrow};
+use crate::check::interpret::intrinsics::vector::with_vscale;
 use crate::check::interpret::value::{UNKNOWN_LAYOUT, member_types, pointer_layout};
 use crate::check::interpret::{
     Byte, Choices, Contract, Eval, Interpreter, Object, ObjectId, OrUnsupported, Pointer, Stop,
@@ -34,15 +35,20 @@ impl Interpreter<'_> {
         if !self.module.layout.is_known() {
             return unsupported(UNKNOWN_LAYOUT);
         }
-        self.module.layout_of(ty).map_or_else(|| unsupported(format!("values of type {ty}")), Ok)
+        self.module
+            .layout_of(with_vscale(ty))
+            .map_or_else(|| unsupported(format!("values of type {ty}")), Ok)
     }
 
     /// The object that a pointer may use.
     pub fn object_of(&self, pointer: Pointer) -> Option<ObjectId> {
-        pointer
-            .object
-            .or_else(|| self.memory.local_at(pointer.address))
-            .or_else(|| self.world.object_at(pointer.address))
+        pointer.object.or_else(|| self.memory.local_at(pointer.address)).or_else(|| {
+            if pointer.address > PAGE || self.is_null_valid() {
+                self.world.object_at(pointer.address)
+            } else {
+                None
+            }
+        })
     }
 
     /// An object of the world comes into a run when the run first needs it.
@@ -64,12 +70,14 @@ impl Interpreter<'_> {
         let (gap, align) = match self.world.is_closed() {
             true if self.is_shuffled() => (self.random.u64(1..64), align.saturating_mul(2)),
             true => (1, align),
+            false if is_narrow(self.module, 0) => (self.random.u64(1..64), align),
             false => (self.random.u64(1..4096), align),
         };
         if object.kind == Kind::Heap {
             self.note_progress();
         }
-        let id = self.memory.add_local(object, align.max(1), gap)?;
+        let space = if is_narrow(self.module, 0) { NARROW_LOCALS } else { WIDE_LOCALS };
+        let id = self.memory.add_local(object, align.max(1), gap, space)?;
         self.note_history(id);
         Ok(Pointer { address: self.object(id)?.base, object: Some(id), tag: None })
     }
@@ -94,6 +102,14 @@ impl Interpreter<'_> {
             Val::Poison => return undefined(format!("a {verb} through a poison pointer")),
             _ => return undefined(format!("a {verb} through an undef pointer")),
         };
+        if pointer.object.is_none() && pointer.address <= PAGE && self.is_null_valid() {
+            // For the code before, a caller's word does not make the access defined.
+            let is_own = self.contracts.last().is_some_and(|it| it.facts.is_null_valid);
+            if !self.program.is_trial || !is_own && self.must_cover() {
+                return unsupported("memory at a fixed address");
+            }
+            self.world.place_at_null();
+        }
         let Some(id) = self.object_of(pointer) else {
             if self.is_null_valid() {
                 return unsupported("memory at a fixed address");
@@ -112,6 +128,7 @@ impl Interpreter<'_> {
             ));
         };
         object.lowest_access = object.lowest_access.min(offset);
+        object.is_writable |= is_write;
         let Object { is_constant, is_hidden, life, was_dereferenceable, kind, .. } = *object;
         // Up to LLVM 22 `dereferenceable` holds even after a free, and since then it does not.
         let may_be_speculated = !is_write
@@ -256,7 +273,7 @@ impl Interpreter<'_> {
 
     /// The byte, and the bits of it, that a store fills although the type does not reach them.
     fn spare_bits(&self, ty: Type) -> Option<(usize, u8)> {
-        let bits = self.module.layout.bit_width(ty).filter(|bits| bits % 8 != 0)?;
+        let bits = self.module.layout.bit_width(with_vscale(ty)).filter(|bits| bits % 8 != 0)?;
         Some((
             if self.module.layout.is_big_endian()? { 0 } else { bits as usize / 8 },
             0xff << (bits % 8),
@@ -273,6 +290,7 @@ impl Interpreter<'_> {
         let pointer = ty.address_space().map(|space| pointer_layout(self.module, space));
         match pointer.transpose()?.map(|it| it.width) {
             None | Some(32..=64) => Ok(()),
+            Some(16..32) if self.program.is_trial => Ok(()),
             Some(width) => unsupported(format!("pointers of {width} bits")),
         }
     }

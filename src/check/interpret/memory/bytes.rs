@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::check::interpret::calls::promise::AliasTag;
+use crate::check::interpret::intrinsics::vector::with_vscale;
 use crate::check::interpret::operations::ieee::any_nan;
 use crate::check::interpret::value::width_of;
 use crate::check::interpret::{ObjectId, Pointer, Val};
@@ -71,7 +72,7 @@ impl Packed {
                 self.0.each_ref().map(|all| all.lshr(at).resize(width, Unsigned));
             if poison.is_zero() { Val::partly(fixed, free) } else { Val::Poison }
         };
-        match ty.lanes().map(|lanes| lanes as usize) {
+        match with_vscale(ty).lanes().map(|lanes| lanes as usize) {
             Some(lanes) => {
                 Val::Members((0..lanes).map(|it| lane(width * place(module, it, lanes))).collect())
             }

@@ -47,6 +47,9 @@ impl<'a> Interpreter<'a> {
                     .zip(operands.iter().cloned())
                     .collect(),
             )?;
+            if let Op::Store(_) = inst.op {
+                self.end_at_volatile_store()?;
+            }
         }
         if inst.flags.contains(Flags::VOLATILE) && spot.id.is_local() && !self.world.is_closed() {
             self.notes.ordered.push((inst.op.mnemonic(), None));

@@ -6,6 +6,7 @@ pub mod bytes;
 pub mod load_store;
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
@@ -87,6 +88,8 @@ pub struct Object {
     pub is_hidden: bool,
     /// Whether an attribute has promised that it can be read.
     pub was_dereferenceable: bool,
+    /// Whether an access or an attribute has shown that it can be written.
+    pub is_writable: bool,
     pub lowest_access: u64,
     pub backing: Backing,
     pub written: Rc<FxHashMap<u64, Byte>>,
@@ -106,6 +109,7 @@ impl Object {
             is_observed: true,
             is_hidden: false,
             was_dereferenceable: false,
+            is_writable: false,
             lowest_access: u64::MAX,
             backing,
             written,
@@ -204,13 +208,18 @@ impl Memory {
     }
 
     /// Places an object at least `gap` bytes past the last, aligned to `align` and to no more.
-    pub fn add_local(&mut self, mut object: Object, align: u64, gap: u64) -> Eval<ObjectId> {
-        let end = self.locals.last().map_or(0x4000_0000, |last| last.base + last.size);
+    pub fn add_local(
+        &mut self,
+        mut object: Object,
+        align: u64,
+        gap: u64,
+        space: Range<u64>,
+    ) -> Eval<ObjectId> {
+        let end = self.locals.last().map_or(space.start, |last| last.base + last.size);
         let base = (end + gap)
             .checked_next_multiple_of(align.saturating_mul(2))
             .and_then(|it| it.checked_add(align));
-        let fits =
-            |base: &u64| base.checked_add(object.size).is_some_and(|end| end <= u32::MAX.into());
+        let fits = |base: &u64| base.checked_add(object.size).is_some_and(|end| end < space.end);
         let Some(base) = base.filter(fits).filter(|_| self.locals.len() < MAX_LOCALS) else {
             return unsupported("a run that allocates this much");
         };

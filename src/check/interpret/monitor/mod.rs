@@ -7,7 +7,7 @@
 mod accesses;
 mod aliasing;
 mod causes;
-mod cycles;
+
 mod fault;
 
 use std::sync::{Arc, LazyLock};
@@ -93,7 +93,7 @@ pub struct Observations {
 /// The state of all that watching.
 #[derive(Default)]
 pub struct Monitor {
-    conditions: Conditions,
+    pub(super) conditions: Conditions,
     pub seen: Observations,
     /// The instruction that is running in each function that is, outermost first.
     sites: Vec<Site>,
@@ -103,7 +103,6 @@ pub struct Monitor {
     pub arguments: Option<ObjectId>,
     causes: causes::Causes,
     aliasing: aliasing::Aliasing,
-    cycles: cycles::Cycles,
 }
 
 impl Monitor {
@@ -111,7 +110,7 @@ impl Monitor {
         Box::new(Monitor { conditions: conditions.clone(), ..Monitor::default() })
     }
 
-    fn explains(&self) -> bool {
+    pub(super) fn explains(&self) -> bool {
         matches!(self.conditions.strictness, Strictness::Explained | Strictness::C)
     }
 }
@@ -163,7 +162,7 @@ impl<'a> Interpreter<'a> {
         Fault { site: sites.next(), callers: sites.take(MAX_CALLERS).collect(), is_guess, ..fault }
     }
 
-    fn fail<T>(&mut self, fault: Fault) -> Eval<T> {
+    pub(super) fn fail<T>(&mut self, fault: Fault) -> Eval<T> {
         let message = fault.message.clone();
         self.blame(fault);
         undefined(message)

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::Operation;
 use super::ieee::{
     arithmetic, class, class_of, convert, format_of, from_integer, is_nan, order, quiet_nan,
     to_integer,
@@ -9,9 +10,11 @@ use super::ieee::{
 use crate::check::interpret::Rigour;
 use crate::check::interpret::value::Hazard;
 use crate::check::interpret::{Eval, Interpreter, Val, unsupported};
-use crate::check::semantics::FloatMode;
+use crate::check::semantics::{Denormals, FloatMode};
 use crate::ir::Signedness::{Signed, Unsigned};
-use crate::ir::{BinaryOp, CastOp, Flags, FloatKind, FloatPredicate, Int, Type};
+use crate::ir::{
+    BinaryOp, CastOp, ConstKind, Flags, FloatKind, FloatPredicate, Inst, Int, Op, Type,
+};
 
 /// These let LLVM compute something else that is merely close. Only a witness allows for that: other
 /// runs compute exactly, so that they can go on to branch on the result.
@@ -60,6 +63,18 @@ impl Interpreter<'_> {
             return unsupported("floating point that is strict");
         }
         operands.iter().try_for_each(|it| self.refuse_flushed(kind, it))?;
+        self.on_kept_numbers(kind, flags, operands, (width, hazard), op)
+    }
+
+    /// An operation on numbers whose denormals, if they have any, are not flushed.
+    fn on_kept_numbers(
+        &mut self,
+        kind: FloatKind,
+        flags: Flags,
+        operands: &[Val],
+        (width, hazard): (u32, Hazard),
+        op: impl Fn(&[Int]) -> Eval<Val>,
+    ) -> Eval<Val> {
         if operands.iter().any(|it| self.breaks_flags(kind, flags, it)) {
             return Ok(Val::Poison);
         }
@@ -72,7 +87,7 @@ impl Interpreter<'_> {
         self.lift(&operands, width, hazard, op)
     }
 
-    fn float_mode(&self) -> FloatMode {
+    pub fn float_mode(&self) -> FloatMode {
         self.contracts.last().map(|it| it.facts.float_mode).unwrap_or_default()
     }
 
@@ -136,6 +151,45 @@ impl Interpreter<'_> {
         })
     }
 
+    /// Makes use of `arcp` or `!fpmath`, where the instruction has one.
+    pub fn sloppy_binary(&mut self, inst: &Inst, op: BinaryOp, operands: &[Val]) -> Eval<Val> {
+        let (flags, kind) = (self.flags_of(inst), format_of(inst.ty)?);
+        let accuracy = inst.attachment("fpmath").and_then(|it| self.module.node(it));
+        let ulps = accuracy.and_then(|it| match it.constants().next()?.kind {
+            ConstKind::Float(it) => {
+                convert(it.kind, FloatKind::Double, &Int::new(it.kind.width(), it.bits)).to_u64()
+            }
+            _ => None,
+        });
+        // The neighbour of a result that is correctly rounded is up to one and a half units off.
+        let may_be_neighbour =
+            ulps.is_some_and(|it| f64::from_bits(it) >= 1.5) && kind != FloatKind::X86Fp80;
+        if !may_be_neighbour && (op != BinaryOp::FDiv || !flags.contains(Flags::ARCP)) {
+            return self.operate(
+                Operation { op: Op::Binary(op), flags, from: inst.ty, to: inst.ty },
+                operands,
+            );
+        }
+        let one = convert(FloatKind::Double, kind, &Int::new(64, 1f64.to_bits().into()));
+        self.lanewise(operands, |interpreter, lane| {
+            interpreter.compute((kind, kind), flags, lane, |it| {
+                if !may_be_neighbour {
+                    return Ok(arithmetic(
+                        kind,
+                        BinaryOp::FMul,
+                        &it[0],
+                        &arithmetic(kind, op, &one, &it[1]),
+                    ));
+                }
+                let exact = arithmetic(kind, op, &it[0], &it[1]);
+                let is_normal = class_of(kind, &exact)
+                    & (class::NAN | class::INFINITE | class::DENORMAL | class::ZERO)
+                    == 0;
+                Ok(if is_normal { &exact - &Int::one(kind.width()) } else { exact })
+            })
+        })
+    }
+
     pub fn float_compare(
         &mut self,
         test: FloatPredicate,
@@ -144,14 +198,19 @@ impl Interpreter<'_> {
         operands: &[Val],
     ) -> Eval<Val> {
         let mut operands = SmallVec::<[Val; 2]>::from(operands);
-        // A comparison most likely takes such a denormal for zero, and code may count on that.
+        let inputs = self.float_mode().denormal_inputs(kind);
         for operand in &mut operands {
-            if self.refuse_flushed(kind, operand).is_err() {
-                self.note_unmodelled("a denormal that may be flushed");
+            if inputs != Denormals::Kept && self.may_be_in(kind, class::DENORMAL, operand) {
+                if inputs == Denormals::Dynamic || !matches!(operand, Val::Bits(_)) {
+                    self.note_unmodelled("a denormal that may be flushed");
+                }
                 *operand = Val::Bits(Int::zero(kind.width()));
             }
         }
-        self.on_numbers(kind, flags - Flags::NSZ, &operands, (1, Hazard::None), |bits| {
+        if self.float_mode().is_strict {
+            return unsupported("floating point that is strict");
+        }
+        self.on_kept_numbers(kind, flags - Flags::NSZ, &operands, (1, Hazard::None), |bits| {
             Ok(Val::bool(test.accepts(order(kind, &bits[0], &bits[1]))))
         })
     }

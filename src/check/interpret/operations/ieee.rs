@@ -92,17 +92,29 @@ pub fn order(kind: FloatKind, a: &Int, b: &Int) -> Option<Ordering> {
 }
 
 pub fn arithmetic(kind: FloatKind, op: BinaryOp, a: &Int, b: &Int) -> Int {
+    rounded_arithmetic(kind, op, a, b, Rounding::NearestTiesToEven)
+}
+
+pub fn rounded_arithmetic(kind: FloatKind, op: BinaryOp, a: &Int, b: &Int, mode: Rounding) -> Int {
     in_format!(kind, F => {
         let (a, b) = (real::<F>(a), real::<F>(b));
         let result = match op {
-            BinaryOp::FAdd => a + b,
-            BinaryOp::FSub => a - b,
-            BinaryOp::FMul => a * b,
-            BinaryOp::FDiv => a / b,
+            BinaryOp::FAdd => a.add_r(b, mode),
+            BinaryOp::FSub => a.sub_r(b, mode),
+            BinaryOp::FMul => a.mul_r(b, mode),
+            BinaryOp::FDiv => a.div_r(b, mode),
             _ => a.c_fmod(b),
         };
         bits(result.value)
     })
+}
+
+/// `value` times two to the signed `power`.
+pub fn scale(kind: FloatKind, value: &Int, power: &Int) -> Int {
+    // No format spans this many powers of two.
+    const FAR: i64 = 1 << 20;
+    let power = power.to_i64().unwrap_or(if power.is_negative() { -FAR } else { FAR });
+    in_format!(kind, F => bits(real::<F>(value).scalbn(power.clamp(-FAR, FAR) as i32)))
 }
 
 pub fn round(kind: FloatKind, value: &Int, mode: Rounding) -> Int {

@@ -7,8 +7,9 @@ pub mod pointer;
 
 use std::rc::Rc;
 
+use crate::check::interpret::intrinsics::vector::with_vscale;
 use crate::check::interpret::memory::bytes::{Packed, decode, encode};
-use crate::check::interpret::value::{UNKNOWN_LAYOUT, member_types, merge};
+use crate::check::interpret::value::{UNKNOWN_LAYOUT, Undef, member_types, merge};
 use crate::check::interpret::{Eval, Interpreter, ObjectId, OrUnsupported, Val, unsupported};
 use crate::ir::{BinaryOp, CastOp, Flags, Int, Op, Type};
 use ieee::format_of;
@@ -39,7 +40,9 @@ impl Interpreter<'_> {
                 self.apply_flags(flags, to, chosen)
             }
             (Op::Freeze, [value]) => self.freeze(value, to),
-            (Op::Cast(CastOp::BitCast), [value]) => self.bitcast(value, from, to),
+            (Op::Cast(CastOp::BitCast), [value]) => {
+                self.bitcast(value, with_vscale(from), with_vscale(to))
+            }
             (Op::ExtractElement, [vector, index]) => {
                 self.at_lane(index, to, |lane| vector.lanes().get(lane).cloned())
             }
@@ -134,7 +137,8 @@ impl Interpreter<'_> {
         }
     }
 
-    /// Undef covers a frozen value: it is any value too, only not the same one at each use.
+    /// Undef covers a frozen value: it is any value too, only not the same one at each use. One free bit
+    /// is tried both ways, so that the code before can branch on it.
     fn freeze(&mut self, value: &Val, ty: Type) -> Eval<Val> {
         if let Some(types) = member_types(self.module, ty)? {
             let members =
@@ -146,7 +150,16 @@ impl Interpreter<'_> {
         }
         let open = if *value == Val::Poison { Val::undef(self.width(ty)) } else { value.clone() };
         Ok(match &open {
-            Val::Undef(_) if self.must_cover() => open,
+            Val::Undef(it)
+                if it.free.count_ones() == 1
+                    && !ty.is_pointer()
+                    && let Some(is_set) = self.alternative(1) =>
+            {
+                Val::Bits(if is_set == 1 { &it.fixed | &it.free } else { it.fixed.clone() })
+            }
+            Val::Undef(it) if self.must_cover() => {
+                Val::Undef(Rc::new(Undef { is_frozen: true, ..Undef::clone(it) }))
+            }
             Val::Undef(it) if ty.is_pointer() => from_address(&self.pick(it)),
             Val::Undef(it) => Val::Bits(self.pick(it)),
             _ => open,

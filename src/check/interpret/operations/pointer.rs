@@ -35,9 +35,18 @@ impl Interpreter<'_> {
             no_signed && overflows(Signed) || no_unsigned && overflows(Unsigned)
         };
         let (mut address, mut total) = (Int::new(width, base.address.into()), Int::zero(width));
-        let (mut is_poison, mut stops) = (false, Vec::new());
+        let (mut is_poison, mut stops, mut free) = (false, Vec::new(), Int::zero(width));
 
         for (position, index) in operands[1..].iter().enumerate() {
+            // An undef index leaves the low bits of the address as they are.
+            if let (Val::Undef(_), true) = (index, flags.is_empty() && operands.len() == 2)
+                && self.must_cover()
+            {
+                free = Int::all_ones(width)
+                    .shl(self.layout(current)?.size.trailing_zeros().min(width - 1));
+                self.notes.depends_on_seed |= base.object.is_some_and(ObjectId::is_local);
+                break;
+            }
             let Some(Val::Bits(index)) = self.settle(index, false) else { return Ok(Val::Poison) };
             let fields = self.module.field_offsets(current).filter(|_| position > 0);
             // The lanes of a vector have no padding between them, whatever their type's alignment.
@@ -72,6 +81,9 @@ impl Interpreter<'_> {
                 || no_unsigned && address.add_overflows(&offset, Unsigned);
             (address, total) = (&address + &offset, &total + &offset);
             stops.extend(address.to_u64().filter(|_| !offset.is_zero()));
+        }
+        if !free.is_zero() {
+            return Ok(Val::partly(address, free));
         }
         // Whether it wraps depends on where the object lies.
         self.notes.depends_on_seed |= is_poison && base.object.is_some_and(ObjectId::is_local);

@@ -202,7 +202,7 @@ impl Compiled<'_> {
         });
         world.rewind();
         let (objects, fuel) = (world.object_count(), 2 * input.fuel + 2000);
-        let settings = Settings { fuel, seed: layout, rigour, is_traced: false };
+        let settings = Settings { fuel, seed: layout, rigour, ..Settings::default() };
         let outcome = interpret::run(program, &mut world, settings);
         if world.globals().count() > input.world.globals().count() || world.object_count() > objects
         {

@@ -2,13 +2,13 @@
 //! The rest form a contract, to which the after side may add nothing.
 
 use super::Encoded;
-use super::encoder::Encoder;
+use super::encoder::{Encoder, MemoryModel};
 use super::float::{Float, precision};
 use super::pointer::Pointer;
 use super::term::Term;
 use super::value::{Symbolic, lane_types};
 use crate::check::semantics::Contract;
-use crate::ir::{AttrKind, AttrWord, Attrs, Const, Inst, Type};
+use crate::ir::{AttrKind, AttrWord, Attrs, CallSite, Const, Inst, Type, Value};
 
 /// Checks that code under `after` is defined wherever the same code under `before` is, but for the
 /// attributes of values, which are encoded.
@@ -67,6 +67,8 @@ impl<'t> Encoder<'_, '_, 't> {
 
     fn breaks(&self, kind: AttrKind, bits: Term<'t>, ty: Type) -> Encoded<Term<'t>> {
         let pointer = ty.is_pointer().then(|| Pointer::from(bits));
+        let has_contents =
+            self.shared.model != MemoryModel::Events && ty.address_space() == Some(0);
         Ok(match (kind, pointer, ty.float_kind()) {
             (AttrKind::Range { low, high }, ..) => !is_in_range(bits, low, high)?,
             (AttrKind::NoFpClass(mask), _, Some(kind)) => {
@@ -75,11 +77,51 @@ impl<'t> Encoder<'_, '_, 't> {
             }
             (AttrKind::Word(AttrWord::NonNull), Some(pointer), _) => pointer.address.is_zero(),
             (AttrKind::Align(bytes), Some(pointer), _) => !pointer.is_aligned(bytes),
+            (AttrKind::Dereferenceable(bytes @ 1..), Some(pointer), _) if has_contents => {
+                !self.is_readable(pointer, pointer.address.like(bytes))
+            }
+            (AttrKind::DereferenceableOrNull(bytes @ 1..), Some(pointer), _) if has_contents => {
+                !pointer.address.is_zero() & !self.is_readable(pointer, pointer.address.like(bytes))
+            }
             (AttrKind::Dereferenceable(bytes @ 1..), Some(pointer), _) => {
                 !pointer.spans(bytes, self.null_is_valid(ty))
             }
             _ => self.terms.bool(false),
         })
+    }
+
+    /// A bundle on `llvm.assume` is an attribute that is undefined behaviour to break.
+    pub fn assume_bundles(&mut self, inst: &Inst, site: &CallSite) -> Encoded<()> {
+        let mut rest = &inst.operands[inst.args().len()..];
+        for bundle in &site.bundles {
+            let operands = rest.split_off(..bundle.operands).unwrap_or_default();
+            let number = |it: &Value| it.constant()?.as_int()?.to_u64();
+            let numbers: Option<Vec<u64>> = operands.iter().skip(1).map(number).collect();
+            let ty = operands.first().map_or(Type::VOID, |&it| self.function.type_of(it));
+            let is_pointer = ty.is_pointer() && ty.address_space() == Some(0);
+            let (kind, offset) = match (bundle.tag.trim_matches('"'), numbers.as_deref()) {
+                ("ignore" | "cold", _) => continue,
+                ("noundef", Some([])) if ty != Type::VOID => (AttrKind::Word(AttrWord::NoUndef), 0),
+                ("nonnull", Some([])) if is_pointer => (AttrKind::Word(AttrWord::NonNull), 0),
+                ("dereferenceable", Some(&[bytes @ (1..)])) if is_pointer => {
+                    (AttrKind::Dereferenceable(bytes), 0)
+                }
+                ("align", Some(&[align, ref offset @ ..]))
+                    if is_pointer && align.is_power_of_two() && offset.len() < 2 =>
+                {
+                    (AttrKind::Align(align), offset.first().copied().unwrap_or(0))
+                }
+                (tag, _) => return Err(format!("the assumption \"{tag}\" is not modelled")),
+            };
+            let mut value = self.read(operands[0])?;
+            if offset != 0 {
+                let pointer = Pointer::from(value.lanes[0].bits);
+                value.lanes[0].bits =
+                    pointer.plus(pointer.address.like(offset.wrapping_neg())).bits();
+            }
+            self.constrain_by(&mut value, ty, &[kind, AttrKind::Word(AttrWord::NoUndef)])?;
+        }
+        Ok(())
     }
 
     /// Applies the attributes and the metadata that describe the result of a load or a call.

@@ -3,12 +3,12 @@
 use super::Encoded;
 use super::attributes::admit;
 use super::choice::Role;
-use super::encoder::Encoder;
-use crate::check::semantics::{Contract, Position, attrs_at, call_contract};
+use super::encoder::{Encoder, MemoryModel};
+use crate::check::semantics::{Contract, Position, attrs_at, call_contract, x86};
 
 use super::integer;
 use super::pointer::Pointer;
-use super::value::{Lane, Symbolic, lane_types, lane_width};
+use super::value::{Lane, Symbolic, lane_types};
 use crate::ir::{AttrWord, CallSite, Inst, Intrinsic, Module};
 
 pub fn never_returns(module: &Module, inst: &Inst) -> bool {
@@ -23,6 +23,12 @@ enum Form {
     Float,
     Reduction,
     Special,
+}
+
+/// What is known of a callee that only computes.
+enum Meaning {
+    Generic(Intrinsic, Form),
+    X86(x86::Operation),
 }
 
 fn form_of(intrinsic: Intrinsic) -> Option<Form> {
@@ -50,9 +56,9 @@ fn form_of(intrinsic: Intrinsic) -> Option<Form> {
         | UshlSat
         | Expect
         | ExpectWithProbability => Form::Integer,
-        Fabs | Copysign | Sqrt | Fma | Fmuladd | IsFpclass | FptosiSat | FptouiSat | Minnum
-        | Maxnum | Minimum | Maximum | Minimumnum | Maximumnum | Floor | Ceil | Trunc | Round
-        | Roundeven | Rint | Nearbyint => Form::Float,
+        Fabs | Canonicalize | Copysign | Sqrt | Fma | Fmuladd | IsFpclass | FptosiSat
+        | FptouiSat | Minnum | Maxnum | Minimum | Maximum | Minimumnum | Maximumnum | Floor
+        | Ceil | Trunc | Round | Roundeven | Rint | Nearbyint => Form::Float,
         VectorReduceAdd | VectorReduceMul | VectorReduceAnd | VectorReduceOr | VectorReduceXor
         | VectorReduceSmax | VectorReduceSmin | VectorReduceUmax | VectorReduceUmin => {
             Form::Reduction
@@ -64,12 +70,24 @@ fn form_of(intrinsic: Intrinsic) -> Option<Form> {
 
 impl<'t> Encoder<'_, '_, 't> {
     pub fn call(&mut self, inst: &Inst, site: &CallSite) -> Encoded<Vec<Lane<'t>>> {
+        if inst.intrinsic() == Some(Intrinsic::Assume)
+            && !site.bundles.is_empty()
+            && self.shared.model != MemoryModel::Events
+        {
+            self.assume_bundles(inst, site)?;
+        }
         let types = inst.args().iter().map(|&arg| self.function.type_of(arg));
         let is_plain = types.chain([inst.ty]).all(|ty| self.has_plain_arithmetic(ty));
-        let intrinsic = inst.intrinsic().filter(|_| is_plain && site.bundles.is_empty());
-        let Some((intrinsic, form)) = intrinsic.zip(intrinsic.and_then(form_of)) else {
-            return self.event(inst);
+        let form = match inst.intrinsic() {
+            _ if !is_plain => None,
+            Some(Intrinsic::Assume) if self.shared.model != MemoryModel::Events => {
+                Some(Meaning::Generic(Intrinsic::Assume, Form::Special))
+            }
+            _ if !site.bundles.is_empty() => None,
+            Some(intrinsic) => form_of(intrinsic).map(|form| Meaning::Generic(intrinsic, form)),
+            None => x86::Operation::of(inst).map(Meaning::X86),
         };
+        let Some(meaning) = form else { return self.event(inst) };
         // The intrinsic's meaning is known, so what is promised of it as a whole says nothing more.
         let mut contract = call_contract(self.module, inst);
         let is_after = self.role == Role::After;
@@ -85,9 +103,14 @@ impl<'t> Encoder<'_, '_, 't> {
             args.push(self.absorb(arg));
         }
         let widths = lane_types(self.module, inst.ty)?.into_iter();
-        let widths = widths.map(|ty| lane_width(self.module, ty));
-        let lanes = self.intrinsic(inst, intrinsic, form, &args)?;
-        if !widths.eq(lanes.iter().map(|lane| lane.bits.width())) {
+        let widths = Vec::from_iter(widths.map(|ty| self.lane_width(ty)));
+        let lanes = match meaning {
+            Meaning::Generic(intrinsic, form) => self.intrinsic(inst, intrinsic, form, &args)?,
+            Meaning::X86(operation) => {
+                super::x86::lanes(operation, &args[0], &args[1], self.lane_width(inst.ty.scalar()))
+            }
+        };
+        if !widths.into_iter().eq(lanes.iter().map(|lane| lane.bits.width())) {
             return Err(MISUSED.into());
         }
         let mut result = Symbolic { lanes, picks: std::mem::take(&mut self.picks) };
@@ -114,7 +137,7 @@ impl<'t> Encoder<'_, '_, 't> {
         if !self.is_well_typed(inst, intrinsic, form) {
             return Err(MISUSED.into());
         }
-        let width = lane_width(self.module, inst.ty.scalar());
+        let width = self.lane_width(inst.ty.scalar());
         let integer = |lanes: &[Lane<'t>]| -> Encoded<Lane<'t>> {
             let bits: Vec<_> = lanes.iter().map(|lane| lane.bits).collect();
             let (bits, poison) = integer::intrinsic(intrinsic, &bits, width).ok_or(MISUSED)?;

@@ -7,7 +7,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::term::{Term, Terms, parts};
+use super::term::{Kind, Term, Terms, parts};
 use super::value::{Lane, Symbolic};
 
 /// Which side of a step is being encoded.
@@ -41,6 +41,8 @@ struct Choice<'t> {
     width: u32,
     /// Made once for the whole run, as behind a `freeze`.
     is_fixed: bool,
+    /// Made only to show that a value is not defined, and so best unlike the usual member of its set.
+    is_contrary: bool,
 }
 
 /// The solver's variables for the choices that one side has met.
@@ -59,7 +61,7 @@ impl<'t> Choices<'t> {
 
     pub fn make(&mut self, role: Role, source: ChoiceOrigin<'t>, width: u32) -> Term<'t> {
         let var = self.terms.var(width);
-        self.made.insert(var, Choice { role, source, width, is_fixed: false });
+        self.made.insert(var, Choice { role, source, width, is_fixed: false, is_contrary: false });
         var
     }
 
@@ -67,6 +69,17 @@ impl<'t> Choices<'t> {
     pub fn repeat(&mut self, pick: Term<'t>) -> Term<'t> {
         let Choice { role, source, width, .. } = self.made[&pick];
         self.make(role, source, width)
+    }
+
+    pub fn contrary(&mut self, pick: Term<'t>) -> Term<'t> {
+        let again = self.repeat(pick);
+        self.made[&again].is_contrary = true;
+        again
+    }
+
+    /// A member of the set that `pick` is from, which is the same for both sides.
+    pub fn usual(&self, pick: Term<'t>) -> Term<'t> {
+        self.input_of(pick).unwrap_or(pick.like(0u8))
     }
 
     pub fn fix(&mut self, choice: Term<'t>) {
@@ -130,13 +143,51 @@ impl<'t> Choices<'t> {
                 strategy.extend(own.iter().enumerate().map(|(at, &var)| (var, spread(at))));
             }
         }
+        let theirs = Vec::from_iter(
+            self.made
+                .keys()
+                .copied()
+                .filter(|it| self.made[it].role == Role::After && seen.contains(it)),
+        );
         for (&var, &choice) in self.made.iter().filter(|(_, it)| it.role == Role::Before) {
             let model = |is_fixed| first.get(&Choice { role: Role::After, is_fixed, ..choice });
-            strategy.entry(var).or_insert_with(|| {
-                let model = model(choice.is_fixed).or(model(true)).copied();
-                model.or(self.input_of(var)).unwrap_or(var.like(0u8))
+            strategy.entry(var).or_insert_with(|| match model(choice.is_fixed).or(model(true)) {
+                Some(&model) => model,
+                None if seen.contains(&var) => self.by_cases(var, &theirs),
+                None => self.usual(var),
             });
         }
         strategy
+    }
+
+    /// For a pick that has no plain counterpart: the first of `theirs` that turns out to be from its set.
+    fn by_cases(&self, pick: Term<'t>, theirs: &[Term<'t>]) -> Term<'t> {
+        let (own, usual) = (self.made[&pick], self.usual(pick));
+        // A strategy may not go by the choices that it makes.
+        let place_of = |source| match source {
+            ChoiceOrigin::Input(byte)
+                if matches!(byte.kind(), Kind::Opaque(_))
+                    && self.within(Role::Before, &[byte]).is_empty() =>
+            {
+                Some(byte.args()[0])
+            }
+            _ => None,
+        };
+        let place = place_of(own.source);
+        let last =
+            if own.is_contrary && own.source == ChoiceOrigin::Undef { !usual } else { usual };
+        theirs.iter().rfold(last, |rest, &other| {
+            let their = self.made[&other];
+            if their.width != own.width || own.is_fixed && !their.is_fixed {
+                return rest;
+            }
+            let is_from_set = match place {
+                _ if own.is_contrary && their.source == own.source => self.terms.bool(true),
+                Some(own) if let Some(their) = place_of(their.source) => own.equals(their),
+                _ => return rest,
+            };
+            (is_from_set & (self.terms.bool(!own.is_contrary) | !other.equals(usual)))
+                .if_else(other, rest)
+        })
     }
 }

@@ -8,9 +8,10 @@ use super::refinement::Violation;
 use super::script::{Script, parse_literal};
 use super::term::{Term, substitute};
 use super::value::members;
-use super::{Answer, Counterexample, diagram, sample};
+use super::{Answer, Counterexample, Suggestion, diagram, sample};
+use crate::check::Side;
 use crate::check::effort::Budget;
-use crate::ir::{Const, Float, Int, Type, TypeKind};
+use crate::ir::{Const, Float, Int, Module, Type, TypeKind};
 use crate::toolchain::{Limits, NoAnswer, Reply, Solver};
 use crate::walk::Reason;
 
@@ -20,18 +21,24 @@ const MAX_EXPANDED_BITS: u32 = 7;
 /// On failure, the answer to give up with.
 type Asked<T> = Result<T, Answer>;
 
-type Model<'t> = FxHashMap<Term<'t>, Int>;
+pub type Model<'t> = FxHashMap<Term<'t>, Int>;
 
 /// The work of finding out whether a violation can happen.
 pub struct Decision<'d, 'a, 't> {
     pub shared: &'d Shared<'a, 't>,
     pub violation: Violation<'t>,
+    pub asker: Asker<'d>,
+}
+
+/// A solver, and what each question to it may cost.
+#[derive(Clone, Copy)]
+pub struct Asker<'d> {
     pub solver: Option<&'d Solver>,
     pub limits: &'d Limits,
     pub budget: Budget,
 }
 
-fn replace<'t>(term: Term<'t>, replacements: &Strategy<'t>) -> Term<'t> {
+pub fn replace<'t>(term: Term<'t>, replacements: &Strategy<'t>) -> Term<'t> {
     let vars: Vec<_> = replacements.keys().copied().collect();
     substitute(&[term], &vars, |var| replacements[&var])[0]
 }
@@ -65,9 +72,22 @@ impl<'t> Decision<'_, '_, 't> {
         if sample::finds_a_model(formula) {
             return false;
         }
-        match diagram::is_satisfiable(formula, self.budget.diagram_work) {
+        match diagram::is_satisfiable(formula, self.asker.budget.diagram_work) {
             Some(is_violated) => !is_violated,
             None => matches!(self.ask(formula, &[]), Ok(None)),
+        }
+    }
+
+    /// Where memory has contents: whether no byte or value differs if the code before imitates the code
+    /// after. With unknown functions in it, a formula with a quantifier is seldom settled.
+    pub fn holds_in_memory(&self) -> Asked<bool> {
+        let guess = self.shared.choices.imitate(&self.violation.places);
+        if self.ask(replace(self.violation.formula, &guess), &[])?.is_some() {
+            return Ok(false);
+        }
+        match self.ask(replace(self.violation.new_access, &guess), &[])? {
+            Some(_) => Err(Answer::Unknown("an access is new".into())),
+            None => Ok(true),
         }
     }
 
@@ -117,44 +137,27 @@ impl<'t> Decision<'_, '_, 't> {
         self.ask(claim, &[])
     }
 
-    /// Values that make `claim` hold for all values of `quantified`, if there are any.
     fn ask(&self, claim: Term<'t>, quantified: &[Term<'t>]) -> Asked<Option<Model<'t>>> {
-        if let Some(holds) = claim.constant() {
-            return Ok(holds.is_one().then(Model::default));
-        }
-        let solver = self.solver.ok_or_else(|| Answer::Unknown("there is no solver".into()))?;
-        let script = Script::new(claim, quantified, self.budget.solver_terms).ok_or_else(|| {
-            Answer::Unknown(format!("the function is too large for {}", solver.name()))
-        })?;
-        let names: Vec<_> = script.vars.iter().map(|(_, name)| name.as_str()).collect();
-        let values = match solver.ask(&script.text, &names, self.budget.solver_work, self.limits) {
-            Ok(Reply::Satisfiable(values)) => values,
-            Ok(Reply::Unsatisfiable) => return Ok(None),
-            Ok(Reply::GaveUp) => return Err(Answer::Unknown(format!("{} gave up", solver.name()))),
-            Err(NoAnswer::Cancelled) => return Err(Answer::Failed(Reason::Cancelled)),
-            Err(NoAnswer::Hung) => return Err(Answer::Failed(Reason::SolverTimedOut)),
-            Err(NoAnswer::Broken(how)) => return Err(Answer::Failed(Reason::SolverFailed(how))),
-        };
-        let entries = script.vars.iter().zip(values.iter());
-        let model = entries.map(|((var, _), text)| Some((*var, parse_literal(text, var.width())?)));
-        let model = model.collect::<Option<_>>();
-        model.map(Some).ok_or_else(|| {
-            Answer::Failed(Reason::SolverFailed(format!(
-                "{} gave a model that makes no sense",
-                solver.name()
-            )))
-        })
+        self.asker.ask(claim, quantified, &[])
     }
 
     fn refuted(&self, model: &Model<'t>) -> Answer {
-        let params = self.shared.pair.before.function.header().params.iter();
+        let Side { module, function } = self.shared.pair.before;
+        let params = function.header().params.iter();
         let args = params.zip(&self.shared.params).map(|(param, inputs)| {
             let mut lanes = inputs.iter().map(|input| self.lane_in(model, input));
             let matters = lanes.clone().any(|lane| lane != Found::Anything);
-            self.assemble(param.ty, &mut lanes).filter(|_| matters)
+            if matters {
+                assemble(module, param.ty, &mut lanes).map(Suggestion::Plain)
+            } else {
+                None
+            }
         });
         let results = self.shared.events.list.iter().filter_map(|event| match event.results[..] {
-            [only] if let Found::Bits(bits) = self.lane_in(model, &only) => Some((event.id, bits)),
+            [only] if let found @ Found::Bits(_) = self.lane_in(model, &only) => {
+                let value = assemble(module, function[event.id].ty, &mut [found].into_iter());
+                Some((event.id, value.map(Suggestion::Plain)))
+            }
             _ => None,
         });
         let is_exact = self.violation.is_exact;
@@ -177,29 +180,71 @@ impl<'t> Decision<'_, '_, 't> {
             None => Found::Anything,
         }
     }
+}
 
-    fn assemble(&self, ty: Type, lanes: &mut dyn Iterator<Item = Found>) -> Option<Const> {
-        let module = self.shared.pair.before.module;
-        if let Some(members) = members(module, ty) {
-            let members = members.into_iter().map(|member| self.assemble(member, lanes));
-            return Some(Const::aggregate(module, ty, members.collect::<Option<_>>()?));
+impl Asker<'_> {
+    /// Values that make `claim` hold for all values of `quantified`, if there are any, and those that
+    /// they give to the `wanted` terms.
+    pub fn ask<'t>(
+        &self,
+        claim: Term<'t>,
+        quantified: &[Term<'t>],
+        wanted: &[Term<'t>],
+    ) -> Asked<Option<Model<'t>>> {
+        if let Some(holds) = claim.constant() {
+            return Ok(holds.is_one().then(Model::default));
         }
-        Some(match (lanes.next()?, &*ty) {
-            (Found::Poison, _) => Const::poison(ty),
-            (Found::Undef, _) => Const::undef(ty),
-            (Found::Anything, _) => Const::zero(ty),
-            (Found::Bits(bits), TypeKind::Int(_)) => Const::int(bits),
-            (Found::Bits(bits), &TypeKind::Float(kind)) => {
-                Const::float(Float { kind, bits: bits.to_u128()? })
-            }
-            (Found::Bits(_), _) => return None,
+        let solver = self.solver.ok_or_else(|| Answer::Unknown("there is no solver".into()))?;
+        let script =
+            Script::new(claim, quantified, wanted, self.budget.solver_terms).ok_or_else(|| {
+                Answer::Unknown(format!("the function is too large for {}", solver.name()))
+            })?;
+        let names: Vec<_> = script.vars.iter().map(|(_, name)| name.as_str()).collect();
+        let values = match solver.ask(&script.text, &names, self.budget.solver_work, self.limits) {
+            Ok(Reply::Satisfiable(values)) => values,
+            Ok(Reply::Unsatisfiable) => return Ok(None),
+            Ok(Reply::GaveUp) => return Err(Answer::Unknown(format!("{} gave up", solver.name()))),
+            Err(NoAnswer::Cancelled) => return Err(Answer::Failed(Reason::Cancelled)),
+            Err(NoAnswer::Hung) => return Err(Answer::Failed(Reason::SolverTimedOut)),
+            Err(NoAnswer::Broken(how)) => return Err(Answer::Failed(Reason::SolverFailed(how))),
+        };
+        let entries = script.vars.iter().zip(values.iter());
+        let model = entries.map(|((var, _), text)| Some((*var, parse_literal(text, var.width())?)));
+        let model = model.collect::<Option<_>>();
+        model.map(Some).ok_or_else(|| {
+            Answer::Failed(Reason::SolverFailed(format!(
+                "{} gave a model that makes no sense",
+                solver.name()
+            )))
         })
     }
 }
 
+/// `None` if it has a pointer that is neither undef nor poison.
+pub fn assemble(
+    module: &Module,
+    ty: Type,
+    lanes: &mut dyn Iterator<Item = Found>,
+) -> Option<Const> {
+    if let Some(members) = members(module, ty) {
+        let members = members.into_iter().map(|member| assemble(module, member, lanes));
+        return Some(Const::aggregate(module, ty, members.collect::<Option<_>>()?));
+    }
+    Some(match (lanes.next()?, &*ty) {
+        (Found::Poison, _) => Const::poison(ty),
+        (Found::Undef, _) => Const::undef(ty),
+        (Found::Anything, _) => Const::zero(ty),
+        (Found::Bits(bits), TypeKind::Int(_)) => Const::int(bits),
+        (Found::Bits(bits), &TypeKind::Float(kind)) => {
+            Const::float(Float { kind, bits: bits.to_u128()? })
+        }
+        (Found::Bits(_), _) => return None,
+    })
+}
+
 /// What a model says of one lane of an argument.
 #[derive(Clone, PartialEq)]
-enum Found {
+pub enum Found {
     Anything,
     Bits(Int),
     Undef,

@@ -1,23 +1,42 @@
 //! Running one side on symbolic inputs: control flow, and the uses of values.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Encoded;
 use super::attributes::demands_a_value;
 use super::choice::{ChoiceOrigin, Choices, Input, Role};
 use super::event::Events;
-use super::memory::{Loads, Remembered};
-use super::pointer::Globals;
+use super::identity::{IDENTITY_BITS, private_slots};
+use super::memory::{Access, Change, Observation, View};
+use super::pointer::{Globals, Pointer};
+use super::search::Outcome;
 use super::term::{Term, Terms, substitute};
 use super::value::{Lane, Symbolic, lane_types, lane_width, terms_of};
 use crate::analysis::Cfg;
 use crate::body::{BlockId, InstId};
 use crate::check::Pair;
+use crate::check::effort::Budget;
 use crate::check::semantics::{self, Contract};
-use crate::ir::{AttrWord, Flags, Function, Inst, Module, Op, Type, Value};
+use crate::ir::{AttrWord, Const, Flags, Function, Inst, Module, Op, Type, Value};
 
 /// Each use of an undef value copies its terms, which can double them at every instruction.
 const MAX_TERMS: usize = 50_000;
+
+/// How many of a value's picks are tried, each by itself, for one that makes the value differ.
+const MAX_CONTRARY_PICKS: usize = 16;
+
+/// What loads and stores mean.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MemoryModel {
+    /// They are [events](super::event), and a load gives any value.
+    Events,
+    /// They read and write [bytes](super::memory).
+    Contents,
+    /// They read and write bytes, but only the inputs of a [search](super::search) are allowed.
+    Concrete,
+}
 
 /// What the two sides share. The before side runs first.
 pub struct Shared<'a, 't> {
@@ -25,11 +44,23 @@ pub struct Shared<'a, 't> {
     pub terms: &'t Terms,
     pub choices: Choices<'t>,
     pub params: Vec<Vec<Input<'t>>>,
+    /// The arguments, if the function is run on just these.
+    pub given: Vec<Const>,
     pub globals: Globals<'t>,
     /// What holds wherever globals and stack slots are placed.
     pub facts: Vec<Term<'t>>,
     pub events: Events<'t>,
-    pub loads: Loads,
+    pub model: MemoryModel,
+    /// How often a run may go back round a loop. With none, a loop is refused.
+    pub iterations: u32,
+    max_terms: usize,
+    /// How many objects have a number.
+    pub objects: u32,
+    pub accesses: Vec<Access<'t>>,
+    pub observations: Vec<Observation<'t>>,
+    /// For a search: what makes an input likelier to replay, and what it has to say.
+    pub preferences: Vec<Term<'t>>,
+    pub outcomes: Vec<Outcome<'t>>,
     /// The flags that every float operation of the before side has, if it has any.
     pub float_flags: Option<Flags>,
 }
@@ -41,6 +72,22 @@ pub struct Behaviour<'t> {
     /// `None` if no `ret` can be reached.
     pub result: Option<Symbolic<'t>>,
     pub contract: Contract,
+    /// Memory as the caller finds it.
+    pub memory: View<'t>,
+    /// When the run would go round its loops more often than it was unrolled.
+    pub is_cut_short: Term<'t>,
+    /// Each edge, as often as it was met, with when it is taken.
+    pub edges: Vec<(BlockId, BlockId, Term<'t>)>,
+}
+
+/// One pass through a block, by its number. Unrolling gives a block several.
+type Visit = usize;
+
+/// What an instruction gave in one visit, and when that visit is made.
+struct Definition<'t> {
+    visit: Visit,
+    reached: Term<'t>,
+    value: Symbolic<'t>,
 }
 
 /// The state of one side as it is turned into terms.
@@ -55,27 +102,52 @@ pub struct Encoder<'w, 'a, 't> {
     pub reached: Term<'t>,
     /// The picks in what the current instruction has read.
     pub picks: Vec<Term<'t>>,
-    pub remembered: Vec<Remembered<'t>>,
+    pub visit: Visit,
+    /// For each visit, the latest one that every path to it has been through.
+    dominators: Vec<Visit>,
+    pub changes: Vec<(Visit, Term<'t>, Rc<Change<'t>>)>,
+    pub private_slots: FxHashSet<InstId>,
+    /// Each private slot, with when it is outside its lifetime.
+    pub dormant: Vec<(Pointer<'t>, Term<'t>)>,
+    /// The number of the latest event that cannot be removed.
+    pub latest_event: Term<'t>,
+    /// Kept only where loops are unrolled.
+    definitions: FxHashMap<Value, Vec<Definition<'t>>>,
     values: FxHashMap<Value, Symbolic<'t>>,
     used: FxHashSet<Value>,
-    is_in_entry: bool,
-    edges: FxHashMap<(BlockId, BlockId), Term<'t>>,
+    /// The edges whose target has yet to be visited, each with its source's visit.
+    edges: FxHashMap<(BlockId, BlockId), (Visit, Term<'t>)>,
     run: Behaviour<'t>,
 }
 
 impl<'a, 't> Shared<'a, 't> {
-    pub fn new(pair: Pair<'a>, terms: &'t Terms, loads: Loads) -> Self {
+    pub fn new(pair: Pair<'a>, terms: &'t Terms, model: MemoryModel, budget: Budget) -> Self {
         Shared {
             pair,
             terms,
             choices: Choices::new(terms),
             params: Vec::new(),
+            given: Vec::new(),
             globals: Globals::default(),
             facts: Vec::new(),
             events: Events::default(),
-            loads,
+            model,
+            iterations: 0,
+            max_terms: if model == MemoryModel::Events { MAX_TERMS } else { budget.memory_terms },
+            objects: 0,
+            accesses: Vec::new(),
+            observations: Vec::new(),
+            preferences: Vec::new(),
+            outcomes: Vec::new(),
             float_flags: None,
         }
+    }
+
+    pub fn check_size(&self) -> Encoded<()> {
+        if self.terms.count() > self.max_terms {
+            return Err("the function is too large".into());
+        }
+        Ok(())
     }
 
     pub fn run(&mut self, role: Role) -> Encoded<Behaviour<'t>> {
@@ -90,16 +162,25 @@ impl<'a, 't> Shared<'a, 't> {
             current: InstId::from_u32(0),
             reached: !never,
             picks: Vec::new(),
-            remembered: Vec::new(),
+            visit: 0,
+            dominators: Vec::new(),
+            changes: Vec::new(),
+            private_slots: FxHashSet::default(),
+            dormant: Vec::new(),
+            latest_event: terms.number(16, 0u8),
+            definitions: FxHashMap::default(),
             values: FxHashMap::default(),
             used: FxHashSet::default(),
-            is_in_entry: true,
+
             edges: FxHashMap::default(),
             run: Behaviour {
                 ub: never,
                 returns: never,
                 result: None,
                 contract: Contract::default(),
+                memory: View::default(),
+                is_cut_short: never,
+                edges: Vec::new(),
             },
         };
         encoder.enter()?;
@@ -111,13 +192,20 @@ impl<'a, 't> Shared<'a, 't> {
 impl<'t> Encoder<'_, '_, 't> {
     fn enter(&mut self) -> Encoded<()> {
         let header = self.function.header();
-
+        if self.shared.model != MemoryModel::Events {
+            self.check_memory_is_modelled()?;
+            self.private_slots = private_slots(self.function);
+        }
         for (index, param) in header.params.iter().enumerate() {
             if self.role == Role::Before {
-                let inputs = self.inputs(param.ty, param.attrs.kinds().any(demands_a_value))?;
+                let is_defined = param.attrs.kinds().any(demands_a_value);
+                let inputs = self.inputs(param.ty, is_defined, Some(index))?;
                 self.shared.params.push(inputs);
             }
-            let mut value = self.shared.choices.read(self.role, &self.shared.params[index]);
+            let mut value = match self.shared.given.get(index) {
+                Some(&given) => self.read(given.into())?,
+                None => self.shared.choices.read(self.role, &self.shared.params[index]),
+            };
             self.constrain(&mut value, param.ty, &[param.attrs])?;
             self.values.insert(Value::Param(index as u32), value);
         }
@@ -125,65 +213,166 @@ impl<'t> Encoder<'_, '_, 't> {
         Ok(())
     }
 
-    /// Any value of type `ty`.
-    pub fn inputs(&self, ty: Type, is_defined: bool) -> Encoded<Vec<Input<'t>>> {
-        let input = |ty| {
-            let bits = self.terms.var(lane_width(self.module, ty));
+    /// Any value of type `ty` that a call may give, or that a parameter may have.
+    pub fn inputs(
+        &mut self,
+        ty: Type,
+        is_defined: bool,
+        parameter: Option<usize>,
+    ) -> Encoded<Vec<Input<'t>>> {
+        let is_defined = is_defined || self.shared.model == MemoryModel::Concrete;
+        let mut inputs = Vec::new();
+        for ty in lane_types(self.module, ty)? {
+            let bits = match self.shared.model {
+                MemoryModel::Contents | MemoryModel::Concrete if ty.is_pointer() => {
+                    self.pointer_from_outside(ty, parameter)?
+                }
+                _ => self.terms.var(self.lane_width(ty)),
+            };
             let poison = if is_defined { self.terms.bool(false) } else { self.terms.var(1) };
-            Input { lane: Lane { bits, poison }, may_be_undef: !is_defined }
-        };
-        Ok(lane_types(self.module, ty)?.into_iter().map(input).collect())
+            inputs.push(Input { lane: Lane { bits, poison }, may_be_undef: !is_defined });
+        }
+        Ok(inputs)
     }
 
+    pub fn lane_width(&self, ty: Type) -> u32 {
+        let has_identity = ty.is_pointer() && self.shared.model != MemoryModel::Events;
+        lane_width(self.module, ty) + if has_identity { IDENTITY_BITS } else { 0 }
+    }
+
+    /// Goes through the blocks once for each iteration. An edge that goes back waits for the next.
     fn blocks(&mut self) -> Encoded<()> {
-        let (function, cfg) = (self.function, Cfg::of(self.function));
-        let mut done = FxHashSet::default();
-        for block in cfg.reverse_postorder() {
-            self.is_in_entry = done.is_empty();
-            if !self.is_in_entry {
-                let edges = cfg.predecessors(block).iter();
-                let edges = edges.filter_map(|&from| self.edges.get(&(from, block)).copied());
-                self.reached = self.terms.any(edges);
+        let cfg = Cfg::of(self.function);
+        let order = cfg.reverse_postorder();
+        for _ in 0..=self.shared.iterations {
+            let mut done = FxHashSet::default();
+            for &block in &order {
+                done.insert(block);
+                let sources = cfg.predecessors(block).iter();
+                let ways =
+                    sources.filter_map(|&from| Some((from, self.edges.remove(&(from, block))?)));
+                let ways = Vec::from_iter(ways);
+                if self.arrive(&ways) {
+                    self.block(block, &ways)?;
+                }
+                let goes_back = |to| done.contains(to) && self.edges.contains_key(&(block, *to));
+                if self.shared.iterations == 0 && cfg.successors(block).iter().any(goes_back) {
+                    return Err("the function has a loop".into());
+                }
             }
-            done.insert(block);
-            if self.reached.is_false() {
-                continue;
+        }
+        let left = self.run.edges.iter().filter_map(|it| self.edges.get(&(it.0, it.1)));
+        self.run.is_cut_short = self.terms.any(left.map(|it| it.1));
+        Ok(())
+    }
+
+    /// Starts a visit, unless no run makes it.
+    fn arrive(&mut self, ways: &[(BlockId, (Visit, Term<'t>))]) -> bool {
+        if !self.dominators.is_empty() {
+            self.reached = self.terms.any(ways.iter().map(|it| it.1.1));
+        }
+        if self.reached.is_false() {
+            return false;
+        }
+        let meet = |mut a: Visit, mut b: Visit| {
+            while a != b {
+                (a, b) = (a.min(b), self.dominators[a.max(b)]);
             }
-            for id in function.insts_of(block).filter(|&id| !function[id].is_debug_info()) {
-                self.current = id;
-                let lanes = self.step(block, &function[id])?;
-                let picks = std::mem::take(&mut self.picks);
-                self.values.insert(id.into(), Symbolic { lanes, picks });
-            }
-            let goes_back = |to| done.contains(to) && self.edges.contains_key(&(block, *to));
-            if cfg.successors(block).iter().any(goes_back) {
-                return Err("the function has a loop".into());
-            }
+            a
+        };
+        let dominator = ways.iter().map(|it| it.1.0).reduce(meet).unwrap_or(0);
+        self.visit = self.dominators.len();
+        self.dominators.push(dominator);
+        true
+    }
+
+    /// Whether every path to the current instruction has been through `visit`.
+    pub fn has_passed(&self, visit: Visit) -> bool {
+        let mut at = self.visit;
+        while at > visit {
+            at = self.dominators[at];
+        }
+        at == visit
+    }
+
+    fn block(&mut self, block: BlockId, ways: &[(BlockId, (Visit, Term<'t>))]) -> Encoded<()> {
+        let function = self.function;
+        // The phis all read before any of them writes.
+        let mut phis = Vec::new();
+        for id in function.phis(block) {
+            self.current = id;
+            let lanes = self.phi(&function[id], ways)?;
+            phis.push((id, Symbolic { lanes, picks: std::mem::take(&mut self.picks) }));
+        }
+        phis.into_iter().for_each(|(id, value)| self.define(id, value));
+        let is_code = |&id: &InstId| function[id].op != Op::Phi && !function[id].is_debug_info();
+        for id in function.insts_of(block).filter(is_code) {
+            self.current = id;
+            let lanes = self.step(block, &function[id])?;
+            let picks = std::mem::take(&mut self.picks);
+            self.define(id, Symbolic { lanes, picks });
         }
         Ok(())
     }
 
+    fn define(&mut self, id: InstId, value: Symbolic<'t>) {
+        if self.shared.iterations > 0 {
+            let definition =
+                Definition { visit: self.visit, reached: self.reached, value: value.clone() };
+            self.definitions.entry(id.into()).or_default().push(definition);
+        }
+        self.values.insert(id.into(), value);
+    }
+
+    /// For an instruction that has been visited more than once, what it gave last on the path here.
+    fn latest_definition(&self, value: Value) -> Option<Symbolic<'t>> {
+        let all = self.definitions.get(&value).filter(|it| it.len() > 1)?;
+        let first = all.iter().rposition(|it| self.has_passed(it.visit)).unwrap_or(0);
+        Some(all[first + 1..].iter().fold(all[first].value.clone(), |mut so_far, it| {
+            so_far.picks.extend(&it.value.picks);
+            Symbolic {
+                lanes: merge(it.reached, it.value.lanes.clone(), Some(so_far.lanes)),
+                ..so_far
+            }
+        }))
+    }
+
     fn step(&mut self, block: BlockId, inst: &Inst) -> Encoded<Vec<Lane<'t>>> {
-        if inst.op == Op::Phi || inst.op.is_terminator() {
+        if inst.op.is_terminator() {
             self.refuse_metadata(inst)?;
         }
         match inst.op {
-            Op::Phi => return self.phi(block, inst),
             Op::Br | Op::Switch => self.branch(block, inst)?,
             Op::Ret => self.leave(inst)?,
             Op::Unreachable => self.ub_if(self.terms.bool(true)),
+            // A search keeps to the inputs on which nothing unwinds.
+            Op::Invoke(_) if self.shared.model == MemoryModel::Concrete => {
+                let result = self.event(inst)?;
+                self.jump(block, inst.destinations().zip([self.terms.bool(true)]));
+                return Ok(result);
+            }
             op if op.is_terminator() || op.is_pad() => {
                 return Err(format!("`{}` is not modelled", op.mnemonic()));
+            }
+            _ if self.shared.model != MemoryModel::Events
+                && let Some(lanes) = self.on_memory(inst)? =>
+            {
+                return Ok(lanes);
             }
             _ => return self.instruction(inst),
         }
         Ok(Vec::new())
     }
 
-    fn phi(&mut self, block: BlockId, inst: &Inst) -> Encoded<Vec<Lane<'t>>> {
+    fn phi(
+        &mut self,
+        inst: &Inst,
+        ways: &[(BlockId, (Visit, Term<'t>))],
+    ) -> Encoded<Vec<Lane<'t>>> {
+        self.refuse_metadata(inst)?;
         let mut merged = None;
         for (value, from) in inst.incoming() {
-            if let Some(&taken) = self.edges.get(&(from, block)) {
+            if let Some(&(_, (_, taken))) = ways.iter().find(|it| it.0 == from) {
                 merged = Some(merge(taken, self.operand(value)?, merged));
             }
         }
@@ -206,14 +395,19 @@ impl<'t> Encoder<'_, '_, 't> {
                 conditions.insert(0, !self.terms.any(conditions.iter().copied()));
             }
         }
-        for (target, condition) in targets.into_iter().zip(conditions) {
+        self.jump(block, targets.into_iter().zip(conditions));
+        Ok(())
+    }
+
+    fn jump(&mut self, block: BlockId, targets: impl Iterator<Item = (BlockId, Term<'t>)>) {
+        for (target, condition) in targets {
             let taken = self.reached & condition;
             if !taken.is_false() {
-                let edge = self.edges.entry((block, target)).or_insert(taken);
-                *edge = *edge | taken;
+                let edge = self.edges.entry((block, target)).or_insert((self.visit, taken));
+                edge.1 = edge.1 | taken;
+                self.run.edges.push((block, target, taken));
             }
         }
-        Ok(())
     }
 
     fn leave(&mut self, inst: &Inst) -> Encoded<()> {
@@ -225,6 +419,10 @@ impl<'t> Encoder<'_, '_, 't> {
         }
         self.ub_if(self.terms.bool(self.module.has(header.attrs, AttrWord::NoReturn)));
         let earlier = self.run.result.take();
+        self.run.memory = match earlier {
+            None => self.view(),
+            Some(_) => self.changes.iter().map(|it| (it.1, it.2.clone())).collect(),
+        };
         value.picks.extend(earlier.iter().flat_map(|it| &it.picks));
         value.lanes = merge(self.reached, value.lanes, earlier.map(|it| it.lanes));
         self.run.result = Some(value);
@@ -238,13 +436,14 @@ impl<'t> Encoder<'_, '_, 't> {
 
     /// One use of `value`.
     pub fn read(&mut self, value: Value) -> Encoded<Symbolic<'t>> {
-        if self.terms.count() > MAX_TERMS {
-            return Err("the function is too large".into());
-        }
+        self.shared.check_size()?;
         if let Value::Const(constant) = value {
             let outer = std::mem::take(&mut self.picks);
             let lanes = self.constant(constant)?;
             return Ok(Symbolic { lanes, picks: std::mem::replace(&mut self.picks, outer) });
+        }
+        if let Some(latest) = self.latest_definition(value) {
+            return Ok(self.pick_again(&latest));
         }
         let known = self.values.get(&value).ok_or("a value is used before it is defined")?.clone();
         Ok(if self.used.insert(value) { known } else { self.pick_again(&known) })
@@ -274,6 +473,9 @@ impl<'t> Encoder<'_, '_, 't> {
 
     /// Poison is undefined behaviour here, and so is a value that two uses could see differently.
     pub fn require_defined(&mut self, value: &mut Symbolic<'t>) {
+        if self.shared.model != MemoryModel::Events {
+            return self.settle(value);
+        }
         let again = self.pick_again(value);
         for (lane, other) in value.lanes.iter_mut().zip(again.lanes) {
             self.ub_if(lane.poison);
@@ -283,9 +485,32 @@ impl<'t> Encoder<'_, '_, 't> {
         value.picks.clear();
     }
 
+    /// Requires `value` to be defined, and then spells it with no picks, so that both sides spell an
+    /// address alike. A defined value is what it is with the usual member of each set.
+    fn settle(&mut self, value: &mut Symbolic<'t>) {
+        let (terms, picks) = (terms_of(&value.lanes), std::mem::take(&mut value.picks));
+        let choices = &mut self.shared.choices;
+        let usual = substitute(&terms, &picks, |pick| choices.usual(pick));
+        let others = match self.role {
+            Role::After => vec![terms],
+            // One pick at a time, since the differences of two could cancel.
+            Role::Before => Vec::from_iter(picks.iter().take(MAX_CONTRARY_PICKS).map(|&chosen| {
+                substitute(&terms, &picks, |it| {
+                    if it == chosen { choices.contrary(it) } else { choices.usual(it) }
+                })
+            })),
+        };
+        for other in others.iter().chain([&usual]) {
+            for (lane, usual) in other.chunks(2).zip(usual.chunks(2)) {
+                self.ub_if(lane[1] | !lane[0].equals(usual[0]));
+            }
+        }
+        value.lanes = usual.chunks(2).map(|it| Lane::defined(it[0])).collect();
+    }
+
     /// Spares later uses their picks, once every run has had to find `value` defined.
     pub fn learn(&mut self, value: Value, defined: &Symbolic<'t>) {
-        if self.is_in_entry && value.var().is_some() {
+        if self.visit == 0 && value.var().is_some() {
             self.values.insert(value, defined.clone());
         }
     }

@@ -8,15 +8,18 @@ use super::Encoded;
 use super::attributes::{admit, demands_a_value};
 use super::call::never_returns;
 use super::choice::{Input, Role};
-use super::encoder::Encoder;
+use super::encoder::{Encoder, MemoryModel};
+use super::identity::{Class, is_plain_access};
+use super::memory::{Change, Reach, View};
+use super::pointer::Pointer;
 use super::term::Term;
 use super::value::{Lane, Symbolic};
 use crate::body::InstId;
 use crate::check::interpret::is_library;
 use crate::check::semantics::{self, Contract, Position, attrs_at, site_contract};
 use crate::ir::{
-    Access, Attrs, Bundle, Const, ConstKind, Flags, Inst, Intrinsic, MetadataOperand, Module, Op,
-    Type,
+    Access, Attachment, Attrs, Bundle, Const, ConstKind, Flags, Inst, Intrinsic, MetadataOperand,
+    Module, Op, Type,
 };
 
 /// What has to be equal in two events that match.
@@ -51,6 +54,8 @@ pub struct Event<'t> {
     pub is_convergent: bool,
     /// Whether the interpreter and LLVM know more of it than that it happens.
     pub is_understood: bool,
+    /// Where memory has contents: those of the before side, and the part that the event sees.
+    memory: Option<(View<'t>, Reach<'t>)>,
     pub before: Occurrence<'t>,
     pub after: Option<Occurrence<'t>>,
 }
@@ -66,44 +71,105 @@ pub struct Events<'t> {
 impl<'t> Encoder<'_, '_, 't> {
     pub fn event(&mut self, inst: &Inst) -> Encoded<Vec<Lane<'t>>> {
         let (mut action, mut occurrence) = self.describe(inst)?;
-        let footprint = self.access(inst, &mut occurrence.operands);
-        if let Some((pointer, (_, defined))) =
-            footprint.and(inst.operands.last()).zip(occurrence.operands.last())
+        if matches!(inst.op, Op::Load(_) | Op::Store(_))
+            && self.hold_to_pointer(inst, &mut occurrence.operands)
         {
-            self.learn(*pointer, defined);
             // The access has been held to its alignment.
             action.op = action.op.map(|op| match op {
                 Op::Load(_) => Op::Load(Access::default()),
                 _ => Op::Store(Access::default()),
             });
         }
-        let stored = occurrence.operands.first().map(|(_, value)| value.clone());
         let index = match self.role {
             Role::Before => self.record(inst, action, occurrence)?,
             Role::After => self.repeat(inst, &action, occurrence)?,
         };
-        if self.module.effects(inst).writes() {
-            self.overwrite(footprint);
+        if self.shared.model != MemoryModel::Events {
+            self.share_memory(inst, index)?;
         }
         let event = &self.shared.events.list[index];
-        self.reached = self.reached & event.comes_back;
         let mut result = self.shared.choices.read(self.role, &event.results);
-        match (footprint, stored) {
-            (Some(footprint), _) if inst.has_result() => {
-                result = self.recall(footprint, result);
-                self.remember(footprint, result.clone());
-            }
-            (Some(footprint), Some(stored)) => self.remember(footprint, stored),
-            _ => {}
-        }
+        let comes_back = event.comes_back;
+        self.note_result(inst, &result.lanes);
+        self.reached = self.reached & comes_back;
         self.ub_if(self.terms.bool(never_returns(self.module, inst)));
         self.constrain_result(&mut result, inst, &attrs_at(self.module, inst, Position::Result))?;
         Ok(self.absorb(result))
     }
 
+    /// If a load or store is an ordinary one, requires its last operand to be a usable pointer.
+    fn hold_to_pointer(&mut self, inst: &Inst, operands: &mut [(Type, Symbolic<'t>)]) -> bool {
+        let (Op::Load(access) | Op::Store(access)) = inst.op else { return false };
+        let ty = if inst.has_result() { inst.ty } else { operands[0].0 };
+        let (Some(layout), Some((pointer, value))) =
+            (self.module.layout_of(ty), operands.last_mut())
+        else {
+            return false;
+        };
+        if !is_plain_access(inst) || layout.stored == 0 || !self.has_plain_arithmetic(*pointer) {
+            return false;
+        }
+        self.require_defined(value);
+        self.learn(inst.operands[inst.operands.len() - 1], value);
+        let target = Pointer::from(value.lanes[0].bits);
+        self.ub_if(self.terms.bool(!self.null_is_valid(*pointer)) & target.address.is_zero());
+        self.ub_if(!target.is_aligned(access.align.unwrap_or(layout.align)));
+        true
+    }
+
+    /// Lets an event see and change memory. The attributes of the before side say how much of it.
+    fn share_memory(&mut self, inst: &Inst, index: usize) -> Encoded<()> {
+        let event = &self.shared.events.list[index];
+        let operands = &event.after.as_ref().unwrap_or(&event.before).operands;
+        let [seen, written] = self.reach_of(&event.inst, operands)?;
+        if !event.is_removable {
+            let number = self.latest_event.like(index as u64 + 1);
+            self.latest_event = self.reached.if_else(number, self.latest_event);
+        }
+        let made = event.results.first().map(|it| it.lane.bits);
+        let callee = operands.last().and_then(|it| it.1.lanes.first()).map(|it| it.bits);
+        match (event.memory.clone(), self.view()) {
+            (None, view) => self.shared.events.list[index].memory = Some((view, seen)),
+            (Some((old, was_seen)), new) => {
+                let either = match (was_seen, seen) {
+                    (Reach::Objects(old), Reach::Objects(new)) => {
+                        Reach::Objects([old, new].concat())
+                    }
+                    _ => Reach::Everything,
+                };
+                self.shared.observe(self.reached, [&old, &new], &either)?;
+            }
+        }
+        if !matches!(&written, Reach::Objects(it) if it.is_empty()) {
+            self.change(Change::Call(index, written));
+        }
+        if let (Op::Alloca { .. }, Some(made)) = (inst.op, made)
+            && let slot = Pointer::from(made)
+            && (!slot.is(Class::IN_FRAME)).is_false()
+        {
+            // Undef is the most that the before side can count on, and poison the least for the other.
+            self.reset(slot, self.role == Role::Before || !self.has_lifetime_markers());
+        } else if let Some(callee) = callee
+            && inst.callee().is_some_and(|it| it.var().is_some())
+        {
+            self.shared.preferences.push(!Pointer::from(callee).address.is_zero());
+        }
+        Ok(())
+    }
+
+    /// Any result that an event may have.
+    fn results(&mut self, inst: &Inst, is_defined: bool) -> Encoded<Vec<Input<'t>>> {
+        match self.new_slot(inst, Class::IN_FRAME)? {
+            Some(slot) => Ok(vec![Input { lane: Lane::defined(slot.bits()), may_be_undef: false }]),
+            None => self.inputs(inst.ty, is_defined, None),
+        }
+    }
+
     fn describe(&mut self, inst: &Inst) -> Encoded<(Action, Occurrence<'t>)> {
         let (mut literals, mut operands) = (Vec::new(), Vec::new());
-        for (index, &operand) in inst.operands.iter().enumerate() {
+        for (index, &operand) in
+            inst.operands.iter().enumerate().filter(|it| it.1.block().is_none())
+        {
             let is_callee = inst.op.call_site().is_some() && index + 1 == inst.operands.len();
             match operand.constant() {
                 Some(constant) if is_literal(constant, is_callee) => literals.push(constant),
@@ -124,7 +190,10 @@ impl<'t> Encoder<'_, '_, 't> {
 
     fn record(&mut self, inst: &Inst, action: Action, before: Occurrence<'t>) -> Encoded<usize> {
         let effects = self.module.effects(inst);
-        let may_leave = effects.may_not_return || effects.may_unwind;
+        let may_leave = match self.shared.model {
+            MemoryModel::Concrete => never_returns(self.module, inst),
+            _ => !effects.falls_through(),
+        };
         let mut attrs =
             attrs_at(self.module, inst, Position::Result).into_iter().flat_map(Attrs::kinds);
         let is_defined = inst.attachment("noundef").is_some() || attrs.any(demands_a_value);
@@ -139,6 +208,7 @@ impl<'t> Encoder<'_, '_, 't> {
             comes_back: if may_leave { self.terms.var(1) } else { self.terms.bool(true) },
             is_removable: semantics::is_removable(self.module, inst)
                 || inst.intrinsic() == Some(Intrinsic::Assume),
+            memory: None,
             before,
             after: None,
         };
@@ -183,15 +253,20 @@ impl<'t> Encoder<'_, '_, 't> {
 
     /// For an instruction that is encoded, and so has no match whose metadata it could share.
     pub fn refuse_metadata(&self, inst: &Inst) -> Encoded<()> {
+        inst.attachments.iter().try_for_each(|it| self.refuse_attachment(it))
+    }
+
+    /// A search refuses nothing, since the interpreter has the last word on what it finds.
+    pub fn refuse_attachment(&self, attachment: &Attachment) -> Encoded<()> {
         let counts = if self.role == Role::After {
             semantics::is_beyond_values
         } else {
             semantics::must_stay
         };
-        match inst.attachments.iter().find(|it| counts(it)) {
-            Some(attachment) => Err(format!("`!{}` is not modelled", attachment.kind)),
-            None => Ok(()),
+        if counts(attachment) && self.shared.model != MemoryModel::Concrete {
+            return Err(format!("`!{}` is not modelled", attachment.kind));
         }
+        Ok(())
     }
 }
 

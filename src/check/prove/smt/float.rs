@@ -278,6 +278,12 @@ impl<'t> Encoder<'_, '_, 't> {
             (Op::Cast(_), ..) => {
                 theory(&format!("(_ to_fp {}) RNE", format_of(kind)), Sort::Float(kind), &numbers)
             }
+            (_, Some(Canonicalize), &[number]) => {
+                // Unlike any other operation, this has to quiet a signalling NaN.
+                let result = self.rounded(number, kind, args);
+                let quiet = self.terms.int(Int::one(kind.width()).shl(precision(kind)? - 2));
+                return Some(args[0].is_nan().if_else(result | quiet, args[0].bits));
+            }
             (_, Some(Sqrt), [_]) => arithmetic("fp.sqrt RNE", &numbers),
             (_, Some(Fma), [_, _, _]) => arithmetic("fp.fma RNE", &numbers),
             (_, Some(Fmuladd), &[a, b, c]) => {

@@ -148,7 +148,7 @@ pub fn intrinsic<'t>(intrinsic: Intrinsic, args: &[Term<'t>], width: u32) -> Opt
     (bits.width() == width).then(|| (bits, terms.bool(false)))
 }
 
-fn saturated<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>, sign: Signedness) -> Term<'t> {
+pub fn saturated<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>, sign: Signedness) -> Term<'t> {
     let goes_down = if sign == Signed { a.sign_bit() } else { a.terms.bool(op == BinaryOp::Sub) };
     let [least, most] = [Int::min, Int::max].map(|limit| a.terms.int(limit(a.width(), sign)));
     overflows(op, a, b, sign).if_else(goes_down.if_else(least, most), a.binary(op, b))

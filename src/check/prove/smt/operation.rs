@@ -8,7 +8,7 @@ use super::encoder::Encoder;
 use super::integer;
 use super::pointer::Pointer;
 use super::term::Term;
-use super::value::{Lane, lane_types, lane_width, members};
+use super::value::{Lane, lane_types, members};
 use crate::ir::{
     CastOp, Const, ConstKind, Flags, Inst, Int, IntPredicate, Op, Signedness, Type, Value,
 };
@@ -19,7 +19,7 @@ impl<'t> Encoder<'_, '_, 't> {
     pub fn constant(&mut self, constant: Const) -> Encoded<Lanes<'t>> {
         let (ty, terms) = (constant.ty, self.terms);
         lane_types(self.module, ty)?;
-        let width = lane_width(self.module, ty);
+        let width = self.lane_width(ty);
         let bits = match (&constant.kind, members(self.module, ty)) {
             (ConstKind::Expr(expr), _) if expr.in_range.is_none() => {
                 let operands = expr.operands.iter().map(|&operand| Value::Const(operand));
@@ -38,7 +38,7 @@ impl<'t> Encoder<'_, '_, 't> {
             (ConstKind::Int(value), _) => terms.int(value.clone()),
             (ConstKind::Float(value), _) => terms.number(width, value.bits),
             (ConstKind::Zero, _) => self.null(ty),
-            (&ConstKind::Global(name), _) => self.global(name, ty),
+            (&ConstKind::Global(name), _) => self.global(name, ty)?,
             (ConstKind::Undef, _) => {
                 let pick = self.choose(ChoiceOrigin::Undef, width);
                 self.picks.push(pick);
@@ -132,7 +132,7 @@ impl<'t> Encoder<'_, '_, 't> {
             Op::Cast(CastOp::IntToPtr) => (self.pointer_at(a, to), self.terms.bool(false)),
             Op::Cast(op) => {
                 let a = if from.is_pointer() { Pointer::from(a).address } else { a };
-                integer::cast(op, inst.flags, a, lane_width(self.module, to))
+                integer::cast(op, inst.flags, a, self.lane_width(to))
             }
             op => return Err(format!("`{}` is not modelled", op.mnemonic())),
         };
@@ -159,7 +159,7 @@ impl<'t> Encoder<'_, '_, 't> {
 
     /// A lane of the result is poison if any lane that it overlaps is.
     fn bitcast(&self, lanes: &[Lane<'t>], to: Type) -> Encoded<Lanes<'t>> {
-        let (count, width) = (to.lanes().unwrap_or(1), lane_width(self.module, to.scalar()));
+        let (count, width) = (to.lanes().unwrap_or(1), self.lane_width(to.scalar()));
         let is_big_endian = match self.module.layout.is_big_endian() {
             None if lanes.len() != count as usize => return Err("the byte order is unknown".into()),
             known => known == Some(true),

@@ -1,43 +1,46 @@
 //! Pointers as values: an address, and the bounds of the object that it is based on.
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Encoded;
-use super::encoder::Encoder;
+use super::encoder::{Encoder, MemoryModel};
+use super::identity::{Class, IDENTITY_BITS, older_than_the_call, within_reach_of_callees};
 use super::integer::{self, Computed, fits, overflows, wraps};
 use super::term::{Kind, Sort, Term};
 use super::value::{Lane, lane_width};
 use crate::body::Symbol;
 use crate::check::semantics::is_ordinary_object;
 use crate::ir::Signedness::{Signed, Unsigned};
-use crate::ir::{AttrWord, BinaryOp, Flags, Global, Inst, Type};
+use crate::ir::{AttrWord, BinaryOp, Const, Flags, Global, Inst, Type};
 
 /// Every bit pattern is a pointer. Bounds that no object could have stand for no object.
 #[derive(Clone, Copy)]
 pub struct Pointer<'t> {
-    /// The object's start, above its size.
+    /// The object's start, above its size. Where memory has contents, its [identity](super::identity) is
+    /// above both.
     pub object: Term<'t>,
     pub address: Term<'t>,
 }
 
 impl<'t> From<Term<'t>> for Pointer<'t> {
     fn from(bits: Term<'t>) -> Self {
-        let width = bits.width() / 3;
-        Pointer { object: bits.extract(width, 2 * width), address: bits.extract(0, width) }
+        let identity = if bits.width().is_multiple_of(3) { 0 } else { IDENTITY_BITS };
+        let width = (bits.width() - identity) / 3;
+        Pointer {
+            object: bits.extract(width, identity + 2 * width),
+            address: bits.extract(0, width),
+        }
     }
 }
 
 impl<'t> Pointer<'t> {
-    pub fn to_start(address: Term<'t>, size: u64) -> Self {
-        Pointer { object: address.concat(address.like(size)), address }
-    }
-
     pub fn bits(self) -> Term<'t> {
         self.object.concat(self.address)
     }
 
-    fn bounds(self) -> (Term<'t>, Term<'t>) {
+    /// The object's start and size.
+    pub fn bounds(self) -> (Term<'t>, Term<'t>) {
         let width = self.address.width();
         (self.object.extract(width, width), self.object.extract(0, width))
     }
@@ -56,9 +59,13 @@ impl<'t> Pointer<'t> {
 
     /// Whether its object has `bytes` more bytes, alive or not.
     pub fn spans(self, bytes: u64, null_is_valid: bool) -> Term<'t> {
+        self.has_room_for(self.address.like(bytes), null_is_valid)
+    }
+
+    pub fn has_room_for(self, bytes: Term<'t>, null_is_valid: bool) -> Term<'t> {
         let (start, size) = self.bounds();
         let left = start + size - self.address;
-        self.has_object(null_is_valid) & self.is_in_bounds() & !left.below(left.like(bytes))
+        self.has_object(null_is_valid) & self.is_in_bounds() & !left.below(bytes)
     }
 
     pub fn is_aligned(self, bytes: u64) -> Term<'t> {
@@ -72,6 +79,8 @@ pub struct Globals<'t> {
     pointers: IndexMap<Symbol, Term<'t>, FxBuildHasher>,
     /// Those that share their bytes with no other.
     distinct: Vec<Pointer<'t>>,
+    /// By their serials, where memory has contents: each constant's start and initialiser.
+    pub constants: FxHashMap<Term<'t>, (Pointer<'t>, Const)>,
 }
 
 impl<'t> Encoder<'_, '_, 't> {
@@ -105,38 +114,58 @@ impl<'t> Encoder<'_, '_, 't> {
         let width = self.address_width(ty);
         let address = address.resize(width, Unsigned);
         if address.is_false() && !self.null_is_valid(ty) {
-            return self.terms.number(3 * width, 0u8);
+            return self.terms.number(self.lane_width(ty), 0u8);
         }
-        self.terms.make(Kind::Opaque("object"), Sort::Bits(2 * width), &[address]).concat(address)
+        let sort = Sort::Bits(self.lane_width(ty) - width);
+        let object = self.terms.make(Kind::Opaque("object"), sort, &[address]);
+        match self.shared.model {
+            MemoryModel::Events => object.concat(address),
+            _ => within_reach_of_callees(object).concat(address),
+        }
     }
 
-    pub fn global(&mut self, name: Symbol, ty: Type) -> Term<'t> {
+    pub fn global(&mut self, name: Symbol, ty: Type) -> Encoded<Term<'t>> {
         if let Some(&known) = self.shared.globals.pointers.get(&name) {
-            return known;
+            return Ok(known);
         }
-        let bits = self.place(name, ty).bits();
+        let bits = self.place(name, ty)?.bits();
         self.shared.globals.pointers.insert(name, bits);
-        bits
+        Ok(bits)
     }
 
-    fn place(&mut self, name: Symbol, ty: Type) -> Pointer<'t> {
-        let width = self.address_width(ty);
+    fn place(&mut self, name: Symbol, ty: Type) -> Encoded<Pointer<'t>> {
+        let (width, model) = (self.address_width(ty), self.shared.model);
         let (address, null_is_valid) = (self.terms.var(width), self.null_is_valid(ty));
-        let mut pointer = Pointer { object: self.terms.var(2 * width), address };
-
+        let mut pointer = Pointer { object: self.terms.var(self.lane_width(ty) - width), address };
+        match model {
+            MemoryModel::Events => {}
+            MemoryModel::Contents => pointer.object = older_than_the_call(pointer.object),
+            MemoryModel::Concrete => pointer = self.new_object(ty, Some(0), Class::LASTING)?,
+        }
         let (attrs, variable) = match self.module.globals.get(&name) {
             Some(Global::Variable(variable)) => (variable.attrs, Some(variable)),
             Some(Global::Function { signature, .. }) => (signature.result_attrs, None),
-            _ => return pointer,
+            _ => return Ok(pointer),
         };
         if !is_ordinary_object(self.module, name) {
-            return pointer;
+            return Ok(pointer);
         }
-        self.shared.facts.push(self.terms.bool(null_is_valid) | !address.is_zero());
+        self.shared.facts.push(self.terms.bool(null_is_valid) | !pointer.address.is_zero());
         let size = variable.and_then(|variable| self.plausible_size(variable.ty, ty));
-        let Some((variable, size)) = variable.zip(size) else { return pointer };
-        if variable.initial_value().is_some() {
-            pointer = Pointer::to_start(address, size);
+        let Some((variable, size)) = variable.zip(size) else { return Ok(pointer) };
+        let own = self.new_object(ty, Some(size), Class::LASTING)?;
+        if variable.initial_value().is_none() && model == MemoryModel::Contents {
+            // The definition may be larger than the declaration says.
+            let identity = own.object.extract(2 * width, IDENTITY_BITS);
+            pointer.object = identity.concat(pointer.object.extract(0, 2 * width));
+        } else if variable.initial_value().is_some() || model == MemoryModel::Concrete {
+            pointer = own;
+            if let Some(contents) = variable.initial_value()
+                && variable.is_constant
+                && model != MemoryModel::Events
+            {
+                self.shared.globals.constants.insert(own.serial(), (own, contents));
+            }
             // Constants may be merged, with each other's tails too.
             if !variable.is_constant
                 && !attrs.has(AttrWord::UnnamedAddr)
@@ -154,7 +183,7 @@ impl<'t> Encoder<'_, '_, 't> {
         }
         self.shared.facts.push(pointer.spans(size, null_is_valid));
         self.shared.facts.push(pointer.is_aligned(attrs.align().unwrap_or(1)));
-        pointer
+        Ok(pointer)
     }
 
     /// One lane of a `getelementptr`.
@@ -203,7 +232,7 @@ impl<'t> Encoder<'_, '_, 't> {
         flags: Flags,
         args: &[Lane<'t>],
     ) -> Option<Vec<Computed<'t>>> {
-        let (width, mut offsets) = (args[0].bits.width() / 3, Vec::new());
+        let (width, mut offsets) = (Pointer::from(args[0].bits).address.width(), Vec::new());
         for (position, (&operand, lane)) in inst.operands.iter().zip(args).enumerate().skip(1) {
             let (outer, index) = (ty, lane.bits);
             if position > 1 {

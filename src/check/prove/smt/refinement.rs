@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Encoded;
 use super::attributes::admit;
 use super::choice::Role;
-use super::encoder::Shared;
+use super::encoder::{MemoryModel, Shared};
+use super::memory::{Observation, Reach};
 use super::pointer::Pointer;
 use super::term::{Term, parts};
 use super::value::{Symbolic, lane_types, terms_of};
@@ -17,6 +18,8 @@ use crate::ir::{AttrWord, Op, Type};
 pub struct Violation<'t> {
     /// To refute the step, this has to hold whatever the before side chooses.
     pub formula: Term<'t>,
+    /// Where memory has contents: when the after side makes an access that it may not.
+    pub new_access: Term<'t>,
     /// The terms of each value that both sides show, and last the formula itself.
     pub places: Vec<Vec<Term<'t>>>,
     /// The after side's picks that are still open in those values.
@@ -31,6 +34,7 @@ impl<'t> Violation<'t> {
         admit(&before.contract, &after.contract)?;
         let mut this = Violation {
             formula: after.ub,
+            new_access: shared.terms.bool(false),
             places: Vec::new(),
             open_picks: Vec::new(),
             is_exact: false,
@@ -53,15 +57,32 @@ impl<'t> Violation<'t> {
             let ty = shared.pair.before.function.header().result;
             this.compare(shared, after.returns, ty, &old, &new)?;
         }
+        shared.observe(after.returns, [&before.memory, &after.memory], &Reach::Outside)?;
+        shared.observations.iter().for_each(|it| this.compare_bytes(it));
         let facts = shared.terms.all(shared.facts.iter().copied());
-        this.is_exact = is_exact(shared, this.formula);
-        this.formula = this.formula.unless(before.ub) & facts;
-        this.places.push(vec![this.formula]);
+        let excuse = before.ub | before.is_cut_short | after.is_cut_short;
+        match shared.model {
+            MemoryModel::Events => this.is_exact = is_exact(shared, this.formula),
+            MemoryModel::Contents => {
+                this.new_access = shared.has_new_access().unless(excuse) & facts
+            }
+            MemoryModel::Concrete => {}
+        }
+        this.formula = this.formula.unless(excuse) & facts;
+        this.places.push(vec![this.formula, this.new_access]);
         Ok(this)
     }
 
     fn add(&mut self, case: Term<'t>) {
         self.formula = self.formula | case;
+    }
+
+    /// A byte that is no part of a pointer may become part of one.
+    fn compare_bytes(&mut self, &Observation { when, before, after }: &Observation<'t>) {
+        let keeps_object = before.object.equals(after.object) | before.object.is_zero();
+        let agrees = before.lane.bits.equals(after.lane.bits) & keeps_object;
+        self.add(when & (after.lane.poison | !agrees).unless(before.lane.poison));
+        self.places.push(terms_of(&[before.lane, after.lane]));
     }
 
     fn compare(

@@ -11,7 +11,7 @@ use crate::ir::{BinaryOp, Int, Signedness};
 /// One question to a solver, with the name of each variable in it.
 pub struct Script<'t> {
     pub text: String,
-    /// The free variables, each with its name.
+    /// The free variables and the other terms whose values are wanted, each with its name.
     pub vars: Vec<(Term<'t>, String)>,
 }
 
@@ -32,8 +32,13 @@ struct Writer<'t> {
 impl<'t> Script<'t> {
     /// Asks whether `claim` can hold for all values of `quantified` at once. `None` if that takes
     /// more than `max_terms`.
-    pub fn new(claim: Term<'t>, quantified: &[Term<'t>], max_terms: usize) -> Option<Self> {
-        let parts = parts([claim]);
+    pub fn new(
+        claim: Term<'t>,
+        quantified: &[Term<'t>],
+        wanted: &[Term<'t>],
+        max_terms: usize,
+    ) -> Option<Self> {
+        let parts = parts(wanted.iter().copied().chain([claim]));
         if parts.len() > max_terms {
             return None;
         }
@@ -56,6 +61,9 @@ impl<'t> Script<'t> {
         };
         let functions: String = writer.functions.iter().map(String::as_str).collect();
         let text = format!("(set-logic {logic})\n{functions}{definitions}(assert {body})\n");
+        let computed =
+            wanted.iter().filter(|it| !matches!(it.kind(), Kind::Const(_) | Kind::Var(_)));
+        writer.vars.extend(computed.map(|it| (*it, writer.names[it].clone())));
         Some(Script { text, vars: writer.vars })
     }
 }

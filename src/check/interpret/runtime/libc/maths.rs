@@ -232,9 +232,15 @@ impl Library<'_, '_> {
 
     /// The two results of `frexp`, `modf` or `sincos`.
     fn split(&mut self, name: &str, value: &Val) -> Modelled {
-        let (Some(number), true) = (to_host(value, self.types[0]), self.is_closed()) else {
+        let Some(number) = to_host(value, self.types[0]) else { return Ok(None) };
+        // Only these have one right result.
+        let is_exact = name != "sincos"
+            && number.is_finite()
+            && self.inst.flags.is_empty()
+            && self.run.float_mode().is_default();
+        if !is_exact && !self.is_closed() || self.types[0].is_vector() {
             return Ok(None);
-        };
+        }
         let kind = format_of(self.types[0])?;
         if kind.width() > 64 {
             return Ok(None);

@@ -264,6 +264,12 @@ impl Library<'_, '_> {
 
     /// C fixes only the sign of a comparison's result, and for `bcmp` only whether it is zero.
     fn order(&mut self, difference: i128, is_unsigned: bool) -> Val {
+        if difference != 0
+            && self.result == Type::I32
+            && let Some(any) = self.run.any_magnitude((!is_unsigned).then_some(difference < 0))
+        {
+            return any;
+        }
         self.run.notes.depends_on_seed |= difference != 0;
         self.number(match self.run.settings.seed % 4 {
             0 => difference,

@@ -8,7 +8,7 @@ use crate::check::{Checker, Claim};
 use crate::toolchain::Cancel;
 use crate::walk::Verdict;
 
-fn pick<'a>(random: &mut Rng, options: &'a str) -> &'a str {
+pub fn pick<'a>(random: &mut Rng, options: &'a str) -> &'a str {
     random.choice(options.split('|').collect::<Vec<_>>()).unwrap()
 }
 
@@ -122,6 +122,47 @@ fn the_solver_finds_the_result_that_the_interpreter_does() {
         };
         for pair in [format!("{computed}{known}"), format!("{known}{computed}")] {
             assert_eq!(answer(&pair, Some(&solver)), Answer::Proved, "{pair}");
+        }
+    }
+}
+
+#[test]
+fn the_encoding_of_x86_intrinsics_gives_what_the_interpreter_does() {
+    // The widths of the lanes of the result and of the operands.
+    let kinds = [
+        (8, 8, "pavg.b|psign.b|pshuf.b"),
+        (16, 16, "pmulh.w|pmulhu.w|pmul.hr.sw|phadd.sw|phsub.w|phsub.sw|psllv.w|psrav.w"),
+        (32, 32, "psrlv.d|phadd.d|psll.d|psra.d"),
+        (16, 8, "pmadd.ub.sw"),
+        (32, 16, "pmadd.wd"),
+        (8, 16, "packsswb|packuswb"),
+    ];
+    let mut random = Rng::with_seed(3);
+    for _ in 0..200 {
+        let (to, from, names) = random.choice(kinds).unwrap();
+        let name = pick(&mut random, names);
+        let bits = if matches!(name, "psll.d" | "psra.d") { 128 } else { 256 };
+        let [result, operand] = [to, from].map(|it| format!("<{} x i{it}>", bits / it));
+        let [a, b] = [(); 2].map(|()| {
+            let lanes = (0..bits / from).map(|_| match random.u8(..24) {
+                0 => format!("i{from} poison"),
+                _ => format!("i{from} {}", some_integer(&mut random, from)),
+            });
+            format!("{operand} <{}>", Vec::from_iter(lanes).join(", "))
+        });
+        let function =
+            |name: &str, body: &str| format!("define {result} @{name}() {{\n{body}\n}}\n");
+        let call = format!("%r = call {result} @llvm.x86.avx2.{name}({a}, {b})\nret {result} %r");
+        let computed = format!(
+            "{}declare {result} @llvm.x86.avx2.{name}({operand}, {operand})\n",
+            function("computed", &call)
+        );
+        let known = match &*execute(side(&parse(&computed), 0), "").unwrap().outcome {
+            "poison" => function("known", &format!("ret {result} poison")),
+            value => function("known", &format!("ret {value}")),
+        };
+        for pair in [format!("{computed}{known}"), format!("{known}{computed}")] {
+            assert_eq!(answer(&pair, None), Answer::Proved, "{pair}");
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Each file in `tests/smt` holds pairs with a blank line between them. A pair starts with its
-//! answer: `proved`, `refuted`, `unknown`, or `plain` for one that is proved without a solver.
+//! answer: `proved`, `refuted`, `unknown`, `not proved`, or `plain`
+//! for one that is proved without a solver.
 
 mod agreement;
+mod memory;
 
 use std::fs;
 use std::path::Path;
@@ -36,6 +38,8 @@ fn check_cases(solver: Option<&Solver>) {
             let is_right = match (title.split(':').next().unwrap(), &answer) {
                 ("; plain" | "; proved", Answer::Proved) => true,
                 ("; refuted", Answer::Refuted(_)) | ("; unknown", Answer::Unknown(_)) => true,
+                ("; not proved", Answer::Refuted(_) | Answer::Unknown(_)) => true,
+                ("; proved", Answer::Refuted(_)) => solver.is_none(),
                 ("; proved" | "; refuted", Answer::Unknown(_)) => solver.is_none(),
                 _ => false,
             };
@@ -77,7 +81,10 @@ fn a_counterexample_has_plain_arguments_where_it_can() {
         }";
     let answer = answer(pair, Some(&Solver::named(Path::new("z3")).unwrap()));
     let Answer::Refuted(found) = answer else { panic!("{answer:?}") };
-    assert_eq!(format!("{:?}", found.args), "[None, None, Some(i32 123456), Some(i1 true)]");
+    assert_eq!(
+        format!("{:?}", found.args),
+        "[None, None, Some(Plain(i32 123456)), Some(Plain(i1 true))]"
+    );
 }
 
 #[test]

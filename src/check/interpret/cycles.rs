@@ -6,7 +6,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Fault, FaultKind};
+use super::{Choices, Fault, FaultKind};
+use crate::analysis::{Cfg, Dominators};
 use crate::body::BlockId;
 use crate::check::interpret::flow::Frame;
 use crate::check::interpret::memory::Backing;
@@ -52,7 +53,7 @@ fn hold_the_same(a: &Object, b: &Object) -> bool {
     a.life == b.life && have_same_backing && a.written == b.written
 }
 
-fn has_to_end(module: &Module, latch: &Inst) -> bool {
+pub fn has_to_end(module: &Module, latch: &Inst) -> bool {
     let properties = latch.attachment("llvm.loop").and_then(|it| module.node(it));
     properties.into_iter().flat_map(|it| it.fields).any(|field| {
         let FieldValue::Node(node) = field.value else { return false };
@@ -64,14 +65,12 @@ fn has_to_end(module: &Module, latch: &Inst) -> bool {
 impl Interpreter<'_> {
     /// Something has happened that can be seen from outside, or that changes a library's state.
     pub fn note_progress(&mut self) {
-        if let Some(monitor) = &mut self.monitor {
-            monitor.cycles.note = None;
-        }
+        self.cycles.note = None;
     }
 
     /// The object is about to change.
     pub fn before_change(&mut self, id: ObjectId) {
-        let Some(note) = self.monitor.as_mut().and_then(|it| it.cycles.note.as_mut()) else {
+        let Some(note) = &mut self.cycles.note else {
             return;
         };
         let is_older = !id.is_local() || id.index() < note.first_new;
@@ -89,11 +88,11 @@ impl Interpreter<'_> {
         from: Option<BlockId>,
         block: BlockId,
     ) -> Eval<()> {
-        let (Some(monitor), Some(contract)) = (&mut self.monitor, self.contracts.last()) else {
-            return Ok(());
-        };
-        let (used, depth, cycles) =
-            (self.notes.fuel_used, self.contracts.len(), &mut monitor.cycles);
+        let is_watched = self.monitor.is_some() || self.program.is_trial;
+        let (true, Some(contract)) = (is_watched, self.contracts.last()) else { return Ok(()) };
+        let is_cancelled =
+            self.monitor.as_ref().is_some_and(|it| it.conditions.cancel.is_requested());
+        let (used, depth, cycles) = (self.notes.fuel_used, self.contracts.len(), &mut self.cycles);
         let (first_new, call_number) = (self.memory.local_count(), contract.call_number);
         let note_until = |expires| Note {
             call_number,
@@ -106,7 +105,7 @@ impl Interpreter<'_> {
             expires,
         };
         match &mut cycles.note {
-            _ if monitor.conditions.cancel.is_requested() => return Err(Stop::OutOfFuel),
+            _ if is_cancelled => return Err(Stop::OutOfFuel),
             _ if used >= cycles.next_note.max(FIRST_NOTE) => {
                 (cycles.note, cycles.next_note) = (Some(note_until(used + used / SHARE)), 2 * used);
             }
@@ -130,13 +129,39 @@ impl Interpreter<'_> {
         Ok(())
     }
 
+    /// For the code before a step, whether some promise may rule out the cycle. For the code after,
+    /// whether one is sure to.
+    fn is_bound_to_end(
+        &self,
+        frame: &Frame,
+        jumps: &FxHashSet<(Option<BlockId>, BlockId)>,
+    ) -> bool {
+        if self.contracts.iter().any(|it| it.must_return || it.facts.must_progress) {
+            return true;
+        } else if self.program.choices == Choices::All {
+            return self.contracts.iter().any(|it| it.facts.has_loop_that_must_end);
+        }
+        // An inner loop that ends each time has its header entered from two blocks.
+        let (function, targets) =
+            (frame.function, FxHashSet::from_iter(jumps.iter().map(|it| it.1)));
+        let dominators = Dominators::of(&Cfg::of(function));
+        let is_bound = |from: BlockId, to| {
+            dominators.dominates(to, from)
+                && function.last_inst(from).is_some_and(|it| has_to_end(self.module, &function[it]))
+        };
+        targets.len() == jumps.len()
+            && jumps.iter().any(|it| it.0.is_some_and(|from| is_bound(from, it.1)))
+    }
+
     /// The loop that never ends is the outermost, whose header a front end puts first.
     fn end_of_cycle(
         &mut self,
         frame: &Frame,
         jumps: &FxHashSet<(Option<BlockId>, BlockId)>,
     ) -> Eval<()> {
-        if !self.monitor.as_ref().is_some_and(|it| it.explains()) {
+        if self.program.is_trial && self.is_bound_to_end(frame, jumps) {
+            return Err(Stop::Undefined("a loop that has to make progress never ends".into()));
+        } else if !self.monitor.as_ref().is_some_and(|it| it.explains()) {
             return Err(Stop::Endless);
         }
         let function = frame.function;
