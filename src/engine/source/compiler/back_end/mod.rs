@@ -154,10 +154,11 @@ impl<'a> BackEnd<'a> {
     /// `steps` are all that the code generator makes of `function`.
     pub fn judge(&self, function: Symbol, steps: &[BackEndStep]) -> BackEndVerdicts {
         let mut direct = self.judge_directly(function, steps);
-        let conclusion = match steps.iter().any(|it| matches!(it.kind, StepKind::Machine { .. })) {
-            true => self.conclude(function, steps, &direct).unwrap_or_else(Conclusion::Unknown),
-            false => Conclusion::Unknown(Reason::NoReference),
-        };
+        let mut conclusion =
+            match steps.iter().any(|it| matches!(it.kind, StepKind::Machine { .. })) {
+                true => self.conclude(function, steps, &direct).unwrap_or_else(Conclusion::Unknown),
+                false => Conclusion::Unknown(Reason::NoReference),
+            };
         let mut elsewhere = match &conclusion {
             Conclusion::Wrong { guilty, witness } => {
                 Some((*guilty, Verdict::Wrong(witness.clone())))
@@ -184,6 +185,10 @@ impl<'a> BackEnd<'a> {
                 (_, Conclusion::Wrong { .. }) => Verdict::Unknown(Reason::BlamedElsewhere),
                 (_, Conclusion::Unknown(reason)) => Verdict::Unknown(reason.clone()),
             };
+            // From here on, a run of such an IR block may be a run of the copy.
+            if let Conclusion::Right { blocks, .. } = &mut conclusion {
+                blocks.retain(|it| !step.duplicated.contains(it));
+            }
         }
         BackEndVerdicts { of_steps: direct, elsewhere }
     }

@@ -8,12 +8,16 @@ use crate::check::machine::{Allocation, GenericStep, check_allocation};
 use crate::mir;
 use crate::walk::{Change, CompilerRun, Function};
 
+const TAIL_DUPLICATORS: [&str; 3] = ["early-tailduplication", "tailduplication", "block-placement"];
+
 /// One step of a code generator, without its code.
 pub struct BackEndStep {
     pub(super) run: CompilerRun,
     pub(super) kind: StepKind,
     /// For a step of register allocation that could be followed.
     pub(super) allocation: Option<Allocation>,
+    /// The IR blocks whose machine block it has copied into a predecessor.
+    pub(super) duplicated: Vec<String>,
     /// Whether it is the one that turns IR into machine code.
     pub is_selection: bool,
 }
@@ -70,7 +74,15 @@ impl BackEndStep {
             }
             _ => None,
         };
-        BackEndStep { run, kind, allocation, is_selection: change.is_whole() }
+        let duplicated = match (&before, &*function) {
+            (Function::Mir(before), Function::Mir(after))
+                if TAIL_DUPLICATORS.contains(&run.pass.get()) =>
+            {
+                duplicated_blocks(before, after)
+            }
+            _ => Vec::new(),
+        };
+        BackEndStep { run, kind, allocation, duplicated, is_selection: change.is_whole() }
     }
 
     /// Whether `run`, perhaps of another compile, makes this step of `function`.
@@ -78,6 +90,22 @@ impl BackEndStep {
         (self.run.pass, self.run.instance) == (run.pass, run.instance)
             && run.unit.includes(function)
     }
+}
+
+/// Those that are left, but that one of their predecessors no longer goes to.
+fn duplicated_blocks(before: &mir::Function, after: &mir::Function) -> Vec<String> {
+    let kept = FxHashSet::from_iter(after.blocks());
+    let mut names = Vec::new();
+    for block in before.blocks().filter(|it| kept.contains(it)) {
+        let targets = &after.label(block).successors;
+        let lost = before
+            .label(block)
+            .successors
+            .iter()
+            .filter(|it| kept.contains(it) && !targets.contains(it));
+        names.extend(lost.filter_map(|&it| after.label(it).ir_block()).map(str::to_owned));
+    }
+    names
 }
 
 fn changed_blocks(sides: [&mir::Function; 2], change: &Change) -> ChangedBlocks {
