@@ -106,7 +106,7 @@ fn compiled_in(module: &str, file: &str) -> Option<String> {
     module.split("!DIFile(filename: ").skip(1).find_map(|rest| {
         let (name, rest) = rest.lines().next()?.split_once(", directory: ")?;
         let folder = rest.get(..rest.get(1..)?.find('"')? + 2)?;
-        (ir::plain_name(name) == file).then(|| ir::plain_name(folder).into_owned())
+        if ir::plain_name(name) == file { Some(ir::plain_name(folder).into_owned()) } else { None }
     })
 }
 
@@ -175,14 +175,17 @@ pub(super) fn from_comments(own: &dyn Code, copy: &dyn Code, dump: &str) -> Opti
     };
     let known: FxHashMap<u32, Location> = dump.lines().filter_map(commented).collect();
     let locate = |node| known.get(&node).copied().filter(|it| it.line > 0);
-    (!known.is_empty()).then(|| carry_over(own, copy, locate))?
+    if known.is_empty() { None } else { carry_over(own, copy, locate) }
 }
 
 /// The locations of `own`, from a copy of it that has other ids and the `known` locations.
 pub(super) fn of_copy(own: &dyn Code, copy: &dyn Code, known: &Locations) -> Option<Locations> {
     let (ours, theirs) = (own.all_insts(), copy.all_insts());
     let located = |(ours, theirs)| Some((ours, *known.get(&theirs)?));
-    (ours.len() == theirs.len()).then(|| ours.into_iter().zip(theirs).filter_map(located).collect())
+    if ours.len() != theirs.len() {
+        return None;
+    }
+    Some(ours.into_iter().zip(theirs).filter_map(located).collect())
 }
 
 fn carry_over(

@@ -168,8 +168,9 @@ fn replace_folder(line: &str, folder: &str, short: &str) -> String {
 
 /// Whether `before` ends inside a constant such as `c"text"`.
 fn is_in_byte_array(before: &str) -> bool {
-    let opening = before.rsplit_once('"').filter(|_| before.matches('"').count() % 2 == 1);
-    opening.is_some_and(|(code, _)| code == "c" || code.ends_with(" c"))
+    let is_in_quotes = before.matches('"').count() % 2 == 1;
+    is_in_quotes
+        && before.rsplit_once('"').is_some_and(|(code, _)| code == "c" || code.ends_with(" c"))
 }
 
 #[cfg(test)]

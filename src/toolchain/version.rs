@@ -48,7 +48,7 @@ impl Tool {
 /// request.
 pub(super) fn pointer_option(major: Option<u32>, ir: &str) -> Option<String> {
     let is_old = major.is_some_and(|it| it <= 14);
-    (is_old && has_opaque_pointers(ir)).then(|| "-opaque-pointers".into())
+    if is_old && has_opaque_pointers(ir) { Some("-opaque-pointers".into()) } else { None }
 }
 
 fn has_opaque_pointers(ir: &str) -> bool {

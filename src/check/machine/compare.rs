@@ -103,7 +103,11 @@ fn compare_memory(program: &Program, input: &Input, runs: [&MachineRun; 2]) -> O
     Some(Difference {
         kind: MismatchKind::Memory,
         outcomes: bytes_at(address).map(|byte| format!("mem[{address:#x}] = {byte:02x}")),
-        byte: runs.iter().any(|run| !run.stored.contains_key(&address)).then_some(address),
+        byte: if runs.iter().all(|run| run.stored.contains_key(&address)) {
+            None
+        } else {
+            Some(address)
+        },
     })
 }
 
@@ -135,7 +139,9 @@ pub fn caveat([before, after]: &[Program; 2]) -> Option<&'static str> {
         Some("the step changes the stack frame")
     } else if accesses(before) != accesses(after) {
         Some("the step may rely on what aliases what")
+    } else if calls(before) != calls(after) {
+        Some("the step may rely on what a callee does")
     } else {
-        (calls(before) != calls(after)).then_some("the step may rely on what a callee does")
+        None
     }
 }

@@ -153,6 +153,5 @@ fn global_name(symbol: Symbol) -> Option<Symbol> {
 
 fn extension_limit((ty, attrs): (Type, Attrs)) -> Option<u64> {
     let is_extended = attrs.has(AttrWord::SignExt) || attrs.has(AttrWord::ZeroExt);
-    let width = ty.int_width().filter(|_| is_extended)?;
-    Some(1 << (width.clamp(2, 64) - 1))
+    if is_extended { Some(1 << (ty.int_width()?.clamp(2, 64) - 1)) } else { None }
 }

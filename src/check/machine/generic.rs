@@ -232,7 +232,7 @@ impl<'a> Writer<'a> {
 
     fn operand(&self, inst: &Inst, index: usize) -> Option<Typed> {
         let Operand::Register(register) = inst.operands.get(index)? else { return None };
-        let var = register.var.filter(|_| register.part.is_none())?;
+        let (Some(var), None) = (register.var, &register.part) else { return None };
         Some(Typed { ty: self.types.get(&var)?.clone(), name: virtual_name(var) })
     }
 
@@ -292,7 +292,10 @@ impl<'a> Writer<'a> {
         }
         let result = inst.var(0)?;
         let Var::Virtual(_) = result else {
-            let value = self.operand(inst, 1).filter(|_| opcode == "copy")?;
+            if opcode != "copy" {
+                return None;
+            }
+            let value = self.operand(inst, 1)?;
             self.physical.insert(result, value);
             self.is_at_entry = false;
             return Some(());

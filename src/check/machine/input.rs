@@ -150,9 +150,9 @@ pub fn describe(values: &Values) -> Vec<(String, String)> {
             Location::ByteAfterCall(call, address) => format!("call{call}.mem[{address:#x}]"),
             Location::Byte(address) => {
                 let continues = address > 0 && values.contains_key(&Location::Byte(address - 1));
-                match lines.last_mut().filter(|_| continues) {
-                    Some((_, bytes)) => *bytes += &format!(",{value:02x}"),
-                    None => lines.push((format!("mem[{address:#x}]"), format!("{value:02x}"))),
+                match lines.last_mut() {
+                    Some((_, bytes)) if continues => *bytes += &format!(",{value:02x}"),
+                    _ => lines.push((format!("mem[{address:#x}]"), format!("{value:02x}"))),
                 }
                 continue;
             }

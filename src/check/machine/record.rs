@@ -75,7 +75,8 @@ impl MachineRun {
     }
 
     pub fn into_execution(self) -> Execution {
-        let outcome = match self.approximation.filter(|_| self.end.is_ok()) {
+        let outcome = match self.approximation {
+            _ if self.end.is_err() => self.outcome(),
             Some(approximation @ (Approximation::Unmodelled(_) | Approximation::FixedContents)) => {
                 format!("unknown: {approximation}")
             }

@@ -206,9 +206,10 @@ fn compute(opcode: Opcode, xlen: u32, a: u64, b: u64) -> Option<u64> {
 
 fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Halt> {
     // The low half of a pc-relative pair names the label of the high half.
-    let anchor =
-        m.program.anchors.get(&operand.symbol).filter(|_| operand.kind == AddressKind::Label);
-    let target = anchor.copied().unwrap_or(operand);
+    let target = match m.program.anchors.get(&operand.symbol) {
+        Some(&anchor) if operand.kind == AddressKind::Label => anchor,
+        _ => operand,
+    };
     let part = |address: Address| address.part.map(|part| part.get());
     let (origin, is_high) = match (part(operand), part(target)) {
         (None, None) => return Ok(m.address_of(target)),

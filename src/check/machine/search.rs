@@ -117,8 +117,10 @@ impl Search<'_> {
             if self.has_enough(number, size) || self.cancel.is_requested() {
                 break;
             }
-            let parent = self.choose_late(&promising).filter(|_| number % 2 == 1);
-            let input = parent.map(|parent| self.mutate(parent)).unwrap_or_else(|| self.fresh());
+            let input = match self.choose_late(&promising) {
+                Some(parent) if number % 2 == 1 => self.mutate(parent),
+                _ => self.fresh(),
+            };
             let ([before, _], is_witness) = self.attempt(&input, Plan::FROM_ENTRY);
             if is_witness {
                 return Some(input);
@@ -228,7 +230,7 @@ impl Search<'_> {
         let mut read: Values = runs.iter().flat_map(|run| run.reads.clone()).collect();
         let byte = difference.byte.map(Location::Byte);
         read.extend(byte.map(|it| (it, input.value(self.programs[0].context, it))));
-        self.objection(&runs, plan).is_none().then_some((runs, difference, read))
+        if self.objection(&runs, plan).is_none() { Some((runs, difference, read)) } else { None }
     }
 
     /// Makes one value after another simpler, for as long as the difference stays.

@@ -327,5 +327,8 @@ pub fn signed(value: u64, bits: u32) -> i64 {
 
 /// Goes to the block that `inst` names if `is_taken`.
 pub fn branch(inst: &Inst, is_taken: bool) -> Flow {
-    inst.destinations().next().filter(|_| is_taken).map_or(Flow::Next, Flow::Jump)
+    match inst.destinations().next() {
+        Some(block) if is_taken => Flow::Jump(block),
+        _ => Flow::Next,
+    }
 }

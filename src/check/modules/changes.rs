@@ -96,7 +96,8 @@ impl Changes {
                 _ => false,
             };
             match (is_kept, old) {
-                (true, _) => changes.refined.extend((!is_alike).then_some(name)),
+                (true, _) if is_alike => {}
+                (true, _) => _ = changes.refined.insert(name),
                 (false, Global::Function { .. }) => _ = changes.interfaces.insert(name),
                 (false, _) => _ = changes.data.insert(name),
             }

@@ -331,7 +331,9 @@ impl<'a> Modules<'a> {
             && !self.address_observed.get_or_init(|| address_observed(self.after)).contains(&name)
         {
             excused.push("local_unnamed_addr");
-            excused.extend(linkage(pair.before.function).is_local().then_some("unnamed_addr"));
+            if linkage(pair.before.function).is_local() {
+                excused.push("unnamed_addr");
+            }
         }
         let mut translator =
             Translator::new(self.before, self.after, &self.changes.private_callees);

@@ -37,7 +37,9 @@ pub fn pipeline_name(class: &str) -> String {
     for (at, letter) in letters.iter().enumerate() {
         let is_lower = |at: usize| letters.get(at).is_some_and(char::is_ascii_lowercase);
         let starts_word = at > 0 && letter.is_uppercase() && (is_lower(at - 1) || is_lower(at + 1));
-        name.extend((starts_word && letters[at - 1] != ' ').then_some('-'));
+        if starts_word && letters[at - 1] != ' ' {
+            name.push('-');
+        }
         name.push(if *letter == ' ' { '-' } else { letter.to_ascii_lowercase() });
     }
     name

@@ -34,8 +34,8 @@ pub(super) struct Image {
 impl ObjectFile {
     pub fn read(bytes: Vec<u8>) -> Result<ObjectFile> {
         let file = object::File::parse(&*bytes).map_err(|_| anyhow!(SUPPORTED))?;
-        let target = Target::of(file.architecture()).filter(|_| file.is_little_endian());
-        let target = target.context(SUPPORTED)?;
+        anyhow::ensure!(file.is_little_endian(), SUPPORTED);
+        let target = Target::of(file.architecture()).context(SUPPORTED)?;
         let flags = if let FileFlags::Elf { e_flags, .. } = file.flags() { e_flags } else { 0 };
         let (mut defined, mut undefined) = (FxHashSet::default(), Vec::new());
         for symbol in file.symbols().filter(|it| it.is_global()) {

@@ -262,6 +262,7 @@ fn nonsense(answer: &str) -> String {
 fn values(model: &str, names: &[&str]) -> Option<Arc<[String]>> {
     let words = model.split(|c: char| c.is_whitespace() || "()_".contains(c));
     let mut words = words.filter(|word| !word.is_empty() && word.parse::<u32>().is_err());
-    let mut value = |name: &&str| (words.next()? == *name).then(|| words.next())?.map(String::from);
+    let mut value =
+        |name: &&str| if words.next()? == *name { words.next().map(String::from) } else { None };
     names.iter().map(&mut value).collect()
 }

@@ -173,7 +173,10 @@ fn irregular_callees(module: &Module) -> FxHashSet<Symbol> {
     let calls = module.functions.iter().flat_map(|it| it.insts().map(move |id| &it[id]));
     let irregular = calls.filter_map(|call| {
         let (name, site) = (call.callee_name()?, call.op.call_site()?);
-        let signature = module.signature(name).filter(|_| module.definition(name).is_none())?;
+        if module.definition(name).is_some() {
+            return None;
+        }
+        let signature = module.signature(name)?;
         let called =
             Passing::at(module, site.ty, site.result_attrs, site.arg_attrs.iter().copied());
         let extension = |it: &Passing| it.result.as_ref().and_then(|it| it.extension);

@@ -189,7 +189,8 @@ impl BlameSearch<'_> {
                     let (code, was_machine_code) = (code_of(&text), is_machine_code);
                     is_machine_code |= matches!(text, FunctionDump::Machine(_));
                     let changes_code = std::mem::replace(&mut latest, code) != latest;
-                    if let Some(run) = dump.run().filter(|_| is_machine_code || self.is_from_start)
+                    if let Some(run) = dump.run()
+                        && (is_machine_code || self.is_from_start)
                     {
                         let is_selector = is_machine_code && !was_machine_code
                             || &*run.pass == "instruction-select";

@@ -134,10 +134,9 @@ impl Selection<'_> {
     fn without_earlier_runs(&self, whole: Compilation, observer: Observer) -> Option<Compilation> {
         let phase = self.visits.phase;
         let is_first = |it: &&ListedRun| {
-            let Some(function) = subject(&it.run).filter(|_| it.phase == phase) else {
-                return false;
-            };
+            let Some(function) = subject(&it.run) else { return false };
             match self.walks_call_graph {
+                _ if it.phase != phase => false,
                 true => function.get() == ir::FIRST_VISITOR,
                 false => it.run.unit.is_local() && self.functions.contains(&function),
             }
@@ -169,7 +168,8 @@ impl Selection<'_> {
     fn most_runs(&self) -> u32 {
         let own: usize = self.functions.iter().map(|it| self.visits.runs[it].len()).sum();
         // The functions that steer the walk have runs too. They are one more in number, and have no loops.
-        (if self.walks_call_graph { 3 * own } else { own }) as u32
+        let factor = if self.walks_call_graph { 3 } else { 1 };
+        (factor * own) as u32
     }
 
     fn runs_by_function(&self, listing: &Listing) -> FxHashMap<Symbol, Vec<CompilerRun>> {
