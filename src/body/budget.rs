@@ -4,12 +4,15 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 const MAX_BYTES: u64 = 1 << 30;
+/// No walk that passwalk writes takes nearly so much memory for each byte of its file.
+const MAX_BYTES_PER_PACKED_BYTE: u64 = 800;
 
 /// The memory that one input has been charged for. Charges are estimates made from the input
 /// alone, so the same input is refused on every machine.
 #[derive(Default)]
 pub struct MemoryBudget {
     charged: AtomicU64,
+    packed_size: u64,
 }
 
 /// An input has been charged more than the budget.
@@ -17,9 +20,15 @@ pub struct MemoryBudget {
 pub struct OverBudget;
 
 impl MemoryBudget {
+    /// For a compressed file of this many bytes. A real one opens however large it is.
+    pub fn for_packed(size: usize) -> MemoryBudget {
+        MemoryBudget { packed_size: size as u64, ..MemoryBudget::default() }
+    }
+
     pub fn charge(&self, bytes: u64) -> Result<(), OverBudget> {
         let charged = self.charged.fetch_add(bytes, Ordering::Relaxed) + bytes;
-        if charged > MAX_BYTES { Err(OverBudget) } else { Ok(()) }
+        let limit = MAX_BYTES.max(self.packed_size * MAX_BYTES_PER_PACKED_BYTE);
+        if charged > limit { Err(OverBudget) } else { Ok(()) }
     }
 }
 

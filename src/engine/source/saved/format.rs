@@ -237,7 +237,8 @@ impl File {
         }
         // Measuring first costs a second pass, but a file that is too large then costs no memory.
         let unpacker = || GzDecoder::new(&packed[1..]);
-        let mut meter = JsonMeter::default();
+        let mut meter =
+            JsonMeter { budget: MemoryBudget::for_packed(bytes.len()), ..JsonMeter::default() };
         let size = match io::copy(&mut unpacker(), &mut meter) {
             Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
                 bail!("{name} unpacks to {OverBudget}")

@@ -20,7 +20,7 @@ pub use store::function as store;
 
 use super::builtin::{self, BuiltIn};
 use super::{OnVerdict, Output, Recording, Rerun, Selection, StepSource, StopAfter, Version};
-use crate::body::Symbol;
+use crate::body::{MemoryBudget, Symbol};
 use crate::check::Checker;
 use crate::engine::input::Provenance;
 use crate::engine::{FunctionId, Functions, Program, Watch};
@@ -40,6 +40,7 @@ pub struct SavedWalk {
     places: FxHashMap<Symbol, usize>,
     /// The functions that the input lacks.
     made: Vec<Function>,
+    packed_size: usize,
 }
 
 /// The steps of a file.
@@ -68,7 +69,12 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Program> {
         _ => bail!("a function has no code"),
     });
     let made = made.collect::<Result<_>>().with_context(damaged)?;
-    Ok(program.with_provenance(Provenance::Saved(Arc::new(SavedWalk { file, places, made }))))
+    Ok(program.with_provenance(Provenance::Saved(Arc::new(SavedWalk {
+        file,
+        places,
+        made,
+        packed_size: bytes.len(),
+    }))))
 }
 
 impl Saved {
@@ -143,6 +149,7 @@ impl Saved {
             dumped.transpose()?.unwrap_or_else(|| self.functions.input(id)),
             saved,
             runs,
+            MemoryBudget::for_packed(self.walk.packed_size),
         )
     }
 

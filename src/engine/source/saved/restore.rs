@@ -41,18 +41,18 @@ pub fn timeline(
     input: Function,
     saved: &format::Function,
     runs: &[format::Run],
+    budget: MemoryBudget,
 ) -> Result<Restored> {
     let dumped = saved.input.as_ref().map(|_| input.clone());
     let mut timeline = Timeline { input: dumped, ..Timeline::default() };
     let (mut restorer, mut verdicts) = (Restorer::new(module, input), Vec::new());
-    // A step of a few bytes can ask for a copy of the function, or of all its locations.
-    let budget = MemoryBudget::default();
     timeline.input_locations = saved.locations.as_ref().map(|it| restorer.locations(it));
     for (index, run) in runs.iter().enumerate() {
         let first = timeline.steps.len();
         for step in &run.steps {
             let number = timeline.steps.len() + 1;
             let made = restorer.step(index, step).with_context(|| format!("in step {number}"))?;
+            // A step of a few bytes can ask for a copy of the function, or of all its locations.
             let copied = made.locations.get().map_or(0, |it| it.len())
                 + if made.change.is_whole() { restorer.numbers.insts.len() } else { 0 };
             budget
