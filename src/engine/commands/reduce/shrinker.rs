@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::shrink;
 use super::trial::{CANDIDATE_TIME, Symptom, TestCase, Trial};
 use crate::engine::Watch;
 use crate::ir;
-use crate::toolchain::{Cancel, Compilation, Input, Observer};
+use crate::toolchain::{Cancel, Compilation, Input, Observer, time_awake_since};
 use crate::walk::Stage;
 
 /// How much work our own edits get for each [`BYTES_PER_BUDGET`] of input, in the units of
@@ -15,6 +16,9 @@ use crate::walk::Stage;
 const BUDGET: usize = 15_000;
 const MAX_BUDGET: usize = 20 * BUDGET;
 const BYTES_PER_BUDGET: usize = 20_000;
+/// A trial's cost does not count the checker's work, which is large where the code never ends. So
+/// shrinking also stops once it has taken this long for each unit of its budget.
+const MAX_TIME_PER_UNIT: Duration = Duration::from_millis(3);
 /// Passes that make a module smaller in ways that edits to its lines cannot.
 const SHRINKING_PASSES: [&str; 5] = ["globaldce", "deadargelim", "sroa", "simplifycfg", "dce"];
 /// llvm-reduce takes hundreds of trials, which a module of so few instructions is not worth.
@@ -30,6 +34,7 @@ struct Shrinker<'a, 't> {
     best: TestCase,
     budget: usize,
     spent: &'a Cell<usize>,
+    started: Instant,
     watch: &'a Watch<'a>,
 }
 
@@ -37,12 +42,14 @@ struct Shrinker<'a, 't> {
 pub fn shrink(trial: &Trial, fault: TestCase, watch: &Watch) -> TestCase {
     let budget = (BUDGET * (1 + fault.sides.before.text.len() / BYTES_PER_BUDGET)).min(MAX_BUDGET);
     let spent = &Cell::new(0);
-    let mut shrinker = Shrinker { trial, best: fault.clone(), budget, spent, watch };
+    let mut shrinker =
+        Shrinker { trial, best: fault.clone(), budget, spent, started: Instant::now(), watch };
     shrinker.edit();
     // Our own edits do nothing to a module that we cannot read, which counts as having no instruction.
     #[cfg(unix)]
     if !(1..=SMALL_ENOUGH).contains(&instructions(&shrinker.text())) {
-        shrinker.budget = spent.get() + budget;
+        spent.set(0);
+        shrinker.started = Instant::now();
         shrinker.ask_llvm_reduce();
     }
     if let Symptom::Hang(waited) = trial.symptom {
@@ -60,7 +67,7 @@ impl Shrinker<'_, '_> {
     }
 
     fn may_go_on(&self) -> bool {
-        self.spent.get() < self.budget && !self.watch.is_cancelled()
+        is_within(self.budget, self.spent.get(), self.started) && !self.watch.is_cancelled()
     }
 
     fn try_out(&self, candidate: &str) -> Option<TestCase> {
@@ -92,8 +99,8 @@ impl Shrinker<'_, '_> {
                 break;
             }
         }
-        let (spent, budget) = (self.spent, self.budget);
-        let may_go_on = || spent.get() < budget;
+        let (budget, spent, started) = (self.budget, self.spent, self.started);
+        let may_go_on = || is_within(budget, spent.get(), started);
         loop {
             let start = size(&self.text());
             for family in shrink::FAMILIES {
@@ -131,6 +138,10 @@ impl Shrinker<'_, '_> {
             true
         });
     }
+}
+
+fn is_within(budget: usize, spent: usize, started: Instant) -> bool {
+    spent < budget && time_awake_since(started) < MAX_TIME_PER_UNIT * budget as u32
 }
 
 /// What one of opt's own passes makes of a module.
