@@ -80,7 +80,7 @@ pub fn extract_in_order(
         named.iter().for_each(|name| _ = writeln!(text, "  ptrtoint ptr @{name} to i64"));
         text += "  ret void\n}\n";
     }
-    let mut code = extractor.print();
+    let mut code = format!("\n{}", extractor.print());
     all.iter().filter_map(|it| definitions.get(it)).for_each(|it| code.extend([it, "\n"]));
     let inside = Mentions::of(&code);
     let used_outside = all.iter().filter(|&&it| inside.count(it) < mentions.count(it));
