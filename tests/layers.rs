@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const BELOW_WALK: &str = "body arch ir mir";
 
@@ -26,58 +26,146 @@ fn may_use(module: &str) -> String {
     }
 }
 
-/// The top-level modules that the code outside tests names, with the file that does.
-fn uses(path: &Path) -> Vec<(String, String)> {
+/// The parts of the two largest modules, lowest first. Each may use only those before it.
+const PARTS_IN_ORDER: [(&str, &str); 2] = [
+    (
+        "check",
+        "effort claim semantics interpret program prove test checker correspondence steps modules \
+         machine",
+    ),
+    (
+        "engine",
+        "watch parallel destination finding walk_file input functions locations source walk \
+         source_lines redaction undefined report commands session open",
+    ),
+];
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).unwrap().map(|it| it.unwrap().path())
+}
+
+/// The files at or below `path`, apart from those of tests.
+fn files(path: &Path) -> Vec<PathBuf> {
     if path.file_stem().is_some_and(|it| it == "tests") {
-        return Vec::new();
+        Vec::new()
     } else if path.is_dir() {
-        return fs::read_dir(path).unwrap().flat_map(|it| uses(&it.unwrap().path())).collect();
+        entries(path).flat_map(|it| files(&it)).collect()
+    } else {
+        vec![path.to_owned()]
     }
-    let text = fs::read_to_string(path).unwrap();
+}
+
+/// The text of a file, without its tests and its lines of comment.
+fn code(file: &Path) -> String {
+    let text = fs::read_to_string(file).unwrap();
     let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-    let code: String = code.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
-    let word =
-        |it: &str| it.trim_start().chars().take_while(char::is_ascii_lowercase).collect::<String>();
-    let named = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
-        Some(list) => list.split('}').next().unwrap().split(',').map(word).collect(),
-        None => vec![word(rest)],
-    });
-    named.filter(|it| !it.is_empty()).map(|it| (it, path.display().to_string())).collect()
+    code.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect()
+}
+
+/// The paths that `text` starts with: one, or all those of a tree such as `a::{b, c::d}`.
+fn paths(text: &str) -> Vec<Vec<&str>> {
+    let (mut found, mut path, mut open_braces) = (Vec::new(), Vec::new(), Vec::new());
+    let mut rest = text;
+    loop {
+        let end = rest.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(rest.len());
+        path.push(&rest[..end]);
+        rest = &rest[end..];
+        if let Some(inside) = rest.strip_prefix("::{") {
+            open_braces.push(path.len());
+            rest = inside.trim_start();
+        } else if let Some(next) = rest.strip_prefix("::") {
+            rest = next;
+        } else {
+            found.push(path.clone());
+            loop {
+                let Some(&shared) = open_braces.last() else { return found };
+                let (passed, next) = rest.split_at(rest.find([',', '}']).unwrap() + 1);
+                rest = next.trim_start();
+                if passed.ends_with('}') {
+                    open_braces.pop();
+                } else if !rest.starts_with('}') {
+                    path.truncate(shared);
+                    break;
+                }
+            }
+        }
+    }
+}
+
+/// What `file` names through `crate::` or `super::`, each as a path from the root of the crate.
+fn uses(file: &Path) -> Vec<Vec<String>> {
+    let (code, stem) = (code(file), file.with_extension(""));
+    let own = stem.iter().skip(1).map(|it| it.to_str().unwrap()).filter(|it| *it != "mod");
+    let starts = code.match_indices("crate::").chain(code.match_indices("super::"));
+    let starts = starts.filter(|(at, _)| !code[..*at].ends_with("::"));
+    let from_root = |path: Vec<&str>| {
+        let mut resolved = Vec::from_iter(own.clone().map(String::from));
+        for name in path {
+            match name {
+                "crate" => resolved.clear(),
+                "super" => _ = resolved.pop(),
+                _ => resolved.push(name.to_owned()),
+            }
+        }
+        resolved
+    };
+    starts.flat_map(|(at, _)| paths(&code[at..])).map(from_root).collect()
 }
 
 /// Bales and quiet IR exist only for LLVM IR. All else in `view` is written once, over `Code`.
 #[test]
 fn the_rest_of_view_does_not_know_which_ir_it_shows() {
-    fn check(path: &Path) -> usize {
-        let is_for_ir =
-            ["bales.rs", "brackets.rs", "quiet.rs", "tests.rs"].iter().any(|it| path.ends_with(it));
-        if path.is_dir() {
-            return fs::read_dir(path).unwrap().map(|it| check(&it.unwrap().path())).sum();
-        } else if is_for_ir {
-            return 0;
-        }
-        let text = fs::read_to_string(path).unwrap();
-        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    let mut files = files(Path::new("src/view"));
+    files.retain(|file| {
+        !["bales.rs", "brackets.rs", "quiet.rs"].iter().any(|it| file.ends_with(it))
+    });
+    assert!(files.len() > 30);
+    for file in files {
         for sign in ["crate::ir", "::Ir(", "::Mir("] {
-            assert!(!code.contains(sign), "{} has `{sign}`", path.display());
+            assert!(!code(&file).contains(sign), "{} has `{sign}`", file.display());
         }
-        1
     }
-    assert!(check(Path::new("src/view")) > 30);
 }
 
 #[test]
 fn no_module_uses_one_above_it() {
-    let folders =
-        fs::read_dir("src").unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_dir());
     let mut seen = 0;
-    for folder in folders {
+    for folder in entries(Path::new("src")).filter(|it| it.is_dir()) {
         let module = folder.file_name().unwrap().to_str().unwrap();
         let allowed = format!("{module} {}", may_use(module));
-        for (used, file) in uses(&folder) {
-            assert!(allowed.split(' ').any(|it| it == used), "{file} uses `{used}`");
-            seen += 1;
+        for file in files(&folder) {
+            for path in uses(&file) {
+                let used = &path[0];
+                assert!(
+                    allowed.split(' ').any(|it| it == used),
+                    "{} uses `{used}`",
+                    file.display()
+                );
+                seen += 1;
+            }
         }
     }
     assert!(seen > 500, "only {seen} uses were found");
+}
+
+#[test]
+fn no_part_of_check_or_engine_uses_a_later_one() {
+    for (module, order) in PARTS_IN_ORDER {
+        let folder = Path::new("src").join(module);
+        let root = code(&folder.join("mod.rs"));
+        let exports = Vec::from_iter(root.split("pub use ").skip(1).flat_map(paths));
+        let rank = |part: &str| order.split(' ').position(|it| it == part);
+        let mut seen = 0;
+        for file in files(&folder).into_iter().filter(|it| *it != folder.join("mod.rs")) {
+            let part = file.iter().nth(2).unwrap().to_str().unwrap().trim_end_matches(".rs");
+            let own = rank(part).unwrap_or_else(|| panic!("`{part}` has no place in `{module}`"));
+            for path in uses(&file).iter().filter(|it| it[0] == module && it.len() > 1) {
+                let export = exports.iter().find(|it| it.last() == Some(&&*path[1]));
+                let used = export.map_or(&*path[1], |it| it[0]);
+                assert!(rank(used) <= Some(own), "{} uses `{used}`", file.display());
+                seen += 1;
+            }
+        }
+        assert!(seen > 300, "only {seen} uses were found in `{module}`");
+    }
 }

@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::claim::Context;
+use super::claim::{Context, Insts, Step, flow};
 use super::effort::Budget;
-use super::prove::slices::{self, Evidence, Insts, Slice, Step};
+use super::prove::slices::{self, Evidence, Slice};
 use super::prove::smt::{self, Aim, Answer, Counterexample};
-use super::prove::{flow, jumps, lockstep};
+use super::prove::{jumps, lockstep};
 use super::test::Search;
 use super::{Claim, Effort, Pair, semantics};
 use crate::ir::Module;

@@ -1,7 +1,7 @@
 //! Following one IR function through its steps. A local step costs no more in a large function.
 
-use super::prove::flow::{Flow, fixed_targets, keeps_edges};
-use super::prove::slices::{Insts, Step};
+use super::claim::flow::{Flow, fixed_targets, keeps_edges};
+use super::claim::{Insts, Step};
 use super::{Checker, Claim, Effort};
 use crate::body::{Edit, Uses};
 use crate::ir::{Function, Ir, Module};

@@ -5,21 +5,26 @@
 
 pub mod commands;
 mod destination;
+mod finding;
 mod functions;
 mod input;
 mod locations;
+mod open;
 mod parallel;
 mod redaction;
 mod report;
 pub mod session;
 mod source;
+mod source_lines;
 mod undefined;
 mod walk;
+mod walk_file;
 mod watch;
 
 pub use destination::{
     Fingerprint, ensure_free_folder, ensure_writable, is_standard_output, write_atomically,
 };
+pub use finding::{Finding, Notices};
 pub use functions::Functions;
 pub use input::diagnostic::locate_range;
 pub use input::files::{from_utf16, read_bytes, read_text, within};
@@ -29,7 +34,7 @@ pub use input::{
 };
 pub use locations::SourceLines;
 pub use redaction::Redaction;
-pub use report::{Finding, Notices, Report, Tally};
+pub use report::{Report, Tally};
 pub use source::{Recording, Stats, Version};
 pub use undefined::Undefined;
 pub use walk::Walk;

@@ -6,6 +6,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::Serialize;
 
+use super::source_lines::source_lines;
 use super::{Walk, locations};
 use crate::body::{Code, Symbol, readable_name};
 use crate::check::interpret::{Fault, FaultKind, Site};
@@ -81,7 +82,7 @@ impl Undefined {
         let mut report =
             Group::with_title(Level::ERROR.no_name().primary_title(format!("{kind}: {message}")));
         for (index, &(place, role)) in marks.iter().enumerate() {
-            let lines = locations::source_lines(walk, place.file).unwrap_or_default();
+            let lines = source_lines(walk, place.file).unwrap_or_default();
             let Some(line) = lines.get(place.line as usize - 1) else {
                 let role = role.unwrap_or("at").trim_end_matches("here");
                 report = report.element(Level::NOTE.message(format!(

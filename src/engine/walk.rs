@@ -30,17 +30,17 @@ pub struct Walk {
 }
 
 impl Walk {
-    /// Reads the file that `request` names.
-    pub fn open(request: &Request, watch: &Watch) -> Result<Walk> {
-        Walk::watched(Arc::new(Program::load(request)?), request, watch)
+    /// Reads the file that `request` names, and leaves out the notes if it is a lesson.
+    pub(super) fn open_without_lesson(request: &Request, watch: &Watch) -> Result<Walk> {
+        Walk::without_lesson(Arc::new(Program::load(request)?), request, watch)
     }
 
-    /// For a program that has been read.
-    pub fn new(program: Arc<Program>, request: &Request) -> Result<Walk> {
-        Walk::watched(program, request, &Watch::default())
-    }
-
-    fn watched(program: Arc<Program>, request: &Request, watch: &Watch) -> Result<Walk> {
+    /// The walk of a program that has been read, without the notes of any lesson.
+    pub(super) fn without_lesson(
+        program: Arc<Program>,
+        request: &Request,
+        watch: &Watch,
+    ) -> Result<Walk> {
         let script = program.lesson.clone().filter(|script| script.fits(request));
         let blame = |error| if let Some(script) = &script { script.blame(error) } else { error };
         let plan = Plan::resolve(program, request).map_err(blame)?;
@@ -51,7 +51,7 @@ impl Walk {
         let start = request.at.as_ref().map(find).transpose()?;
         let against = request.against.as_ref().map(|it| Walk::open_against(it, &plan, watch));
         let against = against.transpose()?.map(Box::new);
-        let walk = Walk {
+        Ok(Walk {
             plan,
             source,
             selection,
@@ -61,17 +61,19 @@ impl Walk {
             locator: Locator::default(),
             is_compiler_output: OnceLock::new(),
             has_debug_info: OnceLock::new(),
-        };
-        let lesson = script.map(|script| script.resolve(&walk)).transpose()?;
-        Ok(Walk { lesson, ..walk })
+        })
+    }
+
+    pub(super) fn with_lesson(self, lesson: Lesson) -> Walk {
+        Walk { lesson: Some(lesson), ..self }
     }
 
     /// Only source is read again, since another compiler makes other IR of it.
     fn open_against(against: &Against, own: &Plan, watch: &Watch) -> Result<Walk> {
         let request = against.request(&own.request, &own.program)?;
         match own.program.provenance {
-            Provenance::Source(_) => Walk::open(&request, watch),
-            _ => Walk::watched(own.program.clone(), &request, watch),
+            Provenance::Source(_) => Walk::open_without_lesson(&request, watch),
+            _ => Walk::without_lesson(own.program.clone(), &request, watch),
         }
     }
 

@@ -119,6 +119,11 @@ impl Inst {
         self.operands.chunks_exact(2).filter_map(|pair| Some((pair[0], pair[1].block()?)))
     }
 
+    /// What a phi gets from the block `from`.
+    pub fn incoming_from(&self, from: BlockId) -> Option<Value> {
+        self.incoming().find(|it| it.1 == from).map(|it| it.0)
+    }
+
     /// A switch's cases, each with its block.
     pub fn cases(&self) -> impl Iterator<Item = (Const, BlockId)> + '_ {
         self.incoming().skip(1).filter_map(|(case, block)| Some((case.constant()?, block)))

@@ -3,19 +3,20 @@
 //!
 //! The pairing is a guess, and any guess is sound: a poor one only makes more look changed.
 
+mod identical;
 mod translate;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use identical::by_position;
+pub use identical::have_identical_bodies;
 pub use translate::Translator;
 use translate::{Counterparts, is_same};
 
-use super::claim::Context;
-use super::prove::flow::{Flow, keeps_edges};
-use super::prove::identical::by_position;
-use super::prove::slices::{Insts, Step};
+use super::claim::flow::{Flow, keeps_edges};
+use super::claim::{Context, Insts, Step};
 use super::semantics::{self, Contract, Position, Property};
 use super::{Checker, Claim, Effort, Pair};
 use crate::body::{BlockId, InstId, Place, Symbol, Uses};

@@ -25,7 +25,6 @@ mod value;
 use rustc_hash::FxHashMap;
 
 pub use calls::external::{Callee, Event};
-pub use calls::library::is_library;
 pub use constant::{plain_constant, size_of as size_of_global};
 pub use exec::{FUEL, ProgramRun, execute, execute_with, run_main};
 pub use inputs::generator::{Distribution, InputGenerator};

@@ -6,8 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::references::{address_observed, address_taken};
 use crate::body::Symbol;
-use crate::check::correspondence::Translator;
-use crate::check::prove::identical::have_identical_bodies;
+use crate::check::correspondence::{Translator, have_identical_bodies};
 use crate::check::semantics::{self, Contract, Property};
 use crate::check::{Pair, Side};
 use crate::ir::{AttrKind, Global, Linkage, Module, Variable};

@@ -7,11 +7,10 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::claim::Context;
+use super::claim::{Context, Goal};
 use super::correspondence::{Correspondence, Translator, callees_called_less};
 use super::interpret::Edge;
 use super::semantics::{self, Contract, Meaning, Position};
-use super::test::Goal;
 use super::{Checker, Claim, Effort, Pair, Scope};
 use crate::body::Symbol;
 use crate::ir::{CONSTRUCTORS, Function, Global, Intrinsic, Linkage, Module, Op};
@@ -388,7 +387,7 @@ impl<'a> Modules<'a> {
             named.contains(name)
                 && (self.changes.interfaces.contains(name) || self.changes.data.contains(name))
                 && self.pair(**name).is_none()
-                && !super::interpret::is_library(name)
+                && !super::semantics::is_library(name)
         });
         changed.into_iter().find_map(|(name, old)| {
             let promised = Contract(semantics::of_global(self.before, old));

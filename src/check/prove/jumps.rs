@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use cranelift_entity::EntitySet;
 
-use super::flow::fixed_targets;
 use super::slices::differ_only_in_operands;
 use crate::analysis::{Cfg, Dominators, Phis};
 use crate::body::{BlockId, InstId};
+use crate::check::claim::flow::fixed_targets;
 use crate::check::semantics::{attachments, meaningful};
 use crate::ir::{Attachment, Function, Inst, Module, Op, Value};
 

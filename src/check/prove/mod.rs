@@ -1,7 +1,5 @@
 //! The ways to show that a claim holds for all inputs.
 
-pub mod flow;
-pub mod identical;
 pub mod jumps;
 pub mod lockstep;
 pub mod slices;

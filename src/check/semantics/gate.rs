@@ -5,11 +5,12 @@ use std::iter::successors;
 use rustc_hash::FxHashSet;
 
 use super::table::Namespace;
-use super::{Contract, Meaning, Property, is_convergent, keeps_captures, of_header, of_inst};
+use super::{
+    Contract, Meaning, Property, is_convergent, is_library, keeps_captures, of_header, of_inst,
+};
 
 use crate::body::InstId;
-use crate::check::interpret::is_library;
-use crate::check::prove::slices::Step;
+use crate::check::claim::Step;
 use crate::ir::{Atomic, Attachment, AttrWord, Function, Inst, Module, Op, Ordering, Value};
 
 /// The first such change, in words.

@@ -2,6 +2,7 @@
 
 use super::{Captures, Position, Property, attrs_at, of_attrs};
 use crate::body::Uses;
+use crate::check::claim::flow::has_cycle;
 use crate::check::{Pair, Side};
 use crate::ir::{Flags, Inst, Intrinsic, Linkage, Module, Op, Ordering};
 
@@ -41,7 +42,7 @@ pub fn is_inferred(pair: Pair, promise: &Property) -> bool {
                 || is_declared && promised_before(call, "nocallback")
         }),
         (Position::Function, "willreturn" | "mustprogress") => {
-            !crate::check::prove::flow::has_cycle(function)
+            !has_cycle(function)
                 && insts.all(|it| match is_call(it) && it.intrinsic().is_none() {
                     true => promised_before(it, "willreturn"),
                     false => !module.effects(it).may_not_return,

@@ -6,10 +6,10 @@ use std::collections::hash_map::Entry;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::Goal;
 use crate::analysis::Cfg;
 use crate::body::{BlockId, Symbol};
 use crate::check::Side;
+use crate::check::claim::Goal;
 
 /// For the blocks of one function: about how many branches lie between each and a goal, or a call
 /// that may lead to one.

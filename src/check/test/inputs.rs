@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::Goal;
 use super::steering::{Progress, Steering};
 use crate::body::Symbol;
+use crate::check::claim::Goal;
 use crate::check::interpret::{
     self, Choices, Distribution, InputKey, Program, Settings, Stop, Val, World,
 };

@@ -3,7 +3,6 @@
 mod choices;
 mod distance;
 mod exhaustive;
-mod goal;
 mod inputs;
 mod invert;
 mod refinement;
@@ -16,12 +15,11 @@ mod witness;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use goal::Goal;
 pub use inputs::{DefinedInput, defined_inputs};
 
+use super::claim::{Goal, Insts};
 use super::effort::Budget;
 use super::interpret::{Alternative, Distribution, Rigour, Settings, Stop, World};
-use super::prove::slices::Insts;
 use super::prove::smt::Counterexample;
 use super::{Claim, Effort};
 use crate::body::{BlockId, Symbol};
@@ -294,7 +292,11 @@ impl<'a> Search<'a> {
                 && seen.insert((visit.function, visit.from, visit.block, visit.stopped_at))
                 && let Some(function) = self.claim.pair.before.definition(visit.function)
             {
-                reached.extend(goals.iter().filter(|it| it.is_reached_by(visit, function)));
+                let is_reached = |goal: &&Goal| {
+                    (goal.from.is_none() || goal.from == visit.from)
+                        && visit.stopped_at.is_none_or(|last| !function.is_above(last, goal.inst))
+                };
+                reached.extend(goals.iter().filter(is_reached));
             }
         }
         reached

@@ -10,11 +10,11 @@ use fastrand::Rng;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::Goal;
 use super::distance::distances_in;
 use super::invert::Inverter;
 
 use crate::body::{BlockId, Symbol};
+use crate::check::claim::Goal;
 use crate::check::interpret::{
     Decision, Distribution, InputGenerator, InputKey, Node, Site, Trace, Val, World,
 };

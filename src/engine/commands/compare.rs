@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 
 use crate::body::{Code, Symbol};
 use crate::check::{Checker, Effort, Modules, Pair, Side};
+use crate::engine::finding::FirstDifference;
 use crate::engine::input::Module;
 use crate::engine::input::diagnostic::locate;
-use crate::engine::report::FirstDifference;
 use crate::engine::source::builtin::judge_machine;
 use crate::engine::{Finding, Program, Report, Watch};
 use crate::toolchain::Cancel;

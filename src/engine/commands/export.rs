@@ -8,8 +8,10 @@ use rayon::prelude::*;
 
 use crate::body::Symbol;
 use crate::check::Checker;
+use crate::engine::input;
 use crate::engine::source::Selection;
-use crate::engine::source::saved::{self, format};
+use crate::engine::source::saved;
+use crate::engine::walk_file::{format, store};
 use crate::engine::{FunctionId, Request, Walk, Watch};
 use crate::walk::{Detail, FunctionSession, Timeline};
 
@@ -115,8 +117,8 @@ pub fn pack(
     };
     // The time to learn that a file will not open is while the user still has the walk.
     let bytes = format::pack(&json)?;
-    let opened =
-        saved::read("the file", &bytes).and_then(|it| Walk::new(it.into(), &Request::default()));
+    let opened = input::saved::read("the file", &bytes)
+        .and_then(|it| Walk::without_lesson(it.into(), &Request::default(), &Watch::default()));
     opened.map(|_| bytes).context("this walk cannot be saved")
 }
 
@@ -128,7 +130,7 @@ fn to_file(
     let (plan, source, functions) = (walk.plan(), walk.source(), walk.functions());
     let name = |id| functions.name(id).to_string();
     let stored =
-        sessions.par_iter().map(|(id, session)| saved::store(&functions.input(*id), session));
+        sessions.par_iter().map(|(id, session)| store::function(&functions.input(*id), session));
     format::File {
         name: plan.saved().map_or(plan.program.name(), |it| &it.file.name).to_owned(),
         input: source.first_module().to_owned(),

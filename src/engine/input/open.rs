@@ -9,9 +9,10 @@ use super::diagnostic::locate;
 use super::lesson::{Script, is_lesson};
 use super::program::Module;
 use super::{
-    LESSONS, Program, Provenance, Request, SAMPLES, files, paste_hints, reproducer, source_file,
+    LESSONS, Program, Provenance, Request, SAMPLES, files, paste_hints, reproducer, saved,
+    source_file,
 };
-use crate::engine::source::saved;
+use crate::engine::walk_file::format;
 use crate::toolchain::{Dump, Opt, SourceLanguage, read_log};
 use crate::{ir, mir};
 
@@ -38,7 +39,7 @@ impl Contents {
             return source_file::compile(path, kind, request).map(code);
         }
         let bytes = files::read_bytes(path)?;
-        let program = if saved::format::is_walk(&bytes) {
+        let program = if format::is_walk(&bytes) {
             saved::read(&name, &bytes)
         } else if is_bitcode(&bytes) {
             // Only the user's own opt is sure to print IR that it can read.

@@ -8,10 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::program::Provenance;
 use super::run_line::{self, RunLine};
 use super::source_file::SourceProgram;
-use super::{Program, Request, StepAddress, files, rules};
-use crate::engine::source::command::PlannedPhase;
-use crate::engine::source::compiler::Stages;
-use crate::engine::source::saved::SavedWalk;
+use super::{Program, Request, SavedWalk, Stages, StepAddress, files, rules};
 use crate::passes::{CLASSIC, Pipeline, RuleSet, TARGETS, Target, command_in, entries};
 use crate::toolchain::{Annotations, Compilation, Driver, Dump, Input, Llc, Opt, UserPass};
 use crate::walk::Stage;
@@ -40,6 +37,13 @@ pub enum Steps {
     TwoFiles(Arc<Program>),
     /// A saved walk, with the passes that made its steps if those are built in.
     Saved(Arc<SavedWalk>, Option<Arc<Pipeline>>),
+}
+
+/// One part of a list of passes, before it has run.
+pub enum PlannedPhase {
+    BuiltIn(Arc<Pipeline>),
+    /// With what stands between its brackets.
+    Command(UserPass, String),
 }
 
 /// The user's own rules for `instcombine`.

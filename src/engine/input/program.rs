@@ -7,13 +7,13 @@ use anyhow::Result;
 use cranelift_entity::{EntityRef, entity_impl};
 use rustc_hash::FxHashMap;
 
+use super::SavedWalk;
 use super::diagnostic::locate;
+use super::dumps::first_versions;
 use super::lesson::Script;
 use super::source_file::SourceProgram;
 use crate::arch::Arch;
 use crate::body::{Body, Code, SourceError, Symbol};
-use crate::engine::source::saved::SavedWalk;
-use crate::engine::source::transitions::first_versions;
 use crate::passes::{InputKind, Target};
 use crate::toolchain::{Annotations, Dump, SourceLanguage, context_of};
 use crate::walk::{Function, Recordable};

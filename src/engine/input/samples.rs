@@ -1,13 +1,5 @@
 //! The files in `samples/`, built in.
 
-use std::sync::Arc;
-
-use anyhow::Result;
-
-use super::lesson::{Script, is_lesson};
-use super::{Program, Request};
-use crate::engine::Walk;
-
 /// An input that is built into the program.
 pub struct Sample {
     /// Its file's name.
@@ -91,14 +83,3 @@ pub const LESSONS: &[Sample] = samples!["lessons/";
     "genx-func-baling.lesson": "GenX: many instructions, one bale",
     "genx-group-baling.lesson": "GenX: a value that two bales want",
 ];
-
-impl Sample {
-    pub fn open(&self) -> Result<Walk> {
-        let request = Request { passes: self.passes.map(String::from), ..Request::default() };
-        let program = match is_lesson(self.name.as_ref()) {
-            true => Script::parse(self.name, self.text.into())?.load(None, &request)?,
-            false => Program::parse(self.name, self.text)?,
-        };
-        Walk::new(Arc::new(program), &request)
-    }
-}

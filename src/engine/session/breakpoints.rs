@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use strum::VariantArray;
 
 use crate::body::{Code, InstId};
-use crate::engine::{Walk, locations};
+use crate::engine::{Walk, source_lines};
 use crate::walk::{Cursor, Direction, Function, PassRun, Position, Step, Timeline, Verdict};
 
 /// What a breakpoint looks at in a step.
@@ -227,7 +227,7 @@ impl<'a> Crossing<'a> {
             }),
             BreakKind::Line => self.touches(|side, code, inst| {
                 let place =
-                    locations::locate(self.walk, self.timeline, self.index + side, code, inst);
+                    source_lines::locate(self.walk, self.timeline, self.index + side, code, inst);
                 let both = place.zip(source_line(subject));
                 both.is_some_and(|(it, (file, line))| {
                     it.line == line && std::path::Path::new(&*it.file).ends_with(file)

@@ -5,6 +5,7 @@ mod breakpoints;
 mod candidates;
 mod draft;
 mod inspect;
+pub(super) mod lesson;
 mod recovery;
 
 pub use branch::{branch, request_with_passes};
@@ -14,7 +15,7 @@ pub use draft::{Draft, EditError};
 pub use inspect::{bit_facts, why_not};
 pub use recovery::{Recovery, recovery_folder};
 
-pub use super::locations::{locate, source_lines, source_to_share};
+pub use super::source_lines::{locate, source_lines, source_to_share};
 use super::{FunctionId, Recording, Walk, Watch};
 use crate::walk::{Detail, Fork, FunctionSession, Timeline};
 

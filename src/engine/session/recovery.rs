@@ -68,7 +68,7 @@ impl Recovery {
 
     pub fn open(&self) -> Result<Walk> {
         let request = Request { file: Some(self.file.clone()), ..Request::default() };
-        Walk::open(&request, &Watch::default())
+        Walk::open_without_lesson(&request, &Watch::default())
     }
 
     /// Where the text is that was in the editor, if any was.

@@ -6,7 +6,6 @@
 //! callee whatever its own attributes say, and is undefined if they rule that callee out.
 
 use super::allocation::Allocator;
-use super::library::is_input_or_output;
 use super::promise::Promises;
 use super::{Argument, Call};
 use crate::body::Symbol;
@@ -19,6 +18,7 @@ use crate::check::interpret::{
     Choices, Eval, InputKey, Interpreter, Object, ObjectId, Pointer, Stop, Val, undefined,
     unsupported,
 };
+use crate::check::semantics::is_input_or_output;
 use crate::ir::{Atomic, Linkage, MemoryEffects, Op, Ordering, Type};
 
 const MAX_EVENTS: usize = 5000;

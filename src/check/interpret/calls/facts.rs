@@ -3,11 +3,10 @@
 use std::rc::Rc;
 
 use super::allocation::Allocator;
-use super::library::{is_c_library, is_library};
 use super::promise::Promises;
 use crate::body::Symbol;
 use crate::check::interpret::{Choices, Program};
-use crate::check::semantics::{self, Property};
+use crate::check::semantics::{self, Property, is_c_library, is_library};
 use crate::ir::{AttrWord, Attrs, Effects, Inst, Intrinsic, Module, Signature};
 
 /// One call instruction, as it reaches one callee.

@@ -4,7 +4,6 @@ pub mod allocation;
 pub mod external;
 pub mod facts;
 pub mod function;
-pub mod library;
 pub mod promise;
 pub mod quiet;
 

@@ -3,7 +3,8 @@
 use super::Compiled;
 use super::case::{Case, Check, Subject};
 use super::passing::{Passed, Passing};
-use crate::check::interpret::{Byte, Callee, Pointer, Val, is_library};
+use crate::check::interpret::{Byte, Callee, Pointer, Val};
+use crate::check::semantics::is_library;
 use crate::ir::{Int, Signedness};
 use crate::toolchain::machine::{MISSING_CALLEE, Played};
 use crate::walk::{MismatchKind, Reason};

@@ -11,7 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::passing::{Passed, Passing, Role, Scalar};
 use crate::body::Symbol;
-use crate::check::interpret::{is_library, member_types, size_of_global};
+use crate::check::interpret::{member_types, size_of_global};
+use crate::check::semantics::is_library;
 use crate::ir::{AttrKind, Attrs, Function, Global, Module, Type, TypeKind, plain_name};
 use crate::toolchain::machine::{self, Executable, ObjectFile};
 use crate::walk::Reason;

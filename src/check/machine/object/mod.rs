@@ -25,9 +25,8 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::body::{Code, Symbol};
 use crate::check::Side;
-use crate::check::interpret::{
-    self, Callee, Choices, Program, Rigour, Settings, World, is_library,
-};
+use crate::check::interpret::{self, Callee, Choices, Program, Rigour, Settings, World};
+use crate::check::semantics::is_library;
 use crate::check::test::{DefinedInput, defined_inputs};
 use crate::ir::{Signature, plain_name};
 use crate::toolchain::Cancel;

@@ -6,7 +6,8 @@ use super::state::Role;
 use super::{Obstacle, Proving};
 use crate::analysis::{Cfg, Dominators, Loops};
 use crate::body::{BlockId, InstId, Uses, Var};
-use crate::check::prove::slices::{Step, chooses};
+use crate::check::claim::Step;
+use crate::check::prove::slices::chooses;
 use crate::check::semantics::{self, Meaning, Position, attrs_at, meaningful, must_stay};
 use crate::ir::{AttrWord, CastOp, Flags, Function, Inst, Intrinsic, Module, Op};
 

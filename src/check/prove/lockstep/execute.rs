@@ -8,7 +8,6 @@ use super::refinement::Rigour;
 use super::state::{Choice, Debt, Role, State};
 use super::{Obstacle, Prover, Proving};
 use crate::body::{BlockId, InstId, Uses};
-use crate::check::prove::slices::incoming;
 use crate::check::semantics::Position;
 use crate::ir::{AttrKind, AttrWord, BinaryOp, Inst, Int, Intrinsic, Op, Signedness, Value};
 
@@ -216,7 +215,7 @@ impl Prover<'_> {
         let from = code.function.block_of(state.at[side]).ok_or(Obstacle::NotModelled)?;
         let mut given = Vec::new();
         for phi in code.function.phis(to) {
-            let value = incoming(&code.function[phi], from).ok_or(Obstacle::NotModelled)?;
+            let value = code.function[phi].incoming_from(from).ok_or(Obstacle::NotModelled)?;
             given.push((phi, self.operand(state, role, value)?));
         }
         given.into_iter().for_each(|(phi, value)| state.set(role, phi, value));

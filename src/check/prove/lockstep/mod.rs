@@ -40,8 +40,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::slices::{Slice, Step};
+use super::slices::Slice;
 use crate::body::InstId;
+use crate::check::claim::Step;
 use crate::check::effort::Budget;
 use address::Locations;
 use code::Code;

@@ -1,8 +1,8 @@
 //! One spelling for each address, since most of what instcombine does is to respell them.
 
-use super::Step;
 use super::cone::Cone;
 use super::graph::{Node, Term, Terms};
+use crate::check::claim::Step;
 use crate::ir::{
     CastOp, Const, ConstKind, Flags, Int, Module, Op, Signedness, Type, TypeKind, Value,
 };

@@ -1,8 +1,8 @@
 //! What a changed instruction has to show.
 
-use super::Step;
 use super::kinds::is_about_value;
 use crate::body::{BlockId, InstId};
+use crate::check::claim::Step;
 use crate::check::semantics::{self, Contract, Position, Property, promises_no_more};
 use crate::ir::{Attr, Attrs, Inst, Op, Type, Value};
 
@@ -120,17 +120,12 @@ impl Step<'_> {
     }
 }
 
-/// What a phi gets from `from`.
-pub fn incoming(phi: &Inst, from: BlockId) -> Option<Value> {
-    phi.incoming().find(|it| it.1 == from).map(|it| it.0)
-}
-
 /// What a phi gets from `from`, which is likely its `nth` entry. Searching a wide phi for each of
 /// its entries would take quadratic time.
 pub fn nth_incoming(phi: &Inst, nth: usize, from: BlockId) -> Option<Value> {
     match phi.operands.get(2 * nth..2 * nth + 2) {
         Some(&[value, Value::Block(block)]) if block == from => Some(value),
-        _ => incoming(phi, from),
+        _ => phi.incoming_from(from),
     }
 }
 

@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::claim::{Claim, Point, incoming};
+use super::claim::{Claim, Point};
 use super::graph::{Half, Node, Slice, Term, Terms, type_of};
 use super::kinds::{chooses, may_trap};
-use super::{Insts, Step, Version};
 use crate::body::{BlockId, InstId};
+use crate::check::claim::{Insts, Step, Version};
 use crate::ir::{Attrs, CastOp, Const, ConstKind, Flags, Inst, Op, Operands, Type, Value};
 
 /// The most instructions that one slice unfolds, which also bounds the recursion here.
@@ -241,7 +241,7 @@ impl<'a> Cone<'a> {
             (Op::Phi, Some((from, to)))
                 if !at.is_early && self.block_of(at) == Some(to) && inst.flags.is_empty() =>
             {
-                Some(Use { value: incoming(inst, from)?, is_early: true, ..at })
+                Some(Use { value: inst.incoming_from(from)?, is_early: true, ..at })
             }
             (Op::Load(_), None)
                 if at.version == Version::Before && self.step.is_unused_after(id) =>

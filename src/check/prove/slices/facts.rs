@@ -1,10 +1,10 @@
 //! What is known at a point of the code before, and of a value that a slice does not look into.
 
-use super::Step;
 use super::claim::Point;
 use super::kinds::{is_about_value, may_trap};
 use super::sign::is_never_negative;
 use crate::body::{BlockId, InstId, Symbol};
+use crate::check::claim::Step;
 use crate::check::semantics::is_ordinary_object;
 use crate::ir::Signedness::Signed;
 use crate::ir::{

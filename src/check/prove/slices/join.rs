@@ -9,10 +9,9 @@
 //! No slice shows this. A load is not pure, and in a loop `%merged` feeds itself where `%phi` did.
 //! So the induction gets one more hypothesis: that `%merged` refines `%phi`.
 
-use super::Step;
-use super::claim::incoming;
 use super::kinds::{chooses, differ_only_in_operands};
 use crate::body::{BlockId, InstId};
+use crate::check::claim::Step;
 use crate::check::semantics::{is_removable, meaningful, promises_no_more};
 use crate::ir::{Inst, Op, Value};
 
@@ -94,6 +93,10 @@ impl Merge<'_> {
         let after = self.step.after;
         let is_local = operand.inst().is_some_and(|it| after.block_of(it) == Some(self.block));
         let is_plain = |phi: &&Inst| phi.op == Op::Phi && phi.flags.is_empty();
-        if is_local { incoming(after.def(operand).filter(is_plain)?, from) } else { Some(operand) }
+        if is_local {
+            after.def(operand).filter(is_plain)?.incoming_from(from)
+        } else {
+            Some(operand)
+        }
     }
 }

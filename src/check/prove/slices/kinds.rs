@@ -1,6 +1,6 @@
 //! What an instruction does, as far as that decides whether a slice may hold it.
 
-use super::Step;
+use crate::check::claim::Step;
 use crate::check::semantics::{self, FloatMode, meaningful, promises_no_more};
 use crate::ir::{Attr, AttrKind, AttrWord, Attrs, CastOp, Flags, Inst, Intrinsic, Module, Op};
 

@@ -2,9 +2,9 @@
 
 use std::iter::successors;
 
-use super::Step;
 use super::address::strides;
 use crate::body::{BlockId, InstId};
+use crate::check::claim::Step;
 use crate::check::semantics::{
     is_convergent, is_ordinary_object, is_removable, meaningful, must_stay,
 };

@@ -5,8 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::claim::{Claim, Operands, Point, nth_incoming};
 use super::cone::{Cone, Reach};
 use super::kinds::{chooses, may_trap};
-use super::{Evidence, Insts, Slice, Step};
+use super::{Evidence, Slice};
 use crate::body::{BlockId, InstId, Var};
+use crate::check::claim::{Insts, Step};
 use crate::check::semantics::{is_removable, keeps_captures, meaningful, promises_no_more};
 use crate::ir::{ConstKind, Intrinsic, Op, Value};
 

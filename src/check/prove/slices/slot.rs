@@ -2,10 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Step;
-use super::claim::incoming;
 use super::kinds::differ_only_in_operands;
 use crate::body::{InstId, Var};
+use crate::check::claim::Step;
 use crate::check::semantics::is_removable;
 use crate::ir::{ConstKind, Inst, Intrinsic, Op, Value};
 
@@ -135,7 +134,7 @@ impl Slot<'_> {
         let phi = phi.map(|it| &after[it]).filter(|it| it.op == Op::Phi);
         let sources = flow.predecessors(block).iter().filter(|&&it| flow.is_live(it));
         let on_edge = |from| match phi {
-            Some(phi) => incoming(phi, from).filter(|_| phi.flags.is_empty()),
+            Some(phi) => phi.incoming_from(from).filter(|_| phi.flags.is_empty()),
             None => Some(value),
         };
         sources.map(|&from| Some((before.last_inst(from)?, on_edge(from)?))).collect()

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Evidence, Insts, Step, prove};
+use super::{Evidence, prove};
 use crate::body::{BlockId, Code, Edit, InstId, Place, Uses};
-use crate::check::prove::flow::Flow;
+use crate::check::claim::flow::Flow;
+use crate::check::claim::{Insts, Step};
 use crate::check::{Checker, Effort, Steps};
 use crate::ir::{Function, Ir, Module, Value};
 use crate::toolchain::Cancel;

@@ -15,8 +15,7 @@ use super::pointer::Pointer;
 use super::term::Term;
 use super::value::{Lane, Symbolic};
 use crate::body::InstId;
-use crate::check::interpret::is_library;
-use crate::check::semantics::{self, Contract, Position, attrs_at, site_contract};
+use crate::check::semantics::{self, Contract, Position, attrs_at, is_library, site_contract};
 use crate::ir::{
     Access, Attachment, Attrs, Bundle, Const, ConstKind, Flags, Inst, Intrinsic, MetadataOperand,
     Module, Op, Type,

@@ -15,7 +15,7 @@ use super::value::Lane;
 use super::{Counterexample, Encoded, Suggestion};
 use crate::body::{BlockId, InstId};
 use crate::check::Pair;
-use crate::check::prove::flow::has_cycle;
+use crate::check::claim::flow::has_cycle;
 use crate::ir::{Const, Inst, Type};
 
 /// What an input is wanted for.

@@ -7,7 +7,8 @@ use crate::body::Symbol;
 use crate::check::Checker;
 use crate::check::interpret::Conditions;
 use crate::engine::commands::bisect::{Test, TestOutcome, first_bad_step};
-use crate::engine::source::compiler::{Compiler, Stages};
+use crate::engine::input::Stages;
+use crate::engine::source::compiler::Compiler;
 use crate::engine::source::transitions::RunJudge;
 use crate::engine::{Finding, Program};
 use crate::toolchain::{

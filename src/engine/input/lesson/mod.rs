@@ -8,54 +8,52 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::diagnostic::locate_range;
 use super::{FunctionId, Program, Request, SAMPLES};
-use crate::engine::commands::describe;
-use crate::engine::session::{self, Breakpoint, Halt};
-use crate::engine::{Walk, Watch};
 use crate::passes::CLASSIC;
-use crate::walk::{Cursor, Direction, FunctionSession, History, Position, Stride};
+use crate::walk::{FunctionSession, History, Position};
 pub use answers::Answers;
-use question::Stretch;
-pub use question::{AnswerKind, Question};
+pub use question::{AnswerKind, Question, Stretch};
 use sample::Folder;
 pub use sample::set_consent;
 
+/// The entries of a lesson file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
-    title: Spanned<String>,
-    sample: Spanned<String>,
+pub struct File {
+    pub title: Spanned<String>,
+    pub sample: Spanned<String>,
     /// The IR of a sample that is source code, so that no compiler has to run.
-    compiled: Option<Spanned<String>>,
-    target: Option<Spanned<String>>,
-    passes: Option<Spanned<String>>,
-    function: Option<Spanned<String>>,
-    rules: Option<Spanned<String>>,
+    pub compiled: Option<Spanned<String>>,
+    pub target: Option<Spanned<String>>,
+    pub passes: Option<Spanned<String>>,
+    pub function: Option<Spanned<String>>,
+    pub rules: Option<Spanned<String>>,
     #[serde(default)]
-    homework: bool,
-    note: Vec<Spanned<WrittenNote>>,
+    pub homework: bool,
+    pub note: Vec<Spanned<WrittenNote>>,
 }
 
+/// The entries of one `[[note]]` in a lesson file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WrittenNote {
-    at: Option<Spanned<String>>,
-    pane: Option<Spanned<String>>,
-    text: Spanned<String>,
-    ask: Option<Spanned<String>>,
-    until: Option<Spanned<String>>,
+pub struct WrittenNote {
+    pub at: Option<Spanned<String>>,
+    pub pane: Option<Spanned<String>>,
+    pub text: Spanned<String>,
+    pub ask: Option<Spanned<String>>,
+    pub until: Option<Spanned<String>>,
 }
 
 /// A lesson as it is written, before its notes have found their steps.
 pub struct Script {
     pub name: String,
     source: String,
-    file: File,
+    pub(in crate::engine) file: File,
     /// A built-in lesson has none.
     folder: Option<Folder>,
 }
@@ -68,21 +66,21 @@ pub struct Lesson {
     pub notes: Vec<Note>,
     /// Whether answers go unmarked until they are graded.
     pub is_homework: bool,
-    script: Arc<Script>,
+    pub(in crate::engine) script: Arc<Script>,
 }
 
 /// What a lesson says, or asks, at one position.
 pub struct Note {
     pub position: Position,
     /// The step that it is about. A thought between two steps leads to the later one.
-    step: usize,
+    pub(in crate::engine) step: usize,
     pub text: String,
     /// The name of the pane to bring into view.
     pub pane: Option<String>,
     pub question: Option<Question>,
 }
 
-pub(super) fn is_lesson(path: &Path) -> bool {
+pub fn is_lesson(path: &Path) -> bool {
     path.extension()
         .is_some_and(|it| it.eq_ignore_ascii_case("lesson") || it.eq_ignore_ascii_case("toml"))
 }
@@ -147,7 +145,7 @@ impl Script {
         own(&self.file.rules)
     }
 
-    fn fault(&self, range: Range<usize>, error: &anyhow::Error) -> anyhow::Error {
+    pub fn fault(&self, range: Range<usize>, error: &anyhow::Error) -> anyhow::Error {
         locate_range(range, &format!("{error:#}"), &self.name, &self.source)
     }
 
@@ -161,113 +159,11 @@ impl Script {
         let entry = target.as_ref().filter(is_named).or(broken).or(passes.as_ref());
         self.fault(entry.unwrap_or(title).span(), &error)
     }
-
-    /// Finds each note's place, going on from that of the note before.
-    pub fn resolve(self: &Arc<Self>, walk: &Walk) -> Result<Lesson> {
-        let File { title, function, note, homework, .. } = &self.file;
-        let named = function.as_ref().map(|it| {
-            walk.functions().find(it.get_ref()).map_err(|error| self.fault(it.span(), &error))
-        });
-        let first = || walk.selected().first().copied().context("the sample defines no function");
-        let function = named
-            .unwrap_or_else(|| first().map_err(|it| self.fault(self.file.sample.span(), &it)))?;
-        let trunk = session::open(walk, function, &Watch::default()).0.trunk().clone();
-        let input = walk.functions().start_of(function, &trunk);
-        let mut cursor = Cursor::new(input, History::new(trunk));
-        let mut questions = 0;
-        let notes = note.iter().map(|note| {
-            let WrittenNote { at, text, pane, .. } = note.get_ref();
-            if let Some(at) = at {
-                advance(walk, &mut cursor, at.get_ref().trim())
-                    .map_err(|it| self.fault(at.span(), &it))?;
-            }
-            let question = self.question(walk, function, &cursor, note.get_ref(), questions + 1)?;
-            questions += usize::from(question.is_some());
-            let (position, timeline) = (cursor.position(), cursor.timeline());
-            let is_thought = position > timeline.at_step(position.steps);
-            Ok(Note {
-                position,
-                step: timeline.steps.len().min(position.steps + usize::from(is_thought)),
-                text: Vec::from_iter(text.get_ref().split_whitespace()).join(" "),
-                pane: own(pane),
-                question,
-            })
-        });
-        let notes: Vec<Note> = notes.collect::<Result<_>>()?;
-        ensure!(
-            !notes.is_empty(),
-            self.fault(title.span(), &anyhow::anyhow!("a lesson needs a note"))
-        );
-        let (title, is_homework) = (title.get_ref().clone(), *homework);
-        Ok(Lesson { title, function, notes, is_homework, script: self.clone() })
-    }
-
-    /// What `note` asks of a student who stands `here`.
-    fn question(
-        &self,
-        walk: &Walk,
-        function: FunctionId,
-        here: &Cursor,
-        note: &WrittenNote,
-        number: usize,
-    ) -> Result<Option<Question>> {
-        let mut until = None;
-        if let Some(place) = &note.until {
-            let fault = |error| self.fault(place.span(), &error);
-            ensure!(note.ask.is_some(), fault(anyhow::anyhow!("`until` needs an `ask`")));
-            advance(walk, until.insert(here.clone()), place.get_ref().trim()).map_err(fault)?;
-        }
-        let Some(ask) = &note.ask else { return Ok(None) };
-        let candidates =
-            &|| session::candidates(walk, function, here.timeline(), here.position().steps);
-        let question = Stretch { here, until, candidates }.question(number, ask.get_ref());
-        question.map(Some).map_err(|it| self.fault(ask.span(), &it))
-    }
 }
 
-fn own(entry: &Option<Spanned<String>>) -> Option<String> {
+/// The text of an entry, without its place in the file.
+pub fn own(entry: &Option<Spanned<String>>) -> Option<String> {
     entry.as_ref().map(|it| it.get_ref().clone())
-}
-
-/// Takes the cursor to the next place that `at` describes.
-fn advance(walk: &Walk, cursor: &mut Cursor, at: &str) -> Result<()> {
-    let (from, steps) = (cursor.position(), cursor.timeline().steps.len());
-    let none = || {
-        format!(
-            "nothing after step {} is `{at}`; `passwalk trace --moves` lists what happens",
-            from.steps
-        )
-    };
-    match at.split_once(' ').unwrap_or((at, "")) {
-        ("end", "") => cursor.go_to(Position { steps, moves: cursor.timeline().moves.len() }),
-        ("step", number) => {
-            let number = number.parse().ok().context("`step` needs a number after it")?;
-            let is_ahead = number <= steps && cursor.timeline().at_step(number) >= from;
-            ensure!(is_ahead, none());
-            cursor.go_to_step(number);
-        }
-        ("move", words) if !words.is_empty() => loop {
-            let before = cursor.position().moves;
-            ensure!(cursor.go(Stride::Move, Direction::Forward), none());
-            let moves = &cursor.timeline().moves[before..cursor.position().moves];
-            let mut told = moves.iter().map(|it| describe(cursor.function().code(), it).words());
-            if told.any(|it| it.contains(words)) {
-                break;
-            }
-        },
-        _ => {
-            let breakpoint: Breakpoint =
-                at.parse().context("give `step N`, `move TEXT`, `end` or a breakpoint")?;
-            match session::next_halt(walk, cursor, Direction::Forward, &[&breakpoint], |_| None) {
-                Halt::Hit(position, _) => cursor.go_to(position),
-                Halt::Undecided => {
-                    bail!("a verdict depends on the solver at hand, so name the step's rule")
-                }
-                Halt::Nowhere => bail!(none()),
-            }
-        }
-    }
-    Ok(())
 }
 
 impl Lesson {

@@ -19,18 +19,11 @@ use super::{
 };
 use crate::body::Symbol;
 use crate::check::Checker;
-use crate::engine::report::Finding;
-use crate::engine::{FunctionId, Functions, Program, Watch};
-use crate::passes::{Pipeline, Target};
-use crate::toolchain::{Cancel, UserPass};
+use crate::engine::input::PlannedPhase;
+use crate::engine::{Finding, FunctionId, Functions, Program, Watch};
+use crate::passes::Target;
+use crate::toolchain::Cancel;
 use crate::walk::{Detail, Execution, Function, Timeline};
-
-/// One part of a list of passes, before it has run.
-pub enum PlannedPhase {
-    BuiltIn(Arc<Pipeline>),
-    /// With what stands between its brackets.
-    Command(UserPass, String),
-}
 
 /// The steps of all phases. The programs have run, each once, by the time that it exists.
 pub struct Commands {

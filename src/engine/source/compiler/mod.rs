@@ -5,7 +5,6 @@ mod output;
 mod progress;
 mod replay;
 mod skips;
-mod stages;
 mod sweep;
 mod verdicts;
 mod visits;
@@ -14,7 +13,6 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use progress::RunCounter;
-pub use stages::Stages;
 
 use super::transitions::{LifecycleTracker, Numbering, Transition, held_module, summarise};
 use super::{
@@ -23,6 +21,7 @@ use super::{
 use crate::arch::RegisterFile;
 use crate::body::Symbol;
 use crate::check::Checker;
+use crate::engine::input::Stages;
 use crate::engine::{FunctionId, Functions, Program, Watch, locations};
 use crate::toolchain::{Assembly, Cancel, Compilation, CompileError, Dump, DumpFilter, Observer};
 use crate::walk::{

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Compiler, Stages, run_of};
+use super::{Compiler, run_of};
+use crate::engine::input::Stages;
 use crate::engine::source::StepSource;
 use crate::engine::{StepAddress, Watch};
 use crate::toolchain::{Compilation, Observer};

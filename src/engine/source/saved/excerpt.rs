@@ -2,8 +2,8 @@
 
 use anyhow::{Result, anyhow};
 
-use super::format::{self, Change, Code, Edit};
 use crate::engine::input::Module;
+use crate::engine::walk_file::format::{self, Change, Code, Edit};
 use crate::ir::{self, Callees};
 use crate::walk::BranchCause;
 

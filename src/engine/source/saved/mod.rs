@@ -4,25 +4,20 @@
 //! are too many to keep: they come back wherever the passes still do just what the file says.
 
 mod excerpt;
-pub mod format;
-mod lines;
-mod restore;
-mod store;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 pub use excerpt::of_input as excerpt_of_input;
 use rayon::prelude::*;
-use restore::Restored;
-use rustc_hash::FxHashMap;
-pub use store::function as store;
 
 use super::builtin::{self, BuiltIn};
 use super::{OnVerdict, Output, Recording, Rerun, Selection, StepSource, StopAfter, Version};
 use crate::body::{MemoryBudget, Symbol};
 use crate::check::Checker;
-use crate::engine::input::Provenance;
+use crate::engine::input::SavedWalk;
+use crate::engine::walk_file::restore::{self, Restored};
+use crate::engine::walk_file::{format, store};
 use crate::engine::{FunctionId, Functions, Program, Watch};
 use crate::ir;
 use crate::toolchain::Cancel;
@@ -34,47 +29,12 @@ use crate::walk::{
 const NO_MODULE: &str =
     "a saved walk of real LLVM has its functions, but no whole module for its steps";
 
-/// A `.walk` file that has been read. Its input has become the program.
-pub struct SavedWalk {
-    pub file: format::File,
-    places: FxHashMap<Symbol, usize>,
-    /// The functions that the input lacks.
-    made: Vec<Function>,
-    packed_size: usize,
-}
-
 /// The steps of a file.
 pub struct Saved {
     functions: Functions,
     walk: Arc<SavedWalk>,
     /// This release's version of the passes that made them, if those are built in.
     passes: Option<BuiltIn>,
-}
-
-/// The program that the bytes of a `.walk` file hold.
-pub fn read(name: &str, bytes: &[u8]) -> Result<Program> {
-    let mut file = format::File::unpack(name, bytes)?;
-    let damaged = || format!("{name} is a saved walk, but it is damaged");
-    let program =
-        Program::parse_module(name, &std::mem::take(&mut file.input)).with_context(damaged)?;
-    if file.tool.is_none() {
-        program.verify().with_context(damaged)?;
-    }
-    let places: FxHashMap<_, _> =
-        (0..).zip(&file.functions).map(|(place, it)| (Symbol::new(&it.name), place)).collect();
-    ensure!(places.len() == file.functions.len(), "{name} has two functions with one name");
-    let is_made = |it: &&format::Function| program.function_named(Symbol::new(&it.name)).is_none();
-    let made = file.functions.iter().filter(is_made).map(|it| match (&it.input, &file.tool) {
-        (Some(code), Some(_)) => restore::code(program.ir(), &it.name, code),
-        _ => bail!("a function has no code"),
-    });
-    let made = made.collect::<Result<_>>().with_context(damaged)?;
-    Ok(program.with_provenance(Provenance::Saved(Arc::new(SavedWalk {
-        file,
-        places,
-        made,
-        packed_size: bytes.len(),
-    }))))
 }
 
 impl Saved {

@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
 
+use super::summarise;
 use super::variables::VariableTracker;
-use super::{parse, summarise};
 use crate::body::Symbol;
+use crate::engine::input::dumps::parse;
 use crate::engine::locations;
 use crate::engine::source::Stretch;
 use crate::ir;

@@ -3,8 +3,8 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::parse;
 use crate::body::Symbol;
+use crate::engine::input::dumps::parse;
 use crate::ir;
 use crate::toolchain::{Dump, DumpedCode, FunctionDump, Occasion};
 use crate::walk::{CompilerRun, Function, LifecycleEvent, LifecycleKind, PendingPosition};

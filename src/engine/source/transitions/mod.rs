@@ -24,11 +24,10 @@ pub use summary::summarise;
 pub use timelines::{TimelineJudge, execute, held_module};
 
 use super::Stretch;
-use crate::arch::Arch;
-use crate::body::{SourceError, Symbol};
-use crate::toolchain::{Dump, DumpedCode, FunctionDump, HeardRemark, Occasion, context_of};
-use crate::walk::{CompilerRun, Function, Remark, Stage, Unit};
-use crate::{ir, mir};
+use crate::body::Symbol;
+use crate::ir;
+use crate::toolchain::{Dump, DumpedCode, HeardRemark, Occasion, context_of};
+use crate::walk::{CompilerRun, Remark, Stage, Unit};
 
 /// What one dump comes to.
 pub struct Transition {
@@ -175,37 +174,6 @@ impl<'a> Numbering<'a> {
             _ => {}
         }
     }
-}
-
-/// A dumped function, for display only. `context` has its types.
-pub fn parse(
-    name: Symbol,
-    text: &FunctionDump,
-    context: &ir::Module,
-) -> Result<Function, SourceError> {
-    match text {
-        FunctionDump::Ir(text) => ir::Function::parse_dump(text, context).map(Function::Ir),
-        FunctionDump::Machine(text) => {
-            let arch = context.triple.as_deref().and_then(Arch::of_triple);
-            mir::Function::parse_dump(name, text, arch).map(Function::Mir)
-        }
-    }
-}
-
-/// Each function as `dumps` first show it.
-pub fn first_versions(dumps: &[Dump], context: &ir::Module) -> Vec<Function> {
-    let mut functions = IndexMap::new();
-    for code in dumps.iter().flat_map(|dump| [&dump.before, &dump.after]).flatten() {
-        for name in code.names() {
-            if !functions.contains_key(&name)
-                && let Some(Ok(function)) =
-                    code.function(name).map(|text| parse(name, &text, context))
-            {
-                functions.insert(name, function);
-            }
-        }
-    }
-    functions.into_values().collect()
 }
 
 /// The modules on either side of a step, as a timeline holds them.

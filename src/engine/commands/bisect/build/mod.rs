@@ -106,7 +106,7 @@ fn search(
     let walk = match &step.steps {
         PieceSteps::OfSource(walk) => Some(&**walk),
         PieceSteps::OfCommand(_) => {
-            opened = request_for(source).and_then(|it| Walk::open(&it, watch).ok());
+            opened = request_for(source).and_then(|it| Walk::open_without_lesson(&it, watch).ok());
             opened.as_ref()
         }
     };

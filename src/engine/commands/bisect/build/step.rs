@@ -10,7 +10,8 @@ use crate::check::Checker;
 use crate::engine::commands::bisect::blame::blame_machine_run;
 use crate::engine::commands::bisect::{Bisection, Culprit, TestedVersion, find_failure};
 use crate::engine::commands::reduce::{reduce_step, write_up_unreduced};
-use crate::engine::source::compiler::{Compiler, Stages};
+use crate::engine::input::Stages;
+use crate::engine::source::compiler::Compiler;
 use crate::engine::{Program, Request, StepAddress, Walk, Watch};
 use crate::toolchain::{Compilation, Job, Observer, Piece, Sides, shell_words};
 use crate::walk::{CompilerRun, Reason, Stage};
@@ -48,8 +49,9 @@ impl GuiltyStep {
         watch: &Watch,
     ) -> Result<GuiltyStep> {
         let of_source = || {
-            let steps =
-                PieceSteps::OfSource(Walk::open(&request_for(&piece.job)?, watch).ok()?.into());
+            let steps = PieceSteps::OfSource(
+                Walk::open_without_lesson(&request_for(&piece.job)?, watch).ok()?.into(),
+            );
             let (runs, index) = same_run_in(steps.compiler().ok()?, guilty, watch)?;
             GuiltyStep::at(steps, (&runs, index), guilty, checker, watch).ok()
         };

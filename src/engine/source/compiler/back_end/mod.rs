@@ -18,12 +18,12 @@ use rustc_hash::FxHashMap;
 pub use step::BackEndStep;
 use step::StepKind;
 
-use super::Stages;
 use super::replay::Pieces;
 use crate::body::{Code, Symbol};
 use crate::check::Checker;
 use crate::check::machine::Allocation;
 use crate::check::machine::object::{Compiled, Evidence};
+use crate::engine::input::Stages;
 use crate::engine::source::transitions::JudgedFunction;
 use crate::toolchain::{Cancel, Compilation, Cut, MachineFault, ModuleDump, Observer};
 use crate::walk::{CompilerRun, Reason, Verdict, Witness};

@@ -4,10 +4,9 @@ use anyhow::{Result, anyhow};
 
 use super::{KnownStep, Sweep, Work};
 use crate::body::Symbol;
-use crate::engine::Watch;
-use crate::engine::report::Finding;
 use crate::engine::source::compiler::back_end::BackEndStep;
 use crate::engine::source::transitions::RunJudge;
+use crate::engine::{Finding, Watch};
 use crate::toolchain::{CompileError, Crash, MachineFault, Observer, Sides, ToolFailure};
 use crate::walk::{CompilerRun, Stage, Step, Verdict};
 

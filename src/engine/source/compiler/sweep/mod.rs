@@ -22,10 +22,9 @@ use super::verdicts::each_with_modules;
 use crate::arch::RegisterFile;
 use crate::body::Symbol;
 use crate::check::Checker;
-use crate::engine::report::Finding;
 use crate::engine::source::transitions::Transition;
 use crate::engine::source::{OnFindings, Stretch};
-use crate::engine::{Watch, parallel};
+use crate::engine::{Finding, Watch, parallel};
 use crate::toolchain::{
     Compilation, CompileError, Dump, DumpFilter, MachineFault, Observer, Sides, Spacing,
 };

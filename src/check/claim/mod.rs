@@ -1,11 +1,15 @@
 //! What the checker is asked.
 
+pub mod flow;
+mod goal;
+mod step;
+
 use std::sync::Arc;
 
+pub use goal::Goal;
 use rustc_hash::FxHashSet;
+pub use step::{Insts, Step, Version};
 
-use super::prove::slices::Step;
-use super::test::Goal;
 use crate::body::{InstId, Symbol};
 use crate::ir::{Function, Inst, Module, Value};
 

@@ -57,7 +57,7 @@ impl Stages {
     }
 
     /// What runs `stage`, for questions about the program itself.
-    pub(super) fn program_of(&self, stage: Stage) -> Option<&Compilation> {
+    pub fn program_of(&self, stage: Stage) -> Option<&Compilation> {
         if self.is_by_llc(stage) { self.llc.as_ref() } else { self.optimizer.as_ref() }
     }
 
@@ -78,7 +78,7 @@ impl Stages {
     }
 
     /// The compile that makes the runs of `stage`.
-    pub(super) fn compilation(&self, stage: Stage, observer: Observer) -> Result<Compilation> {
+    pub fn compilation(&self, stage: Stage, observer: Observer) -> Result<Compilation> {
         match stage {
             Stage::Optimizer => self.optimizer.clone().context("no optimizer runs"),
             Stage::CodeGenerator => self.code_generator(observer)?.context("no code is generated"),
@@ -86,16 +86,12 @@ impl Stages {
     }
 
     /// Whether the runs of `stage` are an llc's, and not those of the optimizer's own program.
-    pub(super) fn is_by_llc(&self, stage: Stage) -> bool {
+    pub fn is_by_llc(&self, stage: Stage) -> bool {
         stage == Stage::CodeGenerator && self.llc.is_some()
     }
 
     /// The same stages, with a change to the program that runs `stage`.
-    pub(super) fn changing(
-        &self,
-        stage: Stage,
-        change: impl Fn(&Compilation) -> Compilation,
-    ) -> Stages {
+    pub fn changing(&self, stage: Stage, change: impl Fn(&Compilation) -> Compilation) -> Stages {
         let changed = |it: &Option<Compilation>| it.as_ref().map(&change);
         match self.is_by_llc(stage) {
             true => Stages { llc: changed(&self.llc), ..self.clone() },
@@ -109,11 +105,7 @@ impl Stages {
 
     /// The stages that make `segment`, which is of a walk that starts from `first_module`. Other
     /// passes need an opt, and so does other code where the compiler takes only source.
-    pub(super) fn for_segment(
-        &self,
-        segment: &PipelineSegment,
-        first_module: &str,
-    ) -> Result<Stages> {
+    pub fn for_segment(&self, segment: &PipelineSegment, first_module: &str) -> Result<Stages> {
         let module =
             || Input::Module(segment.module.clone().unwrap_or_else(|| first_module.into()));
         let llc = self.llc.as_ref().map(|it| it.leaving_out(&segment.left_out_by_llc));

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Translator;
 use crate::check::Pair;
-use crate::check::correspondence::Translator;
 use crate::ir::{Function, Value};
 
 /// Debug information and all else that has no bearing on meaning does not count. Nor do the headers.

@@ -1,8 +1,7 @@
 //! What an input has to run for it to count as a test of a step.
 
+use super::Step;
 use crate::body::{BlockId, InstId, Symbol};
-use crate::check::interpret::Visit;
-use crate::check::prove::slices::{Step, incoming};
 use crate::ir::{Function, Inst, Op};
 
 /// An instruction of the code before that the step changes, or that it puts something in front of.
@@ -42,8 +41,9 @@ impl Goal {
                 (Some(old), Some(new))
                     if old.op == Op::Phi && new.op == Op::Phi && old.operands != new.operands =>
                 {
-                    let changed =
-                        old.incoming().filter(|&(value, from)| incoming(new, from) != Some(value));
+                    let changed = old
+                        .incoming()
+                        .filter(|&(value, from)| new.incoming_from(from) != Some(value));
                     goals.extend(changed.filter_map(|(_, from)| {
                         Some(Goal { from: Some(from), ..Goal::at(before, id)? })
                     }));
@@ -68,11 +68,5 @@ impl Goal {
             });
         }
         if goals.is_empty() { lesser } else { goals }
-    }
-
-    /// `visit` is one to this goal's block, which is in `function`.
-    pub fn is_reached_by(self, visit: &Visit, function: &Function) -> bool {
-        (self.from.is_none() || self.from == visit.from)
-            && visit.stopped_at.is_none_or(|last| !function.is_above(last, self.inst))
     }
 }
