@@ -69,7 +69,7 @@ impl Checker {
             return Verdict::Unknown(Reason::TypeChanged);
         }
         let step = claim.correspondence.as_ref();
-        let local = step.filter(|_| claim.context != Context::Different);
+        let local = if claim.context == Context::Different { None } else { step };
         let evidence = local.and_then(|it| self.prove_step(it, effort, cancel));
         match evidence {
             // With effort to spare, the whole function may do better than slices that were only run.
@@ -103,13 +103,19 @@ impl Checker {
             return None;
         }
         let in_lockstep = || {
-            self.proves_in_lockstep(step, effort, cancel).then_some(Evidence::Proved(Proof::Solver))
+            if self.proves_in_lockstep(step, effort, cancel) {
+                Some(Evidence::Proved(Proof::Solver))
+            } else {
+                None
+            }
         };
         if !step.keeps_cfg {
             let is_proved = jumps::are_all_that_differs(step.module, step.before, step.after);
-            return is_proved
-                .then_some(Evidence::Proved(Proof::SameExpression))
-                .or_else(in_lockstep);
+            return if is_proved {
+                Some(Evidence::Proved(Proof::SameExpression))
+            } else {
+                in_lockstep()
+            };
         }
         let by_slices = || slices::prove(step, &self.within_budget(step.module, effort, cancel));
         // The cost of slices follows the change, and that of a run in lockstep the function.
@@ -174,7 +180,9 @@ impl Checker {
         }
         let has_chance = is_provable && effort > Effort::Quick && !flow::has_cycle(before.function);
         let mut solver_reason = self.solver_fault.clone().map(Reason::SolverFailed);
-        match has_chance.then(|| self.ask(claim.in_one_module(), effort, cancel)) {
+        let answer =
+            if has_chance { Some(self.ask(claim.in_one_module(), effort, cancel)) } else { None };
+        match answer {
             Some(Answer::Proved) => return Verdict::Proved(Proof::Solver),
             Some(Answer::Refuted(counterexample)) => {
                 if let Some(verdict) = search.replay(&counterexample) {

@@ -57,7 +57,9 @@ fn check_cases(solver: &str) {
                 }
                 expected => found == expected,
             };
-            surprises.extend((!is_right).then(|| format!("{title}: {verdicts:?}")));
+            if !is_right {
+                surprises.push(format!("{title}: {verdicts:?}"));
+            }
             count += 1;
         }
     }

@@ -120,7 +120,9 @@ fn side_by_side(sections: Vec<Vec<Text>>, columns: usize) -> Vec<Text> {
     let mut columns: Vec<Vec<Text>> = vec![Vec::new(); columns];
     for section in sections {
         if let Some(column) = columns.iter_mut().min_by_key(|column| column.len()) {
-            column.extend((!column.is_empty()).then(Text::default));
+            if !column.is_empty() {
+                column.push(Text::default());
+            }
             column.extend(section);
         }
     }

@@ -31,7 +31,7 @@ impl App {
         let still_there =
             scene.listing().rows[..=scene.selected()].iter().rposition(|it| !it.status.is_gone());
         scene.go_to(Target::Row(still_there.unwrap_or(0)));
-        self.options.quiz = self.options.quiz.is_none().then(Quiz::default);
+        self.options.quiz = if self.options.quiz.is_none() { Some(Quiz::default()) } else { None };
         self.arrangement.show(Pane::Diff);
         Ok(())
     }

@@ -78,7 +78,10 @@ impl Flow {
 /// Whether the instruction ends the same block with the same successors on both sides, or none.
 pub fn keeps_edges(before: &Function, after: &Function, id: InstId, is_moved: bool) -> bool {
     let edges = |body: &Function| {
-        let block = body.block_of(id).filter(|_| body[id].op.is_terminator())?;
+        let block = body.block_of(id)?;
+        if !body[id].op.is_terminator() {
+            return None;
+        }
         let mut targets: Vec<BlockId> = body[id].destinations().collect();
         targets.sort_unstable();
         Some((block, targets))
@@ -112,8 +115,10 @@ pub fn has_cycle(function: &Function) -> bool {
 
 /// If a terminator tests a constant: where it goes, which is nowhere for undef and poison.
 pub fn fixed_targets(branch: &Inst) -> Option<Option<BlockId>> {
-    let subject = branch.operands.first().filter(|_| matches!(branch.op, Op::Br | Op::Switch));
-    let subject = subject?.constant()?;
+    if !matches!(branch.op, Op::Br | Op::Switch) {
+        return None;
+    }
+    let subject = branch.operands.first()?.constant()?;
     match subject.kind {
         ConstKind::Undef | ConstKind::Poison => Some(None),
         ConstKind::Int(_) if branch.op == Op::Br => {

@@ -27,7 +27,7 @@ pub fn by_position(old: &Function, new: &Function) -> Option<FxHashMap<Value, Va
     };
     let is_same_shape =
         old_items.len() == new_items.len() && old_items.iter().zip(&new_items).all(is_alike);
-    is_same_shape.then(|| new_items.into_iter().zip(old_items).collect())
+    if is_same_shape { Some(new_items.into_iter().zip(old_items).collect()) } else { None }
 }
 
 /// Each block, followed by its instructions.

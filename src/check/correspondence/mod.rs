@@ -45,9 +45,9 @@ impl Pair<'_> {
         let (nobody, Pair { before, after }) = (FxHashSet::default(), self);
         let mut claim = Claim::whole(before.module, before.function, after.function);
         let mut translator = Translator::new(before.module, after.module, &nobody);
-        let correspondence =
-            self.has_one_type().then(|| Correspondence::new(self, &mut translator, &[]));
-        if let Some(correspondence) = &correspondence {
+        let correspondence;
+        if self.has_one_type() {
+            correspondence = Correspondence::new(self, &mut translator, &[]);
             claim.correspondence = Some(correspondence.step());
             claim.never_stubbed = callees_called_less(self);
             claim.context =
@@ -159,7 +159,11 @@ fn pair_up(old: &Function, new: &Function) -> Counterparts {
     let ends = new.blocks().filter_map(|block| {
         let partner = pairs.get(&Value::Block(block))?.block()?;
         let (own, other) = (new.last_inst(block)?, old.last_inst(partner)?);
-        (new[own].ty == old[other].ty).then_some((Value::Inst(own), Value::Inst(other)))
+        if new[own].ty == old[other].ty {
+            Some((Value::Inst(own), Value::Inst(other)))
+        } else {
+            None
+        }
     });
     let taken: FxHashSet<Value> = pairs.values().copied().collect();
     let ends: Vec<_> =

@@ -163,7 +163,7 @@ impl<'a> Interpreter<'a> {
         self.burn(1)?;
         if !self.world.hints.is_empty() {
             let is_hinted = self.contracts.len() == 1 && self.program.choices == Choices::All;
-            self.world.take_hint(is_hinted.then_some(id));
+            self.world.take_hint(if is_hinted { Some(id) } else { None });
         }
         self.before_inst(frame, id);
         let result = match self.run_inst(frame, id, inst) {

@@ -249,7 +249,10 @@ impl<'a> Interpreter<'a> {
             settings,
             world,
             memory: Memory::default(),
-            notes: Notes { trace: settings.is_traced.then(Box::default), ..Notes::default() },
+            notes: Notes {
+                trace: if settings.is_traced { Some(Box::default()) } else { None },
+                ..Notes::default()
+            },
             random: fastrand::Rng::with_seed(settings.seed),
             tags: AliasTags::default(),
             accesses: AccessLog::default(),

@@ -273,7 +273,8 @@ impl Interpreter<'_> {
     pub fn any_magnitude(&mut self, is_negative: Option<bool>) -> Option<Val> {
         let highest = match is_negative {
             _ if !self.settings.alternative.has_magnitudes => return None,
-            Some(true) => self.must_cover().then_some(31)?,
+            Some(true) if self.must_cover() => 31,
+            Some(true) => return None,
             Some(false) => self.alternative(5)?.min(30),
             None => self.alternative(5)?,
         };

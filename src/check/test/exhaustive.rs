@@ -115,7 +115,8 @@ fn every_value(module: &Module, ty: Type, with_poison: bool, limit: usize) -> Op
         .or(ty.float_kind().map(|kind| kind.width()))
         .filter(|&it| it <= limit.ilog2())?;
     let plain = (0..1 << width).map(|bits| Val::Bits(Int::new(width, bits)));
-    Some(plain.chain(with_poison.then_some(Val::Poison)).collect())
+    let poison = if with_poison { Some(Val::Poison) } else { None };
+    Some(plain.chain(poison).collect())
 }
 
 /// Every way to take one from each, unless there are more than `limit`.

@@ -212,10 +212,10 @@ impl<'a> Inverter<'a> {
             let object = if address == 0 { None } else { Some(self.world.object_at(address)?) };
             Val::Pointer(Pointer { address, object, tag: None })
         } else {
-            let width = ty
-                .int_width()
-                .or(ty.float_kind().map(|it| it.width()))
-                .filter(|_| !ty.is_vector())?;
+            if ty.is_vector() {
+                return None;
+            }
+            let width = ty.int_width().or(ty.float_kind().map(|it| it.width()))?;
             Val::Bits(wanted.resize(width, Unsigned))
         };
         self.world.answers.get_mut(&key)?.1 = new;

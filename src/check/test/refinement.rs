@@ -241,9 +241,10 @@ impl Comparison<'_> {
     ) -> Found {
         for id in before.iter().chain(after).map(|it| it.0).collect::<BTreeSet<_>>() {
             let [a, b] = [before, after].map(|side| side.iter().find(|it| it.0 == id));
-            let Some((_, met, _)) = a.or(b).filter(|_| a.iter().chain(&b).all(|it| it.2)) else {
+            let Some((_, met, _)) = a.or(b) else { continue };
+            if !a.iter().chain(&b).all(|it| it.2) {
                 continue;
-            };
+            }
             let untouched = Object { written: Rc::default(), life: Life::Live, ..met.clone() };
             let [a, b] = [a, b].map(|it| it.map_or(&untouched, |it| &it.1));
             if a.written.is_empty() && b.written.is_empty() && a.life == b.life {
@@ -363,5 +364,5 @@ fn value_mismatch(module: &Module, before: &Val, after: &Val, ty: Type) -> Optio
             (&(&(&a ^ &b) | &b_free) & &!&a_free).is_zero()
         }),
     };
-    (!refines).then_some(MismatchKind::Value)
+    if refines { None } else { Some(MismatchKind::Value) }
 }

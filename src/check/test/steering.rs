@@ -169,8 +169,9 @@ impl<'a> Steering<'a> {
         let sample = self.random.choice(samples).cloned().filter(|it| !it.world.asked.is_empty());
         // Code that every input runs needs no sample to get to it.
         let fresh_in_ten = if self.has_reached && self.leads.len() > 4 { 1 } else { 4 };
-        let Some(sample) = sample.filter(|_| self.random.u8(..10) >= fresh_in_ten) else {
-            return self.fresh_world(distribution);
+        let sample = match sample {
+            Some(sample) if self.random.u8(..10) >= fresh_in_ten => sample,
+            _ => return self.fresh_world(distribution),
         };
         // Only arguments and the results of calls are ever poison or undef.
         let values = sample
@@ -361,7 +362,7 @@ impl<'a> Steering<'a> {
             } else {
                 self.repairs_left.saturating_sub(1)
             };
-            self.to_repair = (is_awaited && self.repairs_left > 0).then_some(sample);
+            self.to_repair = if is_awaited && self.repairs_left > 0 { Some(sample) } else { None };
             return;
         } else if is_awaited {
             self.pending.retain(|it| !progress.reached.contains(it));

@@ -266,16 +266,24 @@ impl<L: Recordable, R: Reader<L>> Replayer<'_, L, R> {
 
     /// An instruction that the step goes on to erase is never seen, so any other can stand in.
     fn inst(&mut self, id: InstId, line: &Option<Line>) -> Result<Arc<L::Inst>> {
-        let old = ((id.as_u32() as usize) < self.body.inst_ids()).then(|| self.body.shared(id));
+        let old = if (id.as_u32() as usize) < self.body.inst_ids() {
+            Some(self.body.shared(id))
+        } else {
+            None
+        };
         let Some(line) = line else {
-            let other = (self.body.inst_ids() > 0).then(|| self.body.shared(InstId::from_u32(0)));
-            return old.or(other).cloned().context(MISPLACED);
+            ensure!(self.body.inst_ids() > 0, MISPLACED);
+            return Ok(old.unwrap_or_else(|| self.body.shared(InstId::from_u32(0))).clone());
         };
         Ok(Arc::new(self.reader.read_inst(line, old.map(|it| &**it)).map_err(unreadable)?))
     }
 
     fn label(&self, id: BlockId, line: &Line) -> Result<Arc<L::Label>> {
-        let old = ((id.as_u32() as usize) < self.body.block_ids()).then(|| &**self.body.label(id));
+        let old = if (id.as_u32() as usize) < self.body.block_ids() {
+            Some(&**self.body.label(id))
+        } else {
+            None
+        };
         let successors = line.successors.iter().map(|&it| self.numbers.own_block(it));
         let successors: Vec<BlockId> = successors.collect::<Result<_>>()?;
         Ok(Arc::new(self.reader.read_label(line, old, &successors).map_err(unreadable)?))

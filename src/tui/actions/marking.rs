@@ -44,7 +44,7 @@ impl App {
     pub fn toggle_bookmark(&mut self) -> Result<()> {
         let scene = self.scene_to_keep()?;
         let old = scene.note_on(scene.cursor().position().steps).map(str::to_owned);
-        scene.set_note(old.is_none().then(String::new));
+        scene.set_note(if old.is_none() { Some(String::new()) } else { None });
         let message = match old.as_deref() {
             None => format!("bookmarked; {} adds a note", key_of(Action::Note)),
             Some("") => "deleted the bookmark".into(),

@@ -52,7 +52,7 @@ impl List for Worklist<'_> {
     }
 
     fn wanted(&self, current: Option<usize>) -> Vec<usize> {
-        vec![current.filter(|_| self.is_focused).unwrap_or(0)]
+        vec![if self.is_focused { current.unwrap_or(0) } else { 0 }]
     }
 
     fn vacancy(&self) -> String {

@@ -198,8 +198,13 @@ impl Interpreter<'_> {
             && catcher.is_none_or(|it| it.is_invoking)
             && !matches!(call.callee, Callee::Assembly(_));
 
-        let forced =
-            if may_unwind { (never_returns && !may_end).then_some(true) } else { Some(false) };
+        let forced = if !may_unwind {
+            Some(false)
+        } else if never_returns && !may_end {
+            Some(true)
+        } else {
+            None
+        };
         if forced == Some(true) {
             // Not every reading of `willreturn` lets a function leave by unwinding.
             self.note_unmodelled("a `noreturn` call under `willreturn`");
@@ -333,7 +338,7 @@ impl Interpreter<'_> {
         };
         let object = self.object(id)?;
         let is_usable = object.life == Life::Live && object.offset_of(pointer.address, 1).is_some();
-        Ok(is_usable.then_some((pointer, id)))
+        Ok(if is_usable { Some((pointer, id)) } else { None })
     }
 
     fn visible_memory(&mut self, call: &Call, may: MemoryEffects) -> Eval<Event> {
@@ -358,10 +363,16 @@ impl Interpreter<'_> {
         }
         let sees_more = may.contains(MemoryEffects::READ_OTHER)
             && ["noalias", "tbaa"].iter().all(|it| call.inst.attachment(it).is_none());
-        let elsewhere = (is_watched && sees_more).then(|| {
+        let elsewhere = if is_watched && sees_more {
             let objects = self.memory.outside.iter();
-            objects.map(|(&id, object)| (id, object.clone(), self.is_exposed(id, object))).collect()
-        });
+            Some(
+                objects
+                    .map(|(&id, object)| (id, object.clone(), self.is_exposed(id, object)))
+                    .collect(),
+            )
+        } else {
+            None
+        };
         let args = call.args.iter().map(|arg| (arg.ty, arg.value.clone())).collect();
         let copy = |arg: &Argument| {
             Some(self.module.layout_of(arg.promises.iter().find_map(|it| it.by_value)?)?.size)
@@ -386,7 +397,8 @@ impl Interpreter<'_> {
     fn write_elsewhere(&mut self, call: &Call, event: usize) -> Eval<()> {
         let may_write = call.facts.effects.memory.contains(MemoryEffects::OTHER)
             && !call.facts.is_known_to_llvm;
-        if !self.callee_choice(InputKey::WritesElsewhere(event), (!may_write).then_some(false))? {
+        let forced = if may_write { None } else { Some(false) };
+        if !self.callee_choice(InputKey::WritesElsewhere(event), forced)? {
             return Ok(());
         } else if !may_write {
             return undefined("a callee writes memory, which an attribute rules out");
@@ -421,7 +433,7 @@ impl Interpreter<'_> {
                 && !arg.is(|it| it.never_writes)
                 && self.may_access(pointer, id, true);
             let is_needed = must_write || arg.is(|it| !it.initialises.is_empty());
-            let forced = (!is_allowed || is_needed).then_some(is_allowed);
+            let forced = if !is_allowed || is_needed { Some(is_allowed) } else { None };
             if !self.callee_choice(InputKey::Writes(region), forced)? {
                 continue;
             } else if !is_allowed {

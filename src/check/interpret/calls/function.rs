@@ -102,7 +102,7 @@ impl FunctionFacts {
                 .blocks()
                 .filter_map(|it| f.last_inst(it))
                 .any(|it| has_to_end(module, &f[it])),
-            scalable: needs_vscale(f).then(|| allows_vscale(&properties)),
+            scalable: if needs_vscale(f) { Some(allows_vscale(&properties)) } else { None },
             is_null_valid: module.has(attrs, AttrWord::NullPointerIsValid),
             float_mode: FloatMode::of(module, attrs),
             start_dormant: starts.filter_map(|it| f[it].args().last()?.inst()).collect(),

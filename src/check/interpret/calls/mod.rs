@@ -52,8 +52,9 @@ impl Argument {
 
 impl<'a> Interpreter<'a> {
     pub fn call(&mut self, frame: &mut Frame<'a>, inst: &'a Inst) -> Eval<Val> {
-        let Some(site) = inst.op.call_site().filter(|_| !inst.is_debug_info()) else {
-            return Ok(Val::void());
+        let site = match inst.op.call_site() {
+            Some(site) if !inst.is_debug_info() => site,
+            _ => return Ok(Val::void()),
         };
         let callee = self.callee(frame, inst)?;
         let name = if let Callee::Named(name) = callee { Some(name) } else { None };

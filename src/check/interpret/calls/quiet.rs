@@ -72,9 +72,11 @@ impl Interpreter<'_> {
             {
                 digest = FxBuildHasher.hash_one((digest, text.get()));
             }
-            for lane in arg.value.lanes().iter().filter(|_| arg.ty.int_width().is_some()) {
-                let Val::Bits(bits) = self.settle(lane, false)? else { return None };
-                digest = FxBuildHasher.hash_one((digest, bits));
+            if arg.ty.int_width().is_some() {
+                for lane in arg.value.lanes() {
+                    let Val::Bits(bits) = self.settle(lane, false)? else { return None };
+                    digest = FxBuildHasher.hash_one((digest, bits));
+                }
             }
         }
         Some(digest)

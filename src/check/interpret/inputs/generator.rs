@@ -124,8 +124,8 @@ impl InputGenerator {
             (3, _) => quiet_nan(kind),
             (4, _) => self.random.choice(extremes(kind)).unwrap_or(of(1.0)),
             (5 | 6, Some(ConstKind::Float(it))) if it.kind != FloatKind::PpcFp128 => {
-                let nudge =
-                    self.random.choice([0, 0, 1, -1]).filter(|_| takes_any_bits).unwrap_or(0);
+                let drawn = self.random.choice([0, 0, 1, -1]).unwrap_or(0);
+                let nudge = if takes_any_bits { drawn } else { 0 };
                 &convert(it.kind, kind, &Int::new(it.kind.width(), it.bits))
                     + &Int::signed(width, nudge)
             }

@@ -213,7 +213,7 @@ impl World {
     }
 
     pub fn placement(&self, id: ObjectId) -> Option<Placement> {
-        self.placements.get(id.index()).copied().filter(|_| !id.is_local())
+        if id.is_local() { None } else { self.placements.get(id.index()).copied() }
     }
 
     pub fn object_at(&self, address: u64) -> Option<ObjectId> {
@@ -331,8 +331,8 @@ impl World {
                 !generator.one_in(3)
                     || !self.hints.is_empty() && generator.distribution == Distribution::Tame,
             )),
-            _ if let Some(value) =
-                generator.ill_defined(module, scalar).filter(|_| may_be_ill_defined) =>
+            _ if let Some(value) = generator.ill_defined(module, scalar)
+                && may_be_ill_defined =>
             {
                 Ok(value)
             }

@@ -137,7 +137,7 @@ impl Interpreter<'_> {
                 Val::Members(_) => (*starts.get((at / width) as usize)?, 0),
                 _ => (starts[0], at / width * vstride),
             };
-            (start % bytes == 0).then_some(start / bytes + row + at % width * stride)
+            if start % bytes == 0 { Some(start / bytes + row + at % width * stride) } else { None }
         };
         Ok((0..lane_count(ty)).map(position).collect())
     }

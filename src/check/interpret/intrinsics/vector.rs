@@ -74,8 +74,10 @@ impl Interpreter<'_> {
             {
                 let is_on = |at: usize| {
                     let at = Int::new(base.width(), at as u128);
-                    (!base.add_overflows(&at, Unsigned))
-                        .then(|| Val::bool((base + &at).compare(end, Unsigned).is_lt()))
+                    if base.add_overflows(&at, Unsigned) {
+                        return None;
+                    }
+                    Some(Val::bool((base + &at).compare(end, Unsigned).is_lt()))
                 };
                 (0..count).map(is_on).collect()
             }

@@ -299,7 +299,9 @@ impl Interpreter<'_> {
     pub fn bytes_of(&mut self, value: &Val, ty: Type) -> Eval<Bytes> {
         if !ty.is_aggregate() {
             let mut bytes = encode(self.module, value, ty);
-            if let Some((index, mask)) = self.spare_bits(ty).filter(|_| self.must_cover()) {
+            if let Some((index, mask)) = self.spare_bits(ty)
+                && self.must_cover()
+            {
                 bytes[index].free |= mask;
             }
             return Ok(bytes);

@@ -226,8 +226,12 @@ impl AliasMetadata {
             let is_named = |it: &(NodeRef, u64)| {
                 matches!(self.fields(module, it.0).first(), Some(FieldValue::String(_)))
             };
-            let root = path.last().map(|it| it.0).filter(|_| path.iter().all(is_named));
-            root.filter(|&it| self.fields(module, it).len() == 1)
+            let root = path.last()?.0;
+            if path.iter().all(is_named) && self.fields(module, root).len() == 1 {
+                Some(root)
+            } else {
+                None
+            }
         });
         a.is_some() && a == b
     }

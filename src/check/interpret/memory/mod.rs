@@ -220,8 +220,9 @@ impl Memory {
             .checked_next_multiple_of(align.saturating_mul(2))
             .and_then(|it| it.checked_add(align));
         let fits = |base: &u64| base.checked_add(object.size).is_some_and(|end| end < space.end);
-        let Some(base) = base.filter(fits).filter(|_| self.locals.len() < MAX_LOCALS) else {
-            return unsupported("a run that allocates this much");
+        let base = match base {
+            Some(base) if fits(&base) && self.locals.len() < MAX_LOCALS => base,
+            _ => return unsupported("a run that allocates this much"),
         };
         object.base = base;
         self.locals.push(object);

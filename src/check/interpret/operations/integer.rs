@@ -49,7 +49,7 @@ impl Interpreter<'_> {
         (b, b_free): (Int, Int),
     ) -> Option<Val> {
         let (any_free, width) = (&a_free | &b_free, a.width());
-        let amount = b.to_shift().filter(|_| b_free.is_zero());
+        let amount = if b_free.is_zero() { b.to_shift() } else { None };
         Some(match op {
             BinaryOp::And => Val::partly(&a & &b, &any_free & &(&(&a | &a_free) & &(&b | &b_free))),
             BinaryOp::Or => Val::partly(&a | &b, &any_free & &!&(&a | &b)),
@@ -86,11 +86,8 @@ impl Interpreter<'_> {
         let same_sign = flags.contains(Flags::SAMESIGN);
         if let [a, b] = operands
             && (a.is_ill_defined() || b.is_ill_defined())
-            && let Some(holds) = a
-                .masks()
-                .zip(b.masks())
-                .and_then(|(a, b)| decided(test, a, b))
-                .filter(|_| !same_sign)
+            && let Some(holds) = a.masks().zip(b.masks()).and_then(|(a, b)| decided(test, a, b))
+            && !same_sign
         {
             return Ok(Val::bool(holds));
         }
@@ -126,7 +123,7 @@ impl Interpreter<'_> {
 fn decided(test: IntPredicate, a: (Int, Int), b: (Int, Int)) -> Option<bool> {
     let Some(sign) = test.signedness() else {
         let differs = !(&(&a.0 ^ &b.0) & &!&(&a.1 | &b.1)).is_zero();
-        return differs.then_some(test == IntPredicate::Ne);
+        return if differs { Some(test == IntPredicate::Ne) } else { None };
     };
     let bounds = |(fixed, free): &(Int, Int)| {
         let lowest = fixed | &(free & &Int::min(free.width(), sign));
@@ -135,7 +132,7 @@ fn decided(test: IntPredicate, a: (Int, Int), b: (Int, Int)) -> Option<bool> {
     let ((a_low, a_high), (b_low, b_high)) = (bounds(&a), bounds(&b));
     let extremes =
         [a_low.compare(&b_high, sign), a_high.compare(&b_low, sign)].map(|it| test.accepts(it));
-    (extremes[0] == extremes[1]).then_some(extremes[0])
+    if extremes[0] == extremes[1] { Some(extremes[0]) } else { None }
 }
 
 fn binary(op: BinaryOp, flags: Flags, a: &Int, b: &Int) -> Eval<Val> {

@@ -48,10 +48,13 @@ impl Interpreter<'_> {
                 break;
             }
             let Some(Val::Bits(index)) = self.settle(index, false) else { return Ok(Val::Poison) };
-            let fields = self.module.field_offsets(current).filter(|_| position > 0);
+            let fields = if position > 0 { self.module.field_offsets(current) } else { None };
             // The lanes of a vector have no padding between them, whatever their type's alignment.
-            let lane_size =
-                (position > 0 && current.is_vector()).then(|| u64::from(self.width(current) / 8));
+            let lane_size = if position > 0 && current.is_vector() {
+                Some(u64::from(self.width(current) / 8))
+            } else {
+                None
+            };
             if position > 0 {
                 let next =
                     self.module.indexed_type(current, Value::Const(Const::int(index.clone())));
@@ -80,7 +83,9 @@ impl Interpreter<'_> {
             is_poison |= no_signed && leaves_space
                 || no_unsigned && address.add_overflows(&offset, Unsigned);
             (address, total) = (&address + &offset, &total + &offset);
-            stops.extend(address.to_u64().filter(|_| !offset.is_zero()));
+            if !offset.is_zero() {
+                stops.extend(address.to_u64());
+            }
         }
         if !free.is_zero() {
             return Ok(Val::partly(address, free));

@@ -43,7 +43,11 @@ pub struct Locations {
 impl Location {
     /// How far `other` is past this location, if that is a constant.
     pub fn distance_to(self, other: Location) -> Option<i64> {
-        ((self.object, self.sum) == (other.object, other.sum)).then(|| other.offset - self.offset)
+        if (self.object, self.sum) == (other.object, other.sum) {
+            Some(other.offset - self.offset)
+        } else {
+            None
+        }
     }
 
     /// How far it is into its object, if that is a constant.
@@ -55,12 +59,15 @@ impl Location {
 impl Graph<'_> {
     /// The width of the addresses of a pointer type whose arithmetic is that of plain integers.
     fn address_width(&self, ty: Type) -> Option<u32> {
-        let space = ty.address_space().filter(|_| ty.is_pointer())?;
+        if !ty.is_pointer() {
+            return None;
+        }
+        let space = ty.address_space()?;
         let layout = self.module.layout.pointer(space)?;
         let is_plain = layout.width == layout.index_width
             && (16..=64).contains(&layout.width)
             && !self.module.layout.non_integral_spaces.contains(&space);
-        is_plain.then_some(layout.width)
+        if is_plain { Some(layout.width) } else { None }
     }
 
     /// A `getelementptr` as a chain of [`Offset`]s, one for each index that adds something.
@@ -116,7 +123,7 @@ impl Graph<'_> {
             _ => return None,
         };
         let is_whole = self.type_of(index) == Type::int(self.address_width(gep.ty)?);
-        is_whole.then_some(Offset { base, index, stride, flags: gep.flags })
+        if is_whole { Some(Offset { base, index, stride, flags: gep.flags }) } else { None }
     }
 
     /// An [`Offset`] that adds a small constant, with that constant.
@@ -141,7 +148,8 @@ impl Graph<'_> {
 
     pub fn as_variable(&self, object: Node) -> Option<&Variable> {
         let ConstKind::Global(name) = self.as_const(object)?.kind else { return None };
-        self.module.variable(name).filter(|_| is_ordinary_object(self.module, name))
+        let variable = self.module.variable(name)?;
+        if is_ordinary_object(self.module, name) { Some(variable) } else { None }
     }
 
     /// The least size and alignment of a slot, a global, or what a `dereferenceable` argument points to.

@@ -57,7 +57,8 @@ impl Facts {
     pub fn insert(&mut self, graph: &mut Graph, fact: Fact) -> bool {
         if let Fact::Holds(condition, value) = fact {
             self.constants.insert(condition, graph.bool(value));
-            if let Some(&[a, b]) = equated(graph, condition).filter(|_| value)
+            if value
+                && let Some(&[a, b]) = equated(graph, condition)
                 && graph.as_int(b).is_some()
             {
                 self.constants.insert(a, b);
@@ -75,7 +76,11 @@ fn equated<'g>(graph: &'g Graph, condition: Node) -> Option<&'g [Node]> {
 /// The pointer that `condition` compares with null.
 fn tested_for_null(graph: &Graph, condition: Node) -> Option<Node> {
     let &[a, b] = equated(graph, condition)? else { return None };
-    graph.as_const(b).is_some_and(|it| it.ty.is_pointer() && it.is_zero()).then_some(a)
+    if graph.as_const(b).is_some_and(|it| it.ty.is_pointer() && it.is_zero()) {
+        Some(a)
+    } else {
+        None
+    }
 }
 
 impl Prover<'_> {
@@ -101,7 +106,7 @@ impl Prover<'_> {
             return false;
         }
         facts.insert(&mut self.graph, Fact::Holds(condition, value));
-        if let Some(pointer) = tested_for_null(&self.graph, condition).filter(|_| !value) {
+        if !value && let Some(pointer) = tested_for_null(&self.graph, condition) {
             facts.insert(&mut self.graph, Fact::NonNull(pointer));
         }
         let is = |node, wanted| self.graph.as_int(node).is_some_and(|it| it.is_one() == wanted);

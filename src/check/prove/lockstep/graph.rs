@@ -158,7 +158,7 @@ impl<'a> Graph<'a> {
     pub fn as_not(&self, node: Node) -> Option<Node> {
         let it = self.as_operation(node)?;
         let is_xor = it.op == Op::Binary(BinaryOp::Xor) && it.ty == Type::I1;
-        (is_xor && self.as_int(it.operands[1])?.is_one()).then_some(it.operands[0])
+        if is_xor && self.as_int(it.operands[1])?.is_one() { Some(it.operands[0]) } else { None }
     }
 
     pub fn not(&mut self, condition: Node) -> Node {
@@ -261,7 +261,8 @@ impl<'a> Graph<'a> {
             (Op::Cast(op), &[value]) => self.cast_of_cast(op, ty, flags, value),
             (Op::ICmp(predicate), &[a, b]) => self.comparison(predicate, flags, a, b),
             (Op::Select, &[condition, then, otherwise]) if flags.is_empty() => {
-                let arms = [then, otherwise].map(|it| self.as_int(it).filter(|_| ty == Type::I1));
+                let arms =
+                    [then, otherwise].map(|it| if ty == Type::I1 { self.as_int(it) } else { None });
                 match (self.as_int(condition), self.as_not(condition), arms) {
                     (Some(known), ..) => Some(if known.is_one() { then } else { otherwise }),
                     (_, Some(opposite), _) => Some(self.select(opposite, otherwise, then)),
@@ -365,7 +366,11 @@ impl<'a> Graph<'a> {
         };
         let source = cast.operands[0];
         let narrow = value.resize(self.type_of(source).int_width()?, sign);
-        (narrow.resize(value.width(), sign) == *value).then(|| self.equals(source, narrow))
+        if narrow.resize(value.width(), sign) == *value {
+            Some(self.equals(source, narrow))
+        } else {
+            None
+        }
     }
 }
 

@@ -63,9 +63,10 @@ impl Prover<'_> {
                 let pairs = old.operands.iter().copied().zip(new.operands.iter().copied());
                 hints.replaced.extend(pairs.filter(|it| it.0 != it.1));
             }
-            if let Some(old) = old.filter(|_| {
-                self.code(Role::Before).kinds[id] == Kind::Load && self.is_erased_or_moved(id)
-            }) {
+            if let Some(old) = old
+                && self.code(Role::Before).kinds[id] == Kind::Load
+                && self.is_erased_or_moved(id)
+            {
                 kinds_of_load.push((old.ty, old.attachment("tbaa")));
             }
             hints.needs_signs |= new.is_some_and(|new| {
@@ -128,7 +129,11 @@ impl Prover<'_> {
             bindings: guess.bindings,
             invariants,
         };
-        inputs.iter().all(|it| self.fit(&mut summary, it) != Fit::None).then_some(summary)
+        if inputs.iter().all(|it| self.fit(&mut summary, it) != Fit::None) {
+            Some(summary)
+        } else {
+            None
+        }
     }
 
     fn values_in_inputs(&mut self, guess: &mut Guess, node: Node) -> Vec<Node> {
@@ -372,7 +377,7 @@ impl Prover<'_> {
         let (condition, outcomes) = first.all.iter().filter(is_telling).find_map(|fact| {
             let outcomes: Vec<bool> =
                 cases.iter().map(|it| self.decided(it.0, fact.node())).collect::<Option<_>>()?;
-            outcomes.contains(&!outcomes[0]).then_some((fact.node(), outcomes))
+            if outcomes.contains(&!outcomes[0]) { Some((fact.node(), outcomes)) } else { None }
         })?;
         let [then, otherwise] = [true, false].map(|wanted| {
             self.select_among(
@@ -384,10 +389,11 @@ impl Prover<'_> {
 
     /// That the integer variables of a loop are not negative.
     fn guess_signs(&mut self, guess: &Guess, replaced: &mut Substitution) -> Vec<Fact> {
+        if !guess.is_loop || !self.hints.needs_signs {
+            return Vec::new();
+        }
         let mut facts = Vec::new();
-        for &(variable, binding) in
-            guess.bindings.iter().filter(|_| guess.is_loop && self.hints.needs_signs)
-        {
+        for &(variable, binding) in &guess.bindings {
             if let Binding::Result(role, id) = binding
                 && self.code(role).kinds[id] == Kind::Phi
                 && let Some(width @ 2..) = self.graph.type_of(variable).int_width()

@@ -312,14 +312,15 @@ impl Prover<'_> {
         }
         let twin = self.alike_tests(state)?.map_or(tested, |it| it[1]);
         let edges = self.edges(state, role, tested).into_iter().zip(self.edges(state, role, twin));
+        if !is_defined {
+            return Ok(Vec::new());
+        }
         let mut following = Vec::new();
-        for (edge, twin_edge) in edges.filter(|_| is_defined) {
+        for (edge, twin_edge) in edges {
             self.spend(state.size());
             let mut next = state.clone();
-            let mut conditions = edge
-                .conditions
-                .iter()
-                .chain(twin_edge.conditions.iter().filter(|_| twin != tested));
+            let of_twin = if twin == tested { &[] } else { &twin_edge.conditions[..] };
+            let mut conditions = edge.conditions.iter().chain(of_twin);
             if conditions.all(|&(condition, value)| self.assume(&mut next.facts, condition, value))
             {
                 self.assume_defined(&mut next.facts, twin);

@@ -217,8 +217,8 @@ impl Prover<'_> {
 
     fn run_to(&mut self, facts: &Facts, pointer: Node) -> Run {
         let (mut base, mut steps) = (pointer, Vec::new());
-        while let Some((step, bytes)) =
-            self.graph.as_constant_offset(base).filter(|_| steps.len() < MAX_DEPTH)
+        while let Some((step, bytes)) = self.graph.as_constant_offset(base)
+            && steps.len() < MAX_DEPTH
         {
             base = self.resolved(facts, step.base);
             steps.push((bytes, step.flags));

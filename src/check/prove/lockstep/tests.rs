@@ -38,7 +38,7 @@ fn cases() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 fn parse(source: &str, target: &str) -> Option<Module> {
     let module = Module::parse(format!("{PRELUDE}{source}{target}\n").into()).ok()?;
-    verify::ir::module(&module).is_ok().then_some(module)
+    if verify::ir::module(&module).is_ok() { Some(module) } else { None }
 }
 
 fn pair(module: &Module) -> Pair<'_> {
@@ -109,10 +109,10 @@ fn no_input_refutes_a_mutant_that_is_proved() {
                 0 => (mutated(source, &mut random), target.to_owned()),
                 _ => (source.to_owned(), mutated(target, &mut random)),
             };
-            let Some(module) = parse(&sides.0, &sides.1).filter(|_| seen.insert(sides.clone()))
-            else {
+            let Some(module) = parse(&sides.0, &sides.1) else { continue };
+            if !seen.insert(sides.clone()) {
                 continue;
-            };
+            }
             let is_proved = is_proved(&module);
             outcomes[usize::from(is_proved)] += 1;
             if is_proved {

@@ -32,8 +32,10 @@ pub fn strides(module: &Module, source: Type, indices: &[Option<Const>]) -> Opti
         if let TypeKind::Array { element, .. } = *ty {
             ty = element;
             let size = module.layout_of(element)?.size;
-            return (size > 0 || index.is_some_and(Const::is_zero))
-                .then_some(Stride::Elements { size });
+            if size == 0 && !index.is_some_and(Const::is_zero) {
+                return None;
+            }
+            return Some(Stride::Elements { size });
         }
         let field = usize::try_from((*index)?.as_int()?.to_u64()?).ok()?;
         let offset = *module.field_offsets(ty)?.get(field)?;
@@ -51,7 +53,10 @@ impl Cone<'_> {
 
     fn respell(&mut self, source: Type, node: &Node) -> Option<Term> {
         let (&base, indices) = node.operands.split_first()?;
-        let space = node.ty.address_space().filter(|_| node.ty.is_pointer())?;
+        if !node.ty.is_pointer() {
+            return None;
+        }
+        let space = node.ty.address_space()?;
         let width = self.step.module.layout.pointer(space)?.index_width;
         let constant = |term: &Term| if let Term::Const(it) = term { Some(*it) } else { None };
         let constants: Vec<_> = indices.iter().map(constant).collect();

@@ -90,7 +90,8 @@ impl<'a> Cone<'a> {
     pub fn slice(mut self) -> Option<(Slice, Vec<InstId>)> {
         let known_at = match self.reach.edge {
             Some((from, to)) => Some(Point::Edge { from, to }),
-            None => self.reach.facts.then_some(self.point),
+            None if self.reach.facts => Some(self.point),
+            None => None,
         };
         let mut conditions = known_at.map(|it| self.step.facts_at(it)).unwrap_or_default();
         let roots = self.roots();
@@ -123,7 +124,11 @@ impl<'a> Cone<'a> {
         self.halves()?;
         let phis = self.leaf_ids.iter().filter_map(|leaf| {
             let (body, id) = (self.step.body(leaf.version), leaf.value.inst()?);
-            (body[id].op == Op::Phi).then_some((!self.step.is_in_both(id), body.block_of(id)?))
+            if body[id].op == Op::Phi {
+                Some((!self.step.is_in_both(id), body.block_of(id)?))
+            } else {
+                None
+            }
         });
         let is_better = |a: (bool, BlockId), b: (bool, BlockId)| {
             a.0 & !b.0 || a.0 == b.0 && self.step.flow.dominates(b.1, a.1)
@@ -170,7 +175,9 @@ impl<'a> Cone<'a> {
                         None,
                     );
                 }
-                (self.type_of(old) == self.type_of(new)).then_some(())?;
+                if self.type_of(old) != self.type_of(new) {
+                    return None;
+                }
                 (ret(&[old], pair.attrs.0), ret(&[new], pair.attrs.1))
             }
             Claim::Result(id) => (
@@ -315,10 +322,12 @@ impl<'a> Cone<'a> {
         let operands = values.iter().map(|&value| self.term(Use { value, ..at }));
         let mut operands: Terms = operands.collect::<Option<_>>()?;
         operands.extend(callee.map(Term::Const));
-        let choice = chooses(inst).then(|| {
+        let choice = if chooses(inst) {
             self.choices.push((at.version, id));
-            self.choices.iter().position(|it| it.1 == id).unwrap_or_default()
-        });
+            Some(self.choices.iter().position(|it| it.1 == id).unwrap_or_default())
+        } else {
+            None
+        };
         let term = self.operation(inst.op, inst.ty, inst.flags, operands, choice);
         if at.version == Version::Before && may_trap(self.step.module, inst) {
             self.survived.push(term);
@@ -404,7 +413,7 @@ impl<'a> Cone<'a> {
             })
         };
         let is_fair = !has_facts && self.reach.edge.is_none() && !self.has_undef;
-        (free.is_empty() || is_fair && free.iter().all(is_informed)).then_some(free)
+        if free.is_empty() || is_fair && free.iter().all(is_informed) { Some(free) } else { None }
     }
 }
 

@@ -53,10 +53,13 @@ impl Step<'_> {
             Point::Before(inst) => inst,
             Point::Edge { from, .. } => self.before.last_inst(from)?,
         };
-        let ty = self.was_accessed(pointer, at).then(|| self.before.type_of(pointer))?;
+        if !self.was_accessed(pointer, at) {
+            return None;
+        }
+        let ty = self.before.type_of(pointer);
         let null = Const::zero(ty.without_pointees());
         let fact = Fact { subject: pointer, case: Some(null), holds: false };
-        (ty.address_space() == Some(0) && !self.null_is_valid()).then_some(fact)
+        if ty.address_space() == Some(0) && !self.null_is_valid() { Some(fact) } else { None }
     }
 
     fn facts_on(&self, from: BlockId, to: BlockId) -> Vec<Fact> {
@@ -93,13 +96,13 @@ impl Step<'_> {
         let mut known: Vec<Attr> = Vec::new();
         let excludes_null = body.type_of(value).address_space() == Some(0) && !self.null_is_valid();
         let object = |is_there: bool| {
-            let nonnull = (is_there && excludes_null).then_some(AttrWord::NonNull);
+            let nonnull = if is_there && excludes_null { Some(AttrWord::NonNull) } else { None };
             [AttrWord::NoUndef].into_iter().chain(nonnull).map(Attr::from)
         };
         let written = |attrs: Attrs| {
             let is_object = attrs.kinds().any(|it| matches!(it, AttrKind::Dereferenceable(1..)));
-            let implied = is_object.then(|| object(true)).into_iter().flatten();
-            attrs.list().iter().copied().filter(is_about_value).chain(implied)
+            let implied = if is_object { Some(object(true)) } else { None };
+            attrs.list().iter().copied().filter(is_about_value).chain(implied.into_iter().flatten())
         };
         match (value, body.def(value)) {
             (Value::Param(at), _) => known.extend(written(body.header().params[at as usize].attrs)),
@@ -109,7 +112,9 @@ impl Step<'_> {
                 Op::Freeze => known.push(AttrWord::NoUndef.into()),
                 Op::Phi if let TypeKind::Int(width @ 2..) = *inst.ty => {
                     let [low, high] = [Int::zero(width), Int::min(width, Signed)].map(Const::int);
-                    known.extend(is_never_negative(body, value).then(|| range(low, high)));
+                    if is_never_negative(body, value) {
+                        known.push(range(low, high));
+                    }
                 }
                 Op::Load(_) => known.extend(self.attrs_of_metadata(inst)),
                 Op::Call(site) | Op::Invoke(site) => {

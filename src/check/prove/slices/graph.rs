@@ -110,7 +110,8 @@ impl Slice {
             name: Name::Number(at as u32),
         };
         let params: Vec<Param> = self.leaves.iter().enumerate().map(param).collect();
-        let attrs = self.null_is_valid.then(|| AttrWord::NullPointerIsValid.into());
+        let attrs =
+            if self.null_is_valid { Some(AttrWord::NullPointerIsValid.into()) } else { None };
         let (name, attrs) = (Symbol::new("passwalk.slice"), Attrs::new(attrs.as_slice()));
         let list: Vec<_> =
             params.iter().map(|it| format!("{}{} %{}", it.ty, it.attrs, it.name)).collect();

@@ -27,7 +27,8 @@ impl Step<'_> {
     pub(super) fn merges_at_a_join(&self) -> bool {
         let only = |is_wanted: &dyn Fn(InstId) -> bool| {
             let mut found = self.touched.iter().filter(|&&it| self.matters(it) && is_wanted(it));
-            found.next().copied().filter(|_| found.next().is_none())
+            let first = *found.next()?;
+            if found.next().is_none() { Some(first) } else { None }
         };
         let phi = only(&|it| self.after.block_of(it).is_none() && self.before[it].op == Op::Phi);
         let merged = only(&|it| self.before.block_of(it).is_none() && self.after[it].op != Op::Phi);

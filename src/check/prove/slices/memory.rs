@@ -42,7 +42,7 @@ impl Step<'_> {
             // Offsets that differ by less than the address space are different addresses.
             let space = self.before.type_of(pointer).address_space()?;
             let limit = 1 << (self.module.layout.pointer(space)?.index_width.clamp(3, 64) - 3);
-            (sum.unsigned_abs() < limit).then_some((operands[0], sum))
+            if sum.unsigned_abs() < limit { Some((operands[0], sum)) } else { None }
         };
         successors(Some((address, 0)), inner).take(8).last().unwrap_or((address, 0))
     }
@@ -59,7 +59,7 @@ impl Step<'_> {
         let is_plain = access.atomic.is_none()
             && !inst.flags.contains(Flags::VOLATILE)
             && meaningful(inst).all(|it| !must_stay(it));
-        is_plain.then_some(Bytes { base, offset, size })
+        if is_plain { Some(Bytes { base, offset, size }) } else { None }
     }
 
     pub(super) fn is_plain_access(&self, inst: &Inst) -> bool {
@@ -68,7 +68,8 @@ impl Step<'_> {
 
     fn variable_at(&self, pointer: Value) -> Option<&Variable> {
         let ConstKind::Global(name) = pointer.constant()?.kind else { return None };
-        self.module.variable(name).filter(|_| is_ordinary_object(self.module, name))
+        let variable = self.module.variable(name)?;
+        if is_ordinary_object(self.module, name) { Some(variable) } else { None }
     }
 
     fn are_apart(&self, a: Bytes, b: Bytes) -> bool {
@@ -116,7 +117,9 @@ impl Step<'_> {
                 let value = if inst.has_result() { earlier.into() } else { inst.operands[0] };
                 let is_exact = [inst, &body[id]].into_iter().all(adds_no_poison)
                     || inst.has_result() && meaningful(inst).eq(meaningful(&body[id]));
-                found.extend((body.type_of(value) == ty && is_exact).then_some(value));
+                if body.type_of(value) == ty && is_exact {
+                    found.push(value);
+                }
             }
             if self.may_write(inst, Some(bytes)) {
                 break;
@@ -149,7 +152,10 @@ impl Step<'_> {
     /// Whether nothing can tell that an erased store is gone.
     pub(super) fn is_idle_store(&self, id: InstId) -> bool {
         let (body, store) = (self.before, &self.before[id]);
-        let Some(bytes) = self.bytes(store).filter(|_| !store.has_result()) else { return false };
+        if store.has_result() {
+            return false;
+        }
+        let Some(bytes) = self.bytes(store) else { return false };
         // Two erased stores must not each rely on the other.
         let writes = |it: &&InstId| {
             body.block_of(**it).is_some() && self.module.effects(&body[**it]).writes()

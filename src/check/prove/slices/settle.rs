@@ -38,8 +38,11 @@ pub fn prove(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<
     } else if step.merges_at_a_join() {
         return Some(Evidence::SAME);
     }
+    if let Some(evidence) = by_claims(step, decide) {
+        return Some(evidence);
+    }
     // Last, since it goes through the whole function.
-    by_claims(step, decide).or_else(|| step.promotes_a_variable().then_some(Evidence::SAME))
+    if step.promotes_a_variable() { Some(Evidence::SAME) } else { None }
 }
 
 /// The instructions that have changed, but would be right if all the others were.
@@ -175,13 +178,18 @@ impl<'a> Attempt<'a> {
         let (old, new) = (&self.step.before[id], &self.step.after[id]);
         let is_branch = |op| matches!(op, Op::Br | Op::Switch);
         if is_branch(old.op) && is_branch(new.op) {
-            let keeps_promises = promises_no_more(old, new);
-            return keeps_promises.then(|| self.show(Claim::Branch(id), Point::Before(id)))?;
+            if !promises_no_more(old, new) {
+                return None;
+            }
+            return self.show(Claim::Branch(id), Point::Before(id));
         }
         let is_comparable = self.step.is_pure_in_both(id)
             && old.ty.agrees_with(new.ty)
             && !self.step.moved.contains(&id);
-        let result = is_comparable.then(|| self.show(Claim::Result(id), Point::Before(id)))??;
+        if !is_comparable {
+            return None;
+        }
+        let result = self.show(Claim::Result(id), Point::Before(id))?;
         Some(result.and(self.show_safe(id)?))
     }
 
@@ -263,7 +271,9 @@ impl<'a> Attempt<'a> {
                 }
             };
             if let Some(evidence) = found {
-                self.anywhere.extend((!needs_point).then_some((claim, evidence)));
+                if !needs_point {
+                    self.anywhere.insert(claim, evidence);
+                }
                 return found;
             }
             self.failed.insert((claim, widening));

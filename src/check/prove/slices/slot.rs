@@ -120,8 +120,9 @@ impl Slot<'_> {
         let is_undef = value.constant().is_some_and(|it| it.kind == ConstKind::Undef);
         for id in [at].into_iter().chain(before.insts_before(at)) {
             match self.access(id) {
-                Some(Access::Store) => return (after[id].operands[0] == value).then(Vec::new),
-                Some(Access::Start) => return is_undef.then(Vec::new),
+                Some(Access::Store) if after[id].operands[0] == value => return Some(Vec::new()),
+                Some(Access::Start) if is_undef => return Some(Vec::new()),
+                Some(Access::Store | Access::Start) => return None,
                 Some(Access::End) => return Some(Vec::new()),
                 // Further back, `value` would be that of the iteration before.
                 _ if value == id.into() && before[id].op != Op::Phi => return None,
@@ -134,7 +135,8 @@ impl Slot<'_> {
         let phi = phi.map(|it| &after[it]).filter(|it| it.op == Op::Phi);
         let sources = flow.predecessors(block).iter().filter(|&&it| flow.is_live(it));
         let on_edge = |from| match phi {
-            Some(phi) => phi.incoming_from(from).filter(|_| phi.flags.is_empty()),
+            Some(phi) if phi.flags.is_empty() => phi.incoming_from(from),
+            Some(_) => None,
             None => Some(value),
         };
         sources.map(|&from| Some((before.last_inst(from)?, on_edge(from)?))).collect()

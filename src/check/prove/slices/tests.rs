@@ -127,9 +127,9 @@ fn each_step(diff: &str, solver: &str, expect: impl Fn(&str, Option<Evidence>, V
         });
         let verdict = Steps::new(&module, before).judge(&checker, &edits, &cancel);
         let said = format!("{}: {evidence:?}, {}", before.name(), verdict.name());
-        surprises.extend(
-            (edits.is_empty() || !expect(&before.name(), evidence, verdict)).then_some(said),
-        );
+        if edits.is_empty() || !expect(&before.name(), evidence, verdict) {
+            surprises.push(said);
+        }
     }
     assert!(surprises.is_empty(), "{surprises:#?}");
 }

@@ -66,7 +66,7 @@ impl<'t> Encoder<'_, '_, 't> {
     }
 
     fn breaks(&self, kind: AttrKind, bits: Term<'t>, ty: Type) -> Encoded<Term<'t>> {
-        let pointer = ty.is_pointer().then(|| Pointer::from(bits));
+        let pointer = if ty.is_pointer() { Some(Pointer::from(bits)) } else { None };
         let has_contents =
             self.shared.model != MemoryModel::Events && ty.address_space() == Some(0);
         Ok(match (kind, pointer, ty.float_kind()) {

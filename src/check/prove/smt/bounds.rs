@@ -20,7 +20,10 @@ pub fn always_fits(op: BinaryOp, a: Term, b: Term, sign: Signedness) -> bool {
 impl Bounds {
     /// `None` for a width that is too great to work with here.
     fn of_width(width: u32, sign: Signedness) -> Option<Bounds> {
-        let half = (1..=64).contains(&width).then(|| 1i128 << (width - 1))?;
+        if !(1..=64).contains(&width) {
+            return None;
+        }
+        let half = 1i128 << (width - 1);
         Some(if sign == Signed { Bounds(-half, half - 1) } else { Bounds(0, 2 * half - 1) })
     }
 
@@ -71,7 +74,7 @@ impl Bounds {
             BinaryOp::Add => i128::checked_add,
             BinaryOp::Sub => i128::checked_sub,
             BinaryOp::Mul => i128::checked_mul,
-            BinaryOp::Shl => |a, b| a.checked_mul((0..64).contains(&b).then(|| 1 << b)?),
+            BinaryOp::Shl => |a, b| if (0..64).contains(&b) { a.checked_mul(1 << b) } else { None },
             _ => return None,
         };
         let (a, b) = (Bounds::of(a, sign, depth)?, Bounds::of(b, sign, depth)?);

@@ -130,7 +130,9 @@ impl<'t> Choices<'t> {
         for place in places {
             let mut alike = IndexMap::<Choice, Vec<Term>, FxBuildHasher>::default();
             for term in parts(place.iter().copied()) {
-                if let Some(&choice) = self.made.get(&term).filter(|_| seen.insert(term)) {
+                if let Some(&choice) = self.made.get(&term)
+                    && seen.insert(term)
+                {
                     alike.entry(choice).or_default().push(term);
                     first.entry(choice).or_insert(term);
                 }

@@ -117,7 +117,9 @@ impl<'t> Decision<'_, '_, 't> {
                 let mut options = theirs.clone();
                 options.retain(|&it| choices.input_of(it) == Some(input) && it != guess[&choice]);
                 let selector = self.shared.terms.var(options.len().max(1).ilog2() + 1);
-                vars.extend((!options.is_empty()).then_some(selector));
+                if !options.is_empty() {
+                    vars.push(selector);
+                }
                 freed.insert(choice, selector.index(&options, guess[&choice]));
             } else {
                 vars.push(choice);
@@ -192,7 +194,7 @@ impl Asker<'_> {
         wanted: &[Term<'t>],
     ) -> Asked<Option<Model<'t>>> {
         if let Some(holds) = claim.constant() {
-            return Ok(holds.is_one().then(Model::default));
+            return Ok(if holds.is_one() { Some(Model::default()) } else { None });
         }
         let solver = self.solver.ok_or_else(|| Answer::Unknown("there is no solver".into()))?;
         let script =

@@ -67,7 +67,7 @@ pub fn is_satisfiable(claim: Term, work: usize) -> Option<bool> {
         values.insert(term, bits);
     }
     let holds_ever = values[&claim][0] != FALSE;
-    (!holds_ever || diagrams.is_exact).then_some(holds_ever)
+    if !holds_ever || diagrams.is_exact { Some(holds_ever) } else { None }
 }
 
 fn is_constant(bits: &[Bit]) -> bool {

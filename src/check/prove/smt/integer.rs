@@ -60,9 +60,12 @@ pub fn overflows<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>, sign: Signedness) -
 
 /// The least and the most that a positive constant can be multiplied by.
 fn safe_factors(factor: &Int, sign: Signedness) -> Option<(Int, Int)> {
+    if factor.is_negative() {
+        return None;
+    }
     let share = |limit: Int| Some(limit.div_rem(factor, sign)?.0);
     let width = factor.width();
-    share(Int::min(width, sign)).zip(share(Int::max(width, sign))).filter(|_| !factor.is_negative())
+    share(Int::min(width, sign)).zip(share(Int::max(width, sign)))
 }
 
 /// Whether truncation to `width` keeps the value.
@@ -145,7 +148,7 @@ pub fn intrinsic<'t>(intrinsic: Intrinsic, args: &[Term<'t>], width: u32) -> Opt
         (Expect | ExpectWithProbability, &[a, ..]) => a,
         _ => return None,
     };
-    (bits.width() == width).then(|| (bits, terms.bool(false)))
+    if bits.width() == width { Some((bits, terms.bool(false))) } else { None }
 }
 
 pub fn saturated<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>, sign: Signedness) -> Term<'t> {

@@ -188,7 +188,10 @@ pub(in crate::check) fn holds(
 pub fn fold(op: Op, flags: Flags, ty: Type, operands: &[&Int]) -> Option<Const> {
     let terms = Terms::default();
     let term = |value: &Int| terms.int(value.clone());
-    let width = ty.int_width().filter(|_| !ty.is_vector())?;
+    if ty.is_vector() {
+        return None;
+    }
+    let width = ty.int_width()?;
     let (bits, poison) = match (op, operands) {
         (Op::Binary(op), [_, b]) if op.is_division() && (b.is_zero() || b.is_all_ones()) => {
             return None;

@@ -97,7 +97,7 @@ impl<'t> Encoder<'_, '_, 't> {
     /// The size of `ty`, unless so few fit in memory that assuming a place for it could be false.
     pub fn plausible_size(&self, ty: Type, pointer: Type) -> Option<u64> {
         let size = self.module.layout_of(ty)?.size;
-        (size.unbounded_shr(self.address_width(pointer) / 2) == 0).then_some(size)
+        if size.unbounded_shr(self.address_width(pointer) / 2) == 0 { Some(size) } else { None }
     }
 
     pub fn null_is_valid(&self, ty: Type) -> bool {

@@ -50,7 +50,7 @@ fn are_out_of_order(a: Term, b: Term) -> bool {
 fn as_offset(term: Term<'_>) -> Option<(Term<'_>, Term<'_>)> {
     let args = term.args();
     let is_offset = term.kind() == Kind::Binary(BinaryOp::Add) && args[1].constant().is_some();
-    is_offset.then(|| (args[0], args[1]))
+    if is_offset { Some((args[0], args[1])) } else { None }
 }
 
 fn binary<'t>(op: BinaryOp, a: Term<'t>, b: Term<'t>) -> Option<Term<'t>> {
@@ -140,7 +140,8 @@ fn less<'t>(a: Term<'t>, b: Term<'t>, sign: Signedness) -> Option<Term<'t>> {
     let (least, most) = (Int::min(a.width(), sign), Int::max(a.width(), sign));
     match (a.constant(), b.constant()) {
         (Some(x), Some(y)) => Some(a.terms.bool(x.compare(&y, sign).is_lt())),
-        (x, y) => (a == b || x == Some(most) || y == Some(least)).then(|| a.terms.bool(false)),
+        (x, y) if a == b || x == Some(most) || y == Some(least) => Some(a.terms.bool(false)),
+        _ => None,
     }
 }
 

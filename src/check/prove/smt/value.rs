@@ -51,8 +51,9 @@ pub fn terms_of<'t>(lanes: &[Lane<'t>]) -> Vec<Term<'t>> {
 
 /// The types of the members of a vector, array or struct.
 pub fn members(module: &Module, ty: Type) -> Option<Vec<Type>> {
-    let repeat =
-        |element, count: u64| (count <= MAX_LANES as u64).then(|| vec![element; count as usize]);
+    let repeat = |element, count: u64| {
+        if count <= MAX_LANES as u64 { Some(vec![element; count as usize]) } else { None }
+    };
     match *ty {
         TypeKind::Vector { element, lanes, scalable: false } => repeat(element, lanes.into()),
         TypeKind::Array { element, length } => repeat(element, length),

@@ -70,8 +70,11 @@ pub fn print(program: &Program, mut versions: Vec<(FunctionId, Forms)>) -> Cow<'
 /// Arguments that the user typed for the function's IR, as the registers that carry them. Inputs
 /// that name registers already stay as they are.
 pub fn as_registers(module: &ir::Module, function: &mir::Function, args: &str) -> Result<String> {
+    if args.contains('=') {
+        return Ok(args.into());
+    }
     let signature = module.signature(ir::spell(function.header().name.as_bytes()));
-    let Some(signature) = signature.filter(|_| !args.contains('=')) else { return Ok(args.into()) };
+    let Some(signature) = signature else { return Ok(args.into()) };
     let types = Vec::from_iter(signature.params.iter().map(|it| it.ty));
     let values = module
         .arguments(args, &types)

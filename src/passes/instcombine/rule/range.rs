@@ -80,8 +80,10 @@ impl Range {
     }
 
     pub fn minus(&self, amount: &Int) -> Option<Range> {
-        let moved = || Range { start: &self.start - amount, end: &self.end - amount, ..*self };
-        (amount.width() == self.start.width()).then(moved)
+        if amount.width() != self.start.width() {
+            return None;
+        }
+        Some(Range { start: &self.start - amount, end: &self.end - amount, ..*self })
     }
 
     /// The values in both, unless those make two stretches.

@@ -165,7 +165,8 @@ impl Writer<'_> {
         let predicate = match (inst.opcode, &inst.detail) {
             (Opcode::ICmp, Some(detail)) => self.predicate(detail, &INT_PREDICATES)?,
             (Opcode::FCmp, Some(detail)) => self.predicate(detail, &FLOAT_PREDICATES)?,
-            (_, Some(detail)) => self.has_type(detail, ty).then(String::new)?,
+            (_, Some(detail)) if self.has_type(detail, ty) => String::new(),
+            (_, Some(_)) => return None,
             (_, None) => String::new(),
         };
         let flags = self.flags(inst, types[1])?;

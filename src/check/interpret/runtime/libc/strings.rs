@@ -264,9 +264,10 @@ impl Library<'_, '_> {
 
     /// C fixes only the sign of a comparison's result, and for `bcmp` only whether it is zero.
     fn order(&mut self, difference: i128, is_unsigned: bool) -> Val {
+        let is_negative = if is_unsigned { None } else { Some(difference < 0) };
         if difference != 0
             && self.result == Type::I32
-            && let Some(any) = self.run.any_magnitude((!is_unsigned).then_some(difference < 0))
+            && let Some(any) = self.run.any_magnitude(is_negative)
         {
             return any;
         }

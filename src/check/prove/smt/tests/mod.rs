@@ -43,7 +43,9 @@ fn check_cases(solver: Option<&Solver>) {
                 ("; proved" | "; refuted", Answer::Unknown(_)) => solver.is_none(),
                 _ => false,
             };
-            failures.extend((!is_right).then(|| format!("{title}: {answer:?}")));
+            if !is_right {
+                failures.push(format!("{title}: {answer:?}"));
+            }
         }
     }
     assert!(failures.is_empty(), "{failures:#?}");
