@@ -1,5 +1,7 @@
 //! Which register names share storage, and which a call keeps, on the targets whose code is run.
 
+use super::Arch;
+
 /// A target, as far as its register allocation goes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum RegisterFile {
@@ -10,10 +12,12 @@ pub enum RegisterFile {
 
 impl RegisterFile {
     pub fn of_triple(triple: &str) -> Option<RegisterFile> {
-        match triple.split('-').next()? {
-            "x86_64" if !triple.contains("windows") => Some(RegisterFile::X86),
-            "aarch64" | "arm64" => Some(RegisterFile::AArch64),
-            "riscv32" | "riscv64" => Some(RegisterFile::RiscV),
+        match Arch::of_triple(triple)? {
+            Arch::X86 if triple.starts_with("x86_64") && !triple.contains("windows") => {
+                Some(RegisterFile::X86)
+            }
+            Arch::AArch64 if !triple.starts_with("aarch64_be") => Some(RegisterFile::AArch64),
+            Arch::RiscV32 | Arch::RiscV64 => Some(RegisterFile::RiscV),
             _ => None,
         }
     }

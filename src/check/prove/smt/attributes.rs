@@ -2,9 +2,10 @@
 //! The rest form a contract, to which the after side may add nothing.
 
 use super::Encoded;
-use super::encoder::{Encoder, MemoryModel};
+use super::encoder::Encoder;
 use super::float::{Float, precision};
 use super::pointer::Pointer;
+use super::shared::MemoryModel;
 use super::term::Term;
 use super::value::{Symbolic, lane_types};
 use crate::check::semantics::Contract;

@@ -2,10 +2,11 @@
 
 use super::Encoded;
 use super::choice::ChoiceOrigin;
-use super::encoder::{Encoder, MemoryModel};
+use super::encoder::Encoder;
 use super::identity::IDENTITY_BITS;
 use super::memory::{Byte, Bytes};
 use super::pointer::Pointer;
+use super::shared::MemoryModel;
 use super::term::Term;
 use super::value::{Lane, Symbolic, lane_types, lane_width, members};
 use crate::ir::Type;

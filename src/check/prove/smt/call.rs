@@ -3,11 +3,12 @@
 use super::Encoded;
 use super::attributes::admit;
 use super::choice::Role;
-use super::encoder::{Encoder, MemoryModel};
+use super::encoder::Encoder;
 use crate::check::semantics::{Contract, Position, attrs_at, call_contract, x86};
 
 use super::integer;
 use super::pointer::Pointer;
+use super::shared::MemoryModel;
 use super::value::{Lane, Symbolic, lane_types};
 use crate::ir::{AttrWord, CallSite, Inst, Intrinsic, Module};
 

@@ -1,19 +1,24 @@
 //! The questions that settle a violation, cheapest first.
 
+use std::time::Duration;
+
 use rustc_hash::FxHashMap;
 
 use super::choice::{Input, Role, Strategy};
-use super::encoder::Shared;
 use super::refinement::Violation;
 use super::script::{Script, parse_literal};
+use super::shared::Shared;
 use super::term::{Term, substitute};
 use super::value::members;
 use super::{Answer, Counterexample, Suggestion, diagram, sample};
 use crate::check::Side;
 use crate::check::effort::Budget;
 use crate::ir::{Const, Float, Int, Module, Type, TypeKind};
-use crate::toolchain::{Limits, NoAnswer, Reply, Solver};
+use crate::toolchain::{Cancel, Limits, NoAnswer, Reply, Solver};
 use crate::walk::Reason;
+
+/// A solver stops at its resource limit. One that has not in this time has hung.
+const HANG_LIMIT: Duration = Duration::from_secs(120);
 
 /// Up to this many bits of choice are written out case by case, which spares a quantifier.
 const MAX_EXPANDED_BITS: u32 = 7;
@@ -34,7 +39,7 @@ pub struct Decision<'d, 'a, 't> {
 #[derive(Clone, Copy)]
 pub struct Asker<'d> {
     pub solver: Option<&'d Solver>,
-    pub limits: &'d Limits,
+    pub cancel: &'d Cancel,
     pub budget: Budget,
 }
 
@@ -202,7 +207,8 @@ impl Asker<'_> {
                 Answer::Unknown(format!("the function is too large for {}", solver.name()))
             })?;
         let names: Vec<_> = script.vars.iter().map(|(_, name)| name.as_str()).collect();
-        let values = match solver.ask(&script.text, &names, self.budget.solver_work, self.limits) {
+        let limits = Limits { time: HANG_LIMIT, ..Limits::cancelled_by(self.cancel) };
+        let values = match solver.ask(&script.text, &names, self.budget.solver_work, &limits) {
             Ok(Reply::Satisfiable(values)) => values,
             Ok(Reply::Unsatisfiable) => return Ok(None),
             Ok(Reply::GaveUp) => return Err(Answer::Unknown(format!("{} gave up", solver.name()))),

@@ -11,8 +11,9 @@
 use rustc_hash::FxHashSet;
 
 use super::Encoded;
-use super::encoder::{Encoder, MemoryModel};
+use super::encoder::Encoder;
 use super::pointer::Pointer;
+use super::shared::MemoryModel;
 use super::term::{Kind, Sort, Term};
 use crate::body::{InstId, Uses, Var};
 use crate::ir::Signedness::Unsigned;

@@ -24,9 +24,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Encoded;
 use super::choice::{Choices, Input, Role};
-use super::encoder::{MemoryModel, Shared};
 use super::identity::{Class, older_than_the_call, within_reach_of_callees};
 use super::pointer::Pointer;
+use super::shared::{MemoryModel, Shared};
 use super::term::{Kind, Sort, Term, substitute};
 use super::value::Lane;
 use crate::ir::Attachment;

@@ -27,6 +27,7 @@ mod refinement;
 mod sample;
 mod script;
 mod search;
+mod shared;
 mod simplify;
 mod term;
 #[cfg(test)]
@@ -34,23 +35,18 @@ mod tests;
 mod value;
 mod x86;
 
-use std::time::Duration;
-
 use crate::body::InstId;
 use crate::check::Pair;
 use crate::check::effort::Budget;
 use crate::ir::{Const, Flags, Int, Intrinsic, Op, Type};
-use crate::toolchain::{Cancel, Limits, Solver};
+use crate::toolchain::{Cancel, Solver};
 use crate::walk::Reason;
 use decide::{Asker, Decision};
-use encoder::{MemoryModel, Shared};
 use identity::is_plain_access;
 use refinement::Violation;
 pub use search::Aim;
+use shared::{MemoryModel, Shared};
 use term::Terms;
-
-/// A solver stops at its resource limit. One that has not in this time has hung.
-const HANG_LIMIT: Duration = Duration::from_secs(120);
 
 /// What the solver makes of a pair.
 #[derive(Clone, PartialEq, Debug)]
@@ -100,8 +96,7 @@ pub(in crate::check) fn prove(
     budget: Budget,
     cancel: &Cancel,
 ) -> Answer {
-    let limits = &Limits { time: HANG_LIMIT, ..Limits::cancelled_by(cancel) };
-    let asker = Asker { solver, limits, budget };
+    let asker = Asker { solver, cancel, budget };
     let terms = Terms::default();
     let mut shared = Shared::new(pair, &terms, MemoryModel::Events, budget);
     let mut answer = match Violation::of(&mut shared) {
@@ -146,10 +141,9 @@ pub(in crate::check) fn find_input(
     budget: Budget,
     cancel: &Cancel,
 ) -> Option<Counterexample> {
-    let limits = &Limits { time: HANG_LIMIT, ..Limits::cancelled_by(cancel) };
     // A solver that finds an input at all mostly finds it soon.
     let budget = Budget { solver_work: budget.memory_work / 4, ..budget };
-    search::find(pair, aim, Asker { solver: Some(solver), limits, budget })
+    search::find(pair, aim, Asker { solver: Some(solver), cancel, budget })
 }
 
 /// Whether the code before is sure to be defined on `args` and never to give `result`, whatever it
@@ -162,11 +156,10 @@ pub(in crate::check) fn rules_out(
     budget: Budget,
     cancel: &Cancel,
 ) -> bool {
-    let limits = &Limits { time: HANG_LIMIT, ..Limits::cancelled_by(cancel) };
     let terms = Terms::default();
     let mut shared = Shared::new(pair, &terms, MemoryModel::Events, budget);
     let Ok(possible) = outcome::is_possible(&mut shared, args, result) else { return false };
-    matches!(Asker { solver: Some(solver), limits, budget }.ask(possible, &[], &[]), Ok(None))
+    matches!(Asker { solver: Some(solver), cancel, budget }.ask(possible, &[], &[]), Ok(None))
 }
 
 /// Whether a slice is proved by the first and cheapest question about it.
@@ -176,12 +169,11 @@ pub(in crate::check) fn holds(
     budget: Budget,
     cancel: &Cancel,
 ) -> bool {
-    let limits = &Limits { time: HANG_LIMIT, ..Limits::cancelled_by(cancel) };
     let terms = Terms::default();
     let mut shared = Shared::new(pair, &terms, MemoryModel::Events, budget);
     let Ok(violation) = Violation::of(&mut shared) else { return false };
-    Decision { shared: &shared, violation, asker: Asker { solver, limits, budget } }
-        .holds_by_imitation()
+    let asker = Asker { solver, cancel, budget };
+    Decision { shared: &shared, violation, asker }.holds_by_imitation()
 }
 
 /// The result of an operation on integer constants, if it is one that has no undefined behaviour.

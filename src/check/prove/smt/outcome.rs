@@ -5,7 +5,7 @@
 
 use super::Encoded;
 use super::choice::Role;
-use super::encoder::Shared;
+use super::shared::Shared;
 use super::term::Term;
 use super::value::members;
 use crate::check::semantics::{of_header, of_inst};

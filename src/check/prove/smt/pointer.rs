@@ -4,9 +4,10 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Encoded;
-use super::encoder::{Encoder, MemoryModel};
+use super::encoder::Encoder;
 use super::identity::{Class, IDENTITY_BITS, older_than_the_call, within_reach_of_callees};
 use super::integer::{self, Computed, fits, overflows, wraps};
+use super::shared::MemoryModel;
 use super::term::{Kind, Sort, Term};
 use super::value::{Lane, lane_width};
 use crate::body::Symbol;

@@ -6,10 +6,11 @@
 
 use super::choice::Role;
 use super::decide::{Asker, Found, Model, assemble, replace};
-use super::encoder::{Encoder, MemoryModel, Shared};
+use super::encoder::Encoder;
 use super::identity::Class;
 use super::pointer::Pointer;
 use super::refinement::Violation;
+use super::shared::{MemoryModel, Shared};
 use super::term::{Term, Terms};
 use super::value::Lane;
 use super::{Counterexample, Encoded, Suggestion};

@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::lifecycle::call_counts;
+use super::extracts::{self, few_callees, unreadable, with_inlined_callees};
 use super::{changed_functions, lines_between};
 use crate::body::{Code, InstId, SourceError, Symbol};
 use crate::check::interpret::{Conditions, Strictness};
@@ -98,9 +98,7 @@ impl<'a> RunJudge<'a> {
     pub fn judge(&self, functions: &[Symbol]) -> Vec<JudgedFunction> {
         let mut judged = self.judge_in_extracts(functions);
         if self.unit == Unit::Module || judged.iter().any(|it| self.needs_module(&it.verdict)) {
-            match self
-                .parse([&self.sides.before.text, &self.sides.after.text].map(|it| it.to_string()))
-            {
+            match self.parse_whole() {
                 Ok(parsed) => self.judge_in_module(&parsed, &mut judged),
                 Err(reason) => {
                     let open = judged.iter_mut().filter(|it| self.needs_module(&it.verdict));
@@ -142,9 +140,7 @@ impl<'a> RunJudge<'a> {
         {
             return;
         }
-        let Ok(Parsed([before, after])) =
-            self.parse([&self.sides.before.text, &self.sides.after.text].map(|it| it.to_string()))
-        else {
+        let Ok(Parsed([before, after])) = self.parse_whole() else {
             return;
         };
         let brief =
@@ -164,12 +160,14 @@ impl<'a> RunJudge<'a> {
         match reference.compare(&before, &after, conditions.strictness) {
             Comparison::Differs(witness) => {
                 let changed = changed_functions(&self.sides);
-                let bearer =
+                let first_changed =
                     changed.into_iter().find(|&it| self.sides.after.function(it).is_some());
-                let (name, verdict) = (bearer.unwrap_or(main), Verdict::Wrong(witness));
+                let (name, verdict) = (first_changed.unwrap_or(main), Verdict::Wrong(witness));
                 match judged.iter_mut().find(|it| it.name == name) {
                     Some(function) => function.verdict = verdict,
-                    None if bearer.is_none() => judged.push(JudgedFunction::new(name, verdict)),
+                    None if first_changed.is_none() => {
+                        judged.push(JudgedFunction::new(name, verdict))
+                    }
                     None => {}
                 }
             }
@@ -200,6 +198,10 @@ impl<'a> RunJudge<'a> {
         lines_between(&self.sides, function)
     }
 
+    fn parse_whole(&self) -> Result<Parsed, Reason> {
+        self.parse([&self.sides.before.text, &self.sides.after.text].map(|it| it.to_string()))
+    }
+
     fn parse(&self, texts: [String; 2]) -> Result<Parsed, Reason> {
         let parse = |text: String| {
             if self.is_printed { parse_printed(&text) } else { ir::Module::parse(text.into()) }
@@ -221,8 +223,9 @@ impl<'a> RunJudge<'a> {
 
     fn judge_in_extract(&self, name: Symbol) -> JudgedFunction {
         let unknown = |reason| JudgedFunction::new(name, Verdict::Unknown(reason));
-        let bodies = self.with_inlined_callees(name);
-        let parsed = match self.extracts(&bodies, Callees::Declared).and_then(|it| self.parse(it)) {
+        let bodies = with_inlined_callees(&self.sides, self.unit, name);
+        let extract = |callees| self.parse(extracts::of_bodies(&self.sides, &bodies, callees)?);
+        let parsed = match extract(Callees::Declared) {
             Ok(parsed) => parsed,
             Err(reason) => return unknown(reason),
         };
@@ -234,8 +237,7 @@ impl<'a> RunJudge<'a> {
         };
         if callee_bytes > 0
             && !few_callees(&self.sides.before, &bodies, callee_bytes).is_empty()
-            && let Ok(wider) =
-                self.extracts(&bodies, Callees::Defined).and_then(|it| self.parse(it))
+            && let Ok(wider) = extract(Callees::Defined)
         {
             match self.judge_alone(&wider, name) {
                 Verdict::Unknown(_) if matches!(verdict, Verdict::Tested { .. }) => {}
@@ -301,7 +303,7 @@ impl<'a> RunJudge<'a> {
                     .get(MAX_CALLERS)
                     .map(|it| (it.name(), Verdict::Unknown(Reason::TooManyCallers))),
             );
-            verdicts.into_iter().chain(modules.unjudged()).max_by_key(|it| doubt(&it.1))
+            verdicts.into_iter().chain(modules.unjudged()).max_by_key(|it| severity(&it.1))
         };
         let weakest = OnceLock::new();
         let weakest = || weakest.get_or_init(from_callers);
@@ -322,9 +324,9 @@ impl<'a> RunJudge<'a> {
                 None => Verdict::Proved(Proof::NoEffect),
             };
         }
-        let bearer = changed.iter().find(|&&name| self.sides.after.function(name).is_some());
-        let at = judged.iter().position(|it| Some(&it.name) == bearer);
-        if (at.is_some() || bearer.is_none())
+        let first_changed = changed.iter().find(|&&name| self.sides.after.function(name).is_some());
+        let at = judged.iter().position(|it| Some(&it.name) == first_changed);
+        if (at.is_some() || first_changed.is_none())
             && let Some((name, verdict @ Verdict::Wrong(_))) = weakest().clone()
             && !changed.contains(&name)
         {
@@ -333,49 +335,6 @@ impl<'a> RunJudge<'a> {
                 None => judged.push(JudgedFunction::new(name, verdict)),
             }
         }
-    }
-
-    /// `function`, and each callee that it calls less often after the run than it would if nothing
-    /// but the callees before it in the list had been inlined.
-    fn with_inlined_callees(&self, function: Symbol) -> IndexSet<Symbol> {
-        let mut bodies = IndexSet::from([function]);
-        if self.unit.is_local() {
-            return bodies;
-        }
-        let calls_in =
-            |module: &ModuleDump, name| call_counts(module.function(name).unwrap_or_default());
-        let left = calls_in(&self.sides.after, function);
-        let (mut expected, mut done) = (FxHashMap::<Symbol, usize>::default(), 0);
-        while let Some(&body) = bodies.get_index(done) {
-            done += 1;
-            for (callee, count) in calls_in(&self.sides.before, body) {
-                let expected = expected.entry(callee).or_default();
-                *expected += count;
-                let is_defined = self.sides.before.function(callee).is_some();
-                if is_defined && left.get(&callee).is_none_or(|left| left < expected) {
-                    bodies.insert(callee);
-                }
-            }
-        }
-        bodies
-    }
-
-    /// Both extracts have whatever either side names, so that they differ only as the modules do.
-    fn extracts(&self, bodies: &IndexSet<Symbol>, callees: Callees) -> Result<[String; 2], Reason> {
-        let bodies = Vec::from_iter(
-            bodies.iter().map(|name| ir::spell(name.as_bytes())).zip(bodies.iter().copied()),
-        );
-        let extract = |own: &ModuleDump, other: &ModuleDump| {
-            let others = bodies.iter().filter_map(|it| other.function(it.1));
-            // The other module's numbers mean something else in this one.
-            let others = others.collect::<String>().replace(['!', '#'], " ");
-            let spellings = Vec::from_iter(bodies.iter().map(|it| it.0));
-            let text =
-                ir::extract(own.outline().map_err(unreadable)?, &spellings, callees, &[&others]);
-            Ok::<_, Reason>(with_variables_exported(&text))
-        };
-        let Sides { before, after } = &self.sides;
-        Ok([extract(before, after)?, extract(after, before)?])
     }
 }
 
@@ -405,21 +364,6 @@ pub fn callees_to_judge_with(module: &ModuleDump, function: Symbol) -> Vec<Symbo
     few_callees(module, &IndexSet::from([function]), MAX_CALLEE_BYTES)
 }
 
-/// The other definitions that `bodies` lead to, or none if those take more than `limit` bytes.
-fn few_callees(module: &ModuleDump, bodies: &IndexSet<Symbol>, limit: usize) -> Vec<Symbol> {
-    let (mut reached, mut done, mut bytes) = (bodies.clone(), 0, 0);
-    while let Some(&name) = reached.get_index(done) {
-        let text = module.function(name).unwrap_or_default();
-        bytes += if done < bodies.len() { 0 } else { text.len() };
-        if bytes > limit {
-            return Vec::new();
-        }
-        reached.extend(call_counts(text).into_keys().filter(|&it| module.function(it).is_some()));
-        done += 1;
-    }
-    reached.into_iter().skip(bodies.len()).collect()
-}
-
 /// A module that LLVM has printed. Where that has no data layout, LLVM used its default one, even if
 /// a later release would infer another from the triple.
 pub fn parse_printed(text: &str) -> Result<ir::Module, SourceError> {
@@ -444,27 +388,8 @@ fn effort_for(function: &ir::Function) -> Effort {
     if function.insts().count() <= TINY_FUNCTION { Effort::Normal } else { Effort::Bulk }
 }
 
-pub fn unreadable(error: &SourceError) -> Reason {
-    Reason::CodeUnavailable(format!("passwalk cannot read what LLVM printed: {}", error.message))
-}
-
-/// The functions that an extract leaves out can reach its internal variables.
-fn with_variables_exported(extract: &str) -> String {
-    let export = |line: &str| {
-        let is_variable = line.starts_with('@')
-            && line
-                .split(" global ")
-                .next()
-                .is_some_and(|it| it.len() < line.len() && !it.contains(" constant "));
-        match is_variable {
-            true => line.replacen(" = internal ", " = ", 1).replacen(" = private ", " = ", 1),
-            false => line.to_owned(),
-        }
-    };
-    extract.split_inclusive('\n').map(export).collect()
-}
-
-fn doubt(verdict: &Verdict) -> u8 {
+/// Ranks verdicts from the surest to the worst.
+fn severity(verdict: &Verdict) -> u8 {
     match verdict {
         Verdict::Proved(Proof::NoEffect) => 0,
         Verdict::Proved(_) => 1,

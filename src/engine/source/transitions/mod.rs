@@ -3,6 +3,7 @@
 //! This is the one place where the steps of real LLVM are numbered: step `f:N` is the N-th run that
 //! changed the text of `f`. Only the latest version of each function is kept.
 
+mod extracts;
 mod history;
 mod judge;
 mod lifecycle;
@@ -13,11 +14,10 @@ mod variables;
 
 use std::sync::Arc;
 
+pub use extracts::unreadable;
 use history::HistoryBuilder;
 use indexmap::IndexMap;
-pub use judge::{
-    JudgedFunction, RunJudge, callees_to_judge_with, parse_printed, runs_main_of, unreadable,
-};
+pub use judge::{JudgedFunction, RunJudge, callees_to_judge_with, parse_printed, runs_main_of};
 pub use lifecycle::{LifecycleTracker, call_counts};
 pub use lines::{changed_functions, changed_lines, lines_between};
 pub use summary::summarise;

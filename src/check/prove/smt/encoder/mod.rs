@@ -1,4 +1,6 @@
-//! Running one side on symbolic inputs: control flow, and the uses of values.
+//! Running one side on symbolic inputs: its blocks, branches and returns.
+
+mod uses;
 
 use std::rc::Rc;
 
@@ -6,64 +8,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Encoded;
 use super::attributes::demands_a_value;
-use super::choice::{ChoiceOrigin, Choices, Input, Role};
-use super::event::Events;
+use super::choice::{ChoiceOrigin, Input, Role};
 use super::identity::{IDENTITY_BITS, private_slots};
-use super::memory::{Access, Change, Observation, View};
-use super::pointer::{Globals, Pointer};
-use super::search::Outcome;
-use super::term::{Term, Terms, substitute};
-use super::value::{Lane, Symbolic, lane_types, lane_width, terms_of};
+use super::memory::{Change, View};
+use super::pointer::Pointer;
+use super::shared::{MemoryModel, Shared};
+use super::term::{Term, Terms};
+use super::value::{Lane, Symbolic, lane_types, lane_width};
 use crate::analysis::Cfg;
 use crate::body::{BlockId, InstId};
-use crate::check::Pair;
-use crate::check::effort::Budget;
 use crate::check::semantics::{self, Contract};
-use crate::ir::{AttrWord, Const, Flags, Function, Inst, Module, Op, Type, Value};
-
-/// Each use of an undef value copies its terms, which can double them at every instruction.
-const MAX_TERMS: usize = 50_000;
-
-/// How many of a value's picks are tried, each by itself, for one that makes the value differ.
-const MAX_CONTRARY_PICKS: usize = 16;
-
-/// What loads and stores mean.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum MemoryModel {
-    /// They are [events](super::event), and a load gives any value.
-    Events,
-    /// They read and write [bytes](super::memory).
-    Contents,
-    /// They read and write bytes, but only the inputs of a [search](super::search) are allowed.
-    Concrete,
-}
-
-/// What the two sides share. The before side runs first.
-pub struct Shared<'a, 't> {
-    pub pair: Pair<'a>,
-    pub terms: &'t Terms,
-    pub choices: Choices<'t>,
-    pub params: Vec<Vec<Input<'t>>>,
-    /// The arguments, if the function is run on just these.
-    pub given: Vec<Const>,
-    pub globals: Globals<'t>,
-    /// What holds wherever globals and stack slots are placed.
-    pub facts: Vec<Term<'t>>,
-    pub events: Events<'t>,
-    pub model: MemoryModel,
-    /// How often a run may go back round a loop. With none, a loop is refused.
-    pub iterations: u32,
-    max_terms: usize,
-    /// How many objects have a number.
-    pub objects: u32,
-    pub accesses: Vec<Access<'t>>,
-    pub observations: Vec<Observation<'t>>,
-    /// For a search: what makes an input likelier to replay, and what it has to say.
-    pub preferences: Vec<Term<'t>>,
-    pub outcomes: Vec<Outcome<'t>>,
-    /// The flags that every float operation of the before side has, if it has any.
-    pub float_flags: Option<Flags>,
-}
+use crate::ir::{AttrWord, Function, Inst, Module, Op, Type, Value};
 
 /// What one side does.
 pub struct Behaviour<'t> {
@@ -120,36 +75,7 @@ pub struct Encoder<'w, 'a, 't> {
     run: Behaviour<'t>,
 }
 
-impl<'a, 't> Shared<'a, 't> {
-    pub fn new(pair: Pair<'a>, terms: &'t Terms, model: MemoryModel, budget: Budget) -> Self {
-        Shared {
-            pair,
-            terms,
-            choices: Choices::new(terms),
-            params: Vec::new(),
-            given: Vec::new(),
-            globals: Globals::default(),
-            facts: Vec::new(),
-            events: Events::default(),
-            model,
-            iterations: 0,
-            max_terms: if model == MemoryModel::Events { MAX_TERMS } else { budget.memory_terms },
-            objects: 0,
-            accesses: Vec::new(),
-            observations: Vec::new(),
-            preferences: Vec::new(),
-            outcomes: Vec::new(),
-            float_flags: None,
-        }
-    }
-
-    pub fn check_size(&self) -> Encoded<()> {
-        if self.terms.count() > self.max_terms {
-            return Err("the function is too large".into());
-        }
-        Ok(())
-    }
-
+impl<'t> Shared<'_, 't> {
     pub fn run(&mut self, role: Role) -> Encoded<Behaviour<'t>> {
         let side = if role == Role::Before { self.pair.before } else { self.pair.after };
         let (terms, never) = (self.terms, self.terms.bool(false));
@@ -171,7 +97,6 @@ impl<'a, 't> Shared<'a, 't> {
             definitions: FxHashMap::default(),
             values: FxHashMap::default(),
             used: FxHashSet::default(),
-
             edges: FxHashMap::default(),
             run: Behaviour {
                 ub: never,
@@ -324,19 +249,6 @@ impl<'t> Encoder<'_, '_, 't> {
         self.values.insert(id.into(), value);
     }
 
-    /// For an instruction that has been visited more than once, what it gave last on the path here.
-    fn latest_definition(&self, value: Value) -> Option<Symbolic<'t>> {
-        let all = self.definitions.get(&value).filter(|it| it.len() > 1)?;
-        let first = all.iter().rposition(|it| self.has_passed(it.visit)).unwrap_or(0);
-        Some(all[first + 1..].iter().fold(all[first].value.clone(), |mut so_far, it| {
-            so_far.picks.extend(&it.value.picks);
-            Symbolic {
-                lanes: merge(it.reached, it.value.lanes.clone(), Some(so_far.lanes)),
-                ..so_far
-            }
-        }))
-    }
-
     fn step(&mut self, block: BlockId, inst: &Inst) -> Encoded<Vec<Lane<'t>>> {
         if inst.op.is_terminator() {
             self.refuse_metadata(inst)?;
@@ -432,87 +344,6 @@ impl<'t> Encoder<'_, '_, 't> {
 
     pub fn ub_if(&mut self, condition: Term<'t>) {
         self.run.ub = self.run.ub | (self.reached & condition);
-    }
-
-    /// One use of `value`.
-    pub fn read(&mut self, value: Value) -> Encoded<Symbolic<'t>> {
-        self.shared.check_size()?;
-        if let Value::Const(constant) = value {
-            let outer = std::mem::take(&mut self.picks);
-            let lanes = self.constant(constant)?;
-            return Ok(Symbolic { lanes, picks: std::mem::replace(&mut self.picks, outer) });
-        }
-        if let Some(latest) = self.latest_definition(value) {
-            return Ok(self.pick_again(&latest));
-        }
-        let known = self.values.get(&value).ok_or("a value is used before it is defined")?.clone();
-        Ok(if self.used.insert(value) { known } else { self.pick_again(&known) })
-    }
-
-    /// One use of `value`, whose undef passes on to the current instruction's result.
-    pub fn operand(&mut self, value: Value) -> Encoded<Vec<Lane<'t>>> {
-        let value = self.read(value)?;
-        Ok(self.absorb(value))
-    }
-
-    pub fn absorb(&mut self, value: Symbolic<'t>) -> Vec<Lane<'t>> {
-        self.picks.extend(value.picks);
-        value.lanes
-    }
-
-    pub fn pick_again(&mut self, value: &Symbolic<'t>) -> Symbolic<'t> {
-        let mut picks = Vec::new();
-        let terms = substitute(&terms_of(&value.lanes), &value.picks, |pick| {
-            let again = self.shared.choices.repeat(pick);
-            picks.push(again);
-            again
-        });
-        let lanes = terms.chunks(2).map(|pair| Lane { bits: pair[0], poison: pair[1] }).collect();
-        Symbolic { lanes, picks }
-    }
-
-    /// Poison is undefined behaviour here, and so is a value that two uses could see differently.
-    pub fn require_defined(&mut self, value: &mut Symbolic<'t>) {
-        if self.shared.model != MemoryModel::Events {
-            return self.settle(value);
-        }
-        let again = self.pick_again(value);
-        for (lane, other) in value.lanes.iter_mut().zip(again.lanes) {
-            self.ub_if(lane.poison);
-            self.ub_if(!lane.bits.equals(other.bits));
-            *lane = Lane::defined(lane.bits);
-        }
-        value.picks.clear();
-    }
-
-    /// Requires `value` to be defined, and then spells it with no picks, so that both sides spell an
-    /// address alike. A defined value is what it is with the usual member of each set.
-    fn settle(&mut self, value: &mut Symbolic<'t>) {
-        let (terms, picks) = (terms_of(&value.lanes), std::mem::take(&mut value.picks));
-        let choices = &mut self.shared.choices;
-        let usual = substitute(&terms, &picks, |pick| choices.usual(pick));
-        let others = match self.role {
-            Role::After => vec![terms],
-            // One pick at a time, since the differences of two could cancel.
-            Role::Before => Vec::from_iter(picks.iter().take(MAX_CONTRARY_PICKS).map(|&chosen| {
-                substitute(&terms, &picks, |it| {
-                    if it == chosen { choices.contrary(it) } else { choices.usual(it) }
-                })
-            })),
-        };
-        for other in others.iter().chain([&usual]) {
-            for (lane, usual) in other.chunks(2).zip(usual.chunks(2)) {
-                self.ub_if(lane[1] | !lane[0].equals(usual[0]));
-            }
-        }
-        value.lanes = usual.chunks(2).map(|it| Lane::defined(it[0])).collect();
-    }
-
-    /// Spares later uses their picks, once every run has had to find `value` defined.
-    pub fn learn(&mut self, value: Value, defined: &Symbolic<'t>) {
-        if self.visit == 0 && value.var().is_some() {
-            self.values.insert(value, defined.clone());
-        }
     }
 
     pub fn choose(&mut self, source: ChoiceOrigin<'t>, width: u32) -> Term<'t> {

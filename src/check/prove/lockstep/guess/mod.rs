@@ -3,6 +3,10 @@
 //! What differs between them becomes a variable, and what differs in the same way becomes the same one.
 //! Nothing here has to be right, since [`super::summary`] checks the guess.
 
+mod hints;
+mod invariants;
+
+pub use hints::Hints;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Prover;
@@ -14,7 +18,7 @@ use super::refinement::Rigour;
 use super::state::{Role, State};
 use super::summary::{Binding, Fit, Instance, Summary};
 use crate::body::InstId;
-use crate::ir::{CastOp, Flags, Int, IntPredicate, Op, Value};
+use crate::ir::{CastOp, Op, Value};
 
 /// For how many loads the contents of memory are kept.
 const MAX_CONTENTS: usize = 48;
@@ -23,19 +27,6 @@ const MAX_MATCHES: usize = 24;
 const MAX_SOLVED_MATCHES: usize = 3;
 /// How many values that differ between the inputs are looked into, which bounds their depth.
 const MAX_VARYING: usize = 512;
-/// How deep in a fact a variable is looked for.
-const FACT_DEPTH: usize = 5;
-
-/// What the edits of a step suggest.
-#[derive(Default)]
-pub struct Hints {
-    /// An operand of the code before, and the one in its place after.
-    replaced: Vec<(Value, Value)>,
-    /// The loads of the code before that are like one which is erased or moved.
-    loads: Vec<InstId>,
-    /// Whether something in a loop may have come to count on a value not being negative.
-    needs_signs: bool,
-}
 
 /// A summary in the making.
 struct Guess<'g> {
@@ -54,36 +45,6 @@ struct Guess<'g> {
 }
 
 impl Prover<'_> {
-    pub(super) fn find_hints(&self) -> Hints {
-        let (step, mut hints) = (self.step, Hints::default());
-        let mut kinds_of_load = Vec::new();
-        for &id in step.touched {
-            let [old, new] = [step.before, step.after].map(|it| it.block_of(id).map(|_| &it[id]));
-            if let Some((old, new)) = old.zip(new) {
-                let pairs = old.operands.iter().copied().zip(new.operands.iter().copied());
-                hints.replaced.extend(pairs.filter(|it| it.0 != it.1));
-            }
-            if let Some(old) = old
-                && self.code(Role::Before).kinds[id] == Kind::Load
-                && self.is_erased_or_moved(id)
-            {
-                kinds_of_load.push((old.ty, old.attachment("tbaa")));
-            }
-            hints.needs_signs |= new.is_some_and(|new| {
-                let added = new.flags - old.map_or(Flags::empty(), |it| it.flags);
-                added.intersects(Flags::NNEG | Flags::NUW | Flags::SAMESIGN)
-                    && self.code(Role::After).is_in_cycle(id)
-            });
-        }
-        let code = self.code(Role::Before);
-        hints.loads.extend(step.before.insts().filter(|&id| {
-            code.kinds[id] == Kind::Load
-                && kinds_of_load.contains(&(step.before[id].ty, step.before[id].attachment("tbaa")))
-        }));
-        hints.loads.sort_by_key(|&it| code.order[it]);
-        hints
-    }
-
     /// A summary that covers all of `inputs`, which are at one place.
     pub(super) fn summarise(&mut self, inputs: &[&State], is_loop: bool) -> Option<Summary> {
         let (first, first_variable) = (inputs[0], self.graph.next_node());
@@ -385,100 +346,6 @@ impl Prover<'_> {
             )
         });
         Some(self.graph.select(condition, then?, otherwise?))
-    }
-
-    /// That the integer variables of a loop are not negative.
-    fn guess_signs(&mut self, guess: &Guess, replaced: &mut Substitution) -> Vec<Fact> {
-        if !guess.is_loop || !self.hints.needs_signs {
-            return Vec::new();
-        }
-        let mut facts = Vec::new();
-        for &(variable, binding) in &guess.bindings {
-            if let Binding::Result(role, id) = binding
-                && self.code(role).kinds[id] == Kind::Phi
-                && let Some(width @ 2..) = self.graph.type_of(variable).int_width()
-                && !self.graph.type_of(variable).is_vector()
-                && !replaced.contains_key(&variable)
-            {
-                let zero = self.graph.int(Int::zero(width));
-                facts.push(Fact::Holds(
-                    self.graph.compare(IntPredicate::Slt, variable, zero),
-                    false,
-                ));
-            }
-        }
-        facts
-    }
-
-    /// That a counter is below some `n`, where it is still a constant. The graph has turned such a fact
-    /// round: `0 < n` is that `n < 1` is false.
-    fn guess_bounds(&mut self, facts: &Facts, variables: &[(Node, Node)]) -> Vec<Fact> {
-        let mut bounds = Vec::new();
-        for &(value, variable) in variables {
-            let Some(next) = self.graph.as_int(value).map(|it| it + &Int::one(it.width())) else {
-                continue;
-            };
-            for fact in facts.all.iter().filter(|it| matches!(it, Fact::Holds(_, false))) {
-                if let Some(test) = self.graph.as_operation(fact.node())
-                    && let Op::ICmp(less @ (IntPredicate::Slt | IntPredicate::Ult)) = test.op
-                    && self.graph.as_int(test.operands[1]) == Some(&next)
-                {
-                    bounds.push(Fact::Holds(
-                        self.graph.compare(less, variable, test.operands[0]),
-                        true,
-                    ));
-                }
-            }
-        }
-        bounds
-    }
-
-    /// The facts of the first input, and those of the first and last in terms of the variables.
-    fn guess_facts(
-        &mut self,
-        guess: &Guess,
-        replaced: &mut Substitution,
-        invariants: &[Fact],
-    ) -> Facts {
-        let mut candidates = Vec::from_iter(guess.inputs[0].facts.all.iter().copied());
-        for &(variable, _) in &guess.bindings {
-            candidates.extend([Fact::Defined(variable), Fact::NotPoison(variable)]);
-            if self.graph.type_of(variable).is_pointer() {
-                candidates.push(Fact::NonNull(variable));
-            }
-        }
-        for at in [0, guess.inputs.len() - 1] {
-            let own = |&(variable, _): &(Node, Binding)| {
-                (guess.instances[at].values[&variable], variable)
-            };
-            let pairs = Vec::from_iter(guess.bindings.iter().map(own));
-            if guess.is_loop {
-                candidates.extend(self.guess_bounds(&guess.inputs[at].facts, &pairs));
-            }
-            // A constant may stand for a counter in one fact, and for itself in the next.
-            let has_constants =
-                guess.is_loop && pairs.iter().any(|it| self.graph.as_const(it.0).is_some());
-            for with_constants in [false, true].into_iter().take(1 + usize::from(has_constants)) {
-                let mut names = Substitution::from_iter(pairs.iter().rev().copied());
-                names.retain(|&it, _| with_constants || self.graph.as_const(it).is_none());
-                let Some(&oldest) = names.keys().min() else { continue };
-                for fact in &guess.inputs[at].facts.all {
-                    let node = self.graph.substitute(fact.node(), &mut names, oldest, FACT_DEPTH);
-                    if node != fact.node() {
-                        candidates.push(fact.about(node));
-                    }
-                }
-            }
-        }
-        let mut facts = Facts::default();
-        for fact in candidates.into_iter().chain(invariants.iter().copied()) {
-            let node =
-                self.graph.substitute(fact.node(), replaced, guess.first_variable, usize::MAX);
-            if self.graph.as_const(node).is_none() {
-                facts.insert(&mut self.graph, fact.about(node));
-            }
-        }
-        facts
     }
 }
 
