@@ -21,12 +21,12 @@ mod run;
 mod site;
 mod trace;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use clap::{Parser, Subcommand, ValueEnum};
+use anyhow::{Result, bail, ensure};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::engine::{self, Checker, Request, StepAddress};
 use crate::tui::{self, Settings, Theme};
@@ -160,18 +160,35 @@ impl Cli {
 }
 
 /// The exit status for bad usage, bad input and tools that fail.
-const TROUBLE: u8 = 2;
+const ERROR_STATUS: u8 = 2;
+
+/// The command that the first argument is a typo of. The name of a file that exists is never one.
+fn mistyped_command(word: &str) -> Option<String> {
+    if !word.bytes().all(|it| it.is_ascii_alphabetic()) || Path::new(word).exists() {
+        return None;
+    }
+    let cli = Cli::command();
+    let names = cli.get_subcommands().map(|it| it.get_name()).chain(["help"]);
+    let (distance, name) = names.map(|name| (strsim::osa_distance(word, name), name)).min()?;
+    if (1..=name.len() / 3).contains(&distance) { Some(name.to_owned()) } else { None }
+}
 
 fn parse_and_execute() -> Result<ExitCode> {
     // A file that outgrows the user's limit is then an error, and leaves no temporary file behind.
     #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default())?;
+    if let Some(word) = std::env::args_os().nth(1)
+        && let Some(word) = word.to_str()
+        && let Some(command) = mistyped_command(word)
+    {
+        bail!("there is no command or file `{word}`. Did you mean `passwalk {command}`?");
+    }
     match Cli::try_parse() {
         Ok(cli) => cli.execute(),
         // It quotes an argument, which may be the name of any file.
         Err(misuse) if misuse.use_stderr() => {
             output::message(misuse.to_string().trim_end());
-            Ok(ExitCode::from(TROUBLE))
+            Ok(ExitCode::from(ERROR_STATUS))
         }
         Err(help) => output::finish(help.print()).map(|()| ExitCode::SUCCESS),
     }
@@ -184,7 +201,24 @@ pub fn main() -> ExitCode {
         Ok(status) => status,
         Err(error) => {
             output::message(&format!("error: {error:#}"));
-            ExitCode::from(TROUBLE)
+            ExitCode::from(ERROR_STATUS)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mistyped_command;
+
+    #[test]
+    fn a_typo_of_a_command_is_not_taken_for_a_file() {
+        for (word, command) in
+            [("chek", "check"), ("Check", "check"), ("rnu", "run"), ("bissect", "bisect")]
+        {
+            assert_eq!(mistyped_command(word).as_deref(), Some(command));
+        }
+        for word in ["check", "help", "missing", "run.c", "-", "--diff", ""] {
+            assert_eq!(mistyped_command(word), None, "{word}");
         }
     }
 }
