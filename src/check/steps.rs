@@ -9,6 +9,7 @@ use crate::toolchain::Cancel;
 use crate::verify;
 use crate::walk::{Proof, Reason, Verdict};
 
+/// Follows one function through the edits of built-in passes, and makes a claim of each step.
 /// Between steps, `before` and `after` are the same.
 pub struct Steps<'a> {
     module: &'a Module,
@@ -71,7 +72,8 @@ impl<'a> Steps<'a> {
         verdict
     }
 
-    /// False if a branch that went one way may now go another, which brings blocks back to life.
+    /// Updates which blocks are live. False if a branch that went one way may now go another, which
+    /// brings blocks back to life.
     fn follow_fixed_branches(&mut self, touched: &Insts) -> bool {
         let fixed = |body: &Function, id| body.block_of(id).and_then(|_| fixed_targets(&body[id]));
         touched.iter().all(|&id| {

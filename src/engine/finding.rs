@@ -72,7 +72,8 @@ impl Finding {
         self.pass.iter().chain(&self.suspects).copied().collect()
     }
 
-    /// One for each of `verdicts`, which are by the index of a step. `timeline` starts from `function`.
+    /// A finding for each of `verdicts`, which are by the index of a step. `timeline` starts from
+    /// `function`.
     pub(super) fn of_steps(
         mut function: Function,
         timeline: &Timeline,

@@ -13,7 +13,8 @@ use crate::walk::{Function, Timeline};
 /// How many names an error offers.
 const MAX_OFFERED: usize = 5;
 
-/// Those of the program, and after them those that passes are known to make.
+/// The functions of a walk: those of the program, and after them those that passes are known to
+/// make.
 pub struct Functions {
     program: Arc<Program>,
     made: OnceLock<Vec<Function>>,

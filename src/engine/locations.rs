@@ -15,7 +15,7 @@ const DEEPEST_INLINING: usize = 256;
 /// The lines of a source file, or why they cannot be shown.
 pub type SourceLines = Result<Arc<[String]>, String>;
 
-/// What has been looked up, since the screen asks again for every frame.
+/// A cache of debug locations and source files, since the screen asks again for every frame.
 #[derive(Default)]
 pub(super) struct Locator {
     pub locations: Mutex<FxHashMap<u32, Option<Location>>>,

@@ -27,14 +27,15 @@ pub struct Redaction {
 }
 
 impl Redaction {
-    /// For whatever is written of `walk`.
+    /// The folders to hide in whatever is written of `walk`.
     pub fn of(walk: &Walk) -> Redaction {
         let (request, name) = (walk.request(), Path::new(walk.program().name()));
         let files = [request.file.as_deref(), request.after.as_deref(), Some(name)];
         Redaction::new(files.into_iter().flatten(), walk.source().first_module())
     }
 
-    /// For the working and home directories, those of `files`, and where `module` was compiled.
+    /// Hides the working and home directories, those of `files`, and the one where `module` was
+    /// compiled.
     pub fn new<'a>(files: impl IntoIterator<Item = &'a Path>, module: &str) -> Redaction {
         let mut working = Vec::from_iter(env::current_dir());
         // The shell's spelling may go through a link, and compilers prefer it.

@@ -116,7 +116,7 @@ impl Undefined {
         }
     }
 
-    /// For a fault whose line is not known.
+    /// Names the file of a fault whose line is not known.
     pub(super) fn in_file(self, file: &str) -> Undefined {
         Undefined { file: Some(file.to_owned()), ..self }
     }

@@ -68,7 +68,8 @@ impl Walk {
         Walk { lesson: Some(lesson), ..self }
     }
 
-    /// Only source is read again, since another compiler makes other IR of it.
+    /// Opens the walk of `--against`. Only source is read again, since another compiler makes other
+    /// IR of it.
     fn open_against(against: &Against, own: &Plan, watch: &Watch) -> Result<Walk> {
         let request = against.request(&own.request, &own.program)?;
         match own.program.provenance {

@@ -18,7 +18,7 @@ pub struct Progress {
     pub items: &'static str,
 }
 
-/// The listeners of one piece of work.
+/// The callbacks through which long work reports its progress, and the flag that cancels it.
 #[derive(Clone)]
 pub struct Watch<'a> {
     pub cancel: Cancel,
@@ -34,7 +34,7 @@ impl Default for Watch<'_> {
 }
 
 impl Watch<'_> {
-    /// One that only stops the work.
+    /// A watch that reports nothing, and can only cancel the work.
     pub fn silent(cancel: &Cancel) -> Watch<'static> {
         Watch { cancel: cancel.clone(), ..Watch::default() }
     }

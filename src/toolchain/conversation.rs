@@ -13,7 +13,8 @@ use super::{Failure, Limits, Tool};
 /// A longer line arrives in pieces, so that a program cannot fill memory with one.
 const MAX_LINE: u64 = 1 << 16;
 
-/// Threads do the reading and writing, since either can block for ever. Dropping it ends the program.
+/// A running program that is sent text and answers in lines. Threads do the reading and writing,
+/// since either can block for ever. Dropping it ends the program.
 pub(super) struct Conversation {
     _group: Group,
     input: Sender<String>,

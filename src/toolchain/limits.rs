@@ -52,7 +52,7 @@ impl Limits {
         Limits { cancel: cancel.clone(), ..Limits::default() }
     }
 
-    /// For a question that any working tool answers at once.
+    /// The limits for a question that any working tool answers at once.
     pub fn brief() -> Limits {
         let usual = Limits::default();
         Limits { time: usual.time.min(Duration::from_secs(30)), output: 16 << 20, ..usual }

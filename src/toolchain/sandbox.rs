@@ -195,7 +195,7 @@ fn header_folders(clang: &Tool, flags: &[String]) -> Result<Vec<PathBuf>> {
     Ok(folders.filter(|it| it.is_absolute() && !private.contains(it)).collect())
 }
 
-/// As clang's file system reads a path: `..` cancels the name before it, even that of a link.
+/// A path as clang's file system reads it: `..` cancels the name before it, even that of a link.
 fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {

@@ -46,7 +46,7 @@ struct __passwalk_place { const char *file; unsigned line, column; };
   }
 "#;
 
-/// The handlers, and the log that they write.
+/// Our handlers for the checks of clang's sanitizer, and the log that they write.
 pub struct Sanitizer {
     header: PathBuf,
     log: PathBuf,

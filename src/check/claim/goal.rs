@@ -4,7 +4,8 @@ use super::Step;
 use crate::body::{BlockId, InstId, Symbol};
 use crate::ir::{Function, Inst, Op};
 
-/// An instruction of the code before that the step changes, or that it puts something in front of.
+/// Code that a test input has to run: an instruction of the code before that the step changes, or
+/// that it puts something in front of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Goal {
     pub function: Symbol,

@@ -80,7 +80,7 @@ pub enum Context {
 }
 
 impl<'a> Claim<'a> {
-    /// For two functions of one module, which may have nothing in common.
+    /// The claim about two functions of one module, which may have nothing in common.
     pub fn whole(module: &'a Module, before: &'a Function, after: &'a Function) -> Claim<'a> {
         let side = |function| Side { module, function };
         Claim {

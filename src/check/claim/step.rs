@@ -10,7 +10,8 @@ use crate::ir::{Function, Module};
 /// A set of instructions, in the order in which they were added.
 pub type Insts = IndexSet<InstId, FxBuildHasher>;
 
-/// Two versions of a function that both verify, in which one id is one instruction.
+/// One change to a function: its two versions, which both verify, and in which one id is one
+/// instruction.
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub module: &'a Module,

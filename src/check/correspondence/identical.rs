@@ -6,7 +6,8 @@ use super::Translator;
 use crate::check::Pair;
 use crate::ir::{Function, Value};
 
-/// Debug information and all else that has no bearing on meaning does not count. Nor do the headers.
+/// Whether the two bodies are the same code. Debug information and all else that has no bearing on
+/// meaning does not count. Nor do the headers.
 pub fn have_identical_bodies(pair: Pair, translator: &mut Translator) -> bool {
     let (old, new) = (pair.before.function, pair.after.function);
     let Some(counterparts) = by_position(old, new) else { return false };

@@ -24,8 +24,8 @@ use crate::ir::{AttrKind, Attrs, Function, Module, NodeRef, Op, Signature, Value
 use crate::toolchain::Cancel;
 use crate::walk::{self, Verdict};
 
-/// Both functions in the module before, without debug information. The code before keeps its ids,
-/// and the code after has those of its counterparts.
+/// The two sides of a real step, rewritten into the module before and without debug information.
+/// The code before keeps its ids, and the code after has those of its counterparts.
 pub struct Correspondence<'a> {
     module: &'a Module,
     before: Function,
@@ -40,7 +40,7 @@ pub struct Correspondence<'a> {
 }
 
 impl Pair<'_> {
-    /// For two functions of one module that were written apart, such as `@src` and `@tgt`.
+    /// Judges two functions of one module that were written apart, such as `@src` and `@tgt`.
     pub fn judge(self, checker: &Checker, effort: Effort, cancel: &Cancel) -> Verdict {
         let (nobody, Pair { before, after }) = (FxHashSet::default(), self);
         let mut claim = Claim::whole(before.module, before.function, after.function);

@@ -261,7 +261,7 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// For two instructions in the terms of one module.
+/// Whether two instructions, both in the terms of one module, are the same.
 pub fn is_same(old: &Inst, new: &Inst) -> bool {
     let has = |inst: &Inst, it: &Attachment| inst.attachments.contains(it);
     (old.op, old.ty, old.flags, &old.operands, &old.described)

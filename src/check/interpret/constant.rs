@@ -213,7 +213,8 @@ impl Interpreter<'_> {
         Ok(Val::Pointer(Pointer { address: base.unwrap_or_default(), object: Some(id), tag: None }))
     }
 
-    /// Its contents wait until they are used, since they may lead to any number of other globals.
+    /// Allocates a private global. Its initialiser is read only when it is used, since that may
+    /// lead to any number of other globals.
     fn private_global(&mut self, name: Symbol) -> Eval<ObjectId> {
         if is_narrow(self.module, space_of(self.module, name)) && !is_narrow(self.module, 0) {
             return unsupported("a private global in a narrow address space");

@@ -21,7 +21,7 @@ const SHARE: u64 = 4;
 /// The objects that have changed are compared only while there are this few.
 const MAX_CHANGED: usize = 64;
 
-/// The search for a cycle.
+/// The search for a state that a run comes back to, which shows an infinite loop.
 #[derive(Default)]
 pub struct Cycles {
     /// The fuel used at which the state is next noted.

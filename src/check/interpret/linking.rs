@@ -48,7 +48,8 @@ impl<'a> Linked<'a> {
         }
     }
 
-    /// Only a name of C++ or Rust is worth making the library for.
+    /// The standard library, if `name` is mangled as C++ or Rust. No other name is worth the time
+    /// that it takes to compile.
     fn library_for(&self, name: Symbol) -> Option<&Program<'a>> {
         if !name.starts_with("_Z") && !name.starts_with("_R") {
             return None;

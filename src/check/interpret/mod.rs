@@ -95,7 +95,7 @@ impl<T> OrUnsupported<T> for Option<T> {
     }
 }
 
-/// How one run is made.
+/// The options of one run of the interpreter.
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
     /// How many instructions may run.
@@ -133,7 +133,7 @@ pub enum Rigour {
     Witness,
 }
 
-/// One pass through a block.
+/// One execution of a basic block.
 #[derive(Clone, Copy)]
 pub struct Visit {
     pub function: Symbol,

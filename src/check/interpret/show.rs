@@ -9,7 +9,8 @@ use super::{Byte, Callee, Event, InputKey, Memory, ObjectId, Pointer, Stop, Val,
 use crate::ir::{Float, Function, Module, Signedness, Type, TypeKind, Value};
 
 impl World {
-    /// With its type in front, as LLVM writes a constant, unless it is poison through and through.
+    /// A value with its type in front, as LLVM writes a constant. One that is all poison has no
+    /// type.
     pub fn show(&self, module: &Module, memory: &Memory, value: &Val, ty: Type) -> String {
         match value {
             _ if ty == Type::VOID => "void".into(),
@@ -76,7 +77,7 @@ impl World {
         }
     }
 
-    /// Such as `@g+4`, `mem1` or `stack0-8`.
+    /// The name of an address, such as `@g+4`, `mem1` or `stack0-8`.
     pub fn place(&self, memory: &Memory, id: ObjectId, offset: u64) -> String {
         let kind = memory
             .get(id)

@@ -12,7 +12,7 @@ use crate::ir::{Inst, Op, Value};
 /// A longer run keeps only its start.
 const MAX_NODES: usize = 10_000;
 
-/// The node that gave a value. A value that no input has a part in has none.
+/// The node of the trace that gave a value, or `None` for a value that depends on no input.
 pub type Origin = Option<u32>;
 
 /// An instruction of any function.

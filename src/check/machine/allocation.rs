@@ -20,7 +20,7 @@ use crate::mir::{Function, Inst, Operand, Register, RegisterFlags, register_name
 /// Each block has a state of its own, so the work grows faster than the function.
 const MAX_INSTRUCTIONS: usize = 2500;
 
-/// What following the values has shown.
+/// Whether a step of register allocation still brings each value to its users.
 #[derive(Clone, PartialEq, Debug)]
 pub enum Allocation {
     KeepsEveryValue,
@@ -77,7 +77,8 @@ struct Reader<'a> {
     names: RefCell<IndexSet<String, FxBuildHasher>>,
 }
 
-/// `None` if the step does more than add and remove moves, as when it folds a reload into its user.
+/// Follows each value through the registers and spill slots of both sides. `None` if the step does
+/// more than add and remove moves, as when it folds a reload into its user.
 pub fn check_allocation(
     before: &Function,
     after: &Function,

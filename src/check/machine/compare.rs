@@ -9,7 +9,7 @@ use super::state::Halt;
 use crate::mir::Operand;
 use crate::walk::MismatchKind;
 
-/// How the run after a step stands to the run before it.
+/// Whether the run of Machine IR after a step agrees with the run before it.
 pub enum Comparison {
     Same,
     /// The run before is undefined, or was cut short where the two cannot be compared.

@@ -17,7 +17,8 @@ pub trait InstructionSet {
     /// The register that a call writes its way back to.
     fn link_register(&self) -> &'static str;
 
-    /// Those that carry the first integer arguments, in order. The first carries the result too.
+    /// The registers that carry the first integer arguments, in order. The first carries the result
+    /// too.
     fn argument_registers(&self) -> &'static [&'static str];
 
     /// Whether a register always reads as 0.
@@ -34,7 +35,7 @@ pub trait InstructionSet {
     /// Some inputs as the user types them.
     fn example_inputs(&self) -> &'static str;
 
-    /// For a call, a return, or a marker of the target's own.
+    /// The meaning of a call, a return, or a marker of the target's own.
     fn special_meaning(&self, opcode: &str) -> Option<Meaning>;
 
     /// What any other opcode does, if that is modelled.

@@ -236,7 +236,8 @@ fn relocate(m: &mut Machine, operand: Address) -> Result<u64, Halt> {
     Ok(rounded >> 12 & 0xf_ffff)
 }
 
-/// Such a sum is the address of nothing: what it comes to is the linker's choice.
+/// Whether the `%hi` of one symbol is added to the `%lo` of another. Such a sum is the address of
+/// nothing: what it comes to is the linker's choice.
 fn mixes_symbols(program: &Program) -> bool {
     let part = |inst: &Inst, index, part| {
         inst.address(index).filter(|it| it.part.as_deref() == Some(part)).map(|it| it.symbol)

@@ -13,7 +13,7 @@ use crate::mir::{AddressKind, Inst, Operand, RegisterFlags};
 /// How many results of a run are kept for display.
 const KEPT_VALUES: usize = 10_000;
 
-/// How one run is made.
+/// The options of one run of Machine IR.
 #[derive(Clone, Copy)]
 pub struct Plan {
     /// The block to begin at, with the block that it is entered from. `None` is the entry.

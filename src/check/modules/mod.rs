@@ -76,7 +76,8 @@ impl<'a> Modules<'a> {
         modules
     }
 
-    /// For the work of a function or loop pass, which has to be right for any caller.
+    /// Sets whether the step is the work of a function or loop pass, which has to be right for any
+    /// caller.
     pub fn blind_to_callers(self, is_blind: bool) -> Self {
         Modules { saw_callers: !is_blind, ..self }
     }

@@ -33,7 +33,8 @@ enum Start {
     Edge { from: BlockId, to: BlockId },
 }
 
-/// Both functions verify, and an instruction has the same id in each.
+/// Whether the two functions differ only in the jumps by which they get from one instruction to the
+/// next. Both functions verify, and an instruction has the same id in each.
 pub fn are_all_that_differs(module: &Module, before: &Function, after: &Function) -> bool {
     let entry = |body: &Function| Start::At(body.insts().next());
     let (mut pending, mut seen) = (vec![(entry(before), entry(after))], EntitySet::new());

@@ -58,7 +58,7 @@ fn matters(property: &Property) -> bool {
     property.meaning != Meaning::Inert
 }
 
-/// Those of one list of attributes, with its groups.
+/// The properties of one list of attributes, with its groups.
 pub fn of_attrs(
     module: &Module,
     position: Position,
@@ -93,7 +93,7 @@ pub fn of_attrs(
     std::iter::from_fn(next).filter(matters)
 }
 
-/// Those of a definition or declaration, but not of its body.
+/// The properties of a definition or declaration, but not of its body.
 pub fn of_header(module: &Module, header: &Signature) -> Vec<Property> {
     let mut all = Vec::from_iter(of_attrs(module, Position::Function, header.attrs));
     all.extend(of_attrs(module, Position::Result, header.result_attrs));
@@ -108,7 +108,7 @@ pub fn of_header(module: &Module, header: &Signature) -> Vec<Property> {
     all
 }
 
-/// Those of a global of any kind, but not of its contents.
+/// The properties of a global of any kind, but not of its contents.
 pub fn of_global(module: &Module, global: &Global) -> Vec<Property> {
     match global {
         Global::Function { signature, .. } => of_header(module, signature),
@@ -135,7 +135,7 @@ pub fn of_flags(flags: Flags) -> impl Iterator<Item = Property> {
     each.map(|name| Property::new(Namespace::Flag, name.get(), &name))
 }
 
-/// Those that an instruction carries itself. An attachment is listed by its kind alone.
+/// The properties that an instruction carries itself. An attachment is listed by its kind alone.
 pub fn of_inst(module: &Module, inst: &Inst) -> Vec<Property> {
     let mut all = Vec::from_iter(of_flags(inst.flags));
     for Attachment { kind, .. } in attachments(module, inst) {

@@ -170,7 +170,7 @@ fn rows() -> impl Iterator<Item = (Namespace, &'static str, Meaning)> {
     })
 }
 
-/// `None` for a name that the table lacks.
+/// The meaning of a name, or `None` if the table lacks it.
 pub fn row(namespace: Namespace, name: &str) -> Option<Meaning> {
     static EXACT: LazyLock<FxHashMap<(Namespace, &str), Meaning>> = LazyLock::new(|| {
         rows().map(|(namespace, name, meaning)| ((namespace, name), meaning)).collect()

@@ -85,8 +85,9 @@ fn is_arithmetic(module: &Module, f: &Function) -> bool {
     })
 }
 
-/// Such code sees one value of an undef argument, just as if it had been given that value, and the
-/// code before may choose the same one at every use.
+/// Whether the function is one block in which no value has a second use or is promised to be
+/// defined. Such code sees one value of an undef argument, just as if it had been given that value,
+/// and the code before may choose the same one at every use.
 fn uses_each_value_once(f: &Function) -> bool {
     let (uses, params) = (Uses::of(f), &f.header().params);
     let mut vars = (0..params.len() as u32).map(Var::Param).chain(f.insts().map(Var::Result));

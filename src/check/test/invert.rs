@@ -19,7 +19,7 @@ const POINTER_STEP: u64 = 16;
 
 type Operand = (Origin, Val);
 
-/// Edits the world that a trace was made in.
+/// Changes an input so that a value in the trace of its run comes out as wanted.
 pub struct Inverter<'a> {
     trace: &'a Trace,
     world: &'a mut World,

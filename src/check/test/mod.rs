@@ -230,7 +230,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Also gives the goals that the code before ran.
+    /// Runs both sides on one input, and gives the goals that the code before ran too.
     fn attempt(&mut self, world: &mut World, is_traced: bool) -> Searching<(Trial, Vec<Goal>)> {
         // Most runs are kept short, so that a few long loops cannot spend everything.
         let share = if self.tried % 64 == 63 { 25 * self.share } else { self.share };

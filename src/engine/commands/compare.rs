@@ -22,7 +22,8 @@ use crate::{ir, mir, verify};
 /// With more changed functions than this, each gets a shorter search.
 const FEW_FUNCTIONS: usize = 8;
 
-/// Without `after`, the two sides are `@src` and `@tgt` of `before`.
+/// Judges whether the code after refines the code before. Without `after`, the two sides are `@src`
+/// and `@tgt` of `before`.
 pub fn compare(
     checker: &Checker,
     before: &Path,

@@ -29,8 +29,8 @@ pub struct Mark {
     pub is_right: bool,
 }
 
-/// Each of `paths` is a file of answers, or a folder that has some at any depth. One student's
-/// broken file does not keep the others from their marks.
+/// Marks the answers to a lesson. Each of `paths` is a file of answers, or a folder that has some
+/// at any depth. One student's broken file does not keep the others from their marks.
 pub fn grade(lesson: &Lesson, paths: &[PathBuf]) -> Result<Grades> {
     ensure!(lesson.questions().next().is_some(), "the lesson asks no question");
     let (mut files, mut grades) = (IndexSet::new(), Grades::default());

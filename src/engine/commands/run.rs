@@ -70,7 +70,8 @@ fn resolve(walk: &Walk, address: Option<&StepAddress>, watch: &Watch) -> Result<
     Ok(Some(StopAfter { function: walk.source().find(function, watch)?, step: *step }))
 }
 
-/// For real LLVM this needs every dump, which costs far more than the result does.
+/// Counts the steps of a walk. For real LLVM this needs every dump, which costs far more than the
+/// result does.
 fn count_steps(walk: &Walk, stop: Option<StopAfter>, watch: &Watch) -> Result<Stats> {
     let runs = Mutex::new(Vec::new());
     walk.source().stream(

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 
 use super::{Program, Provenance, Request};
 
-/// What differs from the user's own request. It is about one of that request's programs.
+/// The second compiler of `--against`, or its flags, which stand in for those of the user's own
+/// request.
 #[derive(Clone, Debug)]
 pub struct Against {
     pub program: Option<PathBuf>,

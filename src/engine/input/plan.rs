@@ -204,7 +204,7 @@ fn phases(
     Ok(phases)
 }
 
-/// `None` where the request is for the built-in passes.
+/// The real compilers that the request asks for, or `None` where it is for the built-in passes.
 fn stages(program: &Program, request: &Request) -> Result<Option<Stages>> {
     let module = &program.ir().source;
     let tools = match request.run_line {

@@ -20,7 +20,7 @@ pub fn recovery_folder() -> Option<PathBuf> {
     Some(state_folder()?.join("recovery"))
 }
 
-/// What one session left.
+/// The files from which the work of an earlier session can be recovered.
 #[derive(Clone, Debug)]
 pub struct Recovery {
     folder: PathBuf,
@@ -95,7 +95,7 @@ fn prefix(walk: &Walk) -> String {
     format!("{:016x}-", hasher.finish())
 }
 
-/// Only the user can read it, whoever may read the input.
+/// Makes a folder that only the user can read, whoever may read the input.
 fn new_folder(root: &Path, prefix: &str) -> std::io::Result<PathBuf> {
     fs::create_dir_all(root)?;
     let mut builder = tempfile::Builder::new();

@@ -84,9 +84,10 @@ pub enum Selection {
     One(FunctionId),
 }
 
-/// Hears the index of a timeline among those that are judged, the index of a step, and its verdict.
+/// A callback that gets the index of a timeline among those that are judged, the index of a step,
+/// and its verdict.
 pub type OnVerdict<'a> = &'a (dyn Fn(usize, usize, Judgement) + Sync);
-/// Hears some steps, each with its verdict.
+/// A callback that gets some steps, each with its verdict.
 pub type OnFindings<'a> = &'a mut (dyn FnMut(Vec<Finding>) + Send);
 
 /// Makes a branch again from its parent and its fork, if that can be done.

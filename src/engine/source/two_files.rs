@@ -17,7 +17,8 @@ use crate::walk::{Change, Detail, Function, PassRun, Reason, Rule, Step, Timelin
 
 const RULE: Rule = Rule { name: "change", family: "files" };
 
-/// Each function that differs between two programs of one kind has one step.
+/// The source of steps for two programs of one kind. Each function that differs between them has
+/// one step.
 pub struct TwoFiles {
     functions: Functions,
     after: Arc<Program>,

@@ -117,8 +117,8 @@ pub struct Step {
     pub lost: Vec<String>,
 }
 
-/// Instructions and blocks are each numbered from 0: in the order of the listing, and then as
-/// they are inserted.
+/// The number of an instruction or a block in a file. The two are each numbered from 0: in the order of the
+/// listing, and then as they are inserted.
 pub type Number = u32;
 
 /// What a stored step does to its function.
@@ -131,7 +131,8 @@ pub enum Change {
     Creation,
 }
 
-/// A line is as the whole step leaves it. It is missing where the step goes on to erase it.
+/// A stored edit. A line is as the whole step leaves it. It is missing where the step goes on to
+/// erase it.
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Edit {

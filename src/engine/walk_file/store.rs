@@ -60,7 +60,8 @@ fn code(function: &Function) -> format::Code {
     }
 }
 
-/// Ids depend on the parser, which may change, so a file has numbers of its own.
+/// The numbers of a function's instructions and blocks in a file. Ids will not do, since they
+/// depend on the parser, which may change.
 #[derive(Default)]
 pub struct Numbers {
     pub insts: IndexSet<InstId, rustc_hash::FxBuildHasher>,

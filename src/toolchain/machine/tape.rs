@@ -76,7 +76,8 @@ enum Opcode {
     Finish,
 }
 
-/// A script as it is written. An operation is known by its index.
+/// A script of calls and memory writes for the runtime to play, as it is being written. An
+/// operation is known by its index.
 #[derive(Default)]
 pub struct Tape {
     data: Vec<u8>,

@@ -181,8 +181,9 @@ impl Solver {
         }
     }
 
-    /// For bit-vectors z3 would turn the whole question into clauses first. That suits a few
-    /// multiplications, but its general engine answers a long question several times sooner.
+    /// The command that checks `script` for satisfiability. For bit-vectors z3 would turn the whole
+    /// question into clauses first. That suits a few multiplications, but its general engine
+    /// answers a long question several times sooner.
     fn command_for(&self, script: &str) -> &'static str {
         let is_long = script.len() > LONG_QUESTION;
         match is_long && script.starts_with("(set-logic QF_BV)") && self.name().contains("z3") {

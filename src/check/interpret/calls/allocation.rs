@@ -178,7 +178,7 @@ impl Interpreter<'_> {
         self.allocate(Object::new(Kind::Heap, size, Backing::Every(fill)), align.max(HEAP_ALIGN))
     }
 
-    /// `None` for null.
+    /// The heap block that freeing `pointer` releases, or `None` for null.
     fn block_to_free(&mut self, pointer: &Val) -> Eval<Option<Spot>> {
         let Val::Pointer(pointer) = *pointer else { return undefined("a free of poison or undef") };
         if pointer.address == 0 {

@@ -30,7 +30,7 @@ const MAX_VOLATILE_ENDINGS: usize = 4;
 const PLACES: [MemoryEffects; 3] =
     [MemoryEffects::ARGUMENTS, MemoryEffects::HIDDEN, MemoryEffects::OTHER];
 
-/// Who is behind an event.
+/// What an [`Event`] calls. A volatile access counts as a call too.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Callee {
     Named(Symbol),
@@ -248,7 +248,7 @@ impl Interpreter<'_> {
         Ok(happens)
     }
 
-    /// For what is probably undefined, but too much our own reading to hold against a step.
+    /// Stops at what is probably undefined, but too much our own reading to hold against a step.
     pub fn breach<T>(&mut self, what: &str) -> Eval<T> {
         if self.must_cover() { undefined(what) } else { unsupported(what) }
     }

@@ -9,7 +9,7 @@ use crate::check::interpret::{Choices, Program};
 use crate::check::semantics::{self, Property, is_c_library, is_library};
 use crate::ir::{AttrWord, Attrs, Effects, Inst, Intrinsic, Module, Signature};
 
-/// One call instruction, as it reaches one callee.
+/// What is worked out once about one call instruction and one callee that it reaches.
 pub struct CallFacts {
     pub intrinsic: Option<Intrinsic>,
     /// Whether the callee has a name, and is called at its own type.

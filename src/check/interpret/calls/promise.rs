@@ -87,7 +87,7 @@ impl Promises {
         it
     }
 
-    /// For an attribute that the parser keeps as text. `attrs` is the list that it is in.
+    /// Adds an attribute that the parser keeps as text. `attrs` is the list that it is in.
     fn add_other(&mut self, module: &Module, text: &str, attrs: Attrs) {
         let (name, inside) = text.split_once('(').unwrap_or((text, ""));
         let inside = inside.strip_suffix(')').unwrap_or(inside);
@@ -117,7 +117,7 @@ impl Promises {
         }
     }
 
-    /// Those of the metadata on a load or a call.
+    /// The promises of the metadata on a load or a call.
     pub fn of_metadata(module: &Module, inst: &Inst) -> Promises {
         let mut it = Promises::default();
         for attachment in &inst.attachments {
@@ -187,7 +187,7 @@ pub struct Restrictions {
     pub confined: Captures,
 }
 
-/// The tags of one run.
+/// The restrictions of each [`AliasTag`] that one run has made.
 #[derive(Default)]
 pub struct AliasTags(Vec<Restrictions>);
 

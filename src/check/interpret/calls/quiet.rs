@@ -10,7 +10,7 @@ use crate::check::interpret::memory::access::Request;
 use crate::check::interpret::{Byte, Choices, Eval, InputKey, Interpreter, Val, unsupported};
 use crate::ir::{ConstKind, Effects, MemoryEffects, MetadataOperand, NodeRef};
 
-/// How the code before found the calls of one callee on the same numbers.
+/// Whether, in the code before, the calls of one callee on the same numbers were observable events.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Conduct {
     /// They are no events.

@@ -53,7 +53,7 @@ pub enum Region {
     Overwritten(usize, ObjectId),
 }
 
-/// A question that the world answers.
+/// The name of one part of an input, by which a run asks the [`World`] for its value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum InputKey {
     Argument(usize),
@@ -96,7 +96,7 @@ pub struct Placement {
 /// A value that a solver has suggested, with its type.
 pub type Hint = (Type, Val);
 
-/// One input: the answers to all that runs have asked.
+/// One test input: each value that a run has asked for, by its [`InputKey`].
 #[derive(Clone, Default)]
 pub struct World {
     pub scope: Scope,

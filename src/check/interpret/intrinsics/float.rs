@@ -18,7 +18,7 @@ use crate::ir::{
 };
 
 impl Interpreter<'_> {
-    /// `None` for an intrinsic that is not plain floating-point arithmetic.
+    /// Evaluates an intrinsic that is plain floating-point arithmetic. `None` for any other.
     pub fn float_intrinsic(
         &mut self,
         which: Intrinsic,

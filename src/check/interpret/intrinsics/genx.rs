@@ -15,7 +15,7 @@ use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{Flags, FloatKind, Int, Intrinsic, Type};
 
 impl Interpreter<'_> {
-    /// `None` for any other function.
+    /// Evaluates a GenX intrinsic. `None` for any other function.
     pub fn genx_intrinsic(&mut self, call: &Call) -> Eval<Option<Val>> {
         let Some(genx) = call.inst.genx().filter(|it| it.arity() == call.args.len()) else {
             return Ok(None);

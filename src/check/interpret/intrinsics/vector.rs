@@ -49,7 +49,8 @@ pub fn allows_vscale(header: &[Property]) -> bool {
 }
 
 impl Interpreter<'_> {
-    /// `None` for any other function, and for operands on which releases of LLVM disagree.
+    /// Evaluates a vector intrinsic. `None` for any other function, and for operands on which
+    /// releases of LLVM disagree.
     pub fn vector_intrinsic(&mut self, name: &str, call: &Call) -> Eval<Option<Val>> {
         let Some(name) = name.strip_prefix("llvm.") else { return Ok(None) };
         let name = name.strip_prefix("experimental.").unwrap_or(name);

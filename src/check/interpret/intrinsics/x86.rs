@@ -9,7 +9,7 @@ use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{BinaryOp, Int, Type};
 
 impl Interpreter<'_> {
-    /// `None` for any other function.
+    /// Evaluates an x86 intrinsic. `None` for any other function.
     pub fn x86_intrinsic(&mut self, call: &Call) -> Eval<Option<Val>> {
         let (Some(operation), [first, second]) = (Operation::of(call.inst), &call.args[..]) else {
             return Ok(None);

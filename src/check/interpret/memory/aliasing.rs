@@ -38,7 +38,7 @@ enum Claim {
     Parallel(u32),
 }
 
-/// The accesses of one run.
+/// The memory accesses of one run, kept to find those that break a promise about aliasing.
 #[derive(Default)]
 pub struct AccessLog {
     seen: FxHashMap<ObjectId, Accesses>,

@@ -21,8 +21,8 @@ use crate::ir::{Module, Type};
 const MAX_LOCALS: usize = 1 << 22;
 const LOCAL_BIT: u32 = 1 << 31;
 
-/// An object of the world has the same id and address in every run. A local one belongs to one run,
-/// and nothing outside can tell it from a copy.
+/// Identifies an allocation. One that is part of the input has the same id and address in every
+/// run. A local one belongs to one run, and nothing outside can tell it from a copy.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
 pub struct ObjectId(NonZeroU32);
 
@@ -74,7 +74,8 @@ pub enum Backing {
     },
 }
 
-/// A copy shares the written bytes until one of the two writes again.
+/// One allocation, with its contents. A copy shares the written bytes until one of the two writes
+/// again.
 #[derive(Clone, Debug)]
 pub struct Object {
     pub kind: Kind,

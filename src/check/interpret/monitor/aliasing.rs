@@ -42,7 +42,8 @@ struct Open {
     uses: FxHashMap<u64, Uses>,
 }
 
-/// What a run has done that later accesses have to agree with.
+/// The stores and `noalias` promises so far in a program's run, which later accesses have to agree
+/// with.
 #[derive(Default)]
 pub struct Aliasing {
     /// For each byte, one more than the index in `stores` of the last store, if that had a type.

@@ -55,7 +55,7 @@ pub enum Layout {
     Adjacent(Symbol, Symbol),
 }
 
-/// How a program is run.
+/// The options under which a whole program is run.
 #[derive(Clone, Default)]
 pub struct Conditions {
     /// How many instructions may run.
@@ -90,7 +90,7 @@ pub struct Observations {
     pub edges: FxHashSet<Edge>,
 }
 
-/// The state of all that watching.
+/// What is tracked during a whole program's run, to find its undefined behaviour and the cause.
 #[derive(Default)]
 pub struct Monitor {
     pub(super) conditions: Conditions,

@@ -267,7 +267,7 @@ impl Interpreter<'_> {
     }
 }
 
-/// `None` where it may be either.
+/// Whether the sign bit is set, or `None` where it may be either way.
 pub fn sign_of(value: &Val) -> Option<bool> {
     match value {
         Val::Nan { is_negative } => *is_negative,

@@ -81,7 +81,8 @@ impl Comparison<'_> {
         )
     }
 
-    /// Such an integer takes so many instructions that no limit on time is safe.
+    /// Whether the code has a very wide integer or vector, which takes so many instructions that no
+    /// limit on time is safe.
     fn has_wide_integers(&self) -> bool {
         let mut functions =
             self.case.functions().into_iter().filter_map(|it| self.compiled.side.definition(it));

@@ -287,7 +287,7 @@ fn type_passed(module: &Module, passed: &Passed) -> String {
     }
 }
 
-/// With no names, and with integers for pointers.
+/// The text of a type with no named structs, and with integers for pointers.
 fn spell(module: &Module, ty: Type) -> String {
     match module.resolve(ty).get() {
         TypeKind::Pointer { .. } => "i64".into(),

@@ -54,7 +54,7 @@ enum Patience {
 }
 
 impl Patience {
-    /// For a tape on which the IR runs this many instructions.
+    /// The time limit for a tape on which the IR runs `fuel` instructions.
     fn time(self, fuel: u64, tape: &Tape) -> Duration {
         let (start, each) = match self {
             Patience::Short => (100_000, 1),

@@ -49,7 +49,7 @@ pub enum Role {
     ByValue { size: u64, align: u64 },
 }
 
-/// One number or pointer in the buffer.
+/// One number or pointer of an argument or a result, with its address in the harness's buffer.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Scalar {
     pub ty: Type,
@@ -105,7 +105,7 @@ impl Passing {
         Ok(Passing { convention, first_variadic: params.len(), params, result, is_variadic })
     }
 
-    /// With a parameter for each register that a variadic argument may come in, so that a stand-in
+    /// Adds a parameter for each register that a variadic argument may come in, so that a stand-in
     /// sees those too.
     pub fn with_variadic_registers(mut self, module: &Module, target: &Target) -> Passing {
         let is_word = |it: &Passed| it.is_widened() || it.ty.is_pointer() && it.role == Role::Plain;

@@ -33,7 +33,7 @@ pub struct Location {
     pub offset: i64,
 }
 
-/// The locations that have been worked out.
+/// A cache of the [`Location`] of each pointer.
 #[derive(Default)]
 pub struct Locations {
     sums: IndexSet<(Node, Vec<(Node, u64)>), FxBuildHasher>,

@@ -117,7 +117,8 @@ impl<'a> Code<'a> {
         function.insts_before(at).chain(above).filter(|&it| function[it].has_result())
     }
 
-    /// Those of them whose values cannot be worked out again.
+    /// The instructions available at `at` whose values cannot be computed again from their
+    /// operands.
     pub fn leaves_at(&self, at: InstId) -> impl Iterator<Item = InstId> + '_ {
         self.available_at(at).filter(|&it| self.kinds[it] != Kind::Pure)
     }
@@ -150,7 +151,7 @@ impl<'a> Code<'a> {
     }
 }
 
-/// `None` for what no run in lockstep can answer for.
+/// How an instruction is run, or `None` if this prover cannot model it.
 fn kind_of(step: &Step, function: &Function, id: InstId, role: Role) -> Option<Kind> {
     let (module, inst) = (step.module, &function[id]);
     // The code before may promise more than is used here. The code after may not.

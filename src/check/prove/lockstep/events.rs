@@ -4,7 +4,7 @@ use super::code::Kind;
 use super::graph::{Node, Origin};
 use super::memory::{Access, Target};
 use super::promises::Promises;
-use super::refinement::Rigour;
+use super::refinement::Tactic;
 use super::state::{Choice, Role, State};
 use super::{Obstacle, Prover, Proving};
 use crate::body::InstId;
@@ -22,8 +22,8 @@ impl Prover<'_> {
         }
         self.match_event(state, &operands)?;
 
-        self.pay_debts(state);
-        if let Some(&(id, _)) = state.debts.first() {
+        self.discharge_obligations(state);
+        if let Some(&(id, _)) = state.obligations.first() {
             return Err(Obstacle::Undefined(id));
         }
         self.pair_stores(state);
@@ -32,7 +32,7 @@ impl Prover<'_> {
         state
             .memory
             .discard(|it| Some(it) == ending || is_return && self.graph.as_slot(it).is_some());
-        if !state.memory.is_level() {
+        if !state.memory.has_all_stores_paired() {
             return Err(Obstacle::Memory(old_id));
         }
 
@@ -140,7 +140,7 @@ impl Prover<'_> {
         }
         // The callee is last, and the quickest to tell apart.
         for (&new, &old) in shown.iter().zip(operands).rev() {
-            if !self.refines(&state.facts, new, old, Rigour::Solver) {
+            if !self.refines(&state.facts, new, old, Tactic::Solver) {
                 return Err(mismatch);
             }
         }

@@ -4,8 +4,8 @@ use super::code::Kind;
 use super::graph::{Expression, Node, Nodes, Origin, Slot};
 use super::memory::Access;
 use super::promises::Promises;
-use super::refinement::Rigour;
-use super::state::{Choice, Debt, Role, State};
+use super::refinement::Tactic;
+use super::state::{Choice, Obligation, Role, State};
 use super::{Obstacle, Prover, Proving};
 use crate::body::{BlockId, InstId, Uses};
 use crate::check::semantics::Position;
@@ -87,7 +87,8 @@ impl Prover<'_> {
         Ok(())
     }
 
-    /// `None` if it rests on an instruction whose result the state does not have.
+    /// The node of `value` on one side, or `None` if it rests on an instruction whose result the
+    /// state does not have.
     pub(super) fn value(&mut self, state: &mut State, role: Role, value: Value) -> Option<Node> {
         self.value_within(state, role, value, MAX_DEPTH)
     }
@@ -225,21 +226,22 @@ impl Prover<'_> {
         Ok(())
     }
 
-    /// It is undefined for `condition` not to have `value`. False if that ends the path.
+    /// Records that it is undefined for `condition` not to have `value`. False if that ends the
+    /// path.
     fn require(&mut self, state: &mut State, role: Role, condition: Node, value: bool) -> bool {
         if role == Role::Before {
             return self.assume(&mut state.facts, condition, value);
         }
-        state.debts.push((state.at[1], Debt::Holds(condition, value)));
+        state.obligations.push((state.at[1], Obligation::Holds(condition, value)));
         true
     }
 
-    /// It is undefined for `value` to be poison or undef. False if that ends the path.
+    /// Records that it is undefined for `value` to be poison or undef. False if that ends the path.
     fn require_defined(&mut self, state: &mut State, role: Role, value: Node) -> bool {
         if role == Role::Before {
             return self.assume_defined(&mut state.facts, value);
         }
-        state.debts.push((state.at[1], Debt::Defined(value)));
+        state.obligations.push((state.at[1], Obligation::Defined(value)));
         true
     }
 
@@ -298,8 +300,8 @@ impl Prover<'_> {
                     && self.step.touched.contains(&id)
                     && self.graph.type_of(new).int_width().is_some_and(|it| it > 1)
                     && self.graph.as_const(new).is_none()
-                    && !self.refines(&state.facts, new, old, Rigour::Glance)
-                    && self.refines(&state.facts, new, old, Rigour::Diagram) =>
+                    && !self.refines(&state.facts, new, old, Tactic::Syntactic)
+                    && self.refines(&state.facts, new, old, Tactic::Diagram) =>
             {
                 old
             }
@@ -333,10 +335,10 @@ impl Prover<'_> {
         self.spend(state.choices.len());
         let (id, facts) = (state.at[role as usize], &state.facts);
         if role == Role::After {
-            for rigour in [Rigour::Glance, Rigour::Solver] {
+            for tactic in [Tactic::Syntactic, Tactic::Solver] {
                 let mut open = state.choices.iter_mut().filter(|it| it.is_open);
                 if let Some(choice) =
-                    open.find(|it| self.refines(facts, operation, it.operation, rigour))
+                    open.find(|it| self.refines(facts, operation, it.operation, tactic))
                 {
                     choice.is_open = false;
                     return choice.result;
@@ -346,7 +348,7 @@ impl Prover<'_> {
             && let Some(choice) = state
                 .choices
                 .iter()
-                .rfind(|it| self.refines(facts, it.operation, operation, Rigour::Glance))
+                .rfind(|it| self.refines(facts, it.operation, operation, Tactic::Syntactic))
         {
             return choice.result;
         }
@@ -382,23 +384,23 @@ impl Prover<'_> {
         Ok(self.give_result(state, role, value))
     }
 
-    /// Strikes off the debts that the facts now pay.
-    pub(super) fn pay_debts(&mut self, state: &mut State) {
-        let mut debts = std::mem::take(&mut state.debts);
-        debts.retain(|(_, debt)| !match *debt {
-            Debt::Holds(condition, value) => {
-                self.holds(&state.facts, condition, value, Rigour::Solver)
+    /// Removes the obligations that the facts now prove.
+    pub(super) fn discharge_obligations(&mut self, state: &mut State) {
+        let mut obligations = std::mem::take(&mut state.obligations);
+        obligations.retain(|(_, obligation)| !match *obligation {
+            Obligation::Holds(condition, value) => {
+                self.holds(&state.facts, condition, value, Tactic::Solver)
             }
-            Debt::Defined(node) => match self.graph[node] {
+            Obligation::Defined(node) => match self.graph[node] {
                 _ if self.is_defined(&state.facts, node) => true,
                 Expression::Restricted(value, _) => {
                     self.is_defined(&state.facts, value)
-                        && self.refines(&state.facts, node, value, Rigour::Solver)
+                        && self.refines(&state.facts, node, value, Tactic::Solver)
                 }
                 _ => false,
             },
-            Debt::Load(ref access) => self.justified(state, access, access.loaded).is_some(),
+            Obligation::Load(ref access) => self.justified(state, access, access.loaded).is_some(),
         });
-        state.debts = debts;
+        state.obligations = obligations;
     }
 }

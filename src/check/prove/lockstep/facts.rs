@@ -53,7 +53,7 @@ impl Fact {
 }
 
 impl Facts {
-    /// False if it was there already.
+    /// Adds a fact. False if it was there already.
     pub fn insert(&mut self, graph: &mut Graph, fact: Fact) -> bool {
         if let Fact::Holds(condition, value) = fact {
             self.constants.insert(condition, graph.bool(value));
@@ -84,7 +84,7 @@ fn tested_for_null(graph: &Graph, condition: Node) -> Option<Node> {
 }
 
 impl Prover<'_> {
-    /// False if the path cannot be taken.
+    /// Adds that `condition` has `value`. False if the path cannot be taken.
     pub(super) fn assume(&mut self, facts: &mut Facts, condition: Node, value: bool) -> bool {
         let simpler = self.simplified(facts, condition);
         self.assume_within(facts, simpler, value, DEPTH)
@@ -121,7 +121,7 @@ impl Prover<'_> {
         parts.into_iter().all(|(part, value)| self.assume_within(facts, part, value, depth - 1))
     }
 
-    /// False if it plainly is not.
+    /// Adds that `node` is neither poison nor undef. False if it plainly is one of them.
     pub(super) fn assume_defined(&mut self, facts: &mut Facts, node: Node) -> bool {
         let mut pending = vec![(Fact::Defined(node), DEPTH)];
         while let Some((fact, depth)) = pending.pop() {
@@ -156,7 +156,8 @@ impl Prover<'_> {
         true
     }
 
-    /// For a pointer through which the code before accesses memory. False if it cannot.
+    /// Adds what follows from the code before accessing memory through `pointer`. False if it
+    /// cannot.
     pub(super) fn assume_usable(&mut self, facts: &mut Facts, pointer: Node) -> bool {
         if !self.assume_defined(facts, pointer) {
             return false;
@@ -180,7 +181,7 @@ impl Prover<'_> {
         pointer.address_space() != Some(0) || self.step.null_is_valid()
     }
 
-    /// Whether a fact follows from the others at a glance.
+    /// Whether a fact follows from the others by their shape.
     pub(super) fn is_known(&mut self, facts: &Facts, fact: Fact) -> bool {
         match fact {
             _ if facts.all.contains(&fact) => true,
@@ -269,7 +270,7 @@ impl Prover<'_> {
         Some(self.graph.as_int(simpler)?.is_one())
     }
 
-    /// The same value, without what the facts settle at the top of its expression.
+    /// `node`, without what the facts settle at the top of its expression.
     pub(super) fn resolved(&mut self, facts: &Facts, mut node: Node) -> Node {
         loop {
             node = match self.graph[node] {
@@ -291,7 +292,7 @@ impl Prover<'_> {
         }
     }
 
-    /// The same value, without what the facts settle in the first few levels of its expression.
+    /// `node`, without what the facts settle in the first few levels of its expression.
     pub(super) fn simplified(&mut self, facts: &Facts, node: Node) -> Node {
         self.simplified_within(facts, node, DEPTH)
     }

@@ -13,10 +13,11 @@ use crate::ir::{
     Attrs, BinaryOp, CastOp, Const, ConstKind, Flags, Int, IntPredicate, Module, Op, Type,
 };
 
-/// A node comes after all that it is made of.
+/// A symbolic value, by its index in the [`Graph`]. It comes after all that it is made of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
 pub struct Node(u32);
 
+/// The operands of one operation.
 pub type Nodes = SmallVec<[Node; 3]>;
 
 /// What a node stands for.

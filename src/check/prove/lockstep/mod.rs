@@ -9,7 +9,7 @@
 //! values for the code before refine the real ones, and the real ones of the code after refine its own.
 //! All operations are monotone, so running on keeps that true. What would be undefined behaviour in the
 //! code before is assumed not to happen, which gives [`facts`]. What would be in the code after is a
-//! debt, which those facts have to pay before the next event.
+//! proof obligation, which those facts have to discharge before the next event.
 //!
 //! Where paths meet, and where one comes round a loop, a more general state takes their place. It is
 //! guessed in [`guess`], which is not trusted: [`summary`] checks that it covers each of them. A path
@@ -51,7 +51,7 @@ use guess::Hints;
 use memory::Reads;
 use paths::Merging;
 use promises::InstPromises;
-use refinement::Rigour;
+use refinement::Tactic;
 use state::Role;
 
 /// Why there is no proof. None of these shows that the step is wrong.
@@ -86,12 +86,13 @@ struct Prover<'a> {
     locations: Locations,
     reads: Reads,
     decide: Decide<'a>,
-    answers: FxHashMap<(Slice, Rigour), bool>,
+    answers: FxHashMap<(Slice, Tactic), bool>,
     questions_left: usize,
     fuel: usize,
 }
 
-/// The two sides of `step` have the same header.
+/// Proves that the code after refines the code before. The two sides of `step` have the same
+/// header.
 pub(in crate::check) fn prove(step: &Step, budget: Budget, decide: Decide) -> Proving<()> {
     if step.before.inst_ids() > budget.lockstep_fuel / 8 {
         return Err(Obstacle::OutOfFuel);

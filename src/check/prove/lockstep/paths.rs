@@ -5,7 +5,7 @@ use std::iter::successors;
 
 use super::code::Kind;
 use super::graph::Node;
-use super::refinement::Rigour;
+use super::refinement::Tactic;
 use super::state::{Role, State};
 use super::summary::{Fit, Summary};
 use super::{Obstacle, Prover, Proving};
@@ -106,23 +106,24 @@ impl Prover<'_> {
             }
             self.run(&mut state, Role::After)?;
             self.pair_stores(&mut state);
-            self.pay_debts(&mut state);
+            self.discharge_obligations(&mut state);
             // Two copies of a loop's test wait although their outcome is known, or else a loop with
             // constant bounds would be run in full.
             let is_loop_test =
                 state.at[0] == state.at[1] && self.code(Role::Before).is_in_cycle(state.at[0]);
-            if !is_loop_test && self.take_known_edge(&mut state, Rigour::Glance)? {
+            if !is_loop_test && self.take_known_edge(&mut state, Tactic::Syntactic)? {
                 continue;
             }
             let are_alike = self.alike_tests(&mut state)?.is_some();
             if !are_alike
-                && (self.take_known_edge(&mut state, Rigour::Glance)?
-                    || self.take_known_edge(&mut state, Rigour::Diagram)?)
+                && (self.take_known_edge(&mut state, Tactic::Syntactic)?
+                    || self.take_known_edge(&mut state, Tactic::Diagram)?)
             {
                 continue;
             }
             // A merge could lose the facts that are going to decide a branch of the code after.
-            return match state.is_level() && (are_alike || !self.is_at_branch(&state, Role::After))
+            return match state.has_all_stores_paired()
+                && (are_alike || !self.is_at_branch(&state, Role::After))
             {
                 true => self.wait(paths, state),
                 false => self.resume(paths, state),
@@ -160,17 +161,17 @@ impl Prover<'_> {
     }
 
     /// Moves one side along the only edge that it can take, if either has one.
-    fn take_known_edge(&mut self, state: &mut State, rigour: Rigour) -> Proving<bool> {
+    fn take_known_edge(&mut self, state: &mut State, tactic: Tactic) -> Proving<bool> {
         let roles = [Role::Before, Role::After];
-        for role in if rigour == Rigour::Glance { roles } else { [roles[1], roles[0]] } {
+        for role in if tactic == Tactic::Syntactic { roles } else { [roles[1], roles[0]] } {
             let Some(tested) = self.tested(state, role)? else { continue };
             let edges = self.edges(state, role, tested);
             let is_wide = edges.len() > MAX_SOLVED_EDGES && self.is_at_branch(state, Role::Before);
-            let rigour = if is_wide { Rigour::Glance } else { rigour };
+            let tactic = if is_wide { Tactic::Syntactic } else { tactic };
             let mut is_taken = |edge: &&Edge| {
                 edge.conditions
                     .iter()
-                    .all(|&(condition, value)| self.holds(&state.facts, condition, value, rigour))
+                    .all(|&(condition, value)| self.holds(&state.facts, condition, value, tactic))
             };
             let Some(edge) = edges.iter().find(&mut is_taken) else { continue };
             // Even a `switch` that goes one way is undefined on undef.
@@ -212,9 +213,9 @@ impl Prover<'_> {
                 candidates.reverse();
             }
         }
-        for rigour in [Rigour::Glance, Rigour::Solver] {
+        for tactic in [Tactic::Syntactic, Tactic::Solver] {
             if let Some(&new) =
-                candidates.iter().find(|&&it| self.refines(&state.facts, it, old, rigour))
+                candidates.iter().find(|&&it| self.refines(&state.facts, it, old, tactic))
             {
                 return Ok(Some([old, new]));
             }

@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::Prover;
 use super::facts::{Fact, Facts};
 use super::graph::{Expression, Node};
-use super::refinement::Rigour;
+use super::refinement::Tactic;
 use crate::body::Symbol;
 use crate::check::prove::slices::{self, Half, Slice, Term};
 use crate::ir::{Attr, AttrKind, AttrWord, Attrs, BinaryOp, Int, IntPredicate, Op, Type, TypeKind};
@@ -44,7 +44,7 @@ struct Draft<'d> {
 
 impl Prover<'_> {
     /// Whether `new` is shown to refine `old`.
-    pub(super) fn ask(&mut self, facts: &Facts, new: Node, old: Node, rigour: Rigour) -> bool {
+    pub(super) fn ask(&mut self, facts: &Facts, new: Node, old: Node, tactic: Tactic) -> bool {
         let (new, old) = (self.simplified(facts, new), self.simplified(facts, old));
         if !self.is_worth_asking(new, old) {
             return new == old;
@@ -52,7 +52,7 @@ impl Prover<'_> {
         let (a, b) = (self.cone(new, VALUE_SIZE), self.cone(old, VALUE_SIZE));
         let own = NodeSet::from_iter(a.operations.symmetric_difference(&b.operations).copied());
         let is_related = !a.all.is_disjoint(&b.all);
-        if is_related && self.answer(facts, (&own, &[]), [old, new], Attrs::default(), rigour) {
+        if is_related && self.answer(facts, (&own, &[]), [old, new], Attrs::default(), tactic) {
             return true;
         }
         let mut cone = Cone { operations: own.clone(), all: &a.all | &b.all };
@@ -63,7 +63,7 @@ impl Prover<'_> {
         (!known.is_empty()
             || is_related && cone.operations != own
             || is_constant && !own.is_empty())
-            && self.answer(facts, (&cone.operations, &known), [old, new], Attrs::default(), rigour)
+            && self.answer(facts, (&cone.operations, &known), [old, new], Attrs::default(), tactic)
     }
 
     /// Whether `value` is shown to keep an attribute, wherever it is not poison.
@@ -75,7 +75,7 @@ impl Prover<'_> {
             (&cone.operations, &known),
             [value, value],
             Attrs::new(&[attr]),
-            Rigour::Diagram,
+            Tactic::Diagram,
         )
     }
 
@@ -93,7 +93,7 @@ impl Prover<'_> {
                 (&cone.operations, &known),
                 values,
                 Attrs::default(),
-                Rigour::Diagram,
+                Tactic::Diagram,
             )
     }
 
@@ -185,7 +185,7 @@ impl Prover<'_> {
         (open, known): (&NodeSet, &[(Node, bool)]),
         values: [Node; 2],
         attrs: Attrs,
-        rigour: Rigour,
+        tactic: Tactic,
     ) -> bool {
         let (terms, leaves, nodes) = Default::default();
         let mut draft = Draft { facts, open, terms, leaves, nodes };
@@ -205,7 +205,7 @@ impl Prover<'_> {
             after: half(new, attrs),
             null_is_valid: self.step.null_is_valid(),
         };
-        let question = (slice, rigour);
+        let question = (slice, tactic);
         if let Some(&known) = self.answers.get(&question) {
             return known;
         } else if self.questions_left == 0 {
@@ -213,7 +213,7 @@ impl Prover<'_> {
             return false;
         }
         self.questions_left -= 1;
-        let holds = (self.decide)(&question.0, rigour == Rigour::Solver);
+        let holds = (self.decide)(&question.0, tactic == Tactic::Solver);
         self.answers.insert(question, holds);
         holds
     }

@@ -15,11 +15,11 @@ const MAX_DEPTH: usize = 16;
 /// How many pairs of their parts are put to the solver.
 const MAX_QUESTIONS: usize = 4;
 
-/// How hard to try.
+/// How much work goes into showing that one value refines another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Rigour {
+pub enum Tactic {
     /// By the shape of the expressions.
-    Glance,
+    Syntactic,
     /// With slices too, but only those that need no solver. This is for guesses, of which most fail.
     Diagram,
     Solver,
@@ -28,7 +28,7 @@ pub enum Rigour {
 /// One comparison of two values.
 struct Comparison<'f> {
     facts: &'f Facts,
-    rigour: Rigour,
+    tactic: Tactic,
     questions_left: usize,
     settled: FxHashMap<(Node, Node), bool>,
 }
@@ -55,13 +55,13 @@ impl Run {
 }
 
 impl Prover<'_> {
-    pub(super) fn refines(&mut self, facts: &Facts, new: Node, old: Node, rigour: Rigour) -> bool {
+    pub(super) fn refines(&mut self, facts: &Facts, new: Node, old: Node, tactic: Tactic) -> bool {
         let mut within = |questions_left| {
             let mut comparison =
-                Comparison { facts, rigour, questions_left, settled: FxHashMap::default() };
+                Comparison { facts, tactic, questions_left, settled: FxHashMap::default() };
             self.compare(&mut comparison, new, old, MAX_DEPTH)
         };
-        new == old || within(0) || rigour != Rigour::Glance && within(MAX_QUESTIONS)
+        new == old || within(0) || tactic != Tactic::Syntactic && within(MAX_QUESTIONS)
     }
 
     /// Whether a condition is defined, and has this value.
@@ -70,16 +70,16 @@ impl Prover<'_> {
         facts: &Facts,
         condition: Node,
         value: bool,
-        rigour: Rigour,
+        tactic: Tactic,
     ) -> bool {
         if let Some(known) = self.decided(facts, condition) {
             return known == value;
         }
         let constant = self.graph.bool(value);
         match self.is_defined(facts, condition) {
-            _ if rigour == Rigour::Glance => false,
-            true => self.ask(facts, constant, condition, rigour),
-            false => self.ask(facts, condition, constant, rigour),
+            _ if tactic == Tactic::Syntactic => false,
+            true => self.ask(facts, constant, condition, tactic),
+            false => self.ask(facts, condition, constant, tactic),
         }
     }
 
@@ -97,7 +97,7 @@ impl Prover<'_> {
         let holds = new == old
             || self.compare_parts(comparison, new, old, depth - 1)
             || self.simplified(facts, new) == self.simplified(facts, old)
-            || comparison.may_ask() && self.ask(facts, new, old, comparison.rigour);
+            || comparison.may_ask() && self.ask(facts, new, old, comparison.tactic);
         comparison.settled.insert(pair, holds);
         holds
     }
@@ -158,13 +158,13 @@ impl Prover<'_> {
         };
         let is_crossed = commutes && {
             let mut is_alike = |a: usize, b: usize| {
-                let mut glance = Comparison {
+                let mut by_shape = Comparison {
                     facts: comparison.facts,
-                    rigour: Rigour::Glance,
+                    tactic: Tactic::Syntactic,
                     questions_left: 0,
                     settled: FxHashMap::default(),
                 };
-                self.compare(&mut glance, new.operands[a], old.operands[b], depth.min(3))
+                self.compare(&mut by_shape, new.operands[a], old.operands[b], depth.min(3))
             };
             !is_alike(0, 0) && !is_alike(1, 1) && (is_alike(0, 1) || is_alike(1, 0))
         };
@@ -175,7 +175,8 @@ impl Prover<'_> {
             .all(|(at, &it)| self.compare(comparison, it, partner(at), depth))
     }
 
-    /// For two operations whose operands refine each other's. `node` is the new one.
+    /// Whether the flags of `new` add no poison, given that its operands refine those of `old`.
+    /// `node` is the new operation.
     fn keeps_flags(
         &mut self,
         comparison: &mut Comparison,
@@ -231,7 +232,8 @@ impl Prover<'_> {
         Run { base, stops: stops.collect() }
     }
 
-    /// For two pointers that end in constant offsets which come to the same.
+    /// Whether one pointer refines another, where both end in constant offsets that come to the
+    /// same.
     fn compare_runs(
         &mut self,
         comparison: &mut Comparison,

@@ -12,7 +12,8 @@ pub enum Role {
     After,
 }
 
-/// A set of pairs of runs: those that some values of its leaves describe.
+/// The symbolic state of both sides. It stands for each pair of runs that some values of its leaves
+/// describe.
 #[derive(Clone)]
 pub struct State {
     /// The next instruction of each side.
@@ -25,16 +26,16 @@ pub struct State {
     /// What the code before has accessed since memory could last have been freed.
     pub accesses: Vec<Access>,
     /// Each with the instruction that ran it up.
-    pub debts: Vec<(InstId, Debt)>,
+    pub obligations: Vec<(InstId, Obligation)>,
     pub choices: Vec<Choice>,
     pub progress: Progress,
     /// The number of the latest checkpoint that all the paths to here have passed.
     pub checkpoint: Option<usize>,
 }
 
-/// What has to hold for the code after to have been defined so far.
+/// A proof obligation: what has to hold for the code after to have been defined so far.
 #[derive(Clone)]
-pub enum Debt {
+pub enum Obligation {
     Holds(Node, bool),
     Defined(Node),
     Load(Access),
@@ -85,7 +86,7 @@ impl State {
             facts: Facts::default(),
             memory: Memory::default(),
             accesses: Vec::new(),
-            debts: Vec::new(),
+            obligations: Vec::new(),
             choices: Vec::new(),
             progress: Progress::default(),
             checkpoint: None,
@@ -116,7 +117,7 @@ impl State {
     }
 
     /// Whether neither side is ahead of the other in a way that a merge would lose.
-    pub fn is_level(&self) -> bool {
-        self.debts.is_empty() && self.memory.is_level()
+    pub fn has_all_stores_paired(&self) -> bool {
+        self.obligations.is_empty() && self.memory.has_all_stores_paired()
     }
 }

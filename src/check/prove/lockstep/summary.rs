@@ -8,7 +8,7 @@ use super::Prover;
 use super::facts::{Fact, Facts};
 use super::graph::{Node, Substitution};
 use super::memory::Access;
-use super::refinement::Rigour;
+use super::refinement::Tactic;
 use super::state::{Role, State};
 use crate::body::InstId;
 use crate::ir::{NodeRef, Type};
@@ -21,7 +21,7 @@ pub enum Binding {
     Content(Node, Type, Option<NodeRef>),
 }
 
-/// A state from which paths go on.
+/// A general state that takes the place of several, at a join or at the header of a loop.
 #[derive(Clone)]
 pub struct Summary {
     pub state: State,
@@ -32,7 +32,7 @@ pub struct Summary {
     pub invariants: Vec<Fact>,
 }
 
-/// How a summary stands to a state.
+/// Whether a summary covers a state.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
     Covered,
@@ -58,7 +58,8 @@ impl Prover<'_> {
         self.graph.substitute(node, &mut instance.values, instance.first_variable, usize::MAX)
     }
 
-    /// Both are at the same place, and level.
+    /// Whether `summary` covers `state`, if need be once it is weakened. Both are at the same
+    /// place, and have no unpaired store.
     pub(super) fn fit(&mut self, summary: &mut Summary, state: &State) -> Fit {
         let Some(mut instance) = self.bind(summary, state) else { return Fit::None };
         let general = &mut summary.state;
@@ -73,7 +74,7 @@ impl Prover<'_> {
             let holds = match own {
                 _ if self.is_known(&state.facts, own) => true,
                 Fact::Holds(condition, value) if summary.invariants.contains(&fact) => {
-                    self.holds(&state.facts, condition, value, Rigour::Diagram)
+                    self.holds(&state.facts, condition, value, Tactic::Diagram)
                 }
                 _ => false,
             };
@@ -120,7 +121,7 @@ impl Prover<'_> {
                     return false;
                 };
                 let (new, old) = if role == Role::Before { (value, own) } else { (own, value) };
-                if !self.refines(&state.facts, new, old, Rigour::Solver) {
+                if !self.refines(&state.facts, new, old, Tactic::Solver) {
                     return false;
                 }
             }

@@ -25,7 +25,8 @@ impl Stride {
     }
 }
 
-/// `None` where a size is zero or not known, or the path leads into a vector.
+/// What each index of a `getelementptr` adds. `None` where a size is zero or not known, or the path
+/// leads into a vector.
 pub fn strides(module: &Module, source: Type, indices: &[Option<Const>]) -> Option<Vec<Stride>> {
     let mut ty = Type::of(TypeKind::Array { element: source, length: 0 });
     let stride = |index: &Option<Const>| {

@@ -16,7 +16,7 @@ use crate::ir::{
 const MAX_BLOCKS: usize = 64;
 const MAX_INSTS: usize = 64;
 
-/// Whether `subject` is true or, given a `case`, equal to that.
+/// A known condition: whether `subject` is true or, given a `case`, equal to that.
 pub struct Fact {
     pub subject: Value,
     pub case: Option<Const>,
@@ -47,7 +47,8 @@ impl Step<'_> {
         facts
     }
 
-    /// That `pointer` is not null, if going through it on the way to `point` has shown that.
+    /// The fact that `pointer` is not null, if an access through it on the way to `point` has shown
+    /// that.
     pub(super) fn fact_of_access(&self, pointer: Value, point: Point) -> Option<Fact> {
         let at = match point {
             Point::Before(inst) => inst,

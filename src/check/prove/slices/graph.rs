@@ -34,7 +34,7 @@ pub struct Node {
     pub choice: Option<usize>,
 }
 
-/// What one side does.
+/// One side of a slice, before the step or after it.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Half {
     /// Computed only for the undefined behaviour that they may have.
@@ -46,7 +46,8 @@ pub struct Half {
     pub attrs: Attrs,
 }
 
-/// It holds no names or ids, so the same change in two places gives equal slices.
+/// The code around one change, as two small functions without loops. It holds no names or ids, so
+/// the same change in two places gives equal slices.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Slice {
     pub(in crate::check::prove) leaves: Vec<(Type, Attrs)>,

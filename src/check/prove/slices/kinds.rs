@@ -82,7 +82,8 @@ pub fn chooses(inst: &Inst) -> bool {
     inst.op == Op::Freeze || makes_nans || is_loose
 }
 
-/// But for flags and metadata that `new` has lost.
+/// Whether two instructions are the same apart from their operands, and from flags and metadata
+/// that `new` has lost.
 pub fn differ_only_in_operands(old: &Inst, new: &Inst) -> bool {
     (old.op, old.ty, old.operands.len()) == (new.op, new.ty, new.operands.len())
         && promises_no_more(old, new)

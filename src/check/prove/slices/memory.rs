@@ -47,7 +47,7 @@ impl Step<'_> {
         successors(Some((address, 0)), inner).take(8).last().unwrap_or((address, 0))
     }
 
-    /// Those of a load or store that is neither volatile nor atomic.
+    /// The bytes that a load or a store accesses, if it is neither volatile nor atomic.
     fn bytes(&self, inst: &Inst) -> Option<Bytes> {
         let (access, ty, address) = match (inst.op, &inst.operands[..]) {
             (Op::Load(access), &[address]) => (access, inst.ty, address),

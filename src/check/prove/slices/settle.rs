@@ -82,7 +82,8 @@ fn by_claims(step: &Step, decide: &dyn Fn(Slice) -> Option<Evidence>) -> Option<
 }
 
 impl Step<'_> {
-    /// False for an instruction that is on one side only, and does more than give a value.
+    /// Whether the step may insert or erase the instruction. One that does more than give a value
+    /// has to be on both sides.
     fn may_come_or_go(&self, id: InstId) -> bool {
         if self.after.block_of(id).is_none() {
             let old = &self.before[id];

@@ -62,7 +62,8 @@ impl Slot<'_> {
         })
     }
 
-    /// `None` if the instruction has nothing to do with the slot, or lets its address out.
+    /// What an instruction does to the slot. `None` if the instruction has nothing to do with the
+    /// slot, or lets its address out.
     fn access(&self, id: InstId) -> Option<Access> {
         let (inst, slot) = (&self.step.before[id], Value::from(self.alloca));
         match (inst.op, &inst.operands[..]) {

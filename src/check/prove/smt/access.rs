@@ -57,7 +57,8 @@ impl<'t> Encoder<'_, '_, 't> {
         self.changes.push((self.visit, self.reached, Rc::new(change)));
     }
 
-    /// `None` for an instruction that is an event or only computes.
+    /// Encodes an instruction that works on memory. `None` for one that is an event or only
+    /// computes.
     pub fn on_memory(&mut self, inst: &Inst) -> Encoded<Option<Lanes<'t>>> {
         let marked = marked_slot(inst).filter(|it| self.private_slots.contains(it));
         let lanes = match inst.op {
@@ -81,7 +82,7 @@ impl<'t> Encoder<'_, '_, 't> {
         Ok(Some(lanes))
     }
 
-    /// `None` if its size is not fixed.
+    /// Allocates a stack slot. `None` if its size is not fixed.
     pub fn new_slot(&mut self, inst: &Inst, class: Class) -> Encoded<Option<Pointer<'t>>> {
         let (Op::Alloca { ty, align }, []) = (inst.op, &inst.operands[..]) else { return Ok(None) };
         let Some(size) = self.plausible_size(ty, inst.ty).filter(|&size| size > 0) else {

@@ -37,7 +37,7 @@ impl Bounds {
         Some(unwrapped.filter(|&it| all.contains(it)).unwrap_or(all))
     }
 
-    /// Those of some number whose low bits are the term.
+    /// The bounds of some number whose low bits are the term.
     fn before_wrapping(term: Term, sign: Signedness, depth: u32) -> Option<Bounds> {
         use BinaryOp::*;
         let of = |term, sign| Bounds::of(term, sign, depth);

@@ -29,7 +29,8 @@ impl<'t> Encoder<'_, '_, 't> {
         size.ok_or_else(|| format!("an access of type {ty} is not modelled"))
     }
 
-    /// One for each lane. A lane that fills only part of a byte leaves the rest of it open.
+    /// Where each lane of `ty` lies in memory. A lane that fills only part of a byte leaves the
+    /// rest of it open.
     fn fields(&self, ty: Type) -> Encoded<Vec<Field>> {
         lane_types(self.module, ty)?;
         let refusal = || format!("an access of type {ty} is not modelled");

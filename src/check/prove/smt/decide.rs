@@ -26,6 +26,7 @@ const MAX_EXPANDED_BITS: u32 = 7;
 /// On failure, the answer to give up with.
 type Asked<T> = Result<T, Answer>;
 
+/// The value that the solver has given to each variable.
 pub type Model<'t> = FxHashMap<Term<'t>, Int>;
 
 /// The work of finding out whether a violation can happen.
@@ -228,7 +229,8 @@ impl Asker<'_> {
     }
 }
 
-/// `None` if it has a pointer that is neither undef nor poison.
+/// The constant of type `ty` that has these lanes. `None` if it has a pointer that is neither undef
+/// nor poison.
 pub fn assemble(
     module: &Module,
     ty: Type,

@@ -256,7 +256,8 @@ impl Diagrams {
         })
     }
 
-    /// `None` for a variable, and for what is taken to be one.
+    /// The bits of `term`, from those of its arguments. `None` for a variable, and for what is
+    /// taken to be one.
     fn exact(&mut self, term: Term, args: &[&[Bit]]) -> Option<Bits> {
         let Sort::Bits(width) = term.sort() else { return None };
         Some(match (term.kind(), args) {

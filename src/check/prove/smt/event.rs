@@ -251,7 +251,8 @@ impl<'t> Encoder<'_, '_, 't> {
         }
     }
 
-    /// For an instruction that is encoded, and so has no match whose metadata it could share.
+    /// Fails at metadata that bears on meaning. An encoded instruction has no match whose metadata
+    /// it could share.
     pub fn refuse_metadata(&self, inst: &Inst) -> Encoded<()> {
         inst.attachments.iter().try_for_each(|it| self.refuse_attachment(it))
     }

@@ -30,7 +30,7 @@ pub fn precision(kind: FloatKind) -> Option<u32> {
     }
 }
 
-/// As SMT-LIB spells it.
+/// A float format as SMT-LIB spells it.
 pub fn format_of(kind: FloatKind) -> String {
     let precision = precision(kind).unwrap_or(2);
     format!("{} {precision}", kind.width() - precision)
@@ -51,7 +51,8 @@ fn arithmetic<'t>(head: &str, args: &[Term<'t>]) -> Term<'t> {
     theory(head, args[0].sort(), args)
 }
 
-/// With the signs kept apart, sides that differ only in those share the one costly term.
+/// Applies `head` to the magnitudes of `a` and `b`, and then sets the sign. Sides that differ only
+/// in signs thus share the one costly term.
 fn on_magnitudes<'t>(head: &str, a: Float<'t>, b: Float<'t>) -> Term<'t> {
     let magnitudes = [a, b].map(|it| it.with_sign(a.bits.terms.bool(false)).number());
     let result = arithmetic(head, &magnitudes);

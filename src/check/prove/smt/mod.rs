@@ -88,8 +88,8 @@ pub enum Suggestion {
 /// On failure, why the answer is unknown.
 type Encoded<T> = Result<T, String>;
 
-/// Both functions are in one module, and pass the verifier. Sides that are plainly equal need no
-/// solver.
+/// Tries to prove that the code after refines the code before. Both functions are in one module,
+/// and pass the verifier. Sides that are plainly equal need no solver.
 pub(in crate::check) fn prove(
     pair: Pair,
     solver: Option<&Solver>,

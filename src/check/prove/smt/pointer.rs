@@ -15,7 +15,8 @@ use crate::check::semantics::is_ordinary_object;
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{AttrWord, BinaryOp, Const, Flags, Global, Inst, Type};
 
-/// Every bit pattern is a pointer. Bounds that no object could have stand for no object.
+/// A symbolic pointer. Every bit pattern is one: bounds that no object could have stand for no
+/// object.
 #[derive(Clone, Copy)]
 pub struct Pointer<'t> {
     /// The object's start, above its size. Where memory has contents, its [identity](super::identity) is

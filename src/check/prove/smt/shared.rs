@@ -25,7 +25,8 @@ pub enum MemoryModel {
     Concrete,
 }
 
-/// What the two sides share. The before side runs first.
+/// The inputs, events and objects that the encodings of both sides share. The before side runs
+/// first.
 pub struct Shared<'a, 't> {
     pub pair: Pair<'a>,
     pub terms: &'t Terms,

@@ -56,7 +56,8 @@ struct Node {
     args: SmallVec<[usize; 3]>,
 }
 
-/// A term comes after its arguments, so no walk over terms has to recurse.
+/// The table that interns all the terms of one proof. A term comes after its arguments, so no walk
+/// over terms has to recurse.
 #[derive(Default)]
 pub struct Terms(RefCell<IndexSet<Node, FxBuildHasher>>);
 

@@ -24,7 +24,7 @@ pub struct TestedVersion {
     pub seen: String,
 }
 
-/// The last version is as good as the first. It has what the test saw.
+/// The error that the last version is as good as the first, with what the test saw.
 #[derive(Debug)]
 pub struct NothingToBisect(String);
 

@@ -18,7 +18,8 @@ const SKIP: i32 = 125;
 const SLOWDOWN: u32 = 10;
 const LEAST_TIME: Duration = Duration::from_secs(10);
 
-/// The first candidate that a test sees is the input, which the others are held against.
+/// Tells a good version of a program from a bad one. The first version that it sees is the input,
+/// which the others are compared with.
 pub struct Test {
     kind: Kind,
     /// For the runs of `main` in the interpreter.

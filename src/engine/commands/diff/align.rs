@@ -25,7 +25,8 @@ pub struct Parting {
     pub order: usize,
 }
 
-/// `None` if they end the same, since a difference that later passes undo is no parting.
+/// Where two histories diverge for good. `None` if they end the same, since a difference that later
+/// passes undo does not count.
 pub fn parting(sides: [&[State]; 2]) -> Option<Parting> {
     let [ours, theirs] = sides;
     if ours.last()?.fingerprint == theirs.last()?.fingerprint {

@@ -38,7 +38,8 @@ pub struct DifferenceSide {
     pub added: Vec<String>,
 }
 
-/// `None` if every function ends the same in `walk` and in the one that it is held against.
+/// The first step at which `walk` and the walk of `--against` diverge. `None` if every function
+/// ends the same in both.
 pub fn diff(walk: &Walk, watch: &Watch) -> Result<Option<Difference>> {
     let against = walk.against().context("diff needs --against or --against-flags")?;
     let releases = releases_of(walk, against)?;

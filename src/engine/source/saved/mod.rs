@@ -29,7 +29,7 @@ use crate::walk::{
 const NO_MODULE: &str =
     "a saved walk of real LLVM has its functions, but no whole module for its steps";
 
-/// The steps of a file.
+/// The source of steps that reads them from a `.walk` file.
 pub struct Saved {
     functions: Functions,
     walk: Arc<SavedWalk>,

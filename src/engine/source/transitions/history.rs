@@ -21,7 +21,8 @@ use crate::walk::{
 /// Stands for the pass of a change that no dump has shown.
 const UNREPORTED: &str = "unreported";
 
-/// One function as its latest dump has it.
+/// Turns the successive dumps of one function into steps. It holds the function as its latest dump
+/// has it.
 pub struct HistoryBuilder {
     function: Function,
     /// A hash of that dump's text without its module-wide numbers.

@@ -82,7 +82,7 @@ impl<'a> RunJudge<'a> {
         RunJudge { sides, unit, is_printed, checker, cancel, whole_run: None }
     }
 
-    /// For modules that have more than the one run between them.
+    /// The same judge, for modules that have more than the one run between them.
     pub fn of_whole_pipeline(self) -> Self {
         RunJudge { unit: Unit::Module, ..self }
     }
@@ -383,7 +383,8 @@ pub(super) fn use_places(execution: &mut Execution, function: Option<&ir::Functi
         .retain_mut(|(id, _)| places.get(id).map(|&place| *id = InstId::new(place)).is_some());
 }
 
-/// It goes by the function alone, so that a step gets the same verdict in a module of any size.
+/// The budget for a step. It goes by the function alone, so that the verdict is the same in a
+/// module of any size.
 fn effort_for(function: &ir::Function) -> Effort {
     if function.insts().count() <= TINY_FUNCTION { Effort::Normal } else { Effort::Bulk }
 }

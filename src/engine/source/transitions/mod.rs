@@ -29,7 +29,7 @@ use crate::ir;
 use crate::toolchain::{Dump, DumpedCode, HeardRemark, Occasion, context_of};
 use crate::walk::{CompilerRun, Remark, Stage, Unit};
 
-/// What one dump comes to.
+/// The change that one dump shows, with the pass run that made it.
 pub struct Transition {
     /// `None` for the dumps between passes.
     pub run: Option<CompilerRun>,

@@ -86,7 +86,8 @@ impl Interpreter<'_> {
         Ok(fields.chain([(0, (Type::PTR, Val::Pointer(table.plus(24))))]).collect())
     }
 
-    /// It has no room for characters, so inline code calls its virtual functions for each.
+    /// The `streambuf` of a standard stream. It has no room for characters, so inline code calls
+    /// its virtual functions for each.
     fn standard_buffer(&mut self, stream: Stream) -> Eval<Pointer> {
         let name = ["buffer of std::cin", "buffer of std::cout", "buffer of std::cerr"];
         self.library_object(name[stream as usize], (64, false), |run| {
@@ -99,7 +100,7 @@ impl Interpreter<'_> {
         })
     }
 
-    /// Those of a new `basic_ios`.
+    /// The fields of a new `basic_ios`.
     fn initial_fields(&mut self, buffer: Pointer) -> Eval<Fields> {
         Ok(vec![
             (PRECISION, integer(8, 6)),

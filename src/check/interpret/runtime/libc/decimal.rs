@@ -52,7 +52,7 @@ fn without_zeros(number: &str) -> String {
         .to_owned()
 }
 
-/// With a point before the last `decimals` of the digits.
+/// `digits` with a point before the last `decimals` of them.
 fn with_point(digits: &str, decimals: usize) -> String {
     let mut text = "0".repeat((decimals + 1).saturating_sub(digits.len())) + digits;
     if decimals > 0 {
@@ -101,7 +101,7 @@ impl Magnitude {
         with_point(&self.scaled(decimals as i64), decimals)
     }
 
-    /// With one digit before the point, and the power of ten that goes with that.
+    /// The number with one digit before the point, and the power of ten that goes with that.
     fn scientific(&self, decimals: usize) -> (String, i64) {
         if self.mantissa.bits() == 0 {
             return (self.fixed(decimals), 0);

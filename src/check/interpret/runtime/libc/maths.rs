@@ -283,7 +283,7 @@ impl Library<'_, '_> {
     }
 }
 
-/// `None` for what is not fully known.
+/// A float as an `f64` of the host, or `None` if it is not fully known.
 pub fn to_host(value: &Val, ty: Type) -> Option<f64> {
     let Val::Bits(bits) = value else { return None };
     match ty.float_kind() {

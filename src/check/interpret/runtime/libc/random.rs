@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use crate::check::interpret::Val;
 use crate::check::interpret::runtime::{Library, Modelled, integer};
 
-/// The hidden state of the generators.
+/// The hidden state of the C library's random number generators.
 #[derive(Default)]
 pub struct Generators {
     /// The latest numbers of `rand`'s additive generator with the lags 3 and 31, oldest first.

@@ -20,7 +20,7 @@ const CALL: u64 = 40;
 const BYTES: u64 = 8;
 const LENGTH: u64 = 16;
 
-/// What the library holds outside the program's memory.
+/// What Rust's standard library holds outside the program's memory.
 #[derive(Default)]
 pub struct State {
     /// The text of each formatting that is under way, innermost last.

@@ -12,7 +12,7 @@ use crate::ir::{Int, IntPredicate, Op};
 const FACT_DEPTH: usize = 5;
 
 impl Prover<'_> {
-    /// That the integer variables of a loop are not negative.
+    /// Guesses that the integer variables of a loop are not negative.
     pub(super) fn guess_signs(&mut self, guess: &Guess, replaced: &mut Substitution) -> Vec<Fact> {
         if !guess.is_loop || !self.hints.needs_signs {
             return Vec::new();
@@ -35,8 +35,8 @@ impl Prover<'_> {
         facts
     }
 
-    /// That a counter is below some `n`, where it is still a constant. The graph has turned such a fact
-    /// round: `0 < n` is that `n < 1` is false.
+    /// Guesses that a counter is below some `n`, where it is still a constant. The graph has turned
+    /// such a fact round: `0 < n` is that `n < 1` is false.
     fn guess_bounds(&mut self, facts: &Facts, variables: &[(Node, Node)]) -> Vec<Fact> {
         let mut bounds = Vec::new();
         for &(value, variable) in variables {

@@ -14,7 +14,7 @@ use super::code::Kind;
 use super::facts::{Fact, Facts};
 use super::graph::{Node, Origin, Substitution};
 use super::memory::{Access, Content};
-use super::refinement::Rigour;
+use super::refinement::Tactic;
 use super::state::{Role, State};
 use super::summary::{Binding, Fit, Instance, Summary};
 use crate::body::InstId;
@@ -22,7 +22,7 @@ use crate::ir::{CastOp, Op, Value};
 
 /// For how many loads the contents of memory are kept.
 const MAX_CONTENTS: usize = 48;
-/// How many values of the other side are tried as the match of one, at a glance and by the solver.
+/// How many values of the other side are tried as the match of one, by their shape and by the solver.
 const MAX_MATCHES: usize = 24;
 const MAX_SOLVED_MATCHES: usize = 3;
 /// How many values that differ between the inputs are looked into, which bounds their depth.
@@ -254,17 +254,17 @@ impl Prover<'_> {
         for list in [&mut likely, &mut others] {
             list.retain(|&it| self.graph.type_of(it) == ty && seen.insert(it));
         }
-        let glanced =
-            likely.iter().chain(&others).take(MAX_MATCHES).map(|&it| (it, Rigour::Glance));
-        let solved = likely.iter().take(MAX_SOLVED_MATCHES).map(|&it| (it, Rigour::Diagram));
-        let mut fits = |&(candidate, rigour): &(Node, Rigour)| {
+        let syntactic =
+            likely.iter().chain(&others).take(MAX_MATCHES).map(|&it| (it, Tactic::Syntactic));
+        let solved = likely.iter().take(MAX_SOLVED_MATCHES).map(|&it| (it, Tactic::Diagram));
+        let mut fits = |&(candidate, tactic): &(Node, Tactic)| {
             let others = self.values_in_inputs(guess, candidate);
             guess.inputs.iter().zip(values.iter().zip(others)).all(|(input, (&own, other))| {
                 let (new, old) = if role == Role::After { (own, other) } else { (other, own) };
-                self.refines(&input.facts, new, old, rigour)
+                self.refines(&input.facts, new, old, tactic)
             })
         };
-        glanced.chain(solved).find(&mut fits).map(|it| it.0)
+        syntactic.chain(solved).find(&mut fits).map(|it| it.0)
     }
 
     /// Gives the variables that the code after makes no use of in its terms, or by the conditions that

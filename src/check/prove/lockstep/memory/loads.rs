@@ -5,8 +5,8 @@ use crate::body::InstId;
 use crate::check::prove::lockstep::Prover;
 use crate::check::prove::lockstep::address::Location;
 use crate::check::prove::lockstep::graph::{Node, Origin};
-use crate::check::prove::lockstep::refinement::Rigour;
-use crate::check::prove::lockstep::state::{Debt, Role, State};
+use crate::check::prove::lockstep::refinement::Tactic;
+use crate::check::prove::lockstep::state::{Obligation, Role, State};
 use crate::check::semantics;
 use crate::ir::{Attachment, MemoryEffects};
 
@@ -29,7 +29,7 @@ impl Prover<'_> {
         let value =
             self.read(&state.memory, Role::After, (access.pointer, access.ty, access.tbaa()));
         access.loaded = Some(value);
-        state.debts.push((id, Debt::Load(access)));
+        state.obligations.push((id, Obligation::Load(access)));
         value
     }
 
@@ -54,9 +54,9 @@ impl Prover<'_> {
                 other.offset != location.offset,
             )
         });
-        for rigour in [Rigour::Glance, Rigour::Solver] {
+        for tactic in [Tactic::Syntactic, Tactic::Solver] {
             for other in candidates.iter().take(MAX_CANDIDATES) {
-                if !self.is_same_place(&state.facts, load, other, rigour) {
+                if !self.is_same_place(&state.facts, load, other, tactic) {
                     continue;
                 }
                 let value = earlier.unwrap_or_else(|| {
@@ -69,7 +69,7 @@ impl Prover<'_> {
                     return Some(value);
                 }
             }
-            if rigour == Rigour::Glance && self.may_speculate(state, load, location) {
+            if tactic == Tactic::Syntactic && self.may_speculate(state, load, location) {
                 return earlier.or_else(|| {
                     Some(self.read(&state.memory, Role::After, (load.pointer, load.ty, None)))
                 });

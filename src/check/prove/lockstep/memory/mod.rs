@@ -17,7 +17,7 @@ use super::Prover;
 use super::address::Location;
 use super::facts::Facts;
 use super::graph::{Node, Origin};
-use super::refinement::Rigour;
+use super::refinement::Tactic;
 use super::state::Role;
 use crate::body::InstId;
 use crate::check::interpret::AliasMetadata;
@@ -115,7 +115,7 @@ impl Reads {
 }
 
 impl Access {
-    /// One that has no type, and promises nothing.
+    /// An access that has no type, and promises nothing.
     pub fn of_bytes(pointer: Node, size: u64, align: u64) -> Access {
         Access { pointer, ty: Type::I8, size, align, tags: SmallVec::new(), loaded: None }
     }
@@ -131,11 +131,12 @@ impl Access {
 }
 
 impl Memory {
-    pub fn is_level(&self) -> bool {
+    /// Whether every store of either side has been paired.
+    pub fn has_all_stores_paired(&self) -> bool {
         self.ahead.iter().all(Vec::is_empty)
     }
 
-    /// Both sides are level.
+    /// Adds a write that both sides make. Neither has an unpaired store.
     pub fn write(&mut self, target: Target, value: Node) {
         self.shared.push(Write { target, value, tbaa: None });
     }
@@ -265,12 +266,12 @@ impl Prover<'_> {
         *self.reads.loads.entry((history, location, ty)).or_insert_with(|| graph.leaf(ty, origin))
     }
 
-    fn is_same_place(&mut self, facts: &Facts, new: &Access, old: &Access, rigour: Rigour) -> bool {
+    fn is_same_place(&mut self, facts: &Facts, new: &Access, old: &Access, tactic: Tactic) -> bool {
         let (at, other) = (self.location(new.pointer), self.location(old.pointer));
         let is_elsewhere = at.distance_to(other).is_some_and(|it| it != 0)
             || self.graph.are_distinct_objects(at.object, other.object);
         !is_elsewhere
             && (new.align <= old.align || new.align <= self.alignment_at(other))
-            && self.refines(facts, new.pointer, old.pointer, rigour)
+            && self.refines(facts, new.pointer, old.pointer, tactic)
     }
 }

@@ -4,7 +4,7 @@ use super::{Access, MAX_CANDIDATES, Memory, Store, Target, Write, covers};
 use crate::body::InstId;
 use crate::check::prove::lockstep::Prover;
 use crate::check::prove::lockstep::graph::Node;
-use crate::check::prove::lockstep::refinement::Rigour;
+use crate::check::prove::lockstep::refinement::Tactic;
 use crate::check::prove::lockstep::state::{Role, State};
 use crate::ir::{Const, ConstKind};
 
@@ -52,7 +52,7 @@ impl Prover<'_> {
             };
             let Some(at) = memory.ahead[0].iter().position(is_next) else { return false };
             let access = &memory.ahead[0][at].access;
-            if filled == 0 && !self.is_same_place(&state.facts, fill, access, Rigour::Solver)
+            if filled == 0 && !self.is_same_place(&state.facts, fill, access, Tactic::Solver)
                 || !self.may_come_first(&memory.ahead[0], at)
             {
                 return false;
@@ -74,13 +74,13 @@ impl Prover<'_> {
             (0..stores.len()).filter(|&at| fits(&stores[at])).take(2 * MAX_CANDIDATES),
         );
         candidates.into_iter().find(|&at| {
-            self.is_same_place(&state.facts, &new.access, &stores[at].access, Rigour::Solver)
+            self.is_same_place(&state.facts, &new.access, &stores[at].access, Tactic::Solver)
                 && self.may_come_first(stores, at)
                 && self.refines(
                     &state.facts,
                     new.write.value,
                     stores[at].write.value,
-                    Rigour::Solver,
+                    Tactic::Solver,
                 )
         })
     }

@@ -20,7 +20,7 @@ use crate::body::{BlockId, InstId};
 use crate::check::semantics::{self, Contract};
 use crate::ir::{AttrWord, Function, Inst, Module, Op, Type, Value};
 
-/// What one side does.
+/// All that one side does, as formulas over its inputs.
 pub struct Behaviour<'t> {
     pub ub: Term<'t>,
     pub returns: Term<'t>,

@@ -17,8 +17,8 @@ pub struct Side<'a> {
     loops: OnceCell<Loops>,
 }
 
-/// Each list is in the order of the listing, and holds what no observer has claimed yet. Debug
-/// records are in none.
+/// What a step did to a function's instructions and blocks. Each list is in the order of the
+/// listing, and holds what no observer has claimed yet. Debug records are in none.
 pub struct Difference<'a> {
     pub before: Side<'a>,
     pub after: Side<'a>,
@@ -60,7 +60,7 @@ impl<'a> Difference<'a> {
         }
     }
 
-    /// For a transformation that accounts for the whole step.
+    /// Empties the lists, for a transformation that accounts for the whole step.
     pub fn claim_all(&mut self) {
         (self.erased, self.added, self.moved, self.rewritten) = Default::default();
         (self.erased_blocks, self.added_blocks, self.edited_blocks) = Default::default();
@@ -109,7 +109,7 @@ impl<'a> Side<'a> {
         Some(demangle_path(&name).unwrap_or_else(|| format!("@{name}")))
     }
 
-    /// Its result, or else what it does.
+    /// What to call an instruction: its result, or else what it does.
     pub fn name(&self, inst: InstId) -> String {
         match self.code.defs(inst).first() {
             Some(&result) if self.ir.is_some() => self.code.var_name(result),
@@ -117,7 +117,7 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// Such as `the load %v`, `a store` or `the call of @f`.
+    /// An instruction in words, such as `the load %v`, `a store` or `the call of @f`.
     pub fn described(&self, inst: InstId) -> String {
         let opcode = self.opcode(inst);
         match (self.callee(inst), self.code.defs(inst).first()) {

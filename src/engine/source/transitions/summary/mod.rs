@@ -105,7 +105,7 @@ fn counted(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Such as `a`, `a and b`, or `a, b and 3 more`.
+/// A list in words, such as `a`, `a and b`, or `a, b and 3 more`.
 fn listed(names: impl IntoIterator<Item = String>) -> String {
     let mut names = Vec::from_iter(indexmap::IndexSet::<String>::from_iter(names));
     if names.len() > 3 {
