@@ -141,3 +141,71 @@ e: %c = icmp eq i64 %m, 1442695040888963407  br i1 %c, label %rare, label %usual
 rare: ret i8 2
 usual: ret i8 0
 }
+
+; not wrong: a hash of an address picks another slot in every layout
+define void @src(ptr %table) {
+  %key = alloca i8
+  %address = ptrtoint ptr %key to i64
+  %hash = urem i64 %address, 251
+  %slot = getelementptr i8, ptr %table, i64 %hash
+  store i8 1, ptr %slot
+  ret void
+}
+define void @tgt(ptr %table) {
+  %other = alloca i8
+  %key = alloca i8
+  %address = ptrtoint ptr %key to i64
+  %hash = urem i64 %address, 251
+  %slot = getelementptr i8, ptr %table, i64 %hash
+  store i8 1, ptr %slot
+  ret void
+}
+
+; not wrong: a few layouts take the other branch
+define i1 @src() {
+  %key = alloca i8
+  %address = ptrtoint ptr %key to i64
+  %hash = urem i64 %address, 53
+  %is_first = icmp eq i64 %hash, 0
+  ret i1 %is_first
+}
+define i1 @tgt() {
+  %other = alloca i8
+  %key = alloca i8
+  %address = ptrtoint ptr %key to i64
+  %hash = urem i64 %address, 53
+  %is_first = icmp eq i64 %hash, 0
+  ret i1 %is_first
+}
+
+; wrong: a fault beside a look at an address
+define i64 @src(i64 %x) {
+  %key = alloca i8, align 8
+  %address = ptrtoint ptr %key to i64
+  %low = and i64 %address, 7
+  %r = add i64 %low, %x
+  ret i64 %r
+}
+define i64 @tgt(i64 %x) {
+  %key = alloca i8, align 8
+  %address = ptrtoint ptr %key to i64
+  %low = and i64 %address, 7
+  %r = sub i64 %low, %x
+  ret i64 %r
+}
+
+; not wrong: an object may be aligned to more than it asks for
+define i8 @src(i8 %x) {
+  %key = alloca [8 x i32], align 4
+  %address = ptrtoint ptr %key to i64
+  %low = and i64 %address, 31
+  %is_aligned = icmp eq i64 %low, 0
+  br i1 %is_aligned, label %fast, label %slow
+fast:
+  ret i8 %x
+slow:
+  ret i8 0
+}
+define i8 @tgt(i8 %x) {
+  ret i8 %x
+}

@@ -116,6 +116,8 @@ pub struct Alternative {
     pub index: u8,
     /// Whether the size of what `memcmp` and the like give is such a choice, and not left to the seed.
     pub has_magnitudes: bool,
+    /// Whether each object of the run starts a page, as a pass that raises its alignment may make it.
+    pub is_overaligned: bool,
 }
 
 /// How many bits of an [`Alternative`] one run may take.

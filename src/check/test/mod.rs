@@ -240,7 +240,7 @@ impl<'a> Search<'a> {
             seed: self.tried as u64,
             rigour,
             is_traced,
-            alternative: Alternative { index: self.tried as u8, has_magnitudes: false },
+            alternative: Alternative { index: self.tried as u8, ..Alternative::default() },
         };
         self.tried += 1;
         let mut trial = self.run(world, settings);

@@ -6,7 +6,7 @@ use crate::check::interpret::{Alternative, Pointer, Rigour, Settings, Stop, Val,
 use crate::ir::{Float, Int, Signedness, Type, plain_name};
 use crate::walk::{MismatchKind, Reason, Witness};
 
-/// How many other layouts of the stack and heap the code before is tried with.
+/// How many other layouts of the stack and heap a difference has to show in.
 const OTHER_SEEDS: u64 = 12;
 /// The most instructions to spend on shrinking.
 const SHRINKING_FUEL: u64 = 3_000_000;
@@ -67,37 +67,47 @@ pub fn examine(
 impl Candidate<'_> {
     /// A careful replay. Where the code before saw an address or the like that it was free to choose,
     /// it has to do the same thing whichever it gets. Each of its alternatives has to differ too.
+    ///
+    /// A few layouts do not show all that the code before can do: one in a hundred may take another
+    /// branch. So the difference must not hang on the layout of the code after either.
     fn confirm(&self, world: &mut World) -> Result<(Trial, Difference), Finding> {
         let own = self.settings.seed;
-        let mut replay = |seed, index| {
-            let alternative = Alternative { index, ..self.settings.alternative };
-            let trial =
-                self.programs.run(world, Settings { seed, alternative, ..self.settings }, own);
+        let mut replay = |[seed, seed_after]: [u64; 2], index| {
+            let is_overaligned = seed == own + OTHER_SEEDS;
+            let alternative = Alternative { index, is_overaligned, ..self.settings.alternative };
+            let settings = Settings { seed, alternative, ..self.settings };
+            let trial = self.programs.run(world, settings, seed_after);
             let Finding::Differs(difference) = &trial.finding else { return Err(trial.finding) };
             let difference = difference.clone();
             Ok((trial, difference))
         };
-        let first = replay(own, 0)?;
+        let first = replay([own, own], 0)?;
         if !first.0.before.notes.depends_on_seed && first.0.before.notes.alternative_bits == 0 {
             return Ok(first);
         }
         let (mut index, mut bits) = (0, 0);
         while index < 1 << bits {
-            let (trial, difference) = replay(own, index)?;
+            let (trial, difference) = replay([own, own], index)?;
             bits = bits.max(trial.before.notes.alternative_bits);
             let is_alike = |other: (Trial, Difference)| {
                 other.1 == difference && other.0.before.notes.alternative_bits <= bits
             };
-            if trial.before.notes.depends_on_seed
-                && !(1..=OTHER_SEEDS).all(|other| replay(own + other, index).is_ok_and(is_alike))
-            {
+            let is_at_same_place = |(_, other): (Trial, Difference)| {
+                (other.kind, &other.before) == (difference.kind, &difference.before)
+            };
+            let moves_after = trial.after.is_some_and(|it| it.notes.depends_on_seed);
+            let stands = |seed| {
+                replay([seed, own], index).is_ok_and(is_alike)
+                    && (!moves_after || replay([own, seed], index).is_ok_and(is_at_same_place))
+            };
+            if trial.before.notes.depends_on_seed && !(own + 1..=own + OTHER_SEEDS).all(stands) {
                 return Err(Finding::Useless(Stop::Unsupported(
                     "code that depends on where its objects lie".into(),
                 )));
             }
             index += 1;
         }
-        replay(own, 0)
+        replay([own, own], 0)
     }
 
     fn shrink(&self, world: &mut World, kind: MismatchKind) {

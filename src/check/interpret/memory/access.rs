@@ -71,7 +71,8 @@ impl Interpreter<'_> {
             true if self.is_shuffled() => (self.random.u64(1..64), align.saturating_mul(2)),
             true => (1, align),
             false if is_narrow(self.module, 0) => (self.random.u64(1..64), align),
-            false => (self.random.u64(1..4096), align),
+            false if self.settings.alternative.is_overaligned => (1, align.max(PAGE)),
+            false => (self.random.u64(1..PAGE), align),
         };
         if object.kind == Kind::Heap {
             self.note_progress();
