@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use rustc_hash::FxHashSet;
 
 use super::driver::{Driver, Input};
 use super::dumps::{FIRST_CODE_GENERATOR_PASS, function_filter};
 use super::{ANNOUNCE_RUNS, Compilation, Observer, Sides, leaving_out};
 use crate::body::Symbol;
+use crate::toolchain::log::Reader;
 use crate::toolchain::machine::ObjectFile;
 use crate::toolchain::{Cancel, Limits, ModuleDump, Scratch};
 use crate::walk::{CompilerRun, Stage};
@@ -130,6 +132,25 @@ impl Compilation {
             }
         });
         if found.len() == runs.len() { Some(found) } else { None }
+    }
+
+    /// The titles of the passes on IR that tell their pass manager of a change to any function.
+    pub fn modifying_passes(&self, observer: Observer) -> Result<FxHashSet<Symbol>> {
+        let options = vec![
+            ANNOUNCE_RUNS.into(),
+            "-debug-pass=Executions".into(),
+            Cut::before_selection().option("stop"),
+        ];
+        let (mut titles, mut has_reported) = (FxHashSet::default(), false);
+        let mut hear = |line: &str, _: &Reader| {
+            has_reported |= line.contains("Executing Pass '");
+            let modified = line.split_once("Made Modification '").map(|it| it.1);
+            titles
+                .extend(modified.and_then(|it| it.split_once("' on ")).map(|it| Symbol::new(it.0)));
+        };
+        self.read(options, observer, &mut hear, &mut drop)?;
+        ensure!(has_reported, "{} does not say which passes it runs", self.tool().name());
+        Ok(titles)
     }
 
     /// The module at a cut among the passes on IR.

@@ -132,8 +132,13 @@ impl Compilation {
             ([], []) => vec!["-print-after-all".into()],
             (_, []) => vec![format!("-print-after={}", all.join(","))],
             _ => {
+                let last = Cut::before_selection().pass();
+                let is_dumped = |name: &&str| {
+                    *name == last.get() || !self.undumped.contains(&Symbol::new(name))
+                };
+                let dumped = Vec::from_iter(on_ir.iter().map(String::as_str).filter(is_dumped));
                 let mut options =
-                    vec![format!("-print-after={}", on_ir.join(",")), "-print-changed".into()];
+                    vec![format!("-print-after={}", dumped.join(",")), "-print-changed".into()];
                 if has_optimizer {
                     options.push(pass_filter(
                         all.iter().filter(|it| !on_ir.contains(it)).map(String::as_str),

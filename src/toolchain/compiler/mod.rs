@@ -30,6 +30,7 @@ pub use verifier::MachineFault;
 
 use super::log::{BisectLine, Dump, Listing, ListingReader, Reader};
 use super::{Cancel, Limits, Tool};
+use crate::body::Symbol;
 use crate::walk::{CompilerRun, Stage};
 
 /// Has the compiler announce every optional run, and still make them all.
@@ -45,6 +46,8 @@ pub struct Compilation {
     options: Vec<String>,
     /// The bisect numbers of the runs that it is never to make.
     left_out: Vec<u32>,
+    /// The code generator's passes on IR whose dumps are not wanted.
+    undumped: Vec<Symbol>,
     /// How long one pass may take, where that is not what the user allows any tool.
     time_limit: Option<Duration>,
     /// Whether its dumps come with remarks, and with the variables of their debug records.
@@ -68,8 +71,18 @@ impl<'a> Observer<'a> {
 
 impl Compilation {
     pub fn new(driver: Arc<dyn Driver>, input: Input, stage: Stage) -> Compilation {
-        let (options, left_out, time_limit, explains, abilities) = Default::default();
-        Compilation { driver, input, stage, options, left_out, time_limit, explains, abilities }
+        let (options, left_out, undumped, time_limit, explains, abilities) = Default::default();
+        Compilation {
+            driver,
+            input,
+            stage,
+            options,
+            left_out,
+            undumped,
+            time_limit,
+            explains,
+            abilities,
+        }
     }
 
     pub fn driver(&self) -> &Arc<dyn Driver> {
@@ -112,6 +125,12 @@ impl Compilation {
     /// The same compile, whose dumps have what a reader wants to know besides the code.
     pub fn explaining(&self) -> Compilation {
         Compilation { explains: true, ..self.clone() }
+    }
+
+    /// The same compile, which does not print the IR after these passes of the code generator. Should
+    /// one change anything, that shows in the next dump. LLVM 14 prints it all the same.
+    pub fn not_dumping(&self, passes: &[Symbol]) -> Compilation {
+        Compilation { undumped: passes.to_vec(), ..self.clone() }
     }
 
     /// The same compile, which is stopped if one pass takes longer than `time`.

@@ -41,6 +41,7 @@ const TINY_FUNCTION: usize = 25;
 
 /// What a run did to one function. Instructions are known by their places in the listing, since
 /// each parse gives them other ids.
+#[derive(Clone)]
 pub struct JudgedFunction {
     pub name: Symbol,
     pub verdict: Verdict,

@@ -6,7 +6,6 @@
 use std::cell::LazyCell;
 
 use super::BackEnd;
-use super::step::{BackEndStep, StepKind};
 use crate::body::Symbol;
 use crate::engine::source::transitions::{JudgedFunction, RunJudge};
 use crate::ir;
@@ -14,14 +13,16 @@ use crate::toolchain::{Cut, Observer, Sides};
 use crate::walk::{CompilerRun, Reason, Verdict};
 
 impl BackEnd<'_> {
-    /// One verdict for each of the first `steps`, up to the last that is on IR.
+    /// One verdict for each of `runs`, which are the first that change `function`.
     pub(super) fn judge_ir_steps(
         &self,
         function: Symbol,
-        steps: &[BackEndStep],
+        runs: &[CompilerRun],
     ) -> Vec<JudgedFunction> {
-        let on_ir = steps.iter().take_while(|it| matches!(it.kind, StepKind::Ir));
-        let runs = Vec::from_iter(on_ir.map(|it| it.run));
+        self.ir_verdicts.get((function, runs.len()), || self.judge_runs(function, runs))
+    }
+
+    fn judge_runs(&self, function: Symbol, runs: &[CompilerRun]) -> Vec<JudgedFunction> {
         let on_loops = Vec::from_iter((0..runs.len()).filter(|&at| runs[at].unit.is_loop()));
         let up_to_last_loop = &runs[..on_loops.last().map_or(0, |it| it + 1)];
         let observer = Observer::silent(self.cancel);

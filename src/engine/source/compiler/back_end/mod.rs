@@ -38,6 +38,8 @@ pub struct BackEnd<'a> {
     compilation: Lazy<Compilation>,
     pieces: OnceLock<Option<Pieces>>,
     modules: Cache<Cut, Result<Arc<ModuleDump>, Reason>>,
+    /// By the function and the number of its steps on IR.
+    ir_verdicts: Cache<(Symbol, usize), Vec<JudgedFunction>>,
     program: Lazy<Program>,
     evidence: Cache<(Symbol, Reference), Evidence<Differs>>,
     fault: OnceLock<Option<MachineFault>>,
@@ -102,8 +104,20 @@ fn not_run(error: anyhow::Error) -> Reason {
 
 impl<'a> BackEnd<'a> {
     pub fn new(stages: &'a Stages, checker: &'a Checker, cancel: &'a Cancel) -> Self {
-        let (compilation, pieces, modules, program, evidence, fault) = Default::default();
-        BackEnd { stages, checker, cancel, compilation, pieces, modules, program, evidence, fault }
+        let (compilation, pieces, modules, ir_verdicts, program, evidence, fault) =
+            Default::default();
+        BackEnd {
+            stages,
+            checker,
+            cancel,
+            compilation,
+            pieces,
+            modules,
+            ir_verdicts,
+            program,
+            evidence,
+            fault,
+        }
     }
 
     fn compilation(&self) -> Result<&Compilation, Reason> {
@@ -134,9 +148,9 @@ impl<'a> BackEnd<'a> {
         self.program.get_or_init(|| Program::build(self)).as_ref().map_err(Reason::clone)
     }
 
-    /// Runs the object code of `function` ahead of its verdicts, while its steps are still being dumped.
-    pub fn prepare(&self, function: Symbol) {
-        self.machine_fault();
+    /// Does the slow part of the verdicts on `function` while its machine steps are still being dumped.
+    pub fn prepare(&self, function: Symbol, runs_on_ir: &[CompilerRun]) {
+        self.judge_ir_steps(function, runs_on_ir);
         if let Ok(compiled) = self.program().and_then(|it| it.before_selection(function)) {
             self.test(compiled, Reference::BeforeSelection);
         }
@@ -196,7 +210,7 @@ impl<'a> BackEnd<'a> {
     /// What each step's own two sides show. For generic Machine IR, a `wrong` is only a suspicion,
     /// since LLVM does not hold that to all of poison's rules.
     fn judge_directly(&self, function: Symbol, steps: &[BackEndStep]) -> Vec<JudgedFunction> {
-        let mut judged = self.judge_ir_steps(function, steps);
+        let mut judged = self.judge_ir_steps(function, &BackEndStep::runs_on_ir(steps));
         for step in &steps[judged.len()..] {
             let verdict = match &step.kind {
                 StepKind::Machine { generic: Some(pair), .. } => {

@@ -85,6 +85,12 @@ impl BackEndStep {
         BackEndStep { run, kind, allocation, duplicated, is_selection: change.is_whole() }
     }
 
+    /// The runs of the first of `steps`, up to the last that leaves its function in IR.
+    pub fn runs_on_ir<'a>(steps: impl IntoIterator<Item = &'a BackEndStep>) -> Vec<CompilerRun> {
+        let on_ir = steps.into_iter().take_while(|it| matches!(it.kind, StepKind::Ir));
+        on_ir.map(|it| it.run).collect()
+    }
+
     /// Whether `run`, perhaps of another compile, makes this step of `function`.
     pub(super) fn is_made_by(&self, function: Symbol, run: &CompilerRun) -> bool {
         (self.run.pass, self.run.instance) == (run.pass, run.instance)

@@ -60,13 +60,22 @@ impl Pieces {
         let input = DumpedCode::Module(ModuleDump::new(without_use_orders(&self.input.text)));
         emit(Dump::between_passes(Occasion::Before(Cut::start().pass()), input));
         let (mut unfaithful, mut earlier) = (Vec::new(), (0, 0));
+        let modifying = self.on_modules.modifying_passes(silent).ok();
+        let mut idle = Vec::new();
         let mut dump_functions = |compilation: &Compilation, functions: &[Symbol]| {
             if functions.is_empty() {
                 return Ok(());
             }
             let (bisect_offset, pass_offset) = earlier;
+            let compilation = compilation.not_dumping(&idle);
             compilation.dumps(DumpFilter::Functions(functions), silent, &mut |dump| {
                 let Some(run) = dump.run() else { return };
+                // Only a banner says which name on the command line goes with a pass's title.
+                if modifying.as_ref().is_some_and(|it| !it.contains(&run.class))
+                    && !idle.contains(&run.pass)
+                {
+                    idle.push(run.pass);
+                }
                 earlier = (run.bisect_number + bisect_offset, run.pass_number + pass_offset);
                 let run = CompilerRun { bisect_number: earlier.0, pass_number: earlier.1, ..run };
                 (observer.on_run)(run.bisect_number);

@@ -17,8 +17,8 @@ impl Sweep<'_> {
                 return (findings.first().and_then(|it| it.compiler_run), findings);
             }
             _ if self.watch.is_cancelled() => return (None, Vec::new()),
-            Work::PrepareBackEnd(function) => {
-                self.back_end.prepare(function);
+            Work::PrepareBackEnd(function, runs_on_ir) => {
+                self.back_end.prepare(function, &runs_on_ir);
                 return (None, Vec::new());
             }
             Work::JudgeBackEnd(function, steps) => {

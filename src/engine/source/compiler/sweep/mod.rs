@@ -59,7 +59,8 @@ enum Work {
     JudgeReplayed(OptimizerRun, Sides),
     /// All the steps that the code generator makes of one function.
     JudgeBackEnd(Symbol, Vec<(KnownStep, BackEndStep)>),
-    PrepareBackEnd(Symbol),
+    /// The runs that have changed a function before its instructions are selected.
+    PrepareBackEnd(Symbol, Vec<CompilerRun>),
     Done(Vec<Finding>),
 }
 
@@ -199,10 +200,12 @@ impl Sweep<'_> {
             remainder.step_counts.extend(steps.iter().map(|it| (it.function, it.number)));
             for step @ (KnownStep { function, number, .. }, _) in generated {
                 remainder.step_counts.insert(function, number);
+                let steps: &mut Vec<(_, BackEndStep)> = by_function.entry(function).or_default();
                 if step.1.is_selection {
-                    submit(Work::PrepareBackEnd(function));
+                    let runs = BackEndStep::runs_on_ir(steps.iter().map(|it| &it.1));
+                    submit(Work::PrepareBackEnd(function, runs));
                 }
-                by_function.entry(function).or_default().push(step);
+                steps.push(step);
             }
             let is_optimizers = |run: &CompilerRun| run.stage == Stage::Optimizer;
             let (own, others): (Vec<_>, Vec<_>) = steps
