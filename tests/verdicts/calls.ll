@@ -228,3 +228,31 @@ define i8 @tgt(ptr %path) {
   %new = load i8, ptr %path
   ret i8 %old
 }
+
+; wrong: a library call gets another argument
+declare i64 @strtol(ptr, ptr, i32)
+define i64 @src(ptr %s) { %r = call i64 @strtol(ptr %s, ptr null, i32 10)  ret i64 %r }
+define i64 @tgt(ptr %s) { %r = call i64 @strtol(ptr %s, ptr null, i32 16)  ret i64 %r }
+
+; wrong: and so does a maths function
+declare double @pow(double, double)
+define double @src(double %x, double %y) { %r = call double @pow(double %x, double %y)  ret double %r }
+define double @tgt(double %x, double %y) { %r = call double @pow(double %y, double %x)  ret double %r }
+
+; not wrong: a cosine has no use for the sign
+declare double @cos(double)
+define double @src(double %x) { %n = fneg double %x  %r = call double @cos(double %n)  ret double %r }
+define double @tgt(double %x) { %r = call double @cos(double %x)  ret double %r }
+
+; not wrong: an argument may come from what an earlier library call is known to give
+declare i64 @strxfrm(ptr, ptr, i64)
+declare i64 @strtol(ptr, ptr, i32)
+@empty = constant [1 x i8] zeroinitializer
+define i64 @src(ptr %s) { %n = call i64 @strxfrm(ptr null, ptr @empty, i64 0)  %b = trunc i64 %n to i32  %r = call i64 @strtol(ptr %s, ptr null, i32 %b)  ret i64 %r }
+define i64 @tgt(ptr %s) { %n = call i64 @strxfrm(ptr null, ptr @empty, i64 0)  %r = call i64 @strtol(ptr %s, ptr null, i32 0)  ret i64 %r }
+
+; not wrong: a call that is folded away puts another in its place among the calls
+declare i64 @strtol(ptr, ptr, i32)
+@twelve = constant [3 x i8] c"12\00"
+define i64 @src(ptr %s) { %a = call i64 @strtol(ptr @twelve, ptr null, i32 10)  %b = call i64 @strtol(ptr %s, ptr null, i32 10)  %r = add i64 %b, %a  ret i64 %r }
+define i64 @tgt(ptr %s) { %b = call i64 @strtol(ptr %s, ptr null, i32 10)  %r = add i64 %b, 12  ret i64 %r }

@@ -11,7 +11,11 @@ use rustc_hash::FxHashSet;
 pub use step::{Insts, Step, Version};
 
 use crate::body::{InstId, Symbol};
-use crate::ir::{Function, Inst, Module, Value};
+use crate::ir::{Flags, Function, Inst, Module, Value};
+
+/// The fast-math flags that let an instruction give another float than the nearest.
+pub const FREE_ROUNDING: Flags =
+    Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
 
 /// A function, and the module that it runs in. It stands in for the module's own function of its
 /// name, if there is one.
@@ -93,6 +97,42 @@ impl<'a> Claim<'a> {
         }
     }
 
+    /// Whether the step makes the same calls in the same places, and owes nothing to how a maths
+    /// function rounds. It may change their arguments.
+    pub(super) fn keeps_calls(&self) -> bool {
+        let Some(step) = self.correspondence.filter(|it| it.keeps_cfg) else { return false };
+        let is_call = |function: &Function, id: InstId| {
+            function.block_of(id).is_some() && function[id].op.call_site().is_some()
+        };
+        let stays = |&id: &InstId| {
+            if !step.is_in_both(id) {
+                return !is_call(step.before, id) && !is_call(step.after, id);
+            }
+            step.before[id].callee() == step.after[id].callee()
+                && !(is_call(step.before, id) && step.moved.contains(&id))
+        };
+        // LLVM may have computed the result of such a call itself, and rounded it another way.
+        let may_be_folded = |id: InstId| {
+            let call = &step.after[id];
+            is_call(step.after, id)
+                && call.ty.scalar().float_kind().is_some()
+                && (step.is_unused_after(id)
+                    || call.args().iter().all(|it| it.constant().is_some()))
+        };
+        let may_round_freely = |id: InstId| step.before[id].flags.intersects(FREE_ROUNDING);
+        self.context == Context::Same
+            && step.touched.iter().all(stays)
+            && !step.after.insts().any(may_be_folded)
+            && !step.before.insts().any(may_round_freely)
+            && self.calls_only_declarations()
+    }
+
+    fn calls_only_declarations(&self) -> bool {
+        let Side { module, function } = self.pair.before;
+        let mut callees = function.insts().filter_map(|id| function[id].callee_name());
+        callees.all(|it| module.definition(it).is_none())
+    }
+
     /// Whether the step changes only how instructions compute, and their numbers: nothing comes, goes
     /// or moves, each value keeps its users, and no callee is run that may have changed too.
     pub(super) fn is_change_in_place(&self) -> bool {
@@ -110,14 +150,10 @@ impl<'a> Claim<'a> {
                 && is_within(new, old)
                 && (old.op == new.op || old.op.call_site().or(new.op.call_site()).is_none())
         };
-        let Side { module, function } = self.pair.before;
         self.context == Context::Same
             && Arc::ptr_eq(step.before.header(), step.after.header())
             && step.touched.iter().all(|id| step.is_in_both(*id) && keeps_its_values(id))
-            && function
-                .insts()
-                .filter_map(|id| function[id].callee_name())
-                .all(|it| module.definition(it).is_none())
+            && self.calls_only_declarations()
     }
 
     /// The two functions as the provers read them.

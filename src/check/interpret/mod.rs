@@ -190,6 +190,8 @@ pub struct Notes {
     pub has_failed_allocation: bool,
     /// A function that was called, whose meaning LLVM may know although we do not.
     pub library: Option<Symbol>,
+    /// How many events there had been when that function was called.
+    pub events_before_library: usize,
     /// Something that the run passed through, which may account for a difference.
     pub unmodelled: Option<String>,
     /// Something that may make the code after undefined, although the run went on.
@@ -197,6 +199,13 @@ pub struct Notes {
 }
 
 impl Notes {
+    /// Notes a call of a function that LLVM may know more of than we do, if it is the first.
+    fn note_library(&mut self, name: Symbol) {
+        if self.library.is_none() {
+            (self.library, self.events_before_library) = (Some(name), self.events.len());
+        }
+    }
+
     /// The run as it is shown, with `outcome` for how it ended.
     pub fn execution(&self, outcome: String) -> Execution {
         Execution {

@@ -30,6 +30,8 @@ pub struct Program<'a> {
     pub never_stubbed: Option<&'a FxHashSet<Symbol>>,
     /// Whether the step keeps each instruction where it is, with the values that it uses.
     pub is_changed_in_place: bool,
+    /// Whether the step makes the same calls in the same places, with arguments that may differ.
+    pub keeps_calls: bool,
     /// Whether it runs as a whole program, in which a declared function is the real library's.
     pub(super) is_linked: bool,
     /// Whether it is one side of a step that is held against the other. Only then may a run count on
@@ -57,6 +59,7 @@ impl<'a> Program<'a> {
             choices,
             never_stubbed: None,
             is_changed_in_place: false,
+            keeps_calls: false,
             is_linked: false,
             is_trial: false,
             is_sloppy: false,

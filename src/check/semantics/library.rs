@@ -63,6 +63,14 @@ pub fn is_input_or_output(name: &str) -> bool {
     name.starts_with("llvm.va_") || INPUT_AND_OUTPUT.split_ascii_whitespace().any(|it| it == name)
 }
 
+/// Whether LLVM never gives a call of this function other arguments, unless they are floats. It
+/// does shorten the lengths that the functions on memory and on bounded strings are given.
+pub fn keeps_its_arguments(name: &str) -> bool {
+    let starts_with_any = |starts: &[&str]| starts.iter().any(|it| name.starts_with(it));
+    (is_c_library(name) || starts_with_any(&["str", "__isoc", "__cxa_atexit"]))
+        && !starts_with_any(&["mem", "bc", "bzero", "strn", "strl", "stpn"])
+}
+
 /// Whether LLVM may know what a declared function of this name does.
 pub fn is_library(name: &str) -> bool {
     let is_own = name.starts_with("str_") || name.starts_with("mem_");

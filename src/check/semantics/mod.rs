@@ -14,7 +14,7 @@ pub use captures::{Captures, keeps_captures};
 pub use contract::{Contract, broken_convention, call_contract, site_contract};
 pub use gate::untestable_change;
 pub use inference::is_inferred;
-pub use library::{is_c_library, is_input_or_output, is_library};
+pub use library::{is_c_library, is_input_or_output, is_library, keeps_its_arguments};
 pub use properties::{
     Position, Property, attachments, attrs_at, meaningful, module_properties, of_attrs, of_global,
     of_header, of_inst, spell,

@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use crate::check::Pair;
 use crate::check::interpret::{
-    Backing, Byte, Event, Kind, Life, Object, ObjectId, Outcome, Region, Stop, Val, World, encode,
-    is_nan, member_types,
+    Backing, Byte, Callee, Event, Kind, Life, Object, ObjectId, Outcome, Region, Stop, Val, World,
+    encode, is_nan, member_types,
 };
+use crate::check::semantics::keeps_its_arguments;
 use crate::ir::{Module, Type};
 use crate::walk::MismatchKind;
 
@@ -95,6 +96,25 @@ impl Comparison<'_> {
         }
     }
 
+    /// Whether the first thing that either side asks of the library is one call with two different
+    /// arguments, of a function whose arguments LLVM leaves alone.
+    pub fn changes_argument_of_first_library_call(&self) -> bool {
+        let [before, after] = [&self.before.notes, &self.after.notes];
+        let index = before.events_before_library;
+        let (Some(name), Some(old), Some(new)) =
+            (before.library, before.events.get(index), after.events.get(index))
+        else {
+            return false;
+        };
+        (after.library, after.events_before_library) == (Some(name), index)
+            && [old.callee, new.callee] == [Callee::Named(name); 2]
+            && !matches!(self.after.result, Err(Stop::Undefined(_)))
+            && keeps_its_arguments(&name)
+            && old.args.iter().all(|it| it.0.scalar().float_kind().is_none())
+            && old.args.len() == new.args.len()
+            && argument_mismatch(self.pair.before.module, old, new).is_some()
+    }
+
     /// An input object that the code before has not written, nor been told that it may, can be a constant.
     fn new_write(&self) -> Option<Difference> {
         // The code generator may have no other way to load atomically than with a `cmpxchg`.
@@ -167,14 +187,7 @@ impl Comparison<'_> {
         );
         let kind = match before.zip(after) {
             Some((a, b)) if a.callee == b.callee && a.args.len() == b.args.len() => {
-                let mut args = a.args.iter().zip(&b.args);
-                args.find_map(|(a, b)| {
-                    if a.0.agrees_with(b.0) {
-                        value_mismatch(module, &a.1, &b.1, a.0)
-                    } else {
-                        Some(MismatchKind::Value)
-                    }
-                })
+                argument_mismatch(module, a, b)
             }
             _ => Some(MismatchKind::Memory),
         };
@@ -326,6 +339,13 @@ fn byte_refines(before: Byte, after: Byte) -> bool {
     after.poison & !before.poison == 0
         && after.free & fixed == 0
         && (is_moved || (before.bits ^ after.bits) & fixed == 0)
+}
+
+fn argument_mismatch(module: &Module, before: &Event, after: &Event) -> Option<MismatchKind> {
+    before.args.iter().zip(&after.args).find_map(|(old, new)| match old.0.agrees_with(new.0) {
+        true => value_mismatch(module, &old.1, &new.1, old.0),
+        false => Some(MismatchKind::Value),
+    })
 }
 
 fn value_mismatch(module: &Module, before: &Val, after: &Val, ty: Type) -> Option<MismatchKind> {

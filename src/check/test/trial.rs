@@ -1,10 +1,11 @@
 //! Running both sides of a step in one world.
 
 use super::refinement::{Comparison, Difference};
+use crate::check::claim::FREE_ROUNDING;
 use crate::check::interpret::{self, Choices, Outcome, Program, Settings, Stop, World};
 use crate::check::semantics::{FloatMode, broken_convention};
 use crate::check::{Claim, Pair, Side};
-use crate::ir::{Flags, Function};
+use crate::ir::Function;
 use crate::walk::Reason;
 
 /// The two sides, ready to be run.
@@ -43,6 +44,8 @@ impl<'a> Programs<'a> {
             (Some(&claim.never_stubbed), Some(&claim.never_stubbed));
         before.is_changed_in_place = claim.is_change_in_place();
         after.is_changed_in_place = before.is_changed_in_place;
+        before.keeps_calls = claim.keeps_calls();
+        after.keeps_calls = before.keeps_calls;
         (before.is_trial, after.is_trial) = (true, true);
         after.is_sloppy = rounds_correctly(pair.before);
         let [old, new] = [pair.before, pair.after].map(|it| it.function.header());
@@ -87,8 +90,10 @@ impl<'a> Programs<'a> {
         if let Some(why) = &self.broken_convention {
             after.result = Err(Stop::Undefined(why.clone()));
         }
-        let difference = Comparison { pair: self.pair, world, before: &before, after: &after }
-            .first_difference();
+        let mut comparison = Comparison { pair: self.pair, world, before: &before, after: &after };
+        let difference = comparison.first_difference();
+        let owes_nothing_to_library =
+            self.before.keeps_calls && comparison.changes_argument_of_first_library_call();
         let finding = match (difference, &after.result) {
             (_, Err(stop @ Stop::Unsupported(_))) => Finding::Useless(stop.clone()),
             (_, Err(Stop::OutOfFuel)) | (Ok(Some(_)), _) if before.notes.has_failed_allocation => {
@@ -99,9 +104,8 @@ impl<'a> Programs<'a> {
             }
             (_, Err(Stop::OutOfFuel)) => Finding::Inconclusive(Reason::MayNotTerminate),
             (Err(stop), _) => Finding::Useless(stop),
-            (Ok(Some(difference)), _) => {
-                excuse(&before, &after).map_or(Finding::Differs(difference), Finding::Inconclusive)
-            }
+            (Ok(Some(difference)), _) => excuse(&before, &after, owes_nothing_to_library)
+                .map_or(Finding::Differs(difference), Finding::Inconclusive),
             (Ok(None), _) => {
                 suspicion(&before, &after).map_or(Finding::Agrees, Finding::Inconclusive)
             }
@@ -112,21 +116,20 @@ impl<'a> Programs<'a> {
 
 /// Whether nothing that the function may run has leave to compute anything but the nearest float.
 pub fn rounds_correctly(Side { module, function }: Side) -> bool {
-    let rewrites = Flags::REASSOC | Flags::ARCP | Flags::CONTRACT | Flags::AFN;
     FloatMode::of(module, function.header().attrs).is_default()
         && function.insts().map(|id| &function[id]).all(|inst| {
-            !inst.flags.intersects(rewrites)
+            !inst.flags.intersects(FREE_ROUNDING)
                 && inst.attachment("fpmath").is_none()
                 && inst.callee().is_none_or(|_| inst.intrinsic().is_some())
         })
 }
 
 /// Why two runs may differ although the step is right.
-fn excuse(before: &Outcome, after: &Outcome) -> Option<Reason> {
+fn excuse(before: &Outcome, after: &Outcome, owes_nothing_to_library: bool) -> Option<Reason> {
     let unmodelled = before.notes.unmodelled.as_ref().or(after.notes.unmodelled.as_ref());
     match before.notes.library.or(after.notes.library) {
-        Some(name) => Some(Reason::LibraryCall(format!("{name:.40}"))),
-        None => unmodelled.cloned().map(Reason::UnmodelledOnPath),
+        Some(name) if !owes_nothing_to_library => Some(Reason::LibraryCall(format!("{name:.40}"))),
+        _ => unmodelled.cloned().map(Reason::UnmodelledOnPath),
     }
 }
 

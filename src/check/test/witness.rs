@@ -111,23 +111,18 @@ impl Candidate<'_> {
     }
 
     fn shrink(&self, world: &mut World, kind: MismatchKind) {
-        let mut tries = (SHRINKING_FUEL / self.settings.fuel).min(3000);
+        let mut tries = (SHRINKING_FUEL / self.settings.fuel).min(3000) as usize;
         let mut index = 0;
         while let Some((&source, (ty, value))) =
             world.asked.get_index(index).and_then(|it| world.answers.get_key_value(it))
         {
             let ty = *ty;
-            let smaller = simpler(value, ty)
-                .into_iter()
-                .take_while(|_| tries.checked_sub(1).map(|left| tries = left).is_some())
-                .find_map(|candidate| {
-                    let mut changed = world.clone();
-                    changed.answers.insert(source, (ty, candidate));
-                    self.confirm(&mut changed)
-                        .ok()
-                        .filter(|(_, it)| it.kind == kind)
-                        .map(|_| changed)
-                });
+            let smaller = simpler(value, ty).into_iter().take(tries).find_map(|candidate| {
+                tries -= 1;
+                let mut changed = world.clone();
+                changed.answers.insert(source, (ty, candidate));
+                self.confirm(&mut changed).ok().filter(|(_, it)| it.kind == kind).map(|_| changed)
+            });
             match smaller {
                 Some(smaller) => *world = smaller,
                 None => index += 1,

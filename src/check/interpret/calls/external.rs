@@ -122,7 +122,7 @@ impl Interpreter<'_> {
         let may_be_exploited = facts.is_known_to_llvm
             && !(self.program.is_changed_in_place && is_input_or_output(&name));
         if may_be_exploited || matches!(call.callee, Callee::Assembly(_)) || has_lost_body {
-            self.notes.library.get_or_insert(name);
+            self.notes.note_library(name);
         }
         let numbers = self.digest_of_numbers(call);
         if self.is_quiet(call, numbers)? {
@@ -152,7 +152,7 @@ impl Interpreter<'_> {
                 .iter()
                 .any(|it| it.facts.must_progress || it.facts.has_loop_that_must_end);
         if is_forgetful && (facts.effects.writes() || must_progress) {
-            self.notes.library.get_or_insert(name);
+            self.notes.note_library(name);
         }
         let event = self.notes.events.len();
         let seen = self.visible_memory(call, facts.effects.memory)?;

@@ -115,7 +115,7 @@ impl<'a> Interpreter<'a> {
         let header = function.header();
         let is_local = header.result_attrs.linkage().is_some_and(Linkage::is_local);
         if call.facts.is_known_to_llvm && !is_local {
-            self.notes.library.get_or_insert(header.name);
+            self.notes.note_library(header.name);
         }
         let first_local = self.memory.local_count();
         let result = self.run_function(function, call.args, Some(&call.facts))?;

@@ -86,8 +86,8 @@ impl Compiler {
         self.find_step(function, run, watch).0
     }
 
-    /// That number, and the run as the dumps count it. A run that was only announced lacks its place
-    /// among the required ones.
+    /// The number of the step that `run` makes of `function`, and that run as its dump describes it.
+    /// An announcement alone does not say how many required runs came before it.
     pub fn find_step(
         &self,
         function: Symbol,

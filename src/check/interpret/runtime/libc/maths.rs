@@ -226,7 +226,9 @@ impl Library<'_, '_> {
     fn note_inexact(&mut self) {
         if !self.is_closed() {
             self.run.notes.met_choice = true;
-            self.run.notes.library.get_or_insert(self.symbol);
+            if !self.run.program.keeps_calls {
+                self.run.notes.note_library(self.symbol);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::spans::{Visits, subject};
+use super::spans::{RunsByFunction, only_function};
 use crate::body::Symbol;
 use crate::engine::source::transitions::{call_counts, callees_to_judge_with};
 use crate::ir::{self, Mentions};
@@ -28,7 +28,7 @@ pub struct Snapshots {
 /// The functions of a span that are to be replayed together.
 pub struct Selection<'a> {
     pub snapshots: Arc<Snapshots>,
-    pub visits: &'a Visits,
+    pub by_function: &'a RunsByFunction,
     pub functions: Vec<Symbol>,
     /// Whether the passes on the call graph run too.
     pub walks_call_graph: bool,
@@ -51,8 +51,9 @@ impl Selection<'_> {
         let compilation = self.without_earlier_runs(optimizer.on(self.module()?), observer)?;
         let (listing, output) = compilation.listing(observer).ok()?;
         let runs = self.runs_by_function(&listing);
-        let due =
-            |name: &Symbol| runs.get(name)?.iter().take(self.visits.runs[name].len()).next_back();
+        let due = |name: &Symbol| {
+            runs.get(name)?.iter().take(self.by_function.runs[name].len()).next_back()
+        };
         let last = *self.functions.iter().filter_map(due).max_by_key(|it| it.pass_number)?;
         let mut end = None;
         match listing.made.iter().find(|it| it.run.pass_number > last.pass_number) {
@@ -67,12 +68,12 @@ impl Selection<'_> {
         let is_faithful = |name: &Symbol| {
             let ours = runs.get(name).into_iter().flatten();
             let ours = ours.filter(|it| it.pass_number <= last.pass_number);
-            let has_same_code = match (living(&end, *name), living(real, *name)) {
+            let has_same_code = match (remaining_body(&end, *name), remaining_body(real, *name)) {
                 (Some(one), Some(other)) => ir::are_same_but_for_names(one, other),
                 (one, other) => one == other,
             };
             has_same_code
-                && ours.map(|it| it.class).eq(self.visits.runs[name].iter().map(|it| it.class))
+                && ours.map(|it| it.class).eq(self.by_function.runs[name].iter().map(|it| it.class))
         };
         let mut faithful: IndexSet<Symbol> =
             self.functions.iter().copied().filter(is_faithful).collect();
@@ -80,13 +81,15 @@ impl Selection<'_> {
         for caller in self.functions.iter().rev() {
             if !faithful.contains(caller) {
                 let calls = call_counts(self.snapshots.sides.before.function(*caller)?);
-                faithful.retain(|&it| !calls.contains_key(&it) || living(real, it).is_some());
+                faithful
+                    .retain(|&it| !calls.contains_key(&it) || remaining_body(real, it).is_some());
             }
         }
 
-        let result =
-            |name| living(real, name).map(|it| FunctionDump::Ir(without_use_orders(it).into()));
-        let pairs = faithful.iter().flat_map(|it| runs[it].iter().zip(&self.visits.runs[it]));
+        let result = |name| {
+            remaining_body(real, name).map(|it| FunctionDump::Ir(without_use_orders(it).into()))
+        };
+        let pairs = faithful.iter().flat_map(|it| runs[it].iter().zip(&self.by_function.runs[it]));
         Some(Piece {
             compilation: compilation.stopping_after(last.bisect_number),
             results: faithful.iter().map(|&it| (it, result(it))).collect(),
@@ -132,9 +135,9 @@ impl Selection<'_> {
 
     /// Leaves out the optional runs that come before the span's first, and most of those after it.
     fn without_earlier_runs(&self, whole: Compilation, observer: Observer) -> Option<Compilation> {
-        let phase = self.visits.phase;
+        let phase = self.by_function.phase;
         let is_first = |it: &&ListedRun| {
-            let Some(function) = subject(&it.run) else { return false };
+            let Some(function) = only_function(&it.run) else { return false };
             match self.walks_call_graph {
                 _ if it.phase != phase => false,
                 true => function.get() == ir::FIRST_VISITOR,
@@ -166,7 +169,7 @@ impl Selection<'_> {
 
     /// More optional runs than a faithful replay makes.
     fn most_runs(&self) -> u32 {
-        let own: usize = self.functions.iter().map(|it| self.visits.runs[it].len()).sum();
+        let own: usize = self.functions.iter().map(|it| self.by_function.runs[it].len()).sum();
         // The functions that steer the walk have runs too. They are one more in number, and have no loops.
         let factor = if self.walks_call_graph { 3 } else { 1 };
         (factor * own) as u32
@@ -174,9 +177,10 @@ impl Selection<'_> {
 
     fn runs_by_function(&self, listing: &Listing) -> FxHashMap<Symbol, Vec<CompilerRun>> {
         let mut runs = FxHashMap::<_, Vec<_>>::default();
-        for ListedRun { run, .. } in listing.made.iter().filter(|it| it.phase == self.visits.phase)
+        for ListedRun { run, .. } in
+            listing.made.iter().filter(|it| it.phase == self.by_function.phase)
         {
-            if let Some(function) = subject(run)
+            if let Some(function) = only_function(run)
                 && (self.walks_call_graph || run.unit.is_local())
             {
                 runs.entry(function).or_default().push(*run);
@@ -192,7 +196,7 @@ fn spelling(name: Symbol) -> Symbol {
 
 /// A function's text, unless it is gone. The inliner leaves only `unreachable` of a function that it
 /// has no more use for, and deletes it at the end of its walk.
-pub fn living(module: &ModuleDump, name: Symbol) -> Option<&str> {
+pub fn remaining_body(module: &ModuleDump, name: Symbol) -> Option<&str> {
     let text = module.function(name)?;
     let mut instructions = text.lines().filter(|line| line.starts_with("  "));
     let is_stub = instructions.next() == Some("  unreachable") && instructions.next().is_none();

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::piece::{Piece, Selection, Snapshots, living};
+use super::piece::{Piece, Selection, Snapshots, remaining_body};
 use super::spans::{self, Span};
 use crate::body::Symbol;
 use crate::engine::source::transitions::changed_functions;
@@ -72,7 +72,7 @@ fn part_of(job: Job, optimizer: &Compilation, observer: Observer) -> Part {
         }
         Job::Replay(selection) => {
             let piece = selection.replay(optimizer, observer);
-            let runs_of = |function: &Symbol| &selection.visits.runs[function];
+            let runs_of = |function: &Symbol| &selection.by_function.runs[function];
             let runs = selection.functions.iter().flat_map(runs_of);
             let is_replayed =
                 |it: &&Symbol| piece.as_ref().is_some_and(|piece| piece.results.contains_key(*it));
@@ -119,23 +119,23 @@ fn submit_jobs<'a>(
 }
 
 fn submit_span<'a>(span: &'a Span, sides: Sides, submit: &mut dyn FnMut(Job<'a>)) {
-    let (visits, max_size, max_runs) = match span {
+    let (by_function, max_size, max_runs) = match span {
         Span::Whole(run) => return submit(Job::Compare(*run, sides)),
-        Span::EachFunction(visits) => (visits, PIECE_SIZE, PIECE_RUNS),
+        Span::EachFunction(by_function) => (by_function, PIECE_SIZE, PIECE_RUNS),
         // In a piece of several, the passes on the call graph would run between them.
-        Span::InCycle(visits) => (visits, 0, 0),
-        Span::CallGraph(visits) => (visits, usize::MAX, usize::MAX),
+        Span::InCycle(by_function) => (by_function, 0, 0),
+        Span::CallGraph(by_function) => (by_function, usize::MAX, usize::MAX),
     };
     let snapshots = Arc::new(Snapshots { mentions: Mentions::of(&sides.before.text), sides });
     let walks_call_graph = matches!(span, Span::CallGraph(_));
     let (mut functions, mut size, mut count) = (Vec::new(), 0, 0);
-    for (at, (&function, runs)) in visits.runs.iter().enumerate() {
+    for (at, (&function, runs)) in by_function.runs.iter().enumerate() {
         functions.push(function);
         size += snapshots.sides.before.function(function).map_or(0, str::len);
         count += runs.len();
-        if size >= max_size || count >= max_runs || at + 1 == visits.runs.len() {
+        if size >= max_size || count >= max_runs || at + 1 == by_function.runs.len() {
             let (snapshots, functions) = (snapshots.clone(), std::mem::take(&mut functions));
-            submit(Job::Replay(Selection { snapshots, visits, functions, walks_call_graph }));
+            submit(Job::Replay(Selection { snapshots, by_function, functions, walks_call_graph }));
             (size, count) = (0, 0);
         }
     }
@@ -149,7 +149,7 @@ fn dump_of(run: CompilerRun, sides: &Sides) -> Option<Dump> {
         return None;
     }
     let mut changed = changed_functions(&Sides { before: before.clone(), after: after.clone() });
-    changed.retain(|&name| run.unit == Unit::Module || living(&after, name).is_some());
+    changed.retain(|&name| run.unit == Unit::Module || remaining_body(&after, name).is_some());
     let code = |module: &ModuleDump| {
         let dumped = |&name: &Symbol| Some((name, FunctionDump::Ir(module.function(name)?.into())));
         DumpedCode::Functions(changed.iter().filter_map(dumped).collect())

@@ -15,16 +15,16 @@ pub enum Span {
     /// A run on the module or on functions that call each other, which is not replayed.
     Whole(CompilerRun),
     /// Function and loop passes that go through the module, in which no function bears on another.
-    EachFunction(Visits),
+    EachFunction(RunsByFunction),
     /// The function and loop passes between two runs on functions that call each other.
-    InCycle(Visits),
+    InCycle(RunsByFunction),
     /// A part of the walk up the call graph, in which a function may take in those before it.
-    CallGraph(Visits),
+    CallGraph(RunsByFunction),
 }
 
 /// The runs on each function, in the order in which the functions have their first.
 #[derive(Default)]
-pub struct Visits {
+pub struct RunsByFunction {
     pub runs: IndexMap<Symbol, Vec<CompilerRun>>,
     pub phase: usize,
     count: usize,
@@ -42,7 +42,7 @@ impl Span {
 }
 
 /// The one function that a run is on.
-pub fn subject(run: &CompilerRun) -> Option<Symbol> {
+pub fn only_function(run: &CompilerRun) -> Option<Symbol> {
     match run.unit.functions()[..] {
         [function] => Some(function),
         _ => None,
@@ -57,7 +57,7 @@ pub fn cut(runs: &[ListedRun]) -> Vec<Span> {
         if run.unit == Unit::Module {
             visited.clear();
         }
-        let Some(function) = subject(&run) else {
+        let Some(function) = only_function(&run) else {
             visited.extend(run.unit.functions());
             spans.push(Span::Whole(run));
             continue;
@@ -70,12 +70,12 @@ pub fn cut(runs: &[ListedRun]) -> Vec<Span> {
             _ => false,
         };
         if !goes_on {
-            let visits = Visits { phase, ..Visits::default() };
+            let by_function = RunsByFunction { phase, ..RunsByFunction::default() };
             spans.push(match spans.last() {
-                _ if !is_local && is_new => Span::CallGraph(visits),
+                _ if !is_local && is_new => Span::CallGraph(by_function),
                 _ if !is_local => Span::Whole(run),
-                Some(Span::Whole(last)) if last.unit != Unit::Module => Span::InCycle(visits),
-                _ => Span::EachFunction(visits),
+                Some(Span::Whole(last)) if last.unit != Unit::Module => Span::InCycle(by_function),
+                _ => Span::EachFunction(by_function),
             });
         }
         if let Some(Span::EachFunction(it) | Span::InCycle(it) | Span::CallGraph(it)) =
