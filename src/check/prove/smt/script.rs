@@ -1,4 +1,9 @@
 //! Terms as SMT-LIB text. Names count from zero in each script, so equal questions have equal texts.
+//!
+//! Terms are named with `let`. With `define-fun`, z3 can take minutes to read a question that it
+//! answers in a blink, and its resource limit does not count that time.
+
+use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use num_bigint::BigInt;
@@ -20,13 +25,30 @@ struct Writer<'t> {
     names: FxHashMap<Term<'t>, String>,
     /// The terms that depend on a quantified variable.
     bound: FxHashSet<Term<'t>>,
-    functions: IndexSet<String>,
-    definitions: String,
+    /// How many `let`s have to enclose a term's own.
+    depths: FxHashMap<Term<'t>, usize>,
+    declarations: IndexSet<String>,
+    has_functions: bool,
     binders: String,
-    lets: Vec<String>,
+    /// The bindings outside the quantifier, and those under it.
+    outer: Lets,
+    inner: Lets,
+    /// What has to hold outside the quantifier, for declared names to have their values.
+    equations: String,
     /// What has to hold under the quantifier for bits and floats to agree.
     axioms: String,
     vars: Vec<(Term<'t>, String)>,
+}
+
+/// Nested `let`s, each with the bindings of one depth, since some solvers parse them by recursion.
+#[derive(Default)]
+struct Lets(BTreeMap<usize, String>);
+
+impl Lets {
+    fn around(&self, body: &str) -> String {
+        let opening = String::from_iter(self.0.values().map(|it| format!("(let ({it})\n")));
+        format!("{opening}{body}{}", ")".repeat(self.0.len()))
+    }
 }
 
 impl<'t> Script<'t> {
@@ -45,25 +67,27 @@ impl<'t> Script<'t> {
         let mut writer =
             Writer { bound: quantified.iter().copied().collect(), ..Writer::default() };
         parts.iter().for_each(|&term| writer.add(term));
-        let Writer { definitions, binders, lets, axioms, .. } = &writer;
+        let is_computed = |it: &&Term| !matches!(it.kind(), Kind::Const(_) | Kind::Var(_));
+        wanted.iter().filter(is_computed).for_each(|&term| writer.expose(term));
+        let Writer { declarations, binders, outer, inner, equations, axioms, .. } = &writer;
         let mut body = writer.names[&claim].clone();
         if !binders.is_empty() {
-            let (open, close) = (lets.concat(), ")".repeat(lets.len()));
-            body = format!("(forall ({binders}) {open}(and true {body}{axioms}){close})");
+            let inside = inner.around(&format!("(and true {body}{axioms})"));
+            body = format!("(forall ({binders}) {inside})");
+        }
+        if !equations.is_empty() {
+            body = format!("(and {body}{equations})");
         }
         let has_floats = parts.iter().any(|term| matches!(term.sort(), Sort::Float(_)));
-        let logic = match (binders.is_empty(), writer.functions.is_empty(), has_floats) {
+        let logic = match (binders.is_empty(), !writer.has_functions, has_floats) {
             (true, true, false) => "QF_BV",
             (true, false, false) => "QF_UFBV",
             (true, true, true) => "QF_BVFP",
             (false, true, false) => "BV",
             _ => "ALL",
         };
-        let functions: String = writer.functions.iter().map(String::as_str).collect();
-        let text = format!("(set-logic {logic})\n{functions}{definitions}(assert {body})\n");
-        let computed =
-            wanted.iter().filter(|it| !matches!(it.kind(), Kind::Const(_) | Kind::Var(_)));
-        writer.vars.extend(computed.map(|it| (*it, writer.names[it].clone())));
+        let declarations = String::from_iter(declarations.iter().map(String::as_str));
+        let text = format!("(set-logic {logic})\n{declarations}(assert {})\n", outer.around(&body));
         Some(Script { text, vars: writer.vars })
     }
 }
@@ -78,19 +102,33 @@ impl<'t> Writer<'t> {
             (Kind::Const(value), _) => name = literal(&value),
             (Kind::Var(_), true) => self.binders += &format!("({name} {sort})"),
             (Kind::Var(_), false) => {
-                self.definitions += &format!("(declare-const {name} {sort})\n");
+                self.declare(&name, term.sort());
                 self.vars.push((term, name.clone()));
             }
-            (_, true) => {
+            (_, is_bound) => {
                 let value = self.expression(term);
-                self.lets.push(format!("(let (({name} {value}))\n"));
-            }
-            (_, false) => {
-                let value = self.expression(term);
-                self.definitions += &format!("(define-fun {name} () {sort} {value})\n");
+                let deepest = term.args().iter().filter_map(|it| self.depths.get(it)).max();
+                let depth = deepest.map_or(0, |it| it + 1);
+                self.depths.insert(term, depth);
+                let lets = if is_bound { &mut self.inner } else { &mut self.outer };
+                *lets.0.entry(depth).or_default() += &format!("({name} {value})");
             }
         }
         self.names.insert(term, name);
+    }
+
+    /// Returns whether the name is new.
+    fn declare(&mut self, name: &str, sort: Sort) -> bool {
+        self.declarations.insert(format!("(declare-const {name} {})\n", sort_name(sort)))
+    }
+
+    /// A model has no value for a name of a `let`, so this declares one that is equal to `term`.
+    fn expose(&mut self, term: Term<'t>) {
+        let name = format!("{}.value", self.names[&term]);
+        if self.declare(&name, term.sort()) {
+            self.equations += &format!(" (= {name} {})", self.names[&term]);
+            self.vars.push((term, name));
+        }
     }
 
     fn expression(&mut self, term: Term<'t>) -> String {
@@ -128,7 +166,8 @@ impl<'t> Writer<'t> {
     fn apply(&mut self, function: &str, arg: Term<'t>, result: Sort) -> String {
         let (from, to) = (sort_name(arg.sort()), sort_name(result));
         let function = format!("|{function} {from} {to}|");
-        self.functions.insert(format!("(declare-fun {function} ({from}) {to})\n"));
+        self.has_functions = true;
+        self.declarations.insert(format!("(declare-fun {function} ({from}) {to})\n"));
         format!("({function} {})", self.names[&arg])
     }
 
@@ -140,11 +179,8 @@ impl<'t> Writer<'t> {
         if self.bound.contains(&float) {
             bits = self.apply("bits", float, term.sort());
             self.axioms += &agree(&bits);
-        } else {
-            let declaration = format!("(declare-const {bits} {})\n", sort_name(term.sort()));
-            if !self.definitions.contains(&declaration) {
-                self.definitions += &format!("{declaration}(assert {})\n", agree(&bits));
-            }
+        } else if self.declare(&bits, term.sort()) {
+            self.equations += &agree(&bits);
         }
         format!("(ite (fp.isNaN {name}) {} {bits})", self.names[&nan])
     }
