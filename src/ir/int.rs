@@ -29,6 +29,7 @@ pub enum Signedness {
 
 impl Int {
     /// The low `width` bits of `value`.
+    #[inline]
     pub fn new(width: u32, value: u128) -> Int {
         let bits = match width {
             0..128 => Bits::Small(value & ((1 << width) - 1)),

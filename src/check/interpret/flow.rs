@@ -59,6 +59,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    #[inline]
     pub fn values(&mut self, frame: &Frame, values: &[Value]) -> Eval<Operands> {
         // A loop is faster here than collecting into a `Result`.
         let mut operands = Operands::new();

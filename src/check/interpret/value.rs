@@ -77,7 +77,9 @@ impl Hazard {
 
 impl Val {
     pub fn void() -> Val {
-        Val::Members(Rc::new([]))
+        // Every store and branch gives one, so it is not allocated each time.
+        thread_local!(static NO_MEMBERS: Rc<[Val]> = Rc::new([]));
+        Val::Members(NO_MEMBERS.with(Rc::clone))
     }
 
     pub fn bool(value: bool) -> Val {

@@ -5,7 +5,8 @@ mod references;
 
 use std::sync::OnceLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::claim::{Context, Goal};
 use super::correspondence::{Correspondence, Translator, callees_called_less};
@@ -21,6 +22,10 @@ use references::{address_observed, address_taken, globals_in, mentioners, mentio
 
 /// How many of a function's outside callers are searched for an input that reaches its difference.
 const MAX_ENTRIES: usize = 8;
+/// How many of those, from the nearest on, get as long a search as the function itself.
+const NEAREST_ENTRIES: usize = 2;
+
+type FxIndexSet<T> = IndexSet<T, FxBuildHasher>;
 
 /// Two versions of a module, which both verify.
 pub struct Modules<'a> {
@@ -28,7 +33,7 @@ pub struct Modules<'a> {
     after: &'a Module,
     changes: Changes,
     /// The functions and globals of `before` that lead to data which has changed.
-    near_changed_data: FxHashSet<Symbol>,
+    near_changed_data: FxIndexSet<Symbol>,
     /// For each symbol, the functions and globals that mention it.
     mentioners: OnceLock<FxHashMap<Symbol, Vec<Symbol>>>,
     mentioners_after: OnceLock<FxHashMap<Symbol, Vec<Symbol>>>,
@@ -178,13 +183,12 @@ impl<'a> Modules<'a> {
             .map_or(&[], Vec::as_slice)
     }
 
-    /// `targets`, and all that leads to them.
-    fn reaching(&self, targets: impl IntoIterator<Item = Symbol>) -> FxHashSet<Symbol> {
-        let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(targets));
-        while let Some(name) = pending.pop() {
-            if found.insert(name) {
-                pending.extend(self.mentioners_of(name));
-            }
+    /// `targets`, and then all that leads to them, the nearest first.
+    fn reaching(&self, targets: impl IntoIterator<Item = Symbol>) -> FxIndexSet<Symbol> {
+        let (mut found, mut done) = (FxIndexSet::from_iter(targets), 0);
+        while let Some(&name) = found.get_index(done) {
+            found.extend(self.mentioners_of(name));
+            done += 1;
         }
         found
     }
@@ -221,11 +225,13 @@ impl<'a> Modules<'a> {
         if !has_known_callers && !is_near_data && !self.sees_internal_state(name) {
             return verdict;
         }
-        let callers = self.reaching([name]);
-        let entries = self.before.functions.iter().filter(|it| self.is_entry(it));
-        let entries = entries.map(|it| it.header().name).filter(|it| callers.contains(it));
-        let mut verdicts =
-            entries.take(MAX_ENTRIES).map(|it| self.run_from(checker, it, name, effort, cancel));
+        let is_entry =
+            |it: &Symbol| self.before.definition(*it).is_some_and(|it| self.is_entry(it));
+        let entries = self.reaching([name]).into_iter().filter(is_entry).take(MAX_ENTRIES);
+        let mut verdicts = entries.enumerate().map(|(rank, entry)| {
+            let effort = if rank < NEAREST_ENTRIES { effort } else { effort.min(Effort::Bulk) };
+            self.run_from(checker, entry, name, effort, cancel)
+        });
         verdicts.find(Verdict::is_bad).unwrap_or(Verdict::Unknown(Reason::NoCallerShowsIt))
     }
 

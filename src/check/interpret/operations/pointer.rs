@@ -1,5 +1,7 @@
 //! Address arithmetic, and pointers as numbers.
 
+use smallvec::SmallVec;
+
 use crate::check::interpret::value::pointer_layout;
 use crate::check::interpret::{
     Eval, Interpreter, ObjectId, OrUnsupported, Pointer, Val, unsupported,
@@ -35,7 +37,8 @@ impl Interpreter<'_> {
             no_signed && overflows(Signed) || no_unsigned && overflows(Unsigned)
         };
         let (mut address, mut total) = (Int::new(width, base.address.into()), Int::zero(width));
-        let (mut is_poison, mut stops, mut free) = (false, Vec::new(), Int::zero(width));
+        let (mut is_poison, mut stops, mut free) =
+            (false, SmallVec::<[u64; 4]>::new(), Int::zero(width));
 
         for (position, index) in operands[1..].iter().enumerate() {
             // An undef index leaves the low bits of the address as they are.
