@@ -168,13 +168,12 @@ impl Driver for Clang {
     }
 
     fn llc(&self, module: &str) -> Result<Llc> {
-        Llc::beside(
-            &self.tool,
-            self.tool.llvm_version()?.1,
-            self.level(),
-            self.llvm_options(),
-            module,
-        )
+        let mut options = self.llvm_options();
+        // clang records that choice in the module, but llc goes by its own option.
+        if module.contains("!\"PIC Level\"") {
+            options.push(super::llc::POSITION_INDEPENDENT.into());
+        }
+        Llc::beside(&self.tool, self.tool.llvm_version()?.1, self.level(), options, module)
     }
 
     fn code_generator(&self, _: &str) -> Result<Arc<dyn Driver>> {

@@ -12,6 +12,9 @@ use crate::walk::Stage;
 const HOW_TO_GET_LLC: &str =
     "llc comes with LLVM: install `llvm` with apt, dnf or brew, or give the path of your own build";
 
+/// Has llc generate code that can be loaded at any address.
+pub(super) const POSITION_INDEPENDENT: &str = "-relocation-model=pic";
+
 /// The user's llc, with their arguments for it.
 #[derive(Clone)]
 pub struct Llc {
@@ -30,7 +33,7 @@ impl Llc {
         Ok(Llc { tool, args })
     }
 
-    /// The llc of the LLVM in `compiler`, which generates code at this `level` and for any address.
+    /// The llc of the LLVM in `compiler`, which generates code at this `level`.
     pub(super) fn beside(
         compiler: &Tool,
         release: Option<u32>,
@@ -39,7 +42,7 @@ impl Llc {
         module: &str,
     ) -> Result<Llc> {
         let level = level.map_or("0", |it| if it.parse::<u8>().is_ok() { it } else { "2" });
-        options.extend([format!("-O{level}"), "-relocation-model=pic".into()]);
+        options.push(format!("-O{level}"));
         Llc::new(&compiler.sibling("llc", release, HOW_TO_GET_LLC)?, &options, module)
     }
 

@@ -167,7 +167,9 @@ impl Driver for Rustc {
     }
 
     fn llc(&self, module: &str) -> Result<Llc> {
-        Llc::beside(&self.tool, self.llvm_release()?, self.level(), self.llvm_options(), module)
+        let mut options = self.llvm_options();
+        options.push(super::llc::POSITION_INDEPENDENT.into());
+        Llc::beside(&self.tool, self.llvm_release()?, self.level(), options, module)
     }
 
     fn prints_remarks(&self) -> bool {
