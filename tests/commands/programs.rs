@@ -169,3 +169,12 @@ fn lua_runs_a_script_without_a_fault() {
     assert!(!ran.stderr.contains("@main"), "{}", ran.stderr);
     ran.ok();
 }
+
+#[test]
+#[ignore = "needs opt-22"]
+fn a_step_that_only_a_long_run_of_main_reaches_is_tested() {
+    let file = "tests/programs/long-main.ll";
+    let args = ["check", file, "--opt=opt-22", "--passes=loop-mssa(licm)", "--format=json"];
+    let report = report(passwalk(&args), 0);
+    assert_eq!((&report["steps"], &report["verdicts"]["tested"]), (&json!(1), &json!(1)));
+}

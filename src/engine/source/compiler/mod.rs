@@ -42,12 +42,14 @@ pub struct Compiler {
     stages: Stages,
     runs: RunCounter,
     lifecycle: OnceLock<Vec<LifecycleEvent>>,
+    length_of_run: OnceLock<Option<u64>>,
 }
 
 impl Compiler {
     pub fn new(program: &Arc<Program>, stages: Stages) -> Compiler {
         let runs = RunCounter::new(program.function_count(), &stages.pipeline());
-        Compiler { functions: Functions::of(program), stages, runs, lifecycle: OnceLock::new() }
+        let (lifecycle, length_of_run) = Default::default();
+        Compiler { functions: Functions::of(program), stages, runs, lifecycle, length_of_run }
     }
 
     pub fn stages(&self) -> &Stages {
@@ -187,6 +189,12 @@ impl Compiler {
             .map(|it| it.1.as_str());
         let named = named.or_else(|| flags.find_map(|it| Some(it.split_once("-mtriple=")?.1)));
         RegisterFile::of_triple(named.or(self.functions.program().ir().triple.as_deref())?)
+    }
+
+    /// How many instructions the program runs, if it is cheap enough to be run for single steps.
+    fn length_of_run(&self) -> Option<u64> {
+        let measure = || super::transitions::length_of_run(self.functions.program().ir());
+        *self.length_of_run.get_or_init(measure)
     }
 
     fn only(&self, selection: Selection) -> Option<Symbol> {

@@ -98,8 +98,8 @@ pub fn judge_timelines(
             let names = Vec::from_iter(groups[at].iter().map(|place| judges[place.0].name));
             match sides {
                 Ok(sides) => {
-                    let judged =
-                        RunJudge::new(sides, Some(runs[at]), checker, &watch.cancel).judge(&names);
+                    let judge = RunJudge::new(sides, Some(runs[at]), checker, &watch.cancel);
+                    let judged = judge.knowing(&|| compiler.length_of_run()).judge(&names);
                     for (&place, judged) in groups[at].iter().zip(judged) {
                         report(place, judges[place.0].accept(place.1, judged));
                     }

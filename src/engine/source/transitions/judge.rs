@@ -36,6 +36,10 @@ const MAX_PROGRAM_BYTES: usize = 500_000;
 const MAX_PROGRAM_BYTES_TO_RETEST: usize = 30_000;
 /// The fuel for that, which is about what the search for other inputs gets.
 const BRIEF_RUN: u64 = 100_000;
+/// A program that is known to end within this many instructions is also run to its end for a step
+/// that lacks an input, in a module of up to so many bytes.
+const LONG_RUN: u64 = 3_000_000;
+const MAX_BYTES_FOR_LONG_RUN: usize = 4 << 20;
 /// A function of up to this many instructions is cheap enough for the longer search.
 const TINY_FUNCTION: usize = 25;
 
@@ -66,6 +70,8 @@ pub struct RunJudge<'a> {
     cancel: &'a Cancel,
     /// How `main` is run, where the run is known to show there. Otherwise that gets little fuel.
     whole_run: Option<Conditions>,
+    /// Gives the [`length_of_run`] of the program that the compile started from.
+    length_of_run: &'a (dyn Fn() -> Option<u64> + Sync),
 }
 
 /// Both modules, or extracts of them.
@@ -80,7 +86,20 @@ impl<'a> RunJudge<'a> {
         cancel: &'a Cancel,
     ) -> Self {
         let (unit, is_printed) = (run.map_or(Unit::Module, |it| it.unit), run.is_some());
-        RunJudge { sides, unit, is_printed, checker, cancel, whole_run: None }
+        RunJudge {
+            sides,
+            unit,
+            is_printed,
+            checker,
+            cancel,
+            whole_run: None,
+            length_of_run: &|| None,
+        }
+    }
+
+    /// The same judge, which gives `main` enough fuel if the program has such a `length_of_run`.
+    pub fn knowing(self, length_of_run: &'a (dyn Fn() -> Option<u64> + Sync)) -> Self {
+        RunJudge { length_of_run, ..self }
     }
 
     /// The same judge, for modules that have more than the one run between them.
@@ -115,7 +134,11 @@ impl<'a> RunJudge<'a> {
     /// `None` if they are bad, or need more than that part.
     pub fn judge_in_part(&self, functions: &[Symbol]) -> Option<Vec<JudgedFunction>> {
         let judged = self.judge_in_extracts(functions);
-        let is_open = |it: &JudgedFunction| it.verdict.is_bad() || self.needs_module(&it.verdict);
+        let is_open = |JudgedFunction { verdict, .. }: &JudgedFunction| {
+            verdict.is_bad()
+                || self.needs_module(verdict)
+                || self.fuel_for_long_run(verdict).is_some()
+        };
         if judged.iter().any(is_open) { None } else { Some(judged) }
     }
 
@@ -127,6 +150,12 @@ impl<'a> RunJudge<'a> {
         }
     }
 
+    /// The fuel for a run of `main` that may settle `verdict`, if the program is known to end.
+    fn fuel_for_long_run(&self, verdict: &Verdict) -> Option<u64> {
+        // A pass may make the run longer, as one does that inserts phis.
+        if may_be_tested_by_main(verdict) { Some(2 * (self.length_of_run)()?) } else { None }
+    }
+
     /// The program's own calls are inputs too, and often the only ones that get far into a function.
     fn judge_by_main(&self, judged: &mut Vec<JudgedFunction>) {
         let (size, main) = (self.sides.before.text.len(), Symbol::new("main"));
@@ -135,8 +164,9 @@ impl<'a> RunJudge<'a> {
             Verdict::Tested { .. } => size <= MAX_PROGRAM_BYTES_TO_RETEST,
             _ => false,
         };
+        let long_run = judged.iter().find_map(|it| self.fuel_for_long_run(&it.verdict));
         if judged.iter().any(|it| it.verdict.is_bad())
-            || self.whole_run.is_none() && !judged.iter().any(is_worth_it)
+            || self.whole_run.is_none() && long_run.is_none() && !judged.iter().any(is_worth_it)
             || self.sides.before.function(main).is_none()
         {
             return;
@@ -144,8 +174,8 @@ impl<'a> RunJudge<'a> {
         let Ok(Parsed([before, after])) = self.parse_whole() else {
             return;
         };
-        let brief =
-            Conditions { fuel: BRIEF_RUN, cancel: self.cancel.clone(), ..Conditions::default() };
+        let fuel = long_run.unwrap_or(0).max(BRIEF_RUN);
+        let brief = Conditions { fuel, cancel: self.cancel.clone(), ..Conditions::default() };
         let conditions = self.whole_run.as_ref().unwrap_or(&brief);
         // Code that has already broken a promise may go wrong in any step.
         let strict = Conditions {
@@ -175,8 +205,7 @@ impl<'a> RunJudge<'a> {
             Comparison::Same => {
                 let modules = Modules::new(&before, &after);
                 for function in judged {
-                    if let Verdict::Unknown(reason) = &function.verdict
-                        && (reason.is_lack_of_input() || matches!(reason, Reason::LibraryCall(_)))
+                    if may_be_tested_by_main(&function.verdict)
                         && modules.is_tested_by(function.name, &reference.ending.seen.edges)
                     {
                         function.verdict = Verdict::Tested { inputs: 1 };
@@ -353,6 +382,21 @@ impl Parsed {
         }
         verdict
     }
+}
+
+/// Whether all that the step lacks is a real input that runs its change.
+fn may_be_tested_by_main(verdict: &Verdict) -> bool {
+    let Verdict::Unknown(reason) = verdict else { return false };
+    reason.is_lack_of_input() || matches!(reason, Reason::LibraryCall(_) | Reason::NoCallerShowsIt)
+}
+
+/// How many instructions the `main` of `module` runs, if it is defined and cheap enough to run often.
+pub fn length_of_run(module: &ir::Module) -> Option<u64> {
+    if module.source.len() > MAX_BYTES_FOR_LONG_RUN {
+        return None;
+    }
+    let conditions = Conditions { fuel: LONG_RUN, ..Conditions::default() };
+    Some(Reference::of(module, &conditions)?.ending.fuel_used)
 }
 
 /// Whether the `main` of a module of this many bytes is run for the steps that nothing else settles.

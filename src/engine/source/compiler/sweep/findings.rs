@@ -36,7 +36,9 @@ impl Sweep<'_> {
                 return (Some(run), steps.into_iter().map(unknown).collect());
             }
         };
-        let judge = RunJudge::new(sides, Some(run), self.checker, &self.watch.cancel);
+        let length_of_run = &|| self.compiler.length_of_run();
+        let judge = RunJudge::new(sides, Some(run), self.checker, &self.watch.cancel)
+            .knowing(length_of_run);
         let judged = judge.judge(&Vec::from_iter(steps.iter().map(|it| it.function)));
         let findings = judged.into_iter().enumerate().map(|(at, judged)| {
             let (function, pass, order) = (judged.name, run.pass, run.order());
@@ -63,7 +65,9 @@ impl Sweep<'_> {
         steps: Vec<KnownStep>,
         sides: Sides,
     ) -> Vec<Finding> {
-        let judge = RunJudge::new(sides, Some(run), self.checker, &self.watch.cancel);
+        let length_of_run = &|| self.compiler.length_of_run();
+        let judge = RunJudge::new(sides, Some(run), self.checker, &self.watch.cancel)
+            .knowing(length_of_run);
         let Some(judged) = judge.judge_in_part(&Vec::from_iter(steps.iter().map(|it| it.function)))
         else {
             self.waiting().push((run, steps));
