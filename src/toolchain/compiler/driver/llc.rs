@@ -42,7 +42,7 @@ impl Llc {
         module: &str,
     ) -> Result<Llc> {
         let level = level.map_or("0", |it| if it.parse::<u8>().is_ok() { it } else { "2" });
-        options.push(format!("-O{level}"));
+        options.insert(0, format!("-O{level}"));
         Llc::new(&compiler.sibling("llc", release, HOW_TO_GET_LLC)?, &options, module)
     }
 
