@@ -22,8 +22,6 @@ use references::{address_observed, address_taken, globals_in, mentioners, mentio
 
 /// How many of a function's outside callers are searched for an input that reaches its difference.
 const MAX_ENTRIES: usize = 8;
-/// How many of those, from the nearest on, get as long a search as the function itself.
-const NEAREST_ENTRIES: usize = 2;
 
 type FxIndexSet<T> = IndexSet<T, FxBuildHasher>;
 
@@ -229,7 +227,9 @@ impl<'a> Modules<'a> {
             |it: &Symbol| self.before.definition(*it).is_some_and(|it| self.is_entry(it));
         let entries = self.reaching([name]).into_iter().filter(is_entry).take(MAX_ENTRIES);
         let mut verdicts = entries.enumerate().map(|(rank, entry)| {
-            let effort = if rank < NEAREST_ENTRIES { effort } else { effort.min(Effort::Bulk) };
+            // Only the nearest gets a long search, unless there are few verdicts to give.
+            let is_long = rank == 0 || effort == Effort::Thorough;
+            let effort = if is_long { effort } else { effort.min(Effort::Bulk) };
             self.run_from(checker, entry, name, effort, cancel)
         });
         verdicts.find(Verdict::is_bad).unwrap_or(Verdict::Unknown(Reason::NoCallerShowsIt))

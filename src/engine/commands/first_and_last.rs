@@ -23,6 +23,8 @@ const SMALL_FUNCTION: usize = 300;
 /// one. The rest get a glance, since every step of theirs is judged afterwards.
 const LONG_SEARCH_INSTRUCTIONS: usize = 3_000;
 const SHORT_SEARCH_INSTRUCTIONS: usize = 20_000;
+/// A small function may run its callees, so the long searches are limited in number too.
+const MAX_LONG_SEARCHES: usize = 120;
 /// Each takes a compile for every halving.
 const MAX_BISECTIONS: usize = 3;
 
@@ -44,12 +46,7 @@ pub fn compare_forms(
     let mut subjects = modules.subjects();
     subjects.sort_by_cached_key(|it| it.insts().count());
     let counter = watch.counter("comparing first and last forms", subjects.len(), "functions");
-    let differs = |(function, earlier): (&ir::Function, usize)| {
-        let effort = match earlier {
-            ..LONG_SEARCH_INSTRUCTIONS => effort_for(function),
-            LONG_SEARCH_INSTRUCTIONS..SHORT_SEARCH_INSTRUCTIONS => Effort::Bulk,
-            _ => Effort::Quick,
-        };
+    let differs = |(function, effort): (&ir::Function, Effort)| {
         let is_wrong = !watch.is_cancelled()
             && matches!(modules.judge(checker, function, effort, &watch.cancel), Verdict::Wrong(_));
         counter();
@@ -77,8 +74,13 @@ pub fn compare_forms(
     };
     let submit_all = |submit: &mut dyn FnMut(_)| {
         let mut earlier = 0;
-        for function in subjects {
-            submit((function, earlier));
+        for (rank, function) in subjects.into_iter().enumerate() {
+            let effort = match earlier {
+                ..LONG_SEARCH_INSTRUCTIONS if rank < MAX_LONG_SEARCHES => effort_for(function),
+                ..SHORT_SEARCH_INSTRUCTIONS => Effort::Bulk,
+                _ => Effort::Quick,
+            };
+            submit((function, effort));
             earlier += function.insts().count();
         }
     };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::driver::{Driver, Input};
@@ -107,7 +108,8 @@ impl Compilation {
         observer: Observer,
     ) -> Option<Vec<Sides>> {
         // The dump after `loop-simplify` is the module before the first loop.
-        let passes = Vec::from_iter(runs.iter().map(|it| it.pass.get()).chain(["loop-simplify"]));
+        let passes = runs.iter().map(|it| it.pass.get()).chain(["loop-simplify"]);
+        let passes = Vec::from_iter(passes.collect::<IndexSet<_>>());
         let runs = Vec::from_iter(runs.iter().filter(|it| it.unit.is_loop()));
         let options = vec![
             ANNOUNCE_RUNS.into(),

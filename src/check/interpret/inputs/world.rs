@@ -422,12 +422,13 @@ impl World {
         offset: u64,
         (start, ty): (u64, Type),
     ) -> Eval<Byte> {
-        if !self.cells.contains_key(&(region, offset)) {
-            let value =
-                self.ask(module, InputKey::Cell(region, start, ty), ty, &Promises::default())?;
-            for (index, byte) in (0..).zip(encode(module, &value, ty)) {
-                self.cells.entry((region, start.wrapping_add(index))).or_insert(byte);
-            }
+        if let Some(&byte) = self.cells.get(&(region, offset)) {
+            return Ok(byte);
+        }
+        let value =
+            self.ask(module, InputKey::Cell(region, start, ty), ty, &Promises::default())?;
+        for (index, byte) in (0..).zip(encode(module, &value, ty)) {
+            self.cells.entry((region, start.wrapping_add(index))).or_insert(byte);
         }
         Ok(self.cells.get(&(region, offset)).copied().unwrap_or(Byte::UNDEF))
     }
