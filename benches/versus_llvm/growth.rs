@@ -77,15 +77,18 @@ fn refusals() -> Result<()> {
     Ok(())
 }
 
-/// `check` of every step of real LLVM, on ten times the functions.
+/// `check` of every step of real LLVM, on ten times the functions. Only the smallest of these modules
+/// is judged whole, and the others in pieces.
 pub fn measure_with_opt() -> Result<()> {
-    let modules = [module(functions, 3_000)?, module(functions, 300)?];
-    let check = |at: usize| {
-        Cost::of(PASSWALK, &["check", "--opt=opt-22", &modules[at].path().to_string_lossy()])
-    };
-    let [large, small] = in_turns([&|| check(0), &|| check(1)])?;
-    print_heading("more functions", "tenfold", "small");
-    print_row("check of every step of opt", large, small);
+    print_heading("check of every step of opt", "tenfold", "small");
+    for size in [300, 700] {
+        let modules = [module(functions, 10 * size)?, module(functions, size)?];
+        let check = |at: usize| {
+            Cost::of(PASSWALK, &["check", "--opt=opt-22", &modules[at].path().to_string_lossy()])
+        };
+        let [large, small] = in_turns([&|| check(0), &|| check(1)])?;
+        print_row(&format!("from {size} functions"), large, small);
+    }
     Ok(())
 }
 
