@@ -13,7 +13,9 @@ pub use step::{Insts, Step, Version};
 use crate::body::{InstId, Symbol};
 use crate::ir::{Flags, Function, Inst, Module, Value};
 
-/// The fast-math flags that let an instruction give another float than the nearest.
+/// The fast-math flags that let an instruction give another float than the nearest. They license
+/// rewrites, and have no meaning as values. Only a witness allows for them: other runs compute
+/// exactly, so that they can go on to branch on the result.
 pub const FREE_ROUNDING: Flags =
     Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
 

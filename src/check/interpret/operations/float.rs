@@ -7,6 +7,7 @@ use super::ieee::{
     arithmetic, class, class_of, convert, format_of, from_integer, is_nan, order, quiet_nan,
     to_integer,
 };
+use crate::check::claim::FREE_ROUNDING;
 use crate::check::interpret::Rigour;
 use crate::check::interpret::value::Hazard;
 use crate::check::interpret::{Eval, Interpreter, Val, unsupported};
@@ -15,10 +16,6 @@ use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{
     BinaryOp, CastOp, ConstKind, Flags, FloatKind, FloatPredicate, Inst, Int, Op, Type,
 };
-
-/// These let LLVM compute something else that is merely close. Only a witness allows for that: other
-/// runs compute exactly, so that they can go on to branch on the result.
-const INEXACT: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
 
 impl Interpreter<'_> {
     /// Whether `nnan` or `ninf` makes, or may make, poison of this operand or result.
@@ -127,7 +124,7 @@ impl Interpreter<'_> {
         let is_witness = self.settings.rigour == Rigour::Witness;
         let result = match result {
             Val::Poison => return Val::Poison,
-            _ if flags.intersects(INEXACT) && self.must_cover() && is_witness => {
+            _ if flags.intersects(FREE_ROUNDING) && self.must_cover() && is_witness => {
                 Val::undef(to.width())
             }
             Val::Nan { .. } if !self.must_cover() => {

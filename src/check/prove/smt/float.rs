@@ -6,14 +6,12 @@ use super::encoder::Encoder;
 use super::term::{Kind, Sort, Term};
 use super::value::{Lane, lane_types};
 use crate::body::Symbol;
+use crate::check::claim::FREE_ROUNDING;
 use crate::check::semantics::FloatMode;
 use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{
     BinaryOp, CastOp, Flags, FloatKind, FloatPredicate, Inst, Int, Intrinsic, Op, Type,
 };
-
-/// The flags that license rewrites, and have no meaning as values.
-const REWRITES: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
 
 /// Targets whose operations may give NaNs that others do not.
 const TARGETS_WITH_OTHER_NANS: [&str; 3] = ["wasm", "sparc", "mips"];
@@ -187,8 +185,8 @@ impl<'t> Encoder<'_, '_, 't> {
         let common = &mut self.shared.float_flags;
         if self.role == Role::Before {
             *common = Some(common.unwrap_or(flags) & flags);
-        } else if !common.unwrap_or_default().contains(flags & REWRITES) {
-            return Err(format!("the flags{} are not modelled", flags & REWRITES));
+        } else if !common.unwrap_or_default().contains(flags & FREE_ROUNDING) {
+            return Err(format!("the flags{} are not modelled", flags & FREE_ROUNDING));
         }
         Ok(())
     }

@@ -42,14 +42,14 @@ pub struct Compiler {
     stages: Stages,
     runs: RunCounter,
     lifecycle: OnceLock<Vec<LifecycleEvent>>,
-    length_of_run: OnceLock<Option<u64>>,
+    length_of_main: OnceLock<Option<u64>>,
 }
 
 impl Compiler {
     pub fn new(program: &Arc<Program>, stages: Stages) -> Compiler {
         let runs = RunCounter::new(program.function_count(), &stages.pipeline());
-        let (lifecycle, length_of_run) = Default::default();
-        Compiler { functions: Functions::of(program), stages, runs, lifecycle, length_of_run }
+        let (lifecycle, length_of_main) = Default::default();
+        Compiler { functions: Functions::of(program), stages, runs, lifecycle, length_of_main }
     }
 
     pub fn stages(&self) -> &Stages {
@@ -192,9 +192,9 @@ impl Compiler {
     }
 
     /// How many instructions the program runs, if it is cheap enough to be run for single steps.
-    fn length_of_run(&self) -> Option<u64> {
-        let measure = || super::transitions::length_of_run(self.functions.program().ir());
-        *self.length_of_run.get_or_init(measure)
+    fn length_of_main(&self) -> Option<u64> {
+        let measure = || super::transitions::length_of_main(self.functions.program().ir());
+        *self.length_of_main.get_or_init(measure)
     }
 
     fn only(&self, selection: Selection) -> Option<Symbol> {

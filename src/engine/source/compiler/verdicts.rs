@@ -99,7 +99,8 @@ pub fn judge_timelines(
             match sides {
                 Ok(sides) => {
                     let judge = RunJudge::new(sides, Some(runs[at]), checker, &watch.cancel);
-                    let judged = judge.knowing(&|| compiler.length_of_run()).judge(&names);
+                    let judged =
+                        judge.with_length_of_main(&|| compiler.length_of_main()).judge(&names);
                     for (&place, judged) in groups[at].iter().zip(judged) {
                         report(place, judges[place.0].accept(place.1, judged));
                     }

@@ -70,8 +70,8 @@ pub struct RunJudge<'a> {
     cancel: &'a Cancel,
     /// How `main` is run, where the run is known to show there. Otherwise that gets little fuel.
     whole_run: Option<Conditions>,
-    /// Gives the [`length_of_run`] of the program that the compile started from.
-    length_of_run: &'a (dyn Fn() -> Option<u64> + Sync),
+    /// Gives the [`length_of_main`] of the program that the compile started from.
+    length_of_main: &'a (dyn Fn() -> Option<u64> + Sync),
 }
 
 /// Both modules, or extracts of them.
@@ -93,13 +93,13 @@ impl<'a> RunJudge<'a> {
             checker,
             cancel,
             whole_run: None,
-            length_of_run: &|| None,
+            length_of_main: &|| None,
         }
     }
 
-    /// The same judge, which gives `main` enough fuel if the program has such a `length_of_run`.
-    pub fn knowing(self, length_of_run: &'a (dyn Fn() -> Option<u64> + Sync)) -> Self {
-        RunJudge { length_of_run, ..self }
+    /// The same judge, which lets `main` run to its end if `length_of_main` says how long that takes.
+    pub fn with_length_of_main(self, length_of_main: &'a (dyn Fn() -> Option<u64> + Sync)) -> Self {
+        RunJudge { length_of_main, ..self }
     }
 
     /// The same judge, for modules that have more than the one run between them.
@@ -153,7 +153,7 @@ impl<'a> RunJudge<'a> {
     /// The fuel for a run of `main` that may settle `verdict`, if the program is known to end.
     fn fuel_for_long_run(&self, verdict: &Verdict) -> Option<u64> {
         // A pass may make the run longer, as one does that inserts phis.
-        if may_be_tested_by_main(verdict) { Some(2 * (self.length_of_run)()?) } else { None }
+        if may_be_tested_by_main(verdict) { Some(2 * (self.length_of_main)()?) } else { None }
     }
 
     /// The program's own calls are inputs too, and often the only ones that get far into a function.
@@ -391,7 +391,7 @@ fn may_be_tested_by_main(verdict: &Verdict) -> bool {
 }
 
 /// How many instructions the `main` of `module` runs, if it is defined and cheap enough to run often.
-pub fn length_of_run(module: &ir::Module) -> Option<u64> {
+pub fn length_of_main(module: &ir::Module) -> Option<u64> {
     if module.source.len() > MAX_BYTES_FOR_LONG_RUN {
         return None;
     }

@@ -18,7 +18,7 @@ pub use extracts::unreadable;
 use history::HistoryBuilder;
 use indexmap::IndexMap;
 pub use judge::{
-    JudgedFunction, RunJudge, callees_to_judge_with, length_of_run, parse_printed, runs_main_of,
+    JudgedFunction, RunJudge, callees_to_judge_with, length_of_main, parse_printed, runs_main_of,
 };
 pub use lifecycle::{LifecycleTracker, call_counts};
 pub use lines::{changed_functions, changed_lines, lines_between};

@@ -36,9 +36,9 @@ impl Sweep<'_> {
                 return (Some(run), steps.into_iter().map(unknown).collect());
             }
         };
-        let length_of_run = &|| self.compiler.length_of_run();
+        let length_of_main = &|| self.compiler.length_of_main();
         let judge = RunJudge::new(sides, Some(run), self.checker, &self.watch.cancel)
-            .knowing(length_of_run);
+            .with_length_of_main(length_of_main);
         let judged = judge.judge(&Vec::from_iter(steps.iter().map(|it| it.function)));
         let findings = judged.into_iter().enumerate().map(|(at, judged)| {
             let (function, pass, order) = (judged.name, run.pass, run.order());
@@ -65,9 +65,9 @@ impl Sweep<'_> {
         steps: Vec<KnownStep>,
         sides: Sides,
     ) -> Vec<Finding> {
-        let length_of_run = &|| self.compiler.length_of_run();
+        let length_of_main = &|| self.compiler.length_of_main();
         let judge = RunJudge::new(sides, Some(run), self.checker, &self.watch.cancel)
-            .knowing(length_of_run);
+            .with_length_of_main(length_of_main);
         let Some(judged) = judge.judge_in_part(&Vec::from_iter(steps.iter().map(|it| it.function)))
         else {
             self.waiting().push((run, steps));
