@@ -154,7 +154,7 @@ impl DataLayout {
     /// set, since all other code takes `null` for zero.
     pub fn pointer(&self, space: u32) -> Option<PointerLayout> {
         let find = |space| self.pointers.iter().rfind(|pointer| pointer.space == space);
-        let pointer = find(space).or(find(0)).copied().unwrap_or(DEFAULT_POINTER);
+        let pointer = find(space).or_else(|| find(0)).copied().unwrap_or(DEFAULT_POINTER);
         if self.is_known && pointer.null_is_zero { Some(pointer) } else { None }
     }
 

@@ -8,16 +8,20 @@ use num_bigint::{BigInt, BigUint, Sign};
 
 /// Arithmetic wraps. Both operands of an operation have the same width.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Int {
-    width: u32,
-    bits: Bits,
+pub struct Int(Stored);
+
+/// Bits above the width are zero. `Big` is for widths above 128, and only for those. The alignment
+/// of a `u128` would double the size of every value in the interpreter, so that is kept in halves.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Stored {
+    Small { width: u32, low: u64, high: u64 },
+    Big { width: u32, bits: Box<BigUint> },
 }
 
-/// Bits above the width are zero. `Big` is for widths above 128, and only for those.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Bits {
+/// The bits of an integer, in the form that arithmetic takes.
+enum Bits<'a> {
     Small(u128),
-    Big(Box<BigUint>),
+    Big(&'a BigUint),
 }
 
 /// How the bits of an integer are read.
@@ -31,27 +35,29 @@ impl Int {
     /// The low `width` bits of `value`.
     #[inline]
     pub fn new(width: u32, value: u128) -> Int {
-        let bits = match width {
-            0..128 => Bits::Small(value & ((1 << width) - 1)),
-            128 => Bits::Small(value),
-            _ => Bits::Big(Box::new(value.into())),
-        };
-        Int { width, bits }
+        if width > 128 {
+            return Int::from_wide(width, value);
+        }
+        let bits = value & u128::MAX.unbounded_shr(128 - width);
+        Int(Stored::Small { width, low: bits as u64, high: (bits >> 64) as u64 })
     }
 
+    #[inline]
     pub fn signed(width: u32, value: i128) -> Int {
-        if width <= 128 {
-            Int::new(width, value as u128)
-        } else {
-            Int::from_big(width, value.into())
-        }
+        if width <= 128 { Int::new(width, value as u128) } else { Int::from_wide(width, value) }
+    }
+
+    /// This keeps the rare case out of its callers, which are then small enough to be inlined.
+    #[cold]
+    fn from_wide(width: u32, value: impl Into<BigInt>) -> Int {
+        Int::from_big(width, value.into())
     }
 
     pub fn from_big(width: u32, value: BigInt) -> Int {
         let (_, bits) = (value & ((BigInt::from(1) << width) - 1u8)).into_parts();
         match width {
             ..=128 => Int::new(width, u128::try_from(bits).unwrap_or_default()),
-            _ => Int { width, bits: Bits::Big(Box::new(bits)) },
+            _ => Int(Stored::Big { width, bits: Box::new(bits) }),
         }
     }
 
@@ -89,36 +95,55 @@ impl Int {
         !&Int::min(width, sign)
     }
 
+    #[inline]
     pub fn width(&self) -> u32 {
-        self.width
+        let (Stored::Small { width, .. } | Stored::Big { width, .. }) = self.0;
+        width
+    }
+
+    #[inline]
+    fn bits(&self) -> Bits<'_> {
+        match self.0 {
+            Stored::Small { low, high, .. } => {
+                Bits::Small(u128::from(high) << 64 | u128::from(low))
+            }
+            Stored::Big { ref bits, .. } => Bits::Big(bits),
+        }
     }
 
     pub fn to_big(&self, sign: Signedness) -> BigInt {
-        let unsigned = match &self.bits {
-            Bits::Small(bits) => BigInt::from(*bits),
-            Bits::Big(bits) => BigInt::from_biguint(Sign::Plus, (**bits).clone()),
+        let unsigned = match self.bits() {
+            Bits::Small(bits) => BigInt::from(bits),
+            Bits::Big(bits) => BigInt::from_biguint(Sign::Plus, bits.clone()),
         };
         let wraps = sign == Signedness::Signed && self.is_negative();
-        if wraps { unsigned - (BigInt::from(1) << self.width) } else { unsigned }
+        if wraps { unsigned - (BigInt::from(1) << self.width()) } else { unsigned }
     }
 
     /// The unsigned value, if it fits.
+    #[inline]
     pub fn to_u128(&self) -> Option<u128> {
-        match &self.bits {
-            Bits::Small(bits) => Some(*bits),
-            Bits::Big(bits) => u128::try_from(&**bits).ok(),
+        match self.bits() {
+            Bits::Small(bits) => Some(bits),
+            Bits::Big(bits) => u128::try_from(bits).ok(),
         }
     }
 
     /// The signed value, if it fits.
+    #[inline]
     pub fn to_i128(&self) -> Option<i128> {
-        match self.bits {
+        match self.bits() {
             Bits::Small(bits) => {
-                let spare = 128 - self.width;
+                let spare = 128 - self.width();
                 Some((bits.unbounded_shl(spare) as i128).unbounded_shr(spare))
             }
-            Bits::Big(_) => i128::try_from(self.to_big(Signedness::Signed)).ok(),
+            Bits::Big(_) => self.wide_to_i128(),
         }
+    }
+
+    #[cold]
+    fn wide_to_i128(&self) -> Option<i128> {
+        i128::try_from(self.to_big(Signedness::Signed)).ok()
     }
 
     pub fn to_u64(&self) -> Option<u64> {
@@ -131,11 +156,11 @@ impl Int {
 
     /// The value as a shift amount, unless it is too large for this width.
     pub fn to_shift(&self) -> Option<u32> {
-        u32::try_from(self.to_u128()?).ok().filter(|&amount| amount < self.width)
+        u32::try_from(self.to_u128()?).ok().filter(|&amount| amount < self.width())
     }
 
     pub fn bit(&self, index: u32) -> bool {
-        match &self.bits {
+        match self.bits() {
             Bits::Small(bits) => bits.unbounded_shr(index) & 1 == 1,
             Bits::Big(bits) => bits.bit(index.into()),
         }
@@ -150,11 +175,11 @@ impl Int {
     }
 
     pub fn is_all_ones(&self) -> bool {
-        self.count_ones() == self.width
+        self.count_ones() == self.width()
     }
 
     pub fn is_negative(&self) -> bool {
-        self.bit(self.width.wrapping_sub(1))
+        self.bit(self.width().wrapping_sub(1))
     }
 
     pub fn is_power_of_two(&self) -> bool {
@@ -162,23 +187,23 @@ impl Int {
     }
 
     pub fn count_ones(&self) -> u32 {
-        match &self.bits {
+        match self.bits() {
             Bits::Small(bits) => bits.count_ones(),
             Bits::Big(bits) => bits.count_ones() as u32,
         }
     }
 
     pub fn leading_zeros(&self) -> u32 {
-        match &self.bits {
-            Bits::Small(bits) => bits.leading_zeros() - (128 - self.width),
-            Bits::Big(bits) => self.width - bits.bits() as u32,
+        match self.bits() {
+            Bits::Small(bits) => bits.leading_zeros() - (128 - self.width()),
+            Bits::Big(bits) => self.width() - bits.bits() as u32,
         }
     }
 
     pub fn trailing_zeros(&self) -> u32 {
-        match &self.bits {
-            Bits::Small(bits) => bits.trailing_zeros().min(self.width),
-            Bits::Big(bits) => bits.trailing_zeros().map_or(self.width, |zeros| zeros as u32),
+        match self.bits() {
+            Bits::Small(bits) => bits.trailing_zeros().min(self.width()),
+            Bits::Big(bits) => bits.trailing_zeros().map_or(self.width(), |zeros| zeros as u32),
         }
     }
 
@@ -186,8 +211,8 @@ impl Int {
         if sign == Signedness::Signed && self.is_negative() != other.is_negative() {
             return other.is_negative().cmp(&self.is_negative());
         }
-        match (&self.bits, &other.bits) {
-            (Bits::Small(a), Bits::Small(b)) => a.cmp(b),
+        match (self.bits(), other.bits()) {
+            (Bits::Small(a), Bits::Small(b)) => a.cmp(&b),
             _ => self.unsigned().cmp(&other.unsigned()),
         }
     }
@@ -203,16 +228,18 @@ impl Int {
 
     /// Shifting by the width or more leaves no bit of the value, here and in the other shifts.
     pub fn shl(&self, amount: u32) -> Int {
-        match self.bits {
-            Bits::Small(bits) => Int::new(self.width, bits.unbounded_shl(amount)),
-            Bits::Big(_) => Int::from_big(self.width, self.unsigned() << amount.min(self.width)),
+        match self.bits() {
+            Bits::Small(bits) => Int::new(self.width(), bits.unbounded_shl(amount)),
+            Bits::Big(_) => {
+                Int::from_big(self.width(), self.unsigned() << amount.min(self.width()))
+            }
         }
     }
 
     pub fn lshr(&self, amount: u32) -> Int {
-        match self.bits {
-            Bits::Small(bits) => Int::new(self.width, bits.unbounded_shr(amount)),
-            Bits::Big(_) => Int::from_big(self.width, self.unsigned() >> amount),
+        match self.bits() {
+            Bits::Small(bits) => Int::new(self.width(), bits.unbounded_shr(amount)),
+            Bits::Big(_) => Int::from_big(self.width(), self.unsigned() >> amount),
         }
     }
 
@@ -233,7 +260,7 @@ impl Int {
         let quotient = match sign {
             Signedness::Unsigned => self.combine(divisor, |a, b| a / b, |a, b| a / b),
             Signedness::Signed => {
-                if divisor.is_all_ones() && *self == Int::min(self.width, sign) {
+                if divisor.is_all_ones() && *self == Int::min(self.width(), sign) {
                     return None;
                 }
                 let (size, _) = self.abs().div_rem(&divisor.abs(), Signedness::Unsigned)?;
@@ -245,22 +272,27 @@ impl Int {
     }
 
     pub fn add_overflows(&self, other: &Int, sign: Signedness) -> bool {
-        let sum = self + other;
+        let (sum, is_negative) = (self + other, self.is_negative());
         match sign {
             Signedness::Unsigned => sum.compare(self, sign).is_lt(),
-            Signedness::Signed => (&(&sum ^ self) & &(&sum ^ other)).is_negative(),
+            Signedness::Signed => {
+                other.is_negative() == is_negative && sum.is_negative() != is_negative
+            }
         }
     }
 
     pub fn sub_overflows(&self, other: &Int, sign: Signedness) -> bool {
+        let is_negative = self.is_negative();
         match sign {
             Signedness::Unsigned => self.compare(other, sign).is_lt(),
-            Signedness::Signed => (&(self ^ other) & &(self ^ &(self - other))).is_negative(),
+            Signedness::Signed => {
+                other.is_negative() != is_negative && (self - other).is_negative() != is_negative
+            }
         }
     }
 
     pub fn mul_overflows(&self, other: &Int, sign: Signedness) -> bool {
-        let wide = |value: &Int| value.resize(2 * self.width, sign);
+        let wide = |value: &Int| value.resize(2 * self.width(), sign);
         &wide(self) * &wide(other) != wide(&(self * other))
     }
 
@@ -273,12 +305,17 @@ impl Int {
         &self,
         other: &Int,
         small: impl Fn(u128, u128) -> u128,
-        big: impl Fn(BigInt, BigInt) -> BigInt,
+        big: fn(BigInt, BigInt) -> BigInt,
     ) -> Int {
-        match (&self.bits, &other.bits) {
-            (Bits::Small(a), Bits::Small(b)) => Int::new(self.width, small(*a, *b)),
-            _ => Int::from_big(self.width, big(self.unsigned(), other.unsigned())),
+        match (self.bits(), other.bits()) {
+            (Bits::Small(a), Bits::Small(b)) => Int::new(self.width(), small(a, b)),
+            _ => self.combine_wide(other, big),
         }
+    }
+
+    #[cold]
+    fn combine_wide(&self, other: &Int, operation: fn(BigInt, BigInt) -> BigInt) -> Int {
+        Int::from_big(self.width(), operation(self.unsigned(), other.unsigned()))
     }
 }
 
@@ -287,6 +324,7 @@ macro_rules! operators {
         impl $operator for &Int {
             type Output = Int;
 
+            #[inline]
             fn $method(self, other: &Int) -> Int {
                 self.combine(other, $small, BigInt::$method)
             }
@@ -307,7 +345,7 @@ impl Not for &Int {
     type Output = Int;
 
     fn not(self) -> Int {
-        self ^ &Int::all_ones(self.width)
+        self ^ &Int::all_ones(self.width())
     }
 }
 
@@ -315,7 +353,7 @@ impl Neg for &Int {
     type Output = Int;
 
     fn neg(self) -> Int {
-        &Int::zero(self.width) - self
+        &Int::zero(self.width()) - self
     }
 }
 
@@ -323,7 +361,7 @@ impl Neg for &Int {
 impl fmt::Display for Int {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.to_i128() {
-            Some(value) if self.width == 1 => write!(f, "{}", value != 0),
+            Some(value) if self.width() == 1 => write!(f, "{}", value != 0),
             Some(value) => write!(f, "{value}"),
             None => match self.to_big(Signedness::Signed) {
                 // Decimal digits take quadratic time, both to write and to read back.
@@ -338,7 +376,7 @@ impl fmt::Display for Int {
 
 impl fmt::Debug for Int {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "i{} {self}", self.width)
+        write!(f, "i{} {self}", self.width())
     }
 }
 

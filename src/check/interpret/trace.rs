@@ -2,6 +2,7 @@
 //! to change to make the run go another way.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::flow::Frame;
 use super::memory::Backing;
@@ -25,7 +26,7 @@ pub struct Site {
 /// One value that depends on the inputs.
 pub enum Node {
     Input(InputKey),
-    Computed { site: Site, op: Op, operands: Vec<(Origin, Val)>, result: Val },
+    Computed { site: Site, op: Op, operands: SmallVec<[(Origin, Val); 2]>, result: Val },
 }
 
 /// A branch, switch, select or invoke, as it went one way.
@@ -169,7 +170,7 @@ impl Interpreter<'_> {
         if inst.operands.iter().all(|&it| frame.origin_of(it).is_none()) {
             return None;
         }
-        let mut operands = Vec::with_capacity(inst.operands.len());
+        let mut operands = SmallVec::new();
         for &operand in if inst.callee_name().is_some() { inst.args() } else { &inst.operands } {
             operands.push((frame.origin_of(operand), self.value(frame, operand).ok()?));
         }

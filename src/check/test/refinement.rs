@@ -149,8 +149,9 @@ impl Comparison<'_> {
     fn heap_blocks(&mut self) -> Found {
         let (before, after) = (&self.before.memory, &self.after.memory);
         let pointees = |a: &Object, b: &Object| {
-            let pointee =
-                |(at, byte): (&u64, &Byte)| Some((byte.object?, b.written.get(at)?.object?));
+            let pointee = |((), at, byte): ((), u64, Byte)| {
+                Some((byte.object?, b.written.get((), at)?.object?))
+            };
             BTreeSet::from_iter(a.written.iter().filter_map(pointee))
         };
         let mut pending = Vec::new();
@@ -284,7 +285,7 @@ impl Comparison<'_> {
         let [a_start, b_start] = [a_start, b_start].map(|it| it as i64);
         let inside = -a_start.min(b_start)..(a.size as i64 - a_start).min(b.size as i64 - b_start);
         let written = |it: &Object, start: i64| {
-            Vec::from_iter(it.written.keys().map(|&at| at as i64 - start))
+            Vec::from_iter(it.written.iter().map(|(_, at, _)| at as i64 - start))
         };
         let mut offsets =
             [written(a, a_start), written(b, b_start), Vec::from_iter(0..at_least as i64)].concat();
@@ -298,7 +299,7 @@ impl Comparison<'_> {
         let (a, b) = (a.or_initialised_like(b), b.or_initialised_like(a));
         let mut bytes = |offset: i64| {
             let mut read = |it: &Object, at: i64| {
-                it.byte(self.world, module, at as u64, (at as u64, Type::I8))
+                it.bytes(self.world, module, (at as u64, 1), None).map(|it| it[0])
             };
             Ok::<_, Stop>((read(&a, a_start + offset)?, read(&b, b_start + offset)?))
         };

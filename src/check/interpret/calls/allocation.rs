@@ -129,7 +129,7 @@ impl Interpreter<'_> {
             let length = (self.object(from.id)?.size - from.offset).min(self.object(to)?.size);
             self.burn(length / 2)?;
             let bytes = self.read(from, length, None)?;
-            self.write(Spot { id: to, offset: 0 }, bytes)?;
+            self.write(Spot { id: to, offset: 0 }, &bytes)?;
         }
         self.free(old).map(|()| new)
     }

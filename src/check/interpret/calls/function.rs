@@ -13,6 +13,7 @@ use crate::check::interpret::flow::{Exception, Frame};
 use crate::check::interpret::inputs::world::Region;
 use crate::check::interpret::intrinsics::vector::{allows_vscale, needs_vscale};
 use crate::check::interpret::memory::access::Spot;
+use crate::check::interpret::memory::sparse::Known;
 use crate::check::interpret::memory::{Backing, Life};
 use crate::check::interpret::runtime::VariadicArea;
 use crate::check::interpret::{
@@ -324,11 +325,10 @@ impl<'a> Interpreter<'a> {
                 continue;
             };
             if choices == Choices::All {
-                self.write(Spot { id, offset }, (0..length).map(|_| Byte::POISON))?;
+                self.write(Spot { id, offset }, &vec![Byte::POISON; length as usize])?;
             } else if matches!(object.backing, Backing::Drawn { region: Region::Initial(_), .. }) {
-                let written = Rc::make_mut(&mut object.written);
-                (offset..offset + length)
-                    .for_each(|at| _ = written.entry(at).or_insert(Byte::UNDEF));
+                let undef = vec![Byte::UNDEF; length as usize];
+                Rc::make_mut(&mut object.written).write((), offset, &undef, Known::Keep);
             }
         }
         Ok(())
@@ -357,7 +357,7 @@ impl<'a> Interpreter<'a> {
             Choices::All => object.reset(Backing::Every(Byte::POISON)),
             // Which bytes an inner call wrote is not kept, but those of the outermost are.
             Choices::One if is_outermost => {
-                Rc::make_mut(&mut object.written).values_mut().for_each(|it| *it = Byte::POISON)
+                Rc::make_mut(&mut object.written).replace_all(Byte::POISON)
             }
             Choices::One => {}
         }

@@ -1,6 +1,7 @@
 //! Calls: passing arguments and results under their attributes.
 
 pub mod allocation;
+mod callee_memory;
 pub mod external;
 pub mod facts;
 pub mod function;

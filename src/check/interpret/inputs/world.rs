@@ -16,7 +16,8 @@ use crate::check::Scope;
 use crate::check::interpret::calls::external::Callee;
 use crate::check::interpret::calls::promise::Promises;
 use crate::check::interpret::calls::quiet::Conduct;
-use crate::check::interpret::memory::bytes::encode;
+use crate::check::interpret::memory::bytes::{Bytes, encode};
+use crate::check::interpret::memory::sparse::{Known, SparseBytes};
 use crate::check::interpret::{
     Byte, Distribution, Eval, InputGenerator, ObjectId, Pointer, Val, unsupported,
 };
@@ -126,7 +127,7 @@ pub struct World {
     /// The callees that have been called as allocators.
     pub(in crate::check::interpret) allocators: FxHashSet<Callee>,
     placements: Vec<Placement>,
-    cells: FxHashMap<(Region, u64), Byte>,
+    cells: SparseBytes<Region>,
 }
 
 impl World {
@@ -187,7 +188,7 @@ impl World {
 
     /// The bytes that the latest runs have drawn, each with its region and its offset there.
     pub fn drawn_bytes(&self) -> impl Iterator<Item = (Region, u64, Byte)> {
-        self.cells.iter().map(|(&(region, offset), &byte)| (region, offset, byte))
+        self.cells.iter()
     }
 
     /// Gives each global another address. The pointers among the answers move with it.
@@ -414,22 +415,25 @@ impl World {
         Ok(Pointer { address: base + (anchor + offset).min(size), object: Some(id), tag: None })
     }
 
-    /// The byte at `offset`. If it is new, the whole `ty` at `start` that holds it is drawn.
-    pub fn byte(
+    /// Adds to `out` at least one of the `length` bytes from `offset` on. If the first is new, the
+    /// whole `ty` at `start` that holds it is drawn.
+    pub fn read(
         &mut self,
         module: &Module,
         region: Region,
-        offset: u64,
+        (offset, length): (u64, u64),
         (start, ty): (u64, Type),
-    ) -> Eval<Byte> {
-        if let Some(&byte) = self.cells.get(&(region, offset)) {
-            return Ok(byte);
+        out: &mut Bytes,
+    ) -> Eval<()> {
+        if self.cells.read(region, offset, length, out).is_none() {
+            return Ok(());
         }
         let value =
             self.ask(module, InputKey::Cell(region, start, ty), ty, &Promises::default())?;
-        for (index, byte) in (0..).zip(encode(module, &value, ty)) {
-            self.cells.entry((region, start.wrapping_add(index))).or_insert(byte);
+        self.cells.write(region, start, &encode(module, &value, ty), Known::Keep);
+        if self.cells.read(region, offset, length, out).is_some() {
+            out.push(Byte::UNDEF);
         }
-        Ok(self.cells.get(&(region, offset)).copied().unwrap_or(Byte::UNDEF))
+        Ok(())
     }
 }

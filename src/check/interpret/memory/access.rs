@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::bytes::{Bytes, decode, encode};
+use super::sparse::Known;
 use super::{Backing, Kind, Life};
 use crate::check::interpret::calls::promise::MAX_ENFORCED;
 use crate::check::interpret::inputs::world::{NARROW_LOCALS, PAGE, Region, WIDE_LOCALS, is_narrow};
@@ -204,38 +205,22 @@ impl Interpreter<'_> {
         let Some(object) = self.memory.get(id) else {
             return unsupported("a pointer from another run");
         };
-        if let (Life::Live, Backing::Image(image), true) =
-            (object.life, &object.backing, object.written.is_empty())
-            && let Some(bytes) = image.get(offset as usize..(offset + length) as usize)
-        {
-            return Ok(Bytes::from_slice(bytes));
+        match object.life {
+            Life::Dormant | Life::Dead => Ok(Bytes::from_elem(Byte::POISON, length as usize)),
+            Life::Live => object.bytes(self.world, self.module, (offset, length), ty),
         }
-        let byte = |at| match object.life {
-            Life::Dormant | Life::Dead => Ok(Byte::POISON),
-            _ => object.byte(
-                self.world,
-                self.module,
-                at,
-                ty.map_or((at, Type::I8), |ty| (offset, ty)),
-            ),
-        };
-        (offset..offset + length).map(byte).collect()
     }
 
-    pub fn write(
-        &mut self,
-        Spot { id, offset }: Spot,
-        bytes: impl IntoIterator<Item = Byte>,
-    ) -> Eval<()> {
+    pub fn write(&mut self, Spot { id, offset }: Spot, bytes: &[Byte]) -> Eval<()> {
         let is_closed = self.world.is_closed();
         self.before_change(id);
         let object = self.object(id)?;
         match if is_closed { object.image() } else { None } {
             Some(image) => {
                 let rest = image.get_mut(offset as usize..).unwrap_or_default();
-                rest.iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte);
+                rest.iter_mut().zip(bytes).for_each(|(to, byte)| *to = *byte);
             }
-            None => Rc::make_mut(&mut object.written).extend((offset..).zip(bytes)),
+            None => Rc::make_mut(&mut object.written).write((), offset, bytes, Known::Replace),
         }
         Ok(())
     }
@@ -281,7 +266,16 @@ impl Interpreter<'_> {
         ))
     }
 
+    #[inline]
     pub fn check_width(&self, ty: Type) -> Eval<()> {
+        if ty.int_width().is_some_and(|width| width <= 128) {
+            Ok(())
+        } else {
+            self.check_other_width(ty)
+        }
+    }
+
+    fn check_other_width(&self, ty: Type) -> Eval<()> {
         if ty.is_vector()
             || ty.byte_width().is_some()
             || ty.int_width().is_some_and(|width| width > 128)
@@ -321,7 +315,7 @@ impl Interpreter<'_> {
             self.check_escape(value)?;
         }
         let bytes = self.bytes_of(value, ty)?;
-        self.write(spot, bytes)
+        self.write(spot, &bytes)
     }
 
     /// LLVM counts on a `nocapture` pointer staying inside its function. Whether one that is stored
@@ -359,7 +353,7 @@ impl Interpreter<'_> {
         }
         self.burn(length / 2)?;
         let bytes = self.read(source, length, None)?;
-        self.write(target, bytes)
+        self.write(target, &bytes)
     }
 
     pub fn fill(
@@ -375,6 +369,6 @@ impl Interpreter<'_> {
         let spot = self.reach(to, Request { inst, length, align, is_write: true })?;
         self.burn(length / 2)?;
         let byte = encode(self.module, byte, Type::I8)[0];
-        self.write(spot, std::iter::repeat_n(byte, length as usize))
+        self.write(spot, &vec![byte; length as usize])
     }
 }

@@ -89,8 +89,18 @@ fn place(module: &Module, index: usize, count: usize) -> u32 {
 
 /// The bytes of a scalar or vector. Bits that only fill up its last byte are zero.
 pub fn encode(module: &Module, value: &Val, ty: Type) -> Bytes {
-    if let Val::Raw(bytes) = value {
-        return Bytes::from_slice(bytes);
+    match value {
+        Val::Raw(bytes) => return Bytes::from_slice(bytes),
+        Val::Bits(it) if let (Some(bits), ..=128) = (it.to_u128(), it.width()) => {
+            return plain_bytes(module, bits, it.width(), Byte::default());
+        }
+        &Val::Pointer(Pointer { address, object, tag })
+            if let width @ ..=128 = width_of(module, ty) =>
+        {
+            let address = u128::from(address) & u128::MAX >> (128 - width);
+            return plain_bytes(module, address, width, Byte { object, tag, ..Byte::default() });
+        }
+        _ => {}
     }
     if let (Val::Members(lanes), 0) = (value, width_of(module, ty) % 8) {
         return lanes.iter().flat_map(|lane| encode(module, lane, ty.scalar())).collect();
@@ -111,6 +121,16 @@ pub fn encode(module: &Module, value: &Val, ty: Type) -> Bytes {
         Byte { bits, free, poison, object, tag }
     };
     (0..count).map(byte).collect()
+}
+
+/// The bytes of a number that has no undef or poison, each with the provenance of `model`.
+fn plain_bytes(module: &Module, bits: u128, width: u32, model: Byte) -> Bytes {
+    let (count, eights) = (width.div_ceil(8) as usize, bits.to_le_bytes());
+    let mut bytes = Bytes::from_elem(model, count);
+    for (index, byte) in bytes.iter_mut().enumerate() {
+        byte.bits = eights[place(module, index, count) as usize];
+    }
+    bytes
 }
 
 /// The scalar or vector that `bytes` hold.
@@ -146,8 +166,13 @@ pub fn decode(module: &Module, bytes: &[Byte], ty: Type) -> Val {
             }),
         }
     };
-    let packed = Packed([gather(|it| it.bits), gather(|it| it.free), gather(|it| it.poison)]);
-    match packed.unpack(module, ty) {
+    let bits = gather(|it| it.bits);
+    let value = if !ty.is_vector() && bytes.iter().all(|it| it.free | it.poison == 0) {
+        Val::Bits(bits.resize(width, Unsigned))
+    } else {
+        Packed([bits, gather(|it| it.free), gather(|it| it.poison)]).unpack(module, ty)
+    };
+    match value {
         Val::Bits(address) if ty.is_pointer() => {
             let whole =
                 bytes.first().filter(|first| bytes.iter().all(|it| it.object == first.object));

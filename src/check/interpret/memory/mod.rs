@@ -4,18 +4,21 @@ pub mod access;
 pub mod aliasing;
 pub mod bytes;
 pub mod load_store;
+pub mod sparse;
 
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use crate::body::Symbol;
 use crate::check::interpret::inputs::world::Region;
 use crate::check::interpret::{Byte, Eval, World, unsupported};
 use crate::ir::{Module, Type};
+use bytes::Bytes;
+use sparse::SparseBytes;
 
 /// Enough for a long program, whose dead stack objects keep their ids.
 const MAX_LOCALS: usize = 1 << 22;
@@ -93,14 +96,17 @@ pub struct Object {
     pub is_writable: bool,
     pub lowest_access: u64,
     pub backing: Backing,
-    pub written: Rc<FxHashMap<u64, Byte>>,
+    pub written: Rc<SparseBytes>,
+}
+
+/// Most objects of a program never have a byte in their table, and so share one.
+fn unwritten() -> Rc<SparseBytes> {
+    thread_local!(static UNWRITTEN: Rc<SparseBytes> = Rc::default());
+    UNWRITTEN.with(Rc::clone)
 }
 
 impl Object {
     pub fn new(kind: Kind, size: u64, backing: Backing) -> Object {
-        // Most objects of a program never have a byte in this table, and so share one.
-        thread_local!(static UNWRITTEN: Rc<FxHashMap<u64, Byte>> = Rc::default());
-        let written = UNWRITTEN.with(Rc::clone);
         Object {
             kind,
             base: 0,
@@ -113,33 +119,38 @@ impl Object {
             is_writable: false,
             lowest_access: u64::MAX,
             backing,
-            written,
+            written: unwritten(),
         }
     }
 
-    /// The byte at `offset`, which is part of a value of type `ty` that starts at `start`. If the
-    /// world has yet to draw it, it draws that value.
-    pub fn byte(
+    /// The `length` bytes from `offset` on. What the world has yet to draw of them, it draws as one
+    /// value of type `ty`, or else byte by byte.
+    pub fn bytes(
         &self,
         world: &mut World,
         module: &Module,
-        offset: u64,
-        (start, ty): (u64, Type),
-    ) -> Eval<Byte> {
-        if let Some(&byte) = self.written.get(&offset) {
-            return Ok(byte);
+        (offset, length): (u64, u64),
+        ty: Option<Type>,
+    ) -> Eval<Bytes> {
+        let mut out = Bytes::new();
+        while (out.len() as u64) < length {
+            let (at, left) = (offset + out.len() as u64, length - out.len() as u64);
+            let Some(gap) = self.written.read((), at, left, &mut out) else { continue };
+            match &self.backing {
+                Backing::Pending => return unsupported("a global that was never accessed"),
+                Backing::Every(byte) => out.extend(std::iter::repeat_n(*byte, gap as usize)),
+                Backing::Image(image) => match image.get(at as usize..(at + gap) as usize) {
+                    Some(bytes) => out.extend_from_slice(bytes),
+                    None => out.push(image.get(at as usize).copied().unwrap_or(Byte::UNDEF)),
+                },
+                &Backing::Drawn { region, origin } => {
+                    let (start, ty) = ty.map_or((at, Type::I8), |ty| (offset, ty));
+                    let value = (start.wrapping_sub(origin), ty);
+                    world.read(module, region, (at.wrapping_sub(origin), gap), value, &mut out)?;
+                }
+            }
         }
-        match &self.backing {
-            Backing::Pending => unsupported("a global that was never accessed"),
-            Backing::Every(byte) => Ok(*byte),
-            Backing::Image(bytes) => Ok(bytes.get(offset as usize).copied().unwrap_or(Byte::UNDEF)),
-            &Backing::Drawn { region, origin } => world.byte(
-                module,
-                region,
-                offset.wrapping_sub(origin),
-                (start.wrapping_sub(origin), ty),
-            ),
-        }
+        Ok(out)
     }
 
     /// A global that one run never accessed holds what the other run found in it.
@@ -154,9 +165,9 @@ impl Object {
     fn image(&mut self) -> Option<&mut [Byte]> {
         const DENSITY: u64 = 16;
         if let Backing::Every(byte) = self.backing
-            && self.size <= DENSITY * (self.written.len() as u64 + DENSITY)
+            && self.size <= DENSITY * (self.written.extent() + DENSITY)
         {
-            let at = |offset| self.written.get(&offset).copied().unwrap_or(byte);
+            let at = |offset| self.written.get((), offset).unwrap_or(byte);
             self.reset(Backing::Image((0..self.size).map(at).collect()));
         }
         match &mut self.backing {
@@ -170,7 +181,7 @@ impl Object {
     pub fn reset(&mut self, backing: Backing) {
         self.backing = backing;
         if !self.written.is_empty() {
-            self.written = Rc::default();
+            self.written = unwritten();
         }
     }
 

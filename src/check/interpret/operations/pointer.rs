@@ -8,7 +8,7 @@ use crate::check::interpret::{
 };
 use crate::check::semantics::Captures;
 use crate::ir::Signedness::{Signed, Unsigned};
-use crate::ir::{CastOp, Const, Flags, Int, IntPredicate, Type, Value};
+use crate::ir::{CastOp, Flags, Int, IntPredicate, Type, TypeKind};
 
 impl Interpreter<'_> {
     /// Whether null, or any other fixed address, may have memory behind it here.
@@ -59,9 +59,18 @@ impl Interpreter<'_> {
                 None
             };
             if position > 0 {
-                let next =
-                    self.module.indexed_type(current, Value::Const(Const::int(index.clone())));
+                let next = match *current {
+                    TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => {
+                        Some(element)
+                    }
+                    _ => index.to_u64().and_then(|it| self.module.member_type(current, it)),
+                };
                 current = next.or_unsupported("this getelementptr")?;
+            }
+            // An offset of nothing breaks no promise, and most first indices give one.
+            if index.is_zero() {
+                self.layout(current)?;
+                continue;
             }
             let offset =
                 match fields.and_then(|fields| fields.get(index.to_u64()? as usize).copied()) {

@@ -336,7 +336,7 @@ impl<'r, 'a> Library<'r, 'a> {
             return Ok(());
         }
         let spot = self.reach(at, bytes.len() as u64, true)?;
-        self.run.write(spot, bytes.iter().map(|&it| Byte::of(it)))
+        self.run.write(spot, &Vec::from_iter(bytes.iter().map(|&it| Byte::of(it))))
     }
 
     fn copy(&mut self, to: Pointer, from: Pointer, length: u64, may_overlap: bool) -> Eval<()> {

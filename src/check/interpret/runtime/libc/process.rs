@@ -142,7 +142,7 @@ impl Library<'_, '_> {
         let (order, old) = (self.merge_sort(&elements)?, self.run.read(spot, length, None)?);
         let bytes_of =
             |it: &Pointer| &old[(it.address - start.address) as usize..][..size as usize];
-        self.run.write(spot, order.iter().flat_map(bytes_of).copied())
+        self.run.write(spot, &Vec::from_iter(order.iter().flat_map(bytes_of).copied()))
     }
 
     fn merge_sort(&mut self, elements: &[Pointer]) -> Eval<Vec<Pointer>> {

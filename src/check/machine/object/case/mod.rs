@@ -257,7 +257,7 @@ impl Recorder<'_> {
                 _ => return cannot_repeat("the initial contents of a variable"),
             }
         }
-        let touched = bytes.keys().map(|&it| it as u64).chain(object.written.keys().copied());
+        let touched = bytes.keys().map(|&it| it as u64).chain(object.written.iter().map(|it| it.1));
         for line in BTreeSet::from_iter(touched.map(|it| it / MARGIN)) {
             let around =
                 (line * MARGIN).saturating_sub(MARGIN)..((line + 2) * MARGIN).min(object.size);
@@ -404,7 +404,7 @@ impl Recorder<'_> {
 }
 
 fn written(object: &Object) -> impl Iterator<Item = (i64, Byte)> {
-    object.written.iter().map(|(&offset, &byte)| (offset as i64, byte))
+    object.written.iter().map(|(_, offset, byte)| (offset as i64, byte))
 }
 
 /// The scalars of a value in order. A value that is wholly poison has one for each.
