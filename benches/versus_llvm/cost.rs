@@ -10,9 +10,11 @@ const ROUNDS: usize = 5;
 /// A job gets no further round once it has taken this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub time: Duration,
+    /// On all cores together.
+    pub processor_time: Duration,
     /// The peak, in bytes.
     pub memory: Option<u64>,
 }
@@ -32,7 +34,12 @@ impl Cost {
         let start = Instant::now();
         let child = Command::new(program).args(args).stdout(output).stderr(Stdio::null()).spawn();
         let ended = child.with_context(|| format!("cannot run {program}"))?.wait4()?;
-        Ok((Cost { time: start.elapsed(), memory: Some(ended.rusage.maxrss) }, ended.status))
+        let (time, processor_time) = (start.elapsed(), ended.rusage.utime + ended.rusage.stime);
+        Ok((Cost { time, processor_time, memory: Some(ended.rusage.maxrss) }, ended.status))
+    }
+
+    pub fn in_processor_time(self) -> Cost {
+        Cost { time: self.processor_time, memory: None, ..self }
     }
 }
 
@@ -48,6 +55,7 @@ pub fn in_turns<const N: usize>(jobs: [&dyn Fn() -> Result<Cost>; N]) -> Result<
     }
     Ok(costs.map(|costs| Cost {
         time: percentile(costs.iter().map(|it| it.time).collect(), 50),
+        processor_time: percentile(costs.iter().map(|it| it.processor_time).collect(), 50),
         memory: percentile(costs.iter().map(|it| it.memory).collect(), 50),
     }))
 }

@@ -67,7 +67,7 @@ impl Debugger {
             let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
             Some(kibibytes.parse::<u64>().ok()? << 10)
         };
-        Cost { time, memory: peak() }
+        Cost { time, memory: peak(), ..Cost::default() }
     }
 
     fn header(&self) -> String {

@@ -25,6 +25,7 @@ pub fn on_ir(file: &str) -> Result<()> {
     for (passes, real) in [("instcombine", REAL_INSTCOMBINE), ("classic", &real_classic()?)] {
         let [ours, theirs] = in_turns([&|| run(passes), &|| opt(&[real])])?;
         print_row(passes, ours, theirs);
+        print_row("  processor time", ours.in_processor_time(), theirs.in_processor_time());
     }
 
     let text = std::fs::read_to_string(file)?;
@@ -78,7 +79,7 @@ fn key_to_frame(file: &str, function: &str) -> Result<()> {
     let mut debugger = Debugger::open_with_steps(&[file, "--function", function])?;
     let keys = ["s".repeat(100), "G".into(), "S".repeat(100), "gG".repeat(10)].concat();
     let times = keys.bytes().map(|key| debugger.press(key)).collect::<Result<_>>()?;
-    let ours = Cost { time: percentile(times, 99), memory: None };
+    let ours = Cost { time: percentile(times, 99), ..Cost::default() };
     print_row("key to frame, 99th percentile", ours, theirs);
     Ok(())
 }
