@@ -17,15 +17,25 @@ pub fn set_time_limit(limit: Duration) {
 
 /// Asks work on another thread to stop.
 #[derive(Clone, Default, Debug)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    own: Arc<AtomicBool>,
+    /// Those of the larger jobs that the work is a part of.
+    outer: Vec<Arc<AtomicBool>>,
+}
 
 impl Cancel {
     pub fn request(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.own.store(true, Ordering::Relaxed);
     }
 
     pub fn is_requested(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.own.load(Ordering::Relaxed) || self.outer.iter().any(|it| it.load(Ordering::Relaxed))
+    }
+
+    /// One for a part of the work, which stops with the whole, and can also be stopped by itself.
+    pub fn for_part(&self) -> Cancel {
+        let outer = self.outer.iter().chain([&self.own]).cloned().collect();
+        Cancel { own: Arc::default(), outer }
     }
 }
 
@@ -35,15 +45,15 @@ pub struct Limits {
     pub time: Duration,
     /// In bytes, for each of the two streams.
     pub output: u64,
-    /// Both limits start afresh whenever the standard error has this text.
-    pub renewed_by: Option<&'static str>,
+    /// Both limits start afresh whenever the standard error has one of these texts.
+    pub renewed_by: &'static [&'static str],
     pub cancel: Cancel,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         let time = TIME_LIMIT.get().copied().unwrap_or(Duration::from_secs(600));
-        Limits { time, output: 1 << 30, renewed_by: None, cancel: Cancel::default() }
+        Limits { time, output: 1 << 30, renewed_by: &[], cancel: Cancel::default() }
     }
 }
 

@@ -43,9 +43,8 @@ pub use limits::{Cancel, Failure, Limits, set_time_limit};
 #[cfg(unix)]
 pub use llvm_reduce::LlvmReduce;
 pub use log::{
-    Dump, DumpedCode, FunctionDump, HeardRemark, ListedRun, Listing, ModuleDump, Occasion,
-    RecordVariables, context_of, have_same_variables, machine_record, read_log, records,
-    without_use_orders,
+    Dump, DumpedCode, FunctionDump, HeardRemark, ListedRun, ModuleDump, Occasion, RecordVariables,
+    context_of, have_same_variables, machine_record, read_log, records, without_use_orders,
 };
 pub use process::Output;
 pub use sandbox::Sandbox;

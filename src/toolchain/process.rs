@@ -74,8 +74,9 @@ impl Tool {
                     let heard_at = Instant::now();
                     hear(&bytes);
                     started += heard_at.elapsed();
-                    let is_heard = |it: &str| memchr::memmem::find(&bytes, it.as_bytes()).is_some();
-                    if limits.renewed_by.is_some_and(is_heard) {
+                    let is_heard =
+                        |it: &&str| memchr::memmem::find(&bytes, it.as_bytes()).is_some();
+                    if limits.renewed_by.iter().any(is_heard) {
                         (started, heard) = (Instant::now(), 0);
                     }
                 }

@@ -14,7 +14,7 @@ use crate::engine::source::{OnFindings, Selection, StepSource};
 use crate::engine::{Finding, Watch, parallel};
 use crate::ir;
 use crate::toolchain::Observer;
-use crate::walk::{Stage, Verdict};
+use crate::walk::Verdict;
 
 /// A function of more instructions than this gets only a short search, since a long one would
 /// seldom get far into it.
@@ -36,12 +36,12 @@ pub fn compare_forms(
     on_findings: OnFindings,
 ) {
     let Some(optimizer) = &compiler.stages().optimizer else { return };
-    let last = compiler.observe(Stage::Optimizer, "compiling", watch, |it| optimizer.output(it));
-    let first = optimizer.output_after(0, Observer::silent(&watch.cancel));
+    let (first, last) = rayon::join(
+        || parse_printed(&optimizer.output_after(0, Observer::silent(&watch.cancel)).ok()?).ok(),
+        || parse_printed(&compiler.optimized_module(watch)?).ok(),
+    );
     // Whatever went wrong will be met again, and reported, with the steps.
-    let [Some(first), Some(last)] = [first, last].map(|it| parse_printed(&it.ok()?).ok()) else {
-        return;
-    };
+    let (Some(first), Some(last)) = (first, last) else { return };
     let modules = Modules::new(&first, &last);
     let mut subjects = modules.subjects();
     subjects.sort_by_cached_key(|it| it.insts().count());

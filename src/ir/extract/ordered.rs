@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Callees, Extent, Extractor, Kind, global_name, key, tokens};
 use crate::body::Symbol;
-use crate::ir::Module;
 use crate::ir::lexer::lex;
+use crate::ir::{Linkage, Module};
 
 /// The function that LLVM visits after the callees of an ordered extract, and before the others.
 pub const FIRST_VISITOR: &str = "passwalk.visit.0";
@@ -21,11 +21,15 @@ pub struct Mentions(FxHashMap<String, usize>);
 
 impl Mentions {
     pub fn of(text: &str) -> Mentions {
-        let mut counts = FxHashMap::<String, usize>::default();
+        let mut mentions = Mentions(FxHashMap::default());
+        mentions.add(text);
+        mentions
+    }
+
+    fn add(&mut self, text: &str) {
         for (_, name) in tokens(text).filter(|it| it.0 == Kind::Global) {
-            *counts.entry(key(name)[1..].to_owned()).or_default() += 1;
+            *self.0.entry(key(name)[1..].to_owned()).or_default() += 1;
         }
-        Mentions(counts)
     }
 
     pub fn count(&self, spelling: Symbol) -> usize {
@@ -69,25 +73,32 @@ pub fn extract_in_order(
 
     // The walk of the call graph starts from each exported function in turn, and first visits what that
     // names. A dead instruction names a function only until the optimizer has visited its own.
-    let mut text = String::new();
-    let visits = if steers_walk {
-        [callees].into_iter().chain(functions.chunks(1)).collect()
-    } else {
-        Vec::new()
+    let visitor = |number: usize, named: &[Symbol]| {
+        let uses = named.iter().map(|name| format!("  ptrtoint ptr @{name} to i64\n"));
+        format!(
+            "define void @passwalk.visit.{number}() {{\n{}  ret void\n}}\n",
+            String::from_iter(uses)
+        )
     };
-    for (number, named) in visits.into_iter().enumerate() {
-        _ = writeln!(text, "define void @passwalk.visit.{number}() {{");
-        named.iter().for_each(|name| _ = writeln!(text, "  ptrtoint ptr @{name} to i64"));
-        text += "  ret void\n}\n";
-    }
     let mut code = format!("\n{}", extractor.print());
-    all.iter().filter_map(|it| definitions.get(it)).for_each(|it| code.extend([it, "\n"]));
-    let inside = Mentions::of(&code);
-    let used_outside = all.iter().filter(|&&it| inside.count(it) < mentions.count(it));
-    let pointers = Vec::from_iter(used_outside.map(|it| format!("ptr @{it}")));
+    let mut inside = Mentions::of(&code);
     // The target has to be stated before any function.
     let first_definition = code.find("\ndefine ").map_or(code.len(), |it| it + 1);
-    code.insert_str(first_definition, &text);
+    if steers_walk {
+        code.insert_str(first_definition, &visitor(0, callees));
+    }
+    for (at, name) in all.iter().enumerate() {
+        let Some(definition) = definitions.get(name) else { continue };
+        let linkage = module.signature(*name).and_then(|it| it.result_attrs.linkage());
+        // An exported function starts a walk of its own.
+        if steers_walk && at >= callees.len() && linkage.is_some_and(Linkage::is_local) {
+            code += &visitor(at + 1, &[*name]);
+        }
+        inside.add(definition);
+        code.extend([definition, "\n"]);
+    }
+    let used_outside = all.iter().filter(|&&it| inside.count(it) < mentions.count(it));
+    let pointers = Vec::from_iter(used_outside.map(|it| format!("ptr @{it}")));
     _ = writeln!(
         code,
         "@passwalk.used = constant [{} x ptr] [{}]",

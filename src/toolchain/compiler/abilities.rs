@@ -15,7 +15,7 @@ pub struct Abilities {
     pub prints_locations: bool,
     /// `-print-changed` for machine passes too, which has no option of its own to tell by.
     pub prints_machine_changes: bool,
-    /// Dumps of a list of runs, each to a file.
+    /// Dumps of a list of runs, each to a file, and a limit on the runs that is not announced.
     pub prints_chosen_runs: bool,
     /// `-preserve-ll-uselistorder` for dumps, and not only for what opt writes at its end.
     pub prints_use_orders: bool,
@@ -49,6 +49,7 @@ impl Abilities {
             prints_locations: has("print-inst-debug-locs"),
             prints_machine_changes: has("exec-on-ir-change"),
             prints_chosen_runs: has("ir-dump-directory")
+                && has("opt-bisect-verbose")
                 && line_of("print-after-pass-number").is_some_and(|it| it.contains("passes with")),
             prints_use_orders: has("preserve-ll-uselistorder") && has("opt-bisect="),
             leaves_runs_out: has("opt-bisect="),

@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::driver::Input;
 use super::remarks::{REMARK_OPTIONS, RemarkRecords};
-use super::{ANNOUNCE_RUNS, Compilation, CompileError, Cut, Observer, Spacing, ToolFailure};
+use super::{
+    ANNOUNCE_RUNS, Compilation, CompileError, Cut, NO_ANNOUNCEMENTS, Observer, Spacing, ToolFailure,
+};
 use crate::body::Symbol;
 use crate::mir;
 use crate::toolchain::Limits;
@@ -29,6 +31,8 @@ pub enum DumpFilter<'a> {
     Functions(&'a [Symbol]),
     /// Those of the optimizer's passes with these names or classes.
     Passes(&'a [&'a str]),
+    /// Some runs from a listing of the same compile, by their pass numbers, and their functions.
+    Listed(&'a FxHashMap<u32, CompilerRun>, &'a [Symbol]),
 }
 
 impl Compilation {
@@ -39,10 +43,18 @@ impl Compilation {
         observer: Observer,
         emit: &mut dyn FnMut(Dump),
     ) -> Result<(), CompileError> {
-        let only = if let DumpFilter::Functions(names) = filter { Some(names) } else { None };
+        let only = match filter {
+            DumpFilter::Functions(names) | DumpFilter::Listed(_, names) => Some(names),
+            DumpFilter::All | DumpFilter::Passes(_) => None,
+        };
         let (mut waiting, mut latest) = (Vec::new(), FxHashMap::default());
         let mut records = RemarkRecords::new(self, observer.cancel);
         let mut take = |mut dump: Dump| {
+            if let (DumpFilter::Listed(runs, _), Some(run)) = (filter, dump.run()) {
+                let Some(&listed) = runs.get(&run.pass_number) else { return };
+                let invalidates_unit = run.invalidates_unit;
+                dump.occasion = Occasion::After(CompilerRun { invalidates_unit, ..listed });
+            }
             let is_wanted = |run: CompilerRun| {
                 run.stage == self.stage
                     && only.is_none_or(|names| names.iter().any(|&it| run.unit.includes(it)))
@@ -105,6 +117,10 @@ impl Compilation {
         match filter {
             DumpFilter::All => {}
             DumpFilter::Functions(names) => options.extend(function_filter(names.iter().copied())),
+            DumpFilter::Listed(_, names) => {
+                options.extend(function_filter(names.iter().copied()));
+                options.push(NO_ANNOUNCEMENTS.into());
+            }
             DumpFilter::Passes(names) => options.push(pass_filter(names.iter().copied())),
         }
         if self.explains && self.driver.prints_remarks() {

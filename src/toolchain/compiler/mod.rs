@@ -28,13 +28,19 @@ pub use failure::{CompileError, Crash, ToolFailure};
 pub use modules::{Sides, Spacing, ignore_crash};
 pub use verifier::MachineFault;
 
-use super::log::{BisectLine, Dump, Listing, ListingReader, Reader};
+use super::log::{BisectLine, Dump, ListedRun, ListingReader, Reader};
 use super::{Cancel, Limits, Tool};
 use crate::body::Symbol;
 use crate::walk::{CompilerRun, Stage};
 
 /// Has the compiler announce every optional run, and still make them all.
 const ANNOUNCE_RUNS: &str = "-opt-bisect-limit=-1";
+/// Has the compiler give the number of each run that it makes, as that starts.
+const NUMBER_RUNS: &str = "-print-pass-numbers";
+/// LLVM writes an announcement a word at a time, which takes longer than a pass on a small function.
+const NO_ANNOUNCEMENTS: &str = "-opt-bisect-verbose=false";
+/// What LLVM writes as it comes to another run.
+const SIGNS_OF_A_RUN: &[&str] = &["BISECT: ", " Running pass ", "*** IR "];
 
 /// One stage of one compiler on one input. It is cheap to clone, and runs nothing until asked.
 #[derive(Clone)]
@@ -205,13 +211,39 @@ impl Compilation {
         (runs, output)
     }
 
-    /// The optimizer's runs and its output. This needs an LLVM that prints chosen runs.
-    pub fn listing(&self, observer: Observer) -> Result<(Listing, String), CompileError> {
+    /// The runs that the optimizer makes and that can change code, and its output. This needs an LLVM
+    /// that prints chosen runs.
+    pub fn listing(&self, observer: Observer) -> Result<(Vec<ListedRun>, String), CompileError> {
         let names = |class: &str| self.driver.pipeline_name(class);
         let mut reader = ListingReader::new(&names);
-        let options = vec![ANNOUNCE_RUNS.into(), "-print-pass-numbers".into()];
-        let output = self.read(options, observer, &mut |line, _| reader.read(line), &mut drop)?;
-        Ok((reader.listing, output))
+        let options = vec![ANNOUNCE_RUNS.into(), NUMBER_RUNS.into()];
+        let output =
+            self.read(options, observer, &mut |line, _| _ = reader.read(line), &mut drop)?;
+        Ok((reader.made, output))
+    }
+
+    /// The start of the [`Compilation::listing`], up to the first optional run that `is_end`, and that run
+    /// if there is one. It need not be made, and the compile goes no further.
+    pub fn listing_until(
+        &self,
+        cancel: &Cancel,
+        is_end: impl Fn(&ListedRun) -> bool,
+    ) -> Result<(Vec<ListedRun>, Option<ListedRun>), CompileError> {
+        let names = |class: &str| self.driver.pipeline_name(class);
+        let (mut reader, mut end, cancel) = (ListingReader::new(&names), None, cancel.for_part());
+        let mut hear = |line: &str, _: &Reader| {
+            if end.is_none()
+                && let Some(run) = reader.read(line).filter(&is_end)
+            {
+                end = Some(run);
+                cancel.request();
+            }
+        };
+        let options = vec![ANNOUNCE_RUNS.into(), NUMBER_RUNS.into()];
+        match self.read(options, Observer::silent(&cancel), &mut hear, &mut drop) {
+            Err(error) if end.is_none() => Err(error),
+            _ => Ok((reader.made, end)),
+        }
     }
 
     /// Runs the compiler with more LLVM `options`, and gives its output. `hear` gets each line of
@@ -229,7 +261,7 @@ impl Compilation {
         let usual = Limits::cancelled_by(observer.cancel);
         let limits = Limits {
             time: self.time_limit.unwrap_or(usual.time),
-            renewed_by: Some("BISECT: "),
+            renewed_by: SIGNS_OF_A_RUN,
             ..usual
         };
         let names = |class: &str| self.driver.pipeline_name(class);

@@ -15,13 +15,15 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::dumps::{function_filter, pass_filter};
-use super::{Compilation, CompileError, Observer, ToolFailure, stop_after};
+use super::{
+    Compilation, CompileError, NO_ANNOUNCEMENTS, NUMBER_RUNS, Observer, ToolFailure, stop_after,
+};
 use crate::toolchain::log::{Dump, DumpedCode, ModuleDump, Occasion, Reader, numbered_run};
 use crate::toolchain::{Failure, Scratch};
 use crate::walk::{CompilerRun, Stage, Unit};
 
 /// Below this many bytes of input, the runs that the second way prints for nothing cost little.
-const SMALL_INPUT: usize = 16 << 10;
+const SMALL_INPUT: usize = 2 << 10;
 /// About how many bytes of dumps may be on disk, should the compiler get far ahead of their use.
 const DISK_SPACE: usize = 1 << 30;
 /// Their numbers have to fit into one argument, and the first verdicts should not wait for more.
@@ -111,7 +113,11 @@ impl Compilation {
         let needs_before = |at: usize| at == 0 || !batch[at].follows_last;
         let runs = Vec::from_iter(batch.iter().map(|it| it.run));
         let with_before = (0..runs.len()).filter(|&at| needs_before(at)).map(|at| &runs[at]);
-        let options = vec![print_option("before", with_before), print_option("after", &runs)];
+        let options = vec![
+            print_option("before", with_before),
+            print_option("after", &runs),
+            NUMBER_RUNS.into(),
+        ];
         let (mut latest, mut missed) = (None, Vec::new());
         self.dump_to_files(&runs, options, observer, &mut |at, files| {
             let before = if needs_before(at) { files.take(&runs[at], true) } else { latest.take() };
@@ -132,10 +138,19 @@ impl Compilation {
         observer: Observer,
         deliver: &mut dyn FnMut(Option<Arc<ModuleDump>>),
     ) -> Result<(), CompileError> {
-        let options = vec![print_option("before", runs)];
+        let options = vec![print_option("before", runs), NUMBER_RUNS.into()];
         self.dump_to_files(runs, options, observer, &mut |at, files| {
             deliver(files.take(&runs[at], true))
         })
+    }
+
+    /// The module after `run`, if LLVM prints it. This is for a short compile: its runs are not
+    /// followed, so they share one time limit.
+    pub fn module_after(&self, run: CompilerRun, observer: Observer) -> Option<Arc<ModuleDump>> {
+        let (options, mut found) = (vec![print_option("after", [&run])], None);
+        let take = &mut |_, files: &mut DumpFiles| found = files.take(&run, false);
+        self.dump_to_files(&[run], options, observer, take).ok()?;
+        found
     }
 
     /// Gives `take` the index of each of `runs`, once the files that `options` ask for are whole.
@@ -154,7 +169,7 @@ impl Compilation {
         })?;
         options.extend([
             stop_after(last.bisect_number),
-            "-print-pass-numbers".into(),
+            NO_ANNOUNCEMENTS.into(),
             "-print-module-scope".into(),
             format!("-ir-dump-directory={}", folder.path().display()),
         ]);
@@ -163,6 +178,7 @@ impl Compilation {
         // A run's files are whole once a later run has started.
         let mut take_runs_before = |number: u32| {
             while runs.get(done).is_some_and(|it| it.pass_number < number) {
+                (observer.on_run)(runs[done].bisect_number);
                 take(done, &mut files);
                 done += 1;
             }

@@ -79,7 +79,8 @@ impl<'a> RemarkRecords<'a> {
         let Compilation { driver, input, stage, options, left_out, .. } = self.compilation;
         let options = [&options[..], &[super::ANNOUNCE_RUNS.to_owned()]].concat();
         let options = super::leaving_out::leave_out(left_out, options);
-        let limits = Limits { renewed_by: Some("BISECT: "), ..Limits::cancelled_by(self.cancel) };
+        let limits =
+            Limits { renewed_by: super::SIGNS_OF_A_RUN, ..Limits::cancelled_by(self.cancel) };
         let yaml = driver.remark_records(input, *stage, &options, &limits).unwrap_or_default();
         let mut waiting = IndexMap::<_, VecDeque<_>>::new();
         for record in read_records(&yaml) {

@@ -4,15 +4,6 @@ use super::banner::{Banner, BisectLine, Moment, is_wrapper};
 use super::runs::{PassNames, RunTracker};
 use crate::walk::{CompilerRun, Unit};
 
-/// What one compile has said of its runs that can change code.
-#[derive(Default)]
-pub struct Listing {
-    /// The optional runs, whether or not they were made.
-    pub announced: Vec<ListedRun>,
-    /// The runs that were made, required ones too.
-    pub made: Vec<ListedRun>,
-}
-
 /// A run, with its place in the pipeline.
 #[derive(Clone, Copy)]
 pub struct ListedRun {
@@ -21,41 +12,44 @@ pub struct ListedRun {
     pub phase: usize,
 }
 
-/// Makes a listing of lines, as they arrive.
+/// Follows the runs that can change code, as their lines arrive.
 pub struct ListingReader<'a> {
     runs: RunTracker<'a>,
     phase: usize,
-    pub listing: Listing,
+    /// The runs that were made, required ones too.
+    pub made: Vec<ListedRun>,
 }
 
-impl Listing {
-    /// The optional runs that only run other passes, so that leaving one out hides those.
-    pub fn wrappers(&self) -> impl Iterator<Item = &ListedRun> {
-        self.announced.iter().filter(|it| it.run.unit == Unit::Module && is_wrapper(&it.run.class))
+impl ListedRun {
+    /// Whether it only runs other passes, so that leaving it out hides those.
+    pub fn is_wrapper(&self) -> bool {
+        self.run.unit == Unit::Module && is_wrapper(&self.run.class)
     }
 }
 
 impl<'a> ListingReader<'a> {
     pub fn new(names: PassNames<'a>) -> Self {
-        ListingReader { runs: RunTracker::new(names), phase: 0, listing: Listing::default() }
+        ListingReader { runs: RunTracker::new(names), phase: 0, made: Vec::new() }
     }
 
-    pub fn read(&mut self, line: &str) {
+    /// Gives the optional run that the line announces, whether or not that is made.
+    pub fn read(&mut self, line: &str) -> Option<ListedRun> {
         if let Some(announcement) = BisectLine::parse(line) {
             self.runs.announce(announcement);
-            let Some(run) = self.runs.announced() else { return };
+            let run = self.runs.announced()?;
             self.phase += usize::from(run.unit == Unit::Module);
             if can_change_code(&run) {
-                self.listing.announced.push(ListedRun { run, phase: self.phase });
+                return Some(ListedRun { run, phase: self.phase });
             }
         } else if let Some((pass_number, title, unit)) = numbered_run(line) {
             let banner = Banner { moment: Moment::After, title, argument: None, unit, scope: "" };
-            let Some(run) = self.runs.finish_run(&banner) else { return };
+            let run = self.runs.finish_run(&banner)?;
             if can_change_code(&run) {
                 let run = CompilerRun { pass_number, ..run };
-                self.listing.made.push(ListedRun { run, phase: self.phase });
+                self.made.push(ListedRun { run, phase: self.phase });
             }
         }
+        None
     }
 }
 

@@ -18,7 +18,7 @@ use body::{Body, MACHINE_START};
 pub use dump::{
     Dump, DumpedCode, FunctionDump, ModuleDump, Occasion, context_of, without_use_orders,
 };
-pub use listing::{ListedRun, Listing, ListingReader, numbered_run};
+pub use listing::{ListedRun, ListingReader, numbered_run};
 pub use remarks::{HeardRemark, read_records};
 pub use runs::PassNames;
 use runs::RunTracker;

@@ -14,7 +14,9 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use progress::RunCounter;
 
-use super::transitions::{LifecycleTracker, Numbering, Transition, held_module, summarise};
+use super::transitions::{
+    LengthOfMain, LifecycleTracker, Numbering, RunJudge, Transition, held_module, summarise,
+};
 use super::{
     OnFindings, OnVerdict, Output, Recording, Selection, StepSource, StopAfter, Stretch, Version,
 };
@@ -23,7 +25,9 @@ use crate::body::Symbol;
 use crate::check::Checker;
 use crate::engine::input::Stages;
 use crate::engine::{FunctionId, Functions, Program, Watch, locations};
-use crate::toolchain::{Assembly, Cancel, Compilation, CompileError, Dump, DumpFilter, Observer};
+use crate::toolchain::{
+    Assembly, Cancel, Compilation, CompileError, Dump, DumpFilter, ListedRun, Observer, Sides,
+};
 use crate::walk::{
     CompilerRun, Detail, Function, LifecycleEvent, PassRun, PipelineSegment, Stage, Step, Timeline,
     Unit,
@@ -42,14 +46,17 @@ pub struct Compiler {
     stages: Stages,
     runs: RunCounter,
     lifecycle: OnceLock<Vec<LifecycleEvent>>,
-    length_of_main: OnceLock<Option<u64>>,
+    length_of_main: LengthOfMain,
+    /// The optimizer's runs and its output, once they have been listed for a replay.
+    listing: OnceLock<(Vec<ListedRun>, String)>,
 }
 
 impl Compiler {
     pub fn new(program: &Arc<Program>, stages: Stages) -> Compiler {
         let runs = RunCounter::new(program.function_count(), &stages.pipeline());
-        let (lifecycle, length_of_main) = Default::default();
-        Compiler { functions: Functions::of(program), stages, runs, lifecycle, length_of_main }
+        let (functions, length_of_main) = (Functions::of(program), LengthOfMain::of(program));
+        let (lifecycle, listing) = Default::default();
+        Compiler { functions, stages, runs, lifecycle, length_of_main, listing }
     }
 
     pub fn stages(&self) -> &Stages {
@@ -191,10 +198,34 @@ impl Compiler {
         RegisterFile::of_triple(named.or(self.functions.program().ir().triple.as_deref())?)
     }
 
-    /// How many instructions the program runs, if it is cheap enough to be run for single steps.
-    fn length_of_main(&self) -> Option<u64> {
-        let measure = || super::transitions::length_of_main(self.functions.program().ir());
-        *self.length_of_main.get_or_init(measure)
+    /// The judge of one of the optimizer's runs.
+    fn judge_of<'a>(
+        &'a self,
+        run: CompilerRun,
+        sides: Sides,
+        checker: &'a Checker,
+        cancel: &'a Cancel,
+    ) -> RunJudge<'a> {
+        RunJudge::new(sides, Some(run), checker, cancel).with_length_of_main(&self.length_of_main)
+    }
+
+    /// What the optimizer writes. Where its runs are to be replayed, the same compile lists them.
+    pub fn optimized_module(&self, watch: &Watch) -> Option<String> {
+        if replay::is_worthwhile(self) {
+            return Some(self.listing(watch)?.1.clone());
+        }
+        let optimizer = self.stages.optimizer.as_ref()?;
+        self.observe(Stage::Optimizer, "compiling", watch, |it| optimizer.output(it)).ok()
+    }
+
+    fn listing(&self, watch: &Watch) -> Option<&(Vec<ListedRun>, String)> {
+        if self.listing.get().is_none() {
+            let optimizer = self.stages.optimizer.as_ref()?;
+            let listed =
+                self.observe(Stage::Optimizer, "compiling", watch, |it| optimizer.listing(it));
+            _ = self.listing.set(listed.ok()?);
+        }
+        self.listing.get()
     }
 
     fn only(&self, selection: Selection) -> Option<Symbol> {

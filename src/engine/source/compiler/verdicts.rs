@@ -6,7 +6,7 @@ use super::Compiler;
 use super::back_end::{BackEnd, BackEndStep};
 use crate::check::Checker;
 use crate::engine::source::OnVerdict;
-use crate::engine::source::transitions::{RunJudge, TimelineJudge};
+use crate::engine::source::transitions::TimelineJudge;
 use crate::engine::{FunctionId, Watch, parallel};
 use crate::toolchain::{Compilation, Observer, Sides, Spacing};
 use crate::walk::{CompilerRun, Reason, Stage, Timeline, Verdict};
@@ -98,9 +98,8 @@ pub fn judge_timelines(
             let names = Vec::from_iter(groups[at].iter().map(|place| judges[place.0].name));
             match sides {
                 Ok(sides) => {
-                    let judge = RunJudge::new(sides, Some(runs[at]), checker, &watch.cancel);
                     let judged =
-                        judge.with_length_of_main(&|| compiler.length_of_main()).judge(&names);
+                        compiler.judge_of(runs[at], sides, checker, &watch.cancel).judge(&names);
                     for (&place, judged) in groups[at].iter().zip(judged) {
                         report(place, judges[place.0].accept(place.1, judged));
                     }

@@ -14,11 +14,11 @@ mod variables;
 
 use std::sync::Arc;
 
-pub use extracts::unreadable;
+pub use extracts::{unreadable, with_inlined_callees};
 use history::HistoryBuilder;
 use indexmap::IndexMap;
 pub use judge::{
-    JudgedFunction, RunJudge, callees_to_judge_with, length_of_main, parse_printed, runs_main_of,
+    JudgedFunction, LengthOfMain, RunJudge, callees_to_judge_with, parse_printed, runs_main_of,
 };
 pub use lifecycle::{LifecycleTracker, call_counts};
 pub use lines::{changed_functions, changed_lines, lines_between};

@@ -12,4 +12,4 @@ mod plan;
 mod spans;
 
 pub use code_generator::Pieces;
-pub use optimizer::{PieceId, Replay};
+pub use optimizer::{PieceId, Replay, is_worthwhile};

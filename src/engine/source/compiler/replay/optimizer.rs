@@ -13,7 +13,7 @@ use crate::toolchain::{
     Compilation, CompileError, Dump, DumpFilter, DumpedCode, Observer, Occasion, Sides, Spacing,
     ignore_crash,
 };
-use crate::walk::{CompilerRun, Stage};
+use crate::walk::CompilerRun;
 
 /// The dumps of a module of fewer bytes than this cost less than starting the compiler for its pieces.
 const MIN_MODULE_SIZE: usize = 64 << 10;
@@ -30,21 +30,25 @@ pub struct Replay<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct PieceId(usize);
 
+/// Whether the optimizer can be replayed, and that would gain anything.
+pub fn is_worthwhile(compiler: &Compiler) -> bool {
+    let Some(optimizer) = &compiler.stages.optimizer else { return false };
+    let size = optimizer.input().module_size();
+    let has_main = compiler.functions.program().ir().definition(Symbol::new("main")).is_some();
+    // A verdict that may run `main` needs the whole module.
+    size >= MIN_MODULE_SIZE && !(has_main && runs_main_of(size)) && optimizer.can_replay()
+}
+
 impl<'a> Replay<'a> {
-    /// `None` where a replay would gain nothing, or the compiler cannot make one.
+    /// `None` where a replay is not worthwhile, or the compile fails.
     pub fn plan(compiler: &'a Compiler, watch: &Watch) -> Option<Replay<'a>> {
-        let optimizer = compiler.stages.optimizer.as_ref()?;
-        let size = optimizer.input().module_size();
-        let has_main = compiler.functions.program().ir().definition(Symbol::new("main")).is_some();
-        // A verdict that may run `main` needs the whole module.
-        if size < MIN_MODULE_SIZE || has_main && runs_main_of(size) || !optimizer.can_replay() {
+        if !is_worthwhile(compiler) {
             return None;
         }
-        let listed =
-            compiler.observe(Stage::Optimizer, "compiling", watch, |it| optimizer.listing(it));
-        let (listing, output) = listed.ok()?;
+        let (optimizer, (listing, output)) =
+            (compiler.stages.optimizer.as_ref()?, compiler.listing(watch)?);
         let (parts, mut replayed) =
-            (plan::parts(optimizer, &listing, output, watch)?, FxHashMap::default());
+            (plan::parts(optimizer, listing, output, watch)?, FxHashMap::default());
         for (index, part) in parts.iter().enumerate() {
             for &(own, real) in part.piece.iter().flat_map(|it| it.runs.values()) {
                 replayed.insert(real.pass_number, (PieceId(index), own));
@@ -126,9 +130,10 @@ fn dump_piece(
         return Ok(());
     }
     let functions = Vec::from_iter(piece.results.keys().copied());
+    let own_runs = FxHashMap::from_iter(piece.runs.iter().map(|(&number, it)| (number, it.0)));
     let silent = Observer::silent(observer.cancel);
     ignore_crash(piece.compilation.dumps(
-        DumpFilter::Functions(&functions),
+        DumpFilter::Listed(&own_runs, &functions),
         silent,
         &mut |dump| {
             if let Some(own) = dump.run()

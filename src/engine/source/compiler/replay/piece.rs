@@ -7,15 +7,16 @@ use rustc_hash::FxHashMap;
 
 use super::spans::{RunsByFunction, only_function};
 use crate::body::Symbol;
-use crate::engine::source::transitions::{call_counts, callees_to_judge_with};
+use crate::engine::source::transitions::{
+    call_counts, callees_to_judge_with, with_inlined_callees,
+};
 use crate::ir::{self, Mentions};
 use crate::toolchain::{
-    Compilation, FunctionDump, Input, ListedRun, Listing, ModuleDump, Observer, Sides,
-    without_use_orders,
+    Compilation, FunctionDump, Input, ListedRun, ModuleDump, Observer, Sides, without_use_orders,
 };
-use crate::walk::CompilerRun;
+use crate::walk::{CompilerRun, Unit};
 
-/// The inliner takes in a function of more lines than this only from its last call.
+/// The inliner seldom takes in a function of more lines than this, except from its last call.
 const MAX_INLINED_LINES: usize = 250;
 
 /// The real module on either side of a span.
@@ -49,22 +50,15 @@ impl Selection<'_> {
     /// `None` if the compiler does not take the extract.
     pub fn replay(&self, optimizer: &Compilation, observer: Observer) -> Option<Piece> {
         let compilation = self.without_earlier_runs(optimizer.on(self.module()?), observer)?;
-        let (listing, output) = compilation.listing(observer).ok()?;
+        let is_past = |it: &ListedRun| it.phase > self.by_function.phase;
+        let (listing, _) = compilation.listing_until(observer.cancel, is_past).ok()?;
         let runs = self.runs_by_function(&listing);
         let due = |name: &Symbol| {
             runs.get(name)?.iter().take(self.by_function.runs[name].len()).next_back()
         };
         let last = *self.functions.iter().filter_map(due).max_by_key(|it| it.pass_number)?;
-        let mut end = None;
-        match listing.made.iter().find(|it| it.run.pass_number > last.pass_number) {
-            Some(next) => {
-                let take = &mut |module| end = module;
-                compilation.modules_before(&[next.run], observer, take).ok()?
-            }
-            None => end = Some(ModuleDump::new(output)),
-        }
 
-        let (end, real) = (end?, &self.snapshots.sides.after);
+        let (end, real) = (compilation.module_after(last, observer)?, &self.snapshots.sides.after);
         let is_faithful = |name: &Symbol| {
             let ours = runs.get(name).into_iter().flatten();
             let ours = ours.filter(|it| it.pass_number <= last.pass_number);
@@ -117,6 +111,12 @@ impl Selection<'_> {
 
     fn add_inlining_candidates(&self, bodies: &mut IndexSet<Symbol>) {
         let Snapshots { sides, mentions } = &*self.snapshots;
+        // A caller that is still there at the end shows which callees it has taken in.
+        for &function in &self.functions {
+            if remaining_body(&sides.after, function).is_some() {
+                bodies.extend(with_inlined_callees(sides, Unit::Module, function));
+            }
+        }
         let (mut calls, mut done) = (FxHashMap::<Symbol, usize>::default(), 0);
         while let Some(&body) = bodies.get_index(done) {
             done += 1;
@@ -136,10 +136,9 @@ impl Selection<'_> {
     /// Leaves out the optional runs that come before the span's first, and most of those after it.
     fn without_earlier_runs(&self, whole: Compilation, observer: Observer) -> Option<Compilation> {
         let phase = self.by_function.phase;
-        let is_first = |it: &&ListedRun| {
+        let is_first = |it: &ListedRun| {
             let Some(function) = only_function(&it.run) else { return false };
             match self.walks_call_graph {
-                _ if it.phase != phase => false,
                 true => function.get() == ir::FIRST_VISITOR,
                 false => it.run.unit.is_local() && self.functions.contains(&function),
             }
@@ -151,18 +150,18 @@ impl Selection<'_> {
         loop {
             let last = wrappers.last().copied().unwrap_or(0);
             let idle = all_but_wrappers(&wrappers, last).stopping_after(last);
-            let (listing, _) = idle.listing(observer).ok()?;
-            let number = |it: &ListedRun| it.run.bisect_number;
-            match listing.wrappers().find(|it| it.phase == phase && number(it) > last) {
-                Some(wrapper) => wrappers.push(number(wrapper)),
-                None => {
-                    // Where the span has only required runs, no optional one is needed.
-                    let first = listing.announced.iter().find(is_first).map(number);
-                    let from = |first| {
-                        all_but_wrappers(&wrappers, first).stopping_after(first + self.most_runs())
-                    };
-                    return Some(first.map_or(idle, from));
+            let is_wanted = |it: &ListedRun| {
+                it.phase == phase
+                    && (it.is_wrapper() && it.run.bisect_number > last || is_first(it))
+            };
+            match idle.listing_until(observer.cancel, is_wanted).ok()?.1 {
+                Some(found) if found.is_wrapper() => wrappers.push(found.run.bisect_number),
+                Some(ListedRun { run: CompilerRun { bisect_number: first, .. }, .. }) => {
+                    let later = all_but_wrappers(&wrappers, first);
+                    return Some(later.stopping_after(first + self.most_runs()));
                 }
+                // Where the span has only required runs, no optional one is needed.
+                None => return Some(idle),
             }
         }
     }
@@ -170,15 +169,14 @@ impl Selection<'_> {
     /// More optional runs than a faithful replay makes.
     fn most_runs(&self) -> u32 {
         let own: usize = self.functions.iter().map(|it| self.by_function.runs[it].len()).sum();
-        // The functions that steer the walk have runs too. They are one more in number, and have no loops.
+        // The functions that steer the walk have runs too. They are at most one more, and have no loops.
         let factor = if self.walks_call_graph { 3 } else { 1 };
         (factor * own) as u32
     }
 
-    fn runs_by_function(&self, listing: &Listing) -> FxHashMap<Symbol, Vec<CompilerRun>> {
+    fn runs_by_function(&self, listing: &[ListedRun]) -> FxHashMap<Symbol, Vec<CompilerRun>> {
         let mut runs = FxHashMap::<_, Vec<_>>::default();
-        for ListedRun { run, .. } in
-            listing.made.iter().filter(|it| it.phase == self.by_function.phase)
+        for ListedRun { run, .. } in listing.iter().filter(|it| it.phase == self.by_function.phase)
         {
             if let Some(function) = only_function(run)
                 && (self.walks_call_graph || run.unit.is_local())

@@ -13,14 +13,15 @@ use crate::engine::source::transitions::changed_functions;
 use crate::engine::{Watch, parallel};
 use crate::ir::Mentions;
 use crate::toolchain::{
-    Compilation, Dump, DumpedCode, FunctionDump, Listing, ModuleDump, Observer, Occasion, Sides,
+    Compilation, Dump, DumpedCode, FunctionDump, ListedRun, ModuleDump, Observer, Occasion, Sides,
     without_use_orders,
 };
 use crate::walk::{CompilerRun, Unit};
 
-/// Functions that do not bear on each other are replayed together, up to about so many bytes or runs.
+/// Functions that do not bear on each other are replayed together, up to about so many bytes or
+/// functions. The whole piece is printed for each step, which is dear where many tiny functions have steps.
 const PIECE_SIZE: usize = 64 << 10;
-const PIECE_RUNS: usize = 3000;
+const PIECE_FUNCTIONS: usize = 200;
 
 /// Some runs of the real compile, and where their dumps come from.
 #[derive(Default)]
@@ -43,17 +44,18 @@ enum Job<'a> {
 /// In order. `listing` and `output` are those of `optimizer`.
 pub fn parts(
     optimizer: &Compilation,
-    listing: &Listing,
-    output: String,
+    listing: &[ListedRun],
+    output: &str,
     watch: &Watch,
 ) -> Option<Vec<Part>> {
-    let (spans, output) = (spans::cut(&listing.made), ModuleDump::new(output));
+    let (spans, output) =
+        (spans::cut(listing, optimizer.input().module_size()), ModuleDump::new(output));
     let (observer, mut parts, mut done) = (Observer::silent(&watch.cancel), Vec::new(), 0);
     let produce =
         |submit: &mut dyn FnMut(_)| submit_jobs(optimizer, &spans, &output, observer, submit);
     let consume = |part: Part| {
         done += part.count;
-        watch.count("cutting the module into pieces", done, listing.made.len(), "pass runs");
+        watch.count("cutting the module into pieces", done, listing.len(), "pass runs");
         parts.push(part);
     };
     parallel::map_in_order(produce, |job| part_of(job, optimizer, observer), consume)?;
@@ -119,24 +121,23 @@ fn submit_jobs<'a>(
 }
 
 fn submit_span<'a>(span: &'a Span, sides: Sides, submit: &mut dyn FnMut(Job<'a>)) {
-    let (by_function, max_size, max_runs) = match span {
+    let (by_function, max_size, max_count) = match span {
         Span::Whole(run) => return submit(Job::Compare(*run, sides)),
-        Span::EachFunction(by_function) => (by_function, PIECE_SIZE, PIECE_RUNS),
+        Span::EachFunction(by_function) => (by_function, PIECE_SIZE, PIECE_FUNCTIONS),
         // In a piece of several, the passes on the call graph would run between them.
         Span::InCycle(by_function) => (by_function, 0, 0),
         Span::CallGraph(by_function) => (by_function, usize::MAX, usize::MAX),
     };
     let snapshots = Arc::new(Snapshots { mentions: Mentions::of(&sides.before.text), sides });
     let walks_call_graph = matches!(span, Span::CallGraph(_));
-    let (mut functions, mut size, mut count) = (Vec::new(), 0, 0);
-    for (at, (&function, runs)) in by_function.runs.iter().enumerate() {
+    let (mut functions, mut size) = (Vec::new(), 0);
+    for (at, &function) in by_function.runs.keys().enumerate() {
         functions.push(function);
         size += snapshots.sides.before.function(function).map_or(0, str::len);
-        count += runs.len();
-        if size >= max_size || count >= max_runs || at + 1 == by_function.runs.len() {
+        if size >= max_size || functions.len() >= max_count || at + 1 == by_function.runs.len() {
             let (snapshots, functions) = (snapshots.clone(), std::mem::take(&mut functions));
             submit(Job::Replay(Selection { snapshots, by_function, functions, walks_call_graph }));
-            (size, count) = (0, 0);
+            size = 0;
         }
     }
 }

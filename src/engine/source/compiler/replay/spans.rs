@@ -9,6 +9,9 @@ use crate::walk::{CompilerRun, Unit};
 
 /// The real module is printed once for about this many runs of the walk up the call graph.
 const RUNS_PER_PRINT: usize = 1200;
+/// Or for the runs on about this many bytes of code, if those are more. A smaller piece would take
+/// less time than the compiler does to start.
+const BYTES_PER_PRINT: usize = 16 << 10;
 
 /// Consecutive runs of the real compile.
 pub enum Span {
@@ -49,7 +52,9 @@ pub fn only_function(run: &CompilerRun) -> Option<Symbol> {
     }
 }
 
-pub fn cut(runs: &[ListedRun]) -> Vec<Span> {
+/// `runs` are those of a module of `size` bytes.
+pub fn cut(runs: &[ListedRun], size: usize) -> Vec<Span> {
+    let runs_per_print = RUNS_PER_PRINT.max(runs.len() * BYTES_PER_PRINT / size.max(1));
     let mut spans = Vec::new();
     // A second visit of a function depends on what LLVM remembers of the first.
     let mut visited = FxHashSet::default();
@@ -65,7 +70,7 @@ pub fn cut(runs: &[ListedRun]) -> Vec<Span> {
         let (is_local, is_new) = (run.unit.is_local(), visited.insert(function));
         let goes_on = match spans.last() {
             Some(Span::EachFunction(it) | Span::InCycle(it)) => is_local && it.phase == phase,
-            Some(Span::CallGraph(it)) if is_new => !is_local && it.count < RUNS_PER_PRINT,
+            Some(Span::CallGraph(it)) if is_new => !is_local && it.count < runs_per_print,
             Some(Span::CallGraph(it)) => it.runs.last().is_some_and(|last| *last.0 == function),
             _ => false,
         };

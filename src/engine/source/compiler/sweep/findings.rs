@@ -5,7 +5,6 @@ use anyhow::{Result, anyhow};
 use super::{KnownStep, Sweep, Work};
 use crate::body::Symbol;
 use crate::engine::source::compiler::back_end::BackEndStep;
-use crate::engine::source::transitions::RunJudge;
 use crate::engine::{Finding, Watch};
 use crate::toolchain::{CompileError, Crash, MachineFault, Observer, Sides, ToolFailure};
 use crate::walk::{CompilerRun, Stage, Step, Verdict};
@@ -36,9 +35,7 @@ impl Sweep<'_> {
                 return (Some(run), steps.into_iter().map(unknown).collect());
             }
         };
-        let length_of_main = &|| self.compiler.length_of_main();
-        let judge = RunJudge::new(sides, Some(run), self.checker, &self.watch.cancel)
-            .with_length_of_main(length_of_main);
+        let judge = self.compiler.judge_of(run, sides, self.checker, &self.watch.cancel);
         let judged = judge.judge(&Vec::from_iter(steps.iter().map(|it| it.function)));
         let findings = judged.into_iter().enumerate().map(|(at, judged)| {
             let (function, pass, order) = (judged.name, run.pass, run.order());
@@ -65,9 +62,7 @@ impl Sweep<'_> {
         steps: Vec<KnownStep>,
         sides: Sides,
     ) -> Vec<Finding> {
-        let length_of_main = &|| self.compiler.length_of_main();
-        let judge = RunJudge::new(sides, Some(run), self.checker, &self.watch.cancel)
-            .with_length_of_main(length_of_main);
+        let judge = self.compiler.judge_of(run, sides, self.checker, &self.watch.cancel);
         let Some(judged) = judge.judge_in_part(&Vec::from_iter(steps.iter().map(|it| it.function)))
         else {
             self.waiting().push((run, steps));

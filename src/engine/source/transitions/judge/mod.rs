@@ -6,8 +6,11 @@
 //! the module. The converse is not true: a pass may know what a callee does. A difference in an
 //! extract is therefore never `wrong`, and the function is then judged in the whole module.
 
+mod by_main;
+
 use std::sync::OnceLock;
 
+pub use by_main::{LengthOfMain, runs_main_of};
 use cranelift_entity::EntityRef;
 use indexmap::IndexSet;
 use rayon::prelude::*;
@@ -17,7 +20,7 @@ use super::extracts::{self, few_callees, unreadable, with_inlined_callees};
 use super::{changed_functions, lines_between};
 use crate::body::{Code, InstId, SourceError, Symbol};
 use crate::check::interpret::{Conditions, Strictness};
-use crate::check::{Checker, Comparison, Effort, Modules, Reference, Scope};
+use crate::check::{Checker, Effort, Modules, Scope};
 use crate::engine::locations;
 use crate::ir::{self, Callees};
 use crate::toolchain::{Cancel, ModuleDump, Sides};
@@ -31,15 +34,6 @@ const MAX_CALLEE_BYTES: usize = 100_000;
 const MAX_CALLEE_BYTES_TO_RETEST: usize = 3_000;
 /// How many unchanged callers are tried when a run changes more than the insides of functions.
 const MAX_CALLERS: usize = 8;
-/// In a module of up to this many bytes, `main` is run for a step that is `unknown`, or only `tested`.
-const MAX_PROGRAM_BYTES: usize = 500_000;
-const MAX_PROGRAM_BYTES_TO_RETEST: usize = 30_000;
-/// The fuel for that, which is about what the search for other inputs gets.
-const BRIEF_RUN: u64 = 100_000;
-/// A program that is known to end within this many instructions is also run to its end for a step
-/// that lacks an input, in a module of up to so many bytes.
-const LONG_RUN: u64 = 3_000_000;
-const MAX_BYTES_FOR_LONG_RUN: usize = 4 << 20;
 /// A function of up to this many instructions is cheap enough for the longer search.
 const TINY_FUNCTION: usize = 25;
 
@@ -70,8 +64,8 @@ pub struct RunJudge<'a> {
     cancel: &'a Cancel,
     /// How `main` is run, where the run is known to show there. Otherwise that gets little fuel.
     whole_run: Option<Conditions>,
-    /// Gives the [`length_of_main`] of the program that the compile started from.
-    length_of_main: &'a (dyn Fn() -> Option<u64> + Sync),
+    /// Of the program that the compile started from.
+    length_of_main: Option<&'a LengthOfMain>,
 }
 
 /// Both modules, or extracts of them.
@@ -86,20 +80,12 @@ impl<'a> RunJudge<'a> {
         cancel: &'a Cancel,
     ) -> Self {
         let (unit, is_printed) = (run.map_or(Unit::Module, |it| it.unit), run.is_some());
-        RunJudge {
-            sides,
-            unit,
-            is_printed,
-            checker,
-            cancel,
-            whole_run: None,
-            length_of_main: &|| None,
-        }
+        RunJudge { sides, unit, is_printed, checker, cancel, whole_run: None, length_of_main: None }
     }
 
-    /// The same judge, which lets `main` run to its end if `length_of_main` says how long that takes.
-    pub fn with_length_of_main(self, length_of_main: &'a (dyn Fn() -> Option<u64> + Sync)) -> Self {
-        RunJudge { length_of_main, ..self }
+    /// The same judge, which lets `main` run to its end if that is known to be near.
+    pub fn with_length_of_main(self, length: &'a LengthOfMain) -> Self {
+        RunJudge { length_of_main: Some(length), ..self }
     }
 
     /// The same judge, for modules that have more than the one run between them.
@@ -147,72 +133,6 @@ impl<'a> RunJudge<'a> {
         match functions {
             [_] => functions.iter().map(in_extract).collect(),
             _ => functions.par_iter().map(in_extract).collect(),
-        }
-    }
-
-    /// The fuel for a run of `main` that may settle `verdict`, if the program is known to end.
-    fn fuel_for_long_run(&self, verdict: &Verdict) -> Option<u64> {
-        // A pass may make the run longer, as one does that inserts phis.
-        if may_be_tested_by_main(verdict) { Some(2 * (self.length_of_main)()?) } else { None }
-    }
-
-    /// The program's own calls are inputs too, and often the only ones that get far into a function.
-    fn judge_by_main(&self, judged: &mut Vec<JudgedFunction>) {
-        let (size, main) = (self.sides.before.text.len(), Symbol::new("main"));
-        let is_worth_it = |it: &JudgedFunction| match &it.verdict {
-            Verdict::Unknown(_) => runs_main_of(size),
-            Verdict::Tested { .. } => size <= MAX_PROGRAM_BYTES_TO_RETEST,
-            _ => false,
-        };
-        let long_run = judged.iter().find_map(|it| self.fuel_for_long_run(&it.verdict));
-        if judged.iter().any(|it| it.verdict.is_bad())
-            || self.whole_run.is_none() && long_run.is_none() && !judged.iter().any(is_worth_it)
-            || self.sides.before.function(main).is_none()
-        {
-            return;
-        }
-        let Ok(Parsed([before, after])) = self.parse_whole() else {
-            return;
-        };
-        let fuel = long_run.unwrap_or(0).max(BRIEF_RUN);
-        let brief = Conditions { fuel, cancel: self.cancel.clone(), ..Conditions::default() };
-        let conditions = self.whole_run.as_ref().unwrap_or(&brief);
-        // Code that has already broken a promise may go wrong in any step.
-        let strict = Conditions {
-            strictness: Strictness::Promises,
-            keeps_edges: true,
-            ..conditions.clone()
-        };
-        let are_valid = [&before, &after].into_iter().all(|it| verify::ir::module(it).is_ok());
-        let Some(reference) = (if are_valid { Reference::of(&before, &strict) } else { None })
-        else {
-            return;
-        };
-        match reference.compare(&before, &after, conditions.strictness) {
-            Comparison::Differs(witness) => {
-                let changed = changed_functions(&self.sides);
-                let first_changed =
-                    changed.into_iter().find(|&it| self.sides.after.function(it).is_some());
-                let (name, verdict) = (first_changed.unwrap_or(main), Verdict::Wrong(witness));
-                match judged.iter_mut().find(|it| it.name == name) {
-                    Some(function) => function.verdict = verdict,
-                    None if first_changed.is_none() => {
-                        judged.push(JudgedFunction::new(name, verdict))
-                    }
-                    None => {}
-                }
-            }
-            Comparison::Same => {
-                let modules = Modules::new(&before, &after);
-                for function in judged {
-                    if may_be_tested_by_main(&function.verdict)
-                        && modules.is_tested_by(function.name, &reference.ending.seen.edges)
-                    {
-                        function.verdict = Verdict::Tested { inputs: 1 };
-                    }
-                }
-            }
-            Comparison::MayDiffer(_) | Comparison::Unclear(_) => {}
         }
     }
 
@@ -382,26 +302,6 @@ impl Parsed {
         }
         verdict
     }
-}
-
-/// Whether all that the step lacks is a real input that runs its change.
-fn may_be_tested_by_main(verdict: &Verdict) -> bool {
-    let Verdict::Unknown(reason) = verdict else { return false };
-    reason.is_lack_of_input() || matches!(reason, Reason::LibraryCall(_) | Reason::NoCallerShowsIt)
-}
-
-/// How many instructions the `main` of `module` runs, if it is defined and cheap enough to run often.
-pub fn length_of_main(module: &ir::Module) -> Option<u64> {
-    if module.source.len() > MAX_BYTES_FOR_LONG_RUN {
-        return None;
-    }
-    let conditions = Conditions { fuel: LONG_RUN, ..Conditions::default() };
-    Some(Reference::of(module, &conditions)?.ending.fuel_used)
-}
-
-/// Whether the `main` of a module of this many bytes is run for the steps that nothing else settles.
-pub fn runs_main_of(size: usize) -> bool {
-    size <= MAX_PROGRAM_BYTES
 }
 
 /// The callees whose bodies may serve in a verdict on `function`.
