@@ -39,7 +39,8 @@ pub struct CompilerRun {
     /// Its number for `-opt-bisect-limit`. A required pass bears that of the run before it.
     pub bisect_number: u32,
     pub is_required: bool,
-    /// Its place among all runs, required ones too, as `-print-pass-numbers` counts them.
+    /// Its place among all runs, required ones too, as `-print-pass-numbers` counts them. It is 0 where
+    /// that is not known.
     pub pass_number: u32,
     /// In the code generator, how often the pass has run on this function before.
     pub instance: u32,

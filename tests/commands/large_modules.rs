@@ -54,6 +54,26 @@ fn the_optimizers_pieces_have_the_real_steps_and_the_real_fault() {
 }
 
 #[test]
+#[ignore = "needs opt-22"]
+fn a_piece_has_the_large_callee_that_the_real_compile_inlines() {
+    let call = |number| format!("  %{}{number} = call i32 @next()\n", "long".repeat(100));
+    let callee = format!(
+        "declare i32 @next()\ndefine void @large(i1 %all) {{\n  br i1 %all, label %work, label %end\n\
+         work:\n{}  br label %end\nend:\n  ret void\n}}\n",
+        String::from_iter((0..300).map(call))
+    );
+    let filler = |number| format!("define void @f{number}() {{\n  ret void\n}}\n");
+    let caller = "define void @caller() {\n  call void @large(i1 false)\n  ret void\n}\n\
+                  @other_use = global ptr @large\n";
+    let padding = "; Only the whole module has this line.\n".repeat(1000);
+    let module = callee + &String::from_iter((0..30).map(filler)) + caller + &padding;
+    let (report, sizes) = check(&module, "--opt", "opt-22", &[]);
+    assert!(sizes.iter().all(|&it| it + padding.len() / 2 < module.len()), "{sizes:?}");
+    assert_eq!(report["steps"], step_count(&module, &["--opt=opt-22"]));
+    assert_eq!(report["first_bad"], Value::Null);
+}
+
+#[test]
 #[ignore = "needs llc-22 and lld"]
 fn the_code_generators_pieces_have_the_real_steps() {
     let filler = |number| {

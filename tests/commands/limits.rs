@@ -92,6 +92,14 @@ fn just_inside_the_limits_every_step_is_made_and_judged() {
 }
 
 #[test]
+fn a_huge_vector_is_not_loaded() {
+    let text = "define i127 @f() {\n  %p = alloca <65536 x i127>\n  %v = load <65536 x i127>, ptr %p\n\
+                %e = extractelement <65536 x i127> %v, i32 0\n  %r = add i127 %e, 0\n  ret i127 %r\n}";
+    let said = passwalk_on(text, &["check", "-", "--solver=none"]).faultless();
+    assert!(said.contains("does not model values of type <65536 x i127>"), "{said}");
+}
+
+#[test]
 fn a_huge_value_is_printed_so_that_it_reads_back() {
     let function = |body: &str| format!("define i1000000 @f() {{\n  {body}\n}}\n");
     let text = function("%a = shl i1000000 1, 800000\n  ret i1000000 %a");

@@ -90,7 +90,7 @@ pub fn extract_in_order(
     for (at, name) in all.iter().enumerate() {
         let Some(definition) = definitions.get(name) else { continue };
         let linkage = module.signature(*name).and_then(|it| it.result_attrs.linkage());
-        // An exported function starts a walk of its own.
+        // Only a local function needs a visitor, since an exported one starts a walk of its own.
         if steers_walk && at >= callees.len() && linkage.is_some_and(Linkage::is_local) {
             code += &visitor(at + 1, &[*name]);
         }

@@ -32,6 +32,7 @@ pub enum DumpFilter<'a> {
     /// Those of the optimizer's passes with these names or classes.
     Passes(&'a [&'a str]),
     /// Some runs from a listing of the same compile, by their pass numbers, and their functions.
+    /// The listing describes them, so the compiler announces none.
     Listed(&'a FxHashMap<u32, CompilerRun>, &'a [Symbol]),
 }
 

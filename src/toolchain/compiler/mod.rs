@@ -65,7 +65,7 @@ pub struct Compilation {
 #[derive(Clone, Copy)]
 pub struct Observer<'a> {
     pub cancel: &'a Cancel,
-    /// Hears the bisect number of each run as it starts.
+    /// Hears the bisect number of each run that is announced, as it starts.
     pub on_run: &'a (dyn Fn(u32) + Sync),
 }
 
@@ -204,7 +204,8 @@ impl Compilation {
         let mut runs = Vec::new();
         let mut list = |line: &str, reader: &Reader| {
             if line.starts_with("BISECT: ") {
-                runs.extend(reader.announced());
+                // An announcement does not say how many required runs came before it.
+                runs.extend(reader.announced().map(|it| CompilerRun { pass_number: 0, ..it }));
             }
         };
         let output = self.read(vec![ANNOUNCE_RUNS.into()], observer, &mut list, &mut drop);
@@ -223,7 +224,7 @@ impl Compilation {
     }
 
     /// The start of the [`Compilation::listing`], up to the first optional run that `is_end`, and that run
-    /// if there is one. It need not be made, and the compile goes no further.
+    /// if there is one. That run counts even if it is left out, and the compile is stopped there.
     pub fn listing_until(
         &self,
         cancel: &Cancel,

@@ -89,6 +89,7 @@ impl Compilation {
         let size = self.input.module_size();
         if self.stage == Stage::Optimizer
             && size > SMALL_INPUT
+            && runs.iter().all(|it| it.pass_number > 0)
             && self.abilities().prints_chosen_runs
         {
             let files = self.modules_per_compile();
@@ -178,7 +179,6 @@ impl Compilation {
         // A run's files are whole once a later run has started.
         let mut take_runs_before = |number: u32| {
             while runs.get(done).is_some_and(|it| it.pass_number < number) {
-                (observer.on_run)(runs[done].bisect_number);
                 take(done, &mut files);
                 done += 1;
             }

@@ -19,6 +19,7 @@ use crate::check::semantics::is_input_or_output;
 use crate::ir::{Atomic, MemoryEffects, Op, Ordering, Type};
 
 const MAX_EVENTS: usize = 5000;
+
 /// Only a volatile store among the first few events may end a run, or few runs would get far.
 const MAX_VOLATILE_ENDINGS: usize = 4;
 const PLACES: [MemoryEffects; 3] =

@@ -13,7 +13,7 @@ use crate::check::interpret::flow::{Exception, Frame};
 use crate::check::interpret::inputs::world::Region;
 use crate::check::interpret::intrinsics::vector::{allows_vscale, needs_vscale};
 use crate::check::interpret::memory::access::Spot;
-use crate::check::interpret::memory::sparse::Known;
+use crate::check::interpret::memory::sparse::IfKnown;
 use crate::check::interpret::memory::{Backing, Life};
 use crate::check::interpret::runtime::VariadicArea;
 use crate::check::interpret::{
@@ -328,7 +328,7 @@ impl<'a> Interpreter<'a> {
                 self.write(Spot { id, offset }, &vec![Byte::POISON; length as usize])?;
             } else if matches!(object.backing, Backing::Drawn { region: Region::Initial(_), .. }) {
                 let undef = vec![Byte::UNDEF; length as usize];
-                Rc::make_mut(&mut object.written).write((), offset, &undef, Known::Keep);
+                Rc::make_mut(&mut object.written).write((), offset, &undef, IfKnown::Keep);
             }
         }
         Ok(())

@@ -17,7 +17,7 @@ use crate::check::interpret::calls::external::Callee;
 use crate::check::interpret::calls::promise::Promises;
 use crate::check::interpret::calls::quiet::Conduct;
 use crate::check::interpret::memory::bytes::{Bytes, encode};
-use crate::check::interpret::memory::sparse::{Known, SparseBytes};
+use crate::check::interpret::memory::sparse::{IfKnown, Read, SparseBytes};
 use crate::check::interpret::{
     Byte, Distribution, Eval, InputGenerator, ObjectId, Pointer, Val, unsupported,
 };
@@ -425,13 +425,13 @@ impl World {
         (start, ty): (u64, Type),
         out: &mut Bytes,
     ) -> Eval<()> {
-        if self.cells.read(region, offset, length, out).is_none() {
+        if self.cells.read(region, offset, length, out) == Read::Known {
             return Ok(());
         }
         let value =
             self.ask(module, InputKey::Cell(region, start, ty), ty, &Promises::default())?;
-        self.cells.write(region, start, &encode(module, &value, ty), Known::Keep);
-        if self.cells.read(region, offset, length, out).is_some() {
+        self.cells.write(region, start, &encode(module, &value, ty), IfKnown::Keep);
+        if self.cells.read(region, offset, length, out) != Read::Known {
             out.push(Byte::UNDEF);
         }
         Ok(())

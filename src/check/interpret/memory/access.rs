@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::bytes::{Bytes, decode, encode};
-use super::sparse::Known;
+use super::sparse::IfKnown;
 use super::{Backing, Kind, Life};
 use crate::check::interpret::calls::promise::MAX_ENFORCED;
 use crate::check::interpret::inputs::world::{NARROW_LOCALS, PAGE, Region, WIDE_LOCALS, is_narrow};
@@ -13,7 +13,7 @@ use crate::check::interpret::{
     Byte, Choices, Contract, Eval, Interpreter, Object, ObjectId, OrUnsupported, Pointer, Stop,
     Val, undefined, unsupported,
 };
-use crate::ir::{Inst, MemoryEffects, Type, TypeLayout};
+use crate::ir::{Inst, MemoryEffects, Type, TypeKind, TypeLayout};
 
 /// An access that has passed its checks.
 #[derive(Clone, Copy)]
@@ -220,7 +220,7 @@ impl Interpreter<'_> {
                 let rest = image.get_mut(offset as usize..).unwrap_or_default();
                 rest.iter_mut().zip(bytes).for_each(|(to, byte)| *to = *byte);
             }
-            None => Rc::make_mut(&mut object.written).write((), offset, bytes, Known::Replace),
+            None => Rc::make_mut(&mut object.written).write((), offset, bytes, IfKnown::Replace),
         }
         Ok(())
     }
@@ -268,11 +268,7 @@ impl Interpreter<'_> {
 
     #[inline]
     pub fn check_width(&self, ty: Type) -> Eval<()> {
-        if ty.int_width().is_some_and(|width| width <= 128) {
-            Ok(())
-        } else {
-            self.check_other_width(ty)
-        }
+        if matches!(*ty, TypeKind::Int(..=128)) { Ok(()) } else { self.check_other_width(ty) }
     }
 
     fn check_other_width(&self, ty: Type) -> Eval<()> {

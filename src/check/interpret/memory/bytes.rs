@@ -123,12 +123,12 @@ pub fn encode(module: &Module, value: &Val, ty: Type) -> Bytes {
     (0..count).map(byte).collect()
 }
 
-/// The bytes of a number that has no undef or poison, each with the provenance of `model`.
-fn plain_bytes(module: &Module, bits: u128, width: u32, model: Byte) -> Bytes {
-    let (count, eights) = (width.div_ceil(8) as usize, bits.to_le_bytes());
-    let mut bytes = Bytes::from_elem(model, count);
+/// The bytes of a number that has no undef or poison, each with the object and tag of `provenance`.
+fn plain_bytes(module: &Module, bits: u128, width: u32, provenance: Byte) -> Bytes {
+    let (count, little_endian) = (width.div_ceil(8) as usize, bits.to_le_bytes());
+    let mut bytes = Bytes::from_elem(provenance, count);
     for (index, byte) in bytes.iter_mut().enumerate() {
-        byte.bits = eights[place(module, index, count) as usize];
+        byte.bits = little_endian[place(module, index, count) as usize];
     }
     bytes
 }

@@ -18,7 +18,7 @@ use crate::check::interpret::inputs::world::Region;
 use crate::check::interpret::{Byte, Eval, World, unsupported};
 use crate::ir::{Module, Type};
 use bytes::Bytes;
-use sparse::SparseBytes;
+use sparse::{Read, SparseBytes};
 
 /// Enough for a long program, whose dead stack objects keep their ids.
 const MAX_LOCALS: usize = 1 << 22;
@@ -135,7 +135,7 @@ impl Object {
         let mut out = Bytes::new();
         while (out.len() as u64) < length {
             let (at, left) = (offset + out.len() as u64, length - out.len() as u64);
-            let Some(gap) = self.written.read((), at, left, &mut out) else { continue };
+            let Read::Gap(gap) = self.written.read((), at, left, &mut out) else { continue };
             match &self.backing {
                 Backing::Pending => return unsupported("a global that was never accessed"),
                 Backing::Every(byte) => out.extend(std::iter::repeat_n(*byte, gap as usize)),

@@ -23,9 +23,17 @@ struct Word {
     bytes: [Byte; WORD as usize],
 }
 
+/// What a read has found at its offset.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Read {
+    Known,
+    /// So many bytes from there on are not known.
+    Gap(u64),
+}
+
 /// What a write does to the bytes that are already known.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Known {
+pub enum IfKnown {
     Replace,
     Keep,
 }
@@ -55,31 +63,30 @@ impl<Space: Copy + Hash + Eq> SparseBytes<Space> {
         if word.known >> at & 1 == 1 { Some(word.bytes[at as usize]) } else { None }
     }
 
-    /// Adds to `out` some of the `length` bytes from `offset` on. If the first is not known, this
-    /// gives a number of bytes from there that are not.
-    pub fn read(&self, space: Space, offset: u64, length: u64, out: &mut Bytes) -> Option<u64> {
+    /// Adds to `out` some of the `length` bytes from `offset` on, if the first is known.
+    pub fn read(&self, space: Space, offset: u64, length: u64, out: &mut Bytes) -> Read {
         if self.words.is_empty() {
-            return Some(length);
+            return Read::Gap(length);
         }
         let at = offset % WORD;
         let length = length.min(WORD - at);
-        let Some(word) = self.words.get(&(space, offset - at)) else { return Some(length) };
+        let Some(word) = self.words.get(&(space, offset - at)) else { return Read::Gap(length) };
         let known = word.known >> at;
         if known & 1 == 0 {
-            return Some(length.min(known.trailing_zeros().into()));
+            return Read::Gap(length.min(known.trailing_zeros().into()));
         }
         let length = length.min(known.trailing_ones().into());
         out.extend_from_slice(&word.bytes[at as usize..(at + length) as usize]);
-        None
+        Read::Known
     }
 
-    pub fn write(&mut self, space: Space, mut offset: u64, mut bytes: &[Byte], known: Known) {
+    pub fn write(&mut self, space: Space, mut offset: u64, mut bytes: &[Byte], if_known: IfKnown) {
         while !bytes.is_empty() {
             let start = offset % WORD;
             let (here, rest) = bytes.split_at(bytes.len().min((WORD - start) as usize));
             let word = self.words.entry((space, offset - start)).or_default();
             for (at, &byte) in (start as usize..).zip(here) {
-                if known == Known::Replace || word.known >> at & 1 == 0 {
+                if if_known == IfKnown::Replace || word.known >> at & 1 == 0 {
                     word.bytes[at] = byte;
                     word.known |= 1 << at;
                 }
@@ -122,10 +129,10 @@ mod tests {
                 // The offsets wrap around, as those below a pointer do.
                 let (offset, length) = (random.u64(..48).wrapping_sub(24), random.u64(1..12));
                 let bytes = Vec::from_iter((0..length).map(|_| Byte::of(random.u8(..))));
-                let known = if random.bool() { Known::Keep } else { Known::Replace };
+                let known = if random.bool() { IfKnown::Keep } else { IfKnown::Replace };
                 sparse.write((), offset, &bytes, known);
                 for (at, byte) in (0..).map(|it| offset.wrapping_add(it)).zip(bytes) {
-                    if known == Known::Replace || !map.contains_key(&at) {
+                    if known == IfKnown::Replace || !map.contains_key(&at) {
                         map.insert(at, byte);
                     }
                 }
@@ -133,7 +140,8 @@ mod tests {
             assert_eq!(BTreeMap::from_iter(sparse.iter().map(|it| (it.1, it.2))), map);
             for offset in (0..64u64).map(|it| it.wrapping_sub(30)) {
                 let (length, mut out) = (random.u64(1..12), Bytes::new());
-                let gap = sparse.read((), offset, length, &mut out).unwrap_or(0);
+                let found = sparse.read((), offset, length, &mut out);
+                let gap = if let Read::Gap(length) = found { length } else { 0 };
                 let mut read = Vec::from_iter(out.into_iter().map(Some));
                 read.extend((0..gap).map(|_| None));
                 assert!((1..=length as usize).contains(&read.len()));

@@ -169,7 +169,8 @@ impl Selection<'_> {
     /// More optional runs than a faithful replay makes.
     fn most_runs(&self) -> u32 {
         let own: usize = self.functions.iter().map(|it| self.by_function.runs[it].len()).sum();
-        // The functions that steer the walk have runs too. They are at most one more, and have no loops.
+        // The functions that steer the walk have runs too, though no loops. There is at most one for each
+        // function, and one for the callees.
         let factor = if self.walks_call_graph { 3 } else { 1 };
         (factor * own) as u32
     }

@@ -9,8 +9,8 @@ use crate::walk::{CompilerRun, Unit};
 
 /// The real module is printed once for about this many runs of the walk up the call graph.
 const RUNS_PER_PRINT: usize = 1200;
-/// Or for the runs on about this many bytes of code, if those are more. A smaller piece would take
-/// less time than the compiler does to start.
+/// Between two prints lie at least the runs on about this many bytes of code. A smaller piece would
+/// take less time than the compiler does to start.
 const BYTES_PER_PRINT: usize = 16 << 10;
 
 /// Consecutive runs of the real compile.

@@ -83,7 +83,7 @@ impl<'a> RunJudge<'a> {
         RunJudge { sides, unit, is_printed, checker, cancel, whole_run: None, length_of_main: None }
     }
 
-    /// The same judge, which lets `main` run to its end if that is known to be near.
+    /// The same judge, which lets `main` run to its end if the program is known to be short.
     pub fn with_length_of_main(self, length: &'a LengthOfMain) -> Self {
         RunJudge { length_of_main: Some(length), ..self }
     }
