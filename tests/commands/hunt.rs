@@ -190,6 +190,7 @@ fn a_rust_file_is_an_input() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_tool_that_misbehaves_gets_a_message_and_leaves_nothing() {
     let (folder, temporary) = (Folder::new(), Folder::new());
     let pid_file = folder.path("pid");
@@ -204,8 +205,7 @@ fn a_tool_that_misbehaves_gets_a_message_and_leaves_nothing() {
         let place = format!("TMPDIR={}", temporary.path(""));
         let said = tool("env", &[&[&*place], &command[..]].concat(), PROGRAM).refused();
         assert!(said.contains(expected), "{body}: {said}");
-        let state = tool("ps", &["-o", "stat=", "-p", read(&pid_file).trim()], "").stdout;
-        assert!(state.is_empty() || state.starts_with('Z'), "{body}: {state}");
+        assert_eq!(crate::signals::state(read(&pid_file).trim()), 'Z', "{body}");
         assert_eq!(fs::read_dir(temporary.0.path()).unwrap().count(), 0, "{body}");
     }
     let said = passwalk_on(PROGRAM, &["check", "-", "--opt=no-such-opt"]).refused();

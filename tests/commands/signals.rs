@@ -40,7 +40,7 @@ fn wait_until(what: &str, holds: impl Fn() -> bool) {
 }
 
 /// The letter that `ps` would show. A process that is gone is as good as a zombie.
-fn state(process: &str) -> char {
+pub fn state(process: &str) -> char {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
     stat.rsplit_once(") ").and_then(|it| it.1.chars().next()).unwrap_or('Z')
 }
