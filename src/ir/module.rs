@@ -158,9 +158,15 @@ impl Module {
 
     /// The type that a `getelementptr` index, other than the first, leads to from `ty`.
     pub fn indexed_type(&self, ty: Type, index: Value) -> Option<Type> {
+        let number = || index.constant()?.uniform()?.as_int()?.to_u64();
+        self.type_at_index(ty, number())
+    }
+
+    /// The [`Module::indexed_type`] for an index that is given as a number. Only a struct needs it known.
+    pub fn type_at_index(&self, ty: Type, index: Option<u64>) -> Option<Type> {
         match *ty {
             TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => Some(element),
-            _ => self.member_type(ty, index.constant()?.uniform()?.as_int()?.to_u64()?),
+            _ => self.member_type(ty, index?),
         }
     }
 

@@ -8,7 +8,7 @@ use crate::check::interpret::{
 };
 use crate::check::semantics::Captures;
 use crate::ir::Signedness::{Signed, Unsigned};
-use crate::ir::{CastOp, Flags, Int, IntPredicate, Type, TypeKind};
+use crate::ir::{CastOp, Flags, Int, IntPredicate, Type};
 
 impl Interpreter<'_> {
     /// Whether null, or any other fixed address, may have memory behind it here.
@@ -59,12 +59,7 @@ impl Interpreter<'_> {
                 None
             };
             if position > 0 {
-                let next = match *current {
-                    TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => {
-                        Some(element)
-                    }
-                    _ => index.to_u64().and_then(|it| self.module.member_type(current, it)),
-                };
+                let next = self.module.type_at_index(current, index.to_u64());
                 current = next.or_unsupported("this getelementptr")?;
             }
             // An offset of nothing breaks no promise, and most first indices give one.
